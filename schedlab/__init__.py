@@ -1,0 +1,1 @@
+"""schedlab: see what a stack of schedulers or a curriculum will do before you train."""

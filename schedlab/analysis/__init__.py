@@ -1,0 +1,1 @@
+"""Explanations, checks and comparisons of designs."""

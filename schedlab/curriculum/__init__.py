@@ -1,0 +1,1 @@
+"""Lessons, the rules that advance them, and forecasts of when they do."""

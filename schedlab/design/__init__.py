@@ -1,0 +1,1 @@
+"""The design: its model, its file and its share link."""

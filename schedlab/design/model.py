@@ -1,0 +1,102 @@
+"""A design: named schedules, a curriculum, the run's figures and notes, as one immutable value."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field
+
+from schedlab import limits
+from schedlab.curriculum.model import Curriculum
+from schedlab.errors import InputError, quoted, suggestion
+from schedlab.frozen import Frozen, Name
+from schedlab.schedules import Run, Schedule
+from schedlab.schedules.clocks import MissingFigure
+
+FORMAT_VERSION = 1
+LEARNING_RATE = "learning_rate"
+
+
+class Note(Frozen):
+    """A Markdown cell. It stands at the top, or after the schedule `after`, or at the very end."""
+
+    text: str
+    after: Name | None = None
+    at_end: bool = False
+
+
+class Origin(Frozen):
+    """The file that a design was imported from, kept whole so that an export can go back into it."""
+
+    format: Name
+    name: str
+    text: str
+    encoding: Literal["utf_8", "utf_8_sig", "utf_16", "cp1252"] = "utf_8"
+    variant: str | None = None
+    """Which experiment or grid point of the file the design is."""
+
+
+def _to_notes(notes: Any) -> Any:
+    notes = [notes] if isinstance(notes, str) else notes
+    return [{"text": n} if isinstance(n, str) else n for n in notes] if isinstance(notes, list) else notes
+
+
+Schedules = Annotated[dict[Name, Schedule], Field(max_length=limits.SCHEDULES)]
+
+
+class Design(Frozen):
+    title: str = ""
+    notes: Annotated[tuple[Note, ...], BeforeValidator(_to_notes)] = ()
+    schedules: Schedules = {}
+    curriculum: Curriculum | None = None
+    run: Run = Run()
+    pinned: Schedules = {}
+    """Variants kept for comparison, by label."""
+    origin: Origin | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.title, frozenset(self.schedules.items()), self.run))
+
+    def schedule_name(self, name: str | None = None) -> str:
+        """`name`, checked; by default the learning rate, or else the first schedule."""
+        if not self.schedules:
+            raise InputError("schedules", "The design has no schedule.", "Add one under 'schedules'.")
+        if name is None:
+            return LEARNING_RATE if LEARNING_RATE in self.schedules else next(iter(self.schedules))
+        if name not in self.schedules:
+            raise InputError("schedules", f"There is no schedule {quoted(name)}.", suggestion(name, self.schedules))
+        return name
+
+    def with_schedule(self, name: str, schedule: Schedule) -> Self:
+        return self.replace(schedules={**self.schedules, name: schedule})
+
+    @property
+    def behaviors(self) -> tuple[str, ...]:
+        """The ML-Agents behaviors that the schedules name."""
+        return tuple(dict.fromkeys(s.behavior for s in self.schedules.values() if s.behavior is not None))
+
+    def learning_rate(self, behavior: str | None = None) -> str | None:
+        """The name of the schedule that is a behavior's learning rate; the main one by default."""
+        for name, schedule in self.schedules.items():
+            if behavior is not None and schedule.behavior == behavior and setting_of(name) == LEARNING_RATE:
+                return name
+        return LEARNING_RATE if LEARNING_RATE in self.schedules else None
+
+    def max_steps(self, behavior: str | None = None) -> int | None:
+        """A behavior's run in environment steps, if the design says."""
+        if self.curriculum and self.curriculum.max_steps:
+            return self.curriculum.max_steps
+        if not self.schedules:
+            return None
+        schedule = self.schedules[self.schedule_name(self.learning_rate(behavior))]
+        try:
+            return round(schedule.length * self.run.ratio(schedule.clock, "env_steps"))
+        except MissingFigure:
+            return None
+
+
+def setting_of(name: str) -> str:
+    """The trainer's setting that a schedule's name stands for.
+
+    >>> setting_of("learning_rate"), setting_of("Goalie/learning_rate")
+    ('learning_rate', 'learning_rate')
+    """
+    return name.rpartition("/")[2]

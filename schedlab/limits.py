@@ -1,0 +1,27 @@
+"""The largest input that schedlab accepts. docs/limits.md states the same figures."""
+
+MB = 1 << 20
+
+CONFIG_BYTES = 1 * MB
+"""A design, a config or a script."""
+LOG_BYTES = 500 * MB
+"""One log file or zip."""
+UNPACKED_BYTES = 500 * MB
+"""The logs inside one zip, together."""
+YAML_DEPTH = 64
+YAML_VALUES = 100_000
+"""Counted with every alias written out."""
+STAGES = 200
+"""In one schedule."""
+STAGE_DEPTH = 12
+SCHEDULES = 300
+STEPS = 10**12
+"""The length of a closed-form schedule."""
+TORCH_STEPS = 10**9
+"""The length of a schedule with a torch stage, which is walked from step 0."""
+PLATEAU_STEPS = 10**6
+"""The length of a schedule with ReduceLROnPlateau, which takes one metric at a time."""
+FORMULA_CHARACTERS = 4_000
+FORMULA_DEPTH = 60
+LINK_CHARACTERS = 8_000
+DRAWS = 10_000

@@ -1,0 +1,165 @@
+"""What every stage is, and the registry that feeds the forms, the file and the reference."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter
+
+from schedlab import limits
+from schedlab.errors import quoted, suggestion
+from schedlab.frozen import Frozen, to_count, to_number, wrong
+
+Floats = NDArray[np.float64]
+Path = tuple[int, ...]
+"""The way to a stage: which child to take at each level."""
+
+STAGES: dict[str, type["Stage"]] = {}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a stage needs to know of its schedule."""
+
+    length: int
+    base: float
+    group: int = 0
+    groups: int = 1
+
+    def steps(self, length: int | str) -> int:
+        """A count, or a percentage of the run, in steps."""
+        return round(float(length[:-1]) * self.length / 100) if isinstance(length, str) else length
+
+
+def to_length(value: Any) -> int | str:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        share = to_number(value.strip()[:-1])
+        if not 0 <= share <= 10_000:
+            raise ValueError(f"{quoted(value)} is out of range. Write a percentage from 0% to 10000%.")
+        return f"{share:.15g}%"
+    count = to_count(value)
+    if not 0 <= count <= limits.STEPS:
+        raise ValueError(f"{quoted(value)} is out of range. Write 0 to {limits.STEPS:,} steps, or a percentage.")
+    return count
+
+
+Length = Annotated[int | str, PlainValidator(to_length), PlainSerializer(lambda length: length)]
+
+
+class Stage(Frozen):
+    """A subclass with a `kind` joins the registry. Its docstring's first line is its help."""
+
+    kind: ClassVar[str]
+    family: ClassVar[Literal["shape", "operator", "torch"]]
+    formula: ClassVar[str]
+    """The value at step t, as the app and the reference show it."""
+    holds: ClassVar[str] = ""
+    """The field with this stage's members, if it has any."""
+
+    muted: bool = Field(False, description="Leave the stage out without losing its settings.")
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "kind" in cls.__dict__:
+            STAGES[cls.kind] = cls
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").strip().splitlines()[0]
+
+    @classmethod
+    def starter(cls, context: Context) -> dict[str, Any]:
+        """Arguments that make a sensible new stage for this run."""
+        return {}
+
+    def factor(self, steps: Floats, context: Context) -> Floats:
+        """The factor on `base` at each step; NaN from where torch raises."""
+        raise NotImplementedError
+
+    def bounds(self, low: Floats, high: Floats, context: Context) -> tuple[Floats, Floats]:
+        """Limits that the factor stays within on each range of steps `low[i]..high[i]`."""
+        raise NotImplementedError
+
+    def span(self, context: Context) -> int | None:
+        """The step at which the stage has done its work; None if it never has."""
+        return None
+
+    def marks(self, low: float, high: float, context: Context) -> Floats:
+        """Steps at which the curve bends or jumps. A spread of them, where `low..high` has thousands."""
+        span = self.span(context)
+        return np.array([] if span is None else [span], dtype=float)
+
+    def describe(self, context: Context) -> str:
+        """What the stage does by itself, to follow its name in a sentence."""
+        raise NotImplementedError
+
+    @property
+    def children(self) -> tuple["Stage", ...]:
+        members = getattr(self, self.holds) if self.holds else ()
+        return members if isinstance(members, tuple) else (members,)
+
+    def with_children(self, children: Sequence["Stage"]) -> Self:
+        single = isinstance(getattr(self, self.holds), Stage)
+        return self.replace(**{self.holds: children[0] if single else tuple(children)})
+
+    def without(self, index: int, context: Context) -> Self | None:
+        """This stage less one member; None when nothing is left."""
+        rest = self.children[:index] + self.children[index + 1 :]
+        return self.with_children(rest) if rest else None
+
+    def unmuted(self, context: Context) -> "Stage | None":
+        """The stage as it runs, with every muted part taken out."""
+        stage = None if self.muted else self
+        for index, child in reversed(list(enumerate(self.children))):
+            if stage is None:
+                break
+            live = child.unmuted(context)
+            if live is None:
+                stage = stage.without(index, context)
+            elif live is not child:
+                stage = stage.with_children((*stage.children[:index], live, *stage.children[index + 1 :]))
+        return stage
+
+    def walk(self, path: Path = ()) -> Iterator[tuple[Path, "Stage"]]:
+        yield path, self
+        for index, child in enumerate(self.children):
+            yield from child.walk((*path, index))
+
+    @property
+    def closed_form(self) -> bool:
+        """Whether any step can be evaluated without the ones before it."""
+        return self.family != "torch" and all(child.closed_form for child in self.children)
+
+
+@cache
+def _named(kind: str) -> TypeAdapter[dict[str, Stage]]:
+    """Validates under the stage's name, so that the name shows in the place of an error."""
+    return TypeAdapter(dict[str, STAGES[kind]])  # type: ignore[valid-type]
+
+
+def parse_stage(data: Any) -> Stage:
+    if isinstance(data, Stage):
+        return data
+    if isinstance(data, str):
+        data = {data: None}
+    if not isinstance(data, dict) or len(data) != 1:
+        raise wrong(
+            "A stage is a mapping with one key, such as 'linear: {start: 1, end: 0, length: 100}'. "
+            "Indent its fields under its name, and put several stages in 'multiply' or 'sequence'."
+        )
+    [(name, fields)] = data.items()
+    kind = {kind.lower(): kind for kind in STAGES}.get(str(name).lower())
+    if kind is None:
+        raise wrong(f"Unknown stage {quoted(name)}. {suggestion(name, STAGES)}", str(name))
+    return _named(kind).validate_python({kind: {} if fields is None else fields})[kind]
+
+
+def dump_stage(stage: Stage) -> dict[str, Any]:
+    """Every field but the unset ones, so that a stored stage does not lean on defaults."""
+    return {stage.kind: stage.model_dump(mode="json", exclude_none=True, exclude=None if stage.muted else {"muted"})}
+
+
+AnyStage = Annotated[Stage, PlainValidator(parse_stage), PlainSerializer(dump_stage)]

@@ -1,0 +1,1 @@
+"""Streamlit widgets and state. Nothing outside this package imports Streamlit."""
