@@ -71,7 +71,8 @@ class Curriculum(Frozen):
     max_steps: PositiveCount | None = Field(
         None, description="The run's length in environment steps. Left empty, that of the learning rate."
     )
-    parameters: dict[Name, Annotated[tuple[Lesson, ...], Field(min_length=1)]]
+    parameters: dict[Name, Annotated[tuple[Lesson, ...], Field(min_length=1)]] = {}
+    rolling_window: PositiveCount | None = Field(None, description="Episodes in the rolling mean that is drawn.")
 
     @model_validator(mode="after")
     def _every_lesson_ends(self) -> Self:
