@@ -1,0 +1,95 @@
+"""An export: text, and how faithful it is."""
+
+import difflib
+import io
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from schedlab.design.model import Design
+from schedlab.errors import ExportRefused
+from schedlab.targets.fidelity import Fidelity, Tolerance
+from schedlab.targets.source import Source
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    into: Source | None = None
+    """A file to change, which keeps its format. Without one, the design's origin lends its other settings."""
+    variant: str | None = None
+    """Which run of `into` to change."""
+    convert: bool = False
+    """Turn a legacy ML-Agents file into a current one."""
+    tolerance: Tolerance | None = None
+    algorithm: str | None = None
+    behavior: str | None = None
+    env: str | None = None
+    old_stack: bool = False
+    schedule: str | None = None
+    """For a target that takes one schedule."""
+    grid: Mapping[str, Design] = field(default_factory=dict)
+    """Several designs by label, to export as one search."""
+
+
+@dataclass(frozen=True)
+class Target:
+    label: str
+    module: str
+    """Below `schedlab.targets`. It has `write(design, options) -> Export`."""
+    formats: tuple[str, ...] = ()
+    """The formats of the files that it can go into."""
+    options: tuple[str, ...] = ()
+    """The fields of `ExportOptions` that it heeds, beside `into`."""
+    algorithms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Export:
+    text: str
+    file_name: str
+    fidelity: tuple[Fidelity, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What was assumed, and the arithmetic of each conversion."""
+    left_out: tuple[str, ...] = ()
+    command: str = ""
+    """How to run it. `FILE` stands for the saved file."""
+    before: Source | None = None
+    """The user's file that `text` replaces."""
+    package: Mapping[str, str] = field(default_factory=dict)
+    """More files that it needs, by name. `PACKAGE` in the command stands for their folder."""
+
+    @property
+    def faithful(self) -> bool:
+        return all(fidelity.faithful for fidelity in self.fidelity)
+
+    @property
+    def content(self) -> bytes:
+        """The text in the encoding of the user's file."""
+        encoding = self.before.encoding if self.before else "utf_8"
+        try:
+            return self.text.encode(encoding)
+        except UnicodeEncodeError as error:
+            raise ExportRefused(
+                self.file_name,
+                f"The file's encoding, {encoding}, cannot hold {error.object[error.start]!r}.",
+                "Save the file as UTF-8, or change that name.",
+            ) from None
+
+    @property
+    def diff(self) -> str:
+        if self.before is None:
+            return ""
+        old, new = self.before.text.splitlines(), self.text.splitlines()
+        return "\n".join(difflib.unified_diff(old, new, self.file_name, self.file_name, n=2, lineterm=""))
+
+    def archive(self) -> bytes:
+        """The text and the package in one zip."""
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in {**self.package, self.file_name: self.content}.items():
+                archive.writestr(name, content)
+        return buffer.getvalue()
+
+    def command_for(self, file: str, package: str = ".") -> str:
+        before, found, after = self.command.partition("FILE")
+        return before.replace("PACKAGE", package) + (file if found else "") + after

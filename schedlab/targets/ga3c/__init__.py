@@ -1,0 +1,1 @@
+"""GA3C: the annealing constants of its Config.py."""

@@ -1,0 +1,1 @@
+"""Curriculum files: those of legacy ML-Agents and of LessonController."""

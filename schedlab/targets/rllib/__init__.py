@@ -1,0 +1,1 @@
+"""RLlib: YAML and params.json of both API stacks, and runnable scripts."""

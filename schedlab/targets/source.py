@@ -1,0 +1,87 @@
+"""What a reader is given, and what it gives back."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any, Self
+
+from schedlab import files, yamltext
+from schedlab.design.model import Design, Origin
+from schedlab.errors import InputError
+from schedlab.frozen import build, to_number
+from schedlab.yamltext import Document, Keys
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    values: Mapping[str, str] = field(default_factory=dict)
+    """What a script cannot tell, by name: `--set NAME=VALUE`."""
+    length: int | None = None
+    """The length of every schedule."""
+    variant: str | None = None
+    """An experiment or grid point, by its label or its number from 1."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    design: Design
+    messages: tuple[str, ...] = ()
+    """What was assumed or left out."""
+    variants: tuple[str, ...] = ()
+    """The labels to choose from, where the file holds several runs."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's file as text."""
+
+    name: str
+    text: str
+    encoding: str = "utf_8"
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> Self:
+        files.check_size(len(data), name)
+        decoded = files.decode(data, name)
+        return cls(name, decoded.text, decoded.encoding if decoded.encoding != "ascii" else "utf_8")
+
+    @classmethod
+    def from_origin(cls, origin: Origin) -> Self:
+        return cls(origin.name, origin.text, origin.encoding)
+
+    @cached_property
+    def is_json(self) -> bool:
+        try:
+            return isinstance(json.loads(self.text), dict)
+        except (ValueError, RecursionError):
+            return False
+
+    @cached_property
+    def document(self) -> Document:
+        """The file as its trainer loads it: `1e-12` is a number in JSON, and text in YAML."""
+        document = yamltext.parse(self.text, self.name)
+        return replace(document, data=json.loads(self.text)) if self.is_json else document
+
+    @property
+    def data(self) -> Any:
+        return self.document.data
+
+    def place(self, keys: Keys) -> str:
+        return self.document.place(keys)
+
+    def number(self, value: Any, keys: Keys) -> float:
+        try:
+            return to_number(value)
+        except ValueError as error:
+            raise InputError(self.place(keys), str(error)) from None
+
+    def origin(self, format: str, variant: str | None = None) -> Origin:
+        fields = {"format": format, "name": PurePath(self.name).name, "text": self.text, "variant": variant}
+        return build(Origin, fields | {"encoding": self.encoding})
+
+
+def mapping(value: Any) -> dict[Any, Any]:
+    """`value` if it is a mapping, or else an empty one."""
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,47 @@
+"""The registry of targets, and what every export goes through."""
+
+from dataclasses import fields, replace
+from importlib import import_module
+
+from schedlab.design.model import Design
+from schedlab.errors import ExportRefused, InputError, quoted, suggestion
+from schedlab.schedules.clocks import MissingFigure
+from schedlab.targets.export import Export, ExportOptions, Target
+from schedlab.targets.readers import READERS, format_of
+
+# By the name that `--to` takes.
+TARGETS: dict[str, Target] = {}
+
+_DEFAULTS = ExportOptions()
+
+
+def export_design(design: Design, to: str, options: ExportOptions = _DEFAULTS) -> Export:
+    target = TARGETS.get(to.lower())
+    if target is None:
+        raise InputError("--to", f"There is no target {quoted(to)}.", suggestion(to, TARGETS))
+    if options.into is not None and (format := format_of(options.into)) not in target.formats:
+        kind = READERS[format].label if format in READERS else "a design"
+        fitting = [name for name, other in TARGETS.items() if format in other.formats]
+        raise ExportRefused(
+            options.into.name,
+            f"This is {kind}, and an export to {to} cannot go into it.",
+            f"Export to {fitting[0]}, or choose another file." if fitting else "Export to a new file.",
+        )
+    if options.algorithm and target.algorithms:
+        known = {name.lower(): name for name in target.algorithms}
+        if options.algorithm.lower() not in known:
+            what = f"{target.label} has no algorithm {quoted(options.algorithm)}."
+            raise InputError("--algorithm", what, suggestion(options.algorithm, target.algorithms))
+        options = replace(options, algorithm=known[options.algorithm.lower()])
+    if options.grid and "grid" not in target.options:
+        raise ExportRefused(to, "This target takes one design.", "Export several to rllib-python, as a grid search.")
+    try:
+        export: Export = import_module(f"schedlab.targets.{target.module}").write(design, options)
+    except MissingFigure as error:
+        raise ExportRefused(error.where, error.what, error.mend) from None
+    unheeded = [
+        f"The option '{field.name.replace('_', '-')}' means nothing to {target.label}, and was not used."
+        for field in fields(options)
+        if getattr(options, field.name) and field.name not in ("into", *target.options)
+    ]
+    return replace(export, notes=tuple(dict.fromkeys([*export.notes, *unheeded])))
