@@ -21,7 +21,16 @@ TORCH_STEPS = 10**9
 """The length of a schedule with a torch stage, which is walked from step 0."""
 PLATEAU_STEPS = 10**6
 """The length of a schedule with ReduceLROnPlateau, which takes one metric at a time."""
+METRIC_VALUES = 20_000
+"""An uploaded metric, which is stored in the design."""
+GROUPS = 100
 FORMULA_CHARACTERS = 4_000
 FORMULA_DEPTH = 60
 LINK_CHARACTERS = 8_000
 DRAWS = 10_000
+LOG_FILES = 10_000
+"""In one folder or zip."""
+EPISODES = 10**7
+"""In one simulated run."""
+LESSONS = 200
+"""In one curriculum, over all its parameters, not counting each one's first."""

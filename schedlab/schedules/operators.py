@@ -13,6 +13,7 @@ from schedlab.frozen import Number, wrong
 from schedlab.numerals import show
 from schedlab.schedules.shapes import Constant, Cosine, check_order, spread
 from schedlab.schedules.stage import AnyStage, Context, Floats, Length, Stage
+from schedlab.schedules.thinning import extremes
 
 Members = Annotated[tuple[AnyStage, ...], Field(min_length=1, description="The members, in order.")]
 Member = Annotated[AnyStage, Field(description="The stage that it acts on.")]
@@ -35,10 +36,10 @@ class Multiply(Operator):
     def starter(cls, context: Context) -> dict[str, Any]:
         return {"stages": [Constant()]}
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
-        product = self.stages[0].factor(steps, context)
+    def factors(self, steps: Floats, context: Context) -> Floats:
+        product = self.stages[0].factors(steps, context)
         for stage in self.stages[1:]:
-            product = product * stage.factor(steps, context)
+            product = product * stage.factors(steps, context)
         return product
 
     def bounds(self, low: Floats, high: Floats, context: Context) -> tuple[Floats, Floats]:
@@ -79,6 +80,9 @@ class InTurn(Stage):
         """Each member with its first step and the first step that is no longer its own."""
         starts = self.starts(context)
         return zip(self.children, starts, [*starts[1:], np.inf], strict=False)
+
+    def members_at(self, step: float, context: Context) -> list[tuple[int, float]]:
+        return [(i, step - start) for i, (_, start, end) in enumerate(self.turns(context)) if start <= step < end]
 
     def without(self, index: int, context: Context) -> Self | None:
         """The member's time goes with it: later members move up."""
@@ -151,11 +155,11 @@ class Sequence(InTurn, Operator):
                 starts.append(max(starts[-1], context.steps(self.milestones[index])))
         return starts
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         values = np.empty(steps.shape)
         for stage, start, end in self.turns(context):
             if (mine := (steps >= start) & (steps < end)).any():
-                values[mine] = stage.factor(steps[mine] - start, context)
+                values[mine] = stage.factors(steps[mine] - start, context)
         return values
 
     def bounds(self, low: Floats, high: Floats, context: Context) -> tuple[Floats, Floats]:
@@ -217,9 +221,9 @@ class Repeat(Operator):
             return cycles, steps - start
         return cycles, (steps - start) * self.period(context) / (self.start_of(cycles + 1, context) - start)
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         cycles, inside = self.locate(steps, context)
-        return self.decay**cycles * self.stage.factor(inside, context)
+        return self.decay**cycles * self.stage.factors(inside, context)
 
     def bounds(self, low: Floats, high: Floats, context: Context) -> tuple[Floats, Floats]:
         (first, begin), (last, end) = self.locate(low, context), self.locate(high, context)
@@ -227,13 +231,19 @@ class Repeat(Operator):
         inside = self.stage.bounds(np.where(one, begin, 0), np.where(one, end, self.period(context)), context)
         return _product(inside, (self.decay**first, self.decay**last))
 
+    def members_at(self, step: float, context: Context) -> list[tuple[int, float]]:
+        return [(0, float(self.locate(np.array([step], dtype=float), context)[1][0]))]
+
     def marks(self, low: float, high: float, context: Context) -> Floats:
         period = self.period(context)
         first, last = self.cycle_of(np.array([low, high], dtype=float), context)
         begin, end = self.locate(np.array([low, high], dtype=float), context)[1] if first == last else (0, period)
         inner = self.stage.marks(begin, end, context)
         inner = np.unique(np.append(inner[inner < period], 0))
-        cycles = spread(first, last, most=max(2, min(4000, 16_000 // len(inner))))
+        cycles = spread(first, last, most=2000)
+        if len(inner) * len(cycles) > 8000:
+            inner = np.union1d(inner, np.maximum(inner - 1, 0))
+            inner = extremes(inner, self.stage.factors(inner, context), max(1, 2000 // len(cycles)))[0]
         starts = self.start_of(cycles, context)
         scale = (self.start_of(cycles + 1, context) - starts) / period
         return np.ceil(starts[:, None] + scale[:, None] * inner).ravel()
@@ -276,8 +286,8 @@ class Clamp(Operator):
     def clip(self, values: Floats) -> Floats:
         return np.clip(values, -np.inf if self.min is None else self.min, np.inf if self.max is None else self.max)
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
-        return self.clip(self.stage.factor(steps, context))
+    def factors(self, steps: Floats, context: Context) -> Floats:
+        return self.clip(self.stage.factors(steps, context))
 
     def bounds(self, low: Floats, high: Floats, context: Context) -> tuple[Floats, Floats]:
         least, most = self.stage.bounds(low, high, context)

@@ -1,7 +1,9 @@
 """A schedule: a base value, a clock, a length and a stack of stages."""
 
 from collections.abc import Iterator
-from typing import Self
+from dataclasses import replace
+from functools import lru_cache
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +14,21 @@ from schedlab.errors import InputError
 from schedlab.frozen import Frozen, Name, Number, PositiveCount, wrong
 from schedlab.schedules.clocks import Clock, Unit
 from schedlab.schedules.shapes import Constant
-from schedlab.schedules.stage import AnyStage, Context, Floats, Stage
+from schedlab.schedules.stage import BLOCK, AnyStage, Context, Floats, Stage
+from schedlab.schedules.torch.base import TorchStage
+from schedlab.schedules.torch.plateau import ReduceLROnPlateau
+from schedlab.schedules.torch.state import Failure
+from schedlab.schedules.torch.walk import walker
 
-BLOCK = 1 << 15
+Restores = Literal["both", "optimizer", "wrong_order", "nothing"]
+
+
+class Resume(Frozen):
+    """A stop and a restart from a checkpoint."""
+
+    at: PositiveCount | None = Field(None, description="The step of the checkpoint. Left empty, the middle of the run.")
+    restores: Restores = Field("both", description="What is loaded from the checkpoint.")
+    length: PositiveCount | None = Field(None, description="The run's new length, if it changes.")
 
 
 class Schedule(Frozen):
@@ -24,10 +38,42 @@ class Schedule(Frozen):
     clock: Clock = Field("updates", description="The unit that the lengths are written in.")
     length: PositiveCount = Field(description="The curve has the steps 0 to length.")
     behavior: Name | None = Field(None, description="The ML-Agents behavior that it belongs to.")
+    groups: Annotated[tuple[Number, ...], Field(min_length=1, max_length=limits.GROUPS - 1)] | None = Field(
+        None, description="The base rates of further parameter groups."
+    )
+    stepped_on: Unit | None = Field(None, description="When step() is really called, if not on the clock.")
+    resume: Resume | None = None
     stack: AnyStage = Constant()
 
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        stages = list(self.stack.walk())
+        if len(stages) > limits.STAGES or max(len(path) for path, _ in stages) >= limits.STAGE_DEPTH:
+            limit = f"{limits.STAGES} stages, nested {limits.STAGE_DEPTH} deep"
+            raise wrong(f"The stack is past the limit of {limit}. Simplify it, or use 'piecewise'.", "stack")
+        if self.stack.closed_form:
+            return self
+        if min(self.bases) <= 0:
+            raise wrong(
+                "torch schedulers need a learning rate above 0. Raise it.", "base" if self.base <= 0 else "groups"
+            )
+        plateau = any(isinstance(stage, ReduceLROnPlateau) for _, stage in stages)
+        most = limits.PLATEAU_STEPS if plateau else limits.TORCH_STEPS
+        if max(self.length, (self.resume and self.resume.length) or 0) > most:
+            raise wrong(
+                f"With {'ReduceLROnPlateau' if plateau else 'a torch scheduler'} the limit is {most:,} steps. "
+                "Shorten the run, or use closed-form shapes.",
+                "length",
+            )
+        return self
+
+    @property
+    def bases(self) -> tuple[float, ...]:
+        """The base of each parameter group."""
+        return (self.base, *(self.groups or ()))
+
     def context(self, group: int = 0) -> Context:
-        return Context(self.length, self.base)
+        return Context(self.length, self.bases[group], group, len(self.bases))
 
     @property
     def live(self) -> Stage:
@@ -35,23 +81,86 @@ class Schedule(Frozen):
         return self.stack.unmuted(self.context()) or Constant()
 
     def values(self, steps: ArrayLike | None = None, group: int = 0) -> Floats:
-        """The values at `steps`, or at every step. NaN from the step at which torch raises."""
-        at = np.arange(self.length + 1.0) if steps is None else np.atleast_1d(np.asarray(steps, dtype=float))
-        return self.base * self.live.factor(at, self.context(group))
+        """The values at `steps`, or at every step. NaN from the step at which torch raises.
+
+        >>> Schedule(base=2, length=4, stack={"StepLR": {"step_size": 2, "gamma": 0.5}}).values()
+        array([2. , 2. , 1. , 1. , 0.5])
+        """
+        at = self._steps(steps)
+        values = self._values(at, group)
+        # Another group, or a torch group whose turn is over, may have stopped the run.
+        if (self.groups or self.live.family == "operator") and (failure := self.failure()):
+            return np.where(at < failure.step, values, np.nan)
+        return values
+
+    def _steps(self, steps: ArrayLike | None) -> Floats:
+        if steps is None:
+            return np.arange(self.length + 1.0)
+        at = np.atleast_1d(np.asarray(steps, dtype=float))
+        most = limits.STEPS if self.stack.closed_form else limits.TORCH_STEPS
+        if at.size and not 0 <= at.min() <= at.max() <= most:
+            raise InputError("steps", "A step is out of range.", f"Ask for steps from 0 to {most:,}.")
+        return at
+
+    def _values(self, steps: Floats, group: int) -> Floats:
+        live, context = self.live, self.context(group)
+        if isinstance(live, TorchStage):
+            return walker(live, context).at(steps)
+        with np.errstate(all="ignore"):
+            return context.base * live.factors(steps, context)
+
+    def momentum(self, steps: ArrayLike | None = None, group: int = 0) -> Floats | None:
+        """The momentum (Adam's first beta) that OneCycleLR or CyclicLR sets; None if nothing sets it."""
+        live = self.live
+        if isinstance(live, TorchStage) and any(getattr(stage, "cycle_momentum", False) for _, stage in live.walk()):
+            return walker(live, self.context(group)).at(self._steps(steps), momentum=True)
+        return None
 
     def blocks(self, low: int = 0, high: int | None = None, group: int = 0) -> Iterator[tuple[int, Floats]]:
         """Every value of `low..high` in bounded memory: each block's first step, and its values."""
-        end = (self.length if high is None else high) + 1
-        for first in range(low, end, BLOCK):
-            yield first, self.values(np.arange(first, min(first + BLOCK, end)), group)
+        for steps in _step_blocks(low, self.length if high is None else high):
+            yield int(steps[0]), self.values(steps, group)
+
+    def failure(self) -> Failure | None:
+        """What torch raises within the run, and when."""
+        return None if self.stack.closed_form else _failure(self)
 
     def bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Limits that a closed-form schedule stays within on each range `low[i]..high[i]`."""
-        least, most = self.live.bounds(low, high, self.context())
+        with np.errstate(all="ignore"):
+            least, most = self.live.bounds(low, high, self.context())
         return (self.base * least, self.base * most) if self.base >= 0 else (self.base * most, self.base * least)
 
     def marks(self, low: int = 0, high: int | None = None) -> Floats:
         """The steps in `low..high` at which the curve bends or jumps, in order."""
         high = self.length if high is None else high
-        found = np.unique(self.live.marks(low, high, self.context()))
+        with np.errstate(all="ignore"):
+            found = np.unique(self.live.marks(low, high, self.context()))
         return found[(found >= low) & (found <= high)]
+
+
+def _step_blocks(low: int, high: int) -> Iterator[Floats]:
+    for first in range(low - low % BLOCK, high + 1, BLOCK):
+        yield np.arange(max(first, low), min(first + BLOCK, high + 1), dtype=float)
+
+
+@lru_cache(maxsize=64)
+def _failure(schedule: Schedule) -> Failure | None:
+    found = (_group_failure(schedule, group) for group in range(len(schedule.bases)))
+    return min(filter(None, found), key=lambda failure: failure.step, default=None)
+
+
+def _group_failure(schedule: Schedule, group: int) -> Failure | None:
+    def at(stage: Stage, step: float) -> Failure | None:
+        if isinstance(stage, TorchStage):
+            return walker(stage, context).failure(int(step))
+        return next(filter(None, (at(stage.children[i], own) for i, own in stage.members_at(step, context))), None)
+
+    live, context = schedule.live, schedule.context(group)
+    if isinstance(live, TorchStage):
+        return at(live, schedule.length)
+    for steps in () if live.closed_form else _step_blocks(0, schedule.length):
+        if (gaps := np.isnan(schedule._values(steps, group))).any():
+            step = int(steps[gaps.argmax()])
+            return (failure := at(live, step)) and replace(failure, step=step)
+    return None

@@ -19,11 +19,11 @@ class Shape(Stage):
     family = "shape"
 
     def bounds(self, low: Floats, high: Floats, context: Context) -> tuple[Floats, Floats]:
-        first, last = self.factor(low, context), self.factor(high, context)
+        first, last = self.factors(low, context), self.factors(high, context)
         return np.minimum(first, last), np.maximum(first, last)
 
     def expression(self, context: Context) -> str:
-        """`factor` as a formula in `step`, for exported code and for showing the arithmetic."""
+        """The factor as a formula in `step`, for exported code and for showing the arithmetic."""
         raise NotImplementedError
 
 
@@ -36,7 +36,7 @@ class Constant(Shape):
     value: Number = Field(1.0, description="The factor.")
     length: Length | None = Field(None, description="How long it lasts in a sequence.")
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         return np.full(steps.shape, self.value)
 
     def span(self, context: Context) -> int | None:
@@ -65,7 +65,7 @@ class Ramp(Shape):
     def left_expression(self, done: str) -> str:
         raise NotImplementedError
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         length = self.span(context)
         if length == 0:
             return np.full(steps.shape, self.end)
@@ -94,7 +94,7 @@ class Ramp(Shape):
 class Linear(Ramp):
     """A straight line from start to end: a warm-up or a linear decay.
 
-    >>> Linear(start=0, end=1, length=4).factor(np.arange(6.0), Context(length=5, base=1))
+    >>> Linear(start=0, end=1, length=4).factors(np.arange(6.0), Context(length=5, base=1))
     array([0.  , 0.25, 0.5 , 0.75, 1.  , 1.  ])
     """
 
@@ -175,7 +175,7 @@ class Exponential(Decay):
     length: Length = Field("100%", description="Steps in which the factor is multiplied by rate.")
     rate: Positive = Field(0.1, description="What is left after length steps.")
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         return self.start * self.rate ** (steps / self.pace(context))
 
     def span(self, context: Context) -> int:
@@ -197,7 +197,7 @@ class StepDecay(Decay):
     length: Length = Field("30%", description="Steps between two drops.")
     rate: Positive = Field(0.5, description="What each drop multiplies by.")
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         return self.start * self.rate ** (steps // self.pace(context))
 
     def marks(self, low: float, high: float, context: Context) -> Floats:
@@ -219,7 +219,7 @@ class InverseSqrt(Decay):
 
     length: Length = Field("5%", description="The time scale: the factor halves after three times this.")
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         return self.start / np.sqrt(1 + steps / self.pace(context))
 
     def expression(self, context: Context) -> str:
@@ -256,7 +256,7 @@ class Piecewise(Shape):
         steps = np.array([context.steps(step) for step, _ in self.points], dtype=float)
         return np.maximum.accumulate(steps), np.array([value for _, value in self.points])
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         at, values = self.knots(context)
         passed = np.searchsorted(at, steps, side="right")
         left, right = np.maximum(passed - 1, 0), np.minimum(passed, len(at) - 1)

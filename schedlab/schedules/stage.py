@@ -17,6 +17,9 @@ Floats = NDArray[np.float64]
 Path = tuple[int, ...]
 """The way to a stage: which child to take at each level."""
 
+BLOCK = 1 << 15
+"""Steps evaluated at once: few enough to stay in the processor's cache."""
+
 STAGES: dict[str, type["Stage"]] = {}
 
 
@@ -75,7 +78,7 @@ class Stage(Frozen):
         """Arguments that make a sensible new stage for this run."""
         return {}
 
-    def factor(self, steps: Floats, context: Context) -> Floats:
+    def factors(self, steps: Floats, context: Context) -> Floats:
         """The factor on `base` at each step; NaN from where torch raises."""
         raise NotImplementedError
 
@@ -91,6 +94,10 @@ class Stage(Frozen):
         """Steps at which the curve bends or jumps. A spread of them, where `low..high` has thousands."""
         span = self.span(context)
         return np.array([] if span is None else [span], dtype=float)
+
+    def members_at(self, step: float, context: Context) -> list[tuple[int, float]]:
+        """The members that make an operator's value at `step`: each one's index and its own step."""
+        return [(index, step) for index in range(len(self.children))]
 
     def describe(self, context: Context) -> str:
         """What the stage does by itself, to follow its name in a sentence."""

@@ -1,0 +1,50 @@
+"""The arguments that every command with a FILE shares."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from schedlab.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from schedlab.design.model import Design
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A design, or a config or script to import.")]
+Values = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A value that a script does not state.")
+]
+RunLength = Annotated[str | None, typer.Option("--length", metavar="N", help="The run's length in steps.")]
+Variant = Annotated[str | None, typer.Option("--variant", help="Which experiment or grid point of a config.")]
+Param = Annotated[
+    str | None, typer.Option("--param", metavar="NAME", help="Which schedule; by default the learning rate.")
+]
+
+
+def count(text: str, flag: str, least: int = 0) -> int:
+    """A whole number as people type it, `1e6` included."""
+    from schedlab import limits
+    from schedlab.frozen import to_count
+
+    try:
+        number = to_count(text)
+    except ValueError as error:
+        raise InputError(flag, str(error)) from None
+    if not least <= number <= limits.STEPS:
+        raise InputError(flag, f"{quoted(text)} is out of range.", f"Write {least} to {limits.STEPS:,}.")
+    return number
+
+
+def load(
+    file: Path, values: list[str] | None = None, length: str | None = None, variant: str | None = None
+) -> "Design":
+    """Open FILE. What the import assumed or left out goes to stderr."""
+    from schedlab.targets import ReadOptions, open_design
+
+    given = {}
+    for pair in values or ():
+        name, equals, value = pair.rpartition("=")
+        if not equals:
+            raise InputError("--set", f"{quoted(pair)} has no '='.", "Write NAME=VALUE, such as args.epochs=10.")
+        given[name.strip()] = value.strip()
+    return open_design(file, ReadOptions(given, None if length is None else count(length, "--length", 1), variant))

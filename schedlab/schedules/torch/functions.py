@@ -1,0 +1,71 @@
+"""The functions that some schedulers take: a formula in the step, or a closed-form stage."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, PlainSerializer, PlainValidator
+
+from schedlab.formula import Formula
+from schedlab.schedules.shapes import Constant
+from schedlab.schedules.stage import Context, Floats, Stage, dump_stage, parse_stage
+from schedlab.schedules.torch.state import Group, Node, Raises
+
+Function = Formula | Stage
+
+
+def _to_function(value: Any) -> Function:
+    if isinstance(value, Formula):
+        return value
+    if not isinstance(value, dict | Stage):
+        return Formula.parse(str(value) if isinstance(value, str | int | float) else "")
+    stage = parse_stage(value)
+    if not stage.closed_form:
+        raise ValueError("A function cannot hold a torch scheduler. Use a closed-form shape, or a formula.")
+    return stage
+
+
+def _to_functions(value: Any) -> Function | tuple[Function, ...]:
+    return tuple(map(_to_function, value)) if isinstance(value, list | tuple) else _to_function(value)
+
+
+def _dump(value: Function | tuple[Function, ...]) -> Any:
+    if isinstance(value, tuple):
+        return [_dump(item) for item in value]
+    return dump_stage(value) if isinstance(value, Stage) else value.text
+
+
+StepFunction = Annotated[Function, PlainValidator(_to_function), PlainSerializer(_dump)]
+StepFunctions = Annotated[
+    Function | tuple[Function, ...],
+    PlainValidator(_to_functions),
+    PlainSerializer(_dump),
+    Field(description="A formula in step, such as 0.95 ** step, or a closed-form stage."),
+]
+
+
+def function_values(name: str, steps: Floats, node: Node, group: Group) -> Floats:
+    """The scheduler's argument `name` at each step."""
+    function: Function = group.pick(node, name)
+    if isinstance(function, Stage):
+        return (function.unmuted(group.context) or Constant()).factors(np.maximum(steps, 0), group.context)
+    values = function.over(steps)
+    if np.isnan(values.sum()) and np.isnan(values).any():
+        index = int(np.isnan(values).argmax())
+        problem: Exception = OverflowError("a number grows too large")
+        try:
+            function(int(steps[index]))
+        except (ArithmeticError, ValueError) as error:
+            problem = error
+        reason = (
+            f"Its {name} fails for step = {int(steps[index]):,}: {problem.args[-1]}. Guard that case in the formula."
+        )
+        raise Raises(node, type(problem).__name__, reason, index)
+    return values
+
+
+def describe_function(function: Function | tuple[Function, ...], context: Context) -> str:
+    if isinstance(function, tuple):
+        return describe_function(function[context.group % len(function)], context) if function else "nothing"
+    if isinstance(function, Stage):
+        return f"a {function.kind} that {function.describe(context)}"
+    return function.text

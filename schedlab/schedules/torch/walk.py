@@ -1,0 +1,155 @@
+"""Walks a tree of torch schedulers: array scans between milestones, single steps at them."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from schedlab.schedules.stage import BLOCK, Context, Floats
+from schedlab.schedules.torch.state import Failure, Group, Node, Raises, Watcher
+
+if TYPE_CHECKING:
+    from schedlab.schedules.torch.base import TorchStage
+
+
+@dataclass
+class Machine:
+    """An optimizer with its scheduler, at some step."""
+
+    root: Node
+    group: Group
+    failure: Failure | None = None
+
+    @classmethod
+    def built(cls, stage: "TorchStage", group: Group) -> "Machine":
+        machine = cls(Node.of(stage), group)
+        try:
+            with np.errstate(all="ignore"):
+                stage.construct(machine.root, group)
+        except Raises as raised:
+            machine._fail(raised, group.step)
+        return machine
+
+    @classmethod
+    def fresh(cls, stage: "TorchStage", context: Context, watcher: Watcher | None = None) -> "Machine":
+        return cls.built(stage, Group(context, context.base, watcher=watcher))
+
+    def copy(self) -> "Machine":
+        return Machine(self.root.copy(), self.group.copy(), self.failure)
+
+    def _fail(self, raised: Raises, step: int) -> None:
+        self.failure = Failure(step, raised.exception, raised.reason, raised.node.stage)
+        self.group.lr = self.group.momentum = np.nan
+
+    def pieces(self, count: int) -> Iterator[tuple[Floats, Callable[[], Floats] | float]]:
+        """Take `count` steps, or as many as torch allows. Gives the rates of each stretch, and its momentum."""
+        root, group = self.root, self.group
+        end = group.step + count
+        size = BLOCK
+        while group.step < end and not self.failure:
+            size = int(min(size, end - group.step, root.stage.steady(root)))
+            try:
+                with np.errstate(all="ignore"):
+                    piece = self._stretch(size) if size else self._single()
+            except Raises as raised:
+                if not (size := raised.after):
+                    self._fail(raised, group.step + 1)
+                continue
+            group.step += len(piece[0])
+            size = BLOCK
+            yield piece
+
+    def _single(self) -> tuple[Floats, float]:
+        self.root.stage.step(self.root, self.group)
+        return np.array([self.group.lr]), self.group.momentum
+
+    def _stretch(self, size: int) -> tuple[Floats, Callable[[], Floats] | float]:
+        root, group = self.root, self.group
+        acts = [
+            (node, node.stage.update(np.arange(node.last_epoch + 1.0, node.last_epoch + 1 + size), node, group))
+            for node in root.stage.active(root)
+        ]
+        values = group.change(acts, size)
+        root.stage.skip(root, size)
+        momentum: Callable[[], Floats] | float = group.momentum
+        for node, update in acts:
+            node.memory = update.memory
+            if update.momentum:
+                momentum = update.momentum
+                last = node.stage.now(node, group).momentum
+                group.momentum = float((last or momentum)()[-1])
+        return values, momentum
+
+    def run(self, count: int, momentum: bool = False) -> Floats:
+        """The rate (or momentum) now and after each of `count` steps; NaN from where torch raises."""
+        values = np.empty(count + 1)
+        values[0] = self.group.momentum if momentum else self.group.lr
+        done = 1
+        for rates, momenta in self.pieces(count):
+            values[done : done + len(rates)] = (momenta() if callable(momenta) else momenta) if momentum else rates
+            done += len(rates)
+        values[done:] = np.nan
+        return values
+
+
+class Walker:
+    """Gives the value at any step. It keeps the machine at the start of each block that it has reached."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._starts = [machine]
+        self._failure = machine.failure
+        self._reached = 0
+        self._lock = threading.Lock()
+
+    def _block(self, index: int, count: int, momentum: bool = False) -> Floats:
+        machine = self._starts[min(index, len(self._starts) - 1)].copy()
+        values = machine.run(count, momentum)
+        with self._lock:
+            self._failure = self._failure or machine.failure
+            self._reached = max(self._reached, index * BLOCK + count)
+            if count == BLOCK and index + 1 == len(self._starts) and not self._starts[-1].failure:
+                self._starts.append(machine)
+        return values
+
+    def _reach(self, index: int) -> None:
+        while len(self._starts) <= index and not self._starts[-1].failure:
+            self._block(len(self._starts) - 1, BLOCK)
+
+    def at(self, steps: Floats, momentum: bool = False) -> Floats:
+        """A fractional step has the value of the step before it."""
+        whole = steps.astype(np.int64)
+        order = np.argsort(whole, kind="stable") if (whole[1:] < whole[:-1]).any() else slice(None)
+        wanted, values = whole[order], np.empty(len(whole))
+        first = 0
+        while first < len(wanted):
+            index = int(wanted[first]) // BLOCK
+            end = int(np.searchsorted(wanted, (index + 1) * BLOCK))
+            inside = wanted[first:end] - index * BLOCK
+            self._reach(index)
+            count = BLOCK if end < len(wanted) else int(inside[-1]) + 1
+            values[first:end] = self._block(index, count, momentum)[inside]
+            first = end
+        if isinstance(order, np.ndarray):
+            values[order] = values.copy()
+        return values
+
+    def machine(self, step: int) -> Machine:
+        """A machine of the caller's own, at `step`."""
+        self._reach(step // BLOCK)
+        machine = self._starts[min(step // BLOCK, len(self._starts) - 1)].copy()
+        machine.run(step % BLOCK)
+        return machine
+
+    def failure(self, last: int) -> Failure | None:
+        """What torch raises by step `last`, if anything."""
+        if not self._failure and self._reached < last:
+            self.at(np.array([float(last)]))
+        return self._failure if self._failure and self._failure.step <= last else None
+
+
+@lru_cache(maxsize=64)
+def walker(stage: "TorchStage", context: Context) -> Walker:
+    return Walker(Machine.fresh(stage, context))
