@@ -24,6 +24,8 @@ PLATEAU_STEPS = 10**6
 METRIC_VALUES = 20_000
 """An uploaded metric, which is stored in the design."""
 GROUPS = 100
+SCRIPT_STEPS = 300_000
+"""Statements and expressions followed in one script."""
 FORMULA_CHARACTERS = 4_000
 FORMULA_DEPTH = 60
 LINK_CHARACTERS = 8_000
@@ -34,3 +36,7 @@ EPISODES = 10**7
 """In one simulated run."""
 LESSONS = 200
 """In one curriculum, over all its parameters, not counting each one's first."""
+KNOTS = 1_000
+"""In one exported schedule. A curve that needs more is exported with a larger error."""
+VARIANTS = 1_000
+"""The experiments and grid points of one RLlib file that can be chosen."""

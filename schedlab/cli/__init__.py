@@ -8,6 +8,7 @@ import sys
 
 import typer
 
+from schedlab.cli import configs
 from schedlab.errors import ExportRefused, InputError
 
 commands = typer.Typer(
@@ -17,6 +18,8 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+commands.command("import")(configs.import_)
+commands.command()(configs.export)
 
 
 def main() -> None:

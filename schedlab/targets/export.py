@@ -30,6 +30,12 @@ class ExportOptions:
     grid: Mapping[str, Design] = field(default_factory=dict)
     """Several designs by label, to export as one search."""
 
+    def base(self, design: Design, *formats: str) -> Source | None:
+        """The file to start from: `into`, or else the design's origin if it has one of `formats`."""
+        if self.into is None and design.origin is not None and design.origin.format in formats:
+            return Source.from_origin(design.origin)
+        return self.into
+
 
 @dataclass(frozen=True)
 class Target:

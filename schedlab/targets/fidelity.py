@@ -93,7 +93,8 @@ class Fidelity:
 
     def __str__(self) -> str:
         if self.exact:
-            return f"{self.name} → {self.how}: exact."
+            rounding = f" Largest error {show(_up(self.error))}, from rounding." if self.error else ""
+            return f"{self.name} → {self.how}: exact.{rounding}"
         shares = [f"{percent(_up(self.error / self.peak))} of the peak"] if self.peak else []
         if self.relative_error is not None:
             shares.append(f"at most {percent(_up(self.relative_error))} of the value")
@@ -101,7 +102,7 @@ class Fidelity:
         return (
             f"{self.name} → {self.how}: largest error {show(_up(self.error))}"
             + (f" ({'; '.join(shares)})" if shares else "")
-            + f", after {self.step:,} {UNIT_NAMES[self.designed.clock]}, where the trainer has "
+            + f", at {UNIT_NAMES[self.designed.clock].removesuffix('s')} {self.step:,}, where the trainer has "
             + f"{show(self.values(at)[0])} for the designed {show(self.designed.values(at)[0])}. "
             + f"That is {'within' if self.faithful else 'outside'} the tolerance of {self.tolerance}."
         )
@@ -109,4 +110,4 @@ class Fidelity:
 
 def _up(value: float) -> float:
     """Three digits, rounded up, so that a printed bound is still a bound."""
-    return float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(repr(float(value))))
+    return float(Context(prec=3, rounding=ROUND_CEILING).create_decimal(f"{value:.13g}"))

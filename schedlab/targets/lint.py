@@ -101,6 +101,7 @@ def retext(label: str, mend: Callable[[Source], str]) -> Fix:
 
 def summary(findings: list[Finding]) -> list[str]:
     """For an import's messages: the keys that were not read as they are written."""
-    unread = [f for f in findings if f.code in ("unknown-key", "rllib-wrong-key", "rllib-bad-knots", "repeated-key")]
+    codes = ("unknown-key", "rllib-wrong-key", "rllib-bad-knots", "repeated-key")
+    unread = [finding for finding in findings if finding.code in codes and finding.severity != "info"]
     more = [f"There are {len(unread) - 3} more such mistakes; a check lists them."] * (len(unread) > 3)
     return [f"{finding.place}: {finding.message}" for finding in unread[:3]] + more

@@ -6,7 +6,6 @@ from math import ceil, floor
 
 from schedlab import limits
 from schedlab.errors import ExportRefused
-from schedlab.numerals import show
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Unit
 from schedlab.schedules.stage import Floats
@@ -29,7 +28,7 @@ class Pace:
         return pace
 
     def __call__(self, steps: Floats) -> Floats:
-        return self.offset + steps * float(self.ratio)
+        return self.offset + steps * float(self.ratio.numerator) / float(self.ratio.denominator)
 
     def back(self, steps: Floats) -> Floats:
         return (steps - self.offset) / float(self.ratio)
@@ -46,7 +45,7 @@ class Pace:
             return []
         start = f"{self.offset:,} before learning starts + " if self.offset else ""
         return [
-            f"{name}: {start}{schedule.length:,} {UNIT_NAMES[schedule.clock]} × {show(float(self.ratio), 6)} "
+            f"{name}: {start}{schedule.length:,} {UNIT_NAMES[schedule.clock]} × {float(self.ratio):,.10g} "
             f"{UNIT_NAMES[self.unit]} each = {self.end(schedule):,} {UNIT_NAMES[self.unit]}."
         ]
 

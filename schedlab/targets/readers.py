@@ -37,6 +37,10 @@ class Reader:
 # By `Origin.format`. The first that recognises a file reads it.
 READERS = {
     "mlagents": Reader("an ML-Agents config", "yaml", "mlagents.read", "mlagents.check"),
+    "curriculum": Reader("a curriculum file", "yaml", "lessons.read", "lessons.read"),
+    "mlagents_legacy": Reader("a legacy ML-Agents config", "yaml", "mlagents.legacy", "mlagents.legacy"),
+    "rllib": Reader("an RLlib config", "yaml", "rllib.read", "rllib.check"),
+    "ga3c": Reader("GA3C's Config.py", "python", "ga3c.read"),
 }
 
 _PYTHON = re.compile(r"^[ \t]*(import \w|from \S+ import |(class|def) \w|[\w.]+ *= *\S|[\w.]+\()", re.MULTILINE)

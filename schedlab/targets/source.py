@@ -68,6 +68,12 @@ class Source:
     def data(self) -> Any:
         return self.document.data
 
+    def with_data(self, data: Any) -> "Source":
+        """The same file as it would load after an edit. Lines are still those of the text."""
+        edited = replace(self)
+        vars(edited)["document"] = replace(self.document, data=data)
+        return edited
+
     def place(self, keys: Keys) -> str:
         return self.document.place(keys)
 

@@ -9,8 +9,20 @@ from schedlab.schedules.clocks import MissingFigure
 from schedlab.targets.export import Export, ExportOptions, Target
 from schedlab.targets.readers import READERS, format_of
 
+_MLAGENTS = ("mlagents", "mlagents_legacy"), ("tolerance", "algorithm", "behavior", "convert"), ("ppo", "sac", "poca")
+_RLLIB_OPTIONS = ("tolerance", "algorithm", "env", "old_stack")
+_RLLIB_ALGORITHMS = ("PPO", "APPO", "IMPALA", "DQN", "SAC")
+
 # By the name that `--to` takes.
-TARGETS: dict[str, Target] = {}
+TARGETS = {
+    "mlagents": Target("ML-Agents", "mlagents.write", *_MLAGENTS),
+    "mlagents-plugin": Target("ML-Agents plugin", "mlagents.plugin", *_MLAGENTS),
+    "rllib": Target("RLlib YAML", "rllib.write", ("rllib",), (*_RLLIB_OPTIONS, "variant"), _RLLIB_ALGORITHMS),
+    "rllib-python": Target("RLlib Python", "rllib.script", (), (*_RLLIB_OPTIONS, "grid"), _RLLIB_ALGORITHMS),
+    "ga3c": Target("GA3C", "ga3c.write", ("ga3c",), ("tolerance",)),
+    "legacy-curriculum": Target("Legacy curriculum", "lessons.write", ("curriculum",), ("behavior",)),
+    "lesson-controller": Target("LessonController", "lessons.controller", ("curriculum",)),
+}
 
 _DEFAULTS = ExportOptions()
 

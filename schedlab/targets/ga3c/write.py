@@ -1,0 +1,92 @@
+"""A design as GA3C's annealing constants: one straight line each, over one shared count of episodes."""
+
+from pathlib import PurePath
+
+import numpy as np
+
+from schedlab.design.model import Design
+from schedlab.errors import ExportRefused
+from schedlab.schedules import Schedule
+from schedlab.targets import edit
+from schedlab.targets.closest import even_sample
+from schedlab.targets.export import Export, ExportOptions
+from schedlab.targets.fidelity import Tolerance
+from schedlab.targets.ga3c.config import ANNEALING, EPISODES, PREFIXES, WINDOW, Constants
+from schedlab.targets.ga3c.read import schedule_of
+from schedlab.targets.line import tidy
+from schedlab.targets.measure import measure
+from schedlab.targets.pace import Pace
+from schedlab.targets.roles import Report, remarks, same_curve
+from schedlab.targets.source import Source
+
+_ROLES = {"learning_rate": PREFIXES["learning_rate"], "entropy": PREFIXES["beta"]}
+
+
+def write(design: Design, options: ExportOptions) -> Export:
+    report, before = Report(design), options.base(design, "ga3c")
+    old = before and Constants.of(before)
+    roles = [role for role, prefix in _ROLES.items() if not old or f"{prefix}_START" in old.values]
+    names = {_ROLES[role]: name for role, name in report.assign(report.main_schedules(), roles, "GA3C").items()}
+    if not names:
+        raise ExportRefused("schedules", "GA3C anneals only learning_rate and beta.", "Give a schedule such a name.")
+    schedules = {prefix: report.take(names[prefix]) for prefix in PREFIXES.values() if prefix in names}
+    paces = {prefix: Pace.of(names[prefix], s, design.run, "episodes") for prefix, s in schedules.items()}
+    leader = next(iter(schedules))
+    changed = [
+        prefix
+        for prefix, schedule in schedules.items()
+        if not old or not same_curve(schedule, schedule_of(old.line(prefix), schedule.length))
+    ]
+    known = old.count(ANNEALING) if old else None
+    ramps = [_ramp(names[prefix], schedules[prefix], paces[prefix]) for prefix in schedules]
+    # The count that ends one episode before the file's own is the file's own, read exactly.
+    count = next((known if ramp + 1 == known else ramp for ramp in ramps if ramp), known)
+    wanted: dict[str, float] = {EPISODES: paces[leader].end(schedules[leader])}
+    wanted[ANNEALING] = count or wanted[EPISODES]
+    for prefix, schedule in schedules.items():
+        report.notes += paces[prefix].arithmetic(names[prefix], schedule)
+        if old and prefix not in changed:
+            ends = old[f"{prefix}_START"], old[f"{prefix}_END"]
+        else:
+            ends = _ends(names[prefix], schedule, paces[prefix], int(wanted[ANNEALING]))
+        wanted |= {f"{prefix}_START": ends[0], f"{prefix}_END": ends[1]}
+    if design.curriculum and design.curriculum.rolling_window:
+        wanted[WINDOW] = design.curriculum.rolling_window
+    if design.curriculum and design.curriculum.parameters:
+        report.left_out.append("The curriculum: GA3C has no lessons.")
+    if old:
+        text = old.text_with({name: value for name, value in wanted.items() if name in old.nodes})
+    else:
+        lines = [f"    {name} = {value!r}" for name, value in wanted.items()]
+        text = "\n".join(
+            [*edit.comment_lines("GA3C's annealing constants.", "", *remarks(design)), "class Config:", *lines, ""]
+        )
+        report.notes.append("These are only the annealing constants. Export into your Config.py to keep the rest.")
+    now = Constants.of(Source("Config.py", text))
+    for prefix, schedule in schedules.items():
+        how, tolerance = f"{prefix}_START and {prefix}_END", options.tolerance or Tolerance()
+        report.fidelity.append(measure(names[prefix], schedule, how, now.line(prefix), paces[prefix], tolerance))
+    return Export(text, PurePath(before.name).name if before else "Config.py", *report.parts(), before=before)
+
+
+def _ramp(name: str, schedule: Schedule, pace: Pace) -> int:
+    """The episode at which the schedule stops changing; 0 if it never changes."""
+    values = even_sample(name, schedule)[1]
+    span = schedule.live.span(schedule.context()) or schedule.length
+    if schedule.live.kind != "linear":
+        holds = span < schedule.length and np.ptp(schedule.values(np.linspace(span, schedule.length, 50).round())) == 0
+        span = span if holds else schedule.length
+    return max(pace.step(span), 1) if np.ptp(values) else 0
+
+
+def _ends(name: str, schedule: Schedule, pace: Pace, count: int) -> tuple[float, float]:
+    """START and END: a straight design's own ends, or else those with the least squared error."""
+    steps, values = even_sample(name, schedule)
+    for reach in (count, count - 1):
+        done = np.minimum(pace(steps), reach) / count
+        start, end = np.linalg.lstsq(np.stack([1 - done, done], axis=1), values)[0] if np.ptp(done) else values[[0, 0]]
+        if np.allclose(start + (end - start) * done, values, rtol=0, atol=1e-13 * np.abs(values).max()):
+            return tidy(values[0]), max(round(end / (np.abs(values).max() or 1), 12), 0) and tidy(end, 10)
+    if end < 0:
+        start, end = (1 - done) @ values / ((1 - done) @ (1 - done)), 0
+    return tidy(max(start, 0), 3), tidy(end, 3)
