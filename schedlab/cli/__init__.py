@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from schedlab.cli import configs
+from schedlab.cli import configs, launch, schedules
 from schedlab.errors import ExportRefused, InputError
 
 commands = typer.Typer(
@@ -18,6 +18,10 @@ commands = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+commands.command()(launch.app)
+commands.command()(schedules.curve)
+commands.command()(schedules.explain)
+commands.command()(schedules.check)
 commands.command("import")(configs.import_)
 commands.command()(configs.export)
 

@@ -39,7 +39,7 @@ def load(
     file: Path, values: list[str] | None = None, length: str | None = None, variant: str | None = None
 ) -> "Design":
     """Open FILE. What the import assumed or left out goes to stderr."""
-    from schedlab.targets import ReadOptions, open_design
+    from schedlab.targets import ReadOptions, import_file
 
     given = {}
     for pair in values or ():
@@ -47,4 +47,7 @@ def load(
         if not equals:
             raise InputError("--set", f"{quoted(pair)} has no '='.", "Write NAME=VALUE, such as args.epochs=10.")
         given[name.strip()] = value.strip()
-    return open_design(file, ReadOptions(given, None if length is None else count(length, "--length", 1), variant))
+    imported = import_file(file, ReadOptions(given, None if length is None else count(length, "--length", 1), variant))
+    for message in imported.messages:
+        typer.echo(f"note: {message}", err=True)
+    return imported.design

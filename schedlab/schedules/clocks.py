@@ -45,6 +45,9 @@ class Run(Frozen):
     batch_size: PositiveCount | None = Field(None, description="Batch size on one device.")
     accumulation: PositiveCount = Field(1, description="Batches accumulated for one optimizer step.")
     devices: PositiveCount = Field(1, description="Devices that each take a batch.")
+    updates_per_epoch: PositiveCount | None = Field(
+        None, description="Updates in one epoch: give this, or the data set and the batch size."
+    )
     steps_per_update: PositiveCount | None = Field(
         None,
         description="Environment steps for each update: buffer_size in ML-Agents PPO, the train batch in RLlib PPO.",
@@ -82,6 +85,8 @@ class Run(Frozen):
                 return need("epochs_per_update") * (batches("steps_per_update") if unit == "batches" else 1)
             if unit == "batches" and "epochs" not in (source, target):
                 return Fraction(self.accumulation)
+            if self.updates_per_epoch is not None:
+                return Fraction(self.accumulation) if unit == "batches" else Fraction(1, self.updates_per_epoch)
             # The last, short group of batches in an epoch still makes an update.
             each_epoch = batches("dataset_size")
             return Fraction(each_epoch if unit == "batches" else 1, ceil(each_epoch / self.accumulation))

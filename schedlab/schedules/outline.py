@@ -85,12 +85,17 @@ def turns(stage: Stage, context: Context, path: Path = (), start: int = 0, end: 
         yield from turns(child, context, (*path, index), start + first, min(end, start + last))
 
 
+def alone(schedule: Schedule, stage: Stage, low: int, high: int) -> Outline:
+    """What a stage would do by itself on the schedule's base."""
+    return outline(schedule.replace(stack=stage, resume=None), low, high, stretches=STRETCHES // 4)
+
+
 def member_outlines(schedule: Schedule, low: int, high: int, most: int = 8) -> list[tuple[Turn, Outline]]:
-    """What each member would do by itself on the base, placed where its turn is."""
+    """Each member by itself, placed where its turn is."""
     found = []
     for turn in turns(schedule.live, schedule.context()):
         first, last = max(low - turn.start, 0), int(min(high, turn.end)) - turn.start
         if turn.path and not turn.stage.children and first <= last and len(found) < most:
-            alone = outline(schedule.replace(stack=turn.stage, resume=None), first, last, stretches=STRETCHES // 4)
-            found.append((turn, Outline(alone.steps + turn.start, alone.values)))
+            own = alone(schedule, turn.stage, first, last)
+            found.append((turn, Outline(own.steps + turn.start, own.values)))
     return found

@@ -20,7 +20,7 @@ from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
 from schedlab.schedules.torch.walk import walker
 
-Restores = Literal["both", "optimizer", "wrong_order", "nothing"]
+Restores = Literal["both", "optimizer", "scheduler", "nothing", "rllib"]
 
 
 class Resume(Frozen):
@@ -28,6 +28,7 @@ class Resume(Frozen):
 
     at: PositiveCount | None = Field(None, description="The step of the checkpoint. Left empty, the middle of the run.")
     restores: Restores = Field("both", description="What is loaded from the checkpoint.")
+    built_last: bool = Field(False, description="The scheduler is built after the optimizer's state is loaded.")
     length: PositiveCount | None = Field(None, description="The run's new length, if it changes.")
 
 
@@ -121,9 +122,9 @@ class Schedule(Frozen):
         for steps in _step_blocks(low, self.length if high is None else high):
             yield int(steps[0]), self.values(steps, group)
 
-    def failure(self) -> Failure | None:
-        """What torch raises within the run, and when."""
-        return None if self.stack.closed_form else _failure(self)
+    def failure(self, last: int | None = None) -> Failure | None:
+        """What torch raises within the run, or by step `last`, and when."""
+        return None if self.stack.closed_form else _failure(self, self.length if last is None else last)
 
     def bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """Limits that a closed-form schedule stays within on each range `low[i]..high[i]`."""
@@ -145,21 +146,25 @@ def _step_blocks(low: int, high: int) -> Iterator[Floats]:
 
 
 @lru_cache(maxsize=64)
-def _failure(schedule: Schedule) -> Failure | None:
-    found = (_group_failure(schedule, group) for group in range(len(schedule.bases)))
-    return min(filter(None, found), key=lambda failure: failure.step, default=None)
+def _failure(schedule: Schedule, last: int) -> Failure | None:
+    found = (_group_failure(schedule, group, last) for group in range(len(schedule.bases)))
+    # Within a step, torch gets to a stage's members in order, and then to the stage itself.
+    return min(filter(None, found), key=lambda failure: (failure.step, *failure.path, np.inf), default=None)
 
 
-def _group_failure(schedule: Schedule, group: int) -> Failure | None:
+def _group_failure(schedule: Schedule, group: int, last: int) -> Failure | None:
     def at(stage: Stage, step: float) -> Failure | None:
         if isinstance(stage, TorchStage):
             return walker(stage, context).failure(int(step))
-        return next(filter(None, (at(stage.children[i], own) for i, own in stage.members_at(step, context))), None)
+        for index, own in stage.members_at(step, context):
+            if failure := at(stage.children[index], own):
+                return replace(failure, path=(index, *failure.path))
+        return None
 
     live, context = schedule.live, schedule.context(group)
     if isinstance(live, TorchStage):
-        return at(live, schedule.length)
-    for steps in () if live.closed_form else _step_blocks(0, schedule.length):
+        return at(live, last)
+    for steps in () if live.closed_form else _step_blocks(0, last):
         if (gaps := np.isnan(schedule._values(steps, group))).any():
             step = int(steps[gaps.argmax()])
             return (failure := at(live, step)) and replace(failure, step=step)

@@ -108,6 +108,20 @@ class Linear(Ramp):
     def left_expression(self, done: str) -> str:
         return f"1 - {done}"
 
+    def factors(self, steps: Floats, context: Context) -> Floats:
+        """A warm-up is counted from its start, which keeps its first, tiny values exact."""
+        if self.start >= self.end or not (length := self.span(context)):
+            return super().factors(steps, context)
+        return np.where(steps < length, self.start + (self.end - self.start) * steps / length, self.end)
+
+    def expression(self, context: Context) -> str:
+        if self.start >= self.end or not (length := self.span(context)):
+            return super().expression(context)
+        done = f"min(step, {length}) / {length}"
+        return (
+            done if (self.start, self.end) == (0, 1) else f"{self.start!r} + ({self.end!r} - {self.start!r}) * {done}"
+        )
+
 
 class Cosine(Ramp):
     """Half a cosine wave from start to end. It never climbs back."""

@@ -41,9 +41,10 @@ READERS = {
     "mlagents_legacy": Reader("a legacy ML-Agents config", "yaml", "mlagents.legacy", "mlagents.legacy"),
     "rllib": Reader("an RLlib config", "yaml", "rllib.read", "rllib.check"),
     "ga3c": Reader("GA3C's Config.py", "python", "ga3c.read"),
+    "torch": Reader("a PyTorch script", "python", "torch.read"),
 }
 
-_PYTHON = re.compile(r"^[ \t]*(import \w|from \S+ import |(class|def) \w|[\w.]+ *= *\S|[\w.]+\()", re.MULTILINE)
+_PYTHON = re.compile(r"^[ \t>]*(import \w|from \S+ import |(class|def) \w|[\w.]+ *= *\S|[\w.]+\()", re.MULTILINE)
 _DESIGN = re.compile(r"^(schedlab|schedules) *:(?!.*=)", re.MULTILINE | re.IGNORECASE)
 _DEFAULTS = ReadOptions()
 

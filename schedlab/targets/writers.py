@@ -19,6 +19,7 @@ TARGETS = {
     "mlagents-plugin": Target("ML-Agents plugin", "mlagents.plugin", *_MLAGENTS),
     "rllib": Target("RLlib YAML", "rllib.write", ("rllib",), (*_RLLIB_OPTIONS, "variant"), _RLLIB_ALGORITHMS),
     "rllib-python": Target("RLlib Python", "rllib.script", (), (*_RLLIB_OPTIONS, "grid"), _RLLIB_ALGORITHMS),
+    "torch": Target("PyTorch", "torch.write", (), ("schedule",)),
     "ga3c": Target("GA3C", "ga3c.write", ("ga3c",), ("tolerance",)),
     "legacy-curriculum": Target("Legacy curriculum", "lessons.write", ("curriculum",), ("behavior",)),
     "lesson-controller": Target("LessonController", "lessons.controller", ("curriculum",)),

@@ -36,8 +36,6 @@ class Container(TorchStage):
         return self
 
     def construct(self, node: Node, group: Group) -> None:
-        for child in node.children:
-            child.stage.construct(child, group)
         reason = f"{self.kind} refuses ReduceLROnPlateau, whose step() needs a metric. Step it apart from the others."
         refuse_if(any(isinstance(stage, ReduceLROnPlateau) for stage in self.schedulers), node, reason)
 

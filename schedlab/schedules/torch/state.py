@@ -27,7 +27,8 @@ class Failure:
     step: int
     exception: str
     reason: str
-    stage: "TorchStage"
+    path: Path
+    """The stage that raises."""
 
     def __str__(self) -> str:
         when = f"at step {self.step:,}" if self.step else "as soon as the scheduler is built"
@@ -49,6 +50,9 @@ class Node:
     @classmethod
     def of(cls, stage: Any, path: Path = ()) -> "Node":
         return cls(stage, path, [cls.of(child, (*path, index)) for index, child in enumerate(stage.children)])
+
+    def members_first(self) -> list["Node"]:
+        return [*(node for child in self.children for node in child.members_first()), self]
 
     def copy(self) -> "Node":
         return replace(self, children=[child.copy() for child in self.children])

@@ -1,14 +1,14 @@
 """Walks a tree of torch schedulers: array scans between milestones, single steps at them."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from schedlab.schedules.stage import BLOCK, Context, Floats
+from schedlab.schedules.stage import BLOCK, Context, Floats, Path
 from schedlab.schedules.torch.state import Failure, Group, Node, Raises, Watcher
 
 if TYPE_CHECKING:
@@ -24,11 +24,14 @@ class Machine:
     failure: Failure | None = None
 
     @classmethod
-    def built(cls, stage: "TorchStage", group: Group) -> "Machine":
+    def built(cls, stage: "TorchStage", group: Group, order: Sequence[Path] | None = None) -> "Machine":
+        """Constructs the schedulers in `order`; by default as listed, each container after its members."""
         machine = cls(Node.of(stage), group)
+        nodes = {node.path: node for node in machine.root.members_first()}
         try:
             with np.errstate(all="ignore"):
-                stage.construct(machine.root, group)
+                for path in order or nodes:
+                    nodes[path].stage.construct(nodes[path], group)
         except Raises as raised:
             machine._fail(raised, group.step)
         return machine
@@ -40,8 +43,19 @@ class Machine:
     def copy(self) -> "Machine":
         return Machine(self.root.copy(), self.group.copy(), self.failure)
 
+    def starts_as(self, other: "Machine") -> bool:
+        """Whether two builds of one stack have left the same state, rounding aside."""
+
+        def state(machine: Machine) -> list[float]:
+            settings = [value for _, value in sorted(machine.group.settings.items())]
+            return [machine.group.lr, *settings, *(node.base_lr for node in machine.root.members_first())]
+
+        if self.failure or other.failure:
+            return bool(self.failure and other.failure)
+        return bool(np.allclose(state(self), state(other), rtol=1e-12, atol=0))
+
     def _fail(self, raised: Raises, step: int) -> None:
-        self.failure = Failure(step, raised.exception, raised.reason, raised.node.stage)
+        self.failure = Failure(step, raised.exception, raised.reason, raised.node.path)
         self.group.lr = self.group.momentum = np.nan
 
     def pieces(self, count: int) -> Iterator[tuple[Floats, Callable[[], Floats] | float]]:

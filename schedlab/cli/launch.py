@@ -1,0 +1,43 @@
+"""The command that starts the app."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from schedlab.bundle import OPEN_VARIABLE, ROOT
+from schedlab.errors import InputError
+
+# The same as .streamlit/config.toml, which Streamlit reads only beside the script.
+_SETTINGS = {
+    "server.address": "localhost",
+    "server.showEmailPrompt": "false",
+    "server.maxUploadSize": "500",
+    "server.fileWatcherType": "none",
+    "browser.gatherUsageStats": "false",
+    "client.toolbarMode": "viewer",
+}
+
+
+def app(
+    file: Annotated[Path | None, typer.Argument(help="A design, config, script or log to open.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
+) -> None:
+    """Start the app on localhost."""
+    settings = (
+        _SETTINGS | ({"server.port": str(port)} if port else {}) | ({} if browser else {"server.headless": "true"})
+    )
+    environment = dict(os.environ)
+    if file is not None:
+        if not file.exists():
+            raise InputError(str(file), "There is no such file.", "Check the path.")
+        environment[OPEN_VARIABLE] = str(file.resolve())
+    command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
+    command += [f"--{name}={value}" for name, value in settings.items()]
+    if os.name == "posix":
+        os.execve(sys.executable, command, environment)  # So that a signal to this process stops the server.
+    raise typer.Exit(subprocess.run(command, env=environment, check=False).returncode)

@@ -1,0 +1,82 @@
+"""The commands that look at a design: curve, explain, check and report."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from schedlab.cli.options import File, Param, RunLength, Values, Variant, count, load
+
+
+def curve(
+    file: File,
+    param: Param = None,
+    length: RunLength = None,
+    at: Annotated[str | None, typer.Option(metavar="N,N,…", help="Only these steps.")] = None,
+    values: Values = None,
+    variant: Variant = None,
+) -> None:
+    """Print a schedule's values as CSV, in full precision."""
+    from schedlab.design.table import curve_lines
+
+    design = load(file, values, length, variant)
+    name = design.schedule_name(param)
+    schedule = design.schedules[name]
+    steps = None if at is None else [count(step, "--at") for step in at.split(",") if step.strip()]
+    sys.stdout.writelines(curve_lines({name: schedule}, steps))
+    if failure := schedule.failure(max(steps) if steps else None):
+        typer.echo(f"error: {name}: {failure}", err=True)
+        raise typer.Exit(1)
+
+
+def explain(
+    file: File,
+    at: Annotated[str | None, typer.Option(metavar="N", help="Show the arithmetic of this step.")] = None,
+    param: Param = None,
+    length: RunLength = None,
+    values: Values = None,
+    variant: Variant = None,
+) -> None:
+    """Say what a design does, or how one step got its value."""
+    from schedlab.analysis.explain import describe, describe_curriculum, explain_step
+
+    design = load(file, values, length, variant)
+    if at is not None:
+        name, step = design.schedule_name(param), count(at, "--at")
+        typer.echo(f"{name} at step {step:,}: " + "\n".join(explain_step(design.schedules[name], step)))
+        return
+    names = design.schedules if param is None else [design.schedule_name(param)]
+    parts = [(name, describe(design.schedules[name])) for name in names]
+    if design.curriculum and design.curriculum.parameters and param is None:
+        parts.append(("curriculum", describe_curriculum(design.curriculum)))
+    blocks = ["\n".join([title, *("  " * (s.depth + 1) + s.text for s in sentences)]) for title, sentences in parts]
+    typer.echo("\n\n".join(blocks) or "The design is empty.")
+
+
+def check(
+    file: File,
+    trace: Annotated[Path | None, typer.Option(metavar="PATH", help="Rewards to check the curriculum on.")] = None,
+    length: RunLength = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    values: Values = None,
+    variant: Variant = None,
+) -> None:
+    """Look for known mistakes. Exits with 1 if one is an error."""
+    from schedlab.analysis.check import check as check_design
+
+    design, rewards = load(file, values, length, variant), None
+    if trace is not None:
+        from schedlab.traces import read_trace
+
+        rewards = read_trace(trace)
+    findings = check_design(design, rewards)
+    if as_json:
+        rows = [{key: getattr(found, key) for key in ("code", "severity", "message", "place")} for found in findings]
+        typer.echo(json.dumps(rows, indent=2))
+    else:
+        lines = [f"{found.place}: {found.severity} [{found.code}] {found.message}" for found in findings]
+        typer.echo("\n".join(lines) or "No findings.")
+    if any(found.severity == "error" for found in findings):
+        raise typer.Exit(1)

@@ -1,0 +1,198 @@
+"""Edits of a stack. Each gives a new stack, and leaves the old one as it was."""
+
+import ast
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+from schedlab.errors import InputError
+from schedlab.formula import Formula
+from schedlab.frozen import build
+from schedlab.schedules import operators
+from schedlab.schedules.operators import InTurn, Multiply
+from schedlab.schedules.schedule import Schedule
+from schedlab.schedules.shapes import Constant, Piecewise
+from schedlab.schedules.stage import STAGES, Context, Path, Stage
+from schedlab.schedules.torch.absolute import CyclicLR, LambdaLR, OneCycleLR
+from schedlab.schedules.torch.chainable import ExponentialLR
+from schedlab.schedules.torch.containers import ChainedScheduler, SequentialLR
+
+_STEP_FIELDS = (
+    *("length", "milestones", "total_iters", "step_size", "T_max", "T_0"),
+    *("step_size_up", "step_size_down", "anneal_epochs", "patience", "cooldown"),
+)
+
+
+def is_group(stage: Stage) -> bool:
+    """Whether it holds a list of members."""
+    return stage.holds in ("stages", "schedulers")
+
+
+def new_stage(kind: str, context: Context) -> Stage:
+    return build(STAGES[kind], STAGES[kind].starter(context))
+
+
+def stage_at(stack: Stage, path: Path) -> Stage:
+    return stage_at(stack.children[path[0]], path[1:]) if path else stack
+
+
+def stored_path(schedule: Schedule, live_path: Path) -> Path:
+    """The place in the stack, muted stages and all, of a stage of `schedule.live`."""
+    stage, path = schedule.stack, []
+    for index in live_path:
+        path.append([i for i, child in enumerate(stage.children) if child.unmuted(schedule.context())][index])
+        stage = stage.children[path[-1]]
+    return tuple(path)
+
+
+def edited(schedule: Schedule, path: Path, edit: Callable[[Stage], Stage | None]) -> Schedule:
+    """The schedule with the stage at `path` changed, or removed if `edit` gives None."""
+
+    def inside(stage: Stage, rest: Path) -> Stage | None:
+        if not rest:
+            return edit(stage)
+        index, members = rest[0], list(stage.children)
+        if (member := inside(members[index], rest[1:])) is None:
+            return stage.without(index, context)
+        members[index] = member
+        if is_group(stage) and stage.family == "torch" and member.family != "torch":
+            stage = swapped(stage, context)
+        try:
+            return stage.with_children(members)
+        except InputError:
+            # The new member has no length of its own, so the old timing is written out.
+            if isinstance(stage, InTurn):
+                return stage.replace(milestones=stage.starts(context)[1:], **{stage.holds: members})
+            if isinstance(stage, operators.Repeat):
+                return stage.replace(length=stage.period(context), stage=member)
+            raise
+
+    context = schedule.context()
+    return schedule.replace(stack=inside(schedule.stack, path) or Constant())
+
+
+def _durations(members: Sequence[Stage], context: Context) -> list[int]:
+    """How long each member would last in turn: its own length if that leaves room, or else an even share."""
+    spans = [member.span(context) for member in members]
+    return [span if span and span < context.length else max(1, context.length // len(members)) for span in spans]
+
+
+def grouped(
+    members: Sequence[Stage], in_turn: bool, context: Context, *, torch: bool = True, starts: Sequence[int] = ()
+) -> Stage:
+    """The members at the same time or one after another: in torch's container if they are all torch's."""
+    torch = torch and all(member.family == "torch" for member in members)
+    if not in_turn:
+        return ChainedScheduler(schedulers=tuple(members)) if torch else Multiply(stages=tuple(members))
+    milestones = tuple(starts[1:] if starts else accumulate(_durations(members, context)[:-1]))
+    if torch:
+        return SequentialLR(schedulers=tuple(members), milestones=milestones)
+    own = [member.span(context) for member in members[:-1]] == [b - a for a, b in pairwise([0, *milestones])]
+    return operators.Sequence(stages=tuple(members), milestones=None if own else milestones)
+
+
+def regrouped(group: Stage, in_turn: bool, context: Context) -> Stage:
+    return grouped(group.children, in_turn, context).replace(muted=group.muted)
+
+
+def swapped(group: Stage, context: Context) -> Stage:
+    """torch's container for the operator, or the operator for torch's container."""
+    starts = group.starts(context) if isinstance(group, InTurn) else []
+    other = grouped(group.children, bool(starts), context, torch=group.family != "torch", starts=starts)
+    return other.replace(muted=group.muted)
+
+
+def added(stage: Stage, member: Stage, context: Context) -> Stage:
+    """`member` at the end of a group, or beside a single stage."""
+    if not is_group(stage):
+        return member if stage == Constant() else grouped([stage, member], False, context)
+    members, torch = [*stage.children, member], stage.family == "torch"
+    if not isinstance(stage, InTurn):
+        return grouped(members, False, context, torch=torch).replace(muted=stage.muted)
+    starts, end = stage.starts(context), stage.span(context)
+    starts.append(end if end and end < context.length else max(starts[-1], (starts[-1] + context.length) // 2))
+    return grouped(members, True, context, torch=torch, starts=starts).replace(muted=stage.muted)
+
+
+def moved(group: Stage, index: int, by: int, context: Context) -> Stage:
+    """Two members trade places. In a sequence each takes its duration along."""
+    order = list(range(len(group.children)))
+    order[index], order[index + by] = order[index + by], order[index]
+    members = [group.children[i] for i in order]
+    if not isinstance(group, InTurn):
+        return group.with_children(members)
+    starts = group.starts(context)
+    lasts = [b - a for a, b in pairwise([*starts, max(context.length, starts[-1] + 1)])]
+    starts = [0, *accumulate(lasts[i] for i in order[:-1])]
+    return grouped(members, True, context, torch=group.family == "torch", starts=starts).replace(muted=group.muted)
+
+
+def wrapped(stage: Stage, kind: str, context: Context) -> Stage:
+    """The stage nested in a new operator; `multiply` and `sequence` become torch's containers where they can."""
+    if kind in ("multiply", "sequence"):
+        return grouped([stage], kind == "sequence", context)
+    fields = STAGES[kind].starter(context) | {"stage": stage}
+    if kind == "repeat" and not 0 < (stage.span(context) or 0) < context.length:
+        fields["length"] = "25%"
+    return build(STAGES[kind], fields)
+
+
+def with_start(group: InTurn, index: int, step: int, context: Context) -> Stage:
+    """Member `index` takes over at `step`. A member that ended right at the old boundary follows it."""
+    starts, members = group.starts(context), list(group.children)
+    ends = [*starts[1:], max(context.length, starts[-1] + 1)]
+    step = min(max(step, starts[index - 1] + 1), ends[index] - 1)
+    for neighbour, duration in ((index - 1, step - starts[index - 1]), (index, ends[index] - step)):
+        if members[neighbour].span(context) == ends[neighbour] - starts[neighbour]:
+            members[neighbour] = with_span(members[neighbour], duration, context) or members[neighbour]
+    starts[index] = step
+    return grouped(members, True, context, torch=group.family == "torch", starts=starts).replace(muted=group.muted)
+
+
+def span_field(stage: Stage) -> str | None:
+    """The one field that says how long the stage takes."""
+    names = ("length", "total_iters", "T_max", "total_steps", "anneal_epochs")
+    return next((name for name in names if name in type(stage).model_fields and not stage.children), None)
+
+
+def with_span(stage: Stage, steps: int, context: Context) -> Stage | None:
+    """The stage taking `steps` steps, if one field says so. A percentage stays a percentage."""
+    if (name := span_field(stage)) is None:
+        return None
+    share = isinstance(getattr(stage, name), str)
+    return stage.replace(**{name: f"{100 * steps / context.length:.12g}%" if share else steps})
+
+
+def rescaled(stage: Stage, ratio: float) -> Stage:
+    """The same curve on a clock that ticks `ratio` times as often."""
+
+    def scaled(steps: Any) -> Any:
+        if isinstance(steps, tuple):
+            return tuple(map(scaled, steps))
+        return max(round(steps * ratio), 1) if steps and not isinstance(steps, str) else steps
+
+    def slowed(function: Any) -> Any:
+        if isinstance(function, Formula):
+            step = ast.parse(f"step / {ratio!r}", mode="eval").body
+            return ast.unparse(_Substitute(step).visit(ast.parse(function.text)))
+        return tuple(map(slowed, function)) if isinstance(function, tuple) else rescaled(function, ratio)
+
+    changes = {name: scaled(value) for name, value in stage if name in _STEP_FIELDS}
+    if isinstance(stage, Piecewise):
+        changes["points"] = [(scaled(step), value) for step, value in stage.points]
+    elif isinstance(stage, OneCycleLR):
+        changes["total_steps"] = scaled(stage.total)
+    elif isinstance(stage, ExponentialLR | CyclicLR) and stage.gamma > 0:
+        changes["gamma"] = stage.gamma ** (1 / ratio)
+    elif isinstance(stage, LambdaLR):
+        changes["lr_lambda"] = slowed(stage.lr_lambda)
+    stage = stage.replace(**changes)
+    return stage.with_children([rescaled(child, ratio) for child in stage.children]) if stage.children else stage
+
+
+class _Substitute(ast.NodeTransformer):
+    def __init__(self, step: ast.expr) -> None:
+        self.step = step
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self.step if node.id == "step" else node
