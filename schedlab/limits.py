@@ -28,6 +28,8 @@ SCRIPT_STEPS = 300_000
 """Statements and expressions followed in one script."""
 FORMULA_CHARACTERS = 4_000
 FORMULA_DEPTH = 60
+CSV_STEPS = 2_000_000
+"""Rows of a CSV that the app builds in memory. The command line streams any number."""
 LINK_CHARACTERS = 8_000
 DRAWS = 10_000
 LOG_FILES = 10_000

@@ -6,13 +6,14 @@ from typing import get_args
 
 import numpy as np
 
+from schedlab.analysis.clocks import counted_in
 from schedlab.analysis.resume import resumed
 from schedlab.analysis.stack_checks import cosine_rebound, schedule_unfinished, stage_inert, torch_raises
 from schedlab.analysis.subject import Subject
 from schedlab.design.findings import Finding, Fix
 from schedlab.errors import InputError
 from schedlab.numerals import percent, show
-from schedlab.schedules import Run, Schedule
+from schedlab.schedules import Run
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure, Unit
 from schedlab.schedules.editing import rescaled
 from schedlab.schedules.torch.chainable import ExponentialLR
@@ -67,12 +68,6 @@ def _gentler_gamma(subject: Subject) -> Fix | None:
     return None
 
 
-def as_stepped(schedule: Schedule, run: Run, unit: Unit) -> tuple[Schedule, float]:
-    """The schedule when step() is called once for each `unit`, and the calls in one tick of its own clock."""
-    ratio = float(run.ratio(schedule.clock, unit))
-    return schedule.replace(length=max(1, round(schedule.length * ratio)), stepped_on=None, resume=None), ratio
-
-
 def _symptoms(subject: Subject) -> bool:
     checks = (torch_raises, cosine_rebound, schedule_unfinished, value_collapse, stage_inert)
     return any(next(check(subject), None) for check in checks)
@@ -88,7 +83,7 @@ def clock_mismatch(subject: Subject, run: Run) -> Iterator[Finding]:
     decays = len(values) > 0 and values[-1] < subject.curve.peak / 2
     for unit in get_args(Unit):
         try:
-            meant, ratio = as_stepped(schedule, run, unit)
+            meant, ratio = counted_in(schedule, run, unit)
         except InputError:
             continue
         # The lengths would fit the run if they were counted in `unit`, and as it is they do not.

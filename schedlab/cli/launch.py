@@ -11,16 +11,6 @@ import typer
 from schedlab.bundle import OPEN_VARIABLE, ROOT
 from schedlab.errors import InputError
 
-# The same as .streamlit/config.toml, which Streamlit reads only beside the script.
-_SETTINGS = {
-    "server.address": "localhost",
-    "server.showEmailPrompt": "false",
-    "server.maxUploadSize": "500",
-    "server.fileWatcherType": "none",
-    "browser.gatherUsageStats": "false",
-    "client.toolbarMode": "viewer",
-}
-
 
 def app(
     file: Annotated[Path | None, typer.Argument(help="A design, config, script or log to open.")] = None,
@@ -28,16 +18,14 @@ def app(
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:
     """Start the app on localhost."""
-    settings = (
-        _SETTINGS | ({"server.port": str(port)} if port else {}) | ({} if browser else {"server.headless": "true"})
-    )
     environment = dict(os.environ)
     if file is not None:
         if not file.exists():
             raise InputError(str(file), "There is no such file.", "Check the path.")
         environment[OPEN_VARIABLE] = str(file.resolve())
+    # Streamlit takes its settings (localhost, no statistics) from the .streamlit folder beside the script.
     command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
-    command += [f"--{name}={value}" for name, value in settings.items()]
+    command += [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * (not browser)
     if os.name == "posix":
         os.execve(sys.executable, command, environment)  # So that a signal to this process stops the server.
     raise typer.Exit(subprocess.run(command, env=environment, check=False).returncode)

@@ -25,7 +25,7 @@ def curve(
     name = design.schedule_name(param)
     schedule = design.schedules[name]
     steps = None if at is None else [count(step, "--at") for step in at.split(",") if step.strip()]
-    sys.stdout.writelines(curve_lines({name: schedule}, steps))
+    sys.stdout.writelines(curve_lines(name, schedule, steps))
     if failure := schedule.failure(max(steps) if steps else None):
         typer.echo(f"error: {name}: {failure}", err=True)
         raise typer.Exit(1)

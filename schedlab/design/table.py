@@ -2,11 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from schedlab import limits
 from schedlab.schedules import Schedule
+from schedlab.schedules.outline import outline
 from schedlab.schedules.stage import BLOCK
 
 
@@ -15,22 +17,26 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def curve_lines(schedules: Mapping[str, Schedule], steps: Sequence[int] | None = None) -> Iterator[str]:
-    """A column for each schedule and parameter group, in pieces of bounded size. Rows end where torch raises."""
-    columns = {
-        f"{name}[{group}]" if group else name: (schedule, group)
-        for name, schedule in schedules.items()
-        for group in range(len(schedule.bases))
-    }
+def curve_lines(name: str, schedule: Schedule, steps: Sequence[int] | None = None) -> Iterator[str]:
+    """A column for each parameter group, in pieces of bounded size. Steps from where torch raises have no row."""
+    groups = range(len(schedule.bases))
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(["step", *map(as_text, columns)])
+    csv.writer(header, lineterminator="\n").writerow(
+        ["step", *(as_text(f"{name}[{g}]" if g else name) for g in groups)]
+    )
     yield header.getvalue()
-    wanted = range(max(schedule.length for schedule in schedules.values()) + 1) if steps is None else steps
+    wanted = range(schedule.length + 1) if steps is None else steps
     for first in range(0, len(wanted), BLOCK):
         at = np.array(wanted[first : first + BLOCK], dtype=np.int64)
-        table = np.array([schedule.values(at, group) for schedule, group in columns.values()])
-        known = ~np.isnan(table).all(axis=0)
+        table = [schedule.values(at, group) for group in groups]
+        known = ~np.isnan(table[0])
         cells = [map(repr, column[known].tolist()) for column in (at, *table)]
-        yield "".join(",".join(row) + "\n" for row in zip(*cells, strict=True)).replace("nan", "")
+        yield "".join(",".join(row) + "\n" for row in zip(*cells, strict=True))
         if steps is None and not known.all():
             return
+
+
+def curve_csv(name: str, schedule: Schedule) -> str:
+    """Every step; of a very long run, the steps that draw it."""
+    steps = None if schedule.length <= limits.CSV_STEPS else [int(step) for step in outline(schedule).steps]
+    return "".join(curve_lines(name, schedule, steps))

@@ -11,10 +11,10 @@ from schedlab.frozen import build
 from schedlab.schedules import operators
 from schedlab.schedules.operators import InTurn, Multiply
 from schedlab.schedules.schedule import Schedule
-from schedlab.schedules.shapes import Constant, Piecewise
+from schedlab.schedules.shapes import Constant, Linear, Piecewise
 from schedlab.schedules.stage import STAGES, Context, Path, Stage
 from schedlab.schedules.torch.absolute import CyclicLR, LambdaLR, OneCycleLR
-from schedlab.schedules.torch.chainable import ExponentialLR
+from schedlab.schedules.torch.chainable import ExponentialLR, Geometric, LinearLR, Timed
 from schedlab.schedules.torch.containers import ChainedScheduler, SequentialLR
 
 _STEP_FIELDS = (
@@ -112,6 +112,18 @@ def added(stage: Stage, member: Stage, context: Context) -> Stage:
     starts, end = stage.starts(context), stage.span(context)
     starts.append(end if end and end < context.length else max(starts[-1], (starts[-1] + context.length) // 2))
     return grouped(members, True, context, torch=torch, starts=starts).replace(muted=stage.muted)
+
+
+def warmed_up(stage: Stage, context: Context) -> Stage:
+    """The stage with a linear warm-up over the first 5% of the run, at the same time as all that it does."""
+    warm_up: Stage = Linear(start=0, end=1, length="5%" if context.length >= 20 else 1)
+    # In a chain, LinearLR is a clean factor only on members that just multiply.
+    if all(isinstance(member, ChainedScheduler | Geometric | Timed) for _, member in stage.walk()):
+        warm_up = LinearLR(start_factor=0.01, total_iters=max(1, context.steps("5%")))
+    fits = isinstance(stage, Multiply) or (isinstance(stage, ChainedScheduler) and warm_up.family == "torch")
+    if fits and not stage.muted:
+        return stage.with_children([warm_up, *stage.children])
+    return warm_up if stage == Constant() else grouped([warm_up, stage], False, context)
 
 
 def moved(group: Stage, index: int, by: int, context: Context) -> Stage:

@@ -1,0 +1,3 @@
+from schedlab.ui import frame
+
+frame.show("compare")

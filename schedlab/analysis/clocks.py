@@ -1,0 +1,37 @@
+"""A schedule on other clocks: converted, or stepped on the wrong one."""
+
+from contextlib import suppress
+from typing import get_args
+
+from schedlab.schedules import Run, Schedule
+from schedlab.schedules.clocks import Clock, MissingFigure, Unit
+from schedlab.schedules.editing import rescaled
+from schedlab.schedules.outline import Outline, outline
+
+
+def ratios(run: Run, clock: Clock) -> dict[Unit, float]:
+    """The units that the run's figures reach, the clock first, each with how many of it make one tick."""
+    found: dict[Unit, float] = {clock: 1.0}
+    for unit in get_args(Unit):
+        with suppress(MissingFigure):
+            found[unit] = float(run.ratio(clock, unit))
+    return found
+
+
+def counted_in(schedule: Schedule, run: Run, unit: Unit) -> tuple[Schedule, float]:
+    """The same stack with the run's length counted in `unit`, and how many of that make one tick of its clock."""
+    ratio = float(run.ratio(schedule.clock, unit))
+    return schedule.replace(length=max(1, round(schedule.length * ratio)), stepped_on=None, resume=None), ratio
+
+
+def converted(schedule: Schedule, run: Run, clock: Clock) -> Schedule:
+    """The same curve, written in another clock."""
+    moved, ratio = counted_in(schedule, run, clock)
+    return moved.replace(clock=clock, stack=rescaled(schedule.stack, ratio))
+
+
+def mistimed(schedule: Schedule, run: Run, unit: Unit) -> Outline:
+    """What the run gets, against the schedule's own clock, when step() is called once for each `unit`."""
+    stepped, ratio = counted_in(schedule, run, unit)
+    curve = outline(schedule, 0, stepped.length)
+    return Outline(curve.steps / ratio, curve.values)

@@ -1,0 +1,19 @@
+"""The example designs, which are plain design files."""
+
+from functools import cache
+
+from schedlab.bundle import EXAMPLES
+from schedlab.design.file import loads
+from schedlab.design.model import Design
+
+FIRST = "chained"
+"""The one that the app opens on."""
+
+
+@cache
+def example(name: str) -> Design:
+    return loads((EXAMPLES / f"{name}.yaml").read_text(encoding="utf-8"), f"{name}.yaml")
+
+
+def examples() -> dict[str, Design]:
+    return {path.stem: example(path.stem) for path in sorted(EXAMPLES.glob("*.yaml"))}

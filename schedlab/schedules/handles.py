@@ -1,0 +1,64 @@
+"""The parts of a schedule that can be dragged on its plot: knots, and the boundaries of a sequence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from schedlab.schedules.editing import edited, stage_at, stored_path, with_start
+from schedlab.schedules.operators import InTurn
+from schedlab.schedules.outline import Turn, turns
+from schedlab.schedules.schedule import Schedule
+from schedlab.schedules.shapes import Piecewise
+
+_MOST = 100
+
+
+@dataclass(frozen=True)
+class Handle:
+    turn: Turn
+    index: int
+    step: int
+    value: float | None
+    """A knot's place on the drawn curve; None for a boundary."""
+    scale: float = 1.0
+    """What the rest of the stack makes of the knot's factor."""
+
+
+def handles(schedule: Schedule) -> list[Handle]:
+    context, found = schedule.context(), []
+    for turn in turns(schedule.live, context):
+        if isinstance(turn.stage, InTurn):
+            starts = turn.stage.starts(context)
+            found += [Handle(turn, index, turn.start + starts[index], None) for index in range(1, len(starts))]
+        elif isinstance(turn.stage, Piecewise) and len(turn.stage.points) <= _MOST:
+            steps, factors = turn.stage.knots(context)
+            flat = turn.stage.replace(points=[(step, 1) for step, _ in turn.stage.points])
+            rest = edited(schedule, stored_path(schedule, turn.path), lambda _, flat=flat: flat)  # type: ignore[misc]
+            scales = rest.values(np.clip(turn.start + steps, 0, max(min(turn.end - 1, schedule.length), 0)))
+            for index, (step, factor, scale) in enumerate(zip(steps + turn.start, factors, scales, strict=True)):
+                scale = scale if np.isfinite(scale) and scale else schedule.base or 1
+                if step <= turn.end:
+                    found.append(Handle(turn, index, int(step), float(factor * scale), float(scale)))
+    return [handle for handle in found if handle.step <= schedule.length]
+
+
+def dragged(schedule: Schedule, handle: Handle, step: float, value: float) -> Schedule:
+    """The schedule with a handle moved. It stops at its neighbours."""
+    context, path = schedule.context(), stored_path(schedule, handle.turn.path)
+    stage, own = stage_at(schedule.stack, path), max(round(min(step, schedule.length)) - handle.turn.start, 0)
+    if isinstance(stage, InTurn):
+        index = stored_path(schedule, (*handle.turn.path, handle.index))[-1]
+        # Muted members before it hold time in the stored stack that the plot does not show.
+        own += stage.starts(context)[index] - (handle.step - handle.turn.start)
+        return edited(schedule, path, lambda _: with_start(stage, index, own, context))
+    assert isinstance(stage, Piecewise)
+    steps, points = [0, *stage.knots(context)[0], np.inf], list(stage.points)
+    at, factor = points[handle.index]
+    own = int(min(max(own, steps[handle.index]), steps[handle.index + 2]))
+    if own != steps[handle.index + 1]:
+        at = f"{100 * own / context.length:.12g}%" if isinstance(at, str) else own
+    if value != handle.value:
+        factor = float(f"{value / handle.scale:.3g}")
+        factor = max(factor, 0) if all(other >= 0 for _, other in points) else factor
+    points[handle.index] = (at, factor)
+    return edited(schedule, path, lambda _: stage.replace(points=points))

@@ -1,0 +1,166 @@
+"""The editor of a stack: a card for each stage, with a form made from its fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from schedlab.design.model import Design
+from schedlab.errors import InputError
+from schedlab.schedules import STAGES, Schedule, Stage, editing
+from schedlab.schedules.operators import InTurn
+from schedlab.schedules.stage import Context, Path
+from schedlab.schedules.torch.plateau import Metric, ReduceLROnPlateau
+from schedlab.ui import fields, state, text
+
+_ORDERS = ["At the same time", "One after another"]
+_NESTS = {
+    "multiply": "a group, at the same time",
+    "sequence": "a group, one after another",
+    "repeat": "repeat",
+    "clamp": "clamp",
+}
+_UP_FRONT = 3
+Change = Callable[[Design], Design]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a stage is in the design."""
+
+    name: str
+    context: Context
+    path: Path = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}.stage.{'-'.join(map(str, self.path))}"
+
+    def member(self, index: int) -> "Place":
+        return Place(self.name, self.context, (*self.path, index))
+
+    def edit(self, edit: Callable[[Stage], Stage | None]) -> Change:
+        return lambda d: d.with_schedule(self.name, editing.edited(d.schedules[self.name], self.path, edit))
+
+    def put(self, design: Design, stage: Stage) -> Design:
+        return self.edit(lambda _: stage)(design)
+
+
+def editor(name: str, schedule: Schedule) -> None:
+    place = Place(name, schedule.context())
+    if editing.is_group(schedule.stack):
+        _group(schedule.stack, place, {})
+    else:
+        _card(schedule.stack, place, {})
+        _add(place)
+
+
+def _add(place: Place) -> None:
+    def add(kind: str) -> Change:
+        return place.edit(lambda stage: editing.added(stage, editing.new_stage(kind, place.context), place.context))
+
+    edits = {"**Warm-up** over the first 5%": place.edit(partial(editing.warmed_up, context=place.context))}
+    for kind, stage in STAGES.items():
+        if stage.holds != "schedulers":
+            edits[f"{kind} :gray[{stage.family}]"] = add(kind)
+    fields.menu("Add a stage", edits, f"{place.key}.add", icon=":material/add:")
+
+
+def _header(stage: Stage, place: Place, moves: dict[str, Change]) -> None:
+    edits = moves | {"Unmute" if stage.muted else "Mute": place.edit(lambda s: s.replace(muted=not s.muted))}
+    if editing.is_group(stage) and all(member.family == "torch" for member in stage.children):
+        other = editing.swapped(stage, place.context).kind
+        edits[f"Use {other} instead"] = place.edit(partial(editing.swapped, context=place.context))
+    for kind, words in _NESTS.items():
+        edits[f"Nest in {words}"] = place.edit(partial(editing.wrapped, kind=kind, context=place.context))
+    if len(stage.children) == 1:
+        edits["Keep only its member"] = place.edit(lambda s: s.children[0])
+    edits["Remove"] = place.edit(lambda _: None)
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", wrap=False):
+        fields.bound(
+            st.toggle,
+            f"**{stage.kind}**",
+            not stage.muted,
+            lambda design, on: place.put(design, stage.replace(muted=not on)),
+            f"{place.key}.on",
+            help=f"{stage.summary()}\n\n{text.plain(stage.formula)}\n\nSwitch it off to mute it.",
+        )
+        fields.menu("Edit", edits, f"{place.key}.menu", type="tertiary", size="small")
+
+
+def _group(group: Stage, place: Place, moves: dict[str, Change]) -> None:
+    def regroup(design: Design, order: str) -> Design:
+        return place.put(design, editing.regrouped(group, order == _ORDERS[1], place.context))
+
+    in_turn = isinstance(group, InTurn)
+    _header(group, place, moves)
+    with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
+        options = {"options": _ORDERS, "required": True, "label_visibility": "collapsed"}
+        fields.bound(st.segmented_control, "Order", _ORDERS[in_turn], regroup, f"{place.key}.order", **options)
+        _add(place)
+    if in_turn and len(group.children) > 1:
+        fields.field(group, "milestones", place.put, place.key, placeholder="Each member lasts its own length")
+    for index, member in enumerate(group.children):
+        shifts = {"Move up": -1, "Move down": 1}
+        _card(
+            member,
+            place.member(index),
+            {
+                label: place.edit(partial(editing.moved, index=index, by=by, context=place.context))
+                for label, by in shifts.items()
+                if 0 <= index + by < len(group.children)
+            },
+        )
+
+
+def _card(stage: Stage, place: Place, moves: dict[str, Change]) -> None:
+    with st.container(border=True, key=f"card.{place.key}", gap="xxsmall"):
+        if editing.is_group(stage):
+            _group(stage, place, moves)
+            return
+        _header(stage, place, moves)
+        names = [name for name in type(stage).model_fields if name not in ("muted", "metric", stage.holds)]
+        given = [name for name in names if getattr(stage, name) is not None]
+        front = names if len(names) <= _UP_FRONT + 1 else given[:_UP_FRONT]
+        key = f"{place.key}.{stage.kind}"
+        fields.row(stage, front, place.put, key, across=_UP_FRONT + 1)
+        if rest := [name for name in names if name not in front]:
+            with st.expander("More arguments", key=f"{key}.more", on_change="rerun", type="compact") as more:
+                if more.open:
+                    fields.row(stage, rest, place.put, key)
+        if isinstance(stage, ReduceLROnPlateau):
+            with st.expander(
+                "The metric that it watches", key=f"{key}.watch", on_change="rerun", type="compact"
+            ) as box:
+                if box.open:
+                    _metric(stage, place)
+        for member in stage.children:
+            _card(member, place.member(0), {})
+            if not editing.is_group(member):
+                _add(place.member(0))
+
+
+def _metric(stage: ReduceLROnPlateau, place: Place) -> None:
+    def put(design: Design, metric: Metric) -> Design:
+        return place.put(design, stage.replace(metric=metric))
+
+    def uploaded() -> None:
+        from schedlab.traces.metric import read_metric
+
+        if file := st.session_state[f"{place.key}.file"]:
+            column = st.session_state[f"{place.key}.column"].strip() or None
+            try:
+                values = read_metric(file.name, file.getvalue(), column)
+            except InputError as error:
+                state.report(error)
+            else:
+                state.change(lambda design: put(design, stage.metric.replace(values=values)))
+
+    if stage.metric.values:
+        label = f"Drop your {len(stage.metric.values):,} values"
+        fields.action(label, lambda design: put(design, stage.metric.replace(values=None)), f"{place.key}.synthetic")
+    else:
+        fields.row(stage.metric, ["start", "end", "half_life", "noise", "seed"], put, f"{place.key}.metric")
+    st.file_uploader("Your own: a table with a row for each step()", key=f"{place.key}.file", on_change=uploaded)
+    st.text_input("Its column, if it has several", key=f"{place.key}.column", on_change=uploaded)

@@ -1,0 +1,120 @@
+"""What is on every page: the navigation and the toolbar. A page's own part is `render()` in its module."""
+
+from importlib import import_module
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from schedlab.bundle import ROOT
+from schedlab.design import link
+from schedlab.design.file import dumps
+from schedlab.errors import InputError
+from schedlab.ui import opening, state, text
+
+# Each page's title, by its address, which is also the name of its module in `schedlab.ui`.
+# They have no icons: Streamlit would fetch one for the browser's tab from a font service.
+PAGES = {
+    "design": "Design",
+    "curriculum": "Curriculum",
+    "export": "Export",
+    "gallery": "Gallery",
+    "compare": "Compare",
+    "fit": "Fit",
+    "learn": "Learn",
+    "try_it": "Try it",
+}
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 4rem min(2rem, 3vw) 3rem; }
+@media (min-width: 641px) {
+  [data-testid="stColumn"]:has([class*="st-key-beside"]) { position: sticky; top: 4rem; align-self: flex-start; }
+}
+</style>"""
+
+
+def _page(name: str) -> st.Page:
+    home = name == "design"
+    return st.Page(ROOT / "pages" / f"{name}.py", title=PAGES[name], default=home, url_path="home" if home else name)
+
+
+def _go_home() -> None:
+    st.switch_page(_page("design"), query_params=st.query_params.to_dict())
+
+
+def _navigation() -> st.Page:
+    # Streamlit serves the first page at / alone, so a hidden one answers at /design.
+    alias = st.Page(_go_home, title="Design", url_path="design", visibility="hidden")
+    return st.navigation([*map(_page, PAGES), alias], position="top")
+
+
+def navigate() -> None:
+    page = _navigation()
+    st.session_state.navigated = True
+    page.run()
+
+
+def show(name: str) -> None:
+    """Run a page. It also works when Streamlit has skipped app.py, as it does for a deep link into a fresh server."""
+    if not st.session_state.pop("navigated", False):
+        _navigation()
+    st.set_page_config(page_title=f"{PAGES[name]} · schedlab", page_icon="📉", layout="wide")
+    opening.open_from_command_line()
+    if (wanted := st.session_state.pop("next_page", name)) != name:
+        st.switch_page(_page(wanted))
+    st.html(_STYLE)
+    state.workspace()
+    toolbar, messages, body = st.container(), st.container(), st.container()
+    with messages:
+        if error := state.take_error():
+            text.error(error)
+        opening.panel()
+    with toolbar:
+        _toolbar()
+    with body:
+        try:
+            import_module(f"schedlab.ui.{name}").render()
+        except InputError as problem:
+            text.error(problem)
+    state.remember()
+
+
+def page_link(name: str, label: str) -> None:
+    st.page_link(_page(name), label=label, icon=":material/arrow_forward:")
+
+
+def _toolbar() -> None:
+    history = state.workspace().history
+    design = history.present
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        opening.button()
+        with st.popover("Save and share", icon=":material/save:", key="share", on_change="rerun") as popover:
+            if popover.open:
+                _share()
+        st.button("Undo", icon=":material/undo:", on_click=state.undo, disabled=not history.past)
+        st.button("Redo", icon=":material/redo:", on_click=state.redo, disabled=not history.future)
+        title = design.title or (design.origin.name if design.origin else "")
+        st.markdown(f"&ensp;**{text.plain(title)}**" if title else "", width="content")
+
+
+def _share() -> None:
+    design, logs = state.design(), state.workspace().logs
+
+    def report() -> str:
+        from schedlab.report import report_html
+        from schedlab.traces import read_uploads
+
+        try:
+            return report_html(design, read_uploads(logs) if logs else None)
+        except InputError:
+            return report_html(design)
+
+    with st.container(horizontal=True):
+        st.download_button(
+            "Design file", dumps(design), "design.yaml", "application/yaml", on_click="ignore", type="primary"
+        )
+        st.download_button("HTML report", report, "report.html", "text/html", on_click="ignore")
+    if code := state.link_code():
+        st.caption("This link holds the whole design, without uploaded logs. Nothing is stored on the server.")
+        address = urlsplit(st.context.url or "")
+        st.code(f"{address.scheme}://{address.netloc}{address.path}?{link.PARAMETER}={code}", None, width=480)
+    else:
+        st.info("This design is too large for a link. Share the design file instead.")

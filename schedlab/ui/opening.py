@@ -1,0 +1,167 @@
+"""One "Open" for any design, config, script or log, with the questions that a file raises."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import streamlit as st
+
+from schedlab import files, limits
+from schedlab.bundle import OPEN_VARIABLE
+from schedlab.errors import InputError
+from schedlab.targets import ReadOptions, import_bytes
+from schedlab.targets.torch.script.values import LENGTH, NeedsValues
+from schedlab.ui import state, text
+from schedlab.ui.state import Upload
+
+_HEAD = 1 << 16
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The file that was opened last, or that is waiting for answers."""
+
+    name: str
+    data: bytes
+    options: ReadOptions = ReadOptions()
+    questions: dict[str, str] = field(default_factory=dict)
+    """Every name that was asked for, with its suggestion."""
+    waiting: bool = False
+    messages: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
+
+
+def _read(opening: Opening) -> None:
+    space = state.workspace()
+    try:
+        imported = import_bytes(opening.data, opening.name, opening.options)
+    except NeedsValues as error:
+        space.kept["opening"] = replace(opening, questions=opening.questions | error.names, waiting=True)
+    except InputError as error:
+        state.report(error)
+    else:
+        state.change(lambda _: imported.design)
+        space.kept["opening"] = replace(opening, waiting=False, messages=imported.messages, variants=imported.variants)
+        st.session_state.opened = st.session_state.get("opened", 0) + 1
+        if not imported.design.schedules and imported.design.curriculum:
+            state.go_to("curriculum")
+
+
+def open_files(uploads: Sequence[Upload]) -> None:
+    from schedlab.traces import is_log
+
+    logs = [upload for upload in uploads if is_log(upload[0], upload[1][:_HEAD])]
+    others = [upload for upload in uploads if upload not in logs]
+    if len(others) > 1:
+        names = ", ".join(name for name, _ in others[:5])
+        state.report(InputError(names, "Only one design, config or script can be open.", "Choose one, with any logs."))
+        return
+    if others:
+        _read(Opening(*others[0]))
+    if logs:
+        state.workspace().logs = tuple(logs)
+        state.go_to("curriculum")
+
+
+def open_from_command_line() -> None:
+    """`schedlab app FILE`: a new tab starts on that file, or on the logs and the config in that folder."""
+    path = os.environ.get(OPEN_VARIABLE)
+    if not path or "workspace" in st.session_state or {"d", "tab"} & set(st.query_params):
+        return
+    try:
+        if not os.path.isdir(path):
+            open_files([(os.path.basename(path), files.read_bytes(path, limits.LOG_BYTES))])
+            return
+        from schedlab.traces import is_log
+        from schedlab.traces.files import from_path
+
+        found = from_path(path)
+        chosen = [file for file in found if file.path.name == "configuration.yaml"][:1]
+        chosen += [file for file in found if is_log(file.name, file.head)]
+        if not chosen:
+            raise InputError(path, "The folder holds no log and no configuration.yaml.", "Choose a run's folder.")
+        open_files([(os.path.relpath(file.name, os.path.dirname(path)), file.read()) for file in chosen])
+    except InputError as error:
+        state.report(error)
+
+
+def button() -> None:
+    # A new key empties the uploader, so that the same file can be opened again.
+    upload_key = f"open.files.{st.session_state.get('uploads', 0)}"
+
+    def done() -> None:
+        st.session_state.uploads = st.session_state.get("uploads", 0) + 1
+        st.session_state["open"] = False
+
+    def uploaded() -> None:
+        open_files([(file.name, file.getvalue()) for file in st.session_state[upload_key]])
+        done()
+
+    def pasted() -> None:
+        open_files([("pasted text", st.session_state["open.text"].encode(errors="replace"))])
+        done()
+
+    with st.popover("Open", icon=":material/folder_open:", key="open", on_change="rerun") as popover:
+        if popover.open:
+            label = "A design, a trainer's config, a training script, or logs"
+            st.file_uploader(label, accept_multiple_files=True, key=upload_key, on_change=uploaded, width=480)
+            with st.form("paste", border=False, width=480):
+                st.text_area(
+                    "Or paste your code or config",
+                    key="open.text",
+                    height=180,
+                    placeholder="optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4)\n"
+                    "scheduler = CosineAnnealingLR(optimizer, T_max=100)",
+                    help="Code is read, never run.",
+                    persist_state="session",
+                )
+                st.form_submit_button("Read it", type="primary", on_click=pasted)
+
+
+def panel() -> None:
+    """What the last Open has to ask or to say."""
+    kept = state.workspace().kept
+    opening: Opening | None = kept.get("opening")
+    if opening is None or not (opening.waiting or opening.messages or opening.variants):
+        return
+    with st.container(border=True, gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            title = f"To read {opening.name}, schedlab needs" if opening.waiting else f"Opened {opening.name}"
+            st.markdown(f"**{text.plain(title)}**", width="stretch")
+            st.button("Cancel" if opening.waiting else "Close", type="tertiary", on_click=kept.pop, args=("opening",))
+        if opening.waiting:
+            _ask(opening)
+            return
+        for message in opening.messages[:8]:
+            st.caption(text.plain(message))
+        if len(opening.messages) > 8:
+            st.caption(f"And {len(opening.messages) - 8} more notes, which `schedlab import` lists.")
+        if opening.variants:
+            origin = state.design().origin
+            st.selectbox(
+                "The file holds several runs. Show",
+                opening.variants,
+                opening.variants.index(origin.variant) if origin and origin.variant in opening.variants else 0,
+                key="open.variant",
+                on_change=lambda: _read(
+                    replace(opening, options=replace(opening.options, variant=st.session_state["open.variant"]))
+                ),
+            )
+
+
+def _ask(opening: Opening) -> None:
+    def answered() -> None:
+        typed = {name: st.session_state[f"open.value.{name}"].strip() for name in opening.questions}
+        _read(replace(opening, options=replace(opening.options, values={k: v for k, v in typed.items() if v})))
+
+    with st.form("answers", border=False):
+        with st.container(horizontal=True):
+            for name, suggestion in opening.questions.items():
+                st.text_input(
+                    "How often step() is called in the run" if name == LENGTH else text.plain(name),
+                    opening.options.values.get(name, suggestion),
+                    key=f"open.value.{name}",
+                    help="The script's default is filled in. Change it if your run differs." if suggestion else None,
+                    width=260,
+                )
+        st.form_submit_button("Draw it", type="primary", on_click=answered)

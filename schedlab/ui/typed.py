@@ -1,0 +1,81 @@
+"""A field's value as the text in its box, and back."""
+
+import re
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from schedlab import yamltext
+from schedlab.errors import InputError, quoted
+from schedlab.formula import Formula
+from schedlab.numerals import show
+from schedlab.schedules.stage import Stage, dump_stage
+
+
+def choices(annotation: Any) -> list[Any]:
+    """The types that a field may hold, without None."""
+    if get_origin(annotation) is Annotated:
+        return choices(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for part in get_args(annotation) for kind in choices(part)]
+    return [] if annotation is NoneType else [annotation]
+
+
+def is_table(annotation: Any) -> bool:
+    """Whether it holds rows of numbers, such as knots."""
+    kinds = choices(annotation)
+    return get_origin(kinds[0]) is tuple and get_origin(get_args(kinds[0])[0]) is tuple
+
+
+def to_text(value: Any) -> str:
+    """
+    >>> to_text(3e-4), to_text(1 / 3), to_text((10, 20)), to_text(((0, 0.5), ("50%", 1.0)))
+    ('3e-4', '0.333333333333', '10, 20', '0, 0.5\\n50%, 1')
+    """
+    if isinstance(value, tuple):
+        if value and isinstance(value[0], Formula | Stage):
+            return yamltext.dump_line([str(item) if isinstance(item, Formula) else dump_stage(item) for item in value])
+        return ("\n" if value and isinstance(value[0], tuple) else ", ").join(map(to_text, value))
+    if isinstance(value, Stage):
+        return yamltext.dump_line(dump_stage(value))
+    if isinstance(value, float):
+        return show(value, 12).replace(",", "")
+    return "" if value is None else str(value)
+
+
+def from_text(text: str, annotation: Any) -> Any:
+    """What was typed, shaped for the model to validate.
+
+    >>> from_text("10, 20;30", tuple[int, ...]), from_text("0,01", float | tuple[float, ...])
+    (['10', '20', '30'], '0,01')
+    """
+    text, kinds = text.strip(), choices(annotation)
+    if str in kinds and int not in kinds:
+        return text if text or len(get_args(annotation)) == 0 else None
+    if not text:
+        return () if get_origin(annotation) is tuple else None
+    if Formula in kinds:
+        return yamltext.parse(text, "the function").data if text[0] in "[{" else text
+    if is_table(annotation):
+        return [_items(line, decimal_commas=True, least=2) for line in text.splitlines() if line.strip()]
+    if all(get_origin(kind) is tuple for kind in kinds):
+        return _items(
+            text, decimal_commas=float in choices(get_args(kinds[0])[0]) and "." not in text and "0," in text[:2]
+        )
+    if any(get_origin(kind) is tuple for kind in kinds):
+        items = _items(text, decimal_commas=True)
+        return items if len(items) > 1 else text.strip("[]")
+    return text
+
+
+def _items(text: str, decimal_commas: bool, least: int = 1) -> list[str]:
+    words = [word.strip(",") for word in re.split(r"[;\s\[\]()]+", text) if word.strip(",")]
+    if decimal_commas and len(words) >= least and not any("." in word and "," in word for word in words):
+        return words
+    for word in words:
+        if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", word):
+            raise InputError(
+                "",
+                f"{quoted(word)} could be one number or several.",
+                f"Write {word.replace(',', '')}, or {word.replace(',', ', ')}.",
+            )
+    return [item for word in words for item in word.split(",") if item]

@@ -1,0 +1,44 @@
+"""A real server and real Chromium. A test fails on any console error, and on any request that leaves localhost."""
+
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driver import App, launch, serve
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright, launch(playwright) as chromium:
+        yield chromium
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serve() as address:
+        yield address
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address in a new tab of a new browser profile."""
+    apps = []
+    with ExitStack() as contexts:
+
+        def open_tab(address, width=1366, height=768, scheme="light"):
+            context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme)
+            apps.append(App(contexts.enter_context(context).new_page(), address))
+            return apps[-1]
+
+        yield open_tab
+        for app in apps:
+            assert not app.page.locator('[data-testid="stException"]').all_inner_texts()
+            assert not app.problems
+
+
+@pytest.fixture
+def app(visit, server):
+    return visit(server)
