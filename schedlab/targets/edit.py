@@ -171,10 +171,9 @@ class _Splicer:
         gone = [index for index, key in enumerate(keys) if key != "<<" and key not in new]
         waiting = False
         for index, (key, entry) in enumerate(zip(keys, node.entries, strict=True)):
-            if index in gone:
-                # In brackets, the commas allow one removal a pass.
-                if index == gone[0] or not node.flow:
-                    self.remove(node, index, index + 1)
+            # In brackets, the commas allow one removal a pass.
+            if key != "<<" and key not in new and (index == gone[0] or not node.flow):
+                self.remove(node, index, index + 1)
             elif entry is merge:
                 used = entry.value.aliases()
                 waiting = bool(used & self.changed)
@@ -182,7 +181,7 @@ class _Splicer:
                     self.replace(entry.value, {k: new[k] for k in new if k in inherited}, entry)
                     waiting = True
             elif entry is last.get(key):
-                self.patch(entry.value, old[key], new[key], entry)
+                self.patch(entry.value, old[key], new.get(key, old[key]), entry)
         added = {k: v for k, v in new.items() if k not in last and not (k in old and (waiting or same(old[k], v)))}
         if added and not gone:
             self.insert(node, len(node.entries), added)

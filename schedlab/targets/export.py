@@ -92,8 +92,9 @@ class Export:
         """The text and the package in one zip."""
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in {**self.package, self.file_name: self.content}.items():
-                archive.writestr(name, content)
+            for name, text in self.package.items():
+                archive.writestr(name, text)
+            archive.writestr(self.file_name, self.content)
         return buffer.getvalue()
 
     def command_for(self, file: str, package: str = ".") -> str:

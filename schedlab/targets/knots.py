@@ -36,10 +36,10 @@ def sample(name: str, schedule: Schedule, extra: Floats | None = None) -> tuple[
 
 
 def fit(
-    name: str, schedule: Schedule, key: str, pace: Pace, tolerance: Tolerance | None, usual: Tolerance = Tolerance()
+    name: str, schedule: Schedule, key: str, pace: Pace, tolerance: Tolerance | None, usual: float = 0.01
 ) -> Fidelity:
-    """Knots for the setting `key`. Without a `tolerance` they are exact where that is cheap, and else within `usual`."""
-    within = tolerance or usual
+    """Knots for `key`. With no `tolerance` they are exact where that is cheap, or else within `usual` of the peak."""
+    within = tolerance or Tolerance(usual)
 
     def measured(knots: list[Knot]) -> Fidelity:
         line = _on_clock(knots, pace)
@@ -62,7 +62,7 @@ def fit(
     while True:
         knots = list(islice(_knots(steps, values, aim * within.allowed(values, peak), marks), limits.KNOTS + 1))
         if len(knots) > limits.KNOTS:
-            if within.mode == "relative" and aim * share > 1 or aim * share > 4:
+            if (within.mode == "relative" and aim * share > 1) or aim * share > 4:
                 knots = [(0, float(values.mean()))]
                 return measured(knots)
             aim *= 4
@@ -110,7 +110,7 @@ def _knots(steps: Floats, values: Floats, allowed: Floats, marks: Floats) -> Ite
             edge = 2 * piece[-1] - piece[-2] if len(piece) > 1 and at[-1] - at[-2] == 1 else piece[-1]
             at, room = np.append(at, steps[stop]), np.append(room, room[-1])
             piece = np.append(piece, edge if edge * piece[-1] > 0 else 0.0)
-        corners = np.flatnonzero(np.isin(at, marks)) if len(marks) <= _KEPT else []
+        corners = np.flatnonzero(np.isin(at, marks)).tolist() if len(marks) <= _KEPT else []
         yield int(at[0]), float(piece[0])
         for low, high in pairwise(sorted({0, *corners, len(at) - 1})):
             while low < high:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import yaml
 
@@ -71,5 +71,5 @@ def _node(event: Any, events: Iterator[Any], text: str) -> Node:
         node.entries.append(Entry(getattr(first, "value", ""), begin, column, slot, value))
         node.end = value.end
     if node.flow:
-        node.end = first.end_mark.index
+        node.end = cast(Any, first).end_mark.index
     return node

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Line:
     @classmethod
     def stairs(cls, levels: Sequence[Knot]) -> "Line":
         """Each level holds from its own step to the next one's."""
-        ends = [(step, value) for (_, value), (step, _) in zip(levels, levels[1:], strict=False)]
+        ends = [(step, value) for (_, value), (step, _) in pairwise(levels)]
         return cls((levels[0], *(knot for pair in zip(ends, levels[1:], strict=True) for knot in pair)))
 
     @cached_property

@@ -22,13 +22,16 @@ MOST_FINDINGS = 200
 class Lint:
     source: Source
     findings: list[Finding] = field(default_factory=list)
+    seen: set[tuple[int, str]] = field(default_factory=set)
 
     @property
     def full(self) -> bool:
         return len(self.findings) >= MOST_FINDINGS
 
     def add(self, code: str, severity: Severity, keys: Keys, message: str, fix: Fix | None = None) -> None:
-        if not self.full:
+        """A mistake inside an anchor is reported once, not for each alias."""
+        if not self.full and (mark := (self.source.document.line(keys), message)) not in self.seen:
+            self.seen.add(mark)
             self.findings.append(Finding(code, severity, self.source.place(keys), message, fix))
 
     def closest(self, key: Any, known: Iterable[str], cutoff: float = 0.75) -> str | None:
@@ -100,8 +103,8 @@ def retext(label: str, mend: Callable[[Source], str]) -> Fix:
 
 
 def summary(findings: list[Finding]) -> list[str]:
-    """For an import's messages: the keys that were not read as they are written."""
+    """For an import's messages: what the trainer refuses, or does not read as it is written."""
     codes = ("unknown-key", "rllib-wrong-key", "rllib-bad-knots", "repeated-key")
-    unread = [finding for finding in findings if finding.code in codes and finding.severity != "info"]
+    unread = [f for f in findings if f.severity == "error" or (f.code in codes and f.severity == "warning")]
     more = [f"There are {len(unread) - 3} more such mistakes; a check lists them."] * (len(unread) > 3)
     return [f"{finding.place}: {finding.message}" for finding in unread[:3]] + more

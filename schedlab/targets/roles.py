@@ -39,7 +39,9 @@ def role_of(design: Design, name: str, explores: bool = False) -> str | None:
 
 
 def behavior_of(design: Design, name: str) -> str | None:
-    return design.schedules[name].behavior or name.rpartition("/")[0] or None
+    """The one that the schedule names, or that stands before a trainer's setting as in `Goalie/beta`."""
+    prefix = name.rpartition("/")[0] if role_of(design, name) else None
+    return design.schedules[name].behavior or prefix or None
 
 
 def same_curve(one: Schedule, other: Schedule | None) -> bool:

@@ -59,7 +59,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     else:
         lines = [f"    {name} = {value!r}" for name, value in wanted.items()]
         text = "\n".join(
-            [*edit.comment_lines("GA3C's annealing constants.", "", *remarks(design)), "class Config:", *lines, ""]
+            [*edit.comment_lines("GA3C's annealing constants.", " ", *remarks(design)), "class Config:", *lines, ""]
         )
         report.notes.append("These are only the annealing constants. Export into your Config.py to keep the rest.")
     now = Constants.of(Source("Config.py", text))
@@ -85,8 +85,9 @@ def _ends(name: str, schedule: Schedule, pace: Pace, count: int) -> tuple[float,
     for reach in (count, count - 1):
         done = np.minimum(pace(steps), reach) / count
         start, end = np.linalg.lstsq(np.stack([1 - done, done], axis=1), values)[0] if np.ptp(done) else values[[0, 0]]
-        if np.allclose(start + (end - start) * done, values, rtol=0, atol=1e-13 * np.abs(values).max()):
-            return tidy(values[0]), max(round(end / (np.abs(values).max() or 1), 12), 0) and tidy(end, 10)
+        dust = 1e-13 * np.abs(values).max()
+        if np.allclose(start + (end - start) * done, values, rtol=0, atol=dust):
+            return tidy(values[0]), tidy(end, 10) if end > 10 * dust else 0.0
     if end < 0:
         start, end = (1 - done) @ values / ((1 - done) @ (1 - done)), 0
     return tidy(max(start, 0), 3), tidy(end, 3)

@@ -9,7 +9,7 @@ from typing import Any
 
 from schedlab import limits
 from schedlab.curriculum.model import Criteria, Curriculum, Lesson
-from schedlab.design.findings import Finding
+from schedlab.design.findings import Finding, Fix
 from schedlab.design.model import Design
 from schedlab.errors import InputError, quoted
 from schedlab.frozen import build
@@ -56,8 +56,12 @@ def check(source: Source, variant: str | None = None) -> list[Finding]:
             "This is a curriculum file of ML-Agents up to 0.16, which today's trainer cannot read. Its lessons go into "
             f"the trainer's config: schedlab export {source.name} --to mlagents --into CONFIG --convert"
         )
-        checks.add("legacy-format", "warning", (), message)
+        checks.add("legacy-format", "warning", (), message, Fix("Take it as a curriculum of ML-Agents 1.x", _current))
     return checks.findings
+
+
+def _current(design: Design) -> Design:
+    return design.replace(origin=None, curriculum=design.curriculum and design.curriculum.replace(rules="mlagents"))
 
 
 def brain_of(source: Source, key: Any) -> str | None:

@@ -55,6 +55,12 @@ class Behavior:
         values = self.hyperparameters
         return native_line(setting, values[f"{setting}_schedule"], values[setting], self.max_steps)
 
+    def describe(self, setting: str) -> str:
+        if points := self.points(setting):
+            return f"{setting}_points, {len(points):,} knots"
+        linear = self.hyperparameters[f"{setting}_schedule"] == "linear"
+        return f"{setting}, {'linear from' if linear else 'constant at'} {self.hyperparameters[setting]:g}"
+
     def schedule(self, setting: str) -> Schedule:
         line = self.line(setting)
         if self.points(setting):

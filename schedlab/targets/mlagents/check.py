@@ -27,6 +27,11 @@ _HOMES = {
     **dict.fromkeys(("sequence_length", "memory_size"), "under network_settings.memory"),
     "environment_parameters": "at the top level",
 }
+_EARLIER = {
+    "trainer": "Write trainer_type, and put the trainer's own keys under hyperparameters.",
+    "curriculum": "Lessons now stand under environment_parameters, and these are not drawn.",
+    "parameter_randomization": "Samplers now stand under environment_parameters.",
+}
 _DROP = object()
 
 
@@ -134,6 +139,10 @@ class Walk(Lint):
     def unknown(self, key: Any, raw: dict[Any, Any], spec: Section, keys: Keys) -> str | None:
         """Report a key, and give the one to read it as."""
         meant = None if key in _HOMES else self.closest(key, [name for name in spec.keys if name not in raw])
+        if spec.strict and key in _EARLIER:
+            message = f"'{key}' is from an earlier release, {_REFUSED}. {_EARLIER[key]}"
+            self.add("legacy-format", "error", [*keys, key], message)
+            return None
         if meant:
             cure = f"Did you mean '{meant}'?"
         elif key == "use_recurrent":

@@ -19,14 +19,14 @@ def parameter(name: str, lessons: tuple[Lesson, ...], old: tuple[Lesson, ...], r
     if len(lessons) == 1 and written is None:
         return _value(lessons[0].value, old[0].value if old else None, raw)
     earlier = list(zip(old, written, strict=True)) if isinstance(written, list) else []
-    by_name = {lesson.name: (lesson, spelt) for lesson, spelt in earlier}
+    by_name: dict[str, tuple[Lesson | None, Any]] = {lesson.name: (lesson, spelt) for lesson, spelt in earlier}
     entries = []
     for index, lesson in enumerate(lessons):
         before, spelt = earlier[index] if len(earlier) == len(lessons) else by_name.get(lesson.name, (None, {}))
         entry = dict(spelt)
         if before is None or lesson.name != before.name or "name" not in entry:
             entry["name"] = lesson.name or f"Lesson{index}"
-        criteria, known = lesson.completion_criteria, before and before.completion_criteria
+        criteria, known = lesson.completion_criteria, before.completion_criteria if before else None
         if criteria != known:
             if criteria is None or (known is None and index == len(lessons) - 1):
                 entry.pop("completion_criteria", None)

@@ -61,6 +61,8 @@ class _Writer:
         behaviors = {behavior.name: behavior for behavior in self.config.behaviors()}
         for index, (home, names) in enumerate(groups.items()):
             self.write_behavior(behaviors[home], names, first=index == 0)
+        if not groups and (steps := self.design.max_steps()) not in (None, behaviors[homes[None]].max_steps):
+            self.config.section(homes[None])["max_steps"] = steps
         self.write_parameters(homes)
         text = self.config.text() if self.before else edit.dump(self.config.data, *remarks(self.design))
         name = PurePath(self.config.source.name).name
@@ -117,7 +119,7 @@ class _Writer:
             return
         run = self.write_run(old, first, any(map(counts_updates, schedules.values())))
         paces = {name: Pace.of(name, schedule, run) for name, schedule in schedules.items()}
-        leader = settings.get("learning_rate") or (None if self.before else next(iter(schedules)))
+        leader = settings.get("learning_rate", None if self.before else next(iter(schedules)))
         max_steps = self.design.curriculum and self.design.curriculum.max_steps
         max_steps = max_steps or (paces[leader].end(schedules[leader]) if leader else old.max_steps)
         if max_steps != old.max_steps:
@@ -128,7 +130,8 @@ class _Writer:
                 self.report.notes.append(f"{name} is designed for {end:,} steps, and the run has {max_steps:,}.")
         wanted = replace(old, hyperparameters=dict(old.hyperparameters), max_steps=max_steps)
         for setting in old.settings:
-            if (name := settings.get(setting)) is not None:
+            if setting in settings:
+                name = settings[setting]
                 self.report.fidelity.append(self.choose(old, wanted, setting, name, paces[name]))
             elif self.before is None:
                 value, mode = (wanted.hyperparameters[key] for key in (setting, f"{setting}_schedule"))
@@ -146,7 +149,7 @@ class _Writer:
         if self.design.origin and self.design.origin.format == "rllib" and not converts:
             changes = {}
         now = behavior.hyperparameters | changes
-        if "buffer_size" in changes and now.get("batch_size", 0) > now["buffer_size"]:
+        if now["buffer_size"] < min(behavior.hyperparameters["buffer_size"], now.get("batch_size", 0)):
             changes["batch_size"] = now["buffer_size"]
         for name, value in changes.items():
             if value != behavior.hyperparameters[name] or self.before is None:
@@ -175,11 +178,8 @@ class _Writer:
             forms = {m: partial(native_line, setting, m, max_steps=wanted.max_steps) for m in modes}
             values[f"{setting}_schedule"], values[setting] = closest(name, schedule, pace, forms, wanted.max_steps)
             values[f"{setting}_points"] = []
-        how = f"{len(points)} points" if (points := wanted.points(setting)) else values[f"{setting}_schedule"]
-        how = f"{setting}, {how}" + (
-            "" if points else f" from {values[setting]:g}" if how == "linear" else f" at {values[setting]:g}"
-        )
-        native = measure(name, schedule, how, wanted.line(setting), pace, self.options.tolerance or Tolerance())
+        tolerance = self.options.tolerance or Tolerance()
+        native = measure(name, schedule, wanted.describe(setting), wanted.line(setting), pace, tolerance)
         good = native.error <= 1e-4 * native.peak and native.faithful
         if not self.plugin or (self.before and good and (untouched or not old.points(setting))):
             return native
@@ -191,7 +191,7 @@ class _Writer:
         if old.kind not in schema.HYPERPARAMETERS:
             what = f"The behavior {quoted(old.name)} already uses another plugin, {quoted(old.trainer)}."
             raise ExportRefused(self.config.source.name, what, "Use ppo, sac or poca.")
-        fidelity = fit(name, schedule, f"{setting}_points", pace, self.options.tolerance, Tolerance(0.001))
+        fidelity = fit(name, schedule, f"{setting}_points", pace, self.options.tolerance, 0.001)
         line = fidelity.followed or Line.flat(schedule.base)
         mode = f"{setting}_schedule"
         # The plain value stays meaningful: behavioral cloning takes its rate from it.
@@ -204,8 +204,9 @@ class _Writer:
     def write_hyperparameters(self, old: Behavior, wanted: Behavior) -> None:
         """Write what differs, then pin whatever would otherwise change along with it."""
         trainer = old.kind + schema.PLUGIN_SUFFIX * any(map(wanted.points, old.settings))
-        inherits = self.config.legacy or str(mapping(self.config.data.get("default_settings")).get("trainer_type"))
-        if trainer != old.trainer and not (str(inherits).endswith(schema.PLUGIN_SUFFIX) and old.name is not None):
+        # Defaults of the plugin's type hand down keys that the plain trainer refuses.
+        inherited = None if old.name is None else mapping(self.config.data.get("default_settings")).get("trainer_type")
+        if trainer != old.trainer and not str(inherited).endswith(schema.PLUGIN_SUFFIX):
             self.config.section(old.name)["trainer_type"] = trainer
         changed = wanted.hyperparameters != old.hyperparameters or trainer != old.trainer
         now = old
@@ -251,9 +252,8 @@ class _Writer:
         raw = mapping(self.config.data.get("environment_parameters"))
         keys = {str(key): key for key in raw}
         entries = {key: value for key, value in raw.items() if not self.own or str(key) in given}
-        for name, listed in (
-            {n: self.at_home(ls, old.get(n), homes) for n, ls in given.items()} | self.scheduled
-        ).items():
+        placed = {name: self.at_home(listed, old.get(name), homes) for name, listed in given.items()}
+        for name, listed in (placed | self.scheduled).items():
             key = keys.get(name, name)
             if key in raw or listed != old.get(name):
                 entries[key] = lessons.parameter(name, listed, old.get(name, ()) if key in raw else (), raw.get(key))

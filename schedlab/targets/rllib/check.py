@@ -1,13 +1,9 @@
 """The mistakes in an RLlib config. RLlib 2.61 is the judge, and it loads any key without a word."""
 
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from itertools import pairwise
 from math import prod
 from typing import Any
-
-import yaml
 
 from schedlab.design.findings import Finding, Fix, Severity
 from schedlab.errors import quoted
@@ -15,32 +11,20 @@ from schedlab.targets import edit, lint
 from schedlab.targets.lint import Lint
 from schedlab.targets.rllib.curves import written_knots
 from schedlab.targets.rllib.experiment import Path, choose, experiments
-from schedlab.targets.rllib.settings import ALGORITHMS, RETIRED, STACK_FLAGS, Settings
+from schedlab.targets.rllib.keys import RETIRED, known_keys, renamed
+from schedlab.targets.rllib.settings import ALGORITHMS, STACK_FLAGS, Settings
 from schedlab.targets.source import Source, mapping
 
-_TRANSLATED = (
-    "callbacks create_env_on_driver custom_eval_function framework input lambda num_cpus_for_driver num_workers "
-    "multiagent train_batch_size_per_learner _enable_new_api_stack __stdout_file__ __stderr_file__"
-)
 _RATES = ("lr", "entropy_coeff", "actor_lr", "critic_lr", "alpha_lr")
 _KNOT_KEYS = (*_RATES, "epsilon", "lr_schedule", "entropy_coeff_schedule")
 _FOREIGN = {"learning_rate": "lr", "learning_rate_schedule": "lr", "ent_coef": "entropy_coeff", "beta": "entropy_coeff"}
 _TEXTS = ("env", "env_config", "output", "input", "framework", "log_level")
-_CHECKED_VARIANTS = 50
-
-
-@cache
-def known_keys(algorithm: str | None) -> frozenset[str]:
-    """The keys of one algorithm, or with None those of any."""
-    groups = yaml.load(files(__package__).joinpath("keys.yaml").read_text("utf-8"), yaml.CSafeLoader)
-    names = [text for group, text in groups.items() if algorithm is None or group in ("all", algorithm)]
-    return frozenset(" ".join([_TRANSLATED, *names]).split())
 
 
 def check(source: Source, variant: str | None = None) -> list[Finding]:
-    """Every experiment and grid point is checked, as far as `_CHECKED_VARIANTS`, and the chosen one first."""
+    """The chosen variant first, then the others: up to 50, and fewer in a very large file."""
     found: dict[tuple[str, str], Finding] = {}
-    runs = [choose(source, variant)[0], *experiments(source)[:_CHECKED_VARIANTS]]
+    runs = [choose(source, variant)[0], *experiments(source)[: min(50, 500_000 // len(source.text))]]
     for run in {(run.root, run.grid): run for run in runs}.values():
         checks = _Checks(Lint(source), Settings(run))
         checks.run()
@@ -84,14 +68,20 @@ class _Checks:
                 continue
             path, ignored = (*settings.path(), key), f"{quoted(key)} is no setting of {algorithm or 'RLlib'}"
             ignored += ", and RLlib silently ignores it"
-            if key in _KNOT_KEYS or key in _FOREIGN or key == "clip_param":
+            if successor := renamed().get(key):
+                message = f"RLlib 2.61 rejects {key}. It is now called {successor}."
+                level: Severity = "warning" if settings.dated else "error"
+                self.add("rllib-wrong-key", level, (key,), message, lint.rename(path, successor))
+            elif key in _KNOT_KEYS or key in _FOREIGN or key == "clip_param":
                 meant = _FOREIGN.get(key, "lr" if key.endswith("lr") or key == "lr_schedule" else None)
                 cure = "Use actor_lr, critic_lr and alpha_lr." if algorithm == "SAC" and meant == "lr" else None
                 cure = cure or (f"Use '{meant}'." if meant in known else "Remove it.")
                 self.add("rllib-wrong-key", "warning", (key,), f"{ignored}. {cure}")
             elif key in RETIRED or key in known_keys(None):
                 unused.append(key)
-            elif meant := self.lint.closest(key, known - RETIRED if self.is_current else _KNOT_KEYS, 0.8):
+            elif meant := self.lint.closest(
+                key, *((known - RETIRED, 0.8) if self.is_current else (known | RETIRED, 0.9))
+            ):
                 fix = None if meant in settings.keys else lint.rename(path, meant)
                 self.add("unknown-key", "warning", (key,), f"{ignored}. Did you mean '{meant}'?", fix)
             elif self.is_current and not self.lint.source.is_json:

@@ -6,6 +6,7 @@ from schedlab import limits
 from schedlab.errors import InputError, quoted
 from schedlab.targets.line import Knot, Line, tidy
 from schedlab.targets.rllib.experiment import Path
+from schedlab.targets.rllib.keys import FIRST_EPSILON
 from schedlab.targets.rllib.settings import Settings, Slot
 
 _EXPLORATION = "exploration_config"
@@ -61,7 +62,7 @@ def _line(settings: Settings, keys: Path) -> Line:
 
 
 def _is_ancient(settings: Settings) -> bool:
-    return bool({"schedule_max_timesteps", "exploration_fraction", "exploration_final_eps"} & set(settings.keys))
+    return any(key in settings.keys for key in FIRST_EPSILON)
 
 
 def _old_epsilon(settings: Settings) -> Line | None:

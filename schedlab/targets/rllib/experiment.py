@@ -11,10 +11,10 @@ from schedlab.targets import edit
 from schedlab.targets.source import Source, mapping
 
 Path = tuple[Any, ...]
-_SIGNS = frozenset(
+_SIGNS = (
     "train_batch_size train_batch_size_per_learner num_workers num_env_runners num_rollout_workers lr_schedule "
     "entropy_coeff entropy_coeff_schedule actor_lr critic_lr exploration_config enable_rl_module_and_learner "
-    "rollout_fragment_length num_sgd_iter clip_param".split()
+    "rollout_fragment_length num_sgd_iter clip_param"
 )
 
 
@@ -77,7 +77,7 @@ def _is_experiment(data: dict[Any, Any]) -> bool:
 
 
 def _is_config(data: dict[Any, Any]) -> bool:
-    return bool(_SIGNS & data.keys()) or ("lr" in data and ("env" in data or isinstance(data["lr"], list)))
+    return bool(data.keys() & _SIGNS.split()) or ("lr" in data and ("env" in data or isinstance(data["lr"], list)))
 
 
 def experiments(source: Source) -> list[Experiment]:

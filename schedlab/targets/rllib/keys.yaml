@@ -92,3 +92,23 @@ SAC:
   num_steps_sampled_before_learning_starts optimization policy_model_config q_model_config replay_buffer_config
   store_buffer_in_checkpoints target_entropy target_network_update_freq tau training_intensity twin_q
   use_state_preprocessor worker_side_prioritization
+# Loading a config with one of these raises an error that names its successor.
+renamed:
+  custom_resources_per_worker: custom_resources_per_env_runner
+  delay_between_worker_restarts_s: delay_between_env_runner_restarts_s
+  ignore_worker_failures: ignore_env_runner_failures
+  max_num_worker_restarts: max_num_env_runner_restarts
+  num_consecutive_worker_failures_tolerance: num_consecutive_env_runner_failures_tolerance
+  num_cpus_for_local_worker: num_cpus_for_main_process
+  num_cpus_per_learner_worker: num_cpus_per_learner
+  num_cpus_per_worker: num_cpus_per_env_runner
+  num_envs_per_worker: num_envs_per_env_runner
+  num_gpus_per_learner_worker: num_gpus_per_learner
+  num_gpus_per_worker: num_gpus_per_env_runner
+  num_learner_workers: num_learners
+  num_rollout_workers: num_env_runners
+  recreate_failed_env_runners: restart_failed_env_runners
+  recreate_failed_workers: restart_failed_env_runners
+  validate_workers_after_construction: validate_env_runners_after_construction
+  worker_health_probe_timeout_s: env_runner_health_probe_timeout_s
+  worker_restore_timeout_s: env_runner_restore_timeout_s

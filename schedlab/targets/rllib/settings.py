@@ -7,6 +7,7 @@ from typing import Any
 
 from schedlab.errors import InputError, quoted
 from schedlab.targets.rllib.experiment import Experiment, Path
+from schedlab.targets.rllib.keys import RETIRED, renamed
 from schedlab.targets.source import mapping
 
 STACK_FLAGS = ("enable_rl_module_and_learner", "enable_env_runner_and_connector_v2")
@@ -21,13 +22,6 @@ STEP_STOPS = (
     "timesteps_total",
     "num_env_steps_sampled",
 )
-RETIRED = frozenset(
-    "sample_batch_size timesteps_per_iteration horizon soft_horizon no_done_at_end learning_starts buffer_size "
-    "schedule_max_timesteps exploration_fraction exploration_final_eps sgd_minibatch_size num_sgd_iter "
-    "num_envs_per_worker num_rollout_workers num_gpus_per_worker num_cpus_per_worker evaluation_num_workers "
-    "Q_model policy_model use_pytorch prioritized_replay metrics_smoothing_episodes min_iter_time_s".split()
-)
-"""Keys of earlier releases, which RLlib 2.61 takes without a word and does not use."""
 _NEW_ONLY = ("train_batch_size_per_learner", "num_learners", "actor_lr", "critic_lr", "alpha_lr")
 # A params.json does not name its algorithm. The first row with one of its keys does.
 _TELLS = (
@@ -88,9 +82,13 @@ class Settings:
         return next((bool(flag) for flag in flags if flag is not None), None)
 
     @property
+    def has_old_keys(self) -> bool:
+        return any(key in RETIRED or key in renamed() for key in self.keys)
+
+    @property
     def dated(self) -> bool:
         """Whether it was written for a release from before the new stack was the default."""
-        return self.old_stack and self.declared is None and not RETIRED.isdisjoint(self.keys)
+        return self.old_stack and self.declared is None and self.has_old_keys
 
     @cached_property
     def old_stack(self) -> bool:
@@ -99,7 +97,7 @@ class Settings:
         listed = any(isinstance(self.get(key), list) for key in ("lr", "entropy_coeff", "epsilon"))
         if listed or any(key in self.keys for key in _NEW_ONLY):
             return False
-        return not RETIRED.isdisjoint(self.keys) or any(f"{k}_schedule" in self.keys for k in ("lr", "entropy_coeff"))
+        return self.has_old_keys or any(f"{k}_schedule" in self.keys for k in ("lr", "entropy_coeff"))
 
     @cached_property
     def slots(self) -> dict[str, Slot]:

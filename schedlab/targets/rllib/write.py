@@ -18,6 +18,7 @@ from schedlab.targets.measure import measure
 from schedlab.targets.pace import Pace, counts_updates
 from schedlab.targets.rllib import check, curves
 from schedlab.targets.rllib.experiment import Experiment, Path, choose
+from schedlab.targets.rllib.keys import FIRST_EPSILON, SUCCESSORS, renamed
 from schedlab.targets.rllib.read import run_length
 from schedlab.targets.rllib.settings import ALGORITHMS, OFF_POLICY, STACK_FLAGS, Settings, Slot
 from schedlab.targets.roles import Report, remarks, role_of, same_curve
@@ -101,7 +102,7 @@ class Writer:
         if algorithm == "PPO":
             config["num_env_runners"] = 0
         if self.options.old_stack:
-            config |= dict.fromkeys(STACK_FLAGS, False)
+            config |= dict.fromkeys(STACK_FLAGS, False) | {"num_gpus": 0}
             if algorithm in OFF_POLICY:
                 config["replay_buffer_config"] = {"type": "MultiAgentPrioritizedReplayBuffer"}
         return {"run": algorithm, "stop": {}, "config": config}
@@ -113,7 +114,10 @@ class Writer:
         # A params.json holds Python objects as their printed names.
         if printed := [key for key, value in config.items() if "'<" in repr(value) or '"<' in repr(value)]:
             self.report.left_out.append(f"Settings that were saved only as names: {', '.join(map(quoted, printed))}.")
-        config = {key: value for key, value in config.items() if key not in printed and value != -1}
+        config = {key: value for key, value in config.items() if key not in (*printed, *FIRST_EPSILON) and value != -1}
+        if names := {key: new for key, new in (renamed() | SUCCESSORS).items() if key in config and new not in config}:
+            config = {names.get(key, key): value for key, value in config.items()}
+            self.report.notes.append(f"These keys have their names of RLlib 2.61: {', '.join(names.values())}.")
         if (env := experiment.resolved("env")) is not None:
             config = {"env": env} | config
         if settings.old_stack and settings.declared is None:
@@ -149,6 +153,8 @@ class Writer:
                 self.report.fidelity.append(self.write_slot(slots[role], name, paces[name]))
         if any(fidelity.followed and not fidelity.followed.is_flat for fidelity in self.report.fidelity):
             self.report.notes.append("RLlib sets a new value after each update, so it steps along the knots' line.")
+        if self.settings.old_stack and self.settings.algorithm == "DQN":
+            self.report.notes.append("RLlib 2.61 fails to build any DQN on the old API stack. Use an earlier release.")
         if self.steps:
             self.write_stop()
 
@@ -179,7 +185,7 @@ class Writer:
         product = f"{' = '.join(terms)} = {prod(factors.values()):,}"
         self.report.notes.append(f"One update is {product} environment steps, from {whence}.")
         if settings.algorithm in ("APPO", "IMPALA"):
-            self.report.notes.append(f"{settings.algorithm} samples while it learns, so its updates only average that.")
+            self.report.notes.append(f"An update of {settings.algorithm} is one train batch, however often it is used.")
         epochs = self.settings.number("num_epochs", default=self.settings.number("num_sgd_iter", default=0))
         epochs = epochs or (30 if settings.algorithm == "PPO" else 1)
         return run.replace(steps_per_update=prod(factors.values()), epochs_per_update=int(epochs))

@@ -1,0 +1,83 @@
+import shutil
+import sys
+import zipfile
+
+import pytest
+import yaml
+
+from schedlab.cli import main
+from tests.targets.designs import CONFIGS
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfdbinary):
+    """Run a command among copies of the sample configs: its exit code, stdout and stderr."""
+    shutil.copytree(CONFIGS, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["schedlab", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capfdbinary.readouterr()
+        return stop.value.code, out, err.decode()
+
+    return command
+
+
+def test_import_edit_and_export_changes_one_line_and_leaves_the_config_alone(run, tmp_path):
+    before = (tmp_path / "mlagents.yaml").read_bytes().replace(b"\n", b"\r\n")
+    (tmp_path / "mlagents.yaml").write_bytes(before)
+    assert run("import mlagents.yaml -o design.yaml")[:2] == (0, b"")
+    design = tmp_path / "design.yaml"
+    design.write_text(design.read_text().replace("base: 0.001", "base: 0.002"))
+    code, out, err = run("export design.yaml --to mlagents --into mlagents.yaml")
+    assert (code, out) == (0, before.replace(b"1.0e-3", b"0.002"))
+    assert "+      learning_rate: 0.002" in err and "run: mlagents-learn mlagents.yaml" in err
+    assert (tmp_path / "mlagents.yaml").read_bytes() == before
+
+
+def test_the_result_goes_to_stdout_and_the_fidelity_to_stderr(run):
+    code, out, err = run("export mlagents.yaml --to rllib --tolerance 1e-6 --tolerance-mode absolute")
+    assert code == 0 and {"run", "config"} <= yaml.safe_load(out).keys()
+    assert "largest error 0.15" in err and "tolerance of 1e-6" in err and "left out: The curriculum" in err
+
+
+@pytest.mark.parametrize(
+    ("out", "files"),
+    [
+        ("plugin", ["plugin/mlagents.yaml", "plugin/pyproject.toml", "plugin/mlagents_curves.py"]),
+        ("new.yaml", ["new.yaml", "mlagents_curves/pyproject.toml", "mlagents_curves/mlagents_curves.py"]),
+    ],
+)
+def test_the_plugin_comes_with_its_config(run, tmp_path, out, files):
+    assert "run: pip install " in run(f"export mlagents.yaml --to mlagents-plugin -o {out}")[2]
+    assert all((tmp_path / name).is_file() for name in files)
+    run("export mlagents.yaml --to mlagents-plugin -o plugin.zip")
+    assert len(zipfile.ZipFile(tmp_path / "plugin.zip").namelist()) == 3
+
+
+def test_several_designs_make_a_grid_and_a_variant_is_chosen(run):
+    assert b"tune.grid_search" in run("export rllib.yaml mlagents.yaml --to rllib-python")[1]
+    assert yaml.safe_load(run("export rllib_grid.yaml --variant dqn --to rllib")[1])["run"] == "DQN"
+    out = run("export rllib.yaml --to rllib --into rllib_grid.yaml --variant 3")[1]
+    assert yaml.safe_load(out)["cartpole-dqn"]["config"]["lr"] == [[0, 3e-4], [100_000, 1e-5]]
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("export mlagents.yaml --to mlagent", 2, "Did you mean 'mlagents'?"),
+        ("export mlagents.yaml --to rllib --into mlagents.yaml", 1, "cannot go into it"),
+        ("export mlagents.yaml --to ga3c", 1, "episode_length"),
+        ("export mlagents.yaml rllib.yaml --to rllib", 1, "grid search"),
+        ("export mlagents.yaml --to rllib --into missing.yaml", 2, "cannot be read"),
+        ("export mlagents.yaml --to rllib --algorithm a3c", 2, "no algorithm"),
+        ("export mlagents.yaml --to mlagents-plugin -o .", 2, "would replace"),
+        ("import mlagents.yaml -o mlagents.yaml", 2, "would replace"),
+    ],
+)
+def test_a_refusal_exits_1_and_bad_input_exits_2(run, tmp_path, line, code, message):
+    (tmp_path / "pyproject.toml").write_text("[project]")
+    result = run(line)
+    assert result[:2] == (code, b"") and message in result[2]

@@ -1,0 +1,79 @@
+"""Runs under ML-Agents' own Python, and prints as JSON what the real trainer makes of a config.
+
+mlagents_probe.py parse CONFIG...      the settings of each, or its error
+mlagents_probe.py train CONFIG OUT     the values in force at each update
+mlagents_probe.py lessons CASES.json   the lesson numbers after each episode
+"""
+
+import json
+import runpy
+import sys
+import warnings
+from collections import deque
+from pathlib import Path
+
+import cattr
+from mlagents.plugins.trainer_type import register_trainer_plugins
+from mlagents.trainers import learn
+from mlagents.trainers.environment_parameter_manager import EnvironmentParameterManager
+from mlagents.trainers.poca.optimizer_torch import TorchPOCAOptimizer
+from mlagents.trainers.ppo.optimizer_torch import TorchPPOOptimizer
+from mlagents.trainers.sac.optimizer_torch import TorchSACOptimizer
+from mlagents.trainers.settings import RunOptions, TrainerSettings
+
+TRAINER = Path(__file__).parents[3] / "shared" / "tools" / "mlagents_run.py"
+
+
+def parse(*paths):
+    found = {}
+    for path in paths:
+        TrainerSettings.default_override = None
+        try:
+            found[path] = cattr.unstructure(learn.parse_command_line([path]))
+        except Exception as error:
+            found[path] = {"error": repr(error)}
+    return found
+
+
+def train(config, out):
+    updates = {}
+
+    def watch(optimizer_class):
+        update = optimizer_class.update
+
+        def watched(self, *args):
+            stats = update(self, *args)
+            optimizer = getattr(self, "policy_optimizer", None) or self.optimizer
+            row = {"learning_rate": optimizer.param_groups[0]["lr"]}
+            row.update({name: stats.get(f"Policy/{name.title()}") for name in ("beta", "epsilon")})
+            kind = optimizer_class.__name__[5:-9].lower()
+            updates.setdefault(kind, {})[self.policy.get_current_step()] = row
+            return stats
+
+        optimizer_class.update = watched
+
+    for optimizer_class in (TorchPPOOptimizer, TorchSACOptimizer, TorchPOCAOptimizer):
+        watch(optimizer_class)
+    runpy.run_path(str(TRAINER))["main"](config, out)
+    return updates
+
+
+def lessons(path):
+    found = []
+    for case in json.loads(Path(path).read_text()):
+        manager = EnvironmentParameterManager(RunOptions.from_dict(case["config"]).environment_parameters)
+        rewards, numbers = deque(maxlen=manager.get_minimum_reward_buffer_size("A")), []
+        for step, reward in enumerate(case["rewards"], 1):
+            rewards.appendleft(reward)
+            if manager.update_lessons({"A": step}, {"A": len(case["rewards"])}, {"A": list(rewards)})[0]:
+                rewards.clear()
+            numbers.append(manager.get_current_lesson_number())
+        found.append(numbers)
+    return found
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    register_trainer_plugins()
+    result = {"parse": parse, "train": train, "lessons": lessons}[sys.argv[1]](*sys.argv[2:])
+    print("\n" + json.dumps(result))

@@ -1,0 +1,314 @@
+"""Real RLlib trains on the exports, and what its optimizers use is what schedlab predicted."""
+
+import json
+import runpy
+import shlex
+import sys
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+import ray
+import yaml
+from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
+from ray.rllib.core.learner.torch.torch_learner import TorchLearner
+from ray.rllib.utils.replay_buffers import MultiAgentPrioritizedReplayBuffer
+from ray.rllib.utils.schedules.scheduler import Scheduler
+from ray.tune.registry import get_trainable_cls
+
+from schedlab.targets import Tolerance, check_origin
+from schedlab.targets.rllib.keys import RETIRED, known_keys, renamed
+from schedlab.targets.rllib.settings import ALGORITHMS, OFF_POLICY, ON_POLICY, STACK_FLAGS
+from tests.targets.designs import CHAIN_VALUES, WARM_COSINE, chain, design, export, read, schedule
+
+QUICK = {"steps_per_update": 128, "batch_size": 128, "epochs_per_update": 1}
+SMALL = {
+    "num_env_runners": 0,
+    "num_learners": 0,
+    "min_time_s_per_iteration": 0,
+    "min_sample_timesteps_per_iteration": 1,
+}
+SAW = {"repeat": {"stage": {"cosine": {"length": "50%", "end": 0.1}}}}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        for module in ("train.constants", "tune.trainable.trainable", "tune.experiment.experiment"):
+            patch.setattr(sys.modules[f"ray.{module}"], "DEFAULT_STORAGE_PATH", str(tmp_path_factory.getbasetemp()))
+        # Even with the dashboard and the statistics off, this process asks cloud metadata addresses where it runs.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *args, **kwargs: None)
+        ray.init(address="local", num_cpus=3, include_dashboard=False, object_store_memory=200 << 20)
+        assert ray.util.get_node_ip_address() == "127.0.0.1"
+        yield
+        ray.shutdown()
+
+
+@pytest.fixture
+def updates(monkeypatch):
+    """Each Learner update: the lifetime steps, and the values that it ran with."""
+    rows, after = [], TorchLearner.after_gradient_based_update
+
+    def watched(self, *, timesteps):
+        optimizers = self._named_optimizers.items()
+        row = {name.removeprefix("default_policy_"): float(each.param_groups[0]["lr"]) for name, each in optimizers}
+        if hasattr(self, "entropy_coeff_schedulers_per_module"):
+            row["entropy"] = float(self.entropy_coeff_schedulers_per_module["default_policy"].get_current_value())
+        rows.append({"step": int(timesteps["num_env_steps_sampled_lifetime"]), **row})
+        return after(self, timesteps=timesteps)
+
+    monkeypatch.setattr(TorchLearner, "after_gradient_based_update", watched)
+    return rows
+
+
+def config_of(text, **more):
+    run = yaml.safe_load(text)
+    return get_trainable_cls(run["run"]).get_default_config().update_from_dict(run["config"] | SMALL | more)
+
+
+def train(result, each=lambda algo, steps: None, **more):
+    [(key, steps)] = yaml.safe_load(result.text)["stop"].items()
+    algo, done = config_of(result.text, **more).build_algo(), 0
+    while done < steps:
+        each(algo, done := algo.train()[key])
+    algo.stop()
+
+
+def assert_followed(updates, column, fidelity, lag=1):
+    """An update runs with the value that was set after the one before it. Some pass through 32-bit floats."""
+    steps = np.array([0.0] * lag + [row["step"] for row in updates])[: len(updates)]
+    used = np.array([row[column] for row in updates])
+    assert len(set(used)) >= 6
+    np.testing.assert_allclose(used, fidelity.followed(steps), rtol=1e-6)
+    if fidelity.designed.clock == "env_steps":
+        inside = steps <= fidelity.designed.length
+        assert np.abs(used - fidelity.designed.values(steps))[inside].max() <= fidelity.error * (1 + 1e-4)
+
+
+def run_script(folder, result):
+    (folder / result.file_name).write_bytes(result.content)
+    return runpy.run_path(str(folder / result.file_name), run_name="__main__")
+
+
+def test_ppo_from_yaml(updates):
+    result = export(design(schedule(length=2560), run=QUICK, entropy=schedule(SAW, 0.01, 2560)), "rllib")
+    train(result)
+    assert_followed(updates, "default_optimizer", result.fidelity[0])
+    assert_followed(updates, "entropy", result.fidelity[1])
+
+
+def test_a_torch_chain_as_knots_gives_ppo_torch_s_values(updates):
+    train(export(chain(run=QUICK), "rllib"))
+    assert [row["default_optimizer"] for row in updates] == pytest.approx(CHAIN_VALUES[:20], rel=1e-6, abs=0)
+
+
+def test_dqn_from_yaml(updates):
+    wanted = design(schedule(length=1200), epsilon=schedule({"exponential": {"rate": 0.05}}, 1, 1200))
+    result = export(wanted, "rllib", algorithm="dqn", tolerance=Tolerance(0.02, "relative"))
+    seen = []
+
+    def note(algo, steps):
+        seen.append((steps, float(algo.env_runner.module.epsilon_schedule.get_current_value())))
+
+    train(result, note, rollout_fragment_length=20, num_steps_sampled_before_learning_starts=0)
+    assert_followed(updates, "default_optimizer", result.fidelity[0])
+    steps, used = np.array(seen).T
+    # The last action of a round was chosen one step before its end.
+    np.testing.assert_allclose(used, result.fidelity[1].followed(steps - 1), rtol=1e-6)
+
+
+def test_dqn_s_updates_start_after_its_warm_up(updates):
+    train(export(chain(run={"steps_per_update": 40}), "rllib", algorithm="dqn"))
+    assert [row["default_optimizer"] for row in updates] == pytest.approx(CHAIN_VALUES[:20], rel=1e-6, abs=0)
+
+
+def test_sac_from_yaml(updates):
+    wanted = design(schedule(length=600), critic_lr=schedule(SAW, 1e-3, 600))
+    result = export(wanted, "rllib")
+    train(
+        result, rollout_fragment_length=20, num_steps_sampled_before_learning_starts=0, train_batch_size_per_learner=16
+    )
+    by_key = {fidelity.how.partition(",")[0]: fidelity for fidelity in result.fidelity}
+    for column, key in {"policy": "actor_lr", "qf": "critic_lr", "qf_twin": "critic_lr", "alpha": "alpha_lr"}.items():
+        assert_followed(updates, column, by_key[key])
+
+
+@pytest.mark.parametrize("algorithm", ["APPO", "IMPALA"])
+def test_the_asynchronous_algorithms_from_yaml(updates, algorithm):
+    result = export(design(schedule(length=3000), entropy=schedule(SAW, 0.01, 3000)), "rllib", algorithm=algorithm)
+    train(result, train_batch_size_per_learner=100)
+    assert_followed(list(updates), "default_optimizer", result.fidelity[0])
+    assert_followed(list(updates), "entropy", result.fidelity[1], lag=0)
+
+
+@pytest.mark.parametrize("algorithm", ["PPO", "DQN"])
+def test_the_old_stack_from_yaml(algorithm, monkeypatch):
+    if algorithm == "DQN":
+        # RLlib 2.61 turns the replay buffer's name into a class, and then fails on that class, whatever the config.
+        with pytest.raises(TypeError, match="not iterable"):
+            config_of(export(design(), "rllib", algorithm="dqn", old_stack=True).text).build_algo()
+        buffer = MultiAgentPrioritizedReplayBuffer()
+        monkeypatch.setattr(get_trainable_cls("DQN"), "_create_local_replay_buffer_if_necessary", lambda *_: buffer)
+    second = {"entropy" if algorithm == "PPO" else "epsilon": schedule(SAW, 0.5, 1280)}
+    result = export(design(schedule(length=1280), run=QUICK, **second), "rllib", algorithm=algorithm, old_stack=True)
+    seen = []
+
+    def note(algo, steps):
+        policy = algo.get_policy()
+        other = policy.entropy_coeff if algorithm == "PPO" else policy.exploration.get_state()["cur_epsilon"]
+        seen.append((steps, policy._optimizers[0].param_groups[0]["lr"], other))
+
+    dqn = {"rollout_fragment_length": 64, "num_steps_sampled_before_learning_starts": 0} if algorithm == "DQN" else {}
+    train(result, note, **dqn)
+    steps, rates, others = np.array(seen).T
+    np.testing.assert_allclose(rates, result.fidelity[0].followed(steps), rtol=1e-9)
+    np.testing.assert_allclose(others, result.fidelity[1].followed(steps - bool(dqn)), rtol=1e-6)
+
+
+@pytest.mark.parametrize("algorithm", ["APPO", "IMPALA", "SAC"])
+def test_the_old_stack_s_other_policies_are_built_with_the_keys(algorithm):
+    result = export(design(entropy=schedule(SAW, 0.01)), "rllib", algorithm=algorithm, old_stack=True)
+    algo = config_of(result.text).build_algo()
+    policy = algo.get_policy()
+    policy.on_global_var_update({"timestep": 30_000})
+    expected = [fidelity.followed(np.array([30_000.0]))[0] for fidelity in result.fidelity]
+    rates = [optimizer.param_groups[0]["lr"] for optimizer in policy._optimizers]
+    algo.stop()
+    assert rates == pytest.approx([expected[0]] * len(rates))
+    assert algorithm == "SAC" or policy.entropy_coeff == pytest.approx(expected[1])
+
+
+def test_the_stated_command_runs_the_file_and_its_params_json_imports(tmp_path, monkeypatch):
+    result = export(design(schedule(length=384), run=QUICK), "rllib")
+    (tmp_path / "run.yaml").write_bytes(result.content)
+    _, _, code, file = shlex.split(result.command_for(str(tmp_path / "run.yaml")))
+    monkeypatch.setattr(sys, "argv", ["-c", file])
+    (tmp_path / "command.py").write_text(code.replace("tune.run(", "analysis = tune.run("))
+    [trial] = runpy.run_path(str(tmp_path / "command.py"))["analysis"].trials
+    assert trial.last_result["num_env_steps_sampled_lifetime"] == 384
+    with open(f"{trial.path}/params.json") as saved:
+        again = read(saved.read(), "params.json").schedules["learning_rate"]
+    np.testing.assert_allclose(again.values(), result.fidelity[0].values(np.arange(385.0)), atol=1e-15)
+
+
+def test_ppo_from_python_with_chained_torch_schedulers(tmp_path, updates):
+    result = export(chain(run=QUICK), "rllib-python")
+    assert "_torch_lr_scheduler_classes" in result.text
+    run_script(tmp_path, result)
+    assert [row["default_optimizer"] for row in updates] == pytest.approx(CHAIN_VALUES[:20], rel=1e-6, abs=0)
+
+
+class Pays(gymnasium.Env):
+    """Episodes of 8 steps, whose return is the `distance` that they began with."""
+
+    observation_space, action_space = gymnasium.spaces.Box(-1, 1, (1,)), gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.left, self.pay = 8, self.distance / 8
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        self.left -= 1
+        assert 0.1 <= self.noise <= 0.2
+        return np.zeros(1, np.float32), self.pay, self.left == 0, False, {}
+
+
+@pytest.mark.parametrize("runners", [0, 1])
+def test_ppo_from_python_with_a_curriculum_that_advances(tmp_path, runners):
+    def lesson(value, threshold):
+        return {"value": value, "completion_criteria": {"threshold": threshold, "min_lesson_length": 40}}
+
+    noise = [{"value": {"sampler_type": "uniform", "min_value": 0.1, "max_value": 0.2}}]
+    lessons = {"distance": [lesson(1, 0.9), lesson(2, 1.9), lesson(3, 3.5), {"value": 4}], "noise": noise}
+    wanted = design(schedule(length=1280), run=QUICK, curriculum={"parameters": lessons})
+    ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    ray.tune.register_env("pays", lambda config: Pays())
+    (tmp_path / "script.py").write_bytes(export(wanted, "rllib-python", env="pays").content)
+    script, rows = runpy.run_path(str(tmp_path / "script.py")), []
+    config = (
+        script["make_config"]().env_runners(num_env_runners=runners).reporting(metrics_num_episodes_for_smoothing=1)
+    )
+    script["train"](config, script["TOTAL_STEPS"], rows.append)
+    # 16 episodes an iteration: the 40th falls in the third, and a return of 3 never passes 3.5.
+    assert [row["lesson/distance"] for row in rows] == [0, 0, 1, 1, 1, 2, 2, 2, 2, 2]
+    assert [rows[index]["return"] for index in (1, 4, 9)] == pytest.approx([1, 2, 3])
+
+
+def test_two_designs_run_as_a_tune_grid(tmp_path):
+    designs = {"chain": chain(run=QUICK), "cosine": design(schedule(WARM_COSINE, length=1280), run=QUICK)}
+    result = export(designs["chain"], "rllib-python", grid=designs)
+    trials = {trial.config["design"]: trial.metrics_dataframe for trial in run_script(tmp_path, result)["results"]}
+    rates = {name: table["default_optimizer_learning_rate"].to_numpy() for name, table in trials.items()}
+    np.testing.assert_allclose(rates["chain"], CHAIN_VALUES[1:], rtol=1e-6)
+    np.testing.assert_allclose(rates["cosine"], result.fidelity[1].followed(np.arange(1, 11) * 128.0), rtol=1e-6)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_known_keys_and_defaults_are_rllib_s(algorithm):
+    config = get_trainable_cls(algorithm).get_default_config()
+    assert set(vars(config)) <= known_keys(algorithm)
+    for key in known_keys(algorithm) - set(vars(config)) - {"multiagent", "lambda", "evaluation_num_workers"}:
+        assert key.startswith(("__", "_enable")) or hasattr(config, AlgorithmConfig._translate_special_keys(key, False))
+    assert all(getattr(config, key, -1) == -1 for key in RETIRED)
+    for key, successor in renamed().items():
+        with pytest.raises(ValueError, match=successor):
+            config.update_from_dict({key: 1})
+    assert (ON_POLICY | OFF_POLICY)[algorithm] == (
+        config.total_train_batch_size if algorithm in ON_POLICY else config.num_steps_sampled_before_learning_starts
+    )
+    imported = read(f"run: {algorithm}\nconfig: {{env: CartPole-v1}}")
+    assert imported.schedules["learning_rate"].base == (config.lr or config.actor_lr)
+    dumped = read(json.dumps(config.to_dict(), default=str), "params.json")
+    assert dumped.schedules["learning_rate"].base == (config.lr or config.actor_lr)
+    assert dumped.run == imported.run
+    assert [finding for finding in check_origin(dumped) if finding.severity != "info"] == []
+
+
+OLD = ", ".join(f"{flag}: false" for flag in STACK_FLAGS)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "keys"),
+    [
+        ("PPO", "lr: [[0, 0.1], [9000, 0.0]]"),
+        ("PPO", "lr: [[0, 0.1], [9000, 0.1], [9000, 0.0]]"),
+        ("PPO", "lr: [[0, 0.1], [9000, 1e-5]]"),
+        ("PPO", "lr: [[0, 0.1]]"),
+        ("PPO", "lr: [[5, 0.1], [9000, 0.0]]"),
+        ("PPO", "lr: [[0, 0.1], [9000, 0.0], [5000, 0.1]]"),
+        ("PPO", "lr: [[0, 0.1], [1e6, 0.0]]"),
+        ("PPO", "lr: [[0, 3e-4], [9000, 0.0]]"),
+        ("PPO", "lr: 3e-4"),
+        ("PPO", "lr_schedule: [[0, 0.1], [9000, 0.0]]"),
+        ("PPO", f"lr_schedule: [[0, 0.1], [9000, 0.0]], {OLD}"),
+        ("PPO", f"lr: [[0, 0.1], [9000, 0.0]], {OLD}"),
+        ("PPO", "entropy_coeff_schedule: [[0, 0.1], [9000, 0.0]]"),
+        ("PPO", "entropy_coef: 0.1"),
+        ("PPO", "num_envs_per_worker: 2, train_batch_size_per_learner: 400"),
+        ("IMPALA", "lr_schedule: [[0, 0.1], [9000, 0.0]]"),
+        ("DQN", "exploration_config: {final_epsilon: 0.1}"),
+        ("DQN", "entropy_coeff: 0.1"),
+        ("SAC", "lr: 0.1"),
+        ("SAC", "actor_lr: [[0, 0.1], [9000, 0.0]]"),
+    ],
+)
+def test_check_finds_an_error_just_where_rllib_fails(algorithm, keys):
+    text = f"run: {algorithm}\nconfig: {{env: {'Pendulum-v1' if algorithm == 'SAC' else 'CartPole-v1'}, {keys}}}"
+    try:
+        config_of(text).build_algo().stop()
+        fails = False
+    except Exception:
+        fails = True
+    assert any(finding.severity == "error" for finding in check_origin(read(text))) == fails
+
+
+def test_imported_knots_give_the_scheduler_s_values():
+    knots = [[0, 0.0], [7, 3e-4], [7, 1e-4], [40, 2e-4], [41, 0.0], [90, 1e-5]]
+    drawn = read(yaml.dump({"run": "PPO", "config": {"lr": knots}})).schedules["learning_rate"]
+    real = Scheduler(knots)
+    assert drawn.values(range(120)) == pytest.approx([real.update(step) for step in range(120)], rel=1e-12, abs=0)

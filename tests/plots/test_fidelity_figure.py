@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from schedlab.plots.fidelity import fidelity_figure
+from tests.targets.designs import CHAIN_VALUES, chain, design, export, schedule
+
+
+def traces(result):
+    return {trace.name: trace for trace in fidelity_figure(result.fidelity[0]).data}
+
+
+def test_an_exact_export_is_drawn_on_the_target_s_clock_without_an_error():
+    drawn = traces(export(chain(), "rllib"))
+    assert list(drawn["designed"].x) == list(range(0, 80_001, 4000)) and "error" not in drawn
+    assert drawn["what the trainer follows"].y == pytest.approx(CHAIN_VALUES, rel=1e-9, abs=0)
+
+
+def test_the_largest_error_of_a_long_run_is_marked_with_few_points():
+    drawn = traces(export(design(schedule(length=30_000_000)), "mlagents"))
+    assert (drawn["largest error"].x[0], drawn["largest error"].y[0]) == (0, pytest.approx(np.max(drawn["error"].y)))
+    assert len(drawn["designed"].x) < 3000
