@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
+from schedlab import limits
 from schedlab.frozen import Count, Frozen, Name, Number, PositiveCount, to_number, wrong
 
 Rules = Literal["mlagents", "mlagents_legacy", "lesson_controller"]
@@ -64,6 +65,34 @@ class Lesson(Frozen):
     completion_criteria: Criteria | None = None
 
 
+Reward = Annotated[Number, Field(ge=-1e15, le=1e15)]
+Spread = Annotated[Number, Field(ge=0, le=1e15)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+
+
+class Learner(Frozen):
+    """A synthetic learner. It closes the gap to its ceiling at a steady rate, and each new lesson sets it back."""
+
+    start: Reward = Field(0.0, description="The mean reward at step 0, and the reward for a loss.")
+    ceiling: Reward = Field(1.0, description="The mean reward that it tends to, and the reward for a win.")
+    half_time: Annotated[Share, Field(ge=1e-6)] = Field(
+        0.06, description="Its speed: the share of the run that it takes to close half the gap."
+    )
+    drop: Share = Field(0.3, description="The share of its gain that it loses on entering a lesson.")
+    ceiling_drop: Share = Field(0.02, description="The share of the ceiling's height that each new lesson takes off.")
+    plateau_at: Share = Field(0.0, description="The share of the run at which it stops learning for a while.")
+    plateau_length: Share = Field(0.0, description="The share of the run that the plateau lasts.")
+    collapse_at: Share | None = Field(None, description="The share of the run at which it falls back for good.")
+    noise_type: Literal["gaussian", "win_lose"] = Field("gaussian", description="How episodes scatter.")
+    noise: Spread = Field(0.2, description="Gaussian noise's standard deviation, as a share of ceiling − start.")
+
+    @model_validator(mode="after")
+    def _learns(self) -> Self:
+        if self.ceiling <= self.start:
+            raise wrong("The ceiling must be above the start. Raise it.", "ceiling")
+        return self
+
+
 class Curriculum(Frozen):
     """Environment parameters, each with its lessons. A parameter with one lesson is a fixed setting."""
 
@@ -73,6 +102,12 @@ class Curriculum(Frozen):
     )
     parameters: dict[Name, Annotated[tuple[Lesson, ...], Field(min_length=1)]] = {}
     rolling_window: PositiveCount | None = Field(None, description="Episodes in the rolling mean that is drawn.")
+    clip_min: Reward | None = Field(None, description="Raise a log's rewards to at least this.")
+    clip_max: Reward | None = Field(None, description="Lower a log's rewards to at most this.")
+    reward_noise: Spread | None = Field(
+        None, description="The standard deviation of one episode's reward, for a log that does not give it."
+    )
+    learner: Learner | None = Field(None, description="Who takes the lessons when there is no log.")
 
     @model_validator(mode="after")
     def _every_lesson_ends(self) -> Self:
@@ -82,4 +117,32 @@ class Curriculum(Frozen):
                     raise wrong(
                         "Each lesson but the last needs completion_criteria. Add them.", "parameters", name, index
                     )
+        if sum(len(lessons) - 1 for lessons in self.parameters.values()) > limits.LESSONS:
+            raise wrong(f"It has more than the limit of {limits.LESSONS} lesson changes. Merge some.", "parameters")
+        if self.clip_min is not None and self.clip_max is not None and self.clip_min > self.clip_max:
+            raise wrong("clip_min is above clip_max. Swap them.", "clip_min")
         return self
+
+    @property
+    def ladders(self) -> dict[str, tuple[Criteria, ...]]:
+        """For each parameter that changes, what ends each lesson but the last."""
+        return {
+            name: tuple(lesson.completion_criteria or Criteria() for lesson in lessons[:-1])
+            for name, lessons in self.parameters.items()
+            if len(lessons) > 1
+        }
+
+    def lesson_name(self, parameter: str, index: int) -> str:
+        name = self.parameters[parameter][index].name
+        return f"lesson {index} ({name})" if name else f"lesson {index}"
+
+    def with_criteria(self, parameter: str, index: int, **changes: Any) -> Self:
+        """One lesson's criteria changed. Under the older rules, so are those of all that share its lesson number."""
+        ladder = self.ladders[parameter]
+        parameters = dict(self.parameters)
+        for name, other in self.ladders.items():
+            if name == parameter or (self.rules != "mlagents" and other == ladder):
+                lessons = list(parameters[name])
+                lessons[index] = lessons[index].replace(completion_criteria=ladder[index].replace(**changes))
+                parameters[name] = tuple(lessons)
+        return self.replace(parameters=parameters)

@@ -1,0 +1,194 @@
+"""A learner fitted to logs, which answers for lessons at times when the logged run was in another one.
+
+Two trends are fitted: the gap between the mean reward and the lesson's ceiling, and the episode's length. Single
+episodes are borrowed from the nearest part of the log, and moved to the mean that the trend gives.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from schedlab.curriculum import trend
+from schedlab.curriculum.episodes import Logged, Stretch, Windows
+from schedlab.curriculum.replay import Lessons
+from schedlab.traces.trace import Floats, Series
+
+Levels = Callable[[Lessons], Floats]
+"""A design's lessons as the log numbers them. A lesson that lies between two logged ones is a fraction."""
+
+_GRID = 160
+_DONORS = 60
+"""Episodes are borrowed from this many on either side of the nearest."""
+SEED_SPEED = 0.14
+"""Between seeds of one config, the standard deviation of the logarithm of the speed of learning."""
+SEED_LEVEL = 0.12
+"""Likewise of the gap to the ceiling, in units of how much it moves over a run."""
+DRIFT = 0.6
+"""How fast a lesson's gap may part from the shared curve, outside the stretch in which it was logged."""
+GAP_JUMP = (0.15, 0.25)
+LENGTH = (0.7, 0.4, 0.8)
+LENGTH_NOISE = 0.1
+WARP = 8
+
+
+@dataclass(frozen=True)
+class _Donor:
+    """The episodes of one stretch."""
+
+    stretch: Stretch
+    steps: Floats
+    rewards: Floats
+    sums: Floats
+
+
+class Learned:
+    def __init__(self, runs: Sequence[Logged], highest: Floats, horizon: float, length_doubt: float = 0) -> None:
+        """`highest` is each logged parameter's last lesson in the design. `length_doubt` is that of a logarithm."""
+        self.runs, self.length_doubt = runs, length_doubt
+        self.end = max(max(run.track.steps[-1] for run in runs), 1)
+        columns = ([getattr(run.windows, column.name) for run in runs] for column in fields(Windows))
+        windows = self.windows = Windows(*map(np.concatenate, columns))
+        self.length = float(windows.widths.sum() / windows.counts.sum())
+        self.low = min(run.rewards.min() for run in runs)
+        self.high = max(run.rewards.max() for run in runs)
+        self.span = max(self.high - self.low, 1e-9 * max(abs(self.high), 1))
+        self.donors = [[d for stretch in run.stretches if (d := _donor(run, stretch))] for run in runs]
+        self._find_ceilings()
+
+        top = np.ceil(np.maximum(highest, windows.after.max(axis=0))).astype(int)
+        self._owners = np.repeat(np.arange(len(top)), top)
+        self._rungs = np.concatenate([np.arange(count) for count in (0, *top)])
+        self.steps = np.expm1(np.linspace(0, np.log1p(WARP * 2 * horizon / self.end), _GRID)) * self.end / WARP
+        knots = trend.knots_to(float(self.time(horizon)))
+        self.basis = trend.basis(self.time(self.steps), knots)
+
+        early = windows.early[:, None]
+        entered = early * self.entered(windows.before) + (1 - early) * self.entered(windows.after)
+        ceilings = [[self.ceiling(levels) for levels in side] for side in (windows.before, windows.after)]
+        gaps = np.maximum(np.sum(ceilings * np.array([windows.early, 1 - windows.early]), axis=0) - windows.means, 0)
+        gaps = np.maximum(gaps, 0.005 * self.span)
+        index = np.repeat(np.arange(len(runs)), [len(run.windows.counts) for run in runs])
+        noise = np.convolve(np.pad(windows.variances, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+        self.unit = float(np.clip(max(np.log(gaps).std(), 0.3 * np.median(np.sqrt(noise) / gaps)), 1e-3, 1))
+        times = self.time(windows.middles)
+        prior = trend.Prior(self.unit, *GAP_JUMP)
+        self.gap = trend.fit(times, entered, index, gaps, noise / windows.counts, prior, knots)
+        lengths = windows.widths / windows.counts
+        moves = float(np.clip(2 * np.log(lengths).std(), 0.01, LENGTH[0]))
+        prior = trend.Prior(moves, *LENGTH[1:])
+        self.lengths = trend.fit(times, entered, index, lengths, 0.3 * lengths**2 / windows.counts, prior, knots)
+
+    def _find_ceilings(self) -> None:
+        """Rewards that keep hitting the same top have a ceiling there. Others get one far enough off to be no limit."""
+        windows = self.windows
+        self._states, state = np.unique(windows.before, axis=0, return_inverse=True)
+        later = np.all(windows.before[None] >= self._states[:, None], axis=2)
+        tops = np.max(np.where(later, np.nan_to_num(windows.highs, nan=-np.inf), -np.inf), axis=1)
+        hits = np.sum(windows.highs >= tops[state.ravel()] - 1e-4 * self.span)
+        self.bounded = bool(hits >= max(3, len(state) / 5) and np.isfinite(tops).all())
+        reach = np.max(windows.means) + max(np.ptp(windows.means), np.sqrt(windows.variances.mean()), 1e-3 * self.span)
+        self._tops = tops if self.bounded else np.full(len(tops), reach)
+
+    def time(self, steps: Floats | float) -> Floats:
+        """Learning slows down, so curves are straighter on this clock. The log ends at 1."""
+        return np.log1p(WARP * np.maximum(steps, 0) / self.end) / np.log1p(WARP)
+
+    def entered(self, levels: Floats) -> Floats:
+        return np.clip(levels[..., self._owners] - self._rungs, 0, 1)
+
+    def ceiling(self, levels: Floats) -> float:
+        return float(self._tops[np.abs(self._states - levels).sum(axis=1).argmin()])
+
+    def covers(self, levels: Floats, step: float) -> bool:
+        """Whether any run was in these lessons at this step, give or take one summary."""
+        slack = float(np.median(self.windows.widths))
+        stretches = (stretch for run in self.runs for stretch in run.stretches)
+        return any(np.all(s.levels == levels) and s.start - slack <= step <= s.stop + slack for s in stretches)
+
+
+def _donor(run: Logged, stretch: Stretch) -> _Donor | None:
+    first, end = np.searchsorted(run.steps, [stretch.start, stretch.stop], side="right")
+    rewards = run.rewards[first:end]
+    return _Donor(stretch, run.steps[first:end], rewards, np.append(0, rewards.cumsum())) if end > first else None
+
+
+class Drawn:
+    """One draw. Unless it is `fresh`, it repeats the log wherever it is in the lessons that the log was in."""
+
+    def __init__(self, learned: Learned, levels: Levels, fresh: bool, rng: np.random.Generator) -> None:
+        self.learned, self.levels, self.fresh, self.rng = learned, levels, fresh, rng
+        # A forecast from one run misses by that run's luck as well as by the new one's.
+        luck = np.sqrt((1 + 1 / len(learned.runs)) / 2) * fresh
+        self.index = int(rng.integers(len(learned.runs)))
+        self.stretch = rng.lognormal(0, learned.length_doubt)
+        self.length = learned.length * self.stretch
+        self.steps = learned.steps * rng.lognormal(0, SEED_SPEED * luck)
+        (curve, self.gap_jumps), (pace, self.length_jumps) = learned.gap.draw(rng), learned.lengths.draw(rng)
+        wobble = learned.gap.wobble * self._wobble()
+        self.log_gaps = learned.basis @ curve + wobble + rng.normal(0, SEED_LEVEL * learned.unit * luck)
+        self.log_lengths = learned.basis @ pace + rng.normal(0, LENGTH_NOISE * luck) + np.log(self.stretch)
+        self.drift, self.phase = rng.normal(0, DRIFT * learned.unit), rng.random()
+
+    def _wobble(self) -> Floats:
+        """Noise that holds for about one window."""
+        windows = self.steps // np.median(self.learned.windows.widths)
+        return self.rng.standard_normal(_GRID)[np.searchsorted(windows, windows)]
+
+    def episodes(self, lessons: Lessons, start: float, stop: float) -> Series:
+        levels = self.levels(lessons)
+        run = self.learned.runs[self.index]
+        own = next((s for s in run.stretches if np.all(s.levels == levels) and s.stop > start), None)
+        if self.fresh or own is None or own.start >= stop:
+            return self._modelled(levels, start, stop)
+        first, last = max(start, own.start), min(stop, own.stop)
+        parts = [
+            self._modelled(levels, start, first),
+            self._logged(run, first, last),
+            self._modelled(levels, last, stop),
+        ]
+        return Series(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _logged(self, run: Logged, start: float, stop: float) -> Series:
+        steps, rewards = run.between(start, stop, self.rng)
+        if self.stretch == 1 or not len(steps):
+            return Series(steps, rewards)
+        picks = np.arange(self.phase * self.stretch, len(steps), self.stretch)  # More episodes than assumed, or fewer
+        return Series(np.interp(picks, np.arange(len(steps)), steps), rewards[picks.astype(np.intp)])
+
+    def _modelled(self, levels: Floats, start: float, stop: float) -> Series:
+        if stop <= max(start, 0):
+            return Series(np.empty(0), np.empty(0))
+        learned, entered = self.learned, self.learned.entered(levels)
+        seen = learned.windows.widths / learned.windows.counts * self.stretch
+        lengths = np.exp(
+            np.clip(self.log_lengths + entered @ self.length_jumps, *np.log([seen.min() / 2, seen.max() * 2]))
+        )
+        grid = np.append(self.steps, self.steps[-1] + stop)
+        ended = np.append(self.phase, self.phase + np.cumsum(np.diff(grid) / np.maximum(lengths, 1)))
+        first, last = np.floor(np.interp([start, stop], grid, ended))
+        steps = np.interp(np.arange(first + 1, last + 1), ended, grid)
+        steps = steps[(steps > start) & (steps <= stop)]
+
+        donor = min(learned.donors[self.index], key=lambda donor: np.abs(donor.stretch.levels - levels).sum())
+        times, (opened, closed) = (
+            learned.time(learned.steps),
+            learned.time(np.array([donor.stretch.start, donor.stretch.stop])),
+        )
+        outside = np.maximum(times - closed, 0) + np.maximum(opened - times, 0)
+        logs = self.log_gaps + entered @ self.gap_jumps + self.drift * outside
+        ceiling = learned.ceiling(levels)
+        gaps = np.interp(steps, self.steps, np.exp(np.minimum(logs, np.log(max(ceiling - learned.low, 1e-300)))))
+        return Series(steps, self._borrowed(donor, steps, ceiling, gaps))
+
+    def _borrowed(self, donor: _Donor, steps: Floats, ceiling: float, gaps: Floats) -> Floats:
+        size = min(2 * _DONORS, len(donor.steps))
+        firsts = np.clip(np.searchsorted(donor.steps, steps) - _DONORS, 0, len(donor.steps) - size)
+        rewards = donor.rewards[firsts + self.rng.integers(size, size=len(steps))]
+        means = (donor.sums[firsts + size] - donor.sums[firsts]) / size
+        if not self.learned.bounded:
+            return rewards - means + ceiling - gaps
+        # Shifting would break the bounds, so some episodes become the best, or the worst, instead.
+        targets = np.where(ceiling - gaps > means, ceiling, self.learned.low)
+        chance = self.rng.random(len(steps)) * np.abs(targets - means) < np.abs(ceiling - gaps - means)
+        return np.where(chance, targets, rewards)

@@ -1,0 +1,84 @@
+"""The three rule sets, and a curriculum made ready to run under one of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from schedlab.curriculum.model import Criteria, Curriculum, Rules
+
+SMOOTHING = 0.25
+"""The weight of the previous value."""
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    label: str
+    legacy: bool = False
+    """A measure of 0 is skipped, progress is smoothed, a buffer can have no room at all,
+    and a change empties only its own behavior's buffer."""
+    inclusive: bool = False
+    """A measure equal to the threshold passes."""
+    one_number: bool = False
+    """All parameters share one lesson number, which any behavior can advance."""
+
+
+RULE_SETS: dict[Rules, RuleSet] = {
+    "mlagents": RuleSet("ML-Agents 1.x"),
+    "mlagents_legacy": RuleSet("Legacy ML-Agents", legacy=True),
+    "lesson_controller": RuleSet("LessonController", legacy=True, inclusive=True, one_number=True),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Steps are those of the first behavior, unless they are said to be a behavior's own."""
+
+    curriculum: Curriculum
+    max_steps: Mapping[str, int]
+    """For each behavior that trains, in its own steps. The first is the one meant where none is named."""
+    paces: Mapping[str, float] = field(default_factory=dict)
+    """A behavior's own steps for each of the first behavior's, where that is not 1."""
+
+    @property
+    def rules(self) -> RuleSet:
+        return RULE_SETS[self.curriculum.rules]
+
+    @cached_property
+    def ladders(self) -> dict[str, tuple[Criteria, ...]]:
+        ladders = self.curriculum.ladders
+        if self.rules.one_number and ladders:
+            first = next(iter(ladders.values()))
+            return {name: first[: len(ladder)] for name, ladder in ladders.items()}
+        return ladders
+
+    def pace(self, behavior: str | None) -> float:
+        return self.paces.get(behavior or "", 1.0)
+
+    @cached_property
+    def horizon(self) -> float:
+        """The run goes on until every behavior has had its steps."""
+        return max(steps / self.pace(behavior) for behavior, steps in self.max_steps.items())
+
+    def watched(self, criteria: Criteria) -> tuple[str, ...]:
+        """The behaviors whose measure can end a lesson, in the order in which they are tested."""
+        if self.rules.one_number:
+            named = {c.behavior for ladder in self.curriculum.ladders.values() for c in ladder}
+            return tuple(behavior for behavior in self.max_steps if behavior in named or None in named)
+        behavior = next(iter(self.max_steps)) if criteria.behavior is None else criteria.behavior
+        return (behavior,) if behavior in self.max_steps else ()
+
+    @cached_property
+    def buffers(self) -> dict[str, int]:
+        """How many episodes each watched behavior's mean is taken over: the longest gate that names it."""
+        sizes: dict[str, int] = {}
+        for lessons in self.curriculum.parameters.values():
+            # ML-Agents counts the criteria of a last lesson too, though it never tests them.
+            for criteria in filter(None, (lesson.completion_criteria for lesson in lessons)):
+                for behavior in self.watched(criteria):
+                    sizes[behavior] = max(
+                        sizes.get(behavior, 0 if self.rules.legacy else 1), criteria.min_lesson_length
+                    )
+        return sizes
+
+    def smooths(self, criteria: Criteria) -> bool:
+        return criteria.signal_smoothing and (criteria.measure == "reward" or self.rules.legacy)
