@@ -65,7 +65,7 @@ def _tracks_of(behavior: str, behaviors: tuple[str, ...], trace: Trace) -> list[
     return list(trace.tracks) if alone else []
 
 
-def _plan(design: Design, trace: Trace | None, notes: list[str]) -> tuple[Plan, dict[str, list[Track]]]:
+def make_plan(design: Design, trace: Trace | None, notes: list[str]) -> tuple[Plan, dict[str, list[Track]]]:
     curriculum, behaviors = curriculum_of(design), behaviors_of(design, trace)
     tracks = {name: found for name in behaviors if trace and (found := _tracks_of(name, behaviors, trace))}
     max_steps = {}
@@ -89,7 +89,7 @@ def _logged_curriculum(trace: Trace) -> Curriculum | None:
 
 def fit_logs(design: Design, trace: Trace, seed: int = 0) -> Logs:
     notes: list[str] = []
-    plan, tracks = _plan(design, trace, notes)
+    plan, tracks = make_plan(design, trace, notes)
     if not trace.tracks:
         raise InputError(trace.name, "It holds no rewards.", "Choose another log.")
     logs = Logs(plan, _logged_curriculum(trace), notes=dict.fromkeys(notes))
@@ -151,7 +151,7 @@ def _course(curriculum: Curriculum) -> object:
 
 def _synthetic(design: Design, seed: int, draws: int | None, progress: Progress | None) -> Forecast:
     notes: list[str] = []
-    plan, _ = _plan(design, None, notes)
+    plan, _ = make_plan(design, None, notes)
     learner, length = learner_of(plan.curriculum), synthetic_length(design, plan.horizon)
     if design.run.episode_length is None:
         notes.append(f"An episode is assumed to last {show(length)} steps; set it with --episode-length.")

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from schedlab.cli import configs, launch, schedules
+from schedlab.cli import configs, curriculum, launch, schedules
 from schedlab.errors import ExportRefused, InputError
 
 commands = typer.Typer(
@@ -22,8 +22,12 @@ commands.command()(launch.app)
 commands.command()(schedules.curve)
 commands.command()(schedules.explain)
 commands.command()(schedules.check)
+commands.command()(curriculum.trace)
+commands.command()(curriculum.simulate)
+commands.command()(curriculum.tune)
 commands.command("import")(configs.import_)
 commands.command()(configs.export)
+commands.command()(schedules.report)
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from schedlab.traces.trace import Floats, Series, Track
 Ints = np.ndarray
 _WINDOWS = 120
 """Rows are merged down to about this many for fitting."""
+_HARDER = 0.2
+"""The correlation between a high reward and the old lesson, in a summary that holds a change, before any drop."""
 
 
 def check_episodes(count: float, where: str) -> None:
@@ -160,12 +162,29 @@ class Logged:
             return Series(self.steps[first:end], self.rewards[first:end])
         return Series(self.steps[first:end], self._shuffled(first, end, rng))
 
+    @cached_property
+    def _leans(self) -> tuple[Floats, Floats]:
+        """Within a summary, better episodes lean late while the reward rises, and early where a lesson begins.
+
+        Gives each episode's lean, and each summary's room for chance.
+        """
+        means, rows = self.track.rewards, self._rows
+        assert self.track.deviations is not None
+        deviations = np.maximum(self.track.deviations, 1e-30)
+        rises = np.gradient(means) / deviations if len(means) > 1 else np.zeros(1)
+        correlations = rises / np.sqrt(12)
+        correlations[self.changed] = np.minimum(rises[self.changed], 0) - _HARDER
+        correlations = np.clip(correlations, -0.9, 0.9)
+        return (correlations / deviations)[rows] * (self.rewards - means[rows]), np.sqrt(1 - correlations**2)
+
     def _shuffled(self, first: int, end: int, rng: np.random.Generator) -> Floats:
         low, high = np.searchsorted(self._rows, [self._rows[first], self._rows[end - 1] + 1])
         if high - low > 4 * (end - first):  # A small part of a huge summary: drawing with replacement is as good.
             rows = self._rows[first:end]
             return self.rewards[np.searchsorted(self._rows, rows) + rng.integers(self.counts[rows])]
-        order = np.argsort(self._rows[low:high] + rng.random(high - low))
+        leans, spreads = self._leans
+        keys = leans[low:high] + spreads[self._rows[low:high]] * rng.standard_normal(high - low)
+        order = np.argsort(self._rows[low:high] + np.arctan(keys) / 4)
         return self.rewards[low:high][order[first - low : end - low]]
 
     @cached_property

@@ -8,11 +8,12 @@ import numpy as np
 
 from schedlab.curriculum.replay import Change, Lessons, Looks, Record, Replay, Source, each_tick
 from schedlab.curriculum.rules import Plan
+from schedlab.shown import Shown
 from schedlab.traces.trace import Floats, Track
 
 Progress = Callable[[float], None]
-AGENTS = (2, 16)
-SLACK = 0.005
+_SLACK = 0.005
+"""The share of the run by which a logged change may miss a band and still agree with it."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,16 @@ class World:
     """For each behavior, a maker of one draw's episodes."""
     episodes: float
     """About how many one draw has."""
+    rewards: tuple[float, float]
+    """The least and the most that an episode scores."""
+    means: tuple[float, float]
+    """Likewise for the mean of many."""
+    lengths: Mapping[str, float]
+    """Each behavior's typical episode, in its own steps."""
     covers: Callable[[Lessons, float], bool] = lambda lessons, step: True
     """Whether there is data for these lessons at this step."""
+    lockstep: float = 0
+    """The length of every episode, if they all have the same."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,8 @@ def draw(
 ) -> list[Change]:
     """One run. The same seed and index give the same learner, whatever the thresholds."""
     rng = np.random.default_rng([abs(seed), seed < 0, index])
-    # A log does not say how many agents took each step, and so how often the trainer looked.
-    looks = _with_progress(plan, each_tick(AGENTS[0] * (AGENTS[1] / AGENTS[0]) ** rng.random()))
+    # A log does not say how many agents took each step, and so how often the trainer looked: 2 to 16.
+    looks = _with_progress(plan, each_tick(round(2 * 8 ** rng.random()), world.lockstep))
     sources = {behavior: world.sources[behavior](rng.spawn(1)[0]) for behavior in plan.buffers}
     done = None if until is None else lambda lessons: lessons[until.parameter] >= until.lesson
     return Replay(plan, sources, record).run(looks, done)
@@ -80,7 +89,7 @@ def quantiles(steps: Floats, shares: tuple[float, ...] = (0.05, 0.5, 0.95)) -> F
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(Shown):
     plan: Plan
     world: World
     seed: int
@@ -141,7 +150,7 @@ class Forecast:
 
     def surprises(self) -> list[tuple[str, int]]:
         """The changes whose 90% band the logged run missed."""
-        slack = SLACK * self.plan.horizon
+        slack = _SLACK * self.plan.horizon
         lows, _, highs = quantiles(self.steps)
         return [
             key

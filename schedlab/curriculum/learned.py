@@ -6,6 +6,7 @@ episodes are borrowed from the nearest part of the log, and moved to the mean th
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 
 import numpy as np
 
@@ -20,16 +21,20 @@ Levels = Callable[[Lessons], Floats]
 _GRID = 160
 _DONORS = 60
 """Episodes are borrowed from this many on either side of the nearest."""
-SEED_SPEED = 0.14
+SEED_SPEED = 0.1
 """Between seeds of one config, the standard deviation of the logarithm of the speed of learning."""
-SEED_LEVEL = 0.12
+SEED_LEVEL = 0.05
 """Likewise of the gap to the ceiling, in units of how much it moves over a run."""
-DRIFT = 0.6
+DRIFT = 0.3
 """How fast a lesson's gap may part from the shared curve, outside the stretch in which it was logged."""
-GAP_JUMP = (0.15, 0.25)
+JUMP = 0.0
+JUMP_SD = 0.45
+TILT = 0.8
+LTILT = 0.3
 LENGTH = (0.7, 0.4, 0.8)
 LENGTH_NOISE = 0.1
 WARP = 8
+PER_EPISODE = 0.85
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,23 @@ class _Donor:
     sums: Floats
 
 
+@dataclass(frozen=True)
+class _Course:
+    """A draw's future in one combination of lessons, at each point of the grid of practice."""
+
+    levels: Floats
+    steps: Floats
+    ended: Floats
+    """Episodes so far."""
+    means: Floats
+    ceiling: float
+    donor: _Donor
+
+
 class Learned:
     def __init__(self, runs: Sequence[Logged], highest: Floats, horizon: float, length_doubt: float = 0) -> None:
         """`highest` is each logged parameter's last lesson in the design. `length_doubt` is that of a logarithm."""
-        self.runs, self.length_doubt = runs, length_doubt
+        self.runs, self.horizon, self.length_doubt = runs, horizon, length_doubt
         self.end = max(max(run.track.steps[-1] for run in runs), 1)
         columns = ([getattr(run.windows, column.name) for run in runs] for column in fields(Windows))
         windows = self.windows = Windows(*map(np.concatenate, columns))
@@ -59,9 +77,13 @@ class Learned:
         top = np.ceil(np.maximum(highest, windows.after.max(axis=0))).astype(int)
         self._owners = np.repeat(np.arange(len(top)), top)
         self._rungs = np.concatenate([np.arange(count) for count in (0, *top)])
-        self.steps = np.expm1(np.linspace(0, np.log1p(WARP * 2 * horizon / self.end), _GRID)) * self.end / WARP
-        knots = trend.knots_to(float(self.time(horizon)))
-        self.basis = trend.basis(self.time(self.steps), knots)
+        self._clocks = [self._clock(run.windows) for run in runs]
+        self._known = max(clock.values[-1] for clock in self._clocks)
+        furthest = 3 * self._known * max(horizon / self.end, 1)
+        self.times = np.linspace(0, self._warped(furthest), _GRID)
+        self.practice = np.expm1(self.times * np.log1p(WARP)) * self._known / WARP
+        knots = trend.knots_to(self.times[-1])
+        self.basis = trend.basis(self.times, knots)
 
         early = windows.early[:, None]
         entered = early * self.entered(windows.before) + (1 - early) * self.entered(windows.after)
@@ -71,12 +93,12 @@ class Learned:
         index = np.repeat(np.arange(len(runs)), [len(run.windows.counts) for run in runs])
         noise = np.convolve(np.pad(windows.variances, 1, "edge"), [0.25, 0.5, 0.25], "valid")
         self.unit = float(np.clip(max(np.log(gaps).std(), 0.3 * np.median(np.sqrt(noise) / gaps)), 1e-3, 1))
-        times = self.time(windows.middles)
-        prior = trend.Prior(self.unit, *GAP_JUMP)
+        times = np.concatenate([self.time(index, run.windows.middles) for index, run in enumerate(runs)])
+        prior = trend.Prior(self.unit, JUMP, JUMP_SD, TILT)
         self.gap = trend.fit(times, entered, index, gaps, noise / windows.counts, prior, knots)
         lengths = windows.widths / windows.counts
         moves = float(np.clip(2 * np.log(lengths).std(), 0.01, LENGTH[0]))
-        prior = trend.Prior(moves, *LENGTH[1:])
+        prior = trend.Prior(moves, *LENGTH[1:], LTILT)
         self.lengths = trend.fit(times, entered, index, lengths, 0.3 * lengths**2 / windows.counts, prior, knots)
 
     def _find_ceilings(self) -> None:
@@ -90,9 +112,20 @@ class Learned:
         reach = np.max(windows.means) + max(np.ptp(windows.means), np.sqrt(windows.variances.mean()), 1e-3 * self.span)
         self._tops = tops if self.bounded else np.full(len(tops), reach)
 
-    def time(self, steps: Floats | float) -> Floats:
-        """Learning slows down, so curves are straighter on this clock. The log ends at 1."""
-        return np.log1p(WARP * np.maximum(steps, 0) / self.end) / np.log1p(WARP)
+    def rate(self, lengths: Floats) -> Floats:
+        """Practice for each step. A learner gains from episodes as well as from steps, so short ones teach faster."""
+        return (self.length / lengths) ** PER_EPISODE
+
+    def _clock(self, windows: Windows) -> Series:
+        edges = np.append(0, windows.middles + windows.widths / 2)
+        return Series(edges, np.append(0, np.cumsum(np.diff(edges) * self.rate(windows.widths / windows.counts))))
+
+    def _warped(self, practice: Floats) -> Floats:
+        return np.log1p(WARP * practice / self._known) / np.log1p(WARP)
+
+    def time(self, run: int, steps: Floats) -> Floats:
+        """The trends' clock: practice, on a scale that slows as learning does. The log ends at 1."""
+        return self._warped(np.interp(steps, *self._clocks[run]))
 
     def entered(self, levels: Floats) -> Floats:
         return np.clip(levels[..., self._owners] - self._rungs, 0, 1)
@@ -123,29 +156,50 @@ class Drawn:
         self.index = int(rng.integers(len(learned.runs)))
         self.stretch = rng.lognormal(0, learned.length_doubt)
         self.length = learned.length * self.stretch
-        self.steps = learned.steps * rng.lognormal(0, SEED_SPEED * luck)
-        (curve, self.gap_jumps), (pace, self.length_jumps) = learned.gap.draw(rng), learned.lengths.draw(rng)
-        wobble = learned.gap.wobble * self._wobble()
-        self.log_gaps = learned.basis @ curve + wobble + rng.normal(0, SEED_LEVEL * learned.unit * luck)
-        self.log_lengths = learned.basis @ pace + rng.normal(0, LENGTH_NOISE * luck) + np.log(self.stretch)
+        self.practice = learned.practice * rng.lognormal(0, SEED_SPEED * luck)
+        self.gaps, self.lengths = learned.gap.draw(rng), learned.lengths.draw(rng)
+        # Noise that holds for about one window.
+        windows = self.practice // np.median(learned.windows.widths)
+        self.gap_luck = learned.gap.wobble * rng.standard_normal(_GRID)[np.searchsorted(windows, windows)]
+        self.gap_luck += rng.normal(0, SEED_LEVEL * learned.unit * luck)
+        self.length_luck = rng.normal(0, LENGTH_NOISE * luck)
         self.drift, self.phase = rng.normal(0, DRIFT * learned.unit), rng.random()
+        self.course: _Course | None = None
 
-    def _wobble(self) -> Floats:
-        """Noise that holds for about one window."""
-        windows = self.steps // np.median(self.learned.windows.widths)
-        return self.rng.standard_normal(_GRID)[np.searchsorted(windows, windows)]
+    def _enter(self, levels: Floats, step: float) -> _Course:
+        """What the rest of the run looks like in new lessons, for a learner that keeps the practice it has had."""
+        learned, entered = self.learned, self.learned.entered(levels)
+        seen = learned.windows.widths / learned.windows.counts
+        logs = self.lengths.at(learned.basis, entered) + self.length_luck
+        lengths = np.exp(np.clip(logs, *np.log([seen.min() / 2, seen.max() * 2])))
+        steps = np.append(0, np.cumsum(np.diff(self.practice) / learned.rate(lengths[1:])))
+        if self.course is not None:
+            steps += step - np.interp(np.interp(step, self.course.steps, self.practice), self.practice, steps)
+        steps[-1] = max(steps[-1], learned.horizon)
+        ended = self.phase + np.append(0, np.cumsum(np.diff(steps) / np.maximum(lengths[1:] * self.stretch, 1)))
+
+        donor = min(learned.donors[self.index], key=lambda donor: np.abs(donor.stretch.levels - levels).sum())
+        opened, closed = learned.time(self.index, np.array([donor.stretch.start, donor.stretch.stop]))
+        outside = np.maximum(learned.times - closed, 0) + np.maximum(opened - learned.times, 0)
+        logs = self.gaps.at(learned.basis, entered) + self.gap_luck + self.drift * outside
+        ceiling = learned.ceiling(levels)
+        gaps = np.exp(np.minimum(logs, np.log(max(ceiling - learned.low, 1e-300))))
+        return _Course(levels, steps, ended, ceiling - gaps, ceiling, donor)
 
     def episodes(self, lessons: Lessons, start: float, stop: float) -> Series:
         levels = self.levels(lessons)
+        if self.course is None or np.any(self.course.levels != levels):
+            self.course = self._enter(levels, start)
+        modelled = partial(self._modelled, self.course)
         run = self.learned.runs[self.index]
         own = next((s for s in run.stretches if np.all(s.levels == levels) and s.stop > start), None)
         if self.fresh or own is None or own.start >= stop:
-            return self._modelled(levels, start, stop)
+            return modelled(start, stop)
         first, last = max(start, own.start), min(stop, own.stop)
         parts = [
-            self._modelled(levels, start, first),
+            modelled(start, first),
             self._logged(run, first, last),
-            self._modelled(levels, last, stop),
+            modelled(last, stop),
         ]
         return Series(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -156,39 +210,18 @@ class Drawn:
         picks = np.arange(self.phase * self.stretch, len(steps), self.stretch)  # More episodes than assumed, or fewer
         return Series(np.interp(picks, np.arange(len(steps)), steps), rewards[picks.astype(np.intp)])
 
-    def _modelled(self, levels: Floats, start: float, stop: float) -> Series:
-        if stop <= max(start, 0):
-            return Series(np.empty(0), np.empty(0))
-        learned, entered = self.learned, self.learned.entered(levels)
-        seen = learned.windows.widths / learned.windows.counts * self.stretch
-        lengths = np.exp(
-            np.clip(self.log_lengths + entered @ self.length_jumps, *np.log([seen.min() / 2, seen.max() * 2]))
-        )
-        grid = np.append(self.steps, self.steps[-1] + stop)
-        ended = np.append(self.phase, self.phase + np.cumsum(np.diff(grid) / np.maximum(lengths, 1)))
-        first, last = np.floor(np.interp([start, stop], grid, ended))
-        steps = np.interp(np.arange(first + 1, last + 1), ended, grid)
+    def _modelled(self, course: _Course, start: float, stop: float) -> Series:
+        first, last = np.floor(np.interp([max(start, 0), max(stop, 0)], course.steps, course.ended))
+        steps = np.interp(np.arange(first + 1, last + 1), course.ended, course.steps)
         steps = steps[(steps > start) & (steps <= stop)]
-
-        donor = min(learned.donors[self.index], key=lambda donor: np.abs(donor.stretch.levels - levels).sum())
-        times, (opened, closed) = (
-            learned.time(learned.steps),
-            learned.time(np.array([donor.stretch.start, donor.stretch.stop])),
-        )
-        outside = np.maximum(times - closed, 0) + np.maximum(opened - times, 0)
-        logs = self.log_gaps + entered @ self.gap_jumps + self.drift * outside
-        ceiling = learned.ceiling(levels)
-        gaps = np.interp(steps, self.steps, np.exp(np.minimum(logs, np.log(max(ceiling - learned.low, 1e-300)))))
-        return Series(steps, self._borrowed(donor, steps, ceiling, gaps))
-
-    def _borrowed(self, donor: _Donor, steps: Floats, ceiling: float, gaps: Floats) -> Floats:
+        wanted, donor = np.interp(steps, course.steps, course.means), course.donor
         size = min(2 * _DONORS, len(donor.steps))
         firsts = np.clip(np.searchsorted(donor.steps, steps) - _DONORS, 0, len(donor.steps) - size)
         rewards = donor.rewards[firsts + self.rng.integers(size, size=len(steps))]
         means = (donor.sums[firsts + size] - donor.sums[firsts]) / size
         if not self.learned.bounded:
-            return rewards - means + ceiling - gaps
+            return Series(steps, rewards - means + wanted)
         # Shifting would break the bounds, so some episodes become the best, or the worst, instead.
-        targets = np.where(ceiling - gaps > means, ceiling, self.learned.low)
-        chance = self.rng.random(len(steps)) * np.abs(targets - means) < np.abs(ceiling - gaps - means)
-        return np.where(chance, targets, rewards)
+        extremes = np.where(wanted > means, course.ceiling, self.learned.low)
+        swapped = self.rng.random(len(steps)) * np.abs(extremes - means) < np.abs(wanted - means)
+        return Series(steps, np.where(swapped, extremes, rewards))

@@ -75,12 +75,16 @@ def each_episode(ends: Floats, start: float, stop: float) -> Floats:
     return ends[np.diff(ends, append=np.inf) > 0]
 
 
-def each_tick(agents: float) -> Looks:
-    """A look each time that all `agents` have stepped. After four with no new episode, more change next to nothing."""
+def each_tick(agents: int, lockstep: float = 0) -> Looks:
+    """A look each time that all `agents` have stepped. After four with no new episode, more change next to nothing.
+
+    If every episode lasts `lockstep` steps, the agents finish together, and their episodes arrive in one look.
+    """
+    tick = agents * (lockstep or 1)
 
     def looks(ends: Floats, start: float, stop: float) -> Floats:
-        ticks = np.ceil(ends / agents)
-        counts = np.minimum(np.diff(ticks, append=np.ceil(stop / agents) + 1), 4).astype(np.intp)
+        gaps = np.diff(np.ceil(ends / tick), append=np.ceil(stop / tick) + 1)
+        counts = np.minimum(gaps * (lockstep or 1), 4).astype(np.intp)
         since = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
         steps = np.repeat(ends, counts) + since * 1e-3  # The step count stands still until an episode ends.
         return steps[steps <= stop]

@@ -13,9 +13,9 @@ import numpy as np
 from schedlab.traces.trace import Floats
 
 _KNOTS = 16
-_ROUGHNESS = (0.15, 0.5, 1.5)
+_ROUGHNESS = (0.1, 0.2, 1.5)
 _WOBBLES = (0.02, 0.06, 0.15, 0.35)
-BEND = 1.5
+BEND = 3.0
 SLOPE = 3.0
 
 
@@ -28,20 +28,36 @@ class Prior:
     jump: float
     """The change that is expected at a new lesson, in units."""
     jump_spread: float
+    tilt: float
+    """How much a new lesson may change the slope."""
+
+
+@dataclass(frozen=True)
+class Curve:
+    weights: Floats
+    jumps: Floats
+    tilts: Floats
+    pivots: Floats
+
+    def at(self, basis: Floats, entered: Floats) -> Floats:
+        """The logarithm at each row of `basis`, after the lesson changes that are 1 in `entered`."""
+        return basis @ self.weights + entered @ self.jumps + (basis[:, 1:2] - self.pivots) @ (entered * self.tilts)
 
 
 @dataclass(frozen=True)
 class Trend:
-    knots: Floats
     weights: Floats
     root: Floats
     """The weights' covariance is `root @ root.T`."""
+    pivots: Floats
+    """When each lesson change was logged."""
     wobble: float
 
-    def draw(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """One plausible set of weights: those for `basis`, and the jump at each lesson."""
+    def draw(self, rng: np.random.Generator) -> Curve:
         weights = self.weights + self.root @ rng.standard_normal(len(self.weights))
-        return weights[: 2 + 2 * len(self.knots)], weights[2 + 2 * len(self.knots) :]
+        jumps = len(weights) - 2 * len(self.pivots)
+        tilts = jumps + len(self.pivots)
+        return Curve(weights[:jumps], weights[jumps:tilts], weights[tilts:], self.pivots)
 
 
 def knots_to(end: float) -> Floats:
@@ -62,16 +78,18 @@ def fit(
     """`entered[i, j]` is the share of window i that came after lesson change j. `variances` are those of `values`."""
     jumps, pooled = entered.shape[1], int(runs.max()) + 1
     own = np.eye(pooled)[runs] if 1 < pooled <= 50 else np.empty((len(runs), 0))  # Each pooled run's own level
-    design = np.column_stack([basis(times, knots), entered, own, own * times[:, None]])
-    shared = 2 + 2 * len(knots) + jumps
+    pivots = np.min(np.where(entered > 0, times[:, None], 0.5 + 0.5 * entered.any(axis=0)), axis=0)
+    smooth = basis(times, knots)
+    design = np.column_stack([smooth, entered, entered * (times[:, None] - pivots), own, own * times[:, None]])
+    shared = smooth.shape[1] + 2 * jumps
     centre = np.zeros(design.shape[1])
-    centre[0], centre[shared - jumps : shared] = np.log(values).mean(), prior.jump * prior.unit
+    centre[0], centre[shared - 2 * jumps : shared - jumps] = np.log(values).mean(), prior.jump * prior.unit
     # A window that holds a change is also unsure of where it fell.
     mixed = np.sum((entered > 0) & (entered < 1), axis=1) * (prior.jump_spread * prior.unit) ** 2 / 12
 
     def solve(roughness: float, wobble: float, logs: Floats) -> tuple[float, Floats, Floats]:
         curve = np.repeat([BEND, roughness], len(knots))
-        rest = np.repeat([prior.jump_spread, 0.2], [jumps, 2 * own.shape[1]])
+        rest = np.repeat([prior.jump_spread, prior.tilt, 0.2], [jumps, jumps, 2 * own.shape[1]])
         scales = prior.unit * np.concatenate([[5, SLOPE], curve, rest])
         fitted = np.exp(logs)
         noise = np.sqrt(variances / fitted**2 + mixed + (wobble * prior.unit) ** 2)
@@ -89,4 +107,4 @@ def fit(
         logs = np.clip(design @ solve(_ROUGHNESS[1], _WOBBLES[2], logs)[1], *np.log([values.min(), values.max()]))
     fits = {choice: solve(*choice, logs) for choice in product(_ROUGHNESS, _WOBBLES)}
     (_, wobble), (_, weights, root) = max(fits.items(), key=lambda item: item[1][0])
-    return Trend(knots, weights[:shared], np.linalg.qr(root[:shared].T, mode="r").T, wobble * prior.unit)
+    return Trend(weights[:shared], np.linalg.qr(root[:shared].T, mode="r").T, pivots, wobble * prior.unit)

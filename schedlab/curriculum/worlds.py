@@ -23,7 +23,10 @@ _LENGTH_DOUBT = 0.4
 def synthetic_world(plan: Plan, learner: Learner, length: float) -> World:
     check_episodes(plan.horizon / length, "max_steps")
     makers = {name: partial(Synthetic, learner, steps, length) for name, steps in plan.max_steps.items()}
-    return World(makers, plan.horizon / length)
+    means = (learner.start, learner.ceiling)
+    margin = learner.noise * (learner.ceiling - learner.start) * 3 * (learner.noise_type == "gaussian")
+    rewards = (learner.start - margin, learner.ceiling + margin)
+    return World(makers, plan.horizon / length, rewards, means, dict.fromkeys(makers, length))
 
 
 @dataclass
@@ -61,7 +64,14 @@ class Logs:
 
         makers = {b: partial(Drawn, fit, partial(self.levels, b), fresh) for b, fit in self.learned.items()}
         episodes = sum(self.plan.horizon * self.plan.pace(b) / fit.length for b, fit in self.learned.items())
-        return World(makers, episodes, covers)
+        fits = self.learned.values()
+        rewards = min((fit.low for fit in fits), default=0), max((fit.high for fit in fits), default=1)
+        means = np.concatenate([fit.windows.means for fit in fits] or [rewards])
+        lengths = {behavior: fit.length for behavior, fit in self.learned.items()}
+        logged = [run.track.lengths for fit in fits for run in fit.runs if run.track.rows == "summaries"]
+        every = np.concatenate([[np.nan] if values is None else values for values in logged] or [[np.nan]])
+        lockstep = float(every[0]) * bool(np.ptp(every) == 0) if np.isfinite(every).all() else 0
+        return World(makers, episodes, rewards, (means.min(), means.max()), lengths, covers, lockstep)
 
     def levels(self, behavior: str, lessons: Lessons) -> Floats:
         columns = self.parameters[behavior].values()
