@@ -1,1 +1,37 @@
-"""schedlab: see what a stack of schedulers or a curriculum will do before you train."""
+"""schedlab: see what a stack of schedulers or a curriculum will do before you train.
+
+The API loads on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from schedlab.api import *  # noqa: F403
+
+__all__ = [  # noqa: F405
+    "Design",
+    "InputError",
+    "Schedule",
+    "check",
+    "explain",
+    "export",
+    "fit",
+    "load",
+    "loads",
+    "plot",
+    "read_trace",
+    "report",
+    "save",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'schedlab' has no attribute {name!r}")
+    return getattr(import_module("schedlab.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -64,14 +64,9 @@ def check(
     variant: Variant = None,
 ) -> None:
     """Look for known mistakes. Exits with 1 if one is an error."""
-    from schedlab.analysis.check import check as check_design
+    from schedlab import api
 
-    design, rewards = load(file, values, length, variant), None
-    if trace is not None:
-        from schedlab.traces import read_trace
-
-        rewards = read_trace(trace)
-    findings = check_design(design, rewards)
+    findings = api.check(load(file, values, length, variant), None if trace is None else api.read_trace(trace))
     if as_json:
         rows = [{key: getattr(found, key) for key in ("code", "severity", "message", "place")} for found in findings]
         typer.echo(json.dumps(rows, indent=2))
@@ -80,3 +75,17 @@ def check(
         typer.echo("\n".join(lines) or "No findings.")
     if any(found.severity == "error" for found in findings):
         raise typer.Exit(1)
+
+
+def report(
+    file: File,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="OUT.html", help="Where to write.")],
+    trace: Annotated[Path | None, typer.Option(metavar="PATH", help="Rewards to forecast the curriculum on.")] = None,
+    length: RunLength = None,
+    values: Values = None,
+    variant: Variant = None,
+) -> None:
+    """Write one HTML page that works offline."""
+    from schedlab import api
+
+    api.report(load(file, values, length, variant), out, None if trace is None else api.read_trace(trace))

@@ -55,5 +55,13 @@ def with_note(design: Design, index: int, note: Note | None) -> Design:
     return design.replace(notes=[*design.notes[:index], *([note] if note else []), *design.notes[index + 1 :]])
 
 
+def with_pin_named(design: Design, old: str, new: str | None) -> Design:
+    """A pinned variant renamed, or removed."""
+    if new != old and new in design.pinned:
+        raise InputError("name", f"There is a variant {quoted(new)} already.", "Choose another name.")
+    pins = {new if label == old else label: schedule for label, schedule in design.pinned.items()}
+    return design.replace(pinned={label: schedule for label, schedule in pins.items() if label is not None})
+
+
 def pinned(design: Design, label: str, schedule: Schedule) -> Design:
     return design.replace(pinned={**design.pinned, unused(label[:250], design.pinned): schedule})

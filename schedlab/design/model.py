@@ -10,6 +10,7 @@ from schedlab.errors import InputError, quoted, suggestion
 from schedlab.frozen import Frozen, Name
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import MissingFigure
+from schedlab.shown import Shown
 
 FORMAT_VERSION = 1
 LEARNING_RATE = "learning_rate"
@@ -42,7 +43,7 @@ def _to_notes(notes: Any) -> Any:
 Schedules = Annotated[dict[Name, Schedule], Field(max_length=limits.SCHEDULES)]
 
 
-class Design(Frozen):
+class Design(Frozen, Shown):
     title: str = ""
     notes: Annotated[tuple[Note, ...], BeforeValidator(_to_notes)] = ()
     schedules: Schedules = {}

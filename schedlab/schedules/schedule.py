@@ -19,6 +19,7 @@ from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
 from schedlab.schedules.torch.walk import walker
+from schedlab.shown import Shown
 
 Restores = Literal["both", "optimizer", "scheduler", "nothing", "rllib"]
 
@@ -32,7 +33,7 @@ class Resume(Frozen):
     length: PositiveCount | None = Field(None, description="The run's new length, if it changes.")
 
 
-class Schedule(Frozen):
+class Schedule(Frozen, Shown):
     """One value over a run. The value at step n is the one in force after n calls of `step()`."""
 
     base: Number = Field(description="The value that the stack's factor multiplies: the optimizer's lr.")

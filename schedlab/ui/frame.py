@@ -99,7 +99,7 @@ def _share() -> None:
     design, logs = state.design(), state.workspace().logs
 
     def report() -> str:
-        from schedlab.report import report_html
+        from schedlab.plots.report import report_html
         from schedlab.traces import read_uploads
 
         try:

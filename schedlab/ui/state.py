@@ -109,6 +109,13 @@ def change(edit: Callable[[Design], Design], near: str = "") -> bool:
     return True
 
 
+def open_design(new: Design) -> None:
+    """Make it the design, and show it. Pinned variants come along, so that two designs can be compared."""
+    if change(lambda old: new.replace(pinned=old.pinned | new.pinned) if old.pinned else new):
+        st.session_state.opened = st.session_state.get("opened", 0) + 1
+        go_to("curriculum" if new.curriculum and new.curriculum.ladders and new.origin is None else "design")
+
+
 def undo() -> None:
     workspace().history = workspace().history.undo()
 

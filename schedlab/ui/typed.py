@@ -56,18 +56,19 @@ def from_text(text: str, annotation: Any) -> Any:
     if Formula in kinds:
         return yamltext.parse(text, "the function").data if text[0] in "[{" else text
     if is_table(annotation):
-        return [_items(line, decimal_commas=True, least=2) for line in text.splitlines() if line.strip()]
+        return [items(line, decimal_commas=True, least=2) for line in text.splitlines() if line.strip()]
     if all(get_origin(kind) is tuple for kind in kinds):
-        return _items(
+        return items(
             text, decimal_commas=float in choices(get_args(kinds[0])[0]) and "." not in text and "0," in text[:2]
         )
     if any(get_origin(kind) is tuple for kind in kinds):
-        items = _items(text, decimal_commas=True)
-        return items if len(items) > 1 else text.strip("[]")
+        rates = items(text, decimal_commas=True)
+        return rates if len(rates) > 1 else text.strip("[]")
     return text
 
 
-def _items(text: str, decimal_commas: bool, least: int = 1) -> list[str]:
+def items(text: str, decimal_commas: bool, least: int = 1) -> list[str]:
+    """The numbers of a typed list. With `decimal_commas`, `0,5 0,25` is two of them."""
     words = [word.strip(",") for word in re.split(r"[;\s\[\]()]+", text) if word.strip(",")]
     if decimal_commas and len(words) >= least and not any("." in word and "," in word for word in words):
         return words

@@ -146,14 +146,16 @@ def _metric(stage: ReduceLROnPlateau, place: Place) -> None:
         return place.put(design, stage.replace(metric=metric))
 
     def uploaded() -> None:
-        from schedlab.traces.metric import read_metric
+        from schedlab.traces import Reading, read_uploads
 
         if file := st.session_state[f"{place.key}.file"]:
             column = st.session_state[f"{place.key}.column"].strip() or None
             try:
-                values = read_metric(file.name, file.getvalue(), column)
+                trace = read_uploads([(file.name, file.getvalue())], Reading(reward=column, rows="episodes"))
+                values = trace.tracks[0].rewards.tolist()
             except InputError as error:
-                state.report(error)
+                what = error.what.replace("rewards", "values").replace("reward", "metric")
+                state.report(InputError(error.where, what, error.mend if column else "Type the name of its column."))
             else:
                 state.change(lambda design: put(design, stage.metric.replace(values=values)))
 

@@ -1,0 +1,102 @@
+"""The Python API. These names, imported from `schedlab`, are what later releases keep working."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from schedlab import files, targets
+from schedlab.analysis import check as checks
+from schedlab.analysis import explain as words
+from schedlab.design import file as design_file
+from schedlab.design.findings import Finding
+from schedlab.design.model import Design as Design
+from schedlab.errors import InputError as InputError
+from schedlab.files import StrPath
+from schedlab.schedules import Schedule as Schedule
+from schedlab.schedules.clocks import Clock
+from schedlab.targets.source import Source
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from schedlab.analysis.fit import Fit
+    from schedlab.curriculum.forecast import Forecast
+    from schedlab.traces import Trace
+
+
+def _options(length: int | None, values: Mapping[str, Any] | None, variant: str | None) -> targets.ReadOptions:
+    return targets.ReadOptions({name: str(value) for name, value in (values or {}).items()}, length, variant)
+
+
+def load(
+    path: StrPath, *, length: int | None = None, values: Mapping[str, Any] | None = None, variant: str | None = None
+) -> Design:
+    """Open a design, a config or a script. The keywords are `--length`, `--set` and `--variant`."""
+    return targets.open_design(path, _options(length, values, variant))
+
+
+def loads(
+    text: str, *, length: int | None = None, values: Mapping[str, Any] | None = None, variant: str | None = None
+) -> Design:
+    """The same, from text."""
+    return targets.read_design(text.encode(), "text", _options(length, values, variant))
+
+
+def save(design: Design, path: StrPath) -> None:
+    """Write the design file."""
+    files.write_atomic(path, design_file.dumps(design))
+
+
+def explain(schedule: Schedule, at: int | None = None) -> str:
+    """The schedule in sentences, or the arithmetic of the step `at`."""
+    if at is not None:
+        return "\n".join(words.explain_step(schedule, at))
+    return "\n".join("  " * sentence.depth + sentence.text for sentence in words.describe(schedule))
+
+
+def check(design: Design, trace: "Trace | None" = None) -> list[Finding]:
+    """Findings, worst first."""
+    return checks.check(design, trace)
+
+
+def read_trace(path: StrPath | Sequence[StrPath]) -> "Trace":
+    """The rewards in a log, a results folder or its zip. Several paths are pooled."""
+    from schedlab import traces
+
+    return traces.read_trace(path)
+
+
+def simulate(design: Design, trace: "Trace | None" = None, *, seed: int = 0) -> "Forecast":
+    """When the lessons change, on a trace or on the design's synthetic learner."""
+    from schedlab.analysis import simulation
+
+    return simulation.simulate(design, trace, seed)
+
+
+def export(design: Design, to: str, *, into: StrPath | None = None, tolerance: float | None = None) -> targets.Export:
+    """The design for a target of `schedlab export --to`. Nothing is written."""
+    source = None if into is None else Source.from_bytes(files.read_bytes(into), str(into))
+    within = None if tolerance is None else targets.Tolerance.parse(str(tolerance))
+    return targets.export_design(design, to, targets.ExportOptions(into=source, tolerance=within))
+
+
+def fit(steps: ArrayLike, values: ArrayLike, *, clock: Clock = "updates", tolerance: float = 0.01) -> "Fit":
+    """The simplest schedule that follows a logged learning rate to within `tolerance` of its peak."""
+    from schedlab.analysis import fit as fitting
+
+    return fitting.fit(steps, values, clock, tolerance)[0]
+
+
+def plot(subject: "Design | Schedule | Forecast") -> "Figure":
+    """The Plotly figure that Jupyter shows for it."""
+    from schedlab.plots.display import figure_of
+
+    return figure_of(subject)
+
+
+def report(design: Design, path: StrPath, trace: "Trace | None" = None) -> None:
+    """Write one self-contained HTML page."""
+    from schedlab.plots.report import report_html
+
+    files.write_atomic(path, report_html(design, trace))

@@ -1,0 +1,158 @@
+"""Lessons on how torch's schedulers act on each other."""
+
+from typing import Any
+
+from schedlab.analysis.explain import explain_step
+from schedlab.learn.lesson import Control, Lesson, Scene, at, design_of
+from schedlab.numerals import percent, show
+from schedlab.plots.curves import Spec, overlay, schedule_figure
+from schedlab.schedules import Schedule
+from schedlab.schedules.outline import outline
+
+
+def _chain(base: float, length: int, *members: dict[str, Any]) -> Schedule:
+    return Schedule(base=base, length=length, stack={"ChainedScheduler": {"schedulers": members}})
+
+
+def _both(schedules: dict[str, Schedule], log: bool = False) -> Spec:
+    return overlay({name: outline(s) for name, s in schedules.items()}, "updates", "learning rate", log=log)
+
+
+def _pair(factor: float, steps: int, gamma: float) -> tuple[Schedule, Schedule, str, dict[str, float]]:
+    base = 0.03
+    members = ({"ConstantLR": {"factor": factor, "total_iters": steps}}, {"ExponentialLR": {"gamma": gamma}})
+    chained = _chain(base, 2 * steps, *members)
+    in_turn = chained.replace(stack={"SequentialLR": {"schedulers": members, "milestones": [steps]}})
+    names = f"`ConstantLR(factor={factor}, total_iters={steps})` and `ExponentialLR(gamma={gamma})`"
+    guesses = {
+        f"Back at {base}": base,
+        f"{show(base * gamma**steps)}: all the decay so far stays": base * gamma**steps,
+        f"{show(base * factor * gamma**steps)}: the decay and the factor both stay": base * factor * gamma**steps,
+    }
+    return chained, in_turn, f"The optimizer's rate is {base}. It has {names}", guesses
+
+
+def chained(factor: float, steps: int, gamma: float) -> Scene:
+    schedule, _, setup, guesses = _pair(factor, steps, gamma)
+    return Scene(
+        f"{setup} in a `ChainedScheduler`.",
+        f"ConstantLR ends at step {steps}. What is the rate there?",
+        guesses,
+        at(schedule, steps),
+        f"{explain_step(schedule, steps)[0]} In a chain, every member acts at every step, on the rate that it finds. "
+        f"ExponentialLR has been decaying it since step 1, and ConstantLR's end only divides by {factor} again.",
+        schedule_figure("learning rate", schedule, log=True, step=steps),
+        design_of("Chained", schedule),
+    )
+
+
+def in_sequence(factor: float, steps: int, gamma: float) -> Scene:
+    chain, schedule, setup, guesses = _pair(factor, steps, gamma)
+    return Scene(
+        f"{setup} in a `SequentialLR` with the milestone {steps}.",
+        f"What is the rate at step {steps}?",
+        guesses,
+        at(schedule, steps),
+        f"It is {show(at(schedule, steps))}, which is {show(at(schedule, steps) / at(chain, steps))} times the chain's. "
+        "In a sequence only one member acts at a time, and the next one starts from the base, at its own step 0.",
+        _both({"SequentialLR": schedule, "ChainedScheduler": chain}, log=True),
+        design_of("In sequence", schedule),
+    )
+
+
+def order(floor: float, gamma: float) -> Scene:
+    base, length, every = 0.1, 40, 10
+    cosine = {"CosineAnnealingLR": {"T_max": length, "eta_min": floor}}
+    stairs = {"StepLR": {"step_size": every, "gamma": gamma}}
+    first, second = _chain(base, length, cosine, stairs), _chain(base, length, stairs, cosine)
+    return Scene(
+        f"On a rate of {base}, chain `CosineAnnealingLR(T_max={length}, eta_min={floor})` with "
+        f"`StepLR({every}, gamma={gamma})`. Then chain the same two the other way round.",
+        f"How do the two chains compare at step {length}?",
+        {
+            "They are the same": 0,
+            "The cosine first is lower": floor * (gamma - 1),
+            "StepLR first is lower": floor * gamma,
+        },
+        at(first, length) - at(second, length),
+        f"The cosine first ends at {show(at(first, length))}, and StepLR first at {show(at(second, length))}. "
+        "Members that only multiply can go in any order. A cosine with an `eta_min` also pulls the rate towards it, "
+        "and whichever member comes last has the last word. With `eta_min` at 0, the curves are one.",
+        _both({"cosine, then StepLR": first, "StepLR, then cosine": second}),
+        design_of("Order matters", first),
+    )
+
+
+def overwriting(steps: int, start: float) -> Scene:
+    base, length = 0.1, 100
+    members = [
+        {"LinearLR": {"start_factor": start, "total_iters": steps}},
+        {"CosineAnnealingWarmRestarts": {"T_0": 50}},
+    ]
+    schedule = _chain(base, length, *members)
+    meant = schedule.replace(stack={"multiply": {"stages": members}})
+    return Scene(
+        f"To warm up a cosine with restarts, chain `LinearLR(start_factor={start}, total_iters={steps})` with "
+        f"`CosineAnnealingWarmRestarts(T_0=50)`, on a rate of {base}.",
+        "What is the rate at step 0?",
+        {f"{show(base * start)}: it warms up": base * start, f"{base}: there is no warm-up": base, "0": 0},
+        at(schedule, 0),
+        f"It is {show(at(schedule, 0))}, where {show(at(meant, 0))} was meant. CosineAnnealingWarmRestarts sets the rate "
+        "from its own counter and ignores what it finds, so the warm-up is erased without a word. LambdaLR, CyclicLR "
+        "and OneCycleLR do the same. schedlab's `multiply` gives the meant curve, and exports it to torch.",
+        _both({"ChainedScheduler": schedule, "what was meant": meant}),
+        design_of("A member that overwrites", schedule),
+    )
+
+
+def rebound(period: int, times: float) -> Scene:
+    base, length = 0.1, round(period * times)
+    schedule = Schedule(base=base, length=length, stack={"CosineAnnealingLR": {"T_max": period}})
+    meant = schedule.replace(stack={"cosine": {"length": period}})
+    end = at(schedule, length)
+    return Scene(
+        f"`CosineAnnealingLR(T_max={period})` takes a rate of {base} down to 0. But the run goes on to step {length}.",
+        f"What is the rate at step {length}?",
+        {"It stays at 0": 0, f"About {base / 2}": base / 2, f"Back at {base}": base},
+        end,
+        f"It is {show(round(end, 12))}, or {percent(round(end / base, 9))} of the start. `T_max` is half a period, not "
+        "an end, so the cosine swings back up. This bites when `T_max` is in epochs and `step()` is called for each "
+        "batch, and when a run is made longer.",
+        _both({"CosineAnnealingLR": schedule, "a cosine that holds its end": meant}),
+        design_of("A cosine past its end", schedule),
+    )
+
+
+_PAIR = {
+    "factor": Control("factor", (0.01, 0.1, 0.25, 0.5), 0.1),
+    "steps": Control("total_iters", (2, 5, 10, 20, 40), 10),
+    "gamma": Control("gamma", (0.3, 0.5, 0.8, 0.9, 0.99), 0.3),
+}
+LESSONS = [
+    Lesson("chained", "Two schedulers, chained", _PAIR, chained),
+    Lesson("sequence", "The same two, in sequence", _PAIR, in_sequence),
+    Lesson(
+        "order",
+        "When order matters",
+        {
+            "floor": Control("eta_min", (0, 0.01, 0.02, 0.04, 0.06), 0.04),
+            "gamma": Control("gamma", (0.2, 0.5, 0.8), 0.5),
+        },
+        order,
+    ),
+    Lesson(
+        "overwrite",
+        "Members that overwrite",
+        {"steps": Control("total_iters", (5, 10, 20, 40), 20), "start": Control("start_factor", (0.01, 0.1, 0.3), 0.1)},
+        overwriting,
+    ),
+    Lesson(
+        "rebound",
+        "A cosine past its end",
+        {
+            "period": Control("T_max", (20, 50, 100, 200), 100),
+            "times": Control("The run, in multiples of T_max", (1, 1.25, 1.5, 2, 3, 4), 2),
+        },
+        rebound,
+    ),
+]

@@ -1,0 +1,102 @@
+"""A design as one HTML page that needs nothing else: plotly.js is inside it, and its policy forbids every request."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import plotly.io
+from markdown_it import MarkdownIt
+from plotly.offline import get_plotlyjs
+
+from schedlab.analysis import compare
+from schedlab.analysis.check import check
+from schedlab.analysis.explain import Sentence, describe, describe_curriculum
+from schedlab.design import cells
+from schedlab.design.file import dumps
+from schedlab.design.model import Design
+from schedlab.numerals import percent
+from schedlab.plots.curves import needs_log_axis, overlay, schedule_figure
+
+if TYPE_CHECKING:
+    from schedlab.traces import Trace
+
+_MARKDOWN = MarkdownIt("js-default").disable("image")
+_HEAD = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">
+<link rel="icon" href="data:,">
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
+table { border-collapse: collapse; display: block; overflow-x: auto; }
+td, th { border-bottom: 1px solid #ddd; padding: .3rem .8rem; text-align: left; }
+pre { background: #f4f5f7; padding: 1rem; overflow-x: auto; }
+</style>"""
+
+
+def _figure(figure: Any) -> str:
+    figure = plotly.graph_objects.Figure(figure).update_layout(template="plotly_white")
+    return plotly.io.to_html(figure, {"displaylogo": False}, include_plotlyjs=False, full_html=False)
+
+
+def _table(rows: Sequence[dict[str, str]]) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row.values()) + "</tr>" for row in rows)
+    return f"<table><tr>{head}</tr>{body}</table>"
+
+
+def _sentences(lines: Sequence[Sentence]) -> str:
+    return "<ul>" + "".join(f'<li style="margin-left:{s.depth}em">{escape(s.text)}</li>' for s in lines) + "</ul>"
+
+
+def _notes(design: Design, after: str | None = None, at_end: bool = False) -> str:
+    return "".join(_MARKDOWN.render(note.text) for _, note in cells.notes_at(design, after, at_end))
+
+
+def _curriculum(design: Design, trace: "Trace | None") -> Iterator[str]:
+    from schedlab.analysis.simulation import simulate
+    from schedlab.plots.curriculum import forecast_figure
+
+    forecast = simulate(design, trace)
+    yield _figure(forecast_figure(design, forecast))
+    yield f"<p>{escape(' '.join([forecast.basis, *forecast.notes]))}</p>"
+    yield _table(
+        [
+            {
+                "Parameter": change.parameter,
+                "Enters": forecast.plan.curriculum.lesson_name(change.parameter, change.lesson),
+                "At step": "never" if change.step is None else f"{change.step:,}",
+                "90% band": "" if change.step is None else f"{change.low:,} to {change.high:,}",
+                "Chance": percent(change.probability),
+            }
+            for change in forecast.changes
+        ]
+    )
+
+
+def _body(design: Design, trace: "Trace | None") -> Iterator[str]:
+    findings = check(design, trace)
+    yield _notes(design)
+    for name, schedule in design.schedules.items():
+        own = [finding for finding in findings if finding.schedule == name]
+        yield f"<h2>{escape(name)}</h2>"
+        yield _figure(schedule_figure(name, schedule, own, log=needs_log_axis(schedule)))
+        yield _sentences(describe(schedule)) + _notes(design, name)
+    if design.pinned:
+        yield "<h2>Pinned variants</h2>"
+        yield _figure(overlay(*compare.on_one_axis(design.pinned, design.run), "value"))
+        yield _table(compare.table(design.pinned))
+    if design.curriculum and design.curriculum.parameters:
+        yield "<h2>Curriculum</h2>" + _sentences(describe_curriculum(design.curriculum))
+        yield from _curriculum(design, trace) if design.curriculum.ladders else ()
+    yield _notes(design, at_end=True) + "<h2>Findings</h2>"
+    rows = [{"Severity": f.severity, "Code": f.code, "Place": f.place, "Message": f.message} for f in findings]
+    yield _table(rows) if rows else "<p>None.</p>"
+    yield f"<details><summary>The design file</summary><pre>{escape(dumps(design))}</pre></details>"
+
+
+def report_html(design: Design, trace: "Trace | None" = None) -> str:
+    """With a trace, the curriculum is forecast from it; without one, on the design's synthetic learner."""
+    title = escape(design.title or (design.origin.name if design.origin else "A schedlab design"))
+    top = f"<title>{title}</title><script>{get_plotlyjs()}</script><h1>{title}</h1>"
+    return "\n".join([_HEAD, top, *_body(design, trace), "</html>"])

@@ -1,0 +1,61 @@
+"""Figures of a fit, of a trial run, and of a design in small."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from schedlab.design.model import Design
+from schedlab.plots import theme
+from schedlab.plots.curves import Spec, line, needs_log_axis, overlay
+from schedlab.schedules import Schedule
+from schedlab.schedules.clocks import UNIT_NAMES
+from schedlab.schedules.outline import Outline, outline
+from schedlab.schedules.stage import Floats
+from schedlab.schedules.thinning import extremes
+
+if TYPE_CHECKING:
+    from schedlab.analysis.trial import Losses
+
+
+def fit_figure(steps: Floats, values: Floats, schedule: Schedule, *, log: bool = False) -> Spec:
+    figure = overlay({"fitted": outline(schedule)}, UNIT_NAMES[schedule.clock], "learning rate", log=log)
+    dots = line("logged", Outline(*extremes(steps, values, 100)), theme.color(1))
+    figure["data"].insert(0, dots | {"mode": "markers", "marker": {"size": 6, "color": theme.color(1)}})
+    return figure
+
+
+def loss_figure(runs: Mapping[str, "Losses"]) -> Spec:
+    """Each variant's median loss, with its seeds faint around it."""
+    medians = {label: Outline(run.steps, np.median(run.by_seed, axis=0)) for label, run in runs.items()}
+    figure = overlay(medians, "training steps", "loss", log=True)
+    seeds = [
+        line(label, Outline(run.steps, losses), theme.color(index), width=1)
+        | {"opacity": 0.3, "showlegend": False, "hoverinfo": "skip"}
+        for index, (label, run) in enumerate(runs.items())
+        for losses in run.by_seed
+    ]
+    figure["data"] = seeds + [trace | {"mode": "lines"} for trace in figure["data"]]
+    return figure
+
+
+def thumbnail(design: Design) -> str:
+    """An SVG of the main schedule, or of the lessons as stairs."""
+    if design.curriculum and design.curriculum.ladders:
+        counts = [len(ladder) + 1 for ladder in design.curriculum.ladders.values()]
+        lines = [
+            (np.arange(1, 2 * n + 1) // 2 / n, np.arange(2 * n) // 2 / (n - 1) * 0.9**i) for i, n in enumerate(counts)
+        ]
+    else:
+        schedule = design.schedules[design.schedule_name()]
+        curve = outline(schedule, stretches=150)
+        heights = np.log(curve.values / curve.values.min()) if needs_log_axis(schedule) else curve.values
+        lines = [(curve.steps / schedule.length, heights / (heights.max() or 1))]
+    drawn = [
+        f'<polyline fill="none" stroke="{theme.color(index)}" stroke-width="2.5" stroke-linejoin="round" points="'
+        + " ".join(f"{4 + 292 * x:.1f},{84 - 78 * y:.1f}" for x, y in zip(xs, ys, strict=True))
+        + '"/>'
+        for index, (xs, ys) in enumerate(lines)
+    ]
+    axis = f'<path d="M4 2V85H298" fill="none" stroke="{theme.GREY}" stroke-opacity="0.5"/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 300 90" width="300" height="90">{axis}{"".join(drawn)}</svg>'
