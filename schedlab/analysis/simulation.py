@@ -6,7 +6,7 @@ from schedlab import limits, yamltext
 from schedlab.curriculum.forecast import Forecast, Progress, World, forecast
 from schedlab.curriculum.learners import PRESETS, scaled
 from schedlab.curriculum.model import Curriculum, Learner
-from schedlab.curriculum.rules import Plan
+from schedlab.curriculum.rules import RULE_SETS, Plan
 from schedlab.curriculum.worlds import Logs, paces_of, synthetic_world
 from schedlab.design.model import Design
 from schedlab.errors import InputError, quoted
@@ -141,6 +141,23 @@ def simulate(
     if end is not None and end < 0.95 * logs.plan.horizon:
         notes.append(f"The log ends at step {end:,.0f} of {logs.plan.horizon:,.0f}. Past it, its trend is carried on.")
     return replace(result, basis=basis, notes=tuple(notes), fresh=fresh, data_end=end, tracks=logs.tracks())
+
+
+def under_each_rule_set(
+    design: Design,
+    trace: Trace | None = None,
+    seed: int = 0,
+    fresh: bool | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Forecast]:
+    """The same draws under each rule set, by its label."""
+    forecasts = {}
+    for done, (rules, rule_set) in enumerate(RULE_SETS.items(), 1):
+        other = design.replace(curriculum=curriculum_of(design).replace(rules=rules))
+        forecasts[rule_set.label] = simulate(other, trace, seed, fresh=fresh)
+        if progress:
+            progress(done / len(RULE_SETS))
+    return forecasts
 
 
 def _course(curriculum: Curriculum) -> object:

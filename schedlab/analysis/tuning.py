@@ -1,5 +1,6 @@
 """Thresholds that make a design's lessons start when the user wants."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from schedlab.curriculum import tuning
 from schedlab.curriculum.forecast import Forecast, Progress
 from schedlab.design.model import Design
 from schedlab.errors import InputError, quoted, suggestion
+from schedlab.schedules.stage import to_length
 from schedlab.traces import Trace
 
 _NEAR = 0.03
@@ -38,6 +40,19 @@ def _parameter(design: Design, name: str | None) -> str:
 
 def _run_length(forecast: Forecast, parameter: str) -> int:
     return round(forecast.plan.horizon * forecast.pace(parameter, 1))
+
+
+def parse_starts(text: str) -> list[int | str]:
+    """
+    >>> parse_starts("5000,1e4, 50%"), parse_starts("5,000; 10,000")
+    ([5000, 10000, '50%'], [5000, 10000])
+    """
+    grouped = re.sub(r"(?<![\d,.])[1-9]\d{0,2}(,\d{3})+(?![\d%]|,\d)", lambda match: match[0].replace(",", ""), text)
+    spaced = re.search(r"\d[,;]?\s+\d|;", text) or ",000" in text
+    try:
+        return [to_length(word) for word in re.findall(r"[^,;\s]+", grouped if spaced else text)]
+    except ValueError as error:
+        raise InputError("starts", str(error)) from None
 
 
 def even_starts(forecast: Forecast, parameter: str) -> tuple[int, ...]:

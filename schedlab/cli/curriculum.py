@@ -1,7 +1,6 @@
 """`trace`, `simulate` and `tune`."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -159,12 +158,8 @@ def tune(
     from schedlab.analysis import tuning
     from schedlab.design.file import dumps
     from schedlab.files import write_atomic
-    from schedlab.schedules.stage import to_length
 
-    try:
-        wanted = None if starts is None else [to_length(word) for word in re.split(r"[,;\s]+", starts.strip(" ,"))]
-    except ValueError as error:
-        raise InputError("--starts", str(error)) from None
+    wanted = None if starts is None else tuning.parse_starts(starts)
     design = _assuming(load(file), episode_length, noise)
     if out is not None and design.origin is not None and out.exists() and out.samefile(file):
         raise InputError(

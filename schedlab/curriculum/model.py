@@ -36,6 +36,11 @@ class Sampler(Frozen):
             raise wrong("A range's minimum is above its maximum. Swap them.")
         return self
 
+    @property
+    def middle(self) -> float:
+        ends = [end for pair in self.intervals or [(self.min_value or 0, self.max_value or 0)] for end in pair]
+        return sum(ends) / len(ends) if self.mean is None else self.mean
+
 
 def _to_value(value: Any) -> float | Sampler:
     return Sampler.model_validate(value) if isinstance(value, dict | Sampler) else to_number(value)

@@ -85,13 +85,7 @@ def _rewards(track: Track, name: str, window: int | None, pace: float, first: bo
 
 
 def _middle(value: LessonValue) -> float:
-    if not isinstance(value, Sampler):
-        return value
-    return (
-        value.mean
-        if value.mean is not None
-        else float(np.mean(value.intervals or [value.min_value or 0, value.max_value or 0]))
-    )
+    return value.middle if isinstance(value, Sampler) else value
 
 
 def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:

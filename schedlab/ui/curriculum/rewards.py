@@ -1,0 +1,146 @@
+"""Where the rewards come from: uploaded logs and how they are read, or a synthetic learner."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from schedlab.analysis.simulation import learner_of
+from schedlab.curriculum.learners import PRESETS, scaled
+from schedlab.curriculum.model import Curriculum
+from schedlab.design.model import Design
+from schedlab.errors import InputError
+from schedlab.traces import Ambiguous, Reading, Trace, read_uploads
+from schedlab.ui import fields, state, text
+from schedlab.ui.curriculum import shown
+from schedlab.ui.state import Upload
+
+QUESTIONS = {"Let the log decide": None, "The logged run": False, "A new run": True}
+_ANYTHING = Reading(wanted="anything")
+_ASKS = {"reward": "Which holds the rewards?", "decimal": "Which is the decimal mark?"}
+
+
+def _reading() -> Reading:
+    """The user's choices hold for the logs that they were made for."""
+    logs, reading = shown.option("reading", ((), _ANYTHING))
+    return reading if logs == state.workspace().logs else _ANYTHING
+
+
+def _choose(option: str, key: str) -> None:
+    shown.set_option("reading", (state.workspace().logs, replace(_reading(), **{option: st.session_state[key]})))
+
+
+def _take(logs: tuple[Upload, ...]) -> None:
+    shown.set_option(
+        "earlier", state.workspace().logs if shown.option("readable", False) else shown.option("earlier", ())
+    )
+    state.workspace().logs = logs
+
+
+def read() -> Trace | None:
+    """The uploaded logs. What is wrong with them, or has to be asked, is shown in their place."""
+    logs, reading = state.workspace().logs, _reading()
+    if not logs:
+        return None
+    shown.set_option("readable", False)
+    try:
+        trace = shown.remembered("trace", (logs, reading), "Reading the log", partial(read_uploads, logs, reading))
+    except InputError as error:
+        st.error(text.plain(shown.in_app_words(str(error))), icon=":material/error:")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if isinstance(error, Ambiguous):
+                answered = partial(_choose, error.option, "log.answer")
+                st.selectbox(_ASKS[error.option], error.choices, None, key="log.answer", on_change=answered, width=320)
+            if reading != _ANYTHING:
+                st.button("Undo my choices", on_click=shown.set_option, args=("reading", ((), _ANYTHING)))
+            if earlier := shown.option("earlier", ()):
+                st.button("Back to the earlier log", on_click=_take, args=(earlier,))
+        return None
+    shown.set_option("readable", True)
+    return trace
+
+
+def upload() -> None:
+    logs, turn = state.workspace().logs, st.session_state.get("log.turn", 0)
+
+    def uploaded(key: str) -> None:
+        _take(tuple((file.name, file.getvalue()) for file in st.session_state[key]))
+        st.session_state["log.turn"] = turn + 1  # A new key empties the uploader.
+        st.session_state["log.popover"] = False
+
+    def pasted() -> None:
+        _take((("pasted numbers", st.session_state["log.text"].encode(errors="replace")),))
+        st.session_state["log.popover"] = False
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        label, kind = ("Another log", "secondary") if logs else ("Use my rewards", "primary")
+        with st.popover(label, icon=":material/upload:", type=kind, key="log.popover", on_change="rerun"):  # type: ignore[arg-type]
+            files, folder = f"log.files.{turn}", f"log.folder.{turn}"
+            what = "Event files, a zipped results folder, a console log or a table. Several runs are pooled."
+            st.file_uploader(what, accept_multiple_files=True, key=files, on_change=uploaded, args=(files,), width=440)
+            st.file_uploader(
+                "Or a results folder",
+                accept_multiple_files="directory",
+                key=folder,
+                on_change=uploaded,
+                args=(folder,),
+                width=440,
+            )
+            with st.form("log.paste", border=False, width=440):
+                st.text_area("Or paste rewards", key="log.text", placeholder="0.1 0.4 0.3 0.7 …", height=80)
+                st.form_submit_button("Read them", on_click=pasted)
+        if logs:
+            st.button("Remove the log", type="tertiary", on_click=_take, args=((),))
+            st.caption(text.plain(logs[0][0][-40:] if len(logs) == 1 else f"{len(logs)} files"), width="content")
+
+
+def settings(design: Design, trace: Trace | None) -> None:
+    curriculum, put = design.curriculum or Curriculum(), shown.edit(lambda _, new: new)
+    if trace is not None and trace.tracks:
+        _columns(trace)
+        about = (
+            "A new run adds the luck of another seed. Left to itself, it is one if the lessons are not the log's own."
+        )
+        shown.option_input(st.selectbox, "Forecast", "question", "Let the log decide", options=QUESTIONS, help=about)
+        fields.row(curriculum, ["clip_min", "clip_max", "reward_noise"], put, "curriculum")
+    else:
+        _learner(curriculum)
+    length, window, seed = st.columns(3)
+    with length:
+        fields.field(design.run, "episode_length", lambda d, run: d.replace(run=run), "curriculum.run")
+    with window:
+        fields.field(curriculum, "rolling_window", put, "curriculum")
+    with seed:
+        shown.option_input(st.number_input, "seed", "seed", 0, min_value=0, step=1)
+
+
+def _columns(trace: Trace) -> None:
+    st.markdown(text.plain(trace.describe()))
+    for note in trace.notes:
+        st.caption(text.plain(shown.in_app_words(note)))
+    for role, column in zip(("reward", "step", "length") if trace.columns else (), st.columns(3), strict=False):
+        key = f"log.{role}"
+        st.session_state[key] = trace.taken.get(role) if trace.taken.get(role) in trace.columns else None
+        column.selectbox(
+            f"{role} column", trace.columns, None, key=key, on_change=_choose, args=(role, key), placeholder="none"
+        )
+    st.session_state["log.rows"] = trace.tracks[0].rows
+    st.radio(
+        "Rows are",
+        ["episodes", "summaries"],
+        key="log.rows",
+        horizontal=True,
+        on_change=_choose,
+        args=("rows", "log.rows"),
+    )
+
+
+def _learner(curriculum: Curriculum) -> None:
+    learner, put = learner_of(curriculum), shown.edit(lambda c, new: c.replace(learner=new))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**A synthetic learner**", width="stretch")
+        presets = {name: partial(lambda new, d: put(d, new), scaled(p, curriculum)) for name, p in PRESETS.items()}
+        fields.menu("Presets", presets, "learner.preset")
+    fields.row(learner, ["start", "ceiling", "half_time", "drop", "noise_type", "noise"], put, "learner")
+    with st.expander("Harder lessons, a plateau, a collapse"):
+        fields.row(learner, ["ceiling_drop", "collapse_at", "plateau_at", "plateau_length"], put, "learner", across=2)
