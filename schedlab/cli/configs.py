@@ -99,7 +99,7 @@ def export(
     if result.before is not None:
         lines.append(result.diff or f"Nothing changes in {result.file_name}.")
     if result.command:
-        lines += [f"run: {line}" for line in result.command_for(_word(saved), _word(package)).splitlines()]
+        lines += [f"run: {line}" for line in result.command_for(str(saved), str(package)).splitlines()]
     typer.echo("\n".join(lines), err=True)
 
 
@@ -137,7 +137,3 @@ def _deliver(content: bytes, out: Path | None) -> None:
         sys.stdout.buffer.flush()
     else:
         write_atomic(out, content)
-
-
-def _word(path: Path) -> str:
-    return f'"{path}"' if " " in str(path) else str(path)

@@ -12,7 +12,7 @@ from schedlab.targets.fidelity import Fidelity
 from schedlab.targets.measure import around
 from schedlab.targets.pace import Pace
 
-_MARKED_KNOTS = 80
+_MARKED_KNOTS, _DRAWN_UPDATES = 80, 200
 
 
 def fidelity_figure(fidelity: Fidelity, *, log: bool = False, height: int = 340) -> go.Figure:
@@ -36,6 +36,10 @@ def fidelity_figure(fidelity: Fidelity, *, log: bool = False, height: int = 340)
         inside = line.steps <= at[-1]
         knots = {"x": line.steps[inside], "y": line.values[inside], "name": "knot", "showlegend": False}
         traces.append(knots | {"mode": "markers", "marker": {"color": theme.color(1), "size": 7}})
+    if line is not None and not line.is_flat and fidelity.held and at[-1] / fidelity.held <= _DRAWN_UPDATES:
+        updates = np.arange(0, at[-1] + 1, fidelity.held)
+        stairs = {"x": updates, "y": line(updates), "name": "held between updates", "mode": "lines"}
+        traces.append(stairs | {"line": {"color": theme.color(2), "width": 1, "shape": "hv"}})
     page = theme.layout(UNIT_NAMES[pace.unit], fidelity.name, log=log, height=height)
     if not fidelity.exact:
         worst = np.searchsorted(steps, [fidelity.step])

@@ -7,6 +7,7 @@ on the next pass, which pins them to the values that they had.
 
 import json
 import re
+from textwrap import wrap
 from typing import Any
 
 import yaml
@@ -84,7 +85,7 @@ def dump(data: dict[Any, Any], *comments: str) -> str:
 
 def comment_lines(*texts: str) -> list[str]:
     """Users' text as comments, for YAML and Python alike."""
-    lines = [line for text in texts for line in text.splitlines()]
+    lines = [part for text in texts for line in text.splitlines() for part in wrap(line, 100) or [""]]
     return [("# " + "".join(c if c.isprintable() else " " for c in line)).rstrip() for line in lines]
 
 

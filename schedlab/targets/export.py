@@ -2,6 +2,8 @@
 
 import difflib
 import io
+import re
+import shlex
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,6 +18,8 @@ from schedlab.targets.source import Source
 class ExportOptions:
     into: Source | None = None
     """A file to change, which keeps its format. Without one, the design's origin lends its other settings."""
+    new: bool = False
+    """Take nothing from the design's origin."""
     variant: str | None = None
     """Which run of `into` to change."""
     convert: bool = False
@@ -32,7 +36,7 @@ class ExportOptions:
 
     def base(self, design: Design, *formats: str) -> Source | None:
         """The file to start from: `into`, or else the design's origin if it has one of `formats`."""
-        if self.into is None and design.origin is not None and design.origin.format in formats:
+        if not (self.into or self.new) and design.origin is not None and design.origin.format in formats:
             return Source.from_origin(design.origin)
         return self.into
 
@@ -98,5 +102,11 @@ class Export:
         return buffer.getvalue()
 
     def command_for(self, file: str, package: str = ".") -> str:
-        before, found, after = self.command.partition("FILE")
-        return before.replace("PACKAGE", package) + (file if found else "") + after
+        return re.sub("FILE|PACKAGE", lambda word: _quoted(file if word[0] == "FILE" else package), self.command)
+
+
+def _quoted(path: str) -> str:
+    """Double quotes work in every shell, Windows' too, for the names that people give files."""
+    if re.fullmatch(r"[\w./:-]+", path):
+        return path
+    return f'"{path}"' if re.fullmatch(r"[\w./:\\ ()'-]+", path) else shlex.quote(path)

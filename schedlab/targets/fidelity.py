@@ -74,6 +74,8 @@ class Fidelity:
     relative_error: float | None = None
     """As `error`, but as a share of the value at each step. Measured for a relative tolerance only."""
     tolerance: Tolerance = Tolerance()
+    held: int | None = None
+    """Where the target takes a new value from the line only every so many of its steps. Not part of `error`."""
 
     @property
     def exact(self) -> bool:
@@ -92,6 +94,14 @@ class Fidelity:
         return self.followed(self.pace(steps) if self.pace else steps)
 
     def __str__(self) -> str:
+        if self.followed is None or not self.held or self.followed.is_flat:
+            return self._comparison()
+        return (
+            f"{self._comparison()} Each value is held for one update, {self.held:,} steps, "
+            f"in which the line moves on by up to {show(_up(self.followed.lag(self.held)))}."
+        )
+
+    def _comparison(self) -> str:
         if self.exact:
             rounding = f" Largest error {show(_up(self.error))}, from rounding." if self.error else ""
             return f"{self.name} → {self.how}: exact.{rounding}"

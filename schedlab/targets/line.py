@@ -61,6 +61,16 @@ class Line:
         share = (steps - self.steps[left]) / np.maximum(self.steps[right] - self.steps[left], 1)
         return self.values[left] + share * (self.values[right] - self.values[left])
 
+    def lag(self, each: int) -> float:
+        """The most that the line moves away from a value that is set only every `each` steps.
+
+        >>> Line(((0, 0.0), (100, 1.0))).lag(10)
+        0.09
+        """
+        starts = (self.steps // each * each)[:, None] + [-each, 0, each]
+        steps = np.maximum(np.concatenate([starts.ravel() + each - 1, self.steps, self.steps - 1]), 0)
+        return tidy(float(np.abs(self(steps) - self(steps // each * each)).max()))
+
     def points(self) -> list[list[float]]:
         return [[step, value] for step, value in self.knots]
 

@@ -51,7 +51,7 @@ _DEFAULTS = ReadOptions()
 
 def format_of(source: Source) -> str:
     """`design`, or the key of the reader that takes the file."""
-    python = bool(_PYTHON.search(source.text)) and not _DESIGN.search(source.text)
+    python = bool(_PYTHON.search(source.text.replace("\r", "\n"))) and not _DESIGN.search(source.text)
     try:
         if design_file.is_design(source.data):
             return "design"

@@ -74,6 +74,10 @@ class Source:
         vars(edited)["document"] = replace(self.document, data=data)
         return edited
 
+    def file_name(self, usual: str) -> str:
+        """The name to save it under; pasted text has none of its own."""
+        return PurePath(self.name).name if PurePath(self.name).suffix else usual
+
     def place(self, keys: Keys) -> str:
         return self.document.place(keys)
 

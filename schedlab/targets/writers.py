@@ -28,6 +28,23 @@ TARGETS = {
 _DEFAULTS = ExportOptions()
 
 
+def home_target(design: Design) -> str:
+    """The target that takes the design back to where it came from; ML-Agents if it has no origin."""
+    if design.origin is None:
+        return "mlagents"
+    if design.origin.format == "mlagents" and "_curves" in design.origin.text:
+        return "mlagents-plugin"
+    if design.origin.format == "curriculum" and design.curriculum and design.curriculum.rules == "lesson_controller":
+        return "lesson-controller"
+    fitting = (name for name, target in TARGETS.items() if design.origin.format in (name, *target.formats))
+    return next(fitting, "mlagents")
+
+
+def pinned_grid(design: Design) -> dict[str, Design]:
+    """The design with each pinned variant in the place of its main schedule, by label."""
+    return {label: design.with_schedule(design.schedule_name(), variant) for label, variant in design.pinned.items()}
+
+
 def export_design(design: Design, to: str, options: ExportOptions = _DEFAULTS) -> Export:
     target = TARGETS.get(to.lower())
     if target is None:
@@ -55,6 +72,6 @@ def export_design(design: Design, to: str, options: ExportOptions = _DEFAULTS) -
     unheeded = [
         f"The option '{field.name.replace('_', '-')}' means nothing to {target.label}, and was not used."
         for field in fields(options)
-        if getattr(options, field.name) and field.name not in ("into", *target.options)
+        if getattr(options, field.name) and field.name not in ("into", "new", *target.options)
     ]
     return replace(export, notes=tuple(dict.fromkeys([*export.notes, *unheeded])))

@@ -167,7 +167,9 @@ def test_the_old_stack_from_yaml(algorithm, monkeypatch):
     train(result, note, **dqn)
     steps, rates, others = np.array(seen).T
     np.testing.assert_allclose(rates, result.fidelity[0].followed(steps), rtol=1e-9)
-    np.testing.assert_allclose(others, result.fidelity[1].followed(steps - bool(dqn)), rtol=1e-6)
+    # DQN chose its last action at the round's last step, or one before.
+    nearest = np.minimum(*(np.abs(others - result.fidelity[1].followed(steps - back)) for back in (0, bool(dqn))))
+    assert nearest.max() < 1e-7
 
 
 @pytest.mark.parametrize("algorithm", ["APPO", "IMPALA", "SAC"])

@@ -15,6 +15,12 @@ def test_an_exact_export_is_drawn_on_the_target_s_clock_without_an_error():
     assert drawn["what the trainer follows"].y == pytest.approx(CHAIN_VALUES, rel=1e-9, abs=0)
 
 
+def test_rllib_s_staircase_is_drawn_and_its_lag_is_stated():
+    result = export(design(schedule("linear", 1, 40_000)), "rllib")
+    assert traces(result)["held between updates"].y == pytest.approx(np.linspace(1, 0, 11))
+    assert "4,000 steps, in which the line moves on by up to 0.1." in str(result.fidelity[0])
+
+
 def test_the_largest_error_of_a_long_run_is_marked_with_few_points():
     drawn = traces(export(design(schedule(length=30_000_000)), "mlagents"))
     assert (drawn["largest error"].x[0], drawn["largest error"].y[0]) == (0, pytest.approx(np.max(drawn["error"].y)))

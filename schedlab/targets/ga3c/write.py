@@ -1,7 +1,5 @@
 """A design as GA3C's annealing constants: one straight line each, over one shared count of episodes."""
 
-from pathlib import PurePath
-
 import numpy as np
 
 from schedlab.design.model import Design
@@ -66,7 +64,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     for prefix, schedule in schedules.items():
         how, tolerance = f"{prefix}_START and {prefix}_END", options.tolerance or Tolerance()
         report.fidelity.append(measure(names[prefix], schedule, how, now.line(prefix), paces[prefix], tolerance))
-    return Export(text, PurePath(before.name).name if before else "Config.py", *report.parts(), before=before)
+    return Export(text, before.file_name("Config.py") if before else "Config.py", *report.parts(), before=before)
 
 
 def _ramp(name: str, schedule: Schedule, pace: Pace) -> int:

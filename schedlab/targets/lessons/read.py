@@ -67,7 +67,7 @@ def _current(design: Design) -> Design:
 def brain_of(source: Source, key: Any) -> str | None:
     if key is not None:
         return str(key)
-    return PurePath(source.name).stem if source.is_json and "parameters" in source.data else None
+    return PurePath(source.name).stem if source.text.lstrip().startswith("{") and "parameters" in source.data else None
 
 
 def curriculum_of(checks: Lint) -> Curriculum:

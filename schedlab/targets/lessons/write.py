@@ -1,7 +1,6 @@
 """A design's curriculum as a legacy ML-Agents file. All of a brain's parameters change together there."""
 
 import json
-from pathlib import PurePath
 from typing import Any
 
 from schedlab.curriculum.model import Criteria, Lesson, Rules, Sampler
@@ -30,7 +29,7 @@ def write(design: Design, options: ExportOptions, rules: Rules = "mlagents_legac
     if curriculum.rules != rules:
         report.notes.append(f"The lessons were made for the rules '{curriculum.rules}', and will run under '{rules}'.")
     if before and known and known.parameters == curriculum.parameters:
-        return Export(before.text, PurePath(before.name).name, *report.parts(), before=before)
+        return Export(before.text, before.file_name("curriculum.yaml"), *report.parts(), before=before)
     default = options.behavior or next(iter(design.behaviors), "MyBrain")
     brains = _by_brain(curriculum.parameters, default, options.behavior)
     if rules == "lesson_controller" or (before and None in sections(before.data)):
@@ -43,7 +42,10 @@ def write(design: Design, options: ExportOptions, rules: Rules = "mlagents_legac
         data = {brain: _part(parameters, brain, rules, report) for brain, parameters in brains.items()}
     if before:
         return Export(
-            edit.rewrite(before, _merged(before, data)), PurePath(before.name).name, *report.parts(), before=before
+            edit.rewrite(before, _merged(before, data)),
+            before.file_name("curriculum.yaml"),
+            *report.parts(),
+            before=before,
         )
     if rules == "mlagents_legacy":
         report.notes.append(

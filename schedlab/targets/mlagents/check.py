@@ -65,7 +65,9 @@ class Walk(Lint):
         spec = Section(schema.BEHAVIOR | {"trainer_type": object, "hyperparameters": object})
         settings = mapping(self.section(raw, spec, keys))
         inherited = "ppo" if defaults is None else defaults["trainer_type"]
-        trainer = str(settings.get("trainer_type", inherited))
+        trainer = str(settings.get("trainer_type") or inherited)
+        if settings.get("trainer_type", trainer) is None:
+            self.add("bad-value", "error", [*keys, "trainer_type"], f"It is empty, {_REFUSED}. Write ppo, sac or poca.")
         if "trainer_type" not in settings and "hyperparameters" in settings and defaults is None:
             fix = lint.put("Add trainer_type: ppo", [*keys, "trainer_type"], "ppo")
             self.add("missing-key", "error", keys, f"It has no trainer_type, {_REFUSED}. Add one.", fix)
@@ -74,6 +76,8 @@ class Walk(Lint):
         spec = schema.hyperparameters(trainer)
         own = settings.get("hyperparameters", {})
         if trainer not in schema.TRAINERS:
+            message = f"ML-Agents has ppo, sac and poca, and refuses {quoted(trainer)} unless a plugin provides it."
+            self.add("unknown-key", "info", [*keys, "trainer_type"], message)
             own = {key: value for key, value in mapping(own).items() if key in spec.keys}
         elif defaults is not None and (alien := schema.hyperparameters(inherited).keys.keys() - spec.keys.keys()):
             self.add(

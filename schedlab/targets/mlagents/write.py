@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePath
 from typing import Any
 
 from schedlab.curriculum.model import Lesson
@@ -65,7 +64,7 @@ class _Writer:
             self.config.section(homes[None])["max_steps"] = steps
         self.write_parameters(homes)
         text = self.config.text() if self.before else edit.dump(self.config.data, *remarks(self.design))
-        name = PurePath(self.config.source.name).name
+        name = self.config.source.file_name("config.yaml")
         for finding in check_source(Source(name, text), "mlagents_legacy" if self.config.legacy else "mlagents"):
             if finding.severity == "error":
                 self.report.notes.append(f"Still to mend, at {finding.place}: {finding.message}")

@@ -47,6 +47,15 @@ class _Checks:
 
     def run(self) -> None:
         settings = self.settings
+        named = settings.experiment.get("run")
+        if settings.algorithm in ALGORITHMS and named not in (None, settings.algorithm):
+            path, message = (
+                settings.experiment.path("run"),
+                f"RLlib has no {quoted(named)}. Write {settings.algorithm}.",
+            )
+            self.lint.add(
+                "unknown-key", "error", path, message, lint.put(f"Write {settings.algorithm}", path, settings.algorithm)
+            )
         self.unknown_keys()
         self.stack_keys()
         for part in ("config", "stop"):

@@ -71,7 +71,7 @@ class Settings:
     def algorithm(self) -> str | None:
         named = self.experiment.get("run") or self.given_algorithm
         if named is not None:
-            return str(named).upper()
+            return str(named).strip(" .").upper()
         told = next((name for name, keys in _TELLS if set(keys.split()) & set(self.keys)), None)
         return "APPO" if told == "IMPALA" and "clip_param" in self.keys else told
 

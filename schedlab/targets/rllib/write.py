@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from math import ceil, isclose, prod
-from pathlib import PurePath
 from typing import Any
 
 from schedlab.design.model import Design
@@ -38,7 +37,7 @@ def write(design: Design, options: ExportOptions) -> Export:
         raise ExportRefused("schedules", what, "Call the main one learning_rate.")
     data = writer.experiment.source.data
     text = edit.rewrite(before, data) if before else edit.dump(data, *remarks(design))
-    name = PurePath(before.name).name if before else "rllib.yaml"
+    name = before.file_name("rllib.yaml") if before else "rllib.yaml"
     for finding in check.check(Source(name, text)):
         if finding.severity != "info":
             report.notes.append(f"Still to mend, at {finding.place}: {finding.message}")
@@ -147,12 +146,14 @@ class Writer:
             shared = [role for role in slots if role not in names]
             names |= dict.fromkeys(shared, names["learning_rate"])
             self.report.notes += [f"The learning rate also serves as {' and '.join(shared)}."] * bool(shared)
+        batch = prod((self.settings.batch_factors() or {}).values())
         for role, name in names.items():
             self.report.notes += paces[name].arithmetic(name, schedules[name])
             if name != skip:
-                self.report.fidelity.append(self.write_slot(slots[role], name, paces[name]))
-        if any(fidelity.followed and not fidelity.followed.is_flat for fidelity in self.report.fidelity):
-            self.report.notes.append("RLlib sets a new value after each update, so it steps along the knots' line.")
+                fidelity = self.write_slot(slots[role], name, paces[name])
+                # DQN sets epsilon for each action, and a schedule in updates moves only with them anyway.
+                stepped = role != "exploration" and not counts_updates(schedules[name]) and batch > 1
+                self.report.fidelity.append(replace(fidelity, held=batch if stepped else None))
         if self.settings.old_stack and self.settings.algorithm == "DQN":
             self.report.notes.append("RLlib 2.61 fails to build any DQN on the old API stack. Use an earlier release.")
         if self.steps:

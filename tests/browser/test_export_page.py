@@ -1,0 +1,84 @@
+import io
+import zipfile
+
+import pytest
+import yaml
+
+from tests.targets.designs import CHAIN_VALUES, CONFIGS
+
+
+@pytest.fixture
+def page(visit, server):
+    return visit(f"{server}/export")
+
+
+def test_the_first_design_downloads_for_both_trainers_and_the_plugin_is_offered(page):
+    page.sees("Not the designed curve")
+    [behavior] = yaml.safe_load(page.download("Download"))["behaviors"].values()
+    assert behavior["max_steps"] == 20 * behavior["hyperparameters"]["buffer_size"]
+    plugin = zipfile.ZipFile(io.BytesIO(page.download("Get the plugin")))
+    assert b"ppo_curves" in plugin.read("config.yaml") and "pyproject.toml" in plugin.namelist()
+    page.press("RLlib YAML")
+    page.type("Environment steps for each update", 500)
+    knots = yaml.safe_load(page.download("Download"))["config"]["lr"]
+    steps, values = page.curves()["what the trainer follows"]
+    assert steps == [step for step, _ in knots] == list(range(0, 10_001, 500))
+    assert values == pytest.approx(CHAIN_VALUES, rel=1e-9, abs=0)
+
+
+def test_a_tolerance_trades_knots_for_error_and_a_wrong_one_is_named(page):
+    page.press("RLlib YAML")
+    page.type("Tolerance", "5%")
+    page.sees("within the tolerance of 5% of the peak")
+    assert len(yaml.safe_load(page.download("Download"))["config"]["lr"]) < 10
+    page.page.reload()
+    page.settle()
+    page.sees("within the tolerance of 5% of the peak")
+    page.type("Tolerance", "much")
+    page.sees("is not a finite number")
+
+
+def test_an_opened_config_gets_its_change_in_place(page):
+    before = (CONFIGS / "rllib.yaml").read_bytes()
+    page.open(CONFIGS / "rllib.yaml")
+    page.sees("Nothing changes")
+    assert page.download("Download") == before
+    page.go("Design")
+    page.type("length", 200_000)
+    page.go("Export")
+    page.sees("+  num_env_steps_sampled_lifetime: 200000")
+    assert page.download("Download") == before.replace(b"lifetime: 100000", b"lifetime: 200000")
+
+
+def test_a_design_goes_into_an_uploaded_legacy_config_which_converts_on_request(page):
+    page.press("Into my file")
+    page.page.locator("input[type=file]").set_input_files(CONFIGS / "mlagents_legacy.yaml")
+    page.sees("Convert it to the current format")
+    assert yaml.safe_load(page.download("Download"))["RunnerBrain"]["max_steps"] == 20 * 512
+    page.press("Convert it to the current format")
+    assert yaml.safe_load(page.download("Download"))["behaviors"]["RunnerBrain"]["max_steps"] == 20 * 512
+
+
+def test_a_missing_figure_is_asked_for_on_the_page(page):
+    page.press("GA3C")
+    page.sees("Converting updates to episodes needs")
+    page.type("Environment steps for each update", 1000)
+    page.type("Environment steps in an episode", 100)
+    assert b"EPISODES = 200\n" in page.download("Download")
+
+
+def test_every_other_target_downloads(page):
+    page.open(CONFIGS / "mlagents.yaml")
+    for target, sign in {
+        "ML-Agents plugin": b"mlagents_curves.py",
+        "PyTorch": b"def make_scheduler",
+        "Legacy curriculum": b"distance: [2.0, 5.0, 9.0]",
+        "LessonController": b"thresholds: [0.7, 0.75]",
+        "RLlib Python": b"class CurriculumCallback",
+    }.items():
+        page.press(target)
+        assert sign in page.download("Download")
+    page.press("Grid search over several designs")
+    page.page.locator("input[type=file]").set_input_files(CONFIGS / "rllib.yaml")
+    page.sees("tune.grid_search")
+    assert b"'rllib.yaml': (make_config_2" in page.download("Download")
