@@ -40,5 +40,7 @@ LESSONS = 200
 """In one curriculum, over all its parameters, not counting each one's first."""
 KNOTS = 1_000
 """In one exported schedule. A curve that needs more is exported with a larger error."""
+READ_KNOTS = 5_000
+"""In one schedule of an RLlib config."""
 VARIANTS = 1_000
 """The experiments and grid points of one RLlib file that can be chosen."""

@@ -1,7 +1,7 @@
 """YAML and JSON text, read within limits and with the line of every value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -21,15 +21,17 @@ class Document:
     root: yaml.Node | None
     repeated: tuple[tuple[str, int], ...]
     """Keys written twice in one mapping, each with the line of its second use."""
+    _pairs: dict[yaml.Node, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
 
     def line(self, keys: Keys) -> int:
         """The line of the value at `keys`, or of the nearest thing above it that exists."""
         node, line = self.root, 1
         for key in keys:
             if isinstance(node, yaml.MappingNode):
-                pairs = [p for p in node.value if str(p[0].value).lower() == str(key).lower()]
-                if pairs:
-                    line, node = pairs[-1][0].start_mark.line + 1, pairs[-1][1]
+                if node not in self._pairs:
+                    self._pairs[node] = {str(pair[0].value).lower(): pair for pair in node.value}
+                if pair := self._pairs[node].get(str(key).lower()):
+                    line, node = pair[0].start_mark.line + 1, pair[1]
             elif isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
                 node = node.value[key]
                 line = node.start_mark.line + 1

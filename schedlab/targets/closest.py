@@ -32,7 +32,7 @@ def closest(
         np.diff(values) / np.diff(steps), values[1] / steps[1] - values[0] / steps[1], rtol=1e-6, atol=0
     )
     keeps_start = plain and 4 * abs(values[0]) >= abs(values[-1])
-    own = [values[0]] if keeps_start else [values[0], sample(name, schedule)[1].max()]
+    own = [values[0]] if keeps_start else [values[0], tidy(sample(name, schedule)[1].max(), 4)]
     choices = []
     for form, line in forms.items():
         floor = line(0)(at)

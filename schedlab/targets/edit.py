@@ -7,6 +7,7 @@ on the next pass, which pins them to the values that they had.
 
 import json
 import re
+from itertools import pairwise
 from textwrap import wrap
 from typing import Any
 
@@ -19,6 +20,7 @@ from schedlab.targets.source import Source
 from schedlab.yamltext import Keys
 
 _PASSES = 60
+_NUMBERS = yaml.representer.SafeRepresenter()
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _NOTHING_MORE = re.compile(r"[ \t]*(,?)[ \t]*(#[^\r\n]*)?(?=[\r\n])")
 
@@ -32,8 +34,8 @@ def copy(data: Any) -> Any:
 
 def put(data: Any, keys: Keys, value: Any) -> None:
     """Set the value at `keys`, making the mappings on the way."""
-    for key in keys[:-1]:
-        if isinstance(data, dict) and not isinstance(data.get(key), dict | list):
+    for key, inner in pairwise(keys):
+        if isinstance(data, dict) and not isinstance(data.get(key), dict | list if isinstance(inner, int) else dict):
             data[key] = {}
         data = data[key]
     data[keys[-1]] = value
@@ -59,6 +61,8 @@ def flow(value: Any, as_json: bool = False) -> str:
         return "[" + ", ".join(flow(item, as_json) for item in value) + "]"
     if isinstance(value, str) and as_json:
         return json.dumps(value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return _NUMBERS.represent_data(value).value
     plain = not isinstance(value, str) or re.fullmatch(r"[A-Za-z_][\w ./-]*", value, re.ASCII)
     text = yaml.safe_dump(value, default_style=None if plain else '"', allow_unicode=True, width=10**9)
     return text.removesuffix("...\n").strip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice, pairwise
 from math import ceil, log10
 
@@ -22,13 +23,14 @@ _KEPT = 12
 """Up to this many jumps or corners are all kept, however small."""
 
 
-def sample(name: str, schedule: Schedule, extra: Floats | None = None) -> tuple[Floats, Floats]:
+@lru_cache(maxsize=8)
+def sample(name: str, schedule: Schedule, extra: tuple[int, ...] = ()) -> tuple[Floats, Floats]:
     """Every step of a short run. Of a long one, an even spread that thickens towards the marks."""
     length = schedule.length
     if length <= WALKED // 10:
         steps = np.arange(length + 1.0)
     else:
-        marks = np.union1d(schedule.marks(), [0, length, *(() if extra is None else extra)])
+        marks = np.union1d(schedule.marks(), [0, length, *extra])
         away = np.geomspace(1, length, max(2, min(1500, 12_000 // len(marks))))
         spread = np.append(np.linspace(0, length, 8001), marks[:, None] + np.append(away, -away))
         steps = np.union1d(around(spread, length, 0), around(marks, length, 2))
@@ -56,15 +58,15 @@ def fit(
         knots = list(islice(_knots(steps, values, dust, marks[:0]), FEW + 1))
         if len(knots) <= FEW and (exact := measured([(step, tidy(value)) for step, value in knots])).exact:
             return exact
-    aim, trouble = 0.985, np.array([])
+    aim = 0.985
+    trouble: list[int] = []
     share = within.amount / (peak or 1) if within.mode == "absolute" else within.amount
     digits = min(max(ceil(-log10(share)) + 4, 4), 15)
     while True:
         knots = list(islice(_knots(steps, values, aim * within.allowed(values, peak), marks), limits.KNOTS + 1))
         if len(knots) > limits.KNOTS:
-            if (within.mode == "relative" and aim * share > 1) or aim * share > 4:
-                knots = [(0, float(values.mean()))]
-                return measured(knots)
+            if aim * share > 0.25:
+                return measured([(0, tidy(float(values.min() + values.max()) / 2, 4))])
             aim *= 4
             continue
         if own and len(own) <= len(knots):
@@ -73,8 +75,9 @@ def fit(
         if fidelity.faithful or aim > 1 or len(trouble) == 5:
             return fidelity
         # The samples missed something: look closer there, and leave more room.
-        aim, trouble = aim * 0.85, np.append(trouble, fidelity.step)
-        steps, values = sample(name, schedule, trouble)
+        aim *= 0.85
+        trouble.append(fidelity.step)
+        steps, values = sample(name, schedule, tuple(trouble))
 
 
 def _rounded(value: float, digits: int) -> float:

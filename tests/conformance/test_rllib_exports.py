@@ -185,14 +185,28 @@ def test_the_old_stack_s_other_policies_are_built_with_the_keys(algorithm):
     assert algorithm == "SAC" or policy.entropy_coeff == pytest.approx(expected[1])
 
 
-def test_the_stated_command_runs_the_file_and_its_params_json_imports(tmp_path, monkeypatch):
-    result = export(design(schedule(length=384), run=QUICK), "rllib")
+EXPERIMENTS = """other: {run: DQN, env: Nothing-v0}
+mine:
+  env: CartPole-v1
+  run: PPO
+  stop: {training_iteration: 1}
+  config: {num_env_runners: 0, train_batch_size_per_learner: 128, num_epochs: 1}
+"""
+
+
+@pytest.mark.parametrize("options", [{}, {"into": EXPERIMENTS, "variant": "mine"}], ids=["new", "experiments"])
+def test_the_stated_command_runs_the_file_and_its_params_json_imports(tmp_path, monkeypatch, options):
+    result = export(design(schedule(length=384), run=QUICK), "rllib", **options)
     (tmp_path / "run.yaml").write_bytes(result.content)
     _, _, code, file = shlex.split(result.command_for(str(tmp_path / "run.yaml")))
     monkeypatch.setattr(sys, "argv", ["-c", file])
     (tmp_path / "command.py").write_text(code.replace("tune.run(", "analysis = tune.run("))
-    [trial] = runpy.run_path(str(tmp_path / "command.py"))["analysis"].trials
+    analysis = runpy.run_path(str(tmp_path / "command.py"))["analysis"]
+    [trial] = analysis.trials
     assert trial.last_result["num_env_steps_sampled_lifetime"] == 384
+    [table] = analysis.trial_dataframes.values()
+    reported = table["learners/default_policy/default_optimizer_learning_rate"]
+    np.testing.assert_allclose(reported, result.fidelity[0].followed(np.array([128.0, 256, 384])), rtol=1e-6)
     with open(f"{trial.path}/params.json") as saved:
         again = read(saved.read(), "params.json").schedules["learning_rate"]
     np.testing.assert_allclose(again.values(), result.fidelity[0].values(np.arange(385.0)), atol=1e-15)
@@ -202,7 +216,18 @@ def test_ppo_from_python_with_chained_torch_schedulers(tmp_path, updates):
     result = export(chain(run=QUICK), "rllib-python")
     assert "_torch_lr_scheduler_classes" in result.text
     run_script(tmp_path, result)
-    assert [row["default_optimizer"] for row in updates] == pytest.approx(CHAIN_VALUES[:20], rel=1e-6, abs=0)
+    assert [row["default_optimizer"] for row in updates] == pytest.approx(CHAIN_VALUES[:20], rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("algorithm", ["IMPALA", "DQN"])
+def test_the_other_algorithms_that_take_torch_schedulers(tmp_path, updates, algorithm):
+    (tmp_path / "script.py").write_bytes(
+        export(chain(run={"steps_per_update": 100}), "rllib-python", algorithm=algorithm).content
+    )
+    script = runpy.run_path(str(tmp_path / "script.py"))
+    script["train"](script["make_config"]().update_from_dict(SMALL), script["TOTAL_STEPS"], lambda row: None)
+    assert len(updates) >= 18
+    assert [row["default_optimizer"] for row in updates[:18]] == pytest.approx(CHAIN_VALUES[:18], rel=1e-9, abs=0)
 
 
 class Pays(gymnasium.Env):

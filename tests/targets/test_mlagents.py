@@ -80,6 +80,10 @@ def test_a_change_reaches_no_other_behavior_through_an_anchor(name):
     assert read(result.text).schedules == wanted.schedules and "&a" in result.text
 
 
+def test_a_file_of_parameters_alone_is_left_alone():
+    assert changed_lines(export_back(read("environment_parameters:\n  wind: 2\n"))) == []
+
+
 def test_odd_batch_settings_are_left_alone():
     assert changed_lines(export_back(read(ONE.format("ppo", "batch_size: 500, buffer_size: 100")))) == []
 

@@ -76,6 +76,11 @@ def test_a_huge_grid_is_cut_at_the_limit():
     assert len(import_bytes(run("PPO", f"env_config: {{{axes}}}").encode(), "grid.yaml").variants) == 1000
 
 
+def test_too_many_knots_are_refused():
+    with pytest.raises(InputError, match="limit of 5,000 knots"):
+        read(run("PPO", f"lr: {[[step, 1] for step in range(5001)]}"))
+
+
 def test_moving_one_knot_changes_one_line():
     imported = read((CONFIGS / "rllib.yaml").read_text())
     points = imported.schedules["learning_rate"].stack.points

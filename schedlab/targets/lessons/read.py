@@ -102,8 +102,8 @@ def _lessons(checks: Lint, part: dict[Any, Any], keys: Keys, brain: str | None) 
     def numbers(values: Any, *at: Any) -> list[float]:
         if not isinstance(values, list):
             raise InputError(source.place([*keys, *at]), f"{quoted(values)} is not a list.", "Write [a, b, c].")
-        if len(values) > limits.KNOTS:
-            what = f"It has more than the limit of {limits.KNOTS:,} lessons."
+        if len(values) > limits.LESSONS + 1:
+            what = f"It has more than the limit of {limits.LESSONS:,} lessons."
             raise InputError(source.place([*keys, *at]), what, "Merge some.")
         for index, value in enumerate(values):
             if isinstance(value, str) and lint.is_number(value):

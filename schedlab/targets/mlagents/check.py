@@ -44,21 +44,24 @@ def check(source: Source, variant: str | None = None) -> list[Finding]:
 class Walk(Lint):
     def config(self) -> dict[str, Any]:
         self.repeated_keys()
-        config = self.section(self.source.data, schema.CONFIG, ())
-        spelt = {self.closest(key, schema.CONFIG.keys): key for key in self.source.data} | {
-            k: k for k in self.source.data
-        }
+        config = self.section(raw := self.source.data, schema.CONFIG, ())
+        # A part that was read under another spelling is named in the file's own.
+        spelt = {self.closest(key, config.keys() - raw.keys()): key for key in raw if key not in config}
         defaults = config.get("default_settings")
         if defaults is not None:
-            defaults = config["default_settings"] = self.behavior(defaults, [spelt["default_settings"]], None)
+            defaults = config["default_settings"] = self.behavior(
+                defaults, [spelt.get("default_settings", "default_settings")], None
+            )
         for part, read in (
             ("behaviors", lambda value, keys: self.behavior(value, keys, defaults)),
             ("environment_parameters", self.parameter),
         ):
             named = config.get(part)
             if not isinstance(named, dict | None):
-                raise InputError(self.source.place([spelt[part]]), "This is not a mapping.", "Write 'name:' entries.")
-            config[part] = {name: read(value, [spelt[part], name]) for name, value in mapping(named).items()}
+                raise InputError(
+                    self.source.place([spelt.get(part, part)]), "This is not a mapping.", "Write 'name:' entries."
+                )
+            config[part] = {name: read(value, [spelt.get(part, part), name]) for name, value in mapping(named).items()}
         return config
 
     def behavior(self, raw: Any, keys: Keys, defaults: dict[str, Any] | None) -> dict[str, Any]:

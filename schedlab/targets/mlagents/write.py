@@ -49,7 +49,10 @@ class _Writer:
         else:
             converted, left_out = legacy.convert(self.before)
             self.config = Config(converted)
-            self.report.notes.append("The legacy file is converted to the current format.")
+            self.report.notes.append(
+                "The legacy file is converted to the current format. Before release 0.14, max_steps counted one step "
+                "for all agents together: if the file is that old, multiply it by their number."
+            )
             self.report.left_out += left_out
 
     def export(self) -> Export:
@@ -60,8 +63,9 @@ class _Writer:
         behaviors = {behavior.name: behavior for behavior in self.config.behaviors()}
         for index, (home, names) in enumerate(groups.items()):
             self.write_behavior(behaviors[home], names, first=index == 0)
-        if not groups and (steps := self.design.max_steps()) not in (None, behaviors[homes[None]].max_steps):
-            self.config.section(homes[None])["max_steps"] = steps
+        main = behaviors.get(homes[None])
+        if main and not groups and (steps := self.design.max_steps()) not in (None, main.max_steps):
+            self.config.section(main.name)["max_steps"] = steps
         self.write_parameters(homes)
         text = self.config.text() if self.before else edit.dump(self.config.data, *remarks(self.design))
         name = self.config.source.file_name("config.yaml")
@@ -96,7 +100,7 @@ class _Writer:
             self.report.notes.append(f"The behavior is called '{main}'. It must match Behavior Name in your scene.")
         labels: dict[str | None, str | None] = {name: name for name in named} | {None: main, first: main}
         for label in dict.fromkeys([main, *labels.values()]):
-            if label not in listed:
+            if label not in listed and (design.schedules or not self.before):
                 self.add_behavior(label)
         if self.options.algorithm and listed:
             self.report.notes.append("Each behavior in the file keeps its own trainer type.")

@@ -73,7 +73,7 @@ class _Checks:
         known = known_keys(algorithm if algorithm in ALGORITHMS else None)
         unused = []
         for key in settings.keys:
-            if key in known and key not in RETIRED:
+            if (key in known and key not in RETIRED) or self.lint.full:
                 continue
             path, ignored = (*settings.path(), key), f"{quoted(key)} is no setting of {algorithm or 'RLlib'}"
             ignored += ", and RLlib silently ignores it"

@@ -16,6 +16,9 @@ _PIECEWISE = "ray.rllib.utils.schedules.piecewise_schedule.PiecewiseSchedule"
 def written_knots(settings: Settings, keys: Path) -> list[Knot]:
     """The pairs at `keys` in the file's order. A number may be spelt as text."""
     knots = []
+    if len(settings.get(*keys)) > limits.READ_KNOTS:
+        what = f"It has more than the limit of {limits.READ_KNOTS:,} knots."
+        raise InputError(settings.experiment.source.place(settings.path(*keys)), what, "Thin them out.")
     for index, pair in enumerate(settings.get(*keys)):
         pair = settings.get(*keys, index) if isinstance(pair, dict) else pair
         if isinstance(pair, list) and len(pair) == 2 and None not in pair:
