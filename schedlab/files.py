@@ -23,9 +23,9 @@ class Text:
 
 
 def decode(data: bytes, name: str) -> Text:
-    match = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
+    # Any UTF-8 is cp1252 too, and a table with a real minus sign can look tidier that way.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(name, "This is not a text file.", "Save it as UTF-8 text.")
     return Text(str(match), "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding)
