@@ -34,6 +34,8 @@ LINK_CHARACTERS = 8_000
 DRAWS = 10_000
 LOG_FILES = 10_000
 """In one folder or zip."""
+LOG_LINES = 3_000_000
+"""In one log that is text."""
 EPISODES = 10**7
 """In one simulated run."""
 LESSONS = 200

@@ -169,8 +169,8 @@ def _early_pass(lessons: list[_Lesson]) -> Iterator[Finding]:
         enough = (threshold - SMOOTHING * carried) / (1 - SMOOTHING)
         if threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
             message = (
-                f"Smoothing {source}, so at its first test {lesson.name} passes on a mean reward above {show(enough)}, "
-                f"though its threshold is {show(threshold, 6)}."
+                f"Smoothing {source}, so at its first test {lesson.name} passes on a mean reward above "
+                f"{show(enough)}, though its threshold is {show(threshold, 6)}."
             )
             fix = lesson.fix("Turn signal_smoothing off for it", signal_smoothing=False)
             yield lesson.finding("smoothing-early-pass", "warning", message, fix)

@@ -55,12 +55,12 @@ def _reason(forecast: Forecast, parameter: str, lesson: int, readings: Readings,
     elif count == 0:
         return "The reward buffer is empty."
     else:
-        seen = f"The mean reward of the {count:,} episode{'s' * (count > 1)} in the buffer (of {room:,}) is {show(measure)}"
+        seen = f"The buffer holds {count:,} of {room:,} episodes, with a mean reward of {show(measure)}"
     threshold = show(criteria.threshold, 6)
     if count < gate:
         return (
             f"The gate is shut: min_lesson_length wants {gate:,} episodes since the buffer was last emptied, "
-            f"and {gate - count:,} are still to come. {seen}, and the threshold is {threshold}."
+            f"and {gate - count:,} are still to come. {seen}. The threshold is {threshold}."
         )
     opened = f"The gate of {gate:,} episodes is open." if gate else "It has no gate."
     if np.isnan(tested):

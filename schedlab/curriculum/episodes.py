@@ -12,8 +12,6 @@ from schedlab.traces.trace import Floats, Series, Track
 Ints = np.ndarray
 _WINDOWS = 120
 """Rows are merged down to about this many for fitting."""
-_HARDER = 0.2
-"""The correlation between a high reward and the old lesson, in a summary that holds a change, before any drop."""
 
 
 def check_episodes(count: float, where: str) -> None:
@@ -95,6 +93,7 @@ class Logged:
         self.after = np.array([track.lessons[name] for name in parameters]).reshape(len(parameters), rows).T
         self.counts: Ints = np.ones(rows, np.intp) if track.counts is None else track.counts.astype(np.intp)
         self.starts = starts_of(track.steps)
+        self.resolution = float(np.median(track.steps - self.starts)) * (track.rows == "summaries")
         self.before = self.after
         if track.rows == "summaries":
             first = self.after[:1] * (self.starts[0] > 0)
@@ -164,7 +163,7 @@ class Logged:
 
     @cached_property
     def _leans(self) -> tuple[Floats, Floats]:
-        """Within a summary, better episodes lean late while the reward rises, and early where a lesson begins.
+        """Within a summary, better episodes lean late while the reward rises, and early where a new lesson lowers it.
 
         Gives each episode's lean, and each summary's room for chance.
         """
@@ -173,7 +172,7 @@ class Logged:
         deviations = np.maximum(self.track.deviations, 1e-30)
         rises = np.gradient(means) / deviations if len(means) > 1 else np.zeros(1)
         correlations = rises / np.sqrt(12)
-        correlations[self.changed] = np.minimum(rises[self.changed], 0) - _HARDER
+        correlations[self.changed] = np.minimum(rises[self.changed], 0)
         correlations = np.clip(correlations, -0.9, 0.9)
         return (correlations / deviations)[rows] * (self.rewards - means[rows]), np.sqrt(1 - correlations**2)
 

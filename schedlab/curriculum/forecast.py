@@ -175,4 +175,16 @@ def forecast(plan: Plan, world: World, seed: int = 0, draws: int = 200, progress
             steps[index, keys.index(change[:2])] = change.step
         if progress:
             progress((index + 1) / draws)
-    return Forecast(plan, world, seed, steps, keys)
+    return Forecast(plan, world, seed, _overshot(plan, world, keys, steps, seed), keys)
+
+
+def _overshot(plan: Plan, world: World, keys: Sequence[tuple[str, int]], steps: Floats, seed: int) -> Floats:
+    """The trainer counts steps a trajectory at a time, so it sees progress pass a threshold a little late."""
+    usual = min(1.5 * max(world.lengths.values(), default=0), 0.001 * plan.horizon)
+    late = np.random.default_rng(abs(seed)).exponential(usual, len(steps))
+    for column, (name, lesson) in enumerate(keys):
+        if plan.ladders[name][lesson - 1].measure == "progress":
+            steps[:, column] += late
+        if lesson > 1:
+            steps[:, column] = np.maximum(steps[:, column], steps[:, column - 1])
+    return steps

@@ -21,20 +21,17 @@ Levels = Callable[[Lessons], Floats]
 _GRID = 160
 _DONORS = 60
 """Episodes are borrowed from this many on either side of the nearest."""
-SEED_SPEED = 0.1
-"""Between seeds of one config, the standard deviation of the logarithm of the speed of learning."""
-SEED_LEVEL = 0.05
-"""Likewise of the gap to the ceiling, in units of how much it moves over a run."""
-DRIFT = 0.3
-"""How fast a lesson's gap may part from the shared curve, outside the stretch in which it was logged."""
-JUMP = 0.0
-JUMP_SD = 0.45
-TILT = 0.8
-LTILT = 0.3
-LENGTH = (0.7, 0.4, 0.8)
-LENGTH_NOISE = 0.1
-WARP = 8
-PER_EPISODE = 0.85
+# The figures below were chosen on the tuning runs of benchmarks/curriculum_forecasts.py.
+_PER_EPISODE = 0.75
+"""How far practice is counted in episodes (1) rather than in steps (0)."""
+_WARP = 10
+"""The trends' clock runs this many times slower at the log's end than at its start."""
+_SEED_SPEED, _SEED_GAP, _SEED_LENGTH = 0.1, 0.05, 0.1
+"""Between seeds, the deviation of the logarithm of the speed of learning, of the gap and of an episode's length."""
+_DRIFT = 0.3
+"""How fast a lesson's gap may part from the fitted curve, outside the stretch in which it was logged."""
+_BLUR = 0.4
+"""The doubt about when a summary's episodes ended, in summaries."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ class Learned:
         self._known = max(clock.values[-1] for clock in self._clocks)
         furthest = 3 * self._known * max(horizon / self.end, 1)
         self.times = np.linspace(0, self._warped(furthest), _GRID)
-        self.practice = np.expm1(self.times * np.log1p(WARP)) * self._known / WARP
+        self.practice = np.expm1(self.times * np.log1p(_WARP)) * self._known / _WARP
         knots = trend.knots_to(self.times[-1])
         self.basis = trend.basis(self.times, knots)
 
@@ -94,11 +91,11 @@ class Learned:
         noise = np.convolve(np.pad(windows.variances, 1, "edge"), [0.25, 0.5, 0.25], "valid")
         self.unit = float(np.clip(max(np.log(gaps).std(), 0.3 * np.median(np.sqrt(noise) / gaps)), 1e-3, 1))
         times = np.concatenate([self.time(index, run.windows.middles) for index, run in enumerate(runs)])
-        prior = trend.Prior(self.unit, JUMP, JUMP_SD, TILT)
+        prior = trend.Prior(self.unit, jump=0, jump_spread=0.45, tilt=0.8)
         self.gap = trend.fit(times, entered, index, gaps, noise / windows.counts, prior, knots)
         lengths = windows.widths / windows.counts
-        moves = float(np.clip(2 * np.log(lengths).std(), 0.01, LENGTH[0]))
-        prior = trend.Prior(moves, *LENGTH[1:], LTILT)
+        moves = float(np.clip(2 * np.log(lengths).std(), 0.01, 0.7))
+        prior = trend.Prior(moves, jump=0.4, jump_spread=0.8, tilt=0.3)
         self.lengths = trend.fit(times, entered, index, lengths, 0.3 * lengths**2 / windows.counts, prior, knots)
 
     def _find_ceilings(self) -> None:
@@ -114,14 +111,14 @@ class Learned:
 
     def rate(self, lengths: Floats) -> Floats:
         """Practice for each step. A learner gains from episodes as well as from steps, so short ones teach faster."""
-        return (self.length / lengths) ** PER_EPISODE
+        return (self.length / lengths) ** _PER_EPISODE
 
     def _clock(self, windows: Windows) -> Series:
         edges = np.append(0, windows.middles + windows.widths / 2)
         return Series(edges, np.append(0, np.cumsum(np.diff(edges) * self.rate(windows.widths / windows.counts))))
 
     def _warped(self, practice: Floats) -> Floats:
-        return np.log1p(WARP * practice / self._known) / np.log1p(WARP)
+        return np.log1p(_WARP * practice / self._known) / np.log1p(_WARP)
 
     def time(self, run: int, steps: Floats) -> Floats:
         """The trends' clock: practice, on a scale that slows as learning does. The log ends at 1."""
@@ -156,14 +153,15 @@ class Drawn:
         self.index = int(rng.integers(len(learned.runs)))
         self.stretch = rng.lognormal(0, learned.length_doubt)
         self.length = learned.length * self.stretch
-        self.practice = learned.practice * rng.lognormal(0, SEED_SPEED * luck)
+        self.practice = learned.practice * rng.lognormal(0, _SEED_SPEED * luck)
         self.gaps, self.lengths = learned.gap.draw(rng), learned.lengths.draw(rng)
         # Noise that holds for about one window.
         windows = self.practice // np.median(learned.windows.widths)
         self.gap_luck = learned.gap.wobble * rng.standard_normal(_GRID)[np.searchsorted(windows, windows)]
-        self.gap_luck += rng.normal(0, SEED_LEVEL * learned.unit * luck)
-        self.length_luck = rng.normal(0, LENGTH_NOISE * luck)
-        self.drift, self.phase = rng.normal(0, DRIFT * learned.unit), rng.random()
+        self.gap_luck += rng.normal(0, _SEED_GAP * learned.unit * luck)
+        self.length_luck = rng.normal(0, _SEED_LENGTH * luck)
+        self.drift, self.phase = rng.normal(0, _DRIFT * learned.unit), rng.random()
+        self.delay = rng.normal(0, _BLUR * learned.runs[self.index].resolution)
         self.course: _Course | None = None
 
     def _enter(self, levels: Floats, step: float) -> _Course:
@@ -192,23 +190,19 @@ class Drawn:
             self.course = self._enter(levels, start)
         modelled = partial(self._modelled, self.course)
         run = self.learned.runs[self.index]
-        own = next((s for s in run.stretches if np.all(s.levels == levels) and s.stop > start), None)
-        if self.fresh or own is None or own.start >= stop:
+        own = next((s for s in run.stretches if np.all(s.levels == levels) and s.stop + self.delay > start), None)
+        if self.fresh or own is None or own.start + self.delay >= stop:
             return modelled(start, stop)
-        first, last = max(start, own.start), min(stop, own.stop)
-        parts = [
-            modelled(start, first),
-            self._logged(run, first, last),
-            modelled(last, stop),
-        ]
+        first, last = max(start, own.start + self.delay), min(stop, own.stop + self.delay)
+        parts = [modelled(start, first), self._logged(run, first, last), modelled(last, stop)]
         return Series(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _logged(self, run: Logged, start: float, stop: float) -> Series:
-        steps, rewards = run.between(start, stop, self.rng)
-        if self.stretch == 1 or not len(steps):
-            return Series(steps, rewards)
-        picks = np.arange(self.phase * self.stretch, len(steps), self.stretch)  # More episodes than assumed, or fewer
-        return Series(np.interp(picks, np.arange(len(steps)), steps), rewards[picks.astype(np.intp)])
+        steps, rewards = run.between(start - self.delay, stop - self.delay, self.rng)
+        if self.stretch != 1 and len(steps):  # There are more episodes than was assumed, or fewer.
+            picks = np.arange(self.phase * self.stretch, len(steps), self.stretch)
+            steps, rewards = np.interp(picks, np.arange(len(steps)), steps), rewards[picks.astype(np.intp)]
+        return Series((steps + self.delay)[steps + self.delay > 0], rewards[steps + self.delay > 0])
 
     def _modelled(self, course: _Course, start: float, stop: float) -> Series:
         first, last = np.floor(np.interp([max(start, 0), max(stop, 0)], course.steps, course.ended))

@@ -23,7 +23,7 @@ _DECAY = SMOOTHING ** np.arange(28.0)
 """Older values weigh less than a float can hold."""
 _TIE = 1e-11
 """A running sum is not exact, so a measure this close to the threshold, relatively, counts as equal to it."""
-_KEPT_LOOKS = 400
+_KEPT_LOOKS = 1024
 
 
 class Source(Protocol):

@@ -14,9 +14,8 @@ from schedlab.traces.trace import Floats
 
 _KNOTS = 16
 _ROUGHNESS = (0.1, 0.2, 1.5)
-_WOBBLES = (0.02, 0.06, 0.15, 0.35)
-BEND = 3.0
-SLOPE = 3.0
+_WOBBLES = (0.02, 0.06, 0.2)
+_SLOPE, _BEND = 3.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,9 @@ def fit(
     mixed = np.sum((entered > 0) & (entered < 1), axis=1) * (prior.jump_spread * prior.unit) ** 2 / 12
 
     def solve(roughness: float, wobble: float, logs: Floats) -> tuple[float, Floats, Floats]:
-        curve = np.repeat([BEND, roughness], len(knots))
+        curve = np.repeat([_BEND, roughness], len(knots))
         rest = np.repeat([prior.jump_spread, prior.tilt, 0.2], [jumps, jumps, 2 * own.shape[1]])
-        scales = prior.unit * np.concatenate([[5, SLOPE], curve, rest])
+        scales = prior.unit * np.concatenate([[5, _SLOPE], curve, rest])
         fitted = np.exp(logs)
         noise = np.sqrt(variances / fitted**2 + mixed + (wobble * prior.unit) ** 2)
         scaled = design * scales / noise[:, None]
@@ -104,7 +103,7 @@ def fit(
 
     logs = np.log(values)
     for _ in range(3):  # The noise of a logarithm depends on the fitted value, not on the window's own.
-        logs = np.clip(design @ solve(_ROUGHNESS[1], _WOBBLES[2], logs)[1], *np.log([values.min(), values.max()]))
+        logs = np.clip(design @ solve(0.2, 0.15, logs)[1], *np.log([values.min(), values.max()]))
     fits = {choice: solve(*choice, logs) for choice in product(_ROUGHNESS, _WOBBLES)}
     (_, wobble), (_, weights, root) = max(fits.items(), key=lambda item: item[1][0])
     return Trend(weights[:shared], np.linalg.qr(root[:shared].T, mode="r").T, pivots, wobble * prior.unit)

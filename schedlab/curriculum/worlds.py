@@ -16,7 +16,7 @@ from schedlab.curriculum.rules import Plan
 from schedlab.numerals import show
 from schedlab.traces.trace import Floats, Track
 
-_LENGTH_DOUBT = 0.4
+_LENGTH_DOUBT = 0.35
 """The standard deviation of the logarithm of an episode length that had to be guessed."""
 
 
@@ -109,12 +109,23 @@ class Logs:
         width = max(float(np.median(track.steps - starts_of(track.steps))), 1)
         counts = float(np.clip(width / 100, 10, 1000))
         if track.deviations is not None and len(track.steps) > 5:
-            # Means of n episodes scatter by deviation / √n. Learning adds to it, so this finds too few.
+            # Means of n episodes scatter by deviation / √n. Learning adds to it, so twice as many are assumed.
             with np.errstate(divide="ignore", invalid="ignore"):
                 ratios = np.abs(scatter(track)) / track.deviations[1:-1]
             if len(ratios := ratios[np.isfinite(ratios)]) > 3 and np.median(ratios) > 0:
                 counts = float(np.clip(2 / (1.4826 * np.median(ratios)) ** 2, 1, 1000))
-        return float(f"{max(width / counts, 1):.2g}")
+        # A logged lesson lasted at least as many episodes as its gate, if its gate was anything like the design's.
+        length = min(width / counts, max(self._longest_episode(behavior, track), width / counts / 4))
+        return float(f"{max(length, 1):.2g}")
+
+    def _longest_episode(self, behavior: str, track: Track) -> float:
+        bounds = [np.inf]
+        for column, name in self.parameters[behavior].items():
+            for lesson, criteria in enumerate((self.logged or self.plan.curriculum).ladders.get(name or "", ())):
+                if criteria.min_lesson_length and track.lessons[column].max() > lesson:
+                    spans = (track.steps - starts_of(track.steps))[track.lessons[column] == lesson]
+                    bounds.append(max(spans.sum(), track.steps[0] / 2) / criteria.min_lesson_length)
+        return min(bounds)
 
     def _note_gaps(self, track: Track, whole: Track, length: float, guessed: bool) -> None:
         if guessed:

@@ -1,6 +1,7 @@
 """Figures of a curriculum forecast, a log and a sweep."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,9 +41,9 @@ def _line(name: str, x: Any, y: Any, colour: str, row: int = 1, **style: Any) ->
 
 
 def _dots(name: str, x: Floats, y: Floats, colour: str, row: int = 1, **extra: Any) -> Line:
-    every = max(len(x) // _POINTS, 1)
+    kept = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], _POINTS))) if len(x) > _POINTS else slice(None)
     marker = {"color": colour, "size": 3 if len(x) > 300 else 6, "opacity": 0.3 if len(x) > 300 else 0.7}
-    points = {"x": x[::every], "y": y[::every], "yaxis": _axis(row)}
+    points = {"x": x[kept], "y": y[kept], "yaxis": _axis(row)}
     return {"type": "scatter", "mode": "markers", "name": plain(name), "marker": marker} | points | extra
 
 
@@ -129,7 +130,7 @@ def _bands(forecast: Forecast, parameter: str, index: int, row: int) -> list[Lin
     if index == 0:
         end = forecast.plan.horizon
         edges = [0, *(step / pace for _, step, _, pace in entered), end]
-        for number, (start, stop) in enumerate(zip(edges, edges[1:], strict=False)):
+        for number, (start, stop) in enumerate(pairwise(edges)):
             name = forecast.plan.curriculum.parameters[parameter][number].name or str(number)
             label = name if (stop - start) / end > 0.016 * len(name) else str(number)
             shapes.append(_shade(start, stop, color(number), 0.09, 1, label))

@@ -1,7 +1,7 @@
 """From a sheet to tracks: the numbers of each role, the clock, and whether rows are episodes or summaries."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,46 +46,48 @@ def read_sheet(
         ledger.learning_rate = ledger.learning_rate or series(steps, numbers["learning rate"])
         return []
 
-    places = _Places(sheet, lines)
+    places = _Places(sheet, np.asarray(lines))
     for role in ("reward", "step"):
         if role in texts:
             _refuse_text(texts[role], numbers[role], taken[role], places)
     lessons = {parameter: to_numbers(cells[name], mark) for parameter, name in found.lessons.items()}
-    groups: dict[tuple[str, ...], list[int]] = {}
-    labels = [cells[taken[role]] if role in taken else [""] * len(lines) for role in _LABELS]
-    for index, key in enumerate(zip(*labels, strict=True)):
-        groups.setdefault(key, []).append(index)
-    if len(groups) > limits.LOG_FILES:
-        raise InputError(
-            sheet.name, f"It names more than {limits.LOG_FILES:,} runs or behaviors.", "Rename that column."
-        )
+    labels = [cells[taken[role]] if role in taken else None for role in _LABELS]
     tracks = []
-    for (label, behavior), indices in _merged(groups).items():
-        at = np.array(indices)
+    for (label, behavior), at in _groups(labels, len(lines), sheet.name):
         track = to_track(
             {role: column[at] for role, column in numbers.items()},
             {parameter: column[at] for parameter, column in lessons.items()},
             reading.rows or rows or ("summaries" if roles.is_mean(taken["reward"]) else None),
             resumable,
             ledger,
-            _Places(sheet, np.asarray(lines)[at]),
+            replace(places, lines=places.lines[at]),
         )
         tracks += [replace(track, run=f"{run} {label}".strip(), behavior=behavior or None)] if track else []
     return tracks
 
 
-def _merged(groups: dict[tuple[str, ...], list[int]]) -> dict[tuple[str, ...], list[int]]:
-    """Labels that differ only in spacing or letter case are one label."""
-    spelling: dict[str, str] = {}
-    merged: dict[tuple[str, ...], list[int]] = {}
-    for key, indices in groups.items():
-        merged.setdefault(tuple(spelling.setdefault(k.strip().lower(), k.strip()) for k in key), []).extend(indices)
-    return {key: sorted(indices) for key, indices in merged.items()}
+def _groups(labels: Sequence[Sequence[str] | None], rows: int, where: str) -> Iterator[tuple[list[str], np.ndarray]]:
+    """Each combination of labels, with its rows. Labels that differ only in spacing or letter case are one."""
+    keys, spellings = np.zeros(rows, np.int64), []
+    for column in labels:
+        seen: dict[str, tuple[int, str]] = {}
+        numbers = {
+            c: seen.setdefault(c.strip().lower(), (len(seen), c.strip()))[0] for c in dict.fromkeys(column or ())
+        }
+        keys = keys * (rows + 1) + (np.fromiter(map(numbers.__getitem__, column), np.int64) if column else 0)
+        spellings.append([spelling for _, spelling in seen.values()] or [""])
+    order = np.argsort(keys, kind="stable")
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    if len(firsts) > limits.LOG_FILES:
+        raise InputError(where, f"It names more than {limits.LOG_FILES:,} runs or behaviors.", "Rename that column.")
+    for at in np.split(order, firsts)[1:]:
+        yield [names[number] for names, number in zip(spellings, divmod(keys[at[0]], rows + 1), strict=True)], at
 
 
+@dataclass(frozen=True)
 class _Places:
-    def __init__(self, sheet: Sheet, lines: Sequence[int] | np.ndarray) -> None:
-        self.sheet, self.lines = sheet, lines
+    sheet: Sheet
+    lines: np.ndarray
 
     def __call__(self, row: int) -> str:
         return f"{self.sheet.name}, {self.sheet.unit} {self.lines[row]}"
@@ -170,7 +172,8 @@ def _clock(numbers: dict[str, Floats], rows: Rows | None, ledger: Ledger) -> tup
     if steps is not None and not (counts_rows and lengths is not None and rows != "summaries"):
         return steps, bool(counts_rows) and ledger.reading.step is None
     if lengths is not None and rows != "summaries" and np.any(known := lengths >= 0):
-        return np.cumsum(np.where(known, lengths, np.median(lengths[known]))), False
+        usual = np.median(lengths[known]) * np.isfinite(numbers["reward"])
+        return np.cumsum(np.where(known, lengths, usual)), False
     return numbers.get("episode", np.arange(1.0, len(numbers["reward"]) + 1)), True
 
 

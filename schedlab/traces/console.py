@@ -43,7 +43,7 @@ def _read_file(file: LogFile, ledger: Ledger) -> list[Track]:
     names: dict[str, list[str]] = {}
     lessons: dict[tuple[str, str], int] = {}  # by (brain, parameter); a brain of "" stands for all
     rows: dict[str, list[tuple[int, re.Match[str], dict[tuple[str, str], int]]]] = {}
-    lines = re.sub(r"\x1b\[[\d;]*m", "", file.text()).splitlines()
+    lines = re.sub(r"\x1b\[[\d;]*m", "", file.text().replace("\N{NO-BREAK SPACE}", " ")).splitlines()
     for index, line in enumerate(lines):
         if index % 10_000 == 0:
             ledger.advance(file.size * min(10_000, len(lines) - index) / len(lines))

@@ -59,7 +59,15 @@ class LogFile:
         return self.read(HEAD)
 
     def text(self) -> str:
-        return decode(self.head if len(self.head) < HEAD else self.read(), self.name).text
+        chunks, lines = [], 0
+        with self.open() as stream:
+            while chunk := stream.read(limits.MB):
+                chunks.append(chunk)
+                lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+                if lines > limits.LOG_LINES:
+                    what = f"It has more than the limit of {limits.LOG_LINES:,} lines."
+                    raise InputError(self.name, what, "Cut it down, or give the run's summaries instead.")
+        return decode(b"".join(chunks), self.name).text
 
 
 def from_path(path: StrPath) -> list[LogFile]:

@@ -13,9 +13,12 @@ from typing import Any, NamedTuple
 from schedlab.errors import InputError
 from schedlab.traces.cells import MISSING, NUMBER
 from schedlab.traces.reader import Ledger
+from schedlab.traces.roles import matches
 from schedlab.traces.trace import Ambiguous
 
 _DELIMITERS = "\t;|, "
+_COMMENT = re.compile(r"#(?!$|N/A|[A-Z/0]+[!?])")
+"""Not a column named #, nor a spreadsheet's error."""
 _LINES_TO_LOOK_AT = 60
 _TICK = 20_000
 
@@ -49,6 +52,11 @@ def _is_header(cells: Sequence[str]) -> bool:
     return not _is_row(cells) and any(cell.strip().lower() not in MISSING for cell in cells)
 
 
+def _likeness(cells: Sequence[str]) -> tuple[int, bool]:
+    """How much a line looks like the header, rather than a title above it or units below it."""
+    return sum(map(bool, cells)), bool(matches("reward", cells) or matches("step", cells))
+
+
 def _split(text: str, delimiter: str) -> Any:
     if delimiter == " ":
         text = re.sub(r"(?m)^ +|(?<! ) +(?=\r?$)", "", text.replace("\t", " "))
@@ -57,11 +65,7 @@ def _split(text: str, delimiter: str) -> Any:
 
 def _filled(rows: Any) -> Iterator[tuple[int, list[str]]]:
     for cells in rows:
-        if (
-            cells
-            and (cells[0][:1] != "#" or cells[0] in ("#", "#N/A"))
-            and (cells[0].strip() or "".join(cells).strip())
-        ):
+        if cells and (cells[0].strip() or "".join(cells).strip()) and not _COMMENT.match(cells[0]):
             yield rows.line_num, cells
 
 
@@ -84,7 +88,7 @@ def find_layout(text: str) -> Layout | None:
             continue
         above = [(n, cells) for n, cells in lines[:first] if _is_header(cells) and len(cells) >= min(width, 2)]
         if above:
-            line, header = max(reversed(above), key=lambda row: sum(map(bool, row[1])))
+            line, header = max(reversed(above), key=lambda row: _likeness(row[1]))
             layout = Layout(delimiter, line, [name.strip() for name in header], len(header))
         elif all(_is_number(c) or c.strip().lower() in MISSING for c in lines[first][1]):
             layout = Layout(delimiter, next(n for n, cells in lines if _is_row(cells)) - 1, None, width)

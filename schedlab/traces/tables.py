@@ -49,7 +49,7 @@ def _is_monitor(head: bytes, text: str) -> bool:
 
 
 def _read_monitors(files: Sequence[LogFile], ledger: Ledger) -> list[Track]:
-    """Monitors in one folder that differ by a number are the environments of one run, so their episodes merge by time."""
+    """Monitors in one folder that differ by a number are one run's environments, so their episodes merge by time."""
     tracks = []
     for folder, group in groupby(files, lambda file: file.path.parent / re.sub(r"\d+", "*", file.path.name)):
         members = list(group)
@@ -106,14 +106,21 @@ def _with_learner_rate(sheet: Sheet) -> Sheet:
     return replace(sheet, names=[*sheet.names, "info/cur_lr"], take=take)
 
 
-_GA3C_ROW = re.compile(r"\s*\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?([,;\t]) *-?[\d.,]+\2 *\d+\s*$", re.MULTILINE)
+# A date and a time, as GA3C or a spreadsheet writes them, then the reward and the length.
+_GA3C_ROW = re.compile(r'"?\d[\w ./-]{6,16}[ T]\d\d?:\d\d[\d:. APM]*"?([,;\t])[" ]*[-−]?\d[\d.,]*"?\1[" ]*\d+"?\1?\s*')
+
+
+def _ga3c_layout(text: str) -> Layout | None:
+    for skip, line in enumerate(text[:2000].splitlines()[:8]):
+        if row := _GA3C_ROW.fullmatch(line):
+            named = roles.matches("reward", _header(text))
+            return None if named else Layout(row[1], skip, ["time", "reward", "length"], 3)
+    return None
 
 
 def _read_ga3c(file: LogFile, ledger: Ledger) -> list[Track]:
     text = file.text()
-    first = _GA3C_ROW.match(text)
-    layout = Layout(first[2] if first else ",", 0, ["time", "reward", "length"], 3)
-    return read_sheet(sheets.delimited(text, file.name, ledger, layout), ledger, str(file.path), "episodes")
+    return read_sheet(sheets.delimited(text, file.name, ledger, _ga3c_layout(text)), ledger, str(file.path), "episodes")
 
 
 def _is_download(head: bytes, text: str) -> bool:
@@ -134,15 +141,20 @@ def _is_wandb(head: bytes, text: str) -> bool:
 
 
 def _read_wandb(file: LogFile, ledger: Ledger) -> list[Track]:
-    """A chart's export has the x axis first, then `run - metric` for each line, with its range beside it."""
+    """A chart's export has the x axis, and `run - metric` for each line, with its range beside it."""
     sheet = _sheet(file, ledger)
+    lower = {name.lower() for name in sheet.names}
+    plain = [name for name in sheet.names if " - " not in name and "__" not in name] or sheet.names
+    axis = (roles.matches("step", plain) or plain)[0]
     runs: dict[str, dict[str, str]] = {}
-    for name in sheet.names[1:]:
+    for name in sheet.names:
         run, _, metric = name.rpartition(" - ")
-        if not metric.lower().endswith(("__min", "__max", "_step")):
-            runs.setdefault(run, {"step": sheet.names[0]})[metric] = name
-    if "time" in roles.words(sheet.names[0]).split() and "step" not in sheet.names[0].lower():
-        ledger.note(f"The x axis is '{sheet.names[0]}', and is taken as steps. Export the chart against steps.")
+        if f"{name.lower()}__min" in lower and not metric.lower().endswith("_step"):
+            runs.setdefault(run, {"step": axis})[metric] = name
+    if "step" not in axis.lower():
+        ledger.note(f"The x axis is '{axis}', and is taken as steps. Export the chart against steps.")
+    elif axis.lower() == "step":
+        ledger.note("Weights & Biases' Step may count calls of log(). If so, export the chart against your own step.")
     return [t for run, names in runs.items() for t in read_sheet(_renamed(sheet, names), ledger, f"{file.path} {run}")]
 
 
@@ -158,7 +170,7 @@ def _is_table(head: bytes, text: str) -> bool:
 
 MONITOR = Reader("Stable-Baselines3 monitor", _is_monitor, _read_monitors)
 RLLIB = Reader("RLlib results", _is_rllib, _read_rllib)
-GA3C = Reader("GA3C results", lambda head, text: _GA3C_ROW.match(text) is not None, _each(_read_ga3c))
+GA3C = Reader("GA3C results", lambda head, text: _ga3c_layout(text) is not None, _each(_read_ga3c))
 DOWNLOAD = Reader("TensorBoard download", _is_download, _each(_read_download))
 WANDB = Reader("Weights & Biases export", _is_wandb, _each(_read_wandb))
 TABLE = Reader("Table", _is_table, _each(lambda file, ledger: read_sheet(_sheet(file, ledger), ledger, str(file.path))))

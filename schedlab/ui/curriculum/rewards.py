@@ -11,7 +11,7 @@ from schedlab.curriculum.model import Curriculum
 from schedlab.design.model import Design
 from schedlab.errors import InputError
 from schedlab.traces import Ambiguous, Reading, Trace, read_uploads
-from schedlab.ui import fields, state, text
+from schedlab.ui import fields, opening, state, text
 from schedlab.ui.curriculum import shown
 from schedlab.ui.state import Upload
 
@@ -57,6 +57,11 @@ def read() -> Trace | None:
                 st.button("Back to the earlier log", on_click=_take, args=(earlier,))
         return None
     shown.set_option("readable", True)
+    for note in trace.notes:
+        st.caption(f":material/info: {text.plain(shown.in_app_words(note))}")
+    if trace.config is not None and state.design().curriculum is None:
+        config = [("configuration.yaml", trace.config)]
+        st.button("Open the run's configuration.yaml", type="primary", on_click=opening.open_files, args=(config,))
     return trace
 
 
@@ -116,14 +121,11 @@ def settings(design: Design, trace: Trace | None) -> None:
 
 def _columns(trace: Trace) -> None:
     st.markdown(text.plain(trace.describe()))
-    for note in trace.notes:
-        st.caption(text.plain(shown.in_app_words(note)))
-    for role, column in zip(("reward", "step", "length") if trace.columns else (), st.columns(3), strict=False):
-        key = f"log.{role}"
-        st.session_state[key] = trace.taken.get(role) if trace.taken.get(role) in trace.columns else None
-        column.selectbox(
-            f"{role} column", trace.columns, None, key=key, on_change=_choose, args=(role, key), placeholder="none"
-        )
+    for role in ("reward", "step", "length") if trace.columns else ():
+        key, taken = f"log.{role}", trace.taken.get(role)
+        st.session_state[key] = taken if taken in trace.columns else None
+        about = {"placeholder": "the log's own" if role == "step" else "none", "args": (role, key)}
+        st.selectbox(f"{role} column", trace.columns, None, key=key, on_change=_choose, **about)  # type: ignore[call-overload]
     st.session_state["log.rows"] = trace.tracks[0].rows
     st.radio(
         "Rows are",

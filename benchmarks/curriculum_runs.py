@@ -1,0 +1,111 @@
+"""The real ML-Agents runs behind the forecast study: their configs, and how to train and pack them again.
+
+    python -m benchmarks.curriculum_runs train PYTHON TRAINER FOLDER
+    python -m benchmarks.curriculum_runs pack FOLDER...
+
+PYTHON has mlagents 1.1.0. `TRAINER CONFIG OUT SEED` trains the real PPO trainer on a walk along a line, and
+writes a results folder with the true changes in lesson_changes.csv. `pack` keeps what the study reads
+of every run under the folders, in curriculum_runs.zip.
+"""
+
+import struct
+import subprocess
+import sys
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import google_crc32c
+import yaml
+from tensorboard.backend.event_processing.event_file_loader import RawEventFileLoader
+from tensorboard.compat.proto.event_pb2 import Event
+
+ARCHIVE = Path(__file__).with_suffix(".zip")
+SEEDS = (11, 12, 13, 14)
+
+
+@dataclass(frozen=True)
+class Setup:
+    thresholds: tuple[float, ...]
+    gate: int = 100
+    distances: tuple[int, ...] = (2, 5, 9, 14)
+    learning_rate: float = 3e-4
+    max_steps: int = 30_000
+    summary_freq: int = 1000
+    noise: float = 0.0
+    smoothing: bool = True
+
+    def config(self) -> str:
+        criteria = {"behavior": "Reach", "min_lesson_length": self.gate, "signal_smoothing": self.smoothing}
+        lessons: list[dict[str, object]] = [{"name": f"Distance {d}", "value": float(d)} for d in self.distances]
+        for lesson, threshold in zip(lessons, self.thresholds, strict=False):
+            lesson["completion_criteria"] = criteria | {"threshold": threshold}
+        behavior = {
+            "trainer_type": "ppo",
+            "hyperparameters": {"batch_size": 64, "buffer_size": 512, "learning_rate": self.learning_rate},
+            "network_settings": {"hidden_units": 16, "num_layers": 1},
+            "max_steps": self.max_steps,
+            "summary_freq": self.summary_freq,
+        }
+        parameters = {"distance": {"curriculum": lessons}} | ({"noise": self.noise} if self.noise else {})
+        return yaml.safe_dump({"behaviors": {"Reach": behavior}, "environment_parameters": parameters})
+
+
+BASE = Setup((0.75, 0.8, 0.82))
+SLOW = Setup((0.62, 0.72, 0.78), learning_rate=1e-4, max_steps=40_000)
+HAZY = Setup((0.66, 0.72, 0.74), distances=(2, 4, 7, 11), noise=1.0)
+STEEP = Setup((0.7, 0.75, 0.75), 60, (3, 6, 10, 15), learning_rate=2e-4, summary_freq=1500, smoothing=False)
+GENTLE = Setup((0.82, 0.86, 0.86, 0.85), 150, (2, 3, 5, 7, 10), noise=0.5, max_steps=25_000, summary_freq=500)
+SETUPS = {
+    "base": BASE,
+    "looser": replace(BASE, thresholds=(0.62, 0.68, 0.74), gate=50),
+    "ceiling": replace(BASE, thresholds=(0.95, 0.93, 0.88)),
+    "slow": SLOW,
+    "slow_stricter": replace(SLOW, thresholds=(0.74, 0.82, 0.83), gate=150),
+    "hazy": HAZY,
+    "hazy_stricter": replace(HAZY, thresholds=(0.78, 0.82, 0.8), gate=150),
+    "steep": STEEP,
+    "steep_stricter": replace(STEEP, thresholds=(0.83, 0.86, 0.83), gate=120),
+    "gentle": GENTLE,
+    "gentle_looser": replace(GENTLE, thresholds=(0.7, 0.74, 0.78, 0.8), gate=80),
+}
+
+
+def train(python: str, trainer: str, folder: str) -> None:
+    for name, setup in SETUPS.items():
+        config = Path(folder, name, "config.yaml")
+        config.parent.mkdir(parents=True, exist_ok=True)
+        config.write_text(setup.config())
+        for seed in SEEDS:
+            out = config.with_name(f"seed_{seed}")
+            if not (out / "lesson_changes.csv").exists():
+                subprocess.run([python, trainer, str(config), str(out), str(seed)], check=True)
+
+
+def record(data: bytes) -> bytes:
+    """One record of an event file."""
+
+    def checked(part: bytes) -> bytes:
+        crc = google_crc32c.value(part)
+        return part + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+    return checked(struct.pack("<Q", len(data))) + checked(data)
+
+
+def pack(*folders: str) -> None:
+    with zipfile.ZipFile(ARCHIVE, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
+        for folder in map(Path, folders):
+            for truth in sorted(folder.glob("**/lesson_changes.csv")):
+                run, name = truth.parent, truth.parent.relative_to(folder).as_posix()
+                [log] = run.glob("*/events.out.tfevents.*")
+                records = RawEventFileLoader(str(log)).Load()
+                kept = (r for r in records if any("Environment/" in v.tag for v in Event.FromString(r).summary.value))
+                archive.writestr(f"{name}/Reach/events", b"".join(map(record, kept)))
+                lines = (run / "console.log").read_text().splitlines(keepends=True)
+                archive.writestr(f"{name}/console.log", "".join(n for n in lines if "Step:" in n or "lesson" in n))
+                for file in ("configuration.yaml", "lesson_changes.csv"):
+                    archive.writestr(f"{name}/{file}", (run / file).read_bytes())
+
+
+if __name__ == "__main__":
+    {"train": train, "pack": pack}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,95 @@
+"""The rules, against arithmetic and against a plain loop that takes one look at a time."""
+
+from collections import deque
+
+import numpy as np
+import pytest
+
+from tests.curricula import events_of, lessons, random_case, replay
+
+RULES = ("mlagents", "mlagents_legacy", "lesson_controller")
+
+
+def steps_of(ladder, rewards, rules="mlagents"):
+    episodes = {"A": (range(1, len(rewards) + 1), rewards)}
+    return [step for *_, step in replay({"p": ladder}, episodes, {"A": len(rewards)}, rules)]
+
+
+def test_smoothing_starts_at_zero_so_minus_one_passes_minus_point_eight():
+    assert steps_of(lessons(-0.8, min_lesson_length=5), [-1] * 20) == [5]
+    assert steps_of(lessons(-0.8, min_lesson_length=5, signal_smoothing=False), [-1] * 20) == []
+
+
+@pytest.mark.parametrize(("rules", "steps"), zip(RULES, ([], [], [3]), strict=True))
+def test_only_the_lesson_controller_passes_at_the_threshold(rules, steps):
+    assert steps_of(lessons(0.1, min_lesson_length=3, signal_smoothing=False), [0.1] * 2000, rules) == steps
+
+
+@pytest.mark.parametrize(("rules", "steps"), zip(RULES, ([1], [], []), strict=True))
+def test_the_older_rules_skip_a_measure_of_zero_and_keep_no_rewards_without_a_gate(rules, steps):
+    assert steps_of(lessons(-1, min_lesson_length=1), [0] * 9, rules) == steps
+    assert steps_of(lessons(0.5), [1] * 9, rules) == steps
+
+
+def test_the_longest_gate_sets_every_lessons_window():
+    ladder = lessons(
+        {"threshold": 0.5, "min_lesson_length": 2}, {"threshold": 9, "min_lesson_length": 50}, signal_smoothing=False
+    )
+    assert steps_of(ladder, [0] * 10 + [1] * 20) == [21]
+
+
+def one_look_at_a_time(parameters, episodes, max_steps, looks, rules):
+    legacy, shared = rules != "mlagents", rules == "lesson_controller"
+    ladders = {name: [lesson["completion_criteria"] for lesson in ladder[:-1]] for name, ladder in parameters.items()}
+    every = [criteria for ladder in ladders.values() for criteria in ladder]
+    named = [name for name in max_steps if name in {criteria["behavior"] for criteria in every}]
+    buffers = {
+        name: deque(
+            maxlen=max([int(not legacy), *(c["min_lesson_length"] for c in every if shared or c["behavior"] == name)])
+        )
+        for name in max_steps
+    }
+    at, smoothed, changes = dict.fromkeys(ladders, 0), dict.fromkeys(ladders, 0.0), []
+    for step, *episode in events_of(episodes, looks):
+        if episode:
+            buffers[episode[0]].append(episode[1])
+            continue
+        emptied = []
+        for name, ladder in ladders.items():
+            for behavior in named if shared else [criteria["behavior"] for criteria in ladder[at[name] :][:1]]:
+                if at[name] == len(ladder) or behavior not in buffers:
+                    continue
+                criteria, buffer = ladder[at[name]], buffers[behavior]
+                by_reward = criteria["measure"] == "reward"
+                if len(buffer) < max(criteria["min_lesson_length"], by_reward):
+                    continue
+                measure = sum(buffer) / len(buffer) if by_reward else step / max_steps[behavior]
+                if legacy and not measure:
+                    continue
+                if criteria["signal_smoothing"] and (by_reward or legacy):
+                    measure = smoothed[name] = 0.25 * smoothed[name] + 0.75 * measure
+                if round(measure - criteria["threshold"], 11) > (-1e-12 if shared else 0):
+                    at[name] += 1
+                    changes.append([name, at[name], step])
+                    emptied += [behavior] if legacy else buffers
+        for behavior in emptied:
+            buffers[behavior].clear()
+    return changes
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_random_curricula(rules):
+    total = 0
+    for seed in range(80):
+        parameters, episodes, max_steps, looks = random_case(seed)
+        parameters = {"p0": parameters["p0"]} if rules == "lesson_controller" else parameters
+        expected = one_look_at_a_time(parameters, episodes, max_steps, looks, rules)
+        assert replay(parameters, episodes, max_steps, rules, looks) == expected, seed
+        total += len(expected)
+    assert total > 50
+
+
+def test_under_the_lesson_controller_all_parameters_share_one_number():
+    parameters = {"p": lessons(0.5, min_lesson_length=4), "q": lessons(9, min_lesson_length=4)}
+    changes = replay(parameters, {"A": (np.arange(1, 10), np.ones(9))}, {"A": 9}, "lesson_controller")
+    assert changes == [["p", 1, 4], ["q", 1, 4]]
