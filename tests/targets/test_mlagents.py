@@ -173,6 +173,18 @@ def test_a_legacy_file_stays_legacy_or_converts_on_request():
         assert converted.schedules == imported.schedules
 
 
+def test_a_brain_that_names_another_has_its_settings_until_it_is_changed():
+    imported = read(LEGACY + "Twin: RunnerBrain\nTriplet: Twin\n")
+    assert ends(imported)["Triplet/learning_rate"] == [1e-3, 1e-3]
+    wanted = changed(imported, "Triplet/learning_rate", base=0.5)
+    assert read(export_back(wanted).text).schedules == wanted.schedules
+
+
+def test_a_change_to_a_brain_does_not_reach_one_that_names_it():
+    wanted = changed(read(LEGACY + "Twin: RunnerBrain\n"), "learning_rate", base=0.5)
+    assert read(export_back(wanted).text).schedules == wanted.schedules
+
+
 def test_conversion_moves_memory_and_the_oldest_reward_keys():
     text = "default: {trainer: ppo, gamma: 0.9, use_curiosity: true, use_recurrent: true, memory_size: 64, odd: 1}"
     result = export(read(text), "mlagents")

@@ -161,7 +161,7 @@ def test_a_file_of_the_old_stack_gets_its_keys_and_says_so_to_today_s_rllib():
         ("PPO", "lr: [[0, 0.1]]", "rllib-bad-knots"),
         ("PPO", "lr: [[10, 0.1], [90000, 0.0]]", "rllib-bad-knots"),
         ("PPO", "entropy_coef: 0.1", "unknown-key"),
-        ("PPO", "num_envs_per_worker: 2", "rllib-wrong-key"),
+        ("PPO", "num_envs_per_worker: 2, num_learners: 1", "rllib-wrong-key"),
         ("PPO", "lr: [[0, 0.1], [100, 0.0]]", "clock-mismatch"),
     ],
 )

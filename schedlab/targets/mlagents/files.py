@@ -6,7 +6,7 @@ from typing import Any
 from schedlab.targets import edit
 from schedlab.targets.mlagents.behavior import Behavior, behaviors_of
 from schedlab.targets.mlagents.check import Walk
-from schedlab.targets.mlagents.legacy import Brains
+from schedlab.targets.mlagents.legacy import Brains, holder
 from schedlab.targets.source import Source, mapping
 
 
@@ -41,8 +41,11 @@ class Config:
         if name is None:
             return _child(self.data, "default" if self.legacy else "default_settings")
         parent = self.data if self.legacy else _child(self.data, "behaviors")
-        if isinstance(parent.get(name), str):
-            parent[name] = edit.copy(mapping(parent.get(parent[name])))
+        # Legacy brains that share settings by name get their own copies.
+        sharing = {key: holder(parent, key) for key in parent if isinstance(parent[key], str)}
+        for key, meant in sharing.items() if self.legacy else ():
+            if meant == holder(self.source.data, name):
+                parent[key] = edit.copy(mapping(parent.get(meant)))
         return _child(parent, name)
 
     def hyperparameters(self, behavior: Behavior) -> dict[Any, Any]:

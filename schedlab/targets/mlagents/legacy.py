@@ -35,6 +35,13 @@ def recognises(source: Source) -> bool:
     )
 
 
+def holder(data: dict[Any, Any], name: Any) -> Any:
+    """A brain may name another in place of its settings. This is the one that has them."""
+    for _ in range(20):
+        name = data[name] if isinstance(data.get(name), str) else name
+    return name
+
+
 @dataclass
 class Brains:
     """Each brain's settings with the `default` section filled in. Without brains, the default itself."""
@@ -49,9 +56,7 @@ class Brains:
         walk.repeated_keys()
         own = {name: walk.section(raw, _SPEC, [name]) for name, raw in source.data.items() if isinstance(raw, dict)}
         default = own.pop("default", {})
-        # A brain may name another brain in place of its settings.
-        names = {name: raw if isinstance(raw, str) else name for name, raw in source.data.items() if name != "default"}
-        settings = {name: default | own.get(meant, {}) for name, meant in names.items()}
+        settings = {name: default | own.get(holder(source.data, name), {}) for name in source.data if name != "default"}
         return cls(settings or {None: default}, default, walk.findings)
 
     @property

@@ -79,8 +79,8 @@ class _Checks:
             ignored += ", and RLlib silently ignores it"
             if successor := renamed().get(key):
                 message = f"RLlib 2.61 rejects {key}. It is now called {successor}."
-                level: Severity = "warning" if settings.dated else "error"
-                self.add("rllib-wrong-key", level, (key,), message, lint.rename(path, successor))
+                level: Severity = "info" if settings.dated else "error"
+                self.lint.add("rllib-wrong-key", level, path, message, lint.rename(path, successor))
             elif key in _KNOT_KEYS or key in _FOREIGN or key == "clip_param":
                 meant = _FOREIGN.get(key, "lr" if key.endswith("lr") or key == "lr_schedule" else None)
                 cure = "Use actor_lr, critic_lr and alpha_lr." if algorithm == "SAC" and meant == "lr" else None
