@@ -7,7 +7,7 @@ schedules:
   learning_rate:
     base: 0.05
     clock: updates
-    length: 15000
+    length: 14500
     stack:
       repeat:
         stage:

@@ -149,7 +149,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputErr
     lines = text.splitlines()
     number = min(error.problem_mark.line if error.problem_mark else 0, max(len(lines) - 1, 0))
     start = error.context_mark.line if error.context_mark else number
-    if lines and "\t" in lines[number]:
+    if "nesting depth" in str(error.problem):  # libyaml's own, looser limit can come first.
+        mend = f"Keep within the limit of {limits.YAML_DEPTH} levels."
+    elif lines and "\t" in lines[number]:
         mend = "Indent with spaces: YAML does not allow tabs."
     elif isinstance(error, yaml.constructor.ConstructorError):
         mend = "Write a plain value there: schedlab builds no Python objects from tags."

@@ -84,15 +84,17 @@ def _families(steps: Floats, levels: Floats) -> Iterator[_Family]:
     end, last = float(steps[-1]), float(levels[-1])
     top = np.flatnonzero(levels >= 1 - _NOISE)
     rise, flat = float(steps[top[0]]), float(steps[top[np.diff(top, append=-1) != 1][0]])
-    yield _Family("constant", lambda make: make("constant"), [], "")
+    constant = _Family("constant", lambda make: make("constant"), [], "")
+    yield constant
+    # A log seldom has step 0, so the warm-up is drawn back to there.
+    start = max(1 - (1 - levels[0]) * rise / max(rise - steps[0], 1), 0)
     for warm_up in [None] + ["linear", "cosine"] * bool(top[0]):
         begin = rise if warm_up else 0.0
         for hold in [False] + [True] * (flat > rise):
             for body in _bodies(steps, levels, flat if hold else begin):
-                yield _joined(body, warm_up, hold, [float(levels[0]), begin], flat - begin)
+                yield _joined(body, warm_up, hold, [start, begin], flat - begin)
         if warm_up:
-            held = _Family("constant", lambda make: make("constant"), [], "")
-            yield _joined(held, warm_up, False, [float(levels[0]), begin], 0)
+            yield _joined(constant, warm_up, False, [start, begin], 0)
     valleys = np.flatnonzero((levels[1:-1] < levels[:-2]) & (levels[1:-1] <= levels[2:])) + 1
     if len(valleys) and top[0] > 0:
 
@@ -130,8 +132,9 @@ def _bodies(steps: Floats, levels: Floats, begin: float) -> Iterator[_Family]:
     jumps = np.flatnonzero(changes > 0.5 * (np.abs(levels[1:]) - levels.min()) + 1e-3) + 1
     if len(jumps):
         restarts = (steps[jumps] + steps[jumps - 1] + 1) / 2
-        first, lengths = restarts[0], np.diff(restarts, prepend=0)
-        stretch = lengths[-1] / lengths[-2] if len(jumps) > 1 else 2
+        lengths = np.diff(restarts, prepend=0)
+        stretch = max(round(lengths[-1] / lengths[-2], 1), 1.1) if len(jumps) > 1 else 2
+        first = restarts[-1] / np.sum(stretch ** np.arange(min(len(jumps), 30.0)))
         even = [levels.min(), restarts[-1] / len(jumps)]
         for kind in _RAMPS[:2]:
 
@@ -142,7 +145,7 @@ def _bodies(steps: Floats, levels: Floats, begin: float) -> Iterator[_Family]:
             decay = max(levels[jumps[0]], 0.01)
             yield _Family(f"{kind} restarts", cycles, even, "ls")
             yield _Family(f"{kind} restarts that decay", cycles, [*even, decay], "lsp")
-            yield _Family(f"{kind} restarts that stretch", cycles, [even[0], first, decay, max(stretch, 1.1)], "lspp")
+            yield _Family(f"{kind} restarts that stretch", cycles, [even[0], first, decay, stretch], "lspp")
 
 
 def _joined(body: _Family, warm_up: str | None, hold: bool, rise: list[float], flat: float) -> _Family:

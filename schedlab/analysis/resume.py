@@ -35,7 +35,7 @@ def resumed(schedule: Schedule, resume: Resume) -> Resumed:
     at = min(resume.at or shared // 2, shared)
     if resume.restores == "rllib":
         resume = Resume(restores="optimizer", built_last=True)
-    steps = np.unique(np.rint(np.concatenate([np.linspace(at, shared, _SAMPLES), [min(at + 1, shared)]])))
+    steps = np.unique(np.rint(np.concatenate([np.linspace(at, shared, _SAMPLES), [min(at + 1, longer.length)]])))
     live, failure = schedule.live, None
     if isinstance(live, TorchStage):
         machine, actual = _restored(schedule, longer, live, at, resume), np.full(len(steps), np.nan)

@@ -150,7 +150,7 @@ def schedule_unfinished(subject: Subject) -> Iterator[Finding]:
     length, context = subject.schedule.length, subject.schedule.context()
     for turn in subject.turns:
         stage, steps, name = turn.stage, subject.steps_of(turn), subject.labels[turn.path]
-        if turn.start > length or turn.end <= length:
+        if turn.start > length or turn.end <= length or not len(subject.curve.values):
             continue
         if isinstance(stage, InTurn | MultiStepLR):
             stops = stage.starts(context) if isinstance(stage, InTurn) else stage.milestones

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from schedlab.schedules.outline import outline
 from schedlab.schedules.stage import Floats
 from schedlab.targets.torch.real import import_torch
 
+Scaling = Literal["each", "together", "none"]
 STEPS = 400
 PEAK = 0.05
 """A peak rate that suits this model."""
@@ -25,14 +27,15 @@ class Losses:
     """The loss on all the data: a row for each seed."""
 
 
-def squeezed(variants: Mapping[str, Schedule], rescale: bool = True) -> tuple[dict[str, Floats], float]:
-    """Each schedule over `STEPS` steps, and the one factor that brings the highest peak to `PEAK`."""
+def squeezed(variants: Mapping[str, Schedule], scaling: Scaling) -> dict[str, Floats]:
+    """Each schedule over `STEPS` steps. Scaled, each one's peak is `PEAK`, or the highest of them is."""
+    rates, peaks = {}, {label: outline(schedule).peak for label, schedule in variants.items()}
     for label, schedule in variants.items():
         if failure := schedule.failure():
             raise InputError(label, str(failure), "Mend it on the Design page first.")
-    peak = max(outline(schedule).peak for schedule in variants.values())
-    factor = PEAK / peak if rescale and peak else 1.0
-    return {label: factor * s.values(np.arange(STEPS) * s.length // STEPS) for label, s in variants.items()}, factor
+        peak = {"each": peaks[label], "together": max(peaks.values()), "none": PEAK}[scaling]
+        rates[label] = schedule.values(np.arange(STEPS) * schedule.length // STEPS) * PEAK / (peak or PEAK)
+    return rates
 
 
 def train(rates: Floats, seeds: int = 5, progress: Callable[[float], None] | None = None) -> Losses:
@@ -49,7 +52,7 @@ def train(rates: Floats, seeds: int = 5, progress: Callable[[float], None] | Non
     weights = [(torch.randn(seeds, a, b, generator=random) / math.sqrt(a)).requires_grad_() for a, b in sizes]
     biases = [torch.zeros(seeds, 1, b, requires_grad=True) for _, b in sizes]
 
-    def losses(rows: object) -> object:
+    def losses(rows: Any) -> Any:
         signal = inputs[rows]
         for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
             signal = torch.baddbmm(bias, signal.relu() if layer else signal, weight)
@@ -67,6 +70,6 @@ def train(rates: Floats, seeds: int = 5, progress: Callable[[float], None] | Non
         if step < len(rates):
             optimizer.param_groups[0]["lr"] = float(np.clip(rates[step], -1e6, 1e6))
             optimizer.zero_grad()
-            torch.sum(losses(torch.randint(_POINTS, (seeds, _BATCH), generator=random))).backward()
+            losses(torch.randint(_POINTS, (seeds, _BATCH), generator=random)).sum().backward()
             optimizer.step()
     return Losses(np.arange(len(history)) * float(_EVERY), np.array(history, dtype=float).T)

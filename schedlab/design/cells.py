@@ -63,5 +63,6 @@ def with_pin_named(design: Design, old: str, new: str | None) -> Design:
     return design.replace(pinned={label: schedule for label, schedule in pins.items() if label is not None})
 
 
-def pinned(design: Design, label: str, schedule: Schedule) -> Design:
-    return design.replace(pinned={**design.pinned, unused(label[:250], design.pinned): schedule})
+def pinned(design: Design, schedule: Schedule, label: str = "") -> Design:
+    label = label or f"{design.title or 'variant'} {len(design.pinned) + 1}"
+    return design.replace(pinned={**design.pinned, unused(label[-250:], design.pinned): schedule})

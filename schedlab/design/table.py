@@ -20,6 +20,7 @@ def as_text(cell: str) -> str:
 def curve_lines(name: str, schedule: Schedule, steps: Sequence[int] | None = None) -> Iterator[str]:
     """A column for each parameter group, in pieces of bounded size. Steps from where torch raises have no row."""
     groups = range(len(schedule.bases))
+    schedule.values([max(steps)] if steps else [])  # A step out of range is refused before anything is written.
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(
         ["step", *(as_text(f"{name}[{g}]" if g else name) for g in groups)]

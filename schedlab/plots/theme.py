@@ -7,7 +7,13 @@ import plotly.graph_objects as go
 COLORS = ("#1B85C7", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#B8A800")
 GREY = "#8A8F98"
 ALERT = "#D55E00"
-VALUE_AXIS = {"exponentformat": "e", "minexponent": 3, "hoverformat": ".4~g", "automargin": True}
+VALUE_AXIS = {
+    "exponentformat": "e",
+    "minexponent": 3,
+    "minorloglabels": "complete",
+    "hoverformat": ".4~g",
+    "automargin": True,
+}
 
 
 def color(index: int) -> str:

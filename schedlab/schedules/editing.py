@@ -21,6 +21,12 @@ _STEP_FIELDS = (
     *("length", "milestones", "total_iters", "step_size", "T_max", "T_0"),
     *("step_size_up", "step_size_down", "anneal_epochs", "patience", "cooldown"),
 )
+TWINS = {
+    "multiply": "ChainedScheduler",
+    "ChainedScheduler": "multiply",
+    "sequence": "SequentialLR",
+    "SequentialLR": "sequence",
+}
 
 
 def is_group(stage: Stage) -> bool:

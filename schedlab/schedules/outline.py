@@ -94,7 +94,7 @@ def member_outlines(schedule: Schedule, low: int, high: int, most: int = 8) -> l
     """Each member by itself, placed where its turn is."""
     found = []
     for turn in turns(schedule.live, schedule.context()):
-        first, last = max(low - turn.start, 0), int(min(high, turn.end)) - turn.start
+        first, last = max(low - turn.start, 0), int(min(high, turn.end - 1)) - turn.start
         if turn.path and not turn.stage.children and first <= last and len(found) < most:
             own = alone(schedule, turn.stage, first, last)
             found.append((turn, Outline(own.steps + turn.start, own.values)))

@@ -88,16 +88,21 @@ class Schedule(Frozen, Shown):
         >>> Schedule(base=2, length=4, stack={"StepLR": {"step_size": 2, "gamma": 0.5}}).values()
         array([2. , 2. , 1. , 1. , 0.5])
         """
+        steps = range(self.length + 1) if steps is None else steps
+        live = self.live
+        if isinstance(steps, range) and isinstance(live, TorchStage) and steps.step == 1 and not self.groups:
+            low, high = map(int, self._steps([steps.start, steps.stop - 1]))
+            return walker(live, self.context()).between(low, high)
         at = self._steps(steps)
         values = self._values(at, group)
         # Another group, or a torch group whose turn is over, may have stopped the run.
-        if (self.groups or self.live.family == "operator") and (failure := self.failure()):
+        if (self.groups or live.family == "operator") and (failure := self.failure()):
             return np.where(at < failure.step, values, np.nan)
         return values
 
     def _steps(self, steps: ArrayLike | None) -> Floats:
-        if steps is None:
-            return np.arange(self.length + 1.0)
+        steps = range(self.length + 1) if steps is None else steps
+        steps = np.arange(steps.start, steps.stop, steps.step, dtype=float) if isinstance(steps, range) else steps
         at = np.atleast_1d(np.asarray(steps, dtype=float))
         most = limits.STEPS if self.stack.closed_form else limits.TORCH_STEPS
         if at.size and not 0 <= at.min() <= at.max() <= most:
@@ -121,7 +126,7 @@ class Schedule(Frozen, Shown):
     def blocks(self, low: int = 0, high: int | None = None, group: int = 0) -> Iterator[tuple[int, Floats]]:
         """Every value of `low..high` in bounded memory: each block's first step, and its values."""
         for steps in _step_blocks(low, self.length if high is None else high):
-            yield int(steps[0]), self.values(steps, group)
+            yield steps.start, self.values(steps, group)
 
     def failure(self, last: int | None = None) -> Failure | None:
         """What torch raises within the run, or by step `last`, and when."""
@@ -141,9 +146,9 @@ class Schedule(Frozen, Shown):
         return found[(found >= low) & (found <= high)]
 
 
-def _step_blocks(low: int, high: int) -> Iterator[Floats]:
+def _step_blocks(low: int, high: int) -> Iterator[range]:
     for first in range(low - low % BLOCK, high + 1, BLOCK):
-        yield np.arange(max(first, low), min(first + BLOCK, high + 1), dtype=float)
+        yield range(max(first, low), min(first + BLOCK, high + 1))
 
 
 @lru_cache(maxsize=64)
@@ -166,7 +171,7 @@ def _group_failure(schedule: Schedule, group: int, last: int) -> Failure | None:
     if isinstance(live, TorchStage):
         return at(live, last)
     for steps in () if live.closed_form else _step_blocks(0, last):
-        if (gaps := np.isnan(schedule._values(steps, group))).any():
-            step = int(steps[gaps.argmax()])
+        if (gaps := np.isnan(schedule._values(schedule._steps(steps), group))).any():
+            step = steps[int(gaps.argmax())]
             return (failure := at(live, step)) and replace(failure, step=step)
     return None

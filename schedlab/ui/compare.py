@@ -46,16 +46,15 @@ def render() -> None:
 
 def _pins(design: Design, name: str) -> dict[str, Schedule]:
     now = design.schedules[name]
-    label = f"{design.title or name} {len(design.pinned) + 1}"
     fields.action(
         "Pin it as it is now",
-        lambda d: cells.pinned(d, label, now),
+        lambda d: cells.pinned(d, now),
         "compare.pin",
         icon=":material/push_pin:",
         disabled=now in design.pinned.values(),
     )
-    for index, (label_, schedule) in enumerate(design.pinned.items()):
-        _pin(index, label_, schedule, name)
+    for index, (label, schedule) in enumerate(design.pinned.items()):
+        _pin(index, label, schedule, name)
     if len(design.pinned) < 2:
         st.caption("Pin a schedule, change it or open another from the gallery, and pin again.")
     frame.page_link("try_it", "Train a small model under each")
@@ -85,7 +84,7 @@ def _sweep(schedule: Schedule) -> dict[str, Schedule]:
 
     def pin_all(design: Design) -> Design:
         for label, variant in variants.items():
-            design = cells.pinned(design, label, variant)
+            design = cells.pinned(design, variant, label)
         return design
 
     pinned = all(variant in state.design().pinned.values() for variant in variants.values())

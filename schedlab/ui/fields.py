@@ -4,6 +4,7 @@ Each takes `edit(design, value) -> design`. A refused edit leaves the design alo
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import streamlit as st
@@ -16,14 +17,29 @@ Edit = Callable[[Design, Any], Design]
 Model = TypeVar("Model", bound=Frozen)
 
 
-def bound(widget: Callable[..., Any], label: str, value: Any, edit: Edit, key: str, **options: Any) -> None:
+@dataclass(frozen=True)
+class Quick:
+    """Lets a field's edit redraw only some parts of the page (see `state.part`), and not the form itself."""
+
+    parts: Sequence[str]
+    current: Callable[[Design], Any]
+    """The field's model in the design as it is by then. The form's own copy may be older."""
+
+
+def bound(
+    widget: Callable[..., Any], label: str, value: Any, edit: Edit, key: str, parts: Sequence[str] = (), **options: Any
+) -> None:
     """Any Streamlit input, tied to the design."""
     error = state.take_error(key)
     # After a refusal a box keeps what was typed, so that it can be mended.
-    if not (error and isinstance(value, str) and widget in (st.text_input, st.text_area)):
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
-    widget(label, key=key, on_change=lambda: state.change(lambda d: edit(d, st.session_state[key]), key), **options)
+    mending = error and widget in (st.text_input, st.text_area)
+    if key not in st.session_state or (st.session_state[key] != value and not mending):
+        st.session_state[key] = value
+
+    def changed() -> None:
+        state.change(lambda design: edit(design, st.session_state[key]), key, () if error else parts)
+
+    widget(label, key=key, on_change=changed, **options)
     if error:
         text.error(error)
 
@@ -38,7 +54,14 @@ def menu(label: str, edits: Mapping[str, Callable[[Design], Design]], key: str, 
     st.menu_button(label, list(edits), key=key, on_click=lambda: state.change(edits[st.session_state[key]]), **options)
 
 
-def field(model: Model, name: str, put: Callable[[Design, Model], Design], key: str, **options: Any) -> None:
+def field(
+    model: Model,
+    name: str,
+    put: Callable[[Design, Model], Design],
+    key: str,
+    quick: Quick | None = None,
+    **options: Any,
+) -> None:
     """The input for one field of a stored value, made from its type and description. `put` stores the new value.
 
     Numbers are typed as text, so that `3e-4` and `5%` are read and shown as such.
@@ -50,7 +73,9 @@ def field(model: Model, name: str, put: Callable[[Design, Model], Design], key: 
 
     def edit(design: Design, entry: Any) -> Design:
         entry = typed.from_text(entry, info.annotation) if isinstance(entry, str) else entry
-        return put(design, model.replace(**{name: entry}))
+        return put(design, (quick.current(design) if quick else model).replace(**{name: entry}))
+
+    options["parts"] = quick.parts if quick else ()
 
     if kind is bool:
         bound(st.checkbox, label, value, edit, key, **options)
@@ -62,10 +87,17 @@ def field(model: Model, name: str, put: Callable[[Design, Model], Design], key: 
         bound(widget, label, typed.to_text(value), edit, key, **options)
 
 
-def row(model: Model, names: Sequence[str], put: Callable[[Design, Model], Design], key: str, across: int = 3) -> None:
+def row(
+    model: Model,
+    names: Sequence[str],
+    put: Callable[[Design, Model], Design],
+    key: str,
+    across: int = 3,
+    quick: Quick | None = None,
+) -> None:
     """Several fields, side by side."""
     for first in range(0, len(names), across):
         part = names[first : first + across]
         for name, column in zip(part, st.columns(len(part), vertical_alignment="top"), strict=True):
             with column:
-                field(model, name, put, key)
+                field(model, name, put, key, quick)

@@ -23,7 +23,9 @@ PAGES = {
     "learn": "Learn",
     "try_it": "Try it",
 }
+_TO_TOP = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
 _STYLE = """<style>
+[data-testid="stElementContainer"]:has(script) { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4rem min(2rem, 3vw) 3rem; }
 @media (min-width: 641px) {
   [data-testid="stColumn"]:has([class*="st-key-beside"]) { position: sticky; top: 4rem; align-self: flex-start; }
@@ -56,12 +58,14 @@ def show(name: str) -> None:
     """Run a page. It also works when Streamlit has skipped app.py, as it does for a deep link into a fresh server."""
     if not st.session_state.pop("navigated", False):
         _navigation()
+        st.rerun()  # Through app.py this time: inputs drawn now would get other ids, and lose their values.
     st.set_page_config(page_title=f"{PAGES[name]} · schedlab", page_icon="📉", layout="wide")
     opening.open_from_command_line()
     if (wanted := st.session_state.pop("next_page", name)) != name:
         st.switch_page(_page(wanted))
     st.html(_STYLE)
     state.workspace()
+    st.session_state.stale = False
     toolbar, messages, body = st.container(), st.container(), st.container()
     with messages:
         if error := state.take_error():
@@ -74,6 +78,9 @@ def show(name: str) -> None:
             import_module(f"schedlab.ui.{name}").render()
         except InputError as problem:
             text.error(problem)
+    if opened := st.session_state.get("opened"):
+        # A design that was just opened is seen from its top. The script runs when its text changes.
+        st.html(f"<script>/* {opened} */ {_TO_TOP}</script>", unsafe_allow_javascript=True)
     state.remember()
 
 

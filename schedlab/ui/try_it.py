@@ -12,6 +12,12 @@ from schedlab.schedules.outline import Outline
 from schedlab.ui import chart, frame, state, text
 from schedlab.ui.compare import with_pinned
 
+_SCALINGS: dict[trial.Scaling, str] = {
+    "each": "Compare shapes: give all the same peak",
+    "together": "Compare heights too: scale all by one factor",
+    "none": "Use the rates as they are",
+}
+
 
 def render() -> None:
     design = state.design()
@@ -25,10 +31,12 @@ def render() -> None:
         seeds = st.selectbox(
             "Seeds", [3, 5, 10], 1, format_func="{} seeds".format, label_visibility="collapsed", width=130
         )
-        rescale = st.toggle(f"Scale all rates so that the highest peak is {trial.PEAK}, which suits this model", True)
+        scaling = st.selectbox(
+            "Scaling", list(_SCALINGS), format_func=_SCALINGS.__getitem__, label_visibility="collapsed", width=400
+        )
         frame.page_link("compare", "Pin more schedules")
-    rates, factor = trial.squeezed(variants, rescale)
-    kept, asked = state.workspace().kept, (variants, seeds, rescale)
+    rates = trial.squeezed(variants, scaling)
+    kept, asked = state.workspace().kept, (variants, seeds, scaling)
     if start:
         bar, runs = st.progress(0.0, "Loading torch…"), {}
         for index, (label, values) in enumerate(rates.items()):
@@ -43,7 +51,7 @@ def render() -> None:
     with left:
         curves = {label: Outline(np.arange(float(trial.STEPS)), values) for label, values in rates.items()}
         chart.show(overlay(curves, "training steps", "learning rate"), "trial.rates", name="rates")
-        st.caption(f"Each schedule is squeezed into {trial.STEPS} steps, and multiplied by {show(factor)}.")
+        st.caption(f"Each schedule is squeezed into {trial.STEPS} steps. A peak of {trial.PEAK} suits this model.")
     with right:
         if kept.get("trial", (None,))[0] != asked:
             st.caption("Press Train to see the losses.")

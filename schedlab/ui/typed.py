@@ -70,7 +70,7 @@ def from_text(text: str, annotation: Any) -> Any:
 def items(text: str, decimal_commas: bool, least: int = 1) -> list[str]:
     """The numbers of a typed list. With `decimal_commas`, `0,5 0,25` is two of them."""
     words = [word.strip(",") for word in re.split(r"[;\s\[\]()]+", text) if word.strip(",")]
-    if decimal_commas and len(words) >= least and not any("." in word and "," in word for word in words):
+    if decimal_commas and len(words) >= least and all(re.fullmatch(r"[^,]*|[+-]?\d+,[^.,]*", word) for word in words):
         return words
     for word in words:
         if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", word):

@@ -47,6 +47,11 @@ def apply(updates: Sequence[Update], lr: float, count: int) -> Floats:
     if count <= _ROWS:
         return _one_by_one(updates, lr, slice(0, count))
 
+    first = updates[0]
+    if len(updates) == 1 and first.offset is first.pivot and first.delicate is None and not _is(first.pivot, 0):
+        # Its distance from the pivot is only ever multiplied.
+        return apply([Update(first.scale)], lr - float(first.pivot), count) + first.pivot
+
     scale: Numbers = 1.0
     offset: Numbers = 0.0
     for update in updates:
@@ -61,7 +66,7 @@ def apply(updates: Sequence[Update], lr: float, count: int) -> Floats:
     if _is(offset, 0):
         if _is(scale, 1):
             return np.full(count, lr)
-        values = np.array(np.broadcast_to(scale, count))
+        values = np.full(count, scale)
         values[0] *= lr
         return np.multiply.accumulate(values, out=values)
 
@@ -70,12 +75,12 @@ def apply(updates: Sequence[Update], lr: float, count: int) -> Floats:
         if update.delicate is not None:
             delicate |= update.delicate
     scale, offset, values = np.broadcast_to(scale, count), np.broadcast_to(offset, count), np.empty(count)
-    for first, end in pairwise([0, *(np.flatnonzero(delicate[1:] != delicate[:-1]) + 1), count]):
-        part = slice(first, end)
-        if not delicate[first]:
+    for start, end in pairwise([0, *(np.flatnonzero(delicate[1:] != delicate[:-1]) + 1), count]):
+        part = slice(start, end)
+        if not delicate[start]:
             values[part] = scan(scale[part], offset[part], lr)
         # A product of many maps can overflow where the rate itself does not.
-        if delicate[first] or (np.isfinite(lr) and not np.isfinite(values[part].sum())):
+        if delicate[start] or (np.isfinite(lr) and not np.isfinite(values[part].sum())):
             values[part] = _one_by_one(updates, lr, part)
         lr = float(values[end - 1])
     return values

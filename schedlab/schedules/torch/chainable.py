@@ -216,7 +216,9 @@ class MultiStepLR(Geometric):
         return node.base_lr * float(np.float64(self.gamma) ** self.milestones.count(0))
 
     def update(self, epochs: Floats, node: Node, group: Group) -> Update:
-        return _at_epochs({at: np.float64(self.gamma) ** n for at, n in Counter(self.milestones).items()}, epochs)
+        low, high = float(epochs[0]), float(epochs[-1])
+        drops = Counter(at for at in self.milestones if low <= at <= high)
+        return _at_epochs({at: np.float64(self.gamma) ** times for at, times in drops.items()}, epochs)
 
     def span(self, context: Context) -> int:
         return math.ceil(max(self.milestones, default=0))
@@ -255,7 +257,8 @@ class PolynomialLR(Timed):
     def update(self, epochs: Floats, node: Node, group: Group) -> Update:
         working, total = self.working(epochs), self.total_iters
         refuse_if(total == 0 and len(working) > 0, node, _NO_STEPS, "ZeroDivisionError")
-        return _then_unchanged(((1.0 - working / total) / (1.0 - (working - 1) / total)) ** self.power, epochs)
+        left = 1.0 - np.arange(epochs[0] - 1, epochs[0] + len(working)) / total
+        return _then_unchanged((left[1:] / left[:-1]) ** self.power, epochs)
 
     def describe(self, context: Context) -> str:
         return f"takes the rate to 0 in {self.total_iters:,} steps, along a polynomial of power {show(self.power)}"
@@ -286,7 +289,11 @@ class CosineAnnealingLR(TorchStage):
 
     def update(self, epochs: Floats, node: Node, group: Group) -> Update:
         top, period, floor = self.restart_value(node), self.T_max, self.eta_min
-        height = 1 + np.cos(np.pi * np.arange(epochs[0] - 1, epochs[-1] + 1) / period)
+        height = np.arange(epochs[0] - 1, epochs[-1] + 1)  # Becomes 1 + cos(π · epoch / T_max), in place.
+        height *= np.pi
+        height /= period
+        np.cos(height, out=height)
+        height += 1
         scale = height[1:] / height[:-1]
         rebounds = every(2 * period, 1 + period, epochs)
         scale[rebounds] = 1

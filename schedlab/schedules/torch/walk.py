@@ -150,6 +150,15 @@ class Walker:
             values[order] = values.copy()
         return values
 
+    def between(self, low: int, high: int) -> Floats:
+        """The value at every step of `low..high`: what `at` gives, without sorting and picking."""
+        values = np.empty(high - low + 1)
+        for index in range(low // BLOCK, high // BLOCK + 1):
+            self._reach(index)
+            first, count = max(low - index * BLOCK, 0), min(high + 1 - index * BLOCK, BLOCK)
+            values[index * BLOCK + first - low :][: count - first] = self._block(index, count)[first:count]
+        return values
+
     def machine(self, step: int) -> Machine:
         """A machine of the caller's own, at `step`."""
         self._reach(step // BLOCK)

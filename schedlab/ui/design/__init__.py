@@ -38,7 +38,7 @@ def render() -> None:
         fields.action("Add a schedule", cells.with_new_schedule, "add-schedule", icon=":material/add:")
         note = Note(text="", at_end=True)
         fields.action("Add a note", lambda d: d.replace(notes=[*d.notes, note]), "add-note", icon=":material/add:")
-        fields.field(design, "title", lambda _, titled: titled, "design", label="Title", width=360)
+        fields.bound(st.text_input, "Title", design.title, lambda d, title: d.replace(title=title), "title", width=360)
 
 
 def _notes(design: Design, after: str | None = None, at_end: bool = False) -> None:

@@ -12,7 +12,6 @@ from schedlab.design import cells
 from schedlab.design.model import Design
 from schedlab.design.table import curve_csv
 from schedlab.plots.curves import needs_log_axis, schedule_figure
-from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.handles import dragged, handles
 from schedlab.schedules.outline import STRETCHES
@@ -21,17 +20,21 @@ from schedlab.ui.design import stack, tools
 
 
 def render(design: Design, name: str) -> None:
-    schedule = design.schedules[name]
+    index = list(design.schedules).index(name)
+    parts = (f"curve-{index}", f"tools-{index}")
     left, right = st.columns([3, 2], gap="medium")
-    with left, st.container(key=f"beside-{list(design.schedules).index(name)}", gap="xsmall"):
-        _curve(design, name, schedule)
+    with left, st.container(key=f"beside-{index}", gap="xsmall"):
+        state.part(parts[0], lambda: _curve(state.design(), name))
     with right, st.container(gap="xsmall"):
-        fields.row(schedule, ["base", "length", "clock"], lambda d, changed: d.with_schedule(name, changed), name)
-        stack.editor(name, schedule)
-    tools.render(design, name)
+        quick = fields.Quick(parts, lambda d: d.schedules[name])
+        schedule = design.schedules[name]
+        fields.row(schedule, ["base", "length", "clock"], lambda d, new: d.with_schedule(name, new), name, quick=quick)
+        stack.editor(schedule.stack, stack.Place(name, parts))
+    state.part(parts[1], lambda: tools.render(state.design(), name))
 
 
-def _curve(design: Design, name: str, schedule: Schedule) -> None:
+def _curve(design: Design, name: str) -> None:
+    schedule = design.schedules[name]
     view, reached = st.session_state, ratios(design.run, schedule.clock)
     units = {UNIT_NAMES[unit]: ratio for unit, ratio in reached.items() if ratio != 1 or unit == schedule.clock}
     unit = view.get(f"{name}.unit") if view.get(f"{name}.unit") in units else UNIT_NAMES[schedule.clock]
@@ -71,7 +74,7 @@ def _curve(design: Design, name: str, schedule: Schedule) -> None:
         on_drag=moved,
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        st.toggle("Log axis", key=f"{name}.log", persist_state="session")
+        st.toggle("Log axis", key=f"{name}.log", persist_state="session", on_change=state.redraw_all)
         st.number_input(
             "Step to explain",
             0,
@@ -84,16 +87,16 @@ def _curve(design: Design, name: str, schedule: Schedule) -> None:
         )
         if len(units) > 1:
             st.selectbox("Unit of the axis", list(units), key=f"{name}.unit", label_visibility="collapsed", width=180)
-        label = f"{design.title or name} {len(design.pinned) + 1}"
-        if st.button(
-            "Pin",
-            key=f"{name}.pin",
+        pinned = schedule in design.pinned.values()
+        fields.action(
+            "Pinned" if pinned else "Pin",
+            lambda d: cells.pinned(d, schedule),
+            f"{name}.pin",
             type="tertiary",
             icon=":material/push_pin:",
-            help="Keep it for Compare.",
-            on_click=lambda: state.change(lambda d: cells.pinned(d, label, schedule)),
-        ):
-            st.toast("Pinned. Change something, then see both in Compare.")
+            help="Keep this curve, to see it beside others on the Compare page.",
+            disabled=pinned,
+        )
         st.download_button(
             "CSV",
             lambda: curve_csv(name, schedule),

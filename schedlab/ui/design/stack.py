@@ -1,14 +1,14 @@
 """The editor of a stack: a card for each stage, with a form made from its fields."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import streamlit as st
 
 from schedlab.design.model import Design
 from schedlab.errors import InputError
-from schedlab.schedules import STAGES, Schedule, Stage, editing
+from schedlab.schedules import STAGES, Stage, editing
 from schedlab.schedules.operators import InTurn
 from schedlab.schedules.stage import Context, Path
 from schedlab.schedules.torch.plateau import Metric, ReduceLROnPlateau
@@ -21,96 +21,98 @@ _NESTS = {
     "repeat": "repeat",
     "clamp": "clamp",
 }
+_SHIFTS = {"Move up": -1, "Move down": 1}
 _UP_FRONT = 3
 Change = Callable[[Design], Design]
 
 
 @dataclass(frozen=True)
 class Place:
-    """Where a stage is in the design."""
+    """Where a stage is in the design. Edits look the stage up when they are made, as the form may be older."""
 
     name: str
-    context: Context
+    parts: Sequence[str]
+    """The parts of the page that show its effect."""
     path: Path = ()
 
     @property
     def key(self) -> str:
         return f"{self.name}.stage.{'-'.join(map(str, self.path))}"
 
-    def member(self, index: int) -> "Place":
-        return Place(self.name, self.context, (*self.path, index))
+    @property
+    def quick(self) -> fields.Quick:
+        return fields.Quick(self.parts, lambda design: editing.stage_at(design.schedules[self.name].stack, self.path))
 
-    def edit(self, edit: Callable[[Stage], Stage | None]) -> Change:
-        return lambda d: d.with_schedule(self.name, editing.edited(d.schedules[self.name], self.path, edit))
+    def member(self, index: int) -> "Place":
+        return replace(self, path=(*self.path, index))
+
+    def edit(self, edit: Callable[..., Stage | None], *arguments: object) -> Change:
+        """`edit` takes the stage, the arguments, and the schedule's context."""
+
+        def change(design: Design) -> Design:
+            schedule = design.schedules[self.name]
+            changed = editing.edited(schedule, self.path, lambda stage: edit(stage, *arguments, schedule.context()))
+            return design.with_schedule(self.name, changed)
+
+        return change
 
     def put(self, design: Design, stage: Stage) -> Design:
-        return self.edit(lambda _: stage)(design)
+        return self.edit(lambda *_: stage)(design)
 
 
-def editor(name: str, schedule: Schedule) -> None:
-    place = Place(name, schedule.context())
-    if editing.is_group(schedule.stack):
-        _group(schedule.stack, place, {})
+def editor(stack: Stage, place: Place) -> None:
+    if editing.is_group(stack):
+        _group(stack, place, {})
     else:
-        _card(schedule.stack, place, {})
+        _card(stack, place, {})
         _add(place)
 
 
 def _add(place: Place) -> None:
-    def add(kind: str) -> Change:
-        return place.edit(lambda stage: editing.added(stage, editing.new_stage(kind, place.context), place.context))
+    def add(stage: Stage, kind: str, context: Context) -> Stage:
+        return editing.added(stage, editing.new_stage(kind, context), context)
 
-    edits = {"**Warm-up** over the first 5%": place.edit(partial(editing.warmed_up, context=place.context))}
+    edits = {"**Warm-up** over the first 5%": place.edit(editing.warmed_up)}
     for kind, stage in STAGES.items():
         if stage.holds != "schedulers":
-            edits[f"{kind} :gray[{stage.family}]"] = add(kind)
+            edits[f"{kind} :gray[{stage.family}]"] = place.edit(add, kind)
     fields.menu("Add a stage", edits, f"{place.key}.add", icon=":material/add:")
 
 
 def _header(stage: Stage, place: Place, moves: dict[str, Change]) -> None:
-    edits = moves | {"Unmute" if stage.muted else "Mute": place.edit(lambda s: s.replace(muted=not s.muted))}
+    mute = place.edit(lambda stage, _: stage.replace(muted=not stage.muted))
+    edits = moves | {"Unmute" if stage.muted else "Mute": mute}
     if editing.is_group(stage) and all(member.family == "torch" for member in stage.children):
-        other = editing.swapped(stage, place.context).kind
-        edits[f"Use {other} instead"] = place.edit(partial(editing.swapped, context=place.context))
-    for kind, words in _NESTS.items():
-        edits[f"Nest in {words}"] = place.edit(partial(editing.wrapped, kind=kind, context=place.context))
+        edits[f"Use {editing.TWINS[stage.kind]} instead"] = place.edit(editing.swapped)
+    edits |= {f"Nest in {words}": place.edit(editing.wrapped, kind) for kind, words in _NESTS.items()}
     if len(stage.children) == 1:
-        edits["Keep only its member"] = place.edit(lambda s: s.children[0])
-    edits["Remove"] = place.edit(lambda _: None)
+        edits["Keep only its member"] = place.edit(lambda stage, _: stage.children[0])
+    edits["Remove"] = place.edit(lambda *_: None)
+    hint = f"{stage.summary()}\n\n{text.plain(stage.formula)}\n\nSwitch it off to mute it."
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute", wrap=False):
         fields.bound(
-            st.toggle,
-            f"**{stage.kind}**",
-            not stage.muted,
-            lambda design, on: place.put(design, stage.replace(muted=not on)),
-            f"{place.key}.on",
-            help=f"{stage.summary()}\n\n{text.plain(stage.formula)}\n\nSwitch it off to mute it.",
+            st.toggle, f"**{stage.kind}**", not stage.muted, lambda d, _: mute(d), f"{place.key}.on", help=hint
         )
         fields.menu("Edit", edits, f"{place.key}.menu", type="tertiary", size="small")
 
 
 def _group(group: Stage, place: Place, moves: dict[str, Change]) -> None:
     def regroup(design: Design, order: str) -> Design:
-        return place.put(design, editing.regrouped(group, order == _ORDERS[1], place.context))
+        return place.edit(editing.regrouped, order == _ORDERS[1])(design)
 
     in_turn = isinstance(group, InTurn)
     _header(group, place, moves)
     with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
-        options = {"options": _ORDERS, "required": True, "label_visibility": "collapsed"}
+        options: dict[str, Any] = {"options": _ORDERS, "required": True, "label_visibility": "collapsed"}
         fields.bound(st.segmented_control, "Order", _ORDERS[in_turn], regroup, f"{place.key}.order", **options)
         _add(place)
     if in_turn and len(group.children) > 1:
-        fields.field(group, "milestones", place.put, place.key, placeholder="Each member lasts its own length")
+        hint = "Each member lasts its own length"
+        fields.field(group, "milestones", place.put, place.key, place.quick, placeholder=hint)
     for index, member in enumerate(group.children):
-        shifts = {"Move up": -1, "Move down": 1}
+        shifts = {label: by for label, by in _SHIFTS.items() if 0 <= index + by < len(group.children)}
         _card(
-            member,
-            place.member(index),
-            {
-                label: place.edit(partial(editing.moved, index=index, by=by, context=place.context))
-                for label, by in shifts.items()
-                if 0 <= index + by < len(group.children)
-            },
+            member, place.member(index), {label: place.edit(editing.moved, index, by) for label, by in shifts.items()}
         )
 
 
@@ -124,11 +126,11 @@ def _card(stage: Stage, place: Place, moves: dict[str, Change]) -> None:
         given = [name for name in names if getattr(stage, name) is not None]
         front = names if len(names) <= _UP_FRONT + 1 else given[:_UP_FRONT]
         key = f"{place.key}.{stage.kind}"
-        fields.row(stage, front, place.put, key, across=_UP_FRONT + 1)
+        fields.row(stage, front, place.put, key, _UP_FRONT + 1, place.quick)
         if rest := [name for name in names if name not in front]:
             with st.expander("More arguments", key=f"{key}.more", on_change="rerun", type="compact") as more:
                 if more.open:
-                    fields.row(stage, rest, place.put, key)
+                    fields.row(stage, rest, place.put, key, quick=place.quick)
         if isinstance(stage, ReduceLROnPlateau):
             with st.expander(
                 "The metric that it watches", key=f"{key}.watch", on_change="rerun", type="compact"
@@ -143,7 +145,7 @@ def _card(stage: Stage, place: Place, moves: dict[str, Change]) -> None:
 
 def _metric(stage: ReduceLROnPlateau, place: Place) -> None:
     def put(design: Design, metric: Metric) -> Design:
-        return place.put(design, stage.replace(metric=metric))
+        return place.edit(lambda stage, _: stage.replace(metric=metric))(design)
 
     def uploaded() -> None:
         from schedlab.traces import Reading, read_uploads
