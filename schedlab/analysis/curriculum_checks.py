@@ -218,7 +218,7 @@ def _starved(lessons: list[_Lesson], design: Design, forecast: Forecast | None) 
     hardest = last.plan.curriculum.lesson_name(last.parameter, last.index + 1)
     message = (
         f"The last lesson of {last.parameter}, {hardest}, starts near step {start:,.0f} of {run:,}. The learning rate "
-        f"is then {show(rates[0])}, {percent(rates[0] / rates.max())} of its peak, so the agent can learn little of it. "
+        f"is then {show(rates[0])}, {percent(rates[0] / rates.max())} of its peak, so the agent learns little of it. "
         "Let the rate end higher, or start the lesson sooner."
     )
     healthy = np.flatnonzero(rates[200:] >= 0.35 * rates.max())[-1] / 400

@@ -140,7 +140,7 @@ def simulate(
     notes = [*logs.notes, *result.notes]
     if end is not None and end < 0.95 * logs.plan.horizon:
         notes.append(f"The log ends at step {end:,.0f} of {logs.plan.horizon:,.0f}. Past it, its trend is carried on.")
-    return replace(result, basis=basis, notes=tuple(notes), fresh=fresh, data_end=end, tracks=logs.tracks())
+    return replace(result, basis=basis, notes=tuple(notes), fresh=bool(fresh), data_end=end, tracks=logs.tracks())
 
 
 def under_each_rule_set(

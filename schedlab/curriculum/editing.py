@@ -85,9 +85,10 @@ def as_kind(value: LessonValue, kind: str) -> LessonValue:
     """
     middle = value.middle if isinstance(value, Sampler) else value
     low, high = middle - 1, middle + 1
-    return {
+    kinds: dict[str, LessonValue] = {
         "constant": middle,
         "uniform": Sampler(sampler_type="uniform", min_value=low, max_value=high),
         "gaussian": Sampler(sampler_type="gaussian", mean=middle, st_dev=1),
         "multirangeuniform": Sampler(sampler_type="multirangeuniform", intervals=((low, high),)),
-    }[kind]
+    }
+    return kinds[kind]

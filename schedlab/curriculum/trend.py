@@ -53,7 +53,7 @@ class Trend:
     wobble: float
 
     def draw(self, rng: np.random.Generator) -> Curve:
-        weights = self.weights + self.root @ rng.standard_normal(len(self.weights))
+        weights = self.weights + self.root @ rng.standard_normal(self.root.shape[1])
         jumps = len(weights) - 2 * len(self.pivots)
         tilts = jumps + len(self.pivots)
         return Curve(weights[:jumps], weights[jumps:tilts], weights[tilts:], self.pivots)
@@ -106,4 +106,4 @@ def fit(
         logs = np.clip(design @ solve(0.2, 0.15, logs)[1], *np.log([values.min(), values.max()]))
     fits = {choice: solve(*choice, logs) for choice in product(_ROUGHNESS, _WOBBLES)}
     (_, wobble), (_, weights, root) = max(fits.items(), key=lambda item: item[1][0])
-    return Trend(weights[:shared], np.linalg.qr(root[:shared].T, mode="r").T, pivots, wobble * prior.unit)
+    return Trend(weights[:shared], root[:shared], pivots, wobble * prior.unit)

@@ -66,7 +66,7 @@ class Logs:
         episodes = sum(self.plan.horizon * self.plan.pace(b) / fit.length for b, fit in self.learned.items())
         fits = self.learned.values()
         rewards = min((fit.low for fit in fits), default=0), max((fit.high for fit in fits), default=1)
-        means = np.concatenate([fit.windows.means for fit in fits] or [rewards])
+        means = np.concatenate([fit.windows.means for fit in fits] or [np.array(rewards)])
         lengths = {behavior: fit.length for behavior, fit in self.learned.items()}
         logged = [run.track.lengths for fit in fits for run in fit.runs if run.track.rows == "summaries"]
         every = np.concatenate([[np.nan] if values is None else values for values in logged] or [[np.nan]])

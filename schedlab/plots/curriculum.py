@@ -92,26 +92,24 @@ def _middle(value: LessonValue) -> float:
 def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
     """What the typical draw set against its thresholds, broken at each lesson change."""
     readings, ladder = forecast.typical[1].of(parameter), forecast.plan.ladders[parameter]
-    tested: list[Any] = [[], []]
-    limit: list[Any] = [[], []]
+    live = ~np.isnan(readings.tested)
+    values = np.where(live, readings.tested, readings.measures)
+    measures, thresholds, gap = [], [], np.full((2, 1), np.nan)
     for lesson, criteria in enumerate(ladder):
         within = readings.lessons == lesson
         if criteria.measure == "reward" and within.any():
-            steps, live = readings.steps[within], within & ~np.isnan(readings.tested)
             # Before the gate opens there is only the buffer's plain mean, which begins wildly.
-            shown = live | (within & (readings.counts >= criteria.min_lesson_length / 5) & (readings.counts > 0))
-            values = np.where(live, readings.tested, readings.measures)[shown]
-            for axis, part in zip(
-                tested, extremes(readings.steps[shown], values, _POINTS // len(ladder) + 9), strict=True
-            ):
-                axis += [*part, np.nan]
-            limit[0] += [steps[0], steps[-1], np.nan]
-            limit[1] += [criteria.threshold, criteria.threshold, np.nan]
+            shown = within & (live | (readings.counts > criteria.min_lesson_length / 5))
+            measures += [np.array(extremes(readings.steps[shown], values[shown], _POINTS // len(ladder))), gap]
+            thresholds += [np.array([readings.steps[within][[0, -1]], [criteria.threshold] * 2]), gap]
+    if not measures:
+        return []
     suffix = f" of {parameter}" * (len(forecast.plan.ladders) > 1)
+    (steps, tested), (ends, limits) = np.hstack(measures), np.hstack(thresholds)
     return [
-        _line(f"smoothed measure{suffix}", *map(np.array, tested), color(index)),
-        _line(f"threshold{suffix}", *map(np.array, limit), ALERT if not suffix else color(index), dash="dash"),
-    ] * bool(limit[0])
+        _line(f"smoothed measure{suffix}", steps, tested, color(index)),
+        _line(f"threshold{suffix}", ends, limits, color(index) if suffix else ALERT, dash="dash"),
+    ]
 
 
 def _values(forecast: Forecast, parameter: str, index: int, row: int, label: str) -> Line:
@@ -192,7 +190,7 @@ def trace_figure(design: Design, trace: Trace) -> go.Figure:
     for index, track in enumerate(trace.tracks[:_MOST_RUNS]):
         track = track.clipped(settings.clip_min, settings.clip_max) if settings else track
         name = " ".join(filter(None, (track.run, track.behavior))) or "reward"
-        dots, *rolling = _rewards(track, name, settings and settings.rolling_window, 1, True)
+        dots, *rolling = _rewards(track, name, settings.rolling_window if settings else None, 1, True)
         lines += [dots | {"marker": dots["marker"] | {"color": color(index)}}, *rolling]
     ends = [track.steps[-1] for track in trace.tracks] + (
         [trace.learning_rate.steps[-1]] if trace.learning_rate else []

@@ -81,7 +81,7 @@ def _groups(labels: Sequence[Sequence[str] | None], rows: int, where: str) -> It
     if len(firsts) > limits.LOG_FILES:
         raise InputError(where, f"It names more than {limits.LOG_FILES:,} runs or behaviors.", "Rename that column.")
     for at in np.split(order, firsts)[1:]:
-        yield [names[number] for names, number in zip(spellings, divmod(keys[at[0]], rows + 1), strict=True)], at
+        yield [names[number] for names, number in zip(spellings, divmod(int(keys[at[0]]), rows + 1), strict=True)], at
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class _Places:
 
 def _refuse_text(cells: Sequence[str], numbers: Floats, name: str, place: _Places) -> None:
     """A stray word is a row to drop. A column full of them is the wrong column, or numbers in an unknown form."""
-    words = [int(row) for row in np.flatnonzero(np.isnan(numbers)) if cells[row].strip().lower() not in MISSING]
+    words = [row for row in np.flatnonzero(np.isnan(numbers)).tolist() if cells[row].strip().lower() not in MISSING]
     if len(words) > max(2, len(cells) // 5) or (words and np.isnan(numbers).all()):
         what = f"{quoted(cells[words[0]])} in the column {quoted(name)} is not a number, like {len(words) - 1} more."
         raise InputError(place(words[0]), what, "Write plain numbers such as 0.75, or choose another column.")
@@ -123,7 +123,7 @@ def to_track(
     ledger.learning_rate = ledger.learning_rate or rate
     usable = np.isfinite(numbers["reward"]) & (steps >= 0) & (steps <= limits.STEPS)
     if not usable.all():
-        ledger.drop(np.sum(~usable), "with no reward or no step", place(int(np.argmin(usable))))
+        ledger.drop(int(np.sum(~usable)), "with no reward or no step", place(int(np.argmin(usable))))
     keep = np.flatnonzero(usable)
     if not len(keep):
         return None
@@ -134,7 +134,7 @@ def to_track(
     # Episodes may share a step. Summaries may not.
     stays = standing(steps[keep] + (np.linspace(0, 0.5, len(keep)) if rows == "episodes" and resumable else 0))
     if (resumable or rows == "summaries") and not stays.all():
-        ledger.drop(np.sum(~stays), "whose steps were logged again later", place(int(keep[np.argmin(stays)])))
+        ledger.drop(int(np.sum(~stays)), "whose steps were logged again later", place(int(keep[np.argmin(stays)])))
         keep = keep[stays]
 
     def column(role: str, least: float = -np.inf) -> Floats | None:

@@ -65,7 +65,7 @@ def _runs(parts: Sequence[Events], tag: str) -> list[list[Events]]:
 
 
 def _joined(parts: Sequence[Events], tag: str) -> Series:
-    pairs = np.concatenate([np.frombuffer(part.scalars[tag]) for part in parts if tag in part.scalars] or [[]])
+    pairs = np.concatenate([np.frombuffer(part.scalars[tag]) for part in parts if tag in part.scalars] or [np.empty(0)])
     return Series(pairs[0::2], np.where(np.abs(pairs[1::2]) < LARGEST, pairs[1::2], np.nan))
 
 

@@ -36,7 +36,7 @@ class Ledger:
 
     def drop(self, count: int, reason: str, first: str) -> None:
         if count:
-            self.dropped[reason] += int(count)
+            self.dropped[reason] += count
             self.first_dropped.setdefault(reason, first)
 
     def sentences(self) -> tuple[str, ...]:

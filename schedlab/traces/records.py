@@ -16,7 +16,7 @@ from schedlab.traces.reader import Ledger
 from schedlab.traces.trace import Histogram
 
 _HEADER = struct.Struct("<QI")
-_CHECK = struct.Struct("<I")
+"""A record is its length, the length's checksum, its data, and four bytes of the data's checksum."""
 _TICK = 1 << 20
 # TensorFlow's codes for the types that a scalar may have, with the field that holds one when it is not packed.
 _TYPES = {1: ("<f4", "float_val"), 2: ("<f8", "double_val"), 3: ("<i4", "int_val"), 9: ("<i8", "int64_val")}
@@ -60,17 +60,17 @@ def _records(file: LogFile, ledger: Ledger) -> Iterator[bytes]:
             length = lengths.get(header)
             if length is None and is_event_file(header):
                 length = lengths[header] = min(_HEADER.unpack(header)[0], file.size)
-            data, check = (read(length), read(_CHECK.size)) if length is not None else (b"", b"")
-            if len(check) < _CHECK.size:
+            data, check = (b"", b"") if length is None else (read(length), read(4))
+            if len(check) < 4:
                 if length is None and len(header) == _HEADER.size:
                     ledger.note(f"{file.name} is damaged at byte {offset:,} of {file.size:,}. The rest was not read.")
                 ledger.drop(1, "cut short", f"{file.name}, byte {offset:,}")
                 break
-            if _masked(data) == _CHECK.unpack(check)[0]:
+            if _masked(data) == int.from_bytes(check, "little"):
                 yield data
             else:
                 ledger.drop(1, "with a wrong checksum", f"{file.name}, byte {offset:,}")
-            offset += len(data) + _HEADER.size + _CHECK.size
+            offset += len(data) + 16
             if offset - reported > _TICK:
                 ledger.advance(offset - reported)
                 reported = offset
@@ -82,17 +82,18 @@ def read_events(file: LogFile, ledger: Ledger) -> Events:
     from tensorboard.compat.proto.event_pb2 import Event
 
     found = Events(file)
-    scalars, parse = found.scalars, Event.FromString
+    scalars, parse, last = found.scalars, Event.FromString, Event()
     for data in _records(file, ledger):
         try:
             event = parse(data)
         except DecodeError:
             ledger.drop(1, "that TensorBoard did not write", file.name)
             continue
-        for value in event.summary.value:
-            kind, tag = value.WhichOneof("value"), value.tag
+        for value in event.summary.value[:]:  # A slice is several times faster to walk.
+            tag, number = value.tag, value.simple_value
+            kind = "simple_value" if number else value.WhichOneof("value")  # Asking is slow.
             if kind == "simple_value":
-                scalars[tag].extend((event.step, value.simple_value))
+                scalars[tag].fromlist([event.step, number])
             elif kind == "tensor":
                 numbers = _tensor(value.tensor)
                 if len(numbers) == 1:
@@ -101,8 +102,8 @@ def read_events(file: LogFile, ledger: Ledger) -> Events:
                     _keep(found, tag, event.step, Histogram(*numbers[: len(numbers) // 3 * 3].reshape(-1, 3).T), np.nan)
             elif kind == "histo" and _of_rewards(tag):
                 _keep(found, tag, event.step, *_histogram(value.histo))
-            found.ended = event.wall_time
-            found.started = found.started or found.ended
+            found.started, last = found.started or event.wall_time, event
+    found.ended = last.wall_time
     return found
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
+from os import PathLike
 
 from schedlab import limits
 from schedlab.errors import InputError, quoted
@@ -49,7 +50,7 @@ def read_trace(
     path: StrPath | Sequence[StrPath], reading: Reading = _DEFAULT, progress: Progress | None = None
 ) -> Trace:
     """The log in a file, a folder or a zip. Several paths are pooled."""
-    paths = path if isinstance(path, list | tuple) else [path]
+    paths = [path] if isinstance(path, str | PathLike) else path
     return _pooled([_read(from_path(one), str(one), reading, progress) for one in paths])
 
 

@@ -64,7 +64,7 @@ def test_logged_lesson_numbers_are_not_echoed():
 
 
 def test_moving_a_threshold_moves_the_drop_after_it():
-    """The reward climbs by 1 over the run, and lesson 1 costs 0.3. The log changed at 0.4, and the design waits for 0.7."""
+    """The reward climbs by 1 over the run, and lesson 1 costs 0.3. The log changed at 0.4; the design waits."""
     at = np.arange(10, 100_001, 10)
     log = table(step=at, reward=at / 1e5 - 0.3 * (at > 40_000), length=[10] * len(at), lesson=(at > 40_000) * 1)
     forecast = simulate(design_of(lessons(0.7, 0.5, min_lesson_length=20)), log, draws=40)

@@ -41,6 +41,7 @@ def test_lessons_are_edited_against_a_synthetic_learner(page):
     page.sees("is not a finite number")
     page.press("Rewards")
     page.pick("Presets", "Collapse")
+    page.press("Harder lessons, a plateau, a collapse")
     page.type("collapse_at", "0.05")
     assert steps(page) == [None] * 3
     page.sees("short of the threshold of 0.75")

@@ -111,22 +111,29 @@ def test_clipping_a_summary_clips_its_episodes():
     )
 
 
-CONSOLES = {
-    "INFO:unityagents: Ball: Step: {}. Mean Reward: {}. Std of Reward: 0.5.": "\nLesson changed. Now in Lesson 1 : \tx -> 2",
-    "INFO:mlagents.trainers: run-0: Ball: Step: {}. Time Elapsed: 2.1 s Mean Reward: {}. Std of Reward: 0.500. Training.": (
-        "INFO:mlagents.trainers:Ball lesson changed. Now in lesson 1: x -> 2"
+_SUMMARY = "Step: {}. Time Elapsed: 2.1 s. Mean Reward: {}. Std of Reward: 0.500. Training."
+CONSOLES = [
+    (
+        "INFO:unityagents: Ball: Step: {}. Mean Reward: {}. Std of Reward: 0.5.",
+        "\nLesson changed. Now in Lesson 1 : \tx -> 2",
     ),
-    "2020-10-29 22:00:11 INFO [stats.py:118] Ball. Step: {}. Time Elapsed: 1.7 s. Mean Reward: {}. Std of Reward: 0.5. Training.": (
-        "INFO [manager.py:1] Parameter 'x' has been updated to Float: value=2.0. Now in lesson 'Hard'"
+    (
+        "INFO:mlagents.trainers: run-0: Ball: " + _SUMMARY.replace(" s.", " s"),
+        "INFO:mlagents.trainers:Ball lesson changed. Now in lesson 1: x -> 2",
     ),
-    "[INFO] Ball. Step: {}. Time Elapsed: 1.7 s. Mean Reward:\n{}. Std of Reward: 0.500. Training. ELO: 1200.0.": (
+    (
+        "2020-10-29 22:00:11 INFO [stats.py:118] Ball. " + _SUMMARY,
+        "INFO [manager.py:1] Parameter 'x' has been updated to Float: value=2.0. Now in lesson 'Hard'",
+    ),
+    (
+        "[INFO] Ball. " + _SUMMARY.replace("Mean Reward: ", "Mean Reward:\n") + " ELO: 1200.0.",
         "[INFO] Parameter 'x' is in lesson 'Easy' and has value 'Float: value=1.0'.\n"
-        "[INFO] Parameter 'x' is in lesson 'Hard' and has value 'Float: value=2.0'."
+        "[INFO] Parameter 'x' is in lesson 'Hard' and has value 'Float: value=2.0'.",
     ),
-}
+]
 
 
-@pytest.mark.parametrize(("summary", "change"), CONSOLES.items())
+@pytest.mark.parametrize(("summary", "change"), CONSOLES)
 def test_console_logs_old_and_new(summary, change):
     text = "\n".join([summary.format(1000, "-1.250"), change, summary.format(2000, "3.000")])
     [track] = read_uploads([("log", text.encode())]).tracks

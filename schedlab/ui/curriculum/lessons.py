@@ -1,6 +1,7 @@
 """The form for parameters and their lessons."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -35,7 +36,7 @@ def editor(design: Design, trace: Trace | None) -> None:
                 st.text_input, "Parameter's name", parameter, shown.edit(editing.renamed, parameter), "parameter.name"
             )
             rules = shown.edit(lambda c, rules: c.replace(rules=rules))
-            labels = {"options": list(RULE_SETS), "format_func": lambda name: RULE_SETS[name].label}
+            labels: dict[str, Any] = {"options": list(RULE_SETS), "format_func": lambda name: RULE_SETS[name].label}
             fields.bound(st.selectbox, "Rules", curriculum.rules, rules, "curriculum.rules", **labels)
             hint = f"{design.max_steps():,}" if design.max_steps() else None
             fields.field(curriculum, "max_steps", shown.edit(lambda _, new: new), "curriculum", placeholder=hint)

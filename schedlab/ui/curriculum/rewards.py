@@ -124,8 +124,10 @@ def _columns(trace: Trace) -> None:
     for role in ("reward", "step", "length") if trace.columns else ():
         key, taken = f"log.{role}", trace.taken.get(role)
         st.session_state[key] = taken if taken in trace.columns else None
-        about = {"placeholder": "the log's own" if role == "step" else "none", "args": (role, key)}
-        st.selectbox(f"{role} column", trace.columns, None, key=key, on_change=_choose, **about)  # type: ignore[call-overload]
+        empty = "the log's own" if role == "step" else "none"
+        st.selectbox(
+            f"{role} column", trace.columns, None, key=key, on_change=partial(_choose, role, key), placeholder=empty
+        )
     st.session_state["log.rows"] = trace.tracks[0].rows
     st.radio(
         "Rows are",
