@@ -35,8 +35,8 @@ class Lint:
             self.findings.append(Finding(code, severity, self.source.place(keys), message, fix))
 
     def closest(self, key: Any, known: Iterable[str], cutoff: float = 0.75) -> str | None:
-        by_case = {name.lower(): name for name in known}
-        close = [] if self.full else get_close_matches(str(key)[:80].lower(), by_case, n=1, cutoff=cutoff)
+        by_case = {} if self.full else {name.lower(): name for name in known}
+        close = get_close_matches(str(key)[:80].lower(), by_case, n=1, cutoff=cutoff)
         return by_case[close[0]] if close else None
 
     def text_number(self, keys: Keys, text: str, severity: Severity, consequence: str, whole: bool = False) -> None:

@@ -57,8 +57,7 @@ def test_the_stated_error_is_never_below_the_true_one(to, length, monkeypatch):
         assert fidelity.error <= 1.01 * errors.max() + 1e-12, seed
         if fidelity.relative_error not in (None, np.inf):
             assert (errors <= fidelity.relative_error * designed + 1e-18)[designed > 0].all(), seed
-        if to == "rllib" and len(fidelity.followed.knots) < limits.KNOTS / 4:
-            assert fidelity.faithful or "outside the tolerance" in str(fidelity)
+        assert fidelity.faithful or to in ("mlagents", "ga3c"), seed
 
 
 def test_a_spike_between_the_samples_of_a_long_run_is_counted():

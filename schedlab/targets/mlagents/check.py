@@ -46,7 +46,8 @@ class Walk(Lint):
         self.repeated_keys()
         config = self.section(raw := self.source.data, schema.CONFIG, ())
         # A part that was read under another spelling is named in the file's own.
-        spelt = {self.closest(key, config.keys() - raw.keys()): key for key in raw if key not in config}
+        respelt = config.keys() - raw.keys()
+        spelt = {self.closest(key, respelt): key for key in raw if key not in config}
         defaults = config.get("default_settings")
         if defaults is not None:
             defaults = config["default_settings"] = self.behavior(
