@@ -24,7 +24,7 @@ PLATEAU_STEPS = 10**6
 METRIC_VALUES = 20_000
 """An uploaded metric, which is stored in the design."""
 GROUPS = 100
-SCRIPT_STEPS = 300_000
+SCRIPT_STEPS = 100_000
 """Statements and expressions followed in one script."""
 FORMULA_CHARACTERS = 4_000
 FORMULA_DEPTH = 60
@@ -34,7 +34,7 @@ LINK_CHARACTERS = 8_000
 DRAWS = 10_000
 LOG_FILES = 10_000
 """In one folder or zip."""
-LOG_LINES = 3_000_000
+LOG_LINES = 2_000_000
 """In one log that is text."""
 EPISODES = 10**7
 """In one simulated run."""

@@ -43,7 +43,7 @@ class _Lesson:
 
     @property
     def name(self) -> str:
-        return f"{self.plan.curriculum.lesson_name(self.parameter, self.index)} of {self.parameter}"
+        return f"{self.plan.curriculum.lesson_name(self.parameter, self.index)} of {quoted(self.parameter)}"
 
     def fix(self, label: str, **changes: Any) -> Fix:
         return Fix(
@@ -217,9 +217,9 @@ def _starved(lessons: list[_Lesson], design: Design, forecast: Forecast | None) 
         return
     hardest = last.plan.curriculum.lesson_name(last.parameter, last.index + 1)
     message = (
-        f"The last lesson of {last.parameter}, {hardest}, starts near step {start:,.0f} of {run:,}. The learning rate "
-        f"is then {show(rates[0])}, {percent(rates[0] / rates.max())} of its peak, so the agent learns little of it. "
-        "Let the rate end higher, or start the lesson sooner."
+        f"The last lesson of {quoted(last.parameter)}, {hardest}, starts near step {start:,.0f} of {run:,}. "
+        f"The learning rate is then {show(rates[0])}, {percent(rates[0] / rates.max())} of its peak, "
+        "so the agent learns little of it. Let the rate end higher, or start the lesson sooner."
     )
     healthy = np.flatnonzero(rates[200:] >= 0.35 * rates.max())[-1] / 400
     paced = all(lesson.criteria.measure == "progress" for lesson in lessons) and last.criteria.threshold > healthy > 0

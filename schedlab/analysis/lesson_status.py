@@ -10,7 +10,7 @@ from schedlab.numerals import percent, show
 
 
 def describe_change(forecast: Forecast, change: LessonChange) -> str:
-    name = f"{change.parameter} enters {forecast.plan.curriculum.lesson_name(change.parameter, change.lesson)}"
+    name = f"{quoted(change.parameter)} enters {forecast.plan.curriculum.lesson_name(change.parameter, change.lesson)}"
     if change.step is None:
         return f"{name} in {percent(change.probability)} of the draws." if change.probability else f"{name} in no draw."
     band = "" if change.low == change.high else f" (90%: {change.low:,} to {change.high:,})"
@@ -27,10 +27,9 @@ def why(forecast: Forecast, parameter: str, step: float) -> str:
     lesson = len(entered)
     value = plan.curriculum.parameters[parameter][lesson].value
     shown = f"a {value.sampler_type} sample" if isinstance(value, Sampler) else show(value, 6)
+    name = plan.curriculum.lesson_name(parameter, lesson)
     since = f" since step {int(entered[-1] * pace):,}" if entered else ""
-    where = (
-        f"At step {at * pace:,.0f}, {parameter} is {shown}, in {plan.curriculum.lesson_name(parameter, lesson)}{since}."
-    )
+    where = f"At step {at * pace:,.0f}, {quoted(parameter)} is {shown}, in {name}{since}."
     if lesson == len(plan.ladders[parameter]):
         return f"{where} That is its last lesson."
     criteria = plan.ladders[parameter][lesson]

@@ -6,6 +6,7 @@ import numpy as np
 
 from schedlab.curriculum.forecast import Forecast
 from schedlab.design.model import Design
+from schedlab.errors import quoted
 from schedlab.numerals import show
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.traces import Series, Trace
@@ -76,7 +77,9 @@ def lesson_partings(forecast: Forecast) -> list[Parting]:
             continue
         lesson = next((lesson for name, lesson in forecast.surprises() if name == parameter), None)
         if lesson is None:
-            partings.append(Parting(parameter, None, f"The logged lessons of {parameter} lie within the forecast."))
+            partings.append(
+                Parting(parameter, None, f"The logged lessons of {quoted(parameter)} lie within the forecast.")
+            )
             continue
         change, pace = forecast.change(parameter, lesson), forecast.pace(parameter, lesson)
         first, last = (step * pace for step in forecast.logged(parameter, lesson) or ())
@@ -84,9 +87,8 @@ def lesson_partings(forecast: Forecast) -> list[Parting]:
         plan = "never does" if change.step is None else f"does between {change.low:,} and {change.high:,}"
         step = int(min(last, np.inf if change.high is None else change.high, forecast.plan.horizon * pace))
         name = forecast.plan.curriculum.lesson_name(parameter, lesson)
-        message = (
-            f"{parameter} parts from the design at step {step:,}, over {name}: the log {fact}, and the design {plan}."
-        )
+        message = f"{quoted(parameter)} parts from the design at step {step:,}, over {name}: "
+        message += f"the log {fact}, and the design {plan}."
         partings.append(Parting(parameter, step, message))
     return partings
 

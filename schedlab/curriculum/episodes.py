@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from schedlab import limits
 from schedlab.errors import InputError
@@ -47,10 +48,11 @@ def completed(track: Track, length: float, noise: float | None) -> Track:
         # The range of n normal values is close to this many deviations.
         spans = np.abs(track.highs - track.lows) / (2 * np.sqrt(np.log(np.maximum(counts, 2))))
         return replace(track, counts=counts, deviations=_filled(spans, track.steps, 0))
-    if noise is None:
-        wobble = np.abs(scatter(track)) * np.sqrt(counts[1:-1])
-        noise = 1.4826 * float(np.median(wobble)) if len(wobble) else 0.0
-    return replace(track, counts=counts, deviations=_filled(track.deviations, track.steps, noise))
+    if noise is None and track.deviations is None and len(counts) > 2:
+        # Means of n episodes scatter by deviation / √n. The median of the rows nearby ignores a lesson's drop.
+        wobbles = np.pad(np.abs(scatter(track)) * np.sqrt(counts[1:-1]), 8, "symmetric")
+        return replace(track, counts=counts, deviations=1.4826 * np.median(sliding_window_view(wobbles, 15), axis=1))
+    return replace(track, counts=counts, deviations=_filled(track.deviations, track.steps, noise or 0))
 
 
 def _filled(values: Floats | None, steps: Floats, default: float) -> Floats:

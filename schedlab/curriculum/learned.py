@@ -30,7 +30,7 @@ _SEED_SPEED, _SEED_GAP, _SEED_LENGTH = 0.1, 0.05, 0.1
 """Between seeds, the deviation of the logarithm of the speed of learning, of the gap and of an episode's length."""
 _DRIFT = 0.3
 """How fast a lesson's gap may part from the fitted curve, outside the stretch in which it was logged."""
-_BLUR = 0.4
+_BLUR = 0.5
 """The doubt about when a summary's episodes ended, in summaries."""
 
 

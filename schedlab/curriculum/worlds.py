@@ -133,7 +133,7 @@ class Logs:
             self.notes[f"{note}; set it with --episode-length."] = None
         if whole.deviations is not None and track.deviations is None and self.plan.curriculum.reward_noise is None:
             noise = show(float(np.median(whole.deviations)), 2)
-            note = f"The log does not give the noise. An episode's reward is assumed to have a deviation of {noise}"
+            note = f"The log does not give the noise. An episode's reward is assumed to deviate by about {noise}"
             self.notes[f"{note}; set it with --noise."] = None
 
     def tracks(self) -> dict[str, list[Track]]:

@@ -63,9 +63,10 @@ class LogFile:
         with self.open() as stream:
             while chunk := stream.read(limits.MB):
                 chunks.append(chunk)
-                lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
+                # In a line of more than a megabyte, each value counts as a line.
+                lines += max(map(chunk.count, b"\r\n")) or max(map(chunk.count, b",;|\t "))
                 if lines > limits.LOG_LINES:
-                    what = f"It has more than the limit of {limits.LOG_LINES:,} lines."
+                    what = f"It has more than the limit of {limits.LOG_LINES:,} lines or values."
                     raise InputError(self.name, what, "Cut it down, or give the run's summaries instead.")
         return decode(b"".join(chunks), self.name).text
 

@@ -52,9 +52,9 @@ def _is_header(cells: Sequence[str]) -> bool:
     return not _is_row(cells) and any(cell.strip().lower() not in MISSING for cell in cells)
 
 
-def _likeness(cells: Sequence[str]) -> tuple[int, bool]:
+def _likeness(cells: Sequence[str]) -> tuple[int, bool, bool]:
     """How much a line looks like the header, rather than a title above it or units below it."""
-    return sum(map(bool, cells)), bool(matches("reward", cells) or matches("step", cells))
+    return sum(map(bool, cells)), bool(matches("reward", cells)), bool(matches("step", cells))
 
 
 def _split(text: str, delimiter: str) -> Any:

@@ -91,6 +91,13 @@ def test_what_a_log_lacks_is_said_and_can_be_set():
     assert "assumed" not in str(told.notes) and steps(told) == pytest.approx([200 * 50], abs=300)
 
 
+def test_noise_is_judged_from_the_means_nearby():
+    means = np.append(np.zeros(100), np.random.default_rng(0).normal(0, 0.3, 400))
+    [track] = table(step=range(1000, 500_001, 1000), reward=means).tracks
+    deviations = completed(track, 10, None).deviations
+    assert deviations[:80].max() == 0 and np.median(deviations[120:]) == pytest.approx(0.3 * 100**0.5, rel=0.15)
+
+
 def test_a_clip_keeps_a_threshold_out_of_reach():
     assert steps(simulate(design_of(lessons(0.6), clip_max=0.5), RAMP, draws=3)) == [None]
 

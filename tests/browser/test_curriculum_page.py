@@ -15,7 +15,9 @@ def page(visit, server):
 
 
 def steps(app):
-    cells = app.page.get_by_test_id("stTable").first.locator("tbody tr td:nth-child(3)").all_inner_texts()
+    column = app.page.get_by_test_id("stTable").first.locator("tbody tr td:nth-child(3)")
+    expect(column.first).not_to_be_empty()
+    cells = column.all_inner_texts()
     return [int(digits) if (digits := re.sub(r"\D", "", cell)) else None for cell in cells]
 
 

@@ -163,9 +163,10 @@ def test_a_zip_that_swells_is_refused(monkeypatch):
         read_uploads([("big.zip", zipped([("log.csv", "step,reward\n" + "1,1\n" * 5000)]))])
 
 
-def test_too_many_lines_are_refused():
-    with pytest.raises(InputError, match="limit of 3,000,000 lines"):
-        read_uploads([("big.zip", zipped([("log.csv", "step,reward\n" + "1,1\n" * 3_000_001)]))])
+@pytest.mark.parametrize("row", ["1,1\n", "1, 1, "])
+def test_too_many_lines_are_refused(row):
+    with pytest.raises(InputError, match="limit of 2,000,000 lines"):
+        read_uploads([("big.zip", zipped([("log.csv", row * 2_000_001)]))])
 
 
 _ROWS = [(100 * n, round(0.1 * n, 1)) for n in range(1, 9)]
