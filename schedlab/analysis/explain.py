@@ -137,7 +137,9 @@ class _Notes:
             yield from self.of_torch(stage, path, int(step), context)
             return
         if isinstance(stage, Piecewise):
-            yield f"{name} is at its step {show(step, 6)}, where its knots give {show(stage.factors(at, context)[0], 4)}."
+            yield (
+                f"{name} is at its step {show(step, 6)}, where its knots give {show(stage.factors(at, context)[0], 4)}."
+            )
         elif isinstance(stage, Shape) and "step" in (expression := stage.expression(context)):
             filled = re.sub(r"\bstep\b", f"{step:.15g}", expression).replace("math.", "").replace("**", "^")
             yield f"{name} gives {filled.replace('*', '×')} = {show(stage.factors(at, context)[0], 4)}."

@@ -138,7 +138,10 @@ def resume_leap(subject: Subject) -> Iterator[Finding]:
     sound = resume.restores == "both" and not resume.built_last
     fix = None
     if sound:
-        cause = f"the run grows from {schedule.length:,} to {resume.length or 0:,} steps, and the schedule stretches with it"
+        cause = (
+            f"the run grows from {schedule.length:,} to {resume.length or 0:,} "
+            "steps, and the schedule stretches with it"
+        )
         cure = "Go on from the value at the checkpoint, in a schedule of its own."
     elif resume.restores == "rllib":
         cause, cure = _CAUSES["rllib"], "If the run may be restored, give lr as a list of knots instead."

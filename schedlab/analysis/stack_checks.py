@@ -15,10 +15,12 @@ from schedlab.schedules.editing import span_field, swapped, with_span
 from schedlab.schedules.operators import Clamp, InTurn
 from schedlab.schedules.outline import Turn, alone
 from schedlab.schedules.shapes import Constant, Decay, Ramp
-from schedlab.schedules.torch.absolute import CosineAnnealingWarmRestarts, LambdaLR, OneCycleLR
+from schedlab.schedules.torch.absolute import CosineAnnealingWarmRestarts, LambdaLR
+from schedlab.schedules.torch.annealing import CosineAnnealingLR
 from schedlab.schedules.torch.base import TorchStage
-from schedlab.schedules.torch.chainable import ConstantLR, CosineAnnealingLR, LinearLR, MultiStepLR
+from schedlab.schedules.torch.chainable import ConstantLR, LinearLR, MultiStepLR
 from schedlab.schedules.torch.containers import ChainedScheduler
+from schedlab.schedules.torch.cycles import OneCycleLR
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 
 _DECAY_DONE = 0.75

@@ -72,4 +72,4 @@ def train(rates: Floats, seeds: int = 5, progress: Callable[[float], None] | Non
             optimizer.zero_grad()
             losses(torch.randint(_POINTS, (seeds, _BATCH), generator=random)).sum().backward()
             optimizer.step()
-    return Losses(np.arange(len(history)) * float(_EVERY), np.array(history, dtype=float).T)
+    return Losses(np.arange(0, len(rates) + 1, _EVERY, dtype=float), np.array(history, dtype=float).T)

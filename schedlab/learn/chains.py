@@ -53,7 +53,8 @@ def in_sequence(factor: float, steps: int, gamma: float) -> Scene:
         f"What is the rate at step {steps}?",
         guesses,
         at(schedule, steps),
-        f"It is {show(at(schedule, steps))}, which is {show(at(schedule, steps) / at(chain, steps))} times the chain's. "
+        f"It is {show(at(schedule, steps))}, which is "
+        f"{show(at(schedule, steps) / at(chain, steps))} times the chain's. "
         "In a sequence only one member acts at a time, and the next one starts from the base, at its own step 0.",
         _both({"SequentialLR": schedule, "ChainedScheduler": chain}, log=True),
         design_of("In sequence", schedule),
@@ -85,7 +86,7 @@ def order(floor: float, gamma: float) -> Scene:
 
 def overwriting(steps: int, start: float) -> Scene:
     base, length = 0.1, 100
-    members = [
+    members: list[dict[str, Any]] = [
         {"LinearLR": {"start_factor": start, "total_iters": steps}},
         {"CosineAnnealingWarmRestarts": {"T_0": 50}},
     ]
@@ -97,7 +98,8 @@ def overwriting(steps: int, start: float) -> Scene:
         "What is the rate at step 0?",
         {f"{show(base * start)}: it warms up": base * start, f"{base}: there is no warm-up": base, "0": 0},
         at(schedule, 0),
-        f"It is {show(at(schedule, 0))}, where {show(at(meant, 0))} was meant. CosineAnnealingWarmRestarts sets the rate "
+        f"It is {show(at(schedule, 0))}, where {show(at(meant, 0))} was meant. "
+        "CosineAnnealingWarmRestarts sets the rate "
         "from its own counter and ignores what it finds, so the warm-up is erased without a word. LambdaLR, CyclicLR "
         "and OneCycleLR do the same. schedlab's `multiply` gives the meant curve, and exports it to torch.",
         _both({"ChainedScheduler": schedule, "what was meant": meant}),

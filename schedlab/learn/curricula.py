@@ -31,7 +31,8 @@ def smoothing(reward: float, threshold: float) -> Scene:
     change, first = forecast.changes[0], (1 - SMOOTHING) * reward
     outcome = f"It ends at step {change.step:,}." if change.step else "It does not end."
     return Scene(
-        f"Every episode's reward is about {reward}. The lesson has `threshold: {threshold}`, `min_lesson_length: {gate}` "
+        f"Every episode's reward is about {reward}. The lesson has `threshold: "
+        f"{threshold}`, `min_lesson_length: {gate}` "
         "and `signal_smoothing: true`, which is the default.",
         "Does the lesson end?",
         {"Never: the reward is below the threshold": 0, f"Yes, as soon as {gate} episodes are in": 1},
@@ -57,7 +58,8 @@ def noise(gate: int, spread: float) -> Scene:
         {"Hardly ever": 0, "In about half the runs": 0.5, "Nearly always": 1},
         change.probability,
         f"It ends in {percent(change.probability)} of the runs{when}. The mean of {gate} episodes scatters by "
-        f"{spread} / √{gate} = {show(spread / gate**0.5, 2)}, and it is tested again and again, so one lucky stretch is "
+        f"{spread} / √{gate} = {show(spread / gate**0.5, 2)}, and it is tested "
+        "again and again, so one lucky stretch is "
         "enough. A longer `min_lesson_length` makes a threshold mean what it says.",
         forecast_figure(design, forecast),
         design,

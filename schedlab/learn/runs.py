@@ -34,7 +34,8 @@ def what_is_a_step(collected: int, batch: int) -> Scene:
         {"0, as planned": 0, f"About half of {show(_RATE)}": _RATE / 2, f"Still nearly {show(_RATE)}": _RATE},
         ends[1],
         f"It is {show(ends[1], 5)}. To torch, a step is one call of `scheduler.step()`, and RLlib makes one for each "
-        f"update: {updates:,} in this run. A loop of your own that calls it for each minibatch of {batch} over {epochs} "
+        f"update: {updates:,} in this run. A loop of your own that calls it "
+        f"for each minibatch of {batch} over {epochs} "
         f"epochs makes {batches:,}, and ends at {show(ends[2])}. ML-Agents' schedules and RLlib's lists of knots count "
         "environment steps.",
         overlay(curves, _STEPS, "learning rate"),
@@ -59,7 +60,8 @@ def forgotten_state(stop: int, milestone: int) -> Scene:
             f"{show(base / 100)}: it drops twice": base / 100,
         },
         float(after.values[-1]),
-        f"It is {show(after.values[-1])}, where the plan had {show(at(schedule, length))}. The optimizer's state holds the "
+        f"It is {show(after.values[-1])}, where the plan had "
+        f"{show(at(schedule, length))}. The optimizer's state holds the "
         f"rate, and the scheduler's holds the count. The new scheduler counts from 0, and so {then}. "
         "Save and load the `state_dict` of both.",
         overlay({"never stopped": outline(schedule), "resumed": after}, "updates", "learning rate", log=True),
@@ -101,7 +103,8 @@ def linear_or_constant(share: float) -> Scene:
         f"Over the last {percent(share)} of the run, how does the linear one's mean rate compare?",
         {"About three quarters": 0.75, "About half": 0.5, "About a quarter": 0.25, "About an eighth, or less": 0.125},
         ratio,
-        f"It is {percent(ratio)} of the constant one's, and {percent(summary(linear).mean / summary(constant).mean)} over "
+        f"It is {percent(ratio)} of the constant one's, and "
+        f"{percent(summary(linear).mean / summary(constant).mean)} over "
         "the whole run. That helps a policy settle, but a hard lesson that starts late gets very little rate. "
         "If you do not know how long the run will be, use `constant`.",
         overlay({"linear": outline(linear), "constant": outline(constant)}, _STEPS, "learning rate"),
@@ -119,7 +122,8 @@ def power(exponent: float) -> Scene:
         {f"{show(_RATE * share)}: {percent(share)} of the start": _RATE * share for share in (0.75, 0.5, 0.25)},
         half,
         f"It is {show(half)}: the share of time left, 0.5, to the power {exponent}. Over the run its mean is "
-        f"{percent(summary(schedule).mean / _RATE)} of the start. A power above 1 falls early, and one below 1 falls late.",
+        f"{percent(summary(schedule).mean / _RATE)} of the start. A power above "
+        "1 falls early, and one below 1 falls late.",
         overlay({f"power {exponent}": outline(schedule), "linear": outline(line)}, _STEPS, "learning rate"),
         design_of("The polynomial's power", schedule, pinned={"linear": line}),
     )

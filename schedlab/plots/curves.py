@@ -49,7 +49,8 @@ def overlay(curves: Mapping[str, Outline], x_title: str, y_title: str, *, log: b
     """Several curves, told apart by dashes as well as by colour."""
     dashes = ("solid", "dash", "dot", "dashdot")
     data = [line(name, c, theme.color(i), dash=dashes[i % len(dashes)]) for i, (name, c) in enumerate(curves.items())]
-    layout = theme.layout(x_title, y_title, log=log, height=height) | {"hovermode": "x unified", "showlegend": True}
+    layout = theme.layout(x_title, y_title, log=log, height=height)
+    layout.update(hovermode="x unified", showlegend=True)
     layout["yaxis"]["uirevision"] = str(log)
     return {"data": data, "layout": layout}
 
@@ -92,7 +93,8 @@ def schedule_figure(
         label = f"group {group}" if group else name
         data.append(line(label, curve, theme.color(-group), scale) | {"legendrank": group})
 
-    layout = theme.layout(x_title, name, log=log, height=340) | {"hovermode": "x", "showlegend": len(data) > 1}
+    layout = theme.layout(x_title, name, log=log, height=340)
+    layout.update(hovermode="x", showlegend=len(data) > 1)
     layout["yaxis"] |= {"uirevision": str(log), "rangemode": "tozero"}
     if momentum := momentum_outline(schedule, 0, schedule.length):
         data.insert(0, line("momentum", momentum, theme.color(3), scale, width=1.5, dash="dot") | {"yaxis": "y2"})

@@ -58,4 +58,5 @@ def thumbnail(design: Design) -> str:
         for index, (xs, ys) in enumerate(lines)
     ]
     axis = f'<path d="M4 2V85H298" fill="none" stroke="{theme.GREY}" stroke-opacity="0.5"/>'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 300 90" width="300" height="90">{axis}{"".join(drawn)}</svg>'
+    frame = 'xmlns="http://www.w3.org/2000/svg" viewBox="0 0 300 90" width="300" height="90"'
+    return f"<svg {frame}>{axis}{''.join(drawn)}</svg>"

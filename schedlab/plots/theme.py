@@ -8,8 +8,7 @@ COLORS = ("#1B85C7", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#B8
 GREY = "#8A8F98"
 ALERT = "#D55E00"
 VALUE_AXIS = {
-    "exponentformat": "e",
-    "minexponent": 3,
+    "tickformat": ".6~g",
     "minorloglabels": "complete",
     "hoverformat": ".4~g",
     "automargin": True,
@@ -31,7 +30,7 @@ def layout(x_title: str, y_title: str, *, log: bool = False, height: int = 400) 
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "xaxis": {"title": {"text": plain(x_title)}, "automargin": True, "hoverformat": ","},
         "yaxis": {"title": {"text": plain(y_title)}, "type": "log" if log else "linear", **VALUE_AXIS},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
     }
 
 

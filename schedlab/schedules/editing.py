@@ -13,9 +13,10 @@ from schedlab.schedules.operators import InTurn, Multiply
 from schedlab.schedules.schedule import Schedule
 from schedlab.schedules.shapes import Constant, Linear, Piecewise
 from schedlab.schedules.stage import STAGES, Context, Path, Stage
-from schedlab.schedules.torch.absolute import CyclicLR, LambdaLR, OneCycleLR
+from schedlab.schedules.torch.absolute import LambdaLR
 from schedlab.schedules.torch.chainable import ExponentialLR, Geometric, LinearLR, Timed
 from schedlab.schedules.torch.containers import ChainedScheduler, SequentialLR
+from schedlab.schedules.torch.cycles import CyclicLR, OneCycleLR
 
 _STEP_FIELDS = (
     *("length", "milestones", "total_iters", "step_size", "T_max", "T_0"),
@@ -117,6 +118,10 @@ def added(stage: Stage, member: Stage, context: Context) -> Stage:
         return grouped(members, False, context, torch=torch).replace(muted=stage.muted)
     starts, end = stage.starts(context), stage.span(context)
     starts.append(end if end and end < context.length else max(starts[-1], (starts[-1] + context.length) // 2))
+    # The old last member and the new one are each shortened to fit their turn.
+    for index, room in ((-2, starts[-1] - starts[-2]), (-1, context.length - starts[-1])):
+        if 0 < room < (span := members[index].span(context) or 0):
+            members[index] = with_span(members[index], room, context) or rescaled(members[index], room / span)
     return grouped(members, True, context, torch=torch, starts=starts).replace(muted=stage.muted)
 
 

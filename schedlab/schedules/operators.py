@@ -259,7 +259,7 @@ class Repeat(Operator):
 def _cycle_starts(period: int, stretch: float) -> Floats:
     count = ceil(log(limits.STEPS) / log(stretch)) + 3
     sizes = np.cumprod([float(period)] + [stretch] * count)
-    return np.concatenate([[0], np.cumsum(np.rint(sizes))])
+    return np.rint([0, *sizes]).cumsum().astype(float)
 
 
 class Clamp(Operator):

@@ -92,7 +92,7 @@ def alone(schedule: Schedule, stage: Stage, low: int, high: int) -> Outline:
 
 def member_outlines(schedule: Schedule, low: int, high: int, most: int = 8) -> list[tuple[Turn, Outline]]:
     """Each member by itself, placed where its turn is."""
-    found = []
+    found: list[tuple[Turn, Outline]] = []
     for turn in turns(schedule.live, schedule.context()):
         first, last = max(low - turn.start, 0), int(min(high, turn.end - 1)) - turn.start
         if turn.path and not turn.stage.children and first <= last and len(found) < most:

@@ -199,7 +199,10 @@ class Exponential(Decay):
         return self.scaled(f"{self.rate!r} ** (step / {self.pace(context)})")
 
     def describe(self, context: Context) -> str:
-        return f"starts at ×{show(self.start)} and changes smoothly by ×{show(self.rate)} every {self.pace(context):,} steps"
+        return (
+            f"starts at ×{show(self.start)} and changes smoothly by "
+            f"×{show(self.rate)} every {self.pace(context):,} steps"
+        )
 
 
 class StepDecay(Decay):
@@ -222,7 +225,10 @@ class StepDecay(Decay):
         return self.scaled(f"{self.rate!r} ** (step // {self.pace(context)})")
 
     def describe(self, context: Context) -> str:
-        return f"starts at ×{show(self.start)} and is multiplied by {show(self.rate)} after every {self.pace(context):,} steps"
+        return (
+            f"starts at ×{show(self.start)} and is multiplied by "
+            f"{show(self.rate)} after every {self.pace(context):,} steps"
+        )
 
 
 class InverseSqrt(Decay):
@@ -240,7 +246,10 @@ class InverseSqrt(Decay):
         return f"{self.start!r} / math.sqrt(1 + step / {self.pace(context)})"
 
     def describe(self, context: Context) -> str:
-        return f"falls from ×{show(self.start)} with the square root of time, to half after {3 * self.pace(context):,} steps"
+        return (
+            f"falls from ×{show(self.start)} with the square root of time, to "
+            f"half after {3 * self.pace(context):,} steps"
+        )
 
 
 def spread(first: float, last: float, most: int = 1000) -> Floats:

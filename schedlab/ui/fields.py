@@ -46,7 +46,7 @@ def bound(
 
 def action(label: str, edit: Callable[[Design], Design], key: str, **options: Any) -> None:
     """A button that edits the design."""
-    st.button(label, key=key, on_click=lambda: state.change(edit), **options)
+    st.button(label, key=key, on_click=state.change, args=(edit,), **options)
 
 
 def menu(label: str, edits: Mapping[str, Callable[[Design], Design]], key: str, **options: Any) -> None:

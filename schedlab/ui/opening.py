@@ -23,7 +23,7 @@ class Opening:
 
     name: str
     data: bytes
-    options: ReadOptions = ReadOptions()
+    options: ReadOptions = field(default_factory=ReadOptions)
     questions: dict[str, str] = field(default_factory=dict)
     """Every name that was asked for, with its suggestion."""
     waiting: bool = False

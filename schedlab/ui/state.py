@@ -95,7 +95,7 @@ def _log_bytes() -> int:
     return sum({id(data): len(data) for space in _tabs.values() for _, data in space.logs}.values())
 
 
-def change(edit: Callable[[Design], Design], near: str = "", parts: Sequence[str] = ()) -> bool:
+def change(edit: Callable[[Design], Design], near: str = "", parts: Sequence[str] = ()) -> None:
     """Apply an edit as one step of the history. If it is refused the design stays, and the error is shown.
 
     Call it from a widget's callback. With `near`, the widget of that key shows the error; otherwise the frame does.
@@ -107,11 +107,10 @@ def change(edit: Callable[[Design], Design], near: str = "", parts: Sequence[str
         space.history = before.then(edit(before.present))
     except InputError as error:
         report(error, near)
-        return False
+        return
     if parts and before.past and not before.future:
         st.rerun(list(parts))
     redraw_all()
-    return True
 
 
 def redraw_all() -> None:
@@ -134,9 +133,9 @@ def part(key: str, draw: Callable[[], None]) -> None:
 
 def open_design(new: Design) -> None:
     """Make it the design, and show it. Pinned variants come along, so that two designs can be compared."""
-    if change(lambda old: new.replace(pinned=old.pinned | new.pinned) if old.pinned else new):
-        st.session_state.opened = st.session_state.get("opened", 0) + 1
-        go_to("curriculum" if new.curriculum and new.curriculum.ladders and new.origin is None else "design")
+    change(lambda old: new.replace(pinned=old.pinned | new.pinned) if old.pinned else new)
+    st.session_state.opened = st.session_state.get("opened", 0) + 1
+    go_to("curriculum" if new.curriculum and new.curriculum.ladders and new.origin is None else "design")
 
 
 def undo() -> None:

@@ -8,14 +8,14 @@ import streamlit as st
 from schedlab.analysis.explain import Sentence
 from schedlab.errors import InputError
 
-_MARKUP = re.compile(r"([!-/:-@\[-`{-~])")
+_MARKUP = re.compile(r"([\\`*\[\]<>#~$|&]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=\d)[.)](?= ))")
 _BREAK = "\N{WORD JOINER}"
 
 
 def plain(text: object) -> str:
     """Escaped so that it shows as written."""
     # Links, emoji codes and arrows are found after escapes are undone, so an invisible joiner splits them.
-    split = re.sub(r"(:(?=[\w+/-])|@|www|-(?=[->])|<(?=[-=])|>(?==))", rf"\1{_BREAK}", " ".join(str(text).split()))
+    split = re.sub(r"(:(?=[\w+/\[-])|@|www|-(?=[->])|<(?=[-=])|>(?==))", rf"\1{_BREAK}", " ".join(str(text).split()))
     return _MARKUP.sub(r"\\\1", split)
 
 

@@ -8,7 +8,8 @@ from schedlab import yamltext
 from schedlab.errors import InputError, quoted
 from schedlab.formula import Formula
 from schedlab.numerals import show
-from schedlab.schedules.stage import Stage, dump_stage
+from schedlab.schedules.stage import Length, Stage, dump_stage
+from schedlab.schedules.torch.base import Steps
 
 
 def choices(annotation: Any) -> list[Any]:
@@ -49,8 +50,6 @@ def from_text(text: str, annotation: Any) -> Any:
     (['10', '20', '30'], '0,01')
     """
     text, kinds = text.strip(), choices(annotation)
-    if str in kinds and int not in kinds:
-        return text if text or len(get_args(annotation)) == 0 else None
     if not text:
         return () if get_origin(annotation) is tuple else None
     if Formula in kinds:
@@ -58,9 +57,7 @@ def from_text(text: str, annotation: Any) -> Any:
     if is_table(annotation):
         return [items(line, decimal_commas=True, least=2) for line in text.splitlines() if line.strip()]
     if all(get_origin(kind) is tuple for kind in kinds):
-        return items(
-            text, decimal_commas=float in choices(get_args(kinds[0])[0]) and "." not in text and "0," in text[:2]
-        )
+        return items(text, decimal_commas=get_args(kinds[0])[0] not in (Steps, Length, int))
     if any(get_origin(kind) is tuple for kind in kinds):
         rates = items(text, decimal_commas=True)
         return rates if len(rates) > 1 else text.strip("[]")

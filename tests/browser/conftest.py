@@ -35,7 +35,7 @@ def visit(browser):
 
         yield open_tab
         for app in apps:
-            assert not app.page.locator('[data-testid="stException"]').all_inner_texts()
+            assert app.page.is_closed() or not app.page.locator('[data-testid="stException"]').all_inner_texts()
             assert not app.problems
 
 

@@ -112,6 +112,10 @@ class App:
         self.page.get_by_text(words, exact=True).locator("visible=true").first.click()
         self.settle()
 
+    def switch(self, name):
+        self.page.get_by_role("radio", name=name).first.click()
+        self.settle()
+
     def go(self, title):
         self.page.get_by_test_id("stTopNavLink").filter(has_text=title).locator("visible=true").first.click()
         self.settle()

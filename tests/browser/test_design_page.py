@@ -48,7 +48,7 @@ def test_it_opens_on_the_chain_and_one_switch_shows_the_sequence(app):
     app.page.mouse.move(*pixel(app, 9, CHAIN[9]))
     app.page.mouse.click(*pixel(app, 10, CHAIN[10]), delay=150)
     app.sees("0.03 × 0.3¹⁰ = 1.77e-7")
-    app.press("One after another")
+    app.switch("One after another")
     assert drawn(app)[10] == pytest.approx(0.03)
     app.sees("handoff-jump")
 
@@ -82,7 +82,7 @@ def test_no_edit_undoes_an_earlier_one(app):
     app.type("Title", "Mine")
     app.type("gamma", "0.9")
     app.box("factor").fill("0.25")  # Left without Enter, straight for another control.
-    app.press("One after another")
+    app.switch("One after another")
     assert list(drawn(app).values()) == pytest.approx([0.25] * 4 + [0.9**n for n in range(5)])
 
 

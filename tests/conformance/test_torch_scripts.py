@@ -52,7 +52,8 @@ HELPER_CALLS = [
     "get_cosine_with_min_lr_schedule_with_warmup_lr_rate(optimizer, 5, 30, min_lr_rate=0.1)",
     "get_cosine_with_min_lr_schedule_with_warmup_lr_rate(optimizer, 5, 30, min_lr=1e-3, warmup_lr_rate=0.2)",
     "get_wsd_schedule(optimizer, 5, 10, 35)",
-    "get_wsd_schedule(optimizer, 5, 10, num_stable_steps=7, warmup_type='cosine', decay_type='1-sqrt', min_lr_ratio=.1)",
+    "get_wsd_schedule(optimizer, 5, 10, num_stable_steps=7, "
+    "warmup_type='cosine', decay_type='1-sqrt', min_lr_ratio=.1)",
     "get_wsd_schedule(optimizer, 5, 10, 42, warmup_type='1-sqrt', decay_type='linear')",
     "get_scheduler('cosine', optimizer, num_warmup_steps=3, num_training_steps=40)",
     "get_scheduler(name='constant', optimizer=optimizer, num_warmup_steps=3, num_training_steps=40)",

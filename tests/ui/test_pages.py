@@ -54,6 +54,7 @@ def test_what_a_box_shows_reads_back_as_the_same_stage(kind):
     ("kind", "name", "text", "expected"),
     [
         ("MultiStepLR", "milestones", "10,20", (10, 20)),
+        ("MultiStepLR", "milestones", "0,20", (0, 20)),
         ("MultiStepLR", "milestones", "[1e3; 2e3]", (1000, 2000)),
         ("SWALR", "swa_lr", "0,01", 0.01),
         ("SWALR", "swa_lr", "0.01,0.02", (0.01, 0.02)),

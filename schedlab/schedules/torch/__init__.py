@@ -1,5 +1,6 @@
 """torch's schedulers, modelled step for step on arrays. torch itself is never imported here."""
 
-from schedlab.schedules.torch import chainable, absolute, plateau, containers  # noqa: I001 (the menus' order)
+# In the order of the menus.
+from schedlab.schedules.torch import chainable, annealing, absolute, cycles, plateau, containers  # noqa: I001
 
-__all__ = ["absolute", "chainable", "containers", "plateau"]
+__all__ = ["absolute", "annealing", "chainable", "containers", "cycles", "plateau"]

@@ -32,6 +32,9 @@ class Update:
         return self.offset if self.scale is None else self.scale * (lr - self.pivot) + self.offset
 
 
+UNCHANGED = Update()
+
+
 def _is(numbers: Numbers | None, value: float) -> bool:
     return not isinstance(numbers, np.ndarray) and numbers == value
 

@@ -50,7 +50,7 @@ class TorchStage(Stage):
         """The keyword arguments of the real class, in its order."""
         return {name: value for name, value in self if name != "muted"}
 
-    def construct(self, node: Node, group: Group) -> None:
+    def build(self, node: Node, group: Group) -> None:
         node.base_lr = group.settings.setdefault("initial_lr", group.lr)
         self.initial_step(node, group)
 
@@ -126,4 +126,5 @@ def every(period: float, phase: float, epochs: Floats) -> Any:
 
 
 def rates(value: float | tuple[float, ...], context: Context) -> str:
-    return show(value[context.group % len(value)] if isinstance(value, tuple) and value else value or 0)
+    each = value if isinstance(value, tuple) else (value,)
+    return show(each[context.group % len(each)]) if each else "no rate"

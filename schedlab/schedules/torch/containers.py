@@ -35,7 +35,7 @@ class Container(TorchStage):
                 raise wrong(message, "schedulers", index)
         return self
 
-    def construct(self, node: Node, group: Group) -> None:
+    def build(self, node: Node, group: Group) -> None:
         reason = f"{self.kind} refuses ReduceLROnPlateau, whose step() needs a metric. Step it apart from the others."
         refuse_if(any(isinstance(stage, ReduceLROnPlateau) for stage in self.schedulers), node, reason)
 
@@ -98,8 +98,8 @@ class SequentialLR(InTurn, Container):
     def starts(self, context: Context) -> list[int]:
         return list(accumulate([0, *map(math.ceil, self.milestones)], max))
 
-    def construct(self, node: Node, group: Group) -> None:
-        super().construct(node, group)
+    def build(self, node: Node, group: Group) -> None:
+        super().build(node, group)
         node.last_epoch = 0
         group.reset(node)
         _rewind(node)

@@ -63,7 +63,7 @@ class ReduceLROnPlateau(TorchStage):
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in super().arguments().items() if name != "metric"}
 
-    def construct(self, node: Node, group: Group) -> None:
+    def build(self, node: Node, group: Group) -> None:
         refuse_if(self.factor >= 1, node, f"ReduceLROnPlateau's factor is {self.factor:g}. It must be below 1.")
         group.pick(node, "min_lr")
         node.last_epoch = 0

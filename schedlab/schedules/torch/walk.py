@@ -31,7 +31,7 @@ class Machine:
         try:
             with np.errstate(all="ignore"):
                 for path in order or nodes:
-                    nodes[path].stage.construct(nodes[path], group)
+                    nodes[path].stage.build(nodes[path], group)
         except Raises as raised:
             machine._fail(raised, group.step)
         return machine

@@ -85,7 +85,7 @@ class Comparison:
         return self.same_exception and self.difference <= TOLERANCE
 
 
-def compare(schedule: Schedule, most: int = 1_000_000, progress: Callable[[float], None] | None = None) -> Comparison:
+def compare(schedule: Schedule, most: int = 1_000_000, progress: Callable[[float], object] | None = None) -> Comparison:
     """Step real torch through the run, or its first `most` steps.
 
     An operator's torch groups are each run in real torch; closed forms go through a real LambdaLR.

@@ -218,7 +218,7 @@ def module_text(design: Design, name: str | None = None) -> str:
     body = "\n\n\n".join([*code.definitions, "\n".join(make), *table * bool(others), "\n".join(demo)])
     head = [
         *comment_lines(f"Schedule: {name}", f"Design: {design.title}" if design.title else ""),
-        f'"""Build the optimizer with lr=BASE_LR, and call scheduler.step({metric}) after each {_WHEN[schedule.clock]}.',
+        f'"""Give the optimizer lr=BASE_LR, and call scheduler.step({metric}) after each {_WHEN[schedule.clock]}.',
         "",
         "To resume, build the optimizer and the scheduler first, and then load the state_dict of both.",
         '"""',
@@ -233,7 +233,7 @@ def module_text(design: Design, name: str | None = None) -> str:
 
 
 def partials(schedule: Schedule) -> list[str] | None:
-    """Source for RLlib's `_torch_lr_scheduler_classes`, which is a flat chain. It needs `partial`, `math` and `torch`."""
+    """Source for RLlib's `_torch_lr_scheduler_classes`, a flat chain. It needs `partial`, `math` and `torch`."""
     live, code = schedule.live, Code()
     members = live.children if isinstance(live, ChainedScheduler) else (live,)
     found = [

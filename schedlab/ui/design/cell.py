@@ -37,7 +37,7 @@ def _curve(design: Design, name: str) -> None:
     schedule = design.schedules[name]
     view, reached = st.session_state, ratios(design.run, schedule.clock)
     units = {UNIT_NAMES[unit]: ratio for unit, ratio in reached.items() if ratio != 1 or unit == schedule.clock}
-    unit = view.get(f"{name}.unit") if view.get(f"{name}.unit") in units else UNIT_NAMES[schedule.clock]
+    unit = view[f"{name}.unit"] if view.get(f"{name}.unit") in units else UNIT_NAMES[schedule.clock]
     scale, step_key = units[unit], f"{name}.step"
     if view.get(step_key) is not None and view[step_key] > schedule.length:
         view[step_key] = None

@@ -1,6 +1,7 @@
 """Turns the schedulers that a script builds and steps into schedules, or says what stands in the way."""
 
 import ast
+from itertools import pairwise
 from typing import Any
 
 from schedlab.errors import InputError
@@ -166,7 +167,7 @@ class Assembly:
 
     def plain(self, value: Any, line: int, depth: int = 0) -> Any:
         value = self.script.known(value)
-        self.script.spend(ast.Pass(lineno=line))
+        self.script.spend(ast.Pass(lineno=line), 3)
         if isinstance(value, Scheduler):
             return self.stage(value)
         if isinstance(value, Range) and isinstance(value.count, Doubt):
@@ -184,7 +185,7 @@ class Assembly:
     def schedule(self, root: Scheduler, fields: dict[str, Any]) -> Schedule:
         def place(keys: Keys) -> str:
             scheduler = root
-            for key, following in zip(keys, keys[1:], strict=False):
+            for key, following in pairwise(keys):
                 if key == "schedulers" and isinstance(following, int) and following < len(_members(scheduler)):
                     scheduler = _members(scheduler)[following]
             line = scheduler.line if "stack" in keys else root.optimizer.line

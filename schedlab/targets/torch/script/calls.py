@@ -98,7 +98,7 @@ class Calls(Statements):
             name = function.path
         elif module and not (name in _PASS_THROUGH or name in ("partial", "trange", "SimpleNamespace", "Namespace")):
             return args[0] if name == "prepare" and len(args) == 1 else args if name == "prepare" else None
-        first = args[0] if args else None
+        first: Any = args[0] if args else None
         match name, args:
             case "partial", [_, *rest]:
                 return Partial(first, tuple(rest), keywords)

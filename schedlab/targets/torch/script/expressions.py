@@ -155,9 +155,8 @@ class Expressions:
             case ast.IfExp(test_node, body, orelse):
                 if isinstance(test := self.test(test_node, frame), bool):
                     return self.value(body if test else orelse, frame)
-                return self.either(
-                    test, *self.within(test, lambda: [self.value(n, frame) for n in (body, orelse)]), node
-                )
+                yes, no = self.within(test, lambda: [self.value(side, frame) for side in (body, orelse)])
+                return self.either(test, yes, no, node)
             case ast.Lambda():
                 return self.function(node, frame)
             case ast.ListComp(element, generators) | ast.GeneratorExp(element, generators):
@@ -220,7 +219,9 @@ class Expressions:
         """The items of something to loop over, if they are known and few."""
         value = self.known(value)
         if isinstance(value, Range) and not value.enumerated:
-            if all(isinstance(n, int) for n in (value.count, value.start, value.stride)) and value.count <= MOST_ITEMS:
+            whole = all(isinstance(n, int) for n in (value.count, value.start, value.stride))
+            if whole and value.count <= MOST_ITEMS:
+                self.work += value.count // 50
                 return [value.start + index * value.stride for index in range(value.count)]
         return list(value) if isinstance(value, list | dict) else None
 

@@ -109,7 +109,7 @@ class Script(Calls):
             self.rllib[key] = (self.uncertain(value, node), node)
         super().store(owner, key, value, node)
 
-    def library_call(self, function: Any, args: list[Any], keywords: dict[str, Any], node: ast.AST) -> Any:
+    def library_call(self, function: Any, args: list[Any], keywords: dict[Any, Any], node: ast.AST) -> Any:
         if isinstance(function, Method):
             return self.torch_method(function.owner, function.name, args or [*keywords.values()], node)
         if not isinstance(function, Unknown):
@@ -170,7 +170,8 @@ class Script(Calls):
             return self.optimizer("", None, doubt_in([value]) or refusal(node, "This is not an optimizer."), node)
         if value.name not in self.optimizers:
             asked = Unknown(f"{value.name}.lr" if self.optimizers else "lr")
-            self.optimizers[value.name] = self.optimizer("", *(value.rate or (None, asked)), node)
+            params, rate = value.rate or (None, asked)
+            self.optimizers[value.name] = self.optimizer("", params, rate, node)
         return self.optimizers[value.name]
 
     def formula(self, function: Any, node: ast.AST) -> Any:
@@ -184,7 +185,7 @@ class Script(Calls):
         self.regions = outer
         return result
 
-    def scheduler(self, kind: str, args: list[Any], keywords: dict[str, Any], node: ast.AST) -> Any:
+    def scheduler(self, kind: str, args: list[Any], keywords: dict[Any, Any], node: ast.AST) -> Any:
         names = parameters(kind)
         arguments = dict(zip(names, args, strict=False)) | keywords
         if doubt := doubt_in([keywords.get(None)]):

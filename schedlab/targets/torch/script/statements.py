@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from schedlab.formula import scalar
@@ -127,21 +128,19 @@ class Statements(Expressions):
         """Follow both sides, and leave in doubt what they set. Gives the `return` of one that has it."""
         before = dict(frame.names)
         otherwise = self.compute(lambda tree: ast.UnaryOp(ast.Not(), tree), [test], node)
-        changed, returns = {}, None
+        changed, returns = dict[str, Any](), None
         for region, block in ((test, node.body), (otherwise, node.orelse)):
-            ended = self.within(region, lambda block=block: self.run(block, frame))  # type: ignore[misc]
+            ended = self.within(region, partial(self.run, block, frame))
             returns = ended if ended and ended.how is ast.Return else returns
             self.spend(node, len(before) // 50)
             if not ended or ended.how is not ast.Raise:
                 changed |= {name: value for name, value in frame.names.items() if before.get(name, self) is not value}
             frame.names = dict(before)
         for name, value in changed.items():
-            # Nothing else could stand in the place of a new optimizer or scheduler; their regions tell the doubt.
-            keep = isinstance(value, Unknown) or (isinstance(value, Scheduler | Optimizer) and before.get(name) is None)
-            plain = isinstance(value, Unknown) and not isinstance(before.get(name, value), Unknown)
-            frame.names[name] = (
-                value if keep and not plain else self.within(test, lambda v=value: self.uncertain(v, node))
-            )  # type: ignore[misc]
+            # An unknown thing stays unknown. A new optimizer or scheduler has no rival, and its regions tell the doubt.
+            unknown = isinstance(value, Unknown) and isinstance(before.get(name, value), Unknown)
+            built = isinstance(value, Scheduler | Optimizer) and before.get(name) is None
+            frame.names[name] = value if unknown or built else self.within(test, partial(self.uncertain, value, node))
         return returns
 
     def statement(self, node: ast.stmt, frame: Frame) -> Exit | None:

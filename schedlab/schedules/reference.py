@@ -1,0 +1,45 @@
+"""The stage reference, from the registry: python -m schedlab.schedules.reference docs/stages.md"""
+
+import sys
+from collections.abc import Iterator
+
+from pydantic.fields import FieldInfo
+
+from schedlab.files import write_atomic
+from schedlab.frozen import Frozen
+from schedlab.schedules import STAGES
+
+_HEAD = """# Stage reference
+
+Generated from the registry by `python -m schedlab.schedules.reference docs/stages.md`.
+
+`t` is the stage's own step, `lr` the rate that it finds, and `f` a member's factor. Every stage also takes \
+`muted: true`. [Schedules](schedules.md) says how they combine."""
+_FAMILIES = {"shape": "Closed-form shapes", "operator": "Operators", "torch": "torch schedulers"}
+
+
+def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if field.default is None or field.default == () or isinstance(field.default, Frozen):
+        return ""
+    return f"`{str(field.default).lower() if isinstance(field.default, bool) else field.default}`"
+
+
+def _parts() -> Iterator[str]:
+    yield _HEAD
+    for family, title in _FAMILIES.items():
+        yield f"## {title}"
+        for stage in (stage for stage in STAGES.values() if stage.family == family):
+            yield f"### {stage.kind}\n\n{stage.summary()}\n\n`{stage.formula}`"
+            fields = {name: field for name, field in stage.model_fields.items() if name != "muted"}
+            rows = [f"| `{name}` | {_default(field)} | {field.description} |" for name, field in fields.items()]
+            yield "\n".join(["| Field | Default | Meaning |", "| --- | --- | --- |", *rows])
+
+
+def reference() -> str:
+    return "\n\n".join(_parts()) + "\n"
+
+
+if __name__ == "__main__":
+    write_atomic(sys.argv[1], reference())
