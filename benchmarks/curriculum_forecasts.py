@@ -25,7 +25,7 @@ Bands = dict[tuple[str, int], tuple[float, float, float]]
 
 SAMPLES = ("one_parameter", "two_parameters", "one_parameter_stricter")
 HELD_OUT = ("steep", "steep_stricter", "gentle", "gentle_looser")
-"""Not looked at while the model was chosen."""
+"""They played no part in choosing the model."""
 PAIRS = (
     ("one_parameter", "one_parameter_stricter"),
     ("base", "one_parameter_stricter"),

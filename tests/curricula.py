@@ -75,7 +75,7 @@ def random_case(seed, behaviors=("A", "B")):
         return {
             "behavior": str(rng.choice([*names, *names, *names, "Missing"])),
             "measure": "progress" if progress else "reward",
-            "threshold": round(rng.uniform(0, 1), int(rng.choice([1, 3]))) + (0 if progress else offset),
+            "threshold": round(rng.uniform(0, 1) + (0 if progress else offset), int(rng.choice([1, 3]))),
             "min_lesson_length": int(rng.choice([0, 1, 2, 5, 10, 40, 700])),
             "signal_smoothing": bool(rng.random() < 0.6),
         }

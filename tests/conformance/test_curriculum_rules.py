@@ -9,7 +9,7 @@ from tests.curricula import events_of, for_mlagents, random_case, replay
 
 
 def test_random_curricula_change_where_the_real_manager_does():
-    cases = [random_case(seed) for seed in range(int(os.environ.get("SCHEDLAB_CURRICULA", 600)))]
+    cases = [random_case(seed) for seed in range(600)]
     sent = [
         {"parameters": for_mlagents(parameters), "max_steps": max_steps, "events": events_of(episodes, looks)}
         for parameters, episodes, max_steps, looks in cases

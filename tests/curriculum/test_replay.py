@@ -20,12 +20,12 @@ def test_smoothing_starts_at_zero_so_minus_one_passes_minus_point_eight():
     assert steps_of(lessons(-0.8, min_lesson_length=5, signal_smoothing=False), [-1] * 20) == []
 
 
-@pytest.mark.parametrize(("rules", "steps"), zip(RULES, ([], [], [3]), strict=True))
+@pytest.mark.parametrize(("rules", "steps"), list(zip(RULES, ([], [], [3]), strict=True)))
 def test_only_the_lesson_controller_passes_at_the_threshold(rules, steps):
     assert steps_of(lessons(0.1, min_lesson_length=3, signal_smoothing=False), [0.1] * 2000, rules) == steps
 
 
-@pytest.mark.parametrize(("rules", "steps"), zip(RULES, ([1], [], []), strict=True))
+@pytest.mark.parametrize(("rules", "steps"), list(zip(RULES, ([1], [], []), strict=True)))
 def test_the_older_rules_skip_a_measure_of_zero_and_keep_no_rewards_without_a_gate(rules, steps):
     assert steps_of(lessons(-1, min_lesson_length=1), [0] * 9, rules) == steps
     assert steps_of(lessons(0.5), [1] * 9, rules) == steps
