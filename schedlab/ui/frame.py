@@ -58,8 +58,11 @@ def show(name: str) -> None:
     """Run a page. It also works when Streamlit has skipped app.py, as it does for a deep link into a fresh server."""
     if not st.session_state.pop("navigated", False):
         _navigation()
-        st.rerun()  # Through app.py this time: inputs drawn now would get other ids, and lose their values.
+        if "rerouted" not in st.session_state:
+            st.session_state.rerouted = True
+            st.rerun()  # Through app.py this time: inputs drawn now would get other ids, and lose their values.
     st.set_page_config(page_title=f"{PAGES[name]} · schedlab", page_icon="📉", layout="wide")
+    st.session_state.page = name
     opening.open_from_command_line()
     if (wanted := st.session_state.pop("next_page", name)) != name:
         st.switch_page(_page(wanted))

@@ -9,12 +9,14 @@ import streamlit as st
 from schedlab import files, limits
 from schedlab.bundle import OPEN_VARIABLE
 from schedlab.errors import InputError
-from schedlab.targets import ReadOptions, import_bytes
+from schedlab.targets import Imported, ReadOptions, import_bytes
 from schedlab.targets.torch.script.values import LENGTH, NeedsValues
 from schedlab.ui import state, text
 from schedlab.ui.state import Upload
 
 _HEAD = 1 << 16
+_MOST_MESSAGES = 6
+_RUN_CONFIG = "configuration.yaml"
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,8 @@ class Opening:
     options: ReadOptions = field(default_factory=ReadOptions)
     questions: dict[str, str] = field(default_factory=dict)
     """Every name that was asked for, with its suggestion."""
-    waiting: bool = False
-    messages: tuple[str, ...] = ()
-    variants: tuple[str, ...] = ()
+    imported: Imported | None = None
+    """None while it waits."""
 
 
 def _read(opening: Opening) -> None:
@@ -36,19 +37,33 @@ def _read(opening: Opening) -> None:
     try:
         imported = import_bytes(opening.data, opening.name, opening.options)
     except NeedsValues as error:
-        space.kept["opening"] = replace(opening, questions=opening.questions | error.names, waiting=True)
+        space.kept["opening"] = replace(opening, questions=opening.questions | error.names, imported=None)
     except InputError as error:
         state.report(error)
     else:
         state.change(lambda _: imported.design)
-        space.kept["opening"] = replace(opening, waiting=False, messages=imported.messages, variants=imported.variants)
+        space.kept["opening"] = replace(opening, imported=imported)
         st.session_state.opened = st.session_state.get("opened", 0) + 1
         if not imported.design.schedules and imported.design.curriculum:
             state.go_to("curriculum")
+        elif st.session_state.page not in ("curriculum", "export"):
+            state.go_to("design")
+
+
+def _run_config(logs: Sequence[Upload]) -> list[Upload]:
+    """The configuration.yaml in a zipped run. What is wrong with a zip is told when its logs are read."""
+    from schedlab.traces.files import from_uploads
+
+    try:
+        found = [file for file in from_uploads(logs) if file.path.name == _RUN_CONFIG]
+        return [(_RUN_CONFIG, found[0].read(limits.CONFIG_BYTES + 1))] if len(found) == 1 else []
+    except InputError:
+        return []
 
 
 def open_files(uploads: Sequence[Upload]) -> None:
     from schedlab.traces import is_log
+    from schedlab.ui.curriculum import rewards
 
     logs = [upload for upload in uploads if is_log(upload[0], upload[1][:_HEAD])]
     others = [upload for upload in uploads if upload not in logs]
@@ -56,10 +71,12 @@ def open_files(uploads: Sequence[Upload]) -> None:
         names = ", ".join(name for name, _ in others[:5])
         state.report(InputError(names, "Only one design, config or script can be open.", "Choose one, with any logs."))
         return
+    if not others and state.design().curriculum is None:
+        others = _run_config(logs)
     if others:
         _read(Opening(*others[0]))
     if logs:
-        state.workspace().logs = tuple(logs)
+        rewards.take(tuple(logs))
         state.go_to("curriculum")
 
 
@@ -76,7 +93,7 @@ def open_from_command_line() -> None:
         from schedlab.traces.files import from_path
 
         found = from_path(path)
-        chosen = [file for file in found if file.path.name == "configuration.yaml"][:1]
+        chosen = [file for file in found if file.path.name == _RUN_CONFIG][:1]
         chosen += [file for file in found if is_log(file.name, file.head)]
         if not chosen:
             raise InputError(path, "The folder holds no log and no configuration.yaml.", "Choose a run's folder.")
@@ -119,34 +136,36 @@ def button() -> None:
 
 
 def panel() -> None:
-    """What the last Open has to ask or to say."""
+    """What the last Open has to ask, or has to say until the design is changed."""
     kept = state.workspace().kept
     opening: Opening | None = kept.get("opening")
-    if opening is None or not (opening.waiting or opening.messages or opening.variants):
+    if opening is None:
         return
-    with st.container(border=True, gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            title = f"To read {opening.name}, schedlab needs" if opening.waiting else f"Opened {opening.name}"
-            st.markdown(f"**{text.plain(title)}**", width="stretch")
-            st.button("Cancel" if opening.waiting else "Close", type="tertiary", on_click=kept.pop, args=("opening",))
-        if opening.waiting:
+    if (imported := opening.imported) is None:
+        with st.container(border=True, gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(f"**To read {text.plain(opening.name)}, schedlab needs**", width="stretch")
+                st.button("Cancel", type="tertiary", on_click=kept.pop, args=("opening", None))
             _ask(opening)
-            return
-        for message in opening.messages[:8]:
-            st.caption(text.plain(message))
-        if len(opening.messages) > 8:
-            st.caption(f"And {len(opening.messages) - 8} more notes, which `schedlab import` lists.")
-        if opening.variants:
-            origin = state.design().origin
-            st.selectbox(
-                "The file holds several runs. Show",
-                opening.variants,
-                opening.variants.index(origin.variant) if origin and origin.variant in opening.variants else 0,
-                key="open.variant",
-                on_change=lambda: _read(
-                    replace(opening, options=replace(opening.options, variant=st.session_state["open.variant"]))
-                ),
-            )
+    elif (imported.messages or imported.variants) and imported.design == state.design():
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            more = len(imported.messages) - _MOST_MESSAGES
+            rest = [f"And {more} more notes, which 'schedlab import' lists."] * (more > 0)
+            st.caption(text.plain(" ".join([*imported.messages[:_MOST_MESSAGES], *rest])), width="stretch")
+            if imported.variants:
+                _choose_variant(opening, imported)
+            st.button("Close", type="tertiary", on_click=kept.pop, args=("opening", None))
+
+
+def _choose_variant(opening: Opening, imported: Imported) -> None:
+    def chosen() -> None:
+        _read(replace(opening, options=replace(opening.options, variant=st.session_state["open.variant"])))
+
+    origin = imported.design.origin
+    st.session_state["open.variant"] = origin.variant if origin else None
+    st.selectbox(
+        "Variant", imported.variants, key="open.variant", on_change=chosen, label_visibility="collapsed", width=380
+    )
 
 
 def _ask(opening: Opening) -> None:

@@ -33,6 +33,12 @@ def test_every_page_runs(page, design):
     assert design is not None or not app.error
 
 
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_script_stands_alone(page):
+    app = AppTest.from_file(str(ROOT / "pages" / f"{page}.py"), default_timeout=120).run()
+    assert not app.exception and "Undo" in [button.label for button in app.button]
+
+
 @pytest.mark.parametrize("kind", STAGES)
 def test_every_stage_has_a_form(kind):
     stage = new_stage(kind, Context(100, 0.1))

@@ -61,12 +61,13 @@ def _results(design: Design, trace: Trace | None) -> Forecast | None:
     def clicked(x: float) -> None:
         st.session_state[_STEP] = max(round(x), 0)
 
+    with st.container():  # Always there, so that the chart keeps its place and its zoom.
+        for sentence in why_stuck(forecast):
+            st.warning(text.plain(sentence), icon=":material/pause_circle:")
     key = f"curriculum.chart.{st.session_state.get('opened', 0)}.{forecast.plan.horizon}"
     chart.show(forecast_figure(design, forecast, trace), key, name="curriculum", on_click=clicked)
     example = "These lessons are an example, and join your design when you edit them. " * (design != state.design())
     st.caption(text.plain(f"{example}{forecast.basis} {' '.join(map(shown.in_app_words, forecast.notes))}"))
-    for sentence in why_stuck(forecast):
-        st.warning(text.plain(sentence), icon=":material/pause_circle:")
     _changes(forecast)
     step = st.number_input(
         "Why hasn't it advanced?", 0, None, None, key=_STEP, placeholder="Type a step, or click the chart", width=320

@@ -30,7 +30,7 @@ def _choose(option: str, key: str) -> None:
     shown.set_option("reading", (state.workspace().logs, replace(_reading(), **{option: st.session_state[key]})))
 
 
-def _take(logs: tuple[Upload, ...]) -> None:
+def take(logs: tuple[Upload, ...]) -> None:
     shown.set_option(
         "earlier", state.workspace().logs if shown.option("readable", False) else shown.option("earlier", ())
     )
@@ -54,7 +54,7 @@ def read() -> Trace | None:
             if reading != _ANYTHING:
                 st.button("Undo my choices", on_click=shown.set_option, args=("reading", ((), _ANYTHING)))
             if earlier := shown.option("earlier", ()):
-                st.button("Back to the earlier log", on_click=_take, args=(earlier,))
+                st.button("Back to the earlier log", on_click=take, args=(earlier,))
         return None
     shown.set_option("readable", True)
     for note in trace.notes:
@@ -69,12 +69,12 @@ def upload() -> None:
     logs, turn = state.workspace().logs, st.session_state.get("log.turn", 0)
 
     def uploaded(key: str) -> None:
-        _take(tuple((file.name, file.getvalue()) for file in st.session_state[key]))
+        take(tuple((file.name, file.getvalue()) for file in st.session_state[key]))
         st.session_state["log.turn"] = turn + 1  # A new key empties the uploader.
         st.session_state["log.popover"] = False
 
     def pasted() -> None:
-        _take((("pasted numbers", st.session_state["log.text"].encode(errors="replace")),))
+        take((("pasted numbers", st.session_state["log.text"].encode(errors="replace")),))
         st.session_state["log.popover"] = False
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -95,7 +95,7 @@ def upload() -> None:
                 st.text_area("Or paste rewards", key="log.text", placeholder="0.1 0.4 0.3 0.7 …", height=80)
                 st.form_submit_button("Read them", on_click=pasted)
         if logs:
-            st.button("Remove the log", type="tertiary", on_click=_take, args=((),))
+            st.button("Remove the log", type="tertiary", on_click=take, args=((),))
             st.caption(text.plain(logs[0][0][-40:] if len(logs) == 1 else f"{len(logs)} files"), width="content")
 
 
