@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from typing import get_args
+from functools import partial
 
 import numpy as np
 
-from schedlab.analysis.clocks import counted_in
+from schedlab.analysis.clocks import ratios
 from schedlab.analysis.resume import resumed
 from schedlab.analysis.stack_checks import cosine_rebound, schedule_unfinished, stage_inert, torch_raises
 from schedlab.analysis.subject import Subject
 from schedlab.design.findings import Finding, Fix
 from schedlab.errors import InputError
 from schedlab.numerals import percent, show
-from schedlab.schedules import Run
+from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure, Unit
 from schedlab.schedules.editing import rescaled
 from schedlab.schedules.torch.chainable import ExponentialLR
@@ -22,6 +22,7 @@ from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 _NOTHING = 0.999e-3
 """Of the peak. Three drops by 0.1 are a usual recipe, and stay just above it."""
 _MUCH = 1 / 3
+_WALKED = 10**6
 _RATE = re.compile(r"learning.?rate|(?<![a-z])lr(?![a-z])", re.IGNORECASE)
 _CAUSES = {
     "both": "the scheduler is built after the optimizer's state is loaded, so its first step acts on the loaded rate",
@@ -81,24 +82,31 @@ def clock_mismatch(subject: Subject, run: Run) -> Iterator[Finding]:
         return
     end, values = schedule.live.span(schedule.context()), subject.curve.values
     decays = len(values) > 0 and values[-1] < subject.curve.peak / 2
-    for unit in get_args(Unit):
-        try:
-            meant, ratio = counted_in(schedule, run, unit)
-        except InputError:
-            continue
-        # The lengths would fit the run if they were counted in `unit`, and as it is they do not.
-        rushed = ratio < 0.2 and decays and end is not None and meant.length / 2 <= end <= meant.length
-        if not 2 / 3 < ratio < 1.5 and (rushed or _symptoms(subject)) and not _symptoms(Subject(subject.name, meant)):
+    for unit, ratio in ratios(run, schedule.clock).items():
+        length = max(1, round(schedule.length * ratio))
+        rushed = ratio < 0.2 and decays and end is not None and length / 2 <= end <= length
+        if not 2 / 3 < ratio < 1.5 and (rushed or _symptoms(subject)) and _fits(subject, length):
             message = (
-                f"The lengths fit a run of {meant.length:,} {UNIT_NAMES[unit]}, but step() is called for each of "
+                f"The lengths fit a run of {length:,} {UNIT_NAMES[unit]}, but step() is called for each of "
                 f"{schedule.length:,} {clock}. So the schedule runs {_speed(1 / ratio)}. Write the lengths in {clock}."
             )
-            fix = subject.fix(
-                f"Convert the lengths to {clock}",
-                lambda s: s.replace(stack=rescaled(s.stack, 1 / ratio)),  # noqa: B023
-            )
-            yield subject.finding("clock-mismatch", message, min(meant.length, schedule.length), fix)
+            fix = subject.fix(f"Convert the lengths to {clock}", partial(_rescaled, ratio=1 / ratio))
+            yield subject.finding("clock-mismatch", message, min(length, schedule.length), fix)
             return
+
+
+def _rescaled(schedule: Schedule, ratio: float) -> Schedule:
+    return schedule.replace(stack=rescaled(schedule.stack, ratio))
+
+
+def _fits(subject: Subject, length: int) -> bool:
+    """Whether the stack would be sound in a run of `length` steps. For a long one, the stack is shrunk instead."""
+    schedule = subject.schedule.replace(resume=None)
+    try:
+        other = schedule.replace(length=length) if length <= _WALKED else _rescaled(schedule, schedule.length / length)
+    except InputError:
+        return False
+    return not _symptoms(Subject(subject.name, other))
 
 
 def _speed(times: float) -> str:

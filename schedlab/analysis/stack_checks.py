@@ -163,12 +163,8 @@ def schedule_unfinished(subject: Subject) -> Iterator[Finding]:
                 )
                 yield subject.finding("schedule-unfinished", message, length)
         elif not stage.children and (span := _planned_end(subject, stage, steps)) > steps:
-            now, end = (
-                alone(subject.schedule, stage, 0, steps).values[-1:],
-                stage.factors(np.array([span + 0.0]), context),
-            )
-            rising = len(now) and end[0] * context.base > now[0] * (1 + 1e-9)
-            if len(now) and (rising or (steps < _DECAY_DONE * span and end[0] * context.base != now[0])):
+            heading = _heading(subject, stage, steps, span)
+            if (rising := heading > 0) or (heading < 0 and steps < _DECAY_DONE * span):
                 fix = None if rising else _fit_to_run(subject, turn)
                 message = (
                     f"The run ends at step {length:,}, {percent(steps / span)} of the way through {name}, which needs "
@@ -177,6 +173,18 @@ def schedule_unfinished(subject: Subject) -> Iterator[Finding]:
                 )
                 cure = "Shorten the stage, or lengthen the run."
                 yield subject.finding("schedule-unfinished", _with_cure(message, fix, cure), length, fix)
+
+
+def _heading(subject: Subject, stage: Stage, steps: int, span: int) -> float:
+    """Above 0 if the stage is cut off on its way up, and below 0 on its way down."""
+    if stage.closed_form:
+        now, end = stage.factors(np.array([steps, span], dtype=float), subject.schedule.context())
+        return end - now
+    if isinstance(stage, ConstantLR):
+        return 1 - stage.factor
+    # A torch stage would have to be walked to its end, however far that is, so its last stride has to tell.
+    last = alone(subject.schedule, stage, 0, steps).values[-2:]
+    return np.diff(last).sum()
 
 
 def _planned_end(subject: Subject, stage: Stage, steps: int) -> int:

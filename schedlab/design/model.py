@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from schedlab import limits
 from schedlab.curriculum.model import Curriculum
@@ -40,7 +40,13 @@ def _to_notes(notes: Any) -> Any:
     return [{"text": n} if isinstance(n, str) else n for n in notes] if isinstance(notes, list) else notes
 
 
-Schedules = Annotated[dict[Name, Schedule], Field(max_length=limits.SCHEDULES)]
+def _few_enough(schedules: Any) -> Any:
+    if isinstance(schedules, dict) and len(schedules) > limits.SCHEDULES:
+        raise ValueError(f"There are more than the limit of {limits.SCHEDULES} schedules. Split the design.")
+    return schedules
+
+
+Schedules = Annotated[dict[Name, Schedule], BeforeValidator(_few_enough)]
 
 
 class Design(Frozen, Shown):

@@ -239,7 +239,7 @@ class Repeat(Operator):
         first, last = self.cycle_of(np.array([low, high], dtype=float), context)
         begin, end = self.locate(np.array([low, high], dtype=float), context)[1] if first == last else (0, period)
         inner = self.stage.marks(begin, end, context)
-        inner = np.unique(np.append(inner[inner < period], 0))
+        inner = np.unique(np.append(inner[(inner < period) & (inner <= end)], 0))
         cycles = spread(first, last, most=2000)
         if len(inner) * len(cycles) > 8000:
             inner = np.union1d(inner, np.maximum(inner - 1, 0))

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from schedlab import limits
 from schedlab.errors import InputError
 from schedlab.frozen import Frozen, Name, Number, PositiveCount, wrong
 from schedlab.schedules.clocks import Clock, Unit
 from schedlab.schedules.shapes import Constant
-from schedlab.schedules.stage import BLOCK, AnyStage, Context, Floats, Stage
+from schedlab.schedules.stage import BLOCK, AnyStage, Context, Floats, Stage, kind_named
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
@@ -22,6 +22,9 @@ from schedlab.schedules.torch.walk import walker
 from schedlab.shown import Shown
 
 Restores = Literal["both", "optimizer", "scheduler", "nothing", "rllib"]
+_TOO_MANY = f"The stack is past the limit of {limits.STAGES} stages, nested {limits.STAGE_DEPTH} deep. Simplify it."
+_NAMES_PER_STAGE = 2
+"""An argument can be spelt like a stage: `interpolation: linear`."""
 
 
 class Resume(Frozen):
@@ -47,12 +50,24 @@ class Schedule(Frozen, Shown):
     resume: Resume | None = None
     stack: AnyStage = Constant()
 
+    @field_validator("stack", mode="before")
+    @classmethod
+    def _few_enough(cls, stack: Any) -> Any:
+        """Counted before any is built. Stages inside functions count too."""
+        waiting, count = [stack], 0
+        while waiting and count <= _NAMES_PER_STAGE * limits.STAGES:
+            if isinstance(item := waiting.pop(), dict | list | tuple):
+                waiting += [*item, *item.values()] if isinstance(item, dict) else item
+            count += isinstance(item, str) and kind_named(item) is not None
+        if count > _NAMES_PER_STAGE * limits.STAGES:
+            raise wrong(_TOO_MANY)
+        return stack
+
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
         stages = list(self.stack.walk())
         if len(stages) > limits.STAGES or max(len(path) for path, _ in stages) >= limits.STAGE_DEPTH:
-            limit = f"{limits.STAGES} stages, nested {limits.STAGE_DEPTH} deep"
-            raise wrong(f"The stack is past the limit of {limit}. Simplify it, or use 'piecewise'.", "stack")
+            raise wrong(_TOO_MANY, "stack")
         if self.stack.closed_form:
             return self
         if min(self.bases) <= 0:

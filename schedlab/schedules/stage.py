@@ -147,6 +147,16 @@ def _named(kind: str) -> TypeAdapter[dict[str, Stage]]:
     return TypeAdapter(dict[str, STAGES[kind]])  # type: ignore[valid-type]
 
 
+def kind_named(name: object) -> str | None:
+    return _spellings(len(STAGES)).get(str(name).lower())
+
+
+@cache
+def _spellings(registered: int) -> dict[str, str]:
+    """Made anew when more stages have been registered."""
+    return {kind.lower(): kind for kind in STAGES}
+
+
 def parse_stage(data: Any) -> Stage:
     if isinstance(data, Stage):
         return data
@@ -158,7 +168,7 @@ def parse_stage(data: Any) -> Stage:
             "Indent its fields under its name, and put several stages in 'multiply' or 'sequence'."
         )
     [(name, fields)] = data.items()
-    kind = {kind.lower(): kind for kind in STAGES}.get(str(name).lower())
+    kind = kind_named(name)
     if kind is None:
         raise wrong(f"Unknown stage {quoted(name)}. {suggestion(name, STAGES)}", str(name))
     return _named(kind).validate_python({kind: {} if fields is None else fields})[kind]

@@ -19,6 +19,10 @@ from schedlab.ui.state import Upload
 _SAMPLE = EXAMPLES / "logged_rate.csv"
 
 
+def _at_most(error: float) -> str:
+    return percent(max(error, 1e-5))
+
+
 def _read(files: list[Upload]) -> None:
     try:
         if files:
@@ -64,7 +68,7 @@ def render() -> None:
         index = st.selectbox(
             "Shape",
             range(len(fits)),
-            format_func=lambda i: f"{fits[i].name} · {fits[i].numbers} numbers · {percent(fits[i].error)}",
+            format_func=lambda i: f"{fits[i].name} · {fits[i].numbers} numbers · {_at_most(fits[i].error)}",
         )
     with left:
         _result(name, series, fits[index], clock, tolerance)
@@ -77,7 +81,7 @@ def _result(name: str, series: Series, found: Fit, clock: Clock, tolerance: floa
     tell = st.success if found.error <= tolerance else st.warning
     tell(
         f"**{text.plain(found.name)}** follows the {len(series.steps):,} points of {text.plain(name)} to within "
-        f"{percent(found.error)} of the peak. The largest error is at step {found.at:,}."
+        f"{_at_most(found.error)} of the peak. The largest error is at step {found.at:,}."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         design = state.design().with_schedule(LEARNING_RATE, schedule)

@@ -27,6 +27,7 @@ _TO_TOP = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
 _STYLE = """<style>
 [data-testid="stElementContainer"]:has(script) { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4rem min(2rem, 3vw) 3rem; }
+[data-testid="stTable"] p { white-space: nowrap; }
 @media (min-width: 641px) {
   [data-testid="stColumn"]:has([class*="st-key-beside"]) { position: sticky; top: 4rem; align-self: flex-start; }
 }

@@ -39,6 +39,8 @@ MISTAKES = [
     ("clock-mismatch", design(cosine(10), 10, clock="epochs", stepped_on="batches", run=EPOCHS), "after 0.1 of", True),
     ("clock-mismatch", design(cosine(400), stepped_on="epochs"), "dataset_size", True),
     ("schedule-unfinished", design(WARM, 15), "75% of the way", False),
+    ("schedule-unfinished", design({"LinearLR": {"total_iters": 10**12}}), "1,000,000,000,000 steps", False),
+    ("clock-mismatch", design(cosine(4 * 10**7), run={"steps_per_update": 10**5}), "100,000 times too slowly", True),
     ("schedule-unfinished", design(cosine(4000)), "10% of the way", True),
     ("schedule-unfinished", design({"linear": {"length": 2000}}), "stops at 0.08", True),
     ("schedule-unfinished", design({"MultiStepLR": {"milestones": [100, 500]}}), "step 500", False),

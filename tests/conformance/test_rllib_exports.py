@@ -17,6 +17,8 @@ from ray.rllib.utils.replay_buffers import MultiAgentPrioritizedReplayBuffer
 from ray.rllib.utils.schedules.scheduler import Scheduler
 from ray.tune.registry import get_trainable_cls
 
+from schedlab.analysis.resume import resumed
+from schedlab.schedules.schedule import Resume
 from schedlab.targets import Tolerance, check_origin
 from schedlab.targets.rllib.keys import RETIRED, known_keys, renamed
 from schedlab.targets.rllib.settings import ALGORITHMS, OFF_POLICY, ON_POLICY, STACK_FLAGS
@@ -217,6 +219,22 @@ def test_ppo_from_python_with_chained_torch_schedulers(tmp_path, updates):
     assert "_torch_lr_scheduler_classes" in result.text
     run_script(tmp_path, result)
     assert [row["default_optimizer"] for row in updates] == pytest.approx(CHAIN_VALUES[:20], rel=1e-9, abs=0)
+
+
+def test_a_restore_starts_torch_schedulers_again_on_the_saved_rate(tmp_path, updates):
+    warm_up = chain(run=QUICK).schedules["learning_rate"].replace(stack={"LinearLR": {"total_iters": 6}})
+    (tmp_path / "script.py").write_bytes(export(design(warm_up, run=QUICK), "rllib-python").content)
+    config = runpy.run_path(str(tmp_path / "script.py"))["make_config"]().update_from_dict(SMALL)
+    for restore in (False, True):
+        algo = config.build_algo()
+        if restore:
+            algo.restore_from_path(str(tmp_path / "checkpoint"))
+        for _ in range(4):
+            algo.train()
+        algo.save_to_path(str(tmp_path / "checkpoint"))
+        algo.stop()
+    drawn = resumed(warm_up, Resume(at=4, restores="rllib")).curve.values
+    assert [row["default_optimizer"] for row in updates[4:]] == pytest.approx(drawn[:4], rel=1e-6)
 
 
 @pytest.mark.parametrize("algorithm", ["IMPALA", "DQN"])

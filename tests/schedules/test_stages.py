@@ -124,6 +124,8 @@ def test_bounds_hold_every_value():
     ("fields", "words"),
     [
         ({"stack": {"multiply": {"stages": ["linear"] * 200}}}, "limit of 200 stages"),
+        ({"stack": {"LambdaLR": {"lr_lambda": {"multiply": {"stages": ["linear"] * 900}}}}}, "limit of 200 stages"),
+        ({"stack": {"LambdaLR": {"lr_lambda": ["1"] * 101}}}, "limit of 100"),
         ({"length": 10**13}, "1000000000000"),
         ({"length": 10**10, "stack": CHAIN}, "limit is 1,000,000,000"),
         ({"length": 10**7, "stack": "ReduceLROnPlateau"}, "limit is 1,000,000 "),

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator
 
+from schedlab import limits
 from schedlab.formula import Formula
 from schedlab.schedules.shapes import Constant
 from schedlab.schedules.stage import Context, Floats, Stage, dump_stage, parse_stage
@@ -25,6 +26,8 @@ def _to_function(value: Any) -> Function:
 
 
 def _to_functions(value: Any) -> Function | tuple[Function, ...]:
+    if isinstance(value, list | tuple) and len(value) > limits.GROUPS:
+        raise ValueError(f"There are more than the limit of {limits.GROUPS} parameter groups. Give one function.")
     return tuple(map(_to_function, value)) if isinstance(value, list | tuple) else _to_function(value)
 
 
