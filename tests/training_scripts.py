@@ -53,6 +53,17 @@ optimizer = torch.optim.Adam(model.parameters())
 scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lr_lambda=drops)
 """
     + LOOP,
+    "bisect, clip and a group that is added": """
+import bisect, torch
+import numpy as np
+optimizer = torch.optim.SGD([model.weight], lr=0.1)
+optimizer.add_param_group({"params": [model.bias], "lr": 0.3})
+rule = lambda t: 0.5 ** bisect.bisect_right([10, 25], t) * np.clip(t / 4, 0.2, 1)
+scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, rule)
+if not isinstance(scheduler, (torch.optim.lr_scheduler.OneCycleLR,)):
+    args.epochs = 5
+"""
+    + LOOP,
     "groups, each with a lambda": """
 import torch
 optimizer = torch.optim.SGD([{"params": [model.weight]}, {"params": [model.bias], "lr": 0.5}], lr=0.1)

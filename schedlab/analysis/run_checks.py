@@ -36,10 +36,11 @@ _CAUSES = {
 def value_collapse(subject: Subject) -> Iterator[Finding]:
     """Only for learning rates: an entropy bonus or an exploration rate may well be meant to end at 0."""
     schedule, curve = subject.schedule, subject.curve
-    if len(curve.steps) and not np.isfinite(curve.values).all():
+    if not np.isfinite(curve.values).all():
         step = curve.steps[np.isfinite(curve.values).argmin()]
         message = f"The value grows past what a float can hold by step {step:,.0f}. Lower the factor that is above 1."
         yield subject.finding("value-overflow", message, step, severity="error")
+        return
     is_rate = _RATE.search(subject.name) or not schedule.live.closed_form
     if not is_rate or len(curve.steps) < 2 or any(isinstance(t.stage, ReduceLROnPlateau) for t in subject.turns):
         return
@@ -47,7 +48,10 @@ def value_collapse(subject: Subject) -> Iterator[Finding]:
         step = curve.steps[negative.argmax()]
         message = f"The rate is below 0 from step {step:,.0f}, so training climbs the loss. Give it a floor of 0."
         yield subject.finding("value-negative", message, step)
-    low = np.abs(curve.values) <= _NOTHING * curve.peak
+    if np.abs(curve.values).argmax() == len(curve.values) - 1 and curve.peak > max(10, 1000 * schedule.base):
+        message = f"The rate grows to {show(curve.peak)}, and training will diverge. Lower the factor that is above 1."
+        yield subject.finding("value-overflow", message, curve.steps[-1])
+    low = (np.abs(curve.values) <= _NOTHING * curve.peak) & (curve.steps >= curve.steps[np.abs(curve.values).argmax()])
     share = np.diff(curve.steps)[low[1:] & low[:-1]].sum() / schedule.length
     if share >= _MUCH:
         step = curve.steps[(low[1:] & low[:-1]).argmax()]

@@ -41,6 +41,9 @@ def load(
     """Open FILE. What the import assumed or left out goes to stderr."""
     from schedlab.targets import ReadOptions, import_file
 
+    if file.is_dir() or file.suffix.lower() == ".zip":
+        mend = "Give the run's configuration.yaml as FILE, and this with --trace."
+        raise InputError(str(file), "FILE must be one design, config or script.", mend)
     given = {}
     for pair in values or ():
         name, equals, value = pair.rpartition("=")

@@ -1,6 +1,7 @@
 """The commands that look at a design: curve, explain, check and report."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from schedlab.cli.options import File, Param, RunLength, Values, Variant, count, load
+from schedlab.errors import InputError
 
 
 def curve(
@@ -24,6 +26,8 @@ def curve(
     design = load(file, values, length, variant)
     name = design.schedule_name(param)
     schedule = design.schedules[name]
+    if at and re.search(r",0\d", at):
+        raise InputError("--at", "Its commas separate steps.", "Write thousands without them: 1000,2000.")
     steps = None if at is None else [count(step, "--at") for step in at.split(",") if step.strip()]
     sys.stdout.writelines(curve_lines(name, schedule, steps))
     if failure := schedule.failure(max(steps) if steps else None):

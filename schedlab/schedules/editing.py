@@ -125,12 +125,13 @@ def added(stage: Stage, member: Stage, context: Context) -> Stage:
     return grouped(members, True, context, torch=torch, starts=starts).replace(muted=stage.muted)
 
 
-def warmed_up(stage: Stage, context: Context) -> Stage:
-    """The stage with a linear warm-up over the first 5% of the run, at the same time as all that it does."""
-    warm_up: Stage = Linear(start=0, end=1, length="5%" if context.length >= 20 else 1)
+def warmed_up(stage: Stage, least: int, context: Context) -> Stage:
+    """The stage with a linear warm-up at the same time as all that it does: 5% of the run, or `least` steps."""
+    steps = max(context.steps("5%"), min(least, context.length // 2), 1)
+    warm_up: Stage = Linear(start=0, end=1, length="5%" if steps == context.steps("5%") else steps)
     # In a chain, LinearLR is a clean factor only on members that just multiply.
     if all(isinstance(member, ChainedScheduler | Geometric | Timed) for _, member in stage.walk()):
-        warm_up = LinearLR(start_factor=0.01, total_iters=max(1, context.steps("5%")))
+        warm_up = LinearLR(start_factor=0.01, total_iters=steps)
     fits = isinstance(stage, Multiply) or (isinstance(stage, ChainedScheduler) and warm_up.family == "torch")
     if fits and not stage.muted:
         return stage.with_children([warm_up, *stage.children])

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from math import ceil, log
+from operator import mul
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -206,7 +208,7 @@ class Repeat(Operator):
     def cycle_of(self, steps: Floats, context: Context) -> Floats:
         if self.stretch == 1:
             return steps // self.period(context)
-        return np.searchsorted(_cycle_starts(self.period(context), self.stretch), steps, side="right") - 1.0
+        return np.searchsorted(_cycle_starts(self.period(context), self.stretch), steps, side="right").astype(float) - 1
 
     def start_of(self, cycles: Floats, context: Context) -> Floats:
         if self.stretch == 1:
@@ -258,8 +260,8 @@ class Repeat(Operator):
 @lru_cache(maxsize=32)
 def _cycle_starts(period: int, stretch: float) -> Floats:
     count = ceil(log(limits.STEPS) / log(stretch)) + 3
-    sizes = np.cumprod([float(period)] + [stretch] * count)
-    return np.rint([0, *sizes]).cumsum().astype(float)
+    sizes = accumulate([stretch] * count, mul, initial=float(period))
+    return np.array([0, *accumulate(map(round, sizes))], dtype=float)
 
 
 class Clamp(Operator):

@@ -74,12 +74,13 @@ def show(name: str) -> None:
     with messages:
         if error := state.take_error():
             text.error(error)
-        opening.panel()
+        waiting = opening.panel()
     with toolbar:
         _toolbar()
     with body:
         try:
-            import_module(f"schedlab.ui.{name}").render()
+            if not waiting:  # The old design would look like the answer.
+                import_module(f"schedlab.ui.{name}").render()
         except InputError as problem:
             text.error(problem)
     if opened := st.session_state.get("opened"):

@@ -39,7 +39,7 @@ def _read(opening: Opening) -> None:
     except NeedsValues as error:
         space.kept["opening"] = replace(opening, questions=opening.questions | error.names, imported=None)
     except InputError as error:
-        state.report(error)
+        state.report(InputError(error.where, error.what, f"{error.mend} The design below is unchanged.".strip()))
     else:
         state.change(lambda _: imported.design)
         space.kept["opening"] = replace(opening, imported=imported)
@@ -135,12 +135,12 @@ def button() -> None:
                 st.form_submit_button("Read it", type="primary", on_click=pasted)
 
 
-def panel() -> None:
-    """What the last Open has to ask, or has to say until the design is changed."""
+def panel() -> bool:
+    """What the last Open has to ask, or has to say until the design is changed. Gives whether it is asking."""
     kept = state.workspace().kept
     opening: Opening | None = kept.get("opening")
     if opening is None:
-        return
+        return False
     if (imported := opening.imported) is None:
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -155,6 +155,7 @@ def panel() -> None:
             if imported.variants:
                 _choose_variant(opening, imported)
             st.button("Close", type="tertiary", on_click=kept.pop, args=("opening", None))
+    return imported is None
 
 
 def _choose_variant(opening: Opening, imported: Imported) -> None:

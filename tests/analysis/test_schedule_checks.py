@@ -120,6 +120,12 @@ def test_a_sound_design_gets_no_finding(subject):
     assert check(subject) == []
 
 
+def test_a_growing_rate_is_no_collapse():
+    assert [(f.code, f.severity) for f in check(design({"ExponentialLR": {"gamma": 1.1}}))] == [
+        ("value-overflow", "warning")
+    ]
+
+
 def test_a_fix_finds_its_stage_behind_a_muted_one():
     subject = design(chain({"CosineAnnealingLR": {"T_max": 7, "muted": True}}, cosine(100)))
     fixed = check(subject)[0].fix.apply(subject).schedules["learning_rate"]

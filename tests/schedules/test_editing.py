@@ -40,10 +40,14 @@ def test_a_moved_member_takes_its_duration_along():
 
 @pytest.mark.parametrize("name", ["warmup_cosine", "one_cycle", "step_decay", "ppo_annealing", "chained"])
 def test_a_warm_up_changes_only_the_start(name):
-    before, after = main(name), on_stack(main(name), editing.warmed_up)
+    before, after = main(name), on_stack(main(name), editing.warmed_up, 1)
     late = np.linspace(0.06 * before.length + 1, before.length, 9).round()
     assert after.values(0)[0] <= 0.0101 * before.values(0)[0]
     assert after.values(late) == pytest.approx(before.values(late))
+
+
+def test_a_warm_up_lasts_at_least_as_long_as_asked():
+    assert on_stack(Schedule(base=1, length=100), editing.warmed_up, 20).values([10, 20]) == pytest.approx([0.5, 1])
 
 
 def test_any_run_of_edits_keeps_a_drawable_stack():

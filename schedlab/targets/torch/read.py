@@ -13,7 +13,9 @@ from schedlab.schedules import Run, Schedule
 from schedlab.schedules.schedule import Resume
 from schedlab.targets.source import Imported, ReadOptions, Source
 from schedlab.targets.torch.script.assemble import Assembly
-from schedlab.targets.torch.script.library import RLLIB_CLASSES, Script
+from schedlab.targets.torch.script.entry import Script
+from schedlab.targets.torch.script.library import RLLIB_CLASSES
+from schedlab.targets.torch.script.loops import Pace
 from schedlab.targets.torch.script.values import LENGTH, Frame, Unknown
 
 _NOTEBOOK_LINE = re.compile(r"^([ \t]*)(?:[!%][a-z%].*|```.*)$", re.MULTILINE)
@@ -42,12 +44,13 @@ def _given(values: Mapping[str, str]) -> dict[str, Any]:
     """Each value as a number, a Python literal or else a word, under its name as the script would spell it."""
     given = {}
     for name, text in values.items():
+        if re.fullmatch(r"[1-9]\d*,\d+", text):
+            cure = f"Write {text.replace(',', '.')}, {text.replace(',', '')}, the list [{text}] or the text '{text}'."
+            raise InputError(name, f"The comma in {quoted(text)} could mean several things.", cure)
         try:
             number = to_number(text)
-            value: Any = int(number) if number.is_integer() and not re.search("[.,]0*$", text) else number
-        except ValueError as error:
-            if re.fullmatch(r"[\d,]+", text) and len(text.rpartition(",")[2]) == 3 and text.count(",") == 1:
-                raise InputError(name, str(error)) from None
+            value: Any = int(number) if number.is_integer() and not re.search(r"\.0*$", text) else number
+        except ValueError:
             value = _literal({"true": "True", "false": "False", "none": "None"}.get(text.lower(), text))
         given[name.replace('"', "'").replace(" ", "")] = value
     return given
@@ -83,15 +86,16 @@ def read(source: Source, options: ReadOptions) -> Imported:
             "Paste the lines that build the optimizer and its scheduler.",
         )
     messages = [f"{quoted(name)} was given, but nothing needed it." for name in given.keys() - script.taken - {LENGTH}]
-    run: dict[str, Any] = {"accumulation": assembly.paces[0].accumulation if assembly.paces else 1}
-    if assembly.paces and (epochs := assembly.paces[0].epochs) and schedules[0].length >= epochs:
-        run["updates_per_epoch"] = round(schedules[0].length / epochs)
-    elif (
-        len(loaders := [v for k, v in given.items() if k.startswith("len(") and "load" in k and k.endswith("er)")]) == 1
-    ):
-        run["updates_per_epoch"] = (
-            loaders[0] if schedules[0].clock == "epochs" and isinstance(loaders[0], int) else None
-        )
+    messages += [note for pace in assembly.paces for note in pace.notes]
+    pace = assembly.paces[0] if assembly.paces else Pace()
+    run: dict[str, Any] = {"accumulation": max(pace.accumulation, 1), "updates_per_epoch": pace.updates_per_epoch}
+    loaders = [
+        value for name, value in given.items() if re.fullmatch(r"len\(.*loader\)", name) and name in script.taken
+    ]
+    if pace.epochs and schedules[0].length >= pace.epochs:
+        run["updates_per_epoch"] = round(schedules[0].length / pace.epochs)
+    elif pace.by_epoch and not pace.updates_per_epoch and len(loaders) == 1 and isinstance(loaders[0], int):
+        run["updates_per_epoch"] = max(loaders[0], 1)
     if RLLIB_CLASSES in script.rllib:
         batch = script.known(script.rllib.get("train_batch_size_per_learner", (None,))[0])
         run["steps_per_update"] = batch if isinstance(batch, int) and batch > 0 else None

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from schedlab.analysis.clocks import ratios
 from schedlab.design.model import Design
 from schedlab.errors import InputError
 from schedlab.schedules import STAGES, Stage, editing
@@ -23,6 +24,7 @@ _NESTS = {
 }
 _SHIFTS = {"Move up": -1, "Move down": 1}
 _UP_FRONT = 3
+_WARM_UP_UPDATES = 4
 Change = Callable[[Design], Design]
 
 
@@ -72,7 +74,12 @@ def _add(place: Place) -> None:
     def add(stage: Stage, kind: str, context: Context) -> Stage:
         return editing.added(stage, editing.new_stage(kind, context), context)
 
-    edits = {"**Warm-up** over the first 5%": place.edit(editing.warmed_up)}
+    def warm_up(design: Design) -> Design:
+        # A trainer holds each value for a whole update, so a warm-up needs several of them.
+        each = ratios(design.run, "updates").get(design.schedules[place.name].clock, 1)
+        return place.edit(editing.warmed_up, round(_WARM_UP_UPDATES * each))(design)
+
+    edits: dict[str, Change] = {"**Warm-up** at the start": warm_up}
     for kind, stage in STAGES.items():
         if stage.holds != "schedulers":
             edits[f"{kind} :gray[{stage.family}]"] = place.edit(add, kind)

@@ -74,6 +74,61 @@ class Net(pl.LightningModule):
     assert read(text, 5, **{"self.hparams.every": "3"}).values(3) == pytest.approx([0.02])
 
 
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("c = {**{'g': 0.5}, **json.load(file)}\ng = c['g']", "c['g']"),
+        ("g = 0.5\nexec(open('overrides.py').read())", "g"),
+        ("class C:\n    g = 0.5\nsetattr(C, key, 1)\ng = C.g", "C.g"),
+        ("try:\n    import apex\n    g = 0.4\nexcept ImportError:\n    g = 0.1", "apex_is_installed"),
+        ("g = float(os.getenv('G'))", "os.getenv('G')"),
+    ],
+)
+def test_a_value_that_may_be_overridden_is_asked_for(code, name):
+    assert list(asked(f"{HEAD}{code}\nExponentialLR(optimizer, g)", 3)) == [name]
+
+
+def test_defaults_count_only_if_nothing_can_pass_other_values():
+    text = "def main(rank, gamma=0.5):\n    ExponentialLR(SGD(p, lr=1.0), gamma)\n"
+    assert read(text, 1).values(1) == pytest.approx([0.5])
+    assert asked(text + "mp.spawn(main, args=(0.9,))", 1) == {"gamma": "0.5"}
+
+
+def test_lightning_uses_the_real_object_its_interval_and_its_trainer():
+    text = """
+class Net(L.LightningModule):
+    def __init__(self, **settings):
+        self.lr = 1e-3
+        self.__dict__.update(settings)
+    def configure_optimizers(self):
+        opt = Adam(self.parameters(), self.lr)
+        return {"optimizer": opt, "lr_scheduler": {"scheduler": StepLR(opt, 3), INTERVAL}}
+L.Trainer(max_epochs=10, max_steps=700).fit(Net(lr=0.05).to("cpu"))
+"""
+    by_epoch, by_step = (read(text.replace("INTERVAL", interval)) for interval in ("", "'interval': 'step'"))
+    assert (by_epoch.base, by_epoch.clock, by_epoch.length) == (0.05, "epochs", 10)
+    assert (by_step.clock, by_step.length) == ("updates", 700)
+
+
+def test_a_step_in_only_some_epochs_is_not_called_an_epoch():
+    loop = (
+        "s = StepLR(optimizer, 5)\nfor epoch in range(20):\n    optimizer.step()\n    if epoch >= 5:\n        s.step()"
+    )
+    imported = import_bytes((HEAD + loop).encode(), "train.py")
+    assert (read(HEAD + loop).clock, read(HEAD + loop).length) == ("updates", 15)
+    assert "Line 8 calls step() only in some rounds" in imported.messages[0]
+
+
+def test_one_cycle_alone_needs_no_answers():
+    schedule = read("s = OneCycleLR(optimizer, max_lr=0.5, epochs=4, steps_per_epoch=25)")
+    assert (schedule.length, schedule.values().max()) == (100, pytest.approx(0.5))
+
+
+def test_a_comma_in_an_answer_is_not_guessed_at():
+    with pytest.raises(InputError, match=r"the list \[30,60\]"):
+        read(HEAD + "MultiStepLR(optimizer, args.drops)", 9, **{"args.drops": "30,60"})
+
+
 def test_rllibs_scheduler_classes_are_a_chain():
     text = """
 import functools, torch
@@ -112,6 +167,13 @@ def test_code_as_people_paste_it(paste):
     [
         ("s = StepLR(optimizer, 5)\nfor e in range(9):\n    s.step(e)", 6, "argument"),
         ("s = StepLR(optimizer, 5)\nfor g in optimizer.param_groups:\n    g['lr'] = 0.5", 6, "by hand"),
+        ("s = StepLR(optimizer, 5)\nfor e in range(9):\n    optimizer.step()\ns.step()", 4, "never steps"),
+        ("s = StepLR(optimizer, 5)\noptimizer = torch.optim.Adam(model.parameters())", 5, "takes the place"),
+        ("s = StepLR(optimizer, 5)\noptimizer.param_groups[0].update(lr=1)", 5, "by hand"),
+        ("s = StepLR(optimizer, 5)\nsetattr(s, 'gamma', 1)", 5, "by hand"),
+        ("s = StepLR(optimizer, 5)\nwarmup_lr(optimizer, 3)", 5, "seems to set the rate"),
+        ("s = MultiStepLR(optimizer, '3,6'.split(','))", 4, "is text here"),
+        ("s = LambdaLR(optimizer, lambda t: np.interp([t], xs, ys)[0])", 4, "depends on the step"),
         ("s = StepLR(optimizer, 5, last_epoch=4)", 4, "last_epoch"),
         ("s = StepLR(optimizer, 5, gama=0.5)", 4, "Did you mean 'gamma'"),
         ("s = timm.scheduler.CosineLRScheduler(optimizer, t_initial=5)", 4, "not a scheduler of torch"),
@@ -181,6 +243,14 @@ def test_epochs_stepped_by_batch_are_a_clock_mismatch():
     assert "clock-mismatch" in codes("scheduler = CosineAnnealingLR(optimizer, args.epochs)" + LOOP)
     assert "clock-mismatch" in codes("scheduler = MultiStepLR(optimizer, [3, 5])" + LOOP)
     assert not codes("scheduler = CosineAnnealingLR(optimizer, args.epochs * len(loader))" + LOOP)
+
+
+def test_epochs_are_told_by_the_loops_whatever_their_names():
+    loops = "\nfor e in range(200):\n    for b in loader:\n        optimizer.step()\n"
+    assert "clock-mismatch" in codes("s = MultiStepLR(optimizer, [100, 150])" + loops + "        s.step()")
+    assert "clock-mismatch" in codes("s = StepLR(optimizer, 60)" + loops + "        s.step()")
+    assert "clock-mismatch" in codes("s = OneCycleLR(optimizer, 1.0, 14_000)" + loops + "    s.step()")
+    assert not codes("s = StepLR(optimizer, 60)" + loops + "    s.step()")
 
 
 def test_batches_stepped_by_epoch_are_a_clock_mismatch():

@@ -4,14 +4,15 @@ import ast
 from itertools import pairwise
 from typing import Any
 
-from schedlab.errors import InputError
+from schedlab.errors import InputError, quoted
 from schedlab.frozen import build
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.state import Group
 from schedlab.schedules.torch.walk import Machine
-from schedlab.targets.torch.script.library import FUNCTION_ARGUMENTS, Script
-from schedlab.targets.torch.script.loops import Pace, pace_of
+from schedlab.targets.torch.script.entry import Script
+from schedlab.targets.torch.script.library import FUNCTION_ARGUMENTS
+from schedlab.targets.torch.script.loops import Pace, left_out_of_loop, pace_of
 from schedlab.targets.torch.script.values import (
     Doubt,
     Loop,
@@ -25,6 +26,7 @@ from schedlab.targets.torch.script.values import (
 from schedlab.yamltext import Keys
 
 _WHOLE = ("T_0", "T_mult", "total_steps", "epochs", "steps_per_epoch", "anneal_epochs")
+_WORDS = ("mode", "threshold_mode", "scale_mode", "anneal_strategy")
 _NO_MOMENTUM = ("Adagrad", "Adadelta", "ASGD", "Rprop", "LBFGS", "Adafactor")
 _PASTE = "Change that line, or paste only the optimizer, the schedulers and the loop."
 
@@ -64,7 +66,13 @@ class Assembly:
         if not self.doubts:
             for scheduler in schedulers:
                 if id(scheduler) in members and scheduler.steps:
-                    self.refuse(scheduler.steps[0][1], "This steps a scheduler that its container steps too.")
+                    self.refuse(scheduler.steps[0].line, "This steps a scheduler that its container steps too.")
+        for newer in self.script.built:
+            if newer.replaces in optimizers and newer not in optimizers:
+                reason = (
+                    "This optimizer takes the place of one that has a scheduler, which goes on acting on the old one."
+                )
+                self.refuse(newer.line, f"{reason} Build a scheduler for this one.")
         plans = [
             self.plan(optimizer, [s for s in schedulers if s.optimizer is optimizer and id(s) not in members])
             for optimizer in optimizers
@@ -74,15 +82,22 @@ class Assembly:
 
     def plan(self, optimizer: Optimizer, roots: list[Scheduler]) -> tuple[Scheduler, dict[str, Any]]:
         root = self.root(optimizer, roots)
-        pace = pace_of(root)
+        stack = self.stage(root)  # First, because it refuses a tree that is too large to walk.
+        pace = self.pace(root)
         self.paces.append(pace)
-        rates = [self.plain(rate, optimizer.line) for rate in optimizer.rates]
+        rates, own = (
+            optimizer.rates,
+            root.arguments.get({"OneCycleLR": "max_lr", "CyclicLR": "base_lr"}.get(root.kind, "")),
+        )
+        if own is not None and len(rates) == 1 and isinstance(rates[0], Doubt) and not isinstance(own, list):
+            rates = [own]  # These two ignore the optimizer's rate, so it need not be asked for.
+        rates = [self.number(rate, optimizer.line) for rate in rates]
         fields = {
             "base": rates[0],
             "groups": rates[1:] or None,
             "clock": "epochs" if pace.by_epoch else "updates",
             "length": self.length or self.plain(pace.calls, root.line),
-            "stack": self.stage(root),
+            "stack": stack,
         }
         if fields["length"] == 0:
             self.refuse(
@@ -93,9 +108,36 @@ class Assembly:
             fields["resume"] = {"restores": restores, "built_last": root.after_load}
         return root, fields
 
+    def pace(self, root: Scheduler) -> Pace:
+        if not self.doubts and all(left_out_of_loop(member) for member in _tree(root)):
+            reason = "The training loop never steps this scheduler, so the rate stays at its first value."
+            self.refuse(root.line, f"{reason} Call its step() in the loop.")
+        if (doubt := doubt_in(self.doubts)) and not doubt.names:
+            return Pace(1)  # It is refused anyway, so its length is not worth a question.
+        if root.steps or self.script.interval is None:
+            if root.kind == "OneCycleLR" and not root.steps:
+                given = {name: self.script.known(value) for name, value in root.arguments.items()}
+                sides = (given.get("epochs"), given.get("steps_per_epoch"))
+                root.run_length = given.get("total_steps") or self.script.binary(ast.Mult(), *sides, ast.Pass())
+            return pace_of(root)
+        by_epoch = self.script.interval != "step"
+        calls = self.script.known(self.script.trainer.get("max_epochs" if by_epoch else "max_steps"))
+        note = f"Lightning steps the scheduler after each {'epoch' if by_epoch else 'update'}, as its 'interval' says."
+        stated = isinstance(calls, Doubt) or (isinstance(calls, int) and calls > 0)
+        return Pace(calls if stated else Pace().calls, by_epoch, notes=(note,))
+
+    def number(self, value: Any, line: int) -> Any:
+        """torch does not read text as a number: a milestone "30" is never reached."""
+        value = self.plain(value, line)
+        if text := next(
+            (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)), None
+        ):
+            self.refuse(line, f"{quoted(text)} is text here, and torch does not read it as a number. Convert it first.")
+        return value
+
     def root(self, optimizer: Optimizer, roots: list[Scheduler]) -> Scheduler:
         """The scheduler that is stepped. Several that are stepped one after another are a chain."""
-        stepped = sorted((root for root in roots if root.steps), key=lambda root: root.steps[0][0])
+        stepped = sorted((root for root in roots if root.steps), key=lambda root: root.steps[0].order)
         if not roots:
             raise InputError(
                 f"{self.script.name}, line {optimizer.line}",
@@ -117,7 +159,7 @@ class Assembly:
                 self.refuse(
                     line, "schedlab cannot follow ReduceLROnPlateau beside another scheduler. Paste one of them."
                 )
-            elif len(root.steps) > 1 or [*map(id, regions)] != [*map(id, first.steps[0][2])]:
+            elif len(root.steps) > 1 or [*map(id, regions)] != [*map(id, first.steps[0].regions)]:
                 self.refuse(line, "These schedulers are stepped at different times. Put them in a SequentialLR.")
         return Scheduler(
             "ChainedScheduler",
@@ -136,7 +178,7 @@ class Assembly:
             if name in FUNCTION_ARGUMENTS:
                 fields[name] = self.formula(scheduler, name)
             elif name is not None:
-                fields[name] = self.plain(value, scheduler.line)
+                fields[name] = (self.plain if name in _WORDS else self.number)(value, scheduler.line)
             wrong = float if name in _WHOLE else int if name == "pct_start" else None
             if wrong and type(fields[name]) is wrong:
                 cure = "Wrap it in int()." if wrong is float else "Write it with a decimal point."

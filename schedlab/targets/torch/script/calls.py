@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from schedlab.formula import scalar
@@ -13,13 +14,14 @@ from schedlab.targets.torch.script.values import (
     Method,
     Partial,
     Range,
+    Scheduler,
     Symbol,
     Unknown,
     doubt_in,
     refusal,
 )
 
-_NUMPY = {"minimum": "min", "maximum": "max", "power": "pow", "abs": "abs", "arctan": "math.atan"}
+_NUMPY = {"minimum": "min", "maximum": "max", "power": "pow", "abs": "abs", "arctan": "math.atan", "clip": "clip"}
 _PASS_THROUGH = ("tqdm", "iter", "track", "deepcopy")
 
 
@@ -36,7 +38,9 @@ class Calls(Statements):
         if isinstance(function, Instance):
             return self.instance_call(function, args, keywords, node)
         if isinstance(function, Method) and isinstance(function.owner, list | dict | str):
-            return self.method(function.owner, function.name, args, node)
+            return self.method(function.owner, function.name, args + [keywords] * bool(keywords), node)
+        if isinstance(function, Method) and isinstance(function.owner, Instance):
+            return function.owner
         if isinstance(function, Unknown) and (result := self.built_in(function, args, keywords, node)) is not None:
             return result
         return self.library_call(function, args, keywords, node)
@@ -46,7 +50,8 @@ class Calls(Statements):
             return self.call(self.attribute(called, "__call__"), args, keywords, node)
         if any(base.endswith(("LRScheduler", "LR", "Restarts")) for base in called.bases):
             self.refuse(node, f"{called.name} is a scheduler class of your own. Write its rule as a LambdaLR.")
-        made = replace(called, name="", attributes=dict(called.attributes), is_class=False)
+        made = replace(called, name="", attributes=dict(called.attributes), is_class=False, made=[])
+        called.made.append(made)
         if "__init__" in made.methods:
             outer, self.regions = self.regions, ()
             self.call(self.attribute(made, "__init__"), args, keywords, node)
@@ -69,6 +74,13 @@ class Calls(Statements):
                 owner.extend([self.uncertain(item, node) for item in items])
             case dict(), "get", [str() as key, *default]:
                 return owner.get(key, owner.get(None, default[0] if default else None))
+            case dict(), "update", _ if all(isinstance(part, dict) and None not in part for part in args):
+                for key, value in [pair for part in args for pair in part.items()]:
+                    self.store(owner, key, value, node)
+            case dict(), "setdefault", [str() as key, value] if None not in owner:
+                if key not in owner:
+                    self.store(owner, key, value, node)
+                return owner.get(key)
             case dict(), "items", []:
                 return [list(pair) for pair in owner.items()]
             case dict(), "values" | "keys", []:
@@ -84,6 +96,7 @@ class Calls(Statements):
                 if isinstance(owner, list):
                     owner[:] = [unknown]
                 elif isinstance(owner, dict):
+                    self.store(owner, "lr", unknown, node)  # A parameter group refuses that.
                     owner.clear()
                     owner[None] = unknown
                 return unknown
@@ -94,6 +107,8 @@ class Calls(Statements):
         module, _, name = function.path.rpartition(".")
         if module in ("numpy", "np"):
             name = _NUMPY.get(name, f"math.{name}")
+        elif function.path in ("torch.tensor", "bisect.bisect_right", "bisect.bisect"):
+            name = name.removesuffix("_right")
         elif module == "math":
             name = function.path
         elif module and not (name in _PASS_THROUGH or name in ("partial", "trange", "SimpleNamespace", "Namespace")):
@@ -111,6 +126,24 @@ class Calls(Statements):
             case "getattr", [_, attribute, *_]:
                 attribute = self.known(attribute)
                 return self.attribute(first, attribute) if isinstance(attribute, str) else doubt_in([attribute])
+            case "setattr", [_, attribute, value]:
+                self.store(
+                    first, self.known(attribute), value, ast.copy_location(ast.Attribute(ast.Name(""), ""), node)
+                )
+                return False
+            case "vars", [Instance()]:
+                return first.attributes
+            case "isinstance", [Scheduler(kind), kinds]:
+                return any(
+                    getattr(one, "path", "").rpartition(".")[2] in (kind, "LRScheduler")
+                    for one in self.items(kinds if isinstance(kinds, list) else [kinds]) or ()
+                )
+            case "tensor", [int() | float()]:
+                return first
+            case "clip", [_, low, high]:
+                return self.arithmetic("min", [self.arithmetic("max", [first, low], node), high], node)
+            case "bisect" | "bisect_right", [list(), value]:
+                return self.total([self.compared(ast.LtE(), item, value, node) for item in first], node)
             case "len", [Unknown(inner)]:
                 return len(self.known(first)) if isinstance(self.given.get(inner), list) else Unknown(f"len({inner})")
             case "len", [Range(count)]:
@@ -128,10 +161,7 @@ class Calls(Statements):
             case "sum" | "min" | "max", [_] if (items := self.items(first)) is not None:
                 if name != "sum":
                     return self.arithmetic(name, items * (2 if len(items) == 1 else 1), node)
-                total = 0
-                for item in items:
-                    total = self.binary(ast.Add(), total, item, node)
-                return total
+                return self.total(items, node)
             case "divmod", [_, divisor]:
                 return [self.binary(op, first, divisor, node) for op in (ast.FloorDiv(), ast.Mod())]
             case "int" | "float", [_] if isinstance(text := self.known(first), str):
@@ -140,6 +170,9 @@ class Calls(Statements):
                 except ValueError:
                     return refusal(node, "This text is not a number.")
         return self.arithmetic(name, args, node) if name in scalar.FUNCTIONS and not keywords else None
+
+    def total(self, items: list[Any], node: ast.AST) -> Any:
+        return reduce(lambda total, item: self.binary(ast.Add(), total, item, node), items, 0)
 
     def arithmetic(self, name: str, args: list[Any], node: ast.AST) -> Any:
         module, _, last = name.rpartition(".")

@@ -26,6 +26,7 @@ from schedlab.targets.torch.script.values import (
 
 MOST_ITEMS = 10_000
 _PLAIN = int | float | str | None
+_GIVE_SELF = ("to", "cuda", "cpu", "half", "float", "train")
 _TOO_LONG = "This is too long to follow."
 
 
@@ -36,6 +37,8 @@ class Expressions:
         """The given names that the script turned out to have."""
         self.stored: dict[str, Any] = {}
         """What the script assigned to attributes of unknown things."""
+        self.defaults: dict[str, Any] = {}
+        """Such as argparse's: offered to the user, never assumed."""
         self.regions: tuple[Region, ...] = ()
         self.work = 0
 
@@ -138,7 +141,10 @@ class Expressions:
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 return self.listed(items, frame)
             case ast.Dict(keys, values):
-                return self.mapped([k and self.value(k, frame) for k in keys], values, frame)
+                found = self.mapped([k and self.value(k, frame) for k in keys], values, frame)
+                # An unknown `**` may override any key before it, so each has to be asked for.
+                overridden = None in found and None in keys[1:] and "params" not in found
+                return Unknown("{…}", nameless=True) if overridden else found
             case ast.BinOp(left, op, right):
                 return self.binary(op, self.value(left, frame), self.value(right, frame), node)
             case ast.UnaryOp(sign, operand):
@@ -185,6 +191,8 @@ class Expressions:
                 return Method(self.known(owner), name)
             return self.outside(f"{owner.name}.{name}"[-200:], f"{owner.path}.{name}"[-200:])
         if isinstance(owner, Instance):
+            if name not in owner.attributes and name in (*_GIVE_SELF, "__dict__"):
+                return owner.attributes if name == "__dict__" else Method(owner, name)
             value = owner.attributes.get(name, Unknown(f"{owner.name}.{name}"))
             if isinstance(value, Function) and isinstance(value.node, ast.FunctionDef) and name in owner.methods:
                 marks = {scalar.dotted_name(mark) for mark in value.node.decorator_list}

@@ -1,7 +1,9 @@
 """What the calls into torch, transformers and RLlib mean, and the record of those that a script makes."""
 
 import ast
+import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from schedlab.errors import quoted, suggestion
@@ -15,7 +17,9 @@ from schedlab.targets.torch.script.values import (
     Instance,
     Method,
     Optimizer,
+    Partial,
     Scheduler,
+    Step,
     Symbol,
     Unknown,
     doubt_in,
@@ -31,6 +35,7 @@ DEFAULT_RATES = {
 FUNCTION_ARGUMENTS = ("lr_lambda", "scale_fn")
 RLLIB_CLASSES = "_torch_lr_scheduler_classes"
 _TORCH_MODULES = ("", "torch", "optim", "lr_scheduler", "swa_utils")
+_SETS_RATE = re.compile(r"warm_?up|anneal|(adjust|set|update|decay|poly|cosine)_(lr|learning_rate)", re.IGNORECASE)
 
 
 def parameters(kind: str) -> list[str]:
@@ -41,7 +46,7 @@ def parameters(kind: str) -> list[str]:
     return ["optimizer", *fields] + ["last_epoch"] * (kind != "ReduceLROnPlateau")
 
 
-class Script(Calls):
+class Library(Calls):
     def __init__(self, name: str, given: Mapping[str, Any]) -> None:
         super().__init__(name, given)
         self.schedulers: list[Scheduler] = []
@@ -49,52 +54,13 @@ class Script(Calls):
         self.refusals: list[Doubt] = []
         self.strangers: list[Doubt] = []
         """Calls that look like schedulers of other libraries."""
-        self.defaults: dict[str, Any] = {}
-        """From argparse: offered to the user, never assumed."""
         self.rllib: dict[str, tuple[Any, ast.AST]] = {}
+        self.built: list[Optimizer] = []
         self.optimizers: dict[str, Optimizer] = {}
+        """Those known only by name."""
         self.step_calls = 0
-
-    def follow(self, module: ast.Module) -> None:
-        self.run(module.body, Frame({"__name__": "__main__"}))
-        if not self.schedulers and not self.rllib:
-            self._follow_uncalled()
-        if RLLIB_CLASSES in self.rllib:
-            self._build_rllibs(*self.rllib[RLLIB_CLASSES])
-
-    def _follow_uncalled(self) -> None:
-        """Such as Lightning's configure_optimizers, or a main() that something else starts."""
-        idle = {function: owner for function, owner in self.functions.items() if not function.called}
-        named = {
-            part.id if isinstance(part, ast.Name) else part.attr
-            for function in idle
-            for part in ast.walk(function.node)
-            if isinstance(part, ast.Name | ast.Attribute)
-        }
-        for function, owner in idle.items():
-            name = getattr(function.node, "name", "")
-            if not function.called and name not in named and name != "__init__":
-                this = [] if owner is None else [self.instance_call(owner, [], {}, function.node)]
-                for instance in this:
-                    instance.name = "self"
-                self.invoke(function, this, {}, function.node)
-                if self.schedulers or self.rllib:
-                    return
-
-    def _build_rllibs(self, classes: Any, node: ast.AST) -> None:
-        classes = self.known(classes)
-        if isinstance(classes, dict) and len(classes) == 1:
-            [classes] = classes.values()
-        if not isinstance(classes, list):
-            self.refusals.append(doubt_in([classes]) or refusal(node, "Give the scheduler classes as one list."))
-            return
-        rate = self.known(self.rllib.get("lr", (Unknown("lr"),))[0])
-        # The schedulers take over from a list of knots, which stays at its first value.
-        rate = rate[0][1] if isinstance(rate, list) and rate and isinstance(rate[0], list) and rate[0][1:] else rate
-        optimizer = Optimizer("Adam", [rate], rate, getattr(node, "lineno", 1), ())
-        members = [self.call(made, [optimizer], {}, node) for made in classes]
-        if len(members) > 1:
-            self.scheduler("ChainedScheduler", [members], {}, node)
+        self.trainer: dict[str, Any] = {}
+        """The arguments of Lightning's Trainer."""
 
     def refuse(self, node: ast.AST, reason: str) -> None:
         """Under an open test, its answer may yet clear the refusal."""
@@ -104,7 +70,7 @@ class Script(Calls):
     def defined(self, function: Function, owner: Instance | None) -> None:
         self.functions[function] = owner
 
-    def store(self, owner: Any, key: Any, value: Any, node: ast.expr) -> None:
+    def store(self, owner: Any, key: Any, value: Any, node: ast.AST) -> None:
         if key == RLLIB_CLASSES:
             self.rllib[key] = (self.uncertain(value, node), node)
         super().store(owner, key, value, node)
@@ -128,30 +94,46 @@ class Script(Calls):
             name in HELPERS or name in ("get_scheduler", "get_reduce_on_plateau_schedule")
         ):
             return self.helper(name, args, keywords, node)
-        name = function.name.rpartition(".")[2]
-        if any(isinstance(arg, Symbol) and arg.loop is None for arg in (*args, *keywords.values())):
+        return self.unseen_call(function, args, keywords, node)
+
+    def unseen_call(self, function: Unknown, args: list[Any], keywords: dict[Any, Any], node: ast.AST) -> Any:
+        """A call into code that is not in the script."""
+        name, passed = function.name.rpartition(".")[2], inside([*args, *keywords.values()])
+        self.spend(node, len(passed) // 20)
+        optimizers = [value for value in passed if isinstance(value, Optimizer)]
+        for value in passed:
+            if isinstance(value, Scheduler | Function):
+                value.handed_on = True
+        if any(isinstance(value, Symbol) and value.loop is None for value in passed):
             return refusal(
                 node, f"{quoted(function.name)} depends on the step, and is not arithmetic that schedlab knows."
             )
         if name == "add_argument" and "default" in keywords:
             flags = [flag.lstrip("-").replace("-", "_") for flag in args if isinstance(flag, str)]
             self.defaults |= dict.fromkeys(flags, keywords["default"])
+        elif name == "step" and optimizers:  # A GradScaler.
+            self.torch_method(optimizers[0], name, [], node)
+        elif name == "Trainer":
+            self.trainer = keywords
+        elif optimizers and _SETS_RATE.search(name) and "schedule" not in name.lower():
+            self.refuse(node, f"{quoted(function.name)} seems to set the rate, and is not in the script. Paste it too.")
         elif name in ("training", "experimental"):
             self.rllib |= {key: (self.uncertain(value, node), node) for key, value in keywords.items()}
         elif name == "load_state_dict" and (owner := function.name.rpartition(".")[0]) in self.optimizers:
             self.optimizers[owner].loaded = True
         elif name.endswith("LR") or "schedule" in name.lower() or "Annealing" in name:
             hint = suggestion(name, [kind for kind in STAGES if kind[0].isupper()])
-            hint = hint if hint.startswith("Did") else "Write its rule as a LambdaLR."
+            hint = hint if hint.startswith("Did") and "torch" in function.path else "Write its rule as a LambdaLR."
             stranger = refusal(
                 node, f"{quoted(function.path or name)} is not a scheduler of torch or transformers. {hint}"
             )
             self.strangers.append(stranger)
-            if any(isinstance(argument, Optimizer) for argument in (*args, *keywords.values())):
+            if optimizers:
                 self.refusals.append(stranger)
-        if "lr" in keywords and args and name not in ("training", "add_argument"):
-            return Unknown(f"{function.name}(…)"[-200:], nameless=True, rate=(args[0], keywords["lr"]))
-        return Unknown(f"{function.name}(…)"[-200:], nameless=True)
+        # Its arguments are part of its name, so that two different calls are two questions.
+        shown = ",".join(repr(a) if isinstance(a, int | float | str) else getattr(a, "name", "…") for a in args[:3])
+        rate = (args[0], keywords["lr"]) if "lr" in keywords and args and name != "training" else None
+        return Unknown(f"{function.name}({shown.replace(' ', '')[:60]})"[-200:], nameless=True, rate=rate)
 
     def optimizer(self, kind: str, params: Any, rate: Any, node: ast.AST) -> Optimizer:
         rate, rates = self.known(rate), []
@@ -160,7 +142,8 @@ class Script(Calls):
                 rates.append(self.known(group.get("lr", group.get(None, rate))))
             elif isinstance(group, Doubt) and _has_rates(group.instead_of):
                 rates.append(refusal(node, "schedlab cannot tell which parameter groups there are."))
-        return Optimizer(kind, rates or [rate], rate, getattr(node, "lineno", 1), self.regions)
+        self.built.append(Optimizer(kind, rates or [rate], rate, getattr(node, "lineno", 1), self.regions))
+        return self.built[-1]
 
     def as_optimizer(self, value: Any, node: ast.AST) -> Optimizer:
         """One from another library, or from outside the snippet, has the `lr=` it was given, or is asked for one."""
@@ -255,13 +238,27 @@ class Script(Calls):
         elif isinstance(owner, Scheduler | Optimizer) and name == "load_state_dict":
             owner.loaded = True
         elif isinstance(owner, Optimizer) and name == "add_param_group":
-            self.refuse(node, "This adds a parameter group later. Give all groups to the optimizer at once.")
-        elif isinstance(owner, Scheduler) and name == "step":
-            if args and owner.kind != "ReduceLROnPlateau":
-                self.refuse(node, "step() with an argument sets the epoch, and follows other rules. Call plain step().")
+            if any(scheduler.optimizer is owner for scheduler in self.schedulers):
+                self.refuse(node, "This adds a parameter group after the scheduler is built. Add it before.")
+            added = self.optimizer("", [self.uncertain(group, node) for group in args], owner.default_rate, node)
+            owner.rates += added.rates
+        elif isinstance(owner, Scheduler | Optimizer) and name == "step":
+            if args and isinstance(owner, Scheduler) and owner.kind != "ReduceLROnPlateau":
+                reason = "step() with an argument sets the epoch, by rules that schedlab does not model."
+                self.refuse(node, f"{reason} Count the lengths in calls of step(), and leave the argument out.")
             self.step_calls += 1
-            owner.steps.append((self.step_calls, getattr(node, "lineno", 1), self.regions))
+            owner.steps.append(Step(self.step_calls, getattr(node, "lineno", 1), self.regions))
         return refusal(node, "This value is only known while the script runs.")
+
+
+def inside(values: list[Any], depth: int = 3) -> list[Any]:
+    """The values, and those in the lists, dicts, objects and partials among them."""
+    inner: list[Any] = []
+    for value in values[:1000] if depth else ():
+        value = value.attributes if isinstance(value, Instance) and not value.is_class else value
+        value = [value.function, *value.args] if isinstance(value, Partial) else value
+        inner += islice(value.values() if isinstance(value, dict) else value if isinstance(value, list) else (), 100)
+    return values + (inside(inner, depth - 1) if inner else [])
 
 
 def _has_rates(groups: Any) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from schedlab import limits
 from schedlab.formula import Formula
-from schedlab.targets.torch.script.values import LENGTH, Doubt, Loop, Region, Scheduler, Symbol, doubt_in
+from schedlab.targets.torch.script.values import LENGTH, Doubt, Loop, Region, Scheduler, Step, Symbol, doubt_in
 
 _MOST_TESTED = 10**7
 _UNTOLD = Doubt((LENGTH,))
@@ -23,29 +24,64 @@ class Pace:
     """The epochs of a run that is stepped inside its batch loop."""
     accumulation: int = 1
     """The rounds of the loops for each call."""
+    updates_per_epoch: int | None = None
+    """Of a run that is stepped after each epoch."""
+    notes: tuple[str, ...] = ()
+
+
+def _around(step: Step, scheduler: Scheduler) -> list[Region]:
+    return [region for region in step.regions if not any(region is own for own in scheduler.regions)]
+
+
+def _loops(step: Step, scheduler: Scheduler) -> list[Loop]:
+    return [region for region in _around(step, scheduler) if isinstance(region, Loop)]
+
+
+def left_out_of_loop(scheduler: Scheduler) -> bool:
+    """Whether the optimizer trains in a loop, and nothing can be stepping the scheduler there."""
+    trains = any(_loops(step, scheduler) for step in scheduler.optimizer.steps)
+    return trains and not scheduler.handed_on and not any(_loops(step, scheduler) for step in scheduler.steps)
 
 
 def pace_of(scheduler: Scheduler) -> Pace:
     if len(scheduler.steps) != 1:
         stated = scheduler.run_length if not scheduler.steps else None
         return Pace(stated if isinstance(stated, int | Doubt) else _UNTOLD)
-    regions = [region for region in scheduler.steps[0][2] if not any(region is r for r in scheduler.regions)]
-    loops = [region for region in regions if isinstance(region, Loop)]
+    [step] = scheduler.steps
+    regions, loops = _around(step, scheduler), _loops(step, scheduler)
     counts = [_calls(loop, regions) for loop in loops]
-    tests = [region for region in regions if isinstance(region, Doubt)]
-    doubt = doubt_in([*counts, *[_UNTOLD] * bool(tests or not loops)])
+    open_tests = any(isinstance(region, Doubt) for region in regions)
+    doubt = doubt_in(counts) or (_UNTOLD if open_tests or not loops else None)
     if doubt and (doubt.refusal or LENGTH in doubt.names):
         doubt = _UNTOLD
     if doubt and isinstance(scheduler.run_length, int):
         return Pace(scheduler.run_length)
-    outer = loops[0].count if len(loops) > 1 and loops[0].over_epochs else None
+    if not loops:
+        return Pace()
+
+    update = next((other for other in scheduler.optimizer.steps if loops[-1] in _loops(other, scheduler)), None)
+    inner = _loops(update, scheduler)[len(loops) :] if update else []
+    outer = loops[-1].over_epochs or bool(inner)
+    # A test that it shares with the optimizer's step is accumulation. One of its own skips part of the run.
+    own_tests = [r for r in regions if not isinstance(r, Loop) and not (update and any(r is u for u in update.regions))]
+    notes = [f"Line {step.line} calls step() only in some rounds. The curve counts those calls."] * bool(own_tests)
+    if update and not own_tests and step.order < update.order:
+        notes.append(
+            f"Line {step.line} steps the scheduler before the optimizer, so the value at step 0 is never used."
+        )
     calls = doubt or math.prod(counts)
     return Pace(
         calls,
-        bool(loops) and loops[-1].over_epochs,
-        outer if isinstance(outer, int) and outer > 0 else None,
-        round(loops[-1].count / counts[-1]) if not doubt and calls and not loops[-1].over_epochs else 1,
+        outer and not own_tests,
+        _whole(loops[0].count) if len(loops) > 1 and not outer else None,
+        round(loops[-1].count / counts[-1]) if not doubt and calls and not outer else 1,
+        _whole(_calls(inner[0], _around(update, scheduler))) if update and len(inner) == 1 else None,
+        tuple(notes),
     )
+
+
+def _whole(count: Any) -> int | None:
+    return count if isinstance(count, int) and 0 < count <= limits.STEPS else None
 
 
 def _calls(loop: Loop, regions: list[Region]) -> Any:

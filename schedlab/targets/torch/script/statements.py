@@ -59,11 +59,17 @@ class Statements(Expressions):
                 value = Unknown(name, rate=value.rate)
             elif isinstance(value, Instance) and not value.name:
                 value.name = name
-            elif name in self.given and not any(isinstance(region, Loop) for region in self.regions):
+            elif name in self.given and isinstance(target, ast.Name) and not self.regions:
                 # Only the first assignment: a later one such as `lr = lr * devices` builds on the given value.
                 value = value if name in self.taken else self.known(Unknown(name))
         match target:
             case ast.Name(name):
+                if (
+                    isinstance(value, Optimizer)
+                    and isinstance(old := frame.names.get(name), Optimizer)
+                    and old is not value
+                ):
+                    value.replaces = old
                 frame.put(name, value)
             case ast.Tuple(parts) | ast.List(parts):
                 fits = isinstance(value, list) and len(value) == len(parts)
@@ -75,12 +81,16 @@ class Statements(Expressions):
             case ast.Subscript(owner_node, index_node):
                 self.store(self.value(owner_node, frame), self.known(self.value(index_node, frame)), value, target)
 
-    def store(self, owner: Any, key: Any, value: Any, node: ast.expr) -> None:
+    def store(self, owner: Any, key: Any, value: Any, node: ast.AST) -> None:
         group = isinstance(owner, dict) and isinstance(owner.get("optimizer"), Optimizer) and "lr" in owner
         if isinstance(owner, Scheduler) or (key in ("lr", "initial_lr") and (group or "group" in ast.unparse(node))):
-            self.refuse(node, "This changes the rate or its scheduler by hand.")
+            rewrite = "LambdaLR(optimizer, lambda step: your_rate(step) / base_lr)"
+            self.refuse(node, f"This changes the rate or its scheduler by hand. Write the rule as {rewrite}.")
         value = self.uncertain(value, node)
         if isinstance(owner, Instance):
+            if not isinstance(key, str):  # It could be any of them.
+                self.forget(owner.attributes, f"{owner.name or 'self'}.")
+                return
             owner.attributes[key] = value
             owner.methods = owner.methods - {key}
         elif isinstance(owner, Unknown) and isinstance(key, str | int):
@@ -93,13 +103,19 @@ class Statements(Expressions):
             else:
                 owner[:] = [refusal(node, "schedlab cannot tell which item this changes.")]
 
+    def forget(self, values: dict[str, Any], prefix: str = "") -> None:
+        """Plain values that unseen code may have overridden become questions, with themselves as the suggestions."""
+        for name, value in values.items():
+            if isinstance(value, int | float | str) and name != "__name__" and isinstance(name, str):
+                self.defaults[name], values[name] = value, Unknown(prefix + name)
+
     def run(self, block: list[ast.stmt], frame: Frame) -> Exit | None:
         """Inner blocks join the queue of statements, so that a test of the step sees all that follows it."""
         queue = block[::-1]
         self.work += len(block) // 100
         while queue:
             self.spend(node := queue.pop())
-            node = _as_if(node) if isinstance(node, ast.Match) else node
+            node = _as_if(node) if isinstance(node, ast.Match) else _if_imported(node)
             if isinstance(node, ast.For | ast.While):
                 queue += self.loop(node, frame)[::-1]
             elif not isinstance(node, ast.If):
@@ -145,6 +161,8 @@ class Statements(Expressions):
 
     def statement(self, node: ast.stmt, frame: Frame) -> Exit | None:
         match node:
+            case ast.Expr(ast.Call(ast.Name("exec") | ast.Attribute(ast.Call(ast.Name("globals"))))):
+                self.forget(frame.names)
             case ast.Expr(value):
                 self.value(value, frame)
             case ast.Assign(targets, value):
@@ -220,14 +238,14 @@ class Statements(Expressions):
         source = source if isinstance(source, Range) else Range(Doubt((LENGTH,)), None)
         words = ast.unparse(node.target) + ast.unparse(node.iter) if isinstance(node, ast.For) else ""
         over_epochs = "epoch" in words.lower().replace("per_epoch", "") and source.start is not None
-        ends_early = leaves or any(isinstance(part, ast.Return) for part in inside)
+        ends_early = leaves or "sys.exit" in calls or any(isinstance(part, ast.Return) for part in inside)
         loop = Loop(
             Doubt((LENGTH,)) if ends_early else source.count, over_epochs and not source.enumerated, node.lineno
         )
         changing = refusal(node, "This value changes as the loop runs.")
         assigned = {part.id for part in inside if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
 
-        def forget() -> None:
+        def blur() -> None:
             for name in assigned:
                 if (owner := frame.owner(name)) and not isinstance(owner.names[name], Scheduler | Optimizer | Unknown):
                     frame.put(name, changing)
@@ -241,9 +259,9 @@ class Statements(Expressions):
                 self.assign(node.target, [index, Unknown("", nameless=True)] if source.enumerated else index, frame)
             return self.run(node.body, frame)
 
-        forget()
+        blur()
         ended = self.within(loop, once)
-        forget()
+        blur()
         # What a function returns from inside a loop cannot be told.
         returns = ended and ended.how is ast.Return
         return [ast.Return(ast.Constant(changing), lineno=node.lineno)] if returns else []  # type: ignore[arg-type]
@@ -288,3 +306,16 @@ def _as_if(node: ast.Match) -> ast.stmt:
             test = ast.Yield()  # Any expression that cannot be followed.
         block = [ast.If(ast.copy_location(test, case.pattern), case.body, block, lineno=case.pattern.lineno)]
     return block[0]
+
+
+def _if_imported(node: ast.stmt) -> ast.stmt:
+    """A `try: import …` with a fallback, as the question whether the import works."""
+    match node:
+        case ast.Try([ast.Import([ast.alias(module)]) | ast.ImportFrom(str() as module), *_], [handler, *_]) if any(
+            isinstance(statement, ast.Assign) for statement in handler.body
+        ):
+            test = ast.Name(f"{module}_is_installed", lineno=node.lineno)
+            return ast.If(
+                test, node.body + node.orelse + node.finalbody, handler.body + node.finalbody, lineno=node.lineno
+            )
+    return node

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from schedlab.errors import InputError
 
@@ -19,7 +19,9 @@ class NeedsValues(InputError):
             "the number of step() calls" if name == LENGTH else name + (f" (default {hint})" if hint else "")
             for name, hint in names.items()
         ]
-        flags = ["--length N" if name == LENGTH else f'--set "{name}=VALUE"' for name in names]
+        flags = [
+            "--length N" if name == LENGTH else f'--set "{name}={hint or "VALUE"}"' for name, hint in names.items()
+        ]
         super().__init__(where, f"The script does not state {', '.join(listed)}.", f"Add {' '.join(flags)}.")
         self.names = dict(names)
 
@@ -104,6 +106,7 @@ class Function:
     frame: Frame
     defaults: dict[str, Any]
     called: bool = False
+    handed_on: bool = False
 
 
 @dataclass(frozen=True)
@@ -130,10 +133,20 @@ class Instance:
     is_class: bool = False
     bases: tuple[str, ...] = ()
     methods: frozenset[str] = frozenset()
+    made: list["Instance"] = field(default_factory=list)
+    """A class's objects."""
 
 
 Region = Loop | Doubt | Symbol
 """Why code may run any number of times: a loop, an undecided test, or a test of a loop's index."""
+
+
+class Step(NamedTuple):
+    """One call of step() in the text."""
+
+    order: int
+    line: int
+    regions: tuple[Region, ...]
 
 
 @dataclass(eq=False)
@@ -144,6 +157,9 @@ class Optimizer:
     line: int
     regions: tuple[Region, ...]
     loaded: bool = False
+    steps: list[Step] = field(default_factory=list)
+    replaces: "Optimizer | None" = None
+    """The one that had its name before."""
 
 
 @dataclass(eq=False)
@@ -158,5 +174,6 @@ class Scheduler:
     after_load: bool
     run_length: Any = None
     loaded: bool = False
-    steps: list[tuple[int, int, tuple[Region, ...]]] = field(default_factory=list)
-    """Each call of its step(): its place among all such calls, its line and its regions."""
+    steps: list[Step] = field(default_factory=list)
+    handed_on: bool = False
+    """It was given to code that cannot be seen, which may step it."""
