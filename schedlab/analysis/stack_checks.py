@@ -12,6 +12,7 @@ from schedlab.formula import Formula
 from schedlab.numerals import percent, show
 from schedlab.schedules import Stage
 from schedlab.schedules.editing import span_field, swapped, with_span
+from schedlab.schedules.members import own_outline
 from schedlab.schedules.operators import Clamp, InTurn
 from schedlab.schedules.outline import Turn, alone
 from schedlab.schedules.shapes import Constant, Decay, Ramp
@@ -137,7 +138,7 @@ def stage_inert(subject: Subject) -> Iterator[Finding]:
             reason = "has no limits, so it changes nothing"
         elif stage.children or holds or isinstance(stage, ReduceLROnPlateau) or steps == 0:
             continue
-        elif len(values := alone(schedule, stage, 0, steps).values) > 1 and (values == schedule.base).all():
+        elif len(values := own_outline(schedule, stage, 0, steps).values) > 1 and (values == schedule.base).all():
             reason = f"changes nothing in its {steps:,} steps. It {stage.describe(schedule.context())}"
         else:
             continue

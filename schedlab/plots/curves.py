@@ -11,8 +11,9 @@ from schedlab.design.findings import Finding
 from schedlab.plots import theme
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
+from schedlab.schedules.members import member_outlines
 from schedlab.schedules.operators import InTurn
-from schedlab.schedules.outline import Outline, member_outlines, momentum_outline, outline, turns
+from schedlab.schedules.outline import Outline, momentum_outline, outline, turns
 from schedlab.schedules.thinning import extremes
 
 Spec = dict[str, Any]

@@ -88,14 +88,3 @@ def turns(stage: Stage, context: Context, path: Path = (), start: int = 0, end: 
 def alone(schedule: Schedule, stage: Stage, low: int, high: int) -> Outline:
     """What a stage would do by itself on the schedule's base."""
     return outline(schedule.replace(stack=stage, resume=None), low, high, stretches=STRETCHES // 4)
-
-
-def member_outlines(schedule: Schedule, low: int, high: int, most: int = 8) -> list[tuple[Turn, Outline]]:
-    """Each member by itself, placed where its turn is."""
-    found: list[tuple[Turn, Outline]] = []
-    for turn in turns(schedule.live, schedule.context()):
-        first, last = max(low - turn.start, 0), int(min(high, turn.end - 1)) - turn.start
-        if turn.path and not turn.stage.children and first <= last and len(found) < most:
-            own = alone(schedule, turn.stage, first, last)
-            found.append((turn, Outline(own.steps + turn.start, own.values)))
-    return found

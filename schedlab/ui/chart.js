@@ -108,13 +108,14 @@ async function draw(root, plot) {
   if (root.drawn === wanted || !root.isConnected) return;
   root.drawn = wanted;
   const { data, layout } = JSON.parse(figure);
-  root.buttons ??= ["png", "svg"].map((format) => saveButton(Plotly, format, name));
-  await Plotly.react(plot, data, themed(layout, ...look), {
+  // The same object each time: for any other, Plotly throws the plot away and starts again.
+  root.config ??= {
     displaylogo: false,
     displayModeBar: true,
     doubleClick: "autosize",
-    modeBarButtons: [["zoom2d", "pan2d", "autoScale2d"], root.buttons],
-  });
+    modeBarButtons: [["zoom2d", "pan2d", "autoScale2d"], ["png", "svg"].map((format) => saveButton(Plotly, format, name))],
+  };
+  await Plotly.react(plot, data, themed(layout, ...look), root.config);
   if (!root.observer) listen(Plotly, root, plot);
   placeHandles(root, plot);
 }

@@ -25,11 +25,13 @@ PAGES = {
 }
 _TO_TOP = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
 _STYLE = """<style>
-[data-testid="stElementContainer"]:has(script) { display: none; }
+.st-key-to-top { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4rem min(2rem, 3vw) 3rem; }
 [data-testid="stTable"] p { white-space: nowrap; }
 @media (min-width: 641px) {
-  [data-testid="stColumn"]:has([class*="st-key-beside"]) { position: sticky; top: 4rem; align-self: flex-start; }
+  [class*="st-key-cell-columns"] > div > div > .stColumn:first-child {
+    position: sticky; top: 4rem; align-self: flex-start;
+  }
 }
 </style>"""
 
@@ -85,7 +87,7 @@ def show(name: str) -> None:
             text.error(problem)
     if opened := st.session_state.get("opened"):
         # A design that was just opened is seen from its top. The script runs when its text changes.
-        st.html(f"<script>/* {opened} */ {_TO_TOP}</script>", unsafe_allow_javascript=True)
+        st.container(key="to-top").html(f"<script>/* {opened} */ {_TO_TOP}</script>", unsafe_allow_javascript=True)
     state.remember()
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from schedlab.schedules import Schedule
-from schedlab.schedules.outline import member_outlines, outline
+from schedlab.schedules.members import member_outlines
+from schedlab.schedules.outline import outline
 from tests.random_designs import closed_schedule
 
 
@@ -53,3 +54,11 @@ def test_members_are_drawn_alone_in_their_turns():
     schedule = Schedule(base=4, length=4, stack={"SequentialLR": {"schedulers": members, "milestones": [2]}})
     drawn = [(own.steps.tolist(), own.values.tolist()) for _, own in member_outlines(schedule, 0, 4)]
     assert drawn == [([0, 1], [2, 2]), ([2, 3, 4], [4, 2, 1])]
+
+
+def test_members_of_a_long_run_are_true_to_a_thousandth():
+    members = [{"LinearLR": {"start_factor": 0.5, "total_iters": 333_333}}, {"ExponentialLR": {"gamma": 0.999_998}}]
+    schedule = Schedule(base=1, length=10**6, stack={"ChainedScheduler": {"schedulers": members}})
+    (_, rise), (_, fall) = member_outlines(schedule, 0, 10**6)
+    assert rise.values == pytest.approx(0.5 + 0.5 * np.minimum(rise.steps / 333_333, 1), abs=1e-3)
+    assert fall.values == pytest.approx(0.999_998**fall.steps, abs=1e-3)

@@ -22,8 +22,8 @@ from schedlab.ui.design import stack, tools
 def render(design: Design, name: str) -> None:
     index = list(design.schedules).index(name)
     parts = (f"curve-{index}", f"tools-{index}")
-    left, right = st.columns([3, 2], gap="medium")
-    with left, st.container(key=f"beside-{index}", gap="xsmall"):
+    left, right = st.container(key=f"cell-columns-{index}").columns([3, 2], gap="medium")
+    with left, st.container(gap="xsmall"):
         state.part(parts[0], lambda: _curve(state.design(), name))
     with right, st.container(gap="xsmall"):
         quick = fields.Quick(parts, lambda d: d.schedules[name])
