@@ -4,7 +4,6 @@ Each takes `edit(design, value) -> design`. A refused edit leaves the design alo
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import streamlit as st
@@ -17,18 +16,7 @@ Edit = Callable[[Design, Any], Design]
 Model = TypeVar("Model", bound=Frozen)
 
 
-@dataclass(frozen=True)
-class Quick:
-    """Lets a field's edit redraw only some parts of the page (see `state.part`), and not the form itself."""
-
-    parts: Sequence[str]
-    current: Callable[[Design], Any]
-    """The field's model in the design as it is by then. The form's own copy may be older."""
-
-
-def bound(
-    widget: Callable[..., Any], label: str, value: Any, edit: Edit, key: str, parts: Sequence[str] = (), **options: Any
-) -> None:
+def bound(widget: Callable[..., Any], label: str, value: Any, edit: Edit, key: str, **options: Any) -> None:
     """Any Streamlit input, tied to the design."""
     error = state.take_error(key)
     # After a refusal a box keeps what was typed, so that it can be mended.
@@ -37,7 +25,7 @@ def bound(
         st.session_state[key] = value
 
     def changed() -> None:
-        state.change(lambda design: edit(design, st.session_state[key]), key, () if error else parts)
+        state.change(lambda design: edit(design, st.session_state[key]), key)
 
     widget(label, key=key, on_change=changed, **options)
     if error:
@@ -59,7 +47,6 @@ def field(
     name: str,
     put: Callable[[Design, Model], Design],
     key: str,
-    quick: Quick | None = None,
     **options: Any,
 ) -> None:
     """The input for one field of a stored value, made from its type and description. `put` stores the new value.
@@ -73,9 +60,7 @@ def field(
 
     def edit(design: Design, entry: Any) -> Design:
         entry = typed.from_text(entry, info.annotation) if isinstance(entry, str) else entry
-        return put(design, (quick.current(design) if quick else model).replace(**{name: entry}))
-
-    options["parts"] = quick.parts if quick else ()
+        return put(design, model.replace(**{name: entry}))
 
     if kind is bool:
         bound(st.checkbox, label, value, edit, key, **options)
@@ -93,11 +78,10 @@ def row(
     put: Callable[[Design, Model], Design],
     key: str,
     across: int = 3,
-    quick: Quick | None = None,
 ) -> None:
     """Several fields, side by side."""
     for first in range(0, len(names), across):
         part = names[first : first + across]
         for name, column in zip(part, st.columns(len(part), vertical_alignment="top"), strict=True):
             with column:
-                field(model, name, put, key, quick)
+                field(model, name, put, key)

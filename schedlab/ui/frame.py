@@ -71,7 +71,6 @@ def show(name: str) -> None:
         st.switch_page(_page(wanted))
     st.html(_STYLE)
     state.workspace()
-    st.session_state.stale = False
     toolbar, messages, body = st.container(), st.container(), st.container()
     with messages:
         if error := state.take_error():

@@ -7,7 +7,7 @@ The address carries the design, so a reload or a restarted server finds it again
 import secrets
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -95,40 +95,16 @@ def _log_bytes() -> int:
     return sum({id(data): len(data) for space in _tabs.values() for _, data in space.logs}.values())
 
 
-def change(edit: Callable[[Design], Design], near: str = "", parts: Sequence[str] = ()) -> None:
+def change(edit: Callable[[Design], Design], near: str = "") -> None:
     """Apply an edit as one step of the history. If it is refused the design stays, and the error is shown.
 
     Call it from a widget's callback. With `near`, the widget of that key shows the error; otherwise the frame does.
-    With `parts`, only those are drawn again, unless Undo and Redo have to be.
     """
     space = workspace()
-    before = space.history
     try:
-        space.history = before.then(edit(before.present))
+        space.history = space.history.then(edit(space.history.present))
     except InputError as error:
         report(error, near)
-        return
-    if parts and before.past and not before.future:
-        st.rerun(list(parts))
-    redraw_all()
-
-
-def redraw_all() -> None:
-    """From a callback inside a part: the whole page has to follow."""
-    st.session_state.stale = True
-
-
-def part(key: str, draw: Callable[[], None]) -> None:
-    """A part of the page that can be drawn again by itself. `draw` must read the design afresh."""
-
-    @st.fragment(key=key)
-    def fragment() -> None:
-        if st.session_state.get("stale"):
-            st.rerun()
-        draw()
-        remember()
-
-    fragment()
 
 
 def open_design(new: Design) -> None:
@@ -148,7 +124,6 @@ def redo() -> None:
 
 def report(error: InputError, near: str = "") -> None:
     st.session_state.setdefault("errors", {})[near] = error
-    redraw_all()
 
 
 def take_error(near: str = "") -> InputError | None:

@@ -20,17 +20,14 @@ from schedlab.ui.design import stack, tools
 
 
 def render(design: Design, name: str) -> None:
-    index = list(design.schedules).index(name)
-    parts = (f"curve-{index}", f"tools-{index}")
-    left, right = st.container(key=f"cell-columns-{index}").columns([3, 2], gap="medium")
+    schedule = design.schedules[name]
+    left, right = st.container(key=f"cell-columns-{list(design.schedules).index(name)}").columns([3, 2], gap="medium")
     with left, st.container(gap="xsmall"):
-        state.part(parts[0], lambda: _curve(state.design(), name))
+        _curve(design, name)
     with right, st.container(gap="xsmall"):
-        quick = fields.Quick(parts, lambda d: d.schedules[name])
-        schedule = design.schedules[name]
-        fields.row(schedule, ["base", "length", "clock"], lambda d, new: d.with_schedule(name, new), name, quick=quick)
-        stack.editor(schedule.stack, stack.Place(name, parts))
-    state.part(parts[1], lambda: tools.render(state.design(), name))
+        fields.row(schedule, ["base", "length", "clock"], lambda d, new: d.with_schedule(name, new), name)
+        stack.editor(schedule.stack, stack.Place(name))
+    tools.render(design, name)
 
 
 def _curve(design: Design, name: str) -> None:
@@ -74,7 +71,7 @@ def _curve(design: Design, name: str) -> None:
         on_drag=moved,
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        st.toggle("Log axis", key=f"{name}.log", persist_state="session", on_change=state.redraw_all)
+        st.toggle("Log axis", key=f"{name}.log", persist_state="session")
         st.number_input(
             "Step to explain",
             0,

@@ -1,6 +1,6 @@
 """The editor of a stack: a card for each stage, with a form made from its fields."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,20 +30,14 @@ Change = Callable[[Design], Design]
 
 @dataclass(frozen=True)
 class Place:
-    """Where a stage is in the design. Edits look the stage up when they are made, as the form may be older."""
+    """Where a stage is in the design."""
 
     name: str
-    parts: Sequence[str]
-    """The parts of the page that show its effect."""
     path: Path = ()
 
     @property
     def key(self) -> str:
         return f"{self.name}.stage.{'-'.join(map(str, self.path))}"
-
-    @property
-    def quick(self) -> fields.Quick:
-        return fields.Quick(self.parts, lambda design: editing.stage_at(design.schedules[self.name].stack, self.path))
 
     def member(self, index: int) -> "Place":
         return replace(self, path=(*self.path, index))
@@ -115,7 +109,7 @@ def _group(group: Stage, place: Place, moves: dict[str, Change]) -> None:
         _add(place)
     if in_turn and len(group.children) > 1:
         hint = "Each member lasts its own length"
-        fields.field(group, "milestones", place.put, place.key, place.quick, placeholder=hint)
+        fields.field(group, "milestones", place.put, place.key, placeholder=hint)
     for index, member in enumerate(group.children):
         shifts = {label: by for label, by in _SHIFTS.items() if 0 <= index + by < len(group.children)}
         _card(
@@ -133,11 +127,11 @@ def _card(stage: Stage, place: Place, moves: dict[str, Change]) -> None:
         given = [name for name in names if getattr(stage, name) is not None]
         front = names if len(names) <= _UP_FRONT + 1 else given[:_UP_FRONT]
         key = f"{place.key}.{stage.kind}"
-        fields.row(stage, front, place.put, key, _UP_FRONT + 1, place.quick)
+        fields.row(stage, front, place.put, key, _UP_FRONT + 1)
         if rest := [name for name in names if name not in front]:
             with st.expander("More arguments", key=f"{key}.more", on_change="rerun", type="compact") as more:
                 if more.open:
-                    fields.row(stage, rest, place.put, key, quick=place.quick)
+                    fields.row(stage, rest, place.put, key)
         if isinstance(stage, ReduceLROnPlateau):
             with st.expander(
                 "The metric that it watches", key=f"{key}.watch", on_change="rerun", type="compact"
