@@ -169,7 +169,7 @@ def _early_pass(lessons: list[_Lesson]) -> Iterator[Finding]:
         enough = (threshold - SMOOTHING * carried) / (1 - SMOOTHING)
         if threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
             message = (
-                f"Smoothing {source}, so at its first test {lesson.name} passes on a mean reward above "
+                f"Smoothing {source}, so {lesson.name} would pass its first test on a mean reward above "
                 f"{show(enough)}, though its threshold is {show(threshold, 6)}."
             )
             fix = lesson.fix("Turn signal_smoothing off for it", signal_smoothing=False)

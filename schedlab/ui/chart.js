@@ -128,7 +128,8 @@ export default function (component) {
     component.parentElement.append(root);
   }
   root.component = component;
-  draw(root, root.firstChild);
+  root.ariaBusy = "true";
+  draw(root, root.firstChild).finally(() => (root.ariaBusy = "false"));
   return () => {
     root.observer?.disconnect();
     window.schedlabPlotly?.then((Plotly) => Plotly.purge(root.firstChild));

@@ -78,6 +78,7 @@ class App:
         for _ in range(2):
             self.page.wait_for_timeout(200)
             self.page.wait_for_selector(idle, timeout=120_000)
+            expect(self.page.locator('.schedlab-chart[aria-busy="true"]')).to_have_count(0, timeout=60_000)
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name).locator("visible=true").first
@@ -86,9 +87,15 @@ class App:
         self.button(name, within).click()
         self.settle()
 
+    def _unfold(self, control):
+        """A scroll closes an open list, so the scrolling has to be over before the click."""
+        control.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(300)
+        control.click()
+
     def pick(self, menu, item, within=None):
         """Choose from a menu button."""
-        self.button(menu, within).click()
+        self._unfold(self.button(menu, within))
         self.page.get_by_role("menuitem", name=item).first.click()
         self.settle()
 
@@ -103,7 +110,7 @@ class App:
 
     def choose(self, label, option):
         """Choose from a select box."""
-        self.box(label).click()
+        self._unfold(self.box(label))
         self.page.get_by_role("option", name=option).first.click()
         self.settle()
 
