@@ -96,7 +96,7 @@ def schedule_figure(
 
     layout = theme.layout(x_title, name, log=log, height=340)
     layout.update(hovermode="x", showlegend=len(data) > 1)
-    layout["yaxis"] |= {"uirevision": str(log), "rangemode": "tozero"}
+    layout["yaxis"]["uirevision"] = str(log)
     if momentum := momentum_outline(schedule, 0, schedule.length):
         data.insert(0, line("momentum", momentum, theme.color(3), scale, width=1.5, dash="dot") | {"yaxis": "y2"})
         layout["yaxis2"] = {

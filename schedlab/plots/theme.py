@@ -8,6 +8,8 @@ COLORS = ("#1B85C7", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#B8
 GREY = "#8A8F98"
 ALERT = "#D55E00"
 VALUE_AXIS = {
+    # Left to itself, Plotly puts a constant 3e-4 on an axis from −1 to 1, where it reads as 0.
+    "rangemode": "tozero",
     "tickformat": ".6~g",
     "minorloglabels": "complete",
     "hoverformat": ".4~g",

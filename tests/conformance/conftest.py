@@ -1,2 +1,28 @@
+import sys
+import warnings
+
+import pytest
+
 # These run under the Python of ML-Agents, so they cannot be imported for doctests.
 collect_ignore_glob = ["mlagents_*.py"]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Ray on loopback alone. Every test that needs Ray starts it through this."""
+    import ray
+    import ray.tune
+
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
+        for module in ("train.constants", "tune.trainable.trainable", "tune.experiment.experiment"):
+            patch.setattr(sys.modules[f"ray.{module}"], "DEFAULT_STORAGE_PATH", str(tmp_path_factory.getbasetemp()))
+        # Even with the dashboard and the statistics off, this process asks cloud metadata addresses where it runs.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *args, **kwargs: None)
+        ray.init(address="local", num_cpus=3, include_dashboard=False, object_store_memory=200 << 20)
+        assert ray.util.get_node_ip_address() == "127.0.0.1"
+        yield
+        ray.shutdown()

@@ -80,19 +80,14 @@ def test_rllibs_old_stack(name):
     assert trace.dropped == 1 and trace.learning_rate.values[0] == pytest.approx(5e-4)
 
 
-def test_rllibs_new_stack(tmp_path):
-    import ray
+def test_rllibs_new_stack(tmp_path, cluster):
     from ray import tune
     from ray.rllib.algorithms.ppo import PPOConfig
 
     config = PPOConfig().environment("CartPole-v1").env_runners(num_env_runners=0)
     config = config.training(train_batch_size_per_learner=500, num_epochs=1, lr=1e-3)
-    ray.init(num_cpus=1, include_dashboard=False, ignore_reinit_error=True)
-    try:
-        run = tune.RunConfig(storage_path=str(tmp_path), stop={"training_iteration": 3}, verbose=0)
-        folder = Path(tune.Tuner("PPO", param_space=config, run_config=run).fit()[0].path)
-    finally:
-        ray.shutdown()
+    run = tune.RunConfig(storage_path=str(tmp_path), stop={"training_iteration": 3}, verbose=0)
+    folder = Path(tune.Tuner("PPO", param_space=config, run_config=run).fit()[0].path)
     results = [json.loads(line) for line in (folder / "result.json").read_text().splitlines()]
     for path in (folder, folder / "progress.csv", folder / "result.json"):
         trace = read_trace(path)

@@ -4,7 +4,6 @@ import json
 import runpy
 import shlex
 import sys
-import warnings
 
 import gymnasium
 import numpy as np
@@ -24,6 +23,8 @@ from schedlab.targets.rllib.keys import RETIRED, known_keys, renamed
 from schedlab.targets.rllib.settings import ALGORITHMS, OFF_POLICY, ON_POLICY, STACK_FLAGS
 from tests.targets.designs import CHAIN_VALUES, WARM_COSINE, chain, design, export, read, schedule
 
+pytestmark = pytest.mark.usefixtures("cluster")
+
 QUICK = {"steps_per_update": 128, "batch_size": 128, "epochs_per_update": 1}
 SMALL = {
     "num_env_runners": 0,
@@ -32,23 +33,6 @@ SMALL = {
     "min_sample_timesteps_per_iteration": 1,
 }
 SAW = {"repeat": {"stage": {"cosine": {"length": "50%", "end": 0.1}}}}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def cluster(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        patch.setattr("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
-        for module in ("train.constants", "tune.trainable.trainable", "tune.experiment.experiment"):
-            patch.setattr(sys.modules[f"ray.{module}"], "DEFAULT_STORAGE_PATH", str(tmp_path_factory.getbasetemp()))
-        # Even with the dashboard and the statistics off, this process asks cloud metadata addresses where it runs.
-        patch.setattr("ray._private.node.Node.start_api_server", lambda *args, **kwargs: None)
-        ray.init(address="local", num_cpus=3, include_dashboard=False, object_store_memory=200 << 20)
-        assert ray.util.get_node_ip_address() == "127.0.0.1"
-        yield
-        ray.shutdown()
 
 
 @pytest.fixture
