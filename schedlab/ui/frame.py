@@ -28,6 +28,7 @@ _STYLE = """<style>
 .st-key-to-top { display: none; }
 [data-testid="stMainBlockContainer"] { padding: 4rem min(2rem, 3vw) 3rem; }
 [data-testid="stTable"] p { white-space: nowrap; }
+[role="menu"] { max-height: 42vh; overflow-y: auto; }
 @media (min-width: 641px) {
   [class*="st-key-cell-columns"] > div > div > .stColumn:first-child {
     position: sticky; top: 4rem; align-self: flex-start;
