@@ -1,4 +1,4 @@
-"""The app against a bare Streamlit page, in real Chromium and in one run: python -m benchmarks.app"""
+"""The app against a bare Streamlit page, in real Chromium and in one run: python -m benchmarks.app [speed|crowd]"""
 
 import sys
 from statistics import median
@@ -14,7 +14,7 @@ from schedlab.schedules import Schedule
 from schedlab.schedules.editing import rescaled
 from tests.browser.driver import App, launch, serve
 
-EDITS, VISITS, SESSIONS, ROUNDS = 25, 9, 20, 6
+EDITS, VISITS, SESSIONS, ROUNDS = 25, 9, 20, 5
 _PEAK = """() => {
   const y = document.querySelector(".js-plotly-plot:has(.scatterlayer path)")?._fullData?.at(-1).y;
   return y ? Math.max(...(y._inputArray ?? y)) : null;
@@ -71,10 +71,9 @@ def speed(browser: Any, ours: str, bare: str) -> None:
 
 
 def crowd(browser: Any, ours: Any) -> None:
-    megabytes, strangers = [], 0
     for round_ in range(ROUNDS):
         with browser.new_context() as context:
-            apps = [App(context.new_page(), ours) for _ in range(SESSIONS)]
+            apps, strangers = [App(context.new_page(), ours) for _ in range(SESSIONS)], 0
             bases = [1 + round_ + index / 100 for index in range(SESSIONS)]
             for app, base in zip(apps, bases, strict=True):
                 app.box("base").fill(str(base))
@@ -83,9 +82,8 @@ def crowd(browser: Any, ours: Any) -> None:
                 app.page.bring_to_front()
                 app.type("length", 100_000 + round_)
                 strangers += abs(app.page.evaluate(_PEAK) - base * 0.1) > 1e-12
-            megabytes.append(round(psutil.Process(ours.pid).memory_info().rss / 2**20))
-    print(f"\n{ROUNDS} rounds of {SESSIONS} sessions at once: {strangers} saw a design not their own.")
-    print(f"The server's memory after each round, in MB: {megabytes}")
+            megabytes = psutil.Process(ours.pid).memory_info().rss / 2**20
+        print(f"{SESSIONS} new sessions: {strangers} saw a design not their own; {megabytes:.0f} MB", flush=True)
 
 
 def main() -> None:
@@ -96,7 +94,8 @@ def main() -> None:
         serve() as ours,
         serve(command=streamlit, flag="--server.port") as bare,
     ):
-        speed(browser, ours, bare)
+        if sys.argv[1:] != ["crowd"]:
+            speed(browser, ours, bare)
         if sys.argv[1:] != ["speed"]:
             crowd(browser, ours)
 

@@ -127,7 +127,7 @@ class SequentialLR(InTurn, Container):
 
 
 def _rewind(node: Node) -> None:
-    """Take back each scheduler's first step. An inner SequentialLR keeps its count, and so runs a step early."""
+    """Take back each scheduler's first step. An inner container's next is a full step, so it runs one early."""
     for child in node.children:
         _rewind(child)
     if not node.children:
