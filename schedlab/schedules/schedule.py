@@ -109,7 +109,7 @@ class Schedule(Frozen, Shown):
             low, high = map(int, self._steps([steps.start, steps.stop - 1]))
             return walker(live, self.context()).between(low, high)
         at = self._steps(steps)
-        values = self._values(at, group)
+        values = _values(live, at, self.context(group))
         # Another group, or a torch group whose turn is over, may have stopped the run.
         if (self.groups or live.family == "operator") and (failure := self.failure()):
             return np.where(at < failure.step, values, np.nan)
@@ -123,13 +123,6 @@ class Schedule(Frozen, Shown):
         if at.size and not 0 <= at.min() <= at.max() <= most:
             raise InputError("steps", "A step is out of range.", f"Ask for steps from 0 to {most:,}.")
         return at
-
-    def _values(self, steps: Floats, group: int) -> Floats:
-        live, context = self.live, self.context(group)
-        if isinstance(live, TorchStage):
-            return walker(live, context).at(steps)
-        with np.errstate(all="ignore"):
-            return context.base * live.factors(steps, context)
 
     def momentum(self, steps: ArrayLike | None = None, group: int = 0) -> Floats | None:
         """The momentum (Adam's first beta) that OneCycleLR or CyclicLR sets; None if nothing sets it."""
@@ -161,6 +154,13 @@ class Schedule(Frozen, Shown):
         return found[(found >= low) & (found <= high)]
 
 
+def _values(live: Stage, steps: Floats, context: Context) -> Floats:
+    if isinstance(live, TorchStage):
+        return walker(live, context).at(steps)
+    with np.errstate(all="ignore"):
+        return context.base * live.factors(steps, context)
+
+
 def _step_blocks(low: int, high: int) -> Iterator[range]:
     for first in range(low - low % BLOCK, high + 1, BLOCK):
         yield range(max(first, low), min(first + BLOCK, high + 1))
@@ -186,7 +186,7 @@ def _group_failure(schedule: Schedule, group: int, last: int) -> Failure | None:
     if isinstance(live, TorchStage):
         return at(live, last)
     for steps in () if live.closed_form else _step_blocks(0, last):
-        if (gaps := np.isnan(schedule._values(schedule._steps(steps), group))).any():
+        if (gaps := np.isnan(_values(live, schedule._steps(steps), context))).any():
             step = steps[int(gaps.argmax())]
             return (failure := at(live, step)) and replace(failure, step=step)
     return None
