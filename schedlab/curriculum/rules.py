@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 
 from schedlab.curriculum.model import Criteria, Curriculum, Rules
 
@@ -52,6 +53,8 @@ class Plan:
     """A behavior's own steps for each of the plan's, where that is not 1."""
     while_learning: bool = False
     """A behavior's lessons are followed only to its own `max_steps`, though the trainer goes on for the others."""
+    reach: float = inf
+    """No lesson is followed past this step."""
 
     @property
     def rules(self) -> RuleSet:
@@ -72,11 +75,13 @@ class Plan:
     def horizon(self) -> float:
         """The run goes on until every behavior has had its steps."""
         followed = self.buffers if self.while_learning and self.buffers else self.max_steps
-        return max(self.max_steps[behavior] / self.pace(behavior) for behavior in followed)
+        return min(max(self.max_steps[behavior] / self.pace(behavior) for behavior in followed), self.reach)
 
     def end(self, behavior: str | None) -> float:
         """The last step at which a lesson that watches this behavior is followed."""
-        return self.max_steps[behavior] / self.pace(behavior) if self.while_learning and behavior else self.horizon
+        if self.while_learning and behavior:
+            return min(self.max_steps[behavior] / self.pace(behavior), self.reach)
+        return self.horizon
 
     def watched(self, criteria: Criteria) -> tuple[str, ...]:
         """The behaviors whose measure can end a lesson, in the order in which they are tested."""

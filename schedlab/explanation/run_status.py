@@ -1,7 +1,8 @@
 """A run's status in sentences, and several runs' in tables."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import percent, show
@@ -111,7 +112,27 @@ def _next(change: NextChange) -> str:
 
 
 def parameter_sentences(run: RunStatus) -> Iterator[Sentence]:
-    for name, parameter in run.parameters.items():
+    """Without a config, every parameter has the same reason and most never moved, so each is said once."""
+    unknown = {name: parameter for name, parameter in run.parameters.items() if not parameter.lessons}
+    unmoved = [name for name, parameter in unknown.items() if not parameter.changes and not parameter.lesson]
+    reasons = {parameter.cannot_tell for parameter in unknown.values()}
+    if len(unknown) < 2 or len(reasons) > 1:
+        yield from _parameters(run, run.parameters)
+        return
+    moved = {
+        name: replace(each, cannot_tell=None) if name in unknown else each for name, each in run.parameters.items()
+    }
+    yield from _parameters(run, {name: each for name, each in moved.items() if name not in unmoved})
+    if unmoved:
+        yield Sentence(f"In lesson 0 throughout: {', '.join(map(quoted, unmoved))}.", 0)
+    which = (
+        "these lessons" if len(unknown) == len(run.parameters) else f"the lessons of {', '.join(map(quoted, unknown))}"
+    )
+    yield Sentence(f"The log cannot tell when {which} end. {reasons.pop()}", 0)
+
+
+def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus]) -> Iterator[Sentence]:
+    for name, parameter in parameters.items():
         value = parameter.value
         shown = (
             ""

@@ -1,6 +1,7 @@
 """The settings in which the configs of several runs differ."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from schedlab.core.errors import InputError, quoted
@@ -8,37 +9,54 @@ from schedlab.forecast.lesson_facts import Notes
 from schedlab.frameworks.source import Source
 from schedlab.logs import RUN_CONFIG, Trace
 
-_ITS_NAME = "run_id"
+Table = dict[str, dict[str, str | None]]
+_OWN_TO_A_RUN = ("run_id", "sampler_parameters.seed")
+"""These differ between any two runs: a run's name, and the seeds that the trainer draws for its samplers."""
 _MOST_SETTINGS = 100_000
 
 
-def config_differences(trace: Trace, notes: Notes) -> dict[str, dict[str, str | None]]:
+def config_differences(trace: Trace, notes: Notes) -> Table:
     """By the setting's keys, its value in each run that has a config. None where that config lacks it."""
-    settings: dict[str, dict[str, str]] = {}
+    configs: dict[str, Any] = {}
     for run, folder in trace.folders.items():
         if folder.config is None:
             continue
         try:
-            data = Source.from_bytes(folder.config, RUN_CONFIG).data
+            configs[run] = Source.from_bytes(folder.config, RUN_CONFIG).data
         except InputError as error:
             notes[f"The config of {quoted(run)} is not compared. {error}"] = None
-            continue
-        settings[run] = dict(pair for pair, _ in zip(_leaves(data, ""), range(_MOST_SETTINGS), strict=False))
-    if settings and (without := [run for run in trace.runs if trace.folders[run].config is None]):
+    if configs and (without := [run for run in trace.runs if trace.folders[run].config is None]):
         notes[f"There is no {RUN_CONFIG} to compare in {', '.join(map(quoted, without))}."] = None
-    keys = dict.fromkeys(key for own in settings.values() for key in own if not key.endswith(_ITS_NAME))
-    table = {key: {run: own.get(key) for run, own in settings.items()} for key in keys}
-    return {key: values for key, values in table.items() if len(set(values.values())) > 1}
+    settings = islice(_settings(configs, ""), _MOST_SETTINGS)
+    return {
+        key: {run: values.get(run) for run in configs}
+        for key, values in settings
+        if len(set(values.values())) > 1 and not key.endswith(_OWN_TO_A_RUN)
+    }
 
 
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
+def _settings(values: Mapping[str, Any], path: str) -> Iterator[tuple[str, dict[str, str | None]]]:
+    """A section that some runs lack is one row, and its settings are compared between the others."""
+    yield path, {run: _text(value) for run, value in values.items()}
+    sections = {run: parts for run, value in values.items() if (parts := _parts(value, path))}
+    if len(sections) > 1:
+        for key in dict.fromkeys(key for parts in sections.values() for key in parts):
+            yield from _settings({run: parts.get(key) for run, parts in sections.items()}, key)
+
+
+def _parts(value: Any, path: str) -> dict[str, Any]:
     if isinstance(value, Mapping):
-        for key, inner in value.items():
-            yield from _leaves(inner, f"{path}.{key}" if path else str(key))
-    elif isinstance(value, list):
-        for index, inner in enumerate(value):
-            yield from _leaves(inner, f"{path}[{index}]")
-    elif isinstance(value, bool):
-        yield path, str(value).lower()
-    elif value is not None:
-        yield path, f"{value:.12g}" if isinstance(value, float) else str(value)
+        return {f"{path}.{key}" if path else str(key): inner for key, inner in value.items()}
+    if isinstance(value, list):
+        return {f"{path}[{index}]": inner for index, inner in enumerate(value)}
+    return {}
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, Mapping | list):
+        return "set" if value else None
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return None if value is None else str(value)

@@ -1,6 +1,7 @@
 """When a design's lessons will change, on a log's rewards or on a synthetic learner's."""
 
 from dataclasses import replace
+from math import inf
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
@@ -22,12 +23,14 @@ _EPISODE_BUDGET = 3e7
 """A run with very many episodes gets fewer draws by default, so that all of them hold about this many."""
 
 
-def fit_logs(design: Design, trace: Trace, seed: int = 0, own: Design | None = None) -> Logs:
+def fit_logs(design: Design, trace: Trace, seed: int = 0, own: Design | None = None, reach: float = inf) -> Logs:
     """`own` is the design that the log ran under."""
     notes: list[str] = []
     plan, tracks = make_plan(design, trace, notes)
     trace.require("reward")
-    logs = Logs(plan, own.curriculum if own else None, notes=dict.fromkeys([*trace.notes, *notes]))
+    logs = Logs(
+        replace(plan, reach=reach), own.curriculum if own else None, notes=dict.fromkeys([*trace.notes, *notes])
+    )
     for behavior in plan.buffers:
         if behavior not in tracks:
             what = f"A lesson watches {quoted(behavior)}, and the log has rewards only of {', '.join(trace.behaviors)}."
@@ -71,13 +74,20 @@ def simulate(
     return study.forecast("from now" if from_now else study.mode(fresh), draws, progress)
 
 
+def look_ahead(design: Design, trace: Trace, reach: float, progress: Progress | None = None) -> Forecast:
+    """From the log's last step to `reach`, or to the run's end if that comes first."""
+    study = _Study(design, trace, 0, reach)
+    study.require_past()
+    return study.forecast("from now", None, progress)
+
+
 class _Study:
     """A design beside a log."""
 
-    def __init__(self, design: Design, trace: Trace, seed: int) -> None:
+    def __init__(self, design: Design, trace: Trace, seed: int, reach: float = inf) -> None:
         self.design, self.trace, self.seed = design, trace, seed
         self.own = own_design(trace, {})
-        self.logs = fit_logs(design, trace, seed, self.own)
+        self.logs = fit_logs(design, trace, seed, self.own, reach)
         self.runs = max((len(fit.runs) for fit in self.logs.fitted.values()), default=1)
         plan, first = self.logs.plan, trace.of_run(trace.runs[0])
         self.run = LoggedRun.of(plan, first, self.logs.notes) if self.runs == 1 else None

@@ -13,10 +13,10 @@ from schedlab.forecast.draws import Forecast, Progress
 from schedlab.forecast.holds import Hold, hold_of
 from schedlab.forecast.lesson_facts import LessonLog, LoggedChange, Notes, lesson_logs
 from schedlab.forecast.logged_run import LoggedRun
-from schedlab.forecast.next_change import NextChange, next_change
+from schedlab.forecast.next_change import NextChange, next_change, reach_of
 from schedlab.forecast.plans import make_plan
 from schedlab.forecast.run_config import own_design, with_logged_lengths
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.simulation import look_ahead
 from schedlab.logs import RUN_CONFIG, Trace
 
 _NO_CONFIG = (
@@ -91,7 +91,7 @@ def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, 
     run = LoggedRun.of(make_plan(design, trace, [])[0], trace, notes)
     parameters = _parameters(run, notes)
     if forecasts and any(parameter.hold for parameter in parameters.values()):
-        parameters = _with_next_changes(parameters, run, _forecast(design, trace, notes, progress))
+        parameters = _with_next_changes(parameters, run, _forecast(design, trace, reach_of(run), notes, progress))
     return RunStatus(name, behaviors, parameters, tuple(disagreements(run)), tuple(notes))
 
 
@@ -115,9 +115,9 @@ def _parameters(run: LoggedRun, notes: Notes) -> dict[str, ParameterStatus]:
     return parameters
 
 
-def _forecast(design: Design, trace: Trace, notes: Notes, progress: Progress | None) -> Forecast | str:
+def _forecast(design: Design, trace: Trace, reach: float, notes: Notes, progress: Progress | None) -> Forecast | str:
     try:
-        forecast = simulate(design, trace, from_now=True, progress=progress)
+        forecast = look_ahead(design, trace, reach, progress)
     except InputError as error:
         return f"{error.what} {error.mend}"
     notes |= dict.fromkeys(note for note in forecast.notes if "assumed" in note and note not in trace.notes)
