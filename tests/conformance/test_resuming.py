@@ -1,0 +1,83 @@
+"""A real ML-Agents run is watched, stopped, edited through schedlab and resumed."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from benchmarks.curriculum_runs import Setup
+from tests.conformance import real_mlagents
+
+TOOLS = Path(__file__).resolve().parents[3] / "shared" / "tools"
+SEED = os.environ.get("SCHEDLAB_SEED", "1")
+SCHEDLAB = [sys.executable, "-m", "schedlab"]
+NEVER = 10**9
+
+
+@contextmanager
+def started(command, folder):
+    """A process that hangs is killed, which ends its output and so fails the test."""
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        timer = threading.Timer(300, process.kill)
+        timer.start()
+        try:
+            yield process
+        finally:
+            timer.cancel()
+            process.kill()
+
+
+def learn(folder, pause, stop, *arguments):
+    script = Path(__file__).with_name("mlagents_learn.py")
+    return started([real_mlagents.python(), script, TOOLS, str(pause), str(stop), *arguments, "--seed", SEED], folder)
+
+
+def truth_of(trainer):
+    return json.loads(trainer.communicate("\n")[0].splitlines()[-1])
+
+
+def shown_when(watcher, is_wanted):
+    return next(shown for shown in map(json.loads, watcher.stdout) if is_wanted(shown["behaviors"]["Reach"]))
+
+
+def test_a_stuck_run_is_watched_stopped_tuned_and_resumed(tmp_path):
+    config = tmp_path / "reach.yaml"
+    # No walk scores 1.5, so the second lesson is stuck.
+    config.write_text(Setup((0.7, 1.5), distances=(2, 6, 9), max_steps=12_000).config())
+    run = tmp_path / "results" / "stuck"
+    with started([*SCHEDLAB, "status", run, "--watch", "--json", "--every", "0.2"], tmp_path) as watcher:
+        with learn(tmp_path, 2100, 8000, config, "--run-id", "stuck") as trainer:
+            training = shown_when(watcher, lambda facts: facts["step"] == 2000)
+            assert training["behaviors"]["Reach"]["max_steps"] == 12_000
+            assert training["behaviors"]["Reach"]["stopped_at"] is None
+            first = truth_of(trainer)
+        stopped = shown_when(watcher, lambda facts: facts["stopped_at"])
+        assert stopped["behaviors"]["Reach"]["stopped_at"] == first["step"]
+        [logged], [change] = stopped["parameters"]["distance"]["changes"], first["changes"]
+        assert logged["after"] <= change <= logged["by"] == logged["after"] + 1000
+        assert stopped["parameters"]["distance"]["hold"]["by"] == "threshold"
+
+        config.write_text(config.read_text().replace("max_steps: 12000", "max_steps: 24000"))
+        tuning = ["tune", config, "--trace", run, "--from-now", "--avoid-leaps", "--starts", "11000", "--json"]
+        tuned = subprocess.run([*SCHEDLAB, *tuning, "-o", "resume.yaml"], cwd=tmp_path, capture_output=True, text=True)
+        assert tuned.returncode == 0, tuned.stderr
+        [command] = re.findall(r"mlagents-learn (.*--resume)", tuned.stderr)
+        with learn(tmp_path, NEVER, NEVER, *shlex.split(command)) as trainer:
+            second = truth_of(trainer)
+        resumed = shown_when(watcher, lambda facts: facts["step"] == 24_000)
+
+    # Updates are 512 steps apart or a little more, and the rate fell by 3e-4 in 12,000 steps. Left alone it would double.
+    assert second["rates"][0] <= first["rates"][-1]
+    assert second["rates"][0] == pytest.approx(3e-4 * (1 - first["step"] / 12_000), rel=0.06)
+    forecast, [change] = json.loads(tuned.stdout)["changes"][1], second["changes"]
+    print("forecast", forecast, "true", change)
+    assert forecast["low"] <= change <= forecast["high"] < 20_000
+    assert [resume["step"] for resume in resumed["behaviors"]["Reach"]["resumes"]] == [8000]
+    assert resumed["parameters"]["distance"]["lesson"] == 2
