@@ -171,6 +171,8 @@ def tune(
     tuned = {"parameter": proposal.parameter, "thresholds": proposal.thresholds}
     _report(proposal.design, proposal.forecast, log, as_json, **tuned)
     tell_notes(proposal.notes)
+    if log is not None and not from_now:
+        tell_notes(["These steps are those of a new run, which simulate gives with --new-run."])
     if from_now and log is not None:
         save_resumed(proposal.design, log, file, out)
     elif out is not None:

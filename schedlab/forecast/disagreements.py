@@ -9,6 +9,7 @@ from schedlab.core.errors import quoted
 from schedlab.core.numerals import show
 from schedlab.curriculum.model import Criteria
 from schedlab.curriculum.rules import SMOOTHING
+from schedlab.forecast.episodes import scatter
 from schedlab.forecast.logged_run import LoggedRun, episode_counts
 
 _DEVIATIONS = 4.5
@@ -88,15 +89,17 @@ def _too_early(run: LoggedRun, stay: _Stay) -> str | None:
         return None  # The log lacks the lesson's beginning.
     if (episodes := counts[first:end].sum()) * _COUNT_SLACK < criteria.min_lesson_length:
         return f"after at most {episodes:,.0f} episodes, and its min_lesson_length is {criteria.min_lesson_length:,}"
-    if criteria.measure == "progress" or track.deviations is None or end - first < 3:
+    if criteria.measure == "progress" or track.rows == "episodes" or end - first < 3:
         return None
-    rows = slice(first, end)
-    errors = np.nan_to_num(track.deviations[rows], nan=np.inf) / np.sqrt(max(criteria.min_lesson_length, 1))
+    rows, deviations = slice(first, end), track.deviations
+    if deviations is None:
+        deviations = np.abs(scatter(track)).max() * np.sqrt(counts)
+    errors = np.nan_to_num(deviations[rows], nan=np.inf) / np.sqrt(max(criteria.min_lesson_length, 1))
     # The last summary mixes two lessons, and the reward may have gone on rising in its first part.
     rise = max(track.rewards[end - 2] - track.rewards[end - 3], 0)
     best = float(np.max(track.rewards[rows] + _DEVIATIONS * errors)) + rise
     if run.plan.smooths(criteria):
-        carried = max(0, *(c.threshold for ends in run.plan.criteria.values() for c in ends if c is not criteria), 0)
+        carried = max(0, float(track.rewards[: first + 1].max()))
         best = max(best, SMOOTHING * carried + (1 - SMOOTHING) * best)
     if best < criteria.threshold:
         return (

@@ -1,0 +1,61 @@
+"""The log stands, and an edit applies from its last step."""
+
+import pytest
+import yaml
+
+import schedlab
+from tests.results_folders import climbing, config, level, write_run, write_stop
+
+
+@pytest.fixture
+def stuck(tmp_path):
+    write_run(tmp_path / "stuck", level(), config())
+    write_stop(tmp_path / "stuck", 50_000, 1)
+    return schedlab.read_trace(tmp_path / "stuck")
+
+
+def test_a_logged_change_is_certain_whatever_the_edit(stuck):
+    first, _ = schedlab.simulate(schedlab.loads(config((5.0, 0.9))), stuck, from_now=True).changes
+    assert (first.low, first.step, first.probability, first.logged) == (10_000, 11_000, 1, True)
+
+
+def test_a_lowered_threshold_passes_once_the_emptied_buffer_is_full_again(stuck):
+    _, second = schedlab.simulate(schedlab.loads(config((0.5, 0.3))), stuck, from_now=True).changes
+    assert second.step == pytest.approx(50_000 + 100 * 20, abs=200)
+
+
+def test_a_forecast_ends_where_the_run_does(tmp_path):
+    write_run(tmp_path, climbing(), config((0.5, 0.75), max_steps=27_000), max_steps=27_000)
+    design = schedlab.load(tmp_path / "configuration.yaml")
+    _, second = schedlab.simulate(design, schedlab.read_trace(tmp_path)).changes
+    assert 20_000 <= second.earliest < 27_000 and second.probability < 1 and second.high in (None, 27_000)
+
+
+def test_a_raised_max_steps_leaps_and_the_fix_avoids_it(stuck):
+    design = schedlab.loads(config(max_steps=200_000))
+    leaps = [finding for finding in schedlab.check(design, stuck, from_now=True) if finding.code == "resume-leap"]
+    [leap] = [finding for finding in leaps if "learning_rate" in finding.message]
+    assert "from 1.5e-4 to 2.25e-4" in leap.message
+    assert leap.fix.apply(design).schedules["learning_rate"].values([50_000]) == pytest.approx(1.5e-4, rel=1e-3)
+
+
+def test_the_export_ends_with_the_resume_command(stuck, tmp_path):
+    export = schedlab.export(schedlab.loads(config(max_steps=200_000)), from_now=stuck, avoid_leaps=True)
+    assert yaml.safe_load(export.text)["behaviors"]["Jump"]["hyperparameters"]["learning_rate"] == pytest.approx(2e-4)
+    assert export.command.endswith(f"--run-id=stuck --results-dir={tmp_path} --resume")
+
+
+def test_tuning_leaves_the_past_and_times_what_is_to_come(tmp_path):
+    write_run(tmp_path, climbing(30_000), config())
+    trace = schedlab.read_trace(tmp_path)
+    proposal = schedlab.tune(schedlab.loads(config()), trace, starts=[36_000], from_now=True)
+    assert proposal.thresholds == (0.5, pytest.approx(0.84, abs=0.03))
+    with pytest.raises(schedlab.InputError, match="between now, step 30,000"):
+        schedlab.tune(schedlab.loads(config()), trace, starts=[20_000], from_now=True)
+
+
+def test_only_one_run_can_go_on(tmp_path):
+    for name in "ab":
+        write_run(tmp_path / name, climbing(), config())
+    with pytest.raises(schedlab.InputError, match="2 runs"):
+        schedlab.simulate(schedlab.loads(config()), schedlab.read_trace(tmp_path), from_now=True)
