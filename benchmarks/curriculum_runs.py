@@ -1,11 +1,11 @@
 """The real ML-Agents runs behind the forecast study: their configs, and how to train and pack them again.
 
-    python -m benchmarks.curriculum_runs train PYTHON TRAINER FOLDER
+    python -m benchmarks.curriculum_runs train PYTHON TRAINER FOLDER [SETUP...]
     python -m benchmarks.curriculum_runs pack FOLDER...
 
 PYTHON has mlagents 1.1.0. `TRAINER CONFIG OUT SEED` trains the real PPO trainer on a walk along a line, and
-writes a results folder with the true changes in lesson_changes.csv. `pack` keeps what the study reads
-of every run under the folders, in curriculum_runs.zip.
+writes a results folder with the true changes in lesson_changes.csv. `pack` adds what the study reads
+of every run under the folders to curriculum_runs.zip.
 """
 
 import struct
@@ -21,7 +21,6 @@ from tensorboard.backend.event_processing.event_file_loader import RawEventFileL
 from tensorboard.compat.proto.event_pb2 import Event
 
 ARCHIVE = Path(__file__).with_suffix(".zip")
-SEEDS = (11, 12, 13, 14)
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Setup:
     summary_freq: int = 1000
     noise: float = 0.0
     smoothing: bool = True
+    seeds: tuple[int, ...] = (11, 12, 13, 14)
 
     def config(self) -> str:
         criteria = {"behavior": "Reach", "min_lesson_length": self.gate, "signal_smoothing": self.smoothing}
@@ -56,6 +56,11 @@ SLOW = Setup((0.62, 0.72, 0.78), learning_rate=1e-4, max_steps=40_000)
 HAZY = Setup((0.66, 0.72, 0.74), distances=(2, 4, 7, 11), noise=1.0)
 STEEP = Setup((0.7, 0.75, 0.75), 60, (3, 6, 10, 15), learning_rate=2e-4, summary_freq=1500, smoothing=False)
 GENTLE = Setup((0.82, 0.86, 0.86, 0.85), 150, (2, 3, 5, 7, 10), noise=0.5, max_steps=25_000, summary_freq=500)
+BRISK = Setup((0.72, 0.78, 0.8), 80, (2, 4, 8, 12), learning_rate=4e-4, max_steps=24_000, seeds=(21, 22, 23, 24))
+MURKY = Setup((0.66, 0.7, 0.72), 120, (3, 5, 8, 10), noise=0.8, summary_freq=750, seeds=(31, 32, 33, 34))
+PATIENT = Setup(
+    (0.7, 0.74), 70, (2, 6, 11), learning_rate=1.6e-4, summary_freq=2000, smoothing=False, seeds=(41, 42, 43, 44)
+)
 SETUPS = {
     "base": BASE,
     "looser": replace(BASE, thresholds=(0.62, 0.68, 0.74), gate=50),
@@ -68,15 +73,22 @@ SETUPS = {
     "steep_stricter": replace(STEEP, thresholds=(0.83, 0.86, 0.83), gate=120),
     "gentle": GENTLE,
     "gentle_looser": replace(GENTLE, thresholds=(0.7, 0.74, 0.78, 0.8), gate=80),
+    "brisk": BRISK,
+    "brisk_stricter": replace(BRISK, thresholds=(0.88, 0.86, 0.84), gate=140, seeds=(25, 26, 27, 28)),
+    "murky": MURKY,
+    "murky_stricter": replace(MURKY, thresholds=(0.77, 0.79, 0.78), seeds=(35, 36, 37, 38)),
+    "patient": PATIENT,
+    "patient_stricter": replace(PATIENT, thresholds=(0.84, 0.81), gate=110, seeds=(45, 46, 47, 48)),
 }
 
 
-def train(python: str, trainer: str, folder: str) -> None:
-    for name, setup in SETUPS.items():
+def train(python: str, trainer: str, folder: str, *names: str) -> None:
+    for name in names or SETUPS:
+        setup = SETUPS[name]
         config = Path(folder, name, "config.yaml")
         config.parent.mkdir(parents=True, exist_ok=True)
         config.write_text(setup.config())
-        for seed in SEEDS:
+        for seed in setup.seeds:
             out = config.with_name(f"seed_{seed}")
             if not (out / "lesson_changes.csv").exists():
                 subprocess.run([python, trainer, str(config), str(out), str(seed)], check=True)
@@ -93,7 +105,7 @@ def record(data: bytes) -> bytes:
 
 
 def pack(*folders: str) -> None:
-    with zipfile.ZipFile(ARCHIVE, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
+    with zipfile.ZipFile(ARCHIVE, "a", zipfile.ZIP_DEFLATED, compresslevel=9) as archive:
         for folder in map(Path, folders):
             for truth in sorted(folder.glob("**/lesson_changes.csv")):
                 run, name = truth.parent, truth.parent.relative_to(folder).as_posix()

@@ -23,7 +23,7 @@ from schedlab.schedules.clocks import MissingFigure
 _SHORT_EPISODE = 5
 """With no episode length to go by, gates are too long if they need episodes shorter than this."""
 _STARVED = 0.15
-_UNLIKELY = 0.1
+_UNLIKELY = 0.25
 _NEXT_TO_NOTHING = 0.05
 """Of the group's reward."""
 

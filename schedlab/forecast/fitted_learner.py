@@ -13,6 +13,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats, Series
 from schedlab.curriculum.replay import Lessons
+from schedlab.forecast import learner_constants as constants
 from schedlab.forecast import trend
 from schedlab.forecast.episodes import Logged, Stretch, Windows
 
@@ -23,19 +24,10 @@ Mode = Literal["new run", "replay", "from now"]
 """Another seed; the log again wherever a draw is in the lessons that the log was in; or what follows the log."""
 
 _GRID = 160
+_GRID_CROWDING = 10
+"""The grid's points lie this many times closer at the log's start than at its end."""
 _NEIGHBOURS = 60
 """Episodes are borrowed from this many on either side of the nearest."""
-# The figures below were chosen on the tuning runs of benchmarks/curriculum_forecasts.py.
-_PER_EPISODE = 0.75
-"""How far practice is counted in episodes (1) rather than in steps (0)."""
-_WARP = 10
-"""The trends' clock runs this many times slower at the log's end than at its start."""
-_SEED_SPEED, _SEED_GAP, _SEED_LENGTH = 0.1, 0.05, 0.1
-"""Between seeds, the deviation of the logarithm of the speed of learning, of the gap and of an episode's length."""
-_DRIFT = 0.3
-"""How fast a lesson's gap may part from the fitted curve, outside the stretch in which it was logged."""
-_BLUR = 0.5
-"""The doubt about when a summary's episodes ended, in summaries."""
 
 
 @dataclass(frozen=True)
@@ -81,8 +73,11 @@ class FittedLearner:
         self._clocks = [self._clock(run.windows) for run in runs]
         self._known = max(clock.values[-1] for clock in self._clocks)
         furthest = 3 * self._known * max(horizon / self.end, 1)
-        self.times = np.linspace(0, self._warped(furthest), _GRID)
-        self.practice = np.expm1(self.times * np.log1p(_WARP)) * self._known / _WARP
+        crowded = np.geomspace(1, 1 + _GRID_CROWDING * furthest / self._known, _GRID) - 1
+        self.practice = crowded * self._known / _GRID_CROWDING
+        self._slowing = constants.SLOWING / float(np.clip(horizon / self.end, 1, constants.LONGEST_SPAN))
+        logged_share = float(np.log1p(self._slowing) / np.log1p(constants.SLOWING))
+        self.times = self._warped(self.practice)
         knots = trend.knots_to(self.times[-1])
         self.basis = trend.basis(self.times, knots)
 
@@ -93,13 +88,26 @@ class FittedLearner:
         gaps = np.maximum(gaps, 0.005 * self.span)
         index = np.repeat(np.arange(len(runs)), [len(run.windows.counts) for run in runs])
         noise = np.convolve(np.pad(windows.variances, 1, "edge"), [0.25, 0.5, 0.25], "valid")
-        self.unit = float(np.clip(max(np.log(gaps).std(), 0.3 * np.median(np.sqrt(noise) / gaps)), 1e-3, 1))
+        least = constants.NOISE_UNIT * np.median(np.sqrt(noise) / gaps)
+        self.unit = float(np.clip(max(np.log(gaps).std(), least), 1e-3, 1))
         times = np.concatenate([self.time(index, run.windows.middles) for index, run in enumerate(runs)])
-        prior = trend.Prior(self.unit, jump=0, jump_spread=0.45, tilt=0.8)
+        prior = trend.Prior(
+            self.unit,
+            -constants.LEARNING,
+            constants.GAP_JUMP,
+            constants.GAP_JUMP_SPREAD,
+            constants.GAP_TILT,
+            logged_share,
+        )
         self.gap = trend.fit(times, entered, index, gaps, noise / windows.counts, prior, knots)
+        recent = trend.basis(np.array([1 - constants.RECENT, 1]), knots)
+        earlier, last = self.gap.likeliest().at(recent, self.entered(windows.after[-1]))
+        self.recent_pace = max(earlier - last, 0) / constants.RECENT
         lengths = windows.widths / windows.counts
         moves = float(np.clip(2 * np.log(lengths).std(), 0.01, 0.7))
-        prior = trend.Prior(moves, jump=0.4, jump_spread=0.8, tilt=0.3)
+        prior = trend.Prior(
+            moves, 0, constants.LENGTH_JUMP, constants.LENGTH_JUMP_SPREAD, constants.LENGTH_TILT, logged_share
+        )
         self.lengths = trend.fit(times, entered, index, lengths, 0.3 * lengths**2 / windows.counts, prior, knots)
 
     def _find_ceilings(self) -> None:
@@ -110,23 +118,29 @@ class FittedLearner:
         tops = np.max(np.where(later, np.nan_to_num(windows.highs, nan=-np.inf), -np.inf), axis=1)
         hits = np.sum(windows.highs >= tops[state.ravel()] - 1e-4 * self.span)
         self.bounded = bool(hits >= max(3, len(state) / 5) and np.isfinite(tops).all())
-        reach = np.max(windows.means) + max(np.ptp(windows.means), np.sqrt(windows.variances.mean()), 1e-3 * self.span)
+        spread = max(np.ptp(windows.means), np.sqrt(windows.variances.mean()), 1e-3 * self.span)
+        reach = np.max(windows.means) + constants.HEADROOM * spread
         self._tops = tops if self.bounded else np.full(len(tops), reach)
 
     def rate(self, lengths: Floats) -> Floats:
         """Practice for each step. A learner gains from episodes as well as from steps, so short ones teach faster."""
-        return (self.length / lengths) ** _PER_EPISODE
+        return (self.length / lengths) ** constants.PER_EPISODE
 
     def _clock(self, windows: Windows) -> Series:
         edges = np.append(0, windows.middles + windows.widths / 2)
         return Series(edges, np.append(0, np.cumsum(np.diff(edges) * self.rate(windows.widths / windows.counts))))
 
     def _warped(self, practice: Floats) -> Floats:
-        return np.log1p(_WARP * practice / self._known) / np.log1p(_WARP)
+        return np.log1p(self._slowing * practice / self._known) / np.log1p(self._slowing)
 
     def time(self, run: int, steps: Floats) -> Floats:
         """The trends' clock: practice, on a scale that slows as learning does. The log ends at 1."""
         return self._warped(np.interp(steps, *self._clocks[run]))
+
+    def learning_on(self, logs: Floats) -> Floats:
+        """A drawn gap, held from widening after the log's end. Learners level off or go on; few get worse for good."""
+        ahead, gained = self.times > 1, constants.KEPT_PACE * self.recent_pace * self.times
+        return np.append(logs[~ahead], np.minimum.accumulate((logs + gained)[ahead]) - gained[ahead])
 
     def practice_at(self, run: int, step: float) -> float:
         return float(np.interp(step, *self._clocks[run]))
@@ -160,15 +174,16 @@ class Drawn:
         self.index = int(rng.integers(len(fitted.runs)))
         self.stretch = rng.lognormal(0, fitted.length_doubt)
         self.length = fitted.length * self.stretch
-        self.practice = fitted.practice * rng.lognormal(0, _SEED_SPEED * luck)
+        self.practice = fitted.practice * rng.lognormal(0, constants.SEED_SPEED * luck)
         self.gaps, self.lengths = fitted.gap.draw(rng), fitted.lengths.draw(rng)
         # Noise that holds for about one window.
         windows = self.practice // np.median(fitted.windows.widths)
-        self.gap_luck = fitted.gap.wobble * rng.standard_normal(_GRID)[np.searchsorted(windows, windows)]
-        self.gap_luck += rng.normal(0, _SEED_GAP * fitted.unit * luck)
-        self.length_luck = rng.normal(0, _SEED_LENGTH * luck)
-        self.drift, self.phase = rng.normal(0, _DRIFT * fitted.unit), rng.random()
-        self.delay = rng.normal(0, _BLUR * fitted.runs[self.index].resolution)
+        wobble = constants.LASTING_WOBBLE * fitted.gap.wobble
+        self.gap_luck = wobble * rng.standard_normal(_GRID)[np.searchsorted(windows, windows)]
+        self.gap_luck += rng.normal(0, constants.SEED_GAP * fitted.unit * luck)
+        self.length_luck = rng.normal(0, constants.SEED_LENGTH * luck)
+        self.drift, self.phase = rng.normal(0, constants.DRIFT * fitted.unit), rng.random()
+        self.delay = rng.normal(0, constants.BLUR * fitted.runs[self.index].resolution)
         self.course: _Course | None = None
 
     def _enter(self, levels: Floats, step: float) -> _Course:
@@ -188,7 +203,7 @@ class Drawn:
         sample = min(fitted.samples[self.index], key=lambda sample: np.abs(sample.stretch.levels - levels).sum())
         opened, closed = fitted.time(self.index, np.array([sample.stretch.start, sample.stretch.stop]))
         outside = np.maximum(fitted.times - closed, 0) + np.maximum(opened - fitted.times, 0)
-        logs = self.gaps.at(fitted.basis, entered) + self.gap_luck + self.drift * outside
+        logs = fitted.learning_on(self.gaps.at(fitted.basis, entered) + self.drift * outside) + self.gap_luck
         ceiling = fitted.ceiling(levels)
         gaps = np.exp(np.minimum(logs, np.log(max(ceiling - fitted.low, 1e-300))))
         return _Course(levels, steps, ended, ceiling - gaps, ceiling, sample)

@@ -12,7 +12,9 @@ from schedlab.curriculum.replay import Change, Lessons, Record
 from schedlab.curriculum.rules import Plan
 from schedlab.forecast.draws import Progress, World, begin, draw, quantiles, with_progress
 
-_DRAWS = 41
+_DRAWS, _MOST_DRAWS = 41, 200
+_LESSON_DRAWS = 600
+"""Few lessons are tuned on more draws, so that the thresholds owe less to the luck of those."""
 _NEVER = 1e30
 """A threshold that no reward passes."""
 _MARGIN = 0.08
@@ -22,8 +24,8 @@ _MIDDLE = (0.4, 0.5, 0.6)
 """These shares of the draws should all come near the wanted start. The median alone is easily met by luck."""
 
 
-def _draws(world: World) -> range:
-    return range(int(np.clip(2e6 / max(world.episodes, 1), 7, _DRAWS)))
+def _draws(world: World, most: int = _DRAWS) -> range:
+    return range(int(np.clip(2e6 / max(world.episodes, 1), 7, most)))
 
 
 def entries(plan: Plan, world: World, seed: int, parameter: str, lesson: int) -> Floats:
@@ -98,7 +100,8 @@ def thresholds_for(
 
     The draws go through the lessons together. In each, a probe of every draw shows when any threshold would pass.
     """
-    draws, openings = [_Draw(plan, world, seed, index) for index in _draws(world)], {}
+    most = int(np.clip(_LESSON_DRAWS / max(len(starts), 1), _DRAWS, _MOST_DRAWS))
+    draws, openings = [_Draw(plan, world, seed, index) for index in _draws(world, most)], {}
     low, high = world.rewards
     for done, (lesson, start) in enumerate(starts.items(), 1):
         criteria = plan.criteria[parameter][lesson - 1]

@@ -14,8 +14,11 @@ from schedlab.core.arrays import Floats
 
 _KNOTS = 16
 _ROUGHNESS = (0.1, 0.2, 1.5)
+"""How far the curve may wander over the span, in the prior's units. The evidence picks one."""
 _WOBBLES = (0.02, 0.06, 0.2)
+"""Likewise for a window's own wobble."""
 _SLOPE, _BEND = 3.0, 5.0
+"""The deviation of the slope, and of its change over the span."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,15 @@ class Prior:
 
     unit: float
     """How much it moves over a run."""
+    slope: float
+    """The change that is expected over the span, in units."""
     jump: float
     """The change that is expected at a new lesson, in units."""
     jump_spread: float
     tilt: float
     """How much a new lesson may change the slope."""
+    logged_share: float
+    """The log's share of the span. A short log leaves the curve less room."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +59,13 @@ class Trend:
     """When each lesson change was logged."""
     wobble: float
 
+    def likeliest(self) -> DrawnTrend:
+        return self._with(self.weights)
+
     def draw(self, rng: np.random.Generator) -> DrawnTrend:
-        weights = self.weights + self.root @ rng.standard_normal(self.root.shape[1])
+        return self._with(self.weights + self.root @ rng.standard_normal(self.root.shape[1]))
+
+    def _with(self, weights: Floats) -> DrawnTrend:
         jumps = len(weights) - 2 * len(self.pivots)
         tilts = jumps + len(self.pivots)
         return DrawnTrend(weights[:jumps], weights[jumps:tilts], weights[tilts:], self.pivots)
@@ -83,13 +95,15 @@ def fit(
     shared = smooth.shape[1] + 2 * jumps
     centre = np.zeros(design.shape[1])
     centre[0], centre[shared - 2 * jumps : shared - jumps] = np.log(values).mean(), prior.jump * prior.unit
+    share = prior.logged_share
+    centre[1] = prior.slope * share * prior.unit
     # A window that holds a change is also unsure of where it fell.
     mixed = np.sum((entered > 0) & (entered < 1), axis=1) * (prior.jump_spread * prior.unit) ** 2 / 12
 
     def solve(roughness: float, wobble: float, logs: Floats) -> tuple[float, Floats, Floats]:
-        curve = np.repeat([_BEND, roughness], len(knots))
-        rest = np.repeat([prior.jump_spread, prior.tilt, 0.2], [jumps, jumps, 2 * own.shape[1]])
-        scales = prior.unit * np.concatenate([[5, _SLOPE], curve, rest])
+        curve = np.repeat([_BEND * share**1.5, roughness * share**0.5], len(knots))
+        rest = np.repeat([prior.jump_spread, prior.tilt * share, 0.2], [jumps, jumps, 2 * own.shape[1]])
+        scales = prior.unit * np.concatenate([[5, _SLOPE * share], curve, rest])
         fitted = np.exp(logs)
         noise = np.sqrt(variances / fitted**2 + mixed + (wobble * prior.unit) ** 2)
         scaled = design * scales / noise[:, None]

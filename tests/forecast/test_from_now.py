@@ -49,7 +49,9 @@ def test_tuning_leaves_the_past_and_times_what_is_to_come(tmp_path):
     write_run(tmp_path, climbing(30_000), config())
     trace = schedlab.read_trace(tmp_path)
     proposal = schedlab.tune(schedlab.loads(config()), trace, starts=[36_000], from_now=True)
-    assert proposal.thresholds == (0.5, pytest.approx(0.84, abs=0.03))
+    (kept, tuned), (_, change) = proposal.thresholds, proposal.forecast.changes
+    assert kept == 0.5 and change.step == pytest.approx(36_000, abs=1000)
+    assert change.low <= 11_000 + (tuned - 0.6) * 100_000 <= change.high < 50_000
     with pytest.raises(schedlab.InputError, match="between now, step 30,000"):
         schedlab.tune(schedlab.loads(config()), trace, starts=[20_000], from_now=True)
 

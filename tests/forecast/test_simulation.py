@@ -194,7 +194,7 @@ def test_a_run_agrees_with_its_own_config_and_parts_from_another():
     held = {"piecewise": {"points": [[0, 1], [15_000, 0.5], [30_000, 0.5]]}}
     other = DESIGN.with_schedule("learning_rate", DESIGN.schedules["learning_rate"].replace(stack=held))
     other = changed(other, 0, threshold=0.95)
-    lesson, rate = partings(other, EVENTS, simulate(other, EVENTS, draws=60))
+    lesson, rate = partings(other, EVENTS, simulate(other, EVENTS, draws=60, fresh=False))
     assert (lesson.step, rate.step) == (4000, 16_000) and "between steps 3,000 and 4,000" in lesson.message
 
 
