@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 
@@ -18,17 +19,16 @@ from schedlab.curriculum.replay import Replay
 from schedlab.design.model import Design
 from schedlab.forecast.episodes import starts_of
 from schedlab.forecast.plans import make_plan
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.simulation import replay, simulate
 from schedlab.frameworks import read_design
 from schedlab.logs import Trace, read_uploads
 
 Bands = dict[tuple[str, int], tuple[float, float, float]]
 """The low end, the median and the high end of each change that is expected."""
 
-SAMPLES = ("one_parameter", "two_parameters", "one_parameter_stricter")
-HELD_OUT = ("steep", "steep_stricter", "gentle", "gentle_looser")
-"""They played no part in choosing the model."""
-PAIRS = (
+HELD_OUT = ("brisk", "brisk_stricter", "murky", "murky_stricter", "patient", "patient_stricter")
+"""They were trained after the model's constants were chosen."""
+TUNING_PAIRS = (
     ("one_parameter", "one_parameter_stricter"),
     ("base", "one_parameter_stricter"),
     ("one_parameter_stricter", "base"),
@@ -40,6 +40,7 @@ PAIRS = (
     ("steep", "steep_stricter"),
     ("gentle", "gentle_looser"),
 )
+HELD_OUT_PAIRS = tuple(pair for name in HELD_OUT[::2] for pair in permutations((name, f"{name}_stricter")))
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Run:
     events: Trace
     console: Trace
     truth: dict[tuple[str, int], int]
+    event_file: bytes
 
 
 @cache
@@ -60,12 +62,20 @@ def runs() -> dict[str, list[Run]]:
             logs = [read_uploads([(n, archive.read(f"{folder}/{n}"))]) for n in ("Reach/events", "console.log")]
             design = read_design(archive.read(f"{folder}/configuration.yaml"), folder)
             truth = {(row["parameter"], int(row["lesson"])): int(row["step"]) for row in rows}
-            found.setdefault(folder.partition("/")[0], []).append(Run(design, *logs, truth))
+            found.setdefault(folder.partition("/")[0], []).append(
+                Run(design, *logs, truth, archive.read(f"{folder}/Reach/events"))
+            )
     return found
 
 
+def tuning_runs() -> tuple[str, ...]:
+    return tuple(name for name in runs() if name not in HELD_OUT)
+
+
 def from_events(design: Design, run: Run, console: bool = False) -> Bands:
-    changes = simulate(design, run.console if console else run.events).changes
+    """A run's own changes are logged, so the rules are replayed on its rewards to see whether they find them too."""
+    trace = run.console if console else run.events
+    changes = (replay(design, trace) if design is run.design else simulate(design, trace)).changes
     return {(c.parameter, c.lesson): (c.low, c.step, c.high) for c in changes if c.step is not None}
 
 
@@ -99,20 +109,20 @@ def _rows(bands: Bands, run: Run) -> Iterator[tuple[float, bool, float]]:
         yield abs(step - true) / end, low <= true <= high, (high - low) / end
 
 
-def _means(rows: list[tuple[float, bool, float]]) -> np.ndarray:
+def means(rows: list[tuple[float, bool, float]]) -> np.ndarray:
     return np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
 
 
 def own(method: Callable[[Design, Run], Bands], names: tuple[str, ...]) -> np.ndarray:
     """The mean error, coverage and width, forecasting each run from its own log."""
     rows = [row for name in names for run in runs()[name] for row in _rows(method(run.design, run), run)]
-    return _means(rows)
+    return means(rows)
 
 
 def what_if(method: Callable[[Design, Run], Bands], source: str, target: str) -> np.ndarray:
     """Likewise, forecasting every run of `target` from each single run of `source`."""
     forecasts = [method(runs()[target][0].design, run) for run in runs()[source]]
-    return _means([row for bands in forecasts for run in runs()[target] for row in _rows(bands, run)])
+    return means([row for bands in forecasts for run in runs()[target] for row in _rows(bands, run)])
 
 
 def seed_spread(name: str) -> float:
@@ -121,26 +131,28 @@ def seed_spread(name: str) -> float:
     return float(np.mean([row[0] for a, b in pairs for row in _rows({k: (s,) * 3 for k, s in a.truth.items()}, b)]))
 
 
-def _cells(figures: np.ndarray) -> str:
+def cells(figures: np.ndarray) -> str:
     return f"{figures[0]:.1%} | {figures[1]:.0%} | {figures[2]:.1%}"
 
 
 def main() -> None:
-    tuned = tuple(name for name in runs() if name not in (*SAMPLES, *HELD_OUT))
-    print("| Runs | Log | Error | Coverage | Width | Naive error | Naive coverage |\n|" + " --- |" * 7)
-    for label, names in (("Sample runs", SAMPLES), ("Tuning runs", tuned), ("Held-out runs", HELD_OUT)):
+    print("| Runs | Log | Error | Coverage | Width | Naive error |\n|" + " --- |" * 6)
+    for label, names in (("Tuning runs", tuning_runs()), ("Held-out runs", HELD_OUT)):
         plain, count = own(naive, names), sum(len(runs()[name]) for name in names)
         for log, method in (("event files", from_events), ("console", from_console)):
-            print(f"| {label} ({count}) | {log} | {_cells(own(method, names))} | {plain[0]:.1%} | {plain[1]:.0%} |")
-    print(
-        "\n| Log → config | Error | Coverage | Width | Naive error | Naive coverage | Seed to seed |\n|" + " --- |" * 7
-    )
-    for source, target in PAIRS:
-        label = f"{source} → {target}"
-        if source in HELD_OUT:
-            label += " (held out)"
-        figures, plain = what_if(from_events, source, target), what_if(naive, source, target)
-        print(f"| {label} | {_cells(figures)} | {plain[0]:.1%} | {plain[1]:.0%} | {seed_spread(target):.1%} |")
+            print(f"| {label} ({count}) | {log} | {cells(own(method, names))} | {plain[0]:.1%} |")
+    print("\n| Log → config | Error | Coverage | Width | Naive error | Seed to seed |\n|" + " --- |" * 6)
+    for label, pairs in (("Tuning pairs", TUNING_PAIRS), ("Held-out pairs", HELD_OUT_PAIRS)):
+        rows = {
+            f"{source} → {target}": [
+                *what_if(from_events, source, target),
+                what_if(naive, source, target)[0],
+                seed_spread(target),
+            ]
+            for source, target in pairs
+        }
+        for name, row in (rows | {f"**{label}**": np.mean(list(rows.values()), axis=0)}).items():
+            print(f"| {name} | {cells(row)} | {row[3]:.1%} | {row[4]:.1%} |")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""The replay and the event reader against the real ones, in one run: python -m benchmarks.curriculum_speed
+"""The replay, `status` and `tune` against their peers, in one run: python -m benchmarks.curriculum_speed
 
 SCHEDLAB_MLAGENTS_PYTHON names a Python that has mlagents 1.1.0. Times are processor times.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -17,11 +18,14 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.compat.proto.event_pb2 import Event
 
 from benchmarks.curriculum_runs import record
+from schedlab import status, tune
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Replay
 from schedlab.curriculum.rules import Plan
 from schedlab.forecast.simulation import simulate
-from schedlab.logs import Trace, Track, read_trace
+from schedlab.forecast.status import status_of
+from schedlab.logs import LogOptions, Trace, Track
+from schedlab.logs.following import Follower
 from tests.curricula import Fixed, design_of, events_of, for_mlagents, lessons
 
 MANAGER = Path(__file__).parents[1] / "tests" / "conformance" / "mlagents_manager.py"
@@ -75,14 +79,40 @@ def draws(count: int, fresh: bool) -> float:
     return best(lambda: simulate(design, Trace("log", "", (track,)), draws=200, fresh=fresh), 2)
 
 
+def summary(step: int) -> bytes:
+    events = (
+        Event(wall_time=1.7e9 + step, step=step, summary={"value": [{"tag": tag, "simple_value": 9}]}) for tag in TAGS
+    )
+    return b"".join(record(event.SerializeToString()) for event in events)
+
+
 def write_events(path: Path, size: int) -> None:
     with open(path, "wb") as file:
         step = 0
         while file.tell() < size:
             step += 1000
-            for tag in TAGS:
-                event = Event(wall_time=1.7e9 + step, step=step, summary={"value": [{"tag": tag, "simple_value": 9}]})
-                file.write(record(event.SerializeToString()))
+            file.write(summary(step))
+
+
+def refresh(path: Path) -> float:
+    follower = Follower(path)
+    steps = itertools.count(int(follower.read(LogOptions()).tracks[0].steps[-1]) + 1000, 1000)
+
+    def grow_and_look() -> None:
+        with open(path, "ab") as file:
+            file.write(summary(next(steps)))
+        follower.look()
+        status_of(follower.read(LogOptions()))
+
+    return best(grow_and_look)
+
+
+def tuning_times(lesson_count: int) -> tuple[float, float]:
+    """Of tuning a synthetic run of 10,000 episodes, and of one forecast of the result."""
+    thresholds = np.linspace(0.3, 0.8, lesson_count - 1).round(2).tolist()
+    design = design_of(lessons(*thresholds, min_lesson_length=100), 10**6, episode_length=100)
+    tuned = tune(design).design
+    return best(lambda: tune(design), 1), best(lambda: simulate(tuned), 1)
 
 
 def main() -> None:
@@ -110,11 +140,26 @@ def main() -> None:
         small, large = Path(folder, "events.out.tfevents.1"), Path(folder, "events.out.tfevents.2")
         write_events(small, 10**7)
         write_events(large, 10**8)
-        ours, real = best(lambda: read_trace(large), 2), best(lambda: EventAccumulator(str(large)).Reload(), 1)
-        report(f"100 MB of events, {ours:.1f} s against {real:.0f} s, times faster", real / ours, "5", real >= 5 * ours)
-        scaling("Reading", best(lambda: read_trace(small), 2), ours)
+        ours, real = best(lambda: status(large), 2), best(lambda: EventAccumulator(str(large)).Reload(), 1)
+        what = f"status on 100 MB of events, {ours:.1f} s against {real:.0f} s, times faster"
+        report(what, real / ours, "20", real >= 20 * ours)
+        scaling("status", best(lambda: status(small), 2), ours)
         peak = int(subprocess.check_output([sys.executable, "-c", PEAK, large])) / 1024
         report("Its peak memory, MB", peak, "under 500", peak < 500)
+        took = refresh(large)
+        report(
+            f"A refresh after one more summary, {took:.2f} s, times faster than status",
+            ours / took,
+            "5",
+            ours >= 5 * took,
+        )
+    tuning, forecast = tuning_times(20)
+    report(
+        f"tune with 20 lessons, {tuning:.1f} s, times one forecast of them",
+        tuning / forecast,
+        "at most 3",
+        tuning <= 3 * forecast,
+    )
     sys.exit(not all(results))
 
 

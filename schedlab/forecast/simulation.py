@@ -81,6 +81,11 @@ def look_ahead(design: Design, trace: Trace, reach: float, progress: Progress | 
     return study.forecast("from now", None, progress)
 
 
+def replay(design: Design, trace: Trace, seed: int = 0) -> Forecast:
+    """The rules on the logged rewards from their beginning, whatever changes the log recorded."""
+    return _Study(design, trace, seed).forecast("replay", None, None)
+
+
 class _Study:
     """A design beside a log."""
 
@@ -199,10 +204,10 @@ def under_each_rule_set(
         other = design.replace(curriculum=curriculum_of(design).replace(rules=rules))
         if trace is None:
             forecasts[rule_set.label] = simulate(other, None, seed)
+        elif fresh:
+            forecasts[rule_set.label] = simulate(other, trace, seed, fresh=True)
         else:
-            forecasts[rule_set.label] = _Study(other, trace, seed).forecast(
-                "new run" if fresh else "replay", None, None
-            )
+            forecasts[rule_set.label] = replay(other, trace, seed)
         if progress:
             progress(done / len(RULE_SETS))
     return forecasts

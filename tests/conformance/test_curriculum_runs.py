@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from benchmarks import curriculum_cuts
 from benchmarks import curriculum_forecasts as study
 from schedlab.core.errors import InputError
 from schedlab.forecast.lesson_status import why_stuck
@@ -32,15 +33,22 @@ def test_episode_files_give_most_changes_to_half_a_percent():
     assert len(hits) >= 20 and np.mean(hits) >= 0.85
 
 
-@pytest.mark.parametrize("names", [study.SAMPLES, study.HELD_OUT])
-def test_event_files_alone_find_a_runs_changes(names):
-    error, coverage, width = study.own(study.from_events, names)
+def test_the_rules_find_a_runs_changes_from_its_summaries():
+    error, coverage, width = study.own(study.from_events, study.HELD_OUT)
     assert error <= 0.03 and coverage >= 0.8 and width <= 0.2
 
 
-def test_stricter_thresholds_are_forecast_from_one_run():
-    error, coverage, width = study.what_if(study.from_events, "one_parameter", "one_parameter_stricter")
-    assert error <= 0.05 and coverage >= 0.8 and width <= 0.2
+@pytest.mark.parametrize("pairs", [study.TUNING_PAIRS, study.HELD_OUT_PAIRS], ids=["tuning", "held out"])
+def test_what_ifs_err_as_seeds_do_and_their_bands_cover(pairs):
+    errors, coverages, widths = np.array([study.what_if(study.from_events, *pair) for pair in pairs]).T
+    assert 0.85 <= coverages.mean() <= 0.95 and coverages.min() >= 0.7
+    assert errors.mean() <= 1.1 * np.mean([study.seed_spread(target) for _, target in pairs])
+    assert widths.mean() <= 0.42
+
+
+def test_a_lessons_end_is_forecast_from_a_log_that_is_cut_inside_it():
+    cuts, (error, coverage, width) = curriculum_cuts.figures(curriculum_cuts.packed(study.HELD_OUT))
+    assert cuts > 40 and error <= 0.1 and coverage >= 0.8 and width <= 0.4
 
 
 @pytest.mark.parametrize("with_config", [True, False])

@@ -73,11 +73,10 @@ def test_a_stuck_run_is_watched_stopped_tuned_and_resumed(tmp_path):
             second = truth_of(trainer)
         resumed = shown_when(watcher, lambda facts: facts["step"] == 24_000)
 
-    # Updates are 512 steps apart or a little more, and the rate fell by 3e-4 in 12,000 steps. Left alone it would double.
+    # The first update comes some 512 steps after the resume. With the old base, its rate would have doubled.
     assert second["rates"][0] <= first["rates"][-1]
     assert second["rates"][0] == pytest.approx(3e-4 * (1 - first["step"] / 12_000), rel=0.06)
     forecast, [change] = json.loads(tuned.stdout)["changes"][1], second["changes"]
-    print("forecast", forecast, "true", change)
-    assert forecast["low"] <= change <= forecast["high"] < 20_000
+    assert first["step"] < forecast["low"] <= change <= forecast["high"]
     assert [resume["step"] for resume in resumed["behaviors"]["Reach"]["resumes"]] == [8000]
     assert resumed["parameters"]["distance"]["lesson"] == 2
