@@ -13,7 +13,9 @@ from schedlab.core.errors import InputError
 
 
 def app(
-    file: Annotated[Path | None, typer.Argument(help="A design, config, script or log to open.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help="A design, config or script to open, or a run's folder or log to follow.")
+    ] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:

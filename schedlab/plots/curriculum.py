@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from schedlab.core.arrays import Floats
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import LessonValue, Sampler
 from schedlab.design.model import Design
@@ -16,72 +14,21 @@ from schedlab.forecast.thresholds import Sweep
 from schedlab.logs import Trace, Track
 from schedlab.plots import theme
 from schedlab.plots.curves import Spec
+from schedlab.plots.panels import POINTS, Line, dots, line, row_title, shade, stacked, upright
 from schedlab.plots.theme import ALERT, GREY, color, plain
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.schedules.thinning import extremes
 
-Line = dict[str, Any]
-_POINTS = 1500
 _MOST_PARAMETERS = 6
 _MOST_RUNS = 12
 
 
-def _line(name: str, x: Any, y: Any, colour: str, row: int = 1, **style: Any) -> Line:
-    extra = {key: style.pop(key) for key in ("showlegend", "opacity") if key in style}
-    line = {"color": colour, "width": 2} | style
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": plain(name),
-        "x": x,
-        "y": y,
-        "yaxis": _axis(row),
-        "line": line,
-    } | extra
-
-
-def _dots(name: str, x: Floats, y: Floats, colour: str, row: int = 1, **extra: Any) -> Line:
-    kept = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], _POINTS))) if len(x) > _POINTS else slice(None)
-    marker = {"color": colour, "size": 3 if len(x) > 300 else 6, "opacity": 0.3 if len(x) > 300 else 0.7}
-    points = {"x": x[kept], "y": y[kept], "yaxis": _axis(row)}
-    return {"type": "scatter", "mode": "markers", "name": plain(name), "marker": marker} | points | extra
-
-
-def _axis(row: int) -> str:
-    return "y" if row == 1 else f"y{row}"
-
-
-def _shade(x0: float, x1: float, colour: str, opacity: float, row: int, label: str = "") -> Line:
-    text = {"text": plain(label), "textposition": "top left", "font": {"size": 11, "color": GREY}}
-    fill = f"rgba({', '.join(str(int(colour[i : i + 2], 16)) for i in (1, 3, 5))}, {opacity})"
-    box = {"x0": x0, "x1": x1, "y0": 0, "y1": 1, "xref": "x", "yref": f"{_axis(row)} domain"}
-    return {"type": "rect", "fillcolor": fill, "line": {"width": 0}, "layer": "below", "label": text} | box
-
-
-def _stacked(rows: list[tuple[str, float]], end: float) -> dict[str, Any]:
-    """A layout with one y axis above another, over one step axis. Each row has a title and a height in pixels."""
-    total = sum(height for _, height in rows)
-    page = theme.layout("environment steps", "", height=round(total) + 110)
-    top = 1.0
-    for row, (title, height) in enumerate(rows, 1):
-        bottom = max(top - height / total, 0)
-        domain = [bottom + 14 / total if row < len(rows) else bottom, top]
-        page[f"yaxis{row if row > 1 else ''}"] = {
-            "title": {"text": plain(title), "font": {"size": 12}},
-            "domain": domain,
-            **theme.VALUE_AXIS,
-        }
-        top = bottom
-    page["xaxis"] |= {"anchor": _axis(len(rows)), "range": [0, end]}
-    return page
-
-
 def _rewards(track: Track, name: str, window: int | None, pace: float, first: bool, colour: str) -> list[Line]:
     steps = track.steps / pace
-    lines = [_dots(name, steps, track.rewards, colour, showlegend=first)]
+    lines = [dots(name, steps, track.rewards, colour, showlegend=first)]
     if window and len(steps):
-        rolling = extremes(steps, track.rolling_mean(window), _POINTS)
-        lines.append(_line(f"rolling mean of {window:,}", *rolling, color(3), showlegend=first, width=1.5))
+        rolling = extremes(steps, track.rolling_mean(window), POINTS)
+        lines.append(line(f"rolling mean of {window:,}", *rolling, color(3), showlegend=first, width=1.5))
     return lines
 
 
@@ -100,130 +47,170 @@ def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
         if criteria.measure == "reward" and within.any():
             # Before the gate opens there is only the buffer's plain mean, which begins wildly.
             shown = within & (live | (readings.counts > criteria.min_lesson_length / 5))
-            measures += [np.array(extremes(readings.steps[shown], values[shown], _POINTS // len(ends))), gap]
+            measures += [np.array(extremes(readings.steps[shown], values[shown], POINTS // len(ends))), gap]
             thresholds += [np.array([readings.steps[within][[0, -1]], [criteria.threshold] * 2]), gap]
     if not measures:
         return []
     suffix = f" of {parameter}" if len(forecast.plan.criteria) > 1 else ""
     (steps, tested), (ends, limits) = np.hstack(measures), np.hstack(thresholds)
     return [
-        _line(f"smoothed measure{suffix}", steps, tested, color(index)),
-        _line(f"threshold{suffix}", ends, limits, color(index) if suffix else ALERT, dash="dash"),
+        line(f"smoothed measure{suffix}", steps, tested, color(index)),
+        line(f"threshold{suffix}", ends, limits, color(index) if suffix else ALERT, dash="dash"),
     ]
 
 
+def _now(forecast: Forecast) -> float:
+    """Where the logged past ends and the forecast begins."""
+    return forecast.run.now if forecast.run else 0.0
+
+
 def _values(forecast: Forecast, parameter: str, index: int, row: int, label: str) -> Line:
+    """From the end of the logged past."""
     values = [_middle(lesson.value) for lesson in forecast.plan.curriculum.parameters[parameter]]
     steps = [
         m for (name, _), m in zip(forecast.keys, forecast.medians, strict=True) if name == parameter and m < np.inf
     ]
-    x, y = [0, *steps, forecast.plan.horizon], [*values[: len(steps) + 1], values[len(steps)]]
-    return _line(label, np.floor(x), np.array(y), color(index), row, shape="hv")
+    now, passed = _now(forecast), forecast.run.lesson(parameter) if forecast.run else 0
+    x = [now, *steps[passed:], max(forecast.plan.horizon, now)]
+    y = [*values[passed : max(len(steps), passed) + 1], values[max(len(steps), passed)]]
+    return line(label, np.floor(x), np.array(y), color(index), row, shape="hv")
+
+
+def _logged_values(forecast: Forecast, parameter: str, index: int, row: int) -> list[Line]:
+    """Solid where the log stands, and dotted where a forecast of the same steps lies over it."""
+    plan, run = forecast.plan, forecast.run
+    values = np.array([_middle(lesson.value) for lesson in plan.curriculum.parameters[parameter]])
+    if run is not None:
+        changes = run.lessons[parameter].changes
+        steps = np.maximum.accumulate([0, *(run.span(change)[1] for change in changes), run.now])
+        lessons = np.minimum([0, *(change.lesson for change in changes), run.lesson(parameter)], len(values) - 1)
+        lines = [line("as logged", steps, values[lessons], GREY, row, shape="hv", showlegend=not index)]
+        if changes:
+            marks = dots("logged change", steps[1:-1], values[lessons[1:-1]], color(index), row, showlegend=not index)
+            lines.append(marks | {"marker": {"color": color(index), "size": 10, "symbol": "diamond-open"}})
+        return lines
+    for behavior, (track, *_) in forecast.tracks.items():
+        if parameter in track.lessons:
+            logged = values[np.minimum(track.lessons[parameter], len(values) - 1).astype(np.intp)]
+            points = extremes(track.steps / plan.pace(behavior), logged, POINTS)
+            return [line("as logged", *points, GREY, row, shape="hv", dash="dot", showlegend=not index)]
+    return []
 
 
 def _bands(forecast: Forecast, parameter: str, index: int, row: int, named: bool) -> list[Line]:
+    """A logged change has none."""
     changes = [(c, forecast.pace(parameter, c.lesson)) for c in forecast.changes if c.parameter == parameter]
-    entered = [(c.low or 0, c.step, c.high or 0, pace) for c, pace in changes if c.step is not None]
-    shapes = [_shade(low / pace, high / pace, color(index), 0.2, row) for low, _, high, pace in entered]
+    entered = [(c, c.step / pace, pace) for c, pace in changes if c.step is not None]
+    shapes = [
+        shade((c.low or 0) / pace, (c.high or 0) / pace, color(index), 0.2, row)
+        for c, _, pace in entered
+        if not c.logged
+    ]
     if named:
         end = forecast.plan.horizon
-        edges = [0, *(step / pace for _, step, _, pace in entered), end]
+        edges = [0, *(step for _, step, _ in entered), end]
         for number, (start, stop) in enumerate(pairwise(edges)):
             name = forecast.plan.curriculum.parameters[parameter][number].name or str(number)
             label = name if (stop - start) / end > 0.016 * len(name) else str(number)
-            shapes.append(_shade(start, stop, color(number), 0.09, 1, label))
+            shapes.append(shade(start, stop, color(number), 0.09, 1, label))
     return shapes
+
+
+def _after(step: float, end: float, label: str) -> list[Line]:
+    """The stretch of the first panel that the log does not reach."""
+    beyond = shade(step, end, GREY, 0.18, 1, label)
+    return [beyond | {"label": beyond["label"] | {"textposition": "bottom right"}}, upright(step, GREY, "dash")]
 
 
 def forecast_figure(design: Design, forecast: Forecast, trace: Trace | None = None, chosen: str | None = None) -> Spec:
     """Rewards, measures, thresholds and lessons above each parameter's value and the learning rate.
 
-    The measure is that of the most typical draw; the values change at the medians, inside their 90% bands.
-    With `trace`, its learning rate is laid over the designed one. The rewards lie on the lessons of the `chosen`
-    parameter, or else of the first.
+    The measure is that of the most typical draw; the values change at the medians, inside their 90% bands. Where the
+    forecast goes on from a log, they begin at its end. With `trace`, its learning rate is laid over the designed one.
+    The rewards lie on the lessons of the `chosen` parameter, or else of the first.
     """
     plan, lines, shapes = forecast.plan, [], []
-    drawn = list(plan.criteria)[:_MOST_PARAMETERS]
+    drawn, clock = list(plan.criteria)[:_MOST_PARAMETERS], next(iter(plan.buffers), None)
     if chosen in plan.criteria and chosen not in drawn:
         drawn[-1] = chosen
     chosen = chosen if chosen in drawn else drawn[0]
     for number, behavior in enumerate(plan.buffers):
         tracks = forecast.tracks.get(behavior) or [Track(*forecast.typical[1].rewards(behavior), "episodes")]
         name = "logged reward" if forecast.tracks else "reward"
-        if len(plan.buffers) > 1:
-            name += f" of {behavior}"
         pace = plan.pace(behavior) if forecast.tracks else 1
+        if len(plan.buffers) > 1:
+            name += f" of {behavior}" + (f" (steps ÷ {show(pace)})" if pace != 1 else "")
         for run, track in enumerate(tracks[:_MOST_RUNS]):
             colour = color(len(drawn) + number) if number else GREY
             lines += _rewards(track, name, plan.curriculum.rolling_window, pace, not run, colour)
     rows = [("reward", 230.0)]
     for index, parameter in enumerate(drawn):
-        rows.append((parameter if len(parameter) <= 14 else f"{parameter[:13]}…", 95.0))
+        rows.append((row_title(parameter), 95.0))
         lines += [
             *_measure(forecast, parameter, index),
             _values(forecast, parameter, index, len(rows), parameter) | {"showlegend": False},
+            *_logged_values(forecast, parameter, index, len(rows)),
         ]
         shapes += _bands(forecast, parameter, index, len(rows), parameter == chosen)
-        values = np.array([_middle(lesson.value) for lesson in plan.curriculum.parameters[parameter]])
-        for behavior, (track, *_) in forecast.tracks.items():
-            if parameter in track.lessons:
-                logged = values[np.minimum(track.lessons[parameter], len(values) - 1).astype(np.intp)]
-                steps, logged = extremes(track.steps / plan.pace(behavior), logged, _POINTS)
-                lines.append(
-                    _line("as logged", steps, logged, GREY, len(rows), shape="hv", dash="dot", showlegend=not index)
-                )
-                break
-    if rates := _rates(design, trace, next(iter(plan.buffers), None), plan.horizon, len(rows) + 1):
+    start = _now(forecast) if forecast.run and not forecast.run.is_over else 0
+    if rates := _rates(design, trace, clock, start, plan.horizon, len(rows) + 1):
         rows.append(("learning rate", 95.0))
     if forecast.data_end is not None and forecast.data_end < 0.98 * plan.horizon:
-        beyond = _shade(forecast.data_end, plan.horizon, GREY, 0.18, 1, "beyond the log")
-        shapes.append(beyond | {"label": beyond["label"] | {"textposition": "bottom right"}})
-    page = _stacked(rows, plan.horizon)
+        shapes += _after(forecast.data_end, plan.horizon, "forecast" if forecast.run else "beyond the log")
+    page = stacked(rows, max(plan.horizon, _now(forecast)))
     if plan.paces:
-        page["xaxis"]["title"]["text"] = plain(f"environment steps of {next(iter(plan.max_steps))}")
+        page["xaxis"]["title"]["text"] = plain(f"environment steps of {clock or next(iter(plan.max_steps))}")
     return theme.figure(lines + rates, page | {"shapes": shapes})
 
 
-def _rates(design: Design, trace: Trace | None, behavior: str | None, end: float, row: int) -> list[Line]:
-    steps = np.floor(np.linspace(0, end, 600))
+def _rates(design: Design, trace: Trace | None, behavior: str | None, start: float, end: float, row: int) -> list[Line]:
+    """The designed rate between two steps, and all of the logged one."""
+    steps = np.floor(np.linspace(start, end, 600))
     try:
         planned = planned_rate(design, steps, behavior)
     except MissingFigure:
         planned = None
-    lines = [] if planned is None else [_line("learning rate", steps, planned, color(2), row, showlegend=False)]
+    lines = [] if planned is None else [line("learning rate", steps, planned, color(2), row, showlegend=False)]
     logged = logged_rate(trace, behavior) if trace else None
-    return lines + ([_dots("logged learning rate", *logged, GREY, row, showlegend=False)] if logged else [])
+    return lines + ([dots("logged learning rate", *logged, GREY, row, showlegend=False)] if logged else [])
 
 
-def trace_figure(design: Design, trace: Trace) -> Spec:
-    """A log's series by themselves. Rewards are clipped and have a rolling mean as the design says."""
+def trace_figure(design: Design, trace: Trace, behavior: str | None = None, from_now: bool = False) -> Spec:
+    """A log's series by themselves, or one behavior's. Rewards are clipped and have a rolling mean as the design says.
+
+    With `from_now`, the designed rate goes on from the log's end to the design's.
+    """
     settings, lines = design.curriculum, []
-    for index, track in enumerate(trace.tracks[:_MOST_RUNS]):
+    for index, track in enumerate([t for t in trace.tracks if behavior in (None, t.behavior)][:_MOST_RUNS]):
         track = track.clipped(settings.clip_min, settings.clip_max) if settings else track
         name = " ".join(filter(None, (track.run, track.behavior))) or "reward"
         lines += _rewards(track, name, settings.rolling_window if settings else None, 1, True, color(index))
     rows = [("reward", 260.0)] if lines else []
+    own = [series for series in trace.every_series if behavior in (None, series.behavior)]
     for name in ("group_reward", "loss"):
-        if found := [series for series in trace.logged if series.name == name][:_MOST_RUNS]:
+        if found := [series for series in own if series.name == name][:_MOST_RUNS]:
             rows.append((name.replace("_", " "), 160.0 if rows else 260.0))
             for index, series in enumerate(found):
                 label = " ".join(filter(None, (rows[-1][0], series.run, series.behavior)))
-                lines.append(_line(label, *extremes(*series.points, _POINTS), color(index), len(rows)))
-    end = max(series.points.steps[-1] for series in trace.every_series)
+                lines.append(line(label, *extremes(*series.points, POINTS), color(index), len(rows)))
+    now = max(series.points.steps[-1] for series in own)
+    end = max(design.max_steps(behavior) or 0, now) if from_now else now
     numbered = any(track.numbered for track in trace.tracks)
-    if rates := [] if numbered else _rates(design, trace, None, end, len(rows) + 1):
+    if rates := [] if numbered else _rates(design, trace, behavior, now if now < end else 0, end, len(rows) + 1):
         rows.append(("learning rate", 120.0 if rows else 260.0))
-    page = _stacked(rows, end)
+    page = stacked(rows, end)
     if numbered or not trace.tracks:
         page["xaxis"]["title"]["text"] = "rows" if numbered else "steps"
-    return theme.figure(lines + rates, page)
+    elif behavior:
+        page["xaxis"]["title"]["text"] = plain(f"environment steps of {behavior}")
+    return theme.figure(lines + rates, page | {"shapes": _after(now, end, "still to come") if now < end else []})
 
 
 def comparison_figure(forecasts: Mapping[str, Forecast], parameter: str) -> Spec:
     """One parameter's median value under each of several forecasts."""
     dashes = ("solid", "dash", "dot")
     lines = [_values(forecast, parameter, i, 1, label) for i, (label, forecast) in enumerate(forecasts.items())]
-    lines = [line | {"line": line["line"] | {"dash": dashes[i % 3]}} for i, line in enumerate(lines)]
+    lines = [each | {"line": each["line"] | {"dash": dashes[i % 3]}} for i, each in enumerate(lines)]
     return theme.figure(lines, theme.layout("environment steps", parameter, height=260))
 
 

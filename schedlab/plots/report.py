@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 from plotly.offline import get_plotlyjs
 
 from schedlab.checks.harness import check
-from schedlab.core.numerals import percent
 from schedlab.design import editing
 from schedlab.design.file import dumps
 from schedlab.design.model import Design
@@ -70,30 +69,21 @@ def _exercise(design: Design) -> Iterator[str]:
         yield f"<details><summary>The answer</summary>{_MARKDOWN.render(exercise.answer)}</details>"
 
 
-def _curriculum(design: Design, trace: "Trace | None", seed: int, fresh: bool | None) -> Iterator[str]:
+def _curriculum(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
     from schedlab.forecast.simulation import simulate
     from schedlab.plots.curriculum import forecast_figure
+    from schedlab.plots.lesson_table import change_notes, change_rows
 
-    forecast = simulate(design, trace, seed, fresh=fresh)
+    forecast = simulate(design, trace, seed, fresh=fresh, from_now=from_now)
     yield _figure(forecast_figure(design, forecast))
     notes = [note for note in forecast.notes if trace is None or note not in trace.notes]  # Those stand at the top.
     yield f"<p>{escape(' '.join([forecast.basis, *notes]))}</p>"
-    yield _table(
-        [
-            {
-                "Parameter": change.parameter,
-                "Enters": forecast.plan.curriculum.lesson_name(change.parameter, change.lesson),
-                "At step": "never" if change.step is None else f"{change.step:,}",
-                "90% band": "" if change.step is None else f"{change.low:,} to {change.high:,}",
-                "Chance": percent(change.probability),
-            }
-            for change in forecast.changes
-        ]
-    )
+    yield _table(change_rows(forecast))
+    yield from (f"<p>{escape(note)}</p>" for note in change_notes(forecast))
 
 
-def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None) -> Iterator[str]:
-    findings = check(design, trace)
+def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
+    findings = check(design, trace, from_now)
     yield _notes(design)
     yield from _exercise(design)
     for name, schedule in design.schedules.items():
@@ -107,7 +97,7 @@ def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None) 
         yield _table(compare.table(design.pinned))
     if design.curriculum and design.curriculum.parameters:
         yield "<h2>Curriculum</h2>" + _sentences(describe_curriculum(design.curriculum))
-        yield from _curriculum(design, trace, seed, fresh) if design.curriculum.criteria else ()
+        yield from _curriculum(design, trace, seed, fresh, from_now) if design.curriculum.criteria else ()
     yield _notes(design, at_end=True) + "<h2>Findings</h2>"
     rows = [{"Severity": f.severity, "Code": f.code, "Place": f.place, "Message": f.message} for f in findings]
     yield _table(rows) if rows else "<p>None.</p>"
@@ -132,8 +122,10 @@ def report_html(
     *,
     seed: int = 0,
     fresh: bool | None = None,
+    from_now: bool = False,
 ) -> str:
     """With a trace, the curriculum is forecast from it; without one, on the design's synthetic learner."""
     title = escape(design.title or (design.origin.name if design.origin else "A schedlab design"))
     top = f"<title>{title}</title><script>{get_plotlyjs()}</script><h1>{title}</h1>"
-    return "\n".join([_HEAD, top, _how_it_was_read(import_notes, trace), *_body(design, trace, seed, fresh), "</html>"])
+    body = _body(design, trace, seed, fresh, from_now)
+    return "\n".join([_HEAD, top, _how_it_was_read(import_notes, trace), *body, "</html>"])

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.explanation.sentences import Sentence
+from schedlab.frameworks import Export
 from schedlab.ui import words
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
@@ -22,6 +23,12 @@ Tone = Literal["plain", "heading", "caption", "info", "success", "warning", "err
 class Download:
     name: str
     content: bytes
+
+    @classmethod
+    def of(cls, export: Export) -> "Download":
+        if export.package:
+            return cls(f"{export.package_name}.zip", export.archive())
+        return cls(export.file_name, export.content)
 
 
 @dataclass(frozen=True)
@@ -120,6 +127,11 @@ def segments(
 def button(id: str, label: str, on: Callable[[Workspace], Outcome], **look: Any) -> Node:
     """Looks: `kind` (primary or quiet), `help`, `disabled`, `picture`, and `repeats` if a double click acts twice."""
     return {"type": "button", "id": id, "label": label, "on": lambda space, _: on(space), **look}
+
+
+def poll(id: str, on: Callable[[Workspace], Outcome]) -> Node:
+    """It is not drawn. The browser sends its message every other second while the page is at rest."""
+    return {"type": "poll", "id": id, "on": lambda space, _: on(space)}
 
 
 def action(id: str, label: str, edit: Callable[[Design], Design], **look: Any) -> Node:

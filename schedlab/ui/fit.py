@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, get_args
 
 from schedlab.core.arrays import Series
@@ -11,13 +10,13 @@ from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
 from schedlab.design.model import Design
 from schedlab.explanation.sentences import describe
-from schedlab.logs import Ambiguous, LogOptions, Trace, read_uploads
+from schedlab.logs import Ambiguous, LogOptions, Trace
 from schedlab.plots.studies import fit_figure
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.studies.fit import RELATIVE, Fit, fit
-from schedlab.ui import charts, controls, log_questions, page
+from schedlab.ui import charts, controls, log_questions, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import Upload
@@ -53,7 +52,11 @@ def with_log(space: Workspace, uploads: Sequence[Upload]) -> Workspace:
 
 
 def with_open_log(space: Workspace) -> Workspace:
-    return with_log(space, space.read(space.log)) if space.log else space
+    if space.log is None:
+        return space
+    return space.without_choices("fit.").with_upload(
+        _FILES, space.log.replace(options=LogOptions(wanted="learning_rate"))
+    )
 
 
 def _choose(option: str) -> controls.Handler:
@@ -65,8 +68,7 @@ def _choose(option: str) -> controls.Handler:
 
 
 def _trace(space: Workspace) -> Trace:
-    files = space.uploads[_FILES]
-    trace = page.slowly("fit.trace", files, "Reading the log", partial(read_uploads, space.read(files), files.options))
+    trace = log_reading.read(space, space.uploads[_FILES], "fit.trace")
     trace.require("learning_rate")
     return trace
 
@@ -74,7 +76,8 @@ def _trace(space: Workspace) -> Trace:
 def _fitted(space: Workspace, trace: Trace) -> _Fitted:
     rates = [series for series in trace.logged if series.name == "learning_rate"]
     runs = {i: " ".join(filter(None, (series.run, series.behavior))) or trace.name for i, series in enumerate(rates)}
-    run, tolerance = space.choice(_RUN, 0, runs), space.choice(_TOLERANCE, 0.01, _TOLERANCES)
+    picked = next((i for i, series in enumerate(rates) if series.run == space.uploads[_FILES].run), 0)
+    run, tolerance = space.choice(_RUN, picked, runs), space.choice(_TOLERANCE, 0.01, _TOLERANCES)
     series = rates[run].points
     fits = page.session().remembered(
         "fits", (trace, run, tolerance), lambda: fit(series.steps, series.values, tolerance=tolerance)[:8]

@@ -10,7 +10,7 @@ import streamlit as st
 from schedlab.core.bundle import ROOT
 from schedlab.core.errors import InputError
 from schedlab.design import link
-from schedlab.ui import controls, header, opening, page, start
+from schedlab.ui import controls, header, log_reading, opening, page, start
 from schedlab.ui.session import Session
 
 # Each page's title, by its address, which is also the name of its module in `schedlab.ui`.
@@ -25,6 +25,7 @@ PAGES = {
     "try_it": "Learn",
 }
 _HEADER = "header"
+_FOLLOWING_PAGES = ("curriculum", "export")
 _STYLE = Path(__file__).with_name("page.css")
 
 
@@ -78,7 +79,8 @@ def show(name: str) -> None:
     st.set_page_config(page_title=f"{PAGES[name]} · schedlab", page_icon=header.ICON, layout="wide")
     st.html(_STYLE)
     space = session.workspace
-    page.form(_HEADER, *header.bar(session, name), post=header.post(session, name))
+    poll = log_reading.poll(space) if name in _FOLLOWING_PAGES else None
+    page.form(_HEADER, *header.bar(session, name), poll, post=header.post(session, name))
     st.session_state.progress = st.container(key="progress").empty()
     if session.waits_for_storage:
         page.form("waiting", controls.text("Fetching your work from this browser…", "caption"))

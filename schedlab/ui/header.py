@@ -9,7 +9,7 @@ import streamlit as st
 from schedlab.core.errors import InputError
 from schedlab.design import link
 from schedlab.design.file import dumps
-from schedlab.ui import controls, opening, start
+from schedlab.ui import controls, log_reading, opening, start
 from schedlab.ui.controls import Download, Node, Outcome
 from schedlab.ui.session import Session
 from schedlab.ui.workspace import Work, Workspace
@@ -43,9 +43,10 @@ def _report(space: Workspace) -> Download:
     from schedlab.ui.curriculum import forecasts
 
     notes = space.work.reading.messages if space.work.reading else ()
-    seed, fresh = forecasts.settings(space)
+    seed, question = forecasts.seed(space), forecasts.question(space)
     try:
-        html = report_html(space.design, forecasts.trace_of(space), notes, seed=seed, fresh=fresh)
+        trace = log_reading.trace_of(space)
+        html = report_html(space.design, trace, notes, seed=seed, fresh=question.fresh, from_now=question.from_now)
     except InputError as error:
         bare = space.design.replace(curriculum=None)
         html = report_html(bare, None, [*notes, f"The lessons and the log are left out. {error}"])

@@ -95,9 +95,15 @@ def on_request(name: str, label: str, inputs: Callable[[Workspace], object], **l
 
     def requested(space: Workspace) -> Workspace:
         own.requests[name] = inputs(space)
+        own.presses[name] += 1
         return space
 
     return controls.button(f"run.{name}", label, requested, **look)
+
+
+def presses(name: str) -> int:
+    """As an input of a slow tool, it has each press of the tool's button start it again."""
+    return session().presses[name]
 
 
 def is_requested(name: str, inputs: object) -> bool:

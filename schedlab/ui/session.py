@@ -6,14 +6,16 @@
 import base64
 import secrets
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from schedlab.core.errors import InputError
+from schedlab.logs import Trace
 from schedlab.ui import words
 from schedlab.ui.controls import Download, Node, Outcome, Preview
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Files, Workspace
 from schedlab.ui.workspace.opening import Opened
 from schedlab.ui.workspace.storage import Packer
 
@@ -44,6 +46,11 @@ class Session:
     uploads: int = 0
     requests: dict[str, object] = field(default_factory=dict)
     """The inputs for which each slow tool was asked to run."""
+    presses: Counter[str] = field(default_factory=Counter)
+    seen: int | None = None
+    """How the followed run's files stood when this tab last asked."""
+    last_read: dict[str, tuple[Files, Trace]] = field(default_factory=dict)
+    """The last readings of the followed run that went well."""
     packer: Packer = field(default_factory=Packer)
     _results: dict[str, tuple[Any, Any]] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)

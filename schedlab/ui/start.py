@@ -7,18 +7,14 @@ from typing import Any
 
 from schedlab.core import files, limits
 from schedlab.core.bundle import OPEN_VARIABLE
-from schedlab.core.errors import InputError
 from schedlab.design import gallery, link
 from schedlab.frameworks import import_file
-from schedlab.frameworks.entry_points import entry_points
 from schedlab.frameworks.source import NeedsValues
-from schedlab.logs import RUN_CONFIG, is_log
-from schedlab.logs.files import from_path
 from schedlab.pyreader.project import CODE_SUFFIXES, Folder, size_limit
+from schedlab.ui import followed
 from schedlab.ui.session import Session
 from schedlab.ui.workspace import Workspace, opening, storage
 from schedlab.ui.workspace.history import History
-from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import Opened
 
 COOKIE = "schedlab_kept"
@@ -29,29 +25,18 @@ def first_workspace() -> Workspace:
     return Workspace.of(gallery.example(gallery.FIRST))
 
 
-def _files_at(path: str) -> list[Upload]:
-    if not os.path.isdir(path):
-        return [(os.path.basename(path), files.read_bytes(path, limits.LOG_BYTES))]
-    found = from_path(path)
-    if failures := [file.failure for file in found if file.failure]:
-        raise failures[0]
-    chosen = [file for file in found if file.path.name == RUN_CONFIG][:1]
-    chosen += [file for file in found if is_log(file.name, file.head)]
-    if not chosen:
-        raise InputError(path, f"The folder holds no log and no {RUN_CONFIG}.", "Choose a run's folder.")
-    return [(os.path.relpath(file.name, os.path.dirname(path)), file.read()) for file in chosen]
-
-
 def _open_path(space: Workspace, path: str) -> Opened:
-    """A script is read where it lies, so that its imports are found."""
+    """A run is followed. A script is read where it lies, so that its imports are found."""
+    if followed.log():
+        return followed.open_in(space)
     if path.endswith(CODE_SUFFIXES):
         with suppress(NeedsValues):
             return opening.open_imported(space, import_file(path))
-    is_folder = os.path.isdir(path) and not os.path.exists(os.path.join(path, RUN_CONFIG))
-    if is_folder and entry_points(root := Folder(path)):
+    if os.path.isdir(path):
+        root = Folder(path)
         readable = [name for name in root.paths() if os.path.getsize(root.root / name) <= size_limit(name)]
         return opening.open_project(space, [(f"{root.name}/{name}", root.read(name)) for name in readable])
-    return opening.open_files(space, _files_at(path))
+    return opening.open_files(space, [(os.path.basename(path), files.read_bytes(path, limits.LOG_BYTES))])
 
 
 def _open(session: Session, code: str | None, with_file: bool) -> None:
@@ -72,7 +57,7 @@ def new_session(code: str | None, has_kept_work: bool) -> Session:
 
 def _begin(session: Session, code: str | None) -> None:
     _open(session, code, with_file=True)
-    space = session.workspace
+    space, session.notice = session.workspace, ""  # There is nothing to undo yet.
     session.workspace = Workspace(History(space.work), space.choices, space.uploads, space.contents)
 
 

@@ -1,17 +1,15 @@
-"""The Curriculum page: the forecast beside the lessons and the rewards, with the tools under them."""
+"""The Curriculum page: a log's facts, then the forecast beside the lessons and the rewards, then the tools."""
 
 from schedlab.checks.harness import check_lessons
 from schedlab.core.errors import InputError
-from schedlab.core.numerals import percent
 from schedlab.design.findings import Finding
-from schedlab.forecast import plan_and_fact
 from schedlab.forecast.draws import Forecast
 from schedlab.forecast.lesson_status import why, why_stuck
 from schedlab.logs import Trace
-from schedlab.plots.curriculum import trace_figure
-from schedlab.ui import charts, controls, findings, fit, notes, page, typed
+from schedlab.plots.lesson_table import change_notes, change_rows
+from schedlab.ui import controls, findings, fit, log_reading, notes, page, typed
 from schedlab.ui.controls import Node
-from schedlab.ui.curriculum import chart, forecasts, lessons, rewards, tools
+from schedlab.ui.curriculum import chart, facts, forecasts, lessons, log_chart, questions, resume, rewards, runs, tools
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
@@ -20,53 +18,68 @@ _SIDE = "curriculum.side"
 
 def render(space: Workspace) -> None:
     notes.show(space.design)
+    facts.render(space)
     rewards.upload_panel(space)
+    runs.adder(space)
     trace, forecast = None, None
+    results: list[Node | None] = []
     try:
-        trace = forecasts.trace_of(space)
+        trace = log_reading.trace_of(space)
+        forecast = _forecast(space, trace, results)
     except InputError as error:
-        results = rewards.refusal(space, error)
-    else:
-        results = [*controls.notes(trace.notes if trace else ())]
-        try:
-            forecast = _forecast(space, trace, results)
-        except InputError as error:
-            results += rewards.refusal(space, error) if trace else [controls.problem(error)]
+        if trace is not None or log_reading.interruption(space) is None:  # That is told above.
+            results += rewards.refusal(space, error) if space.log else [controls.problem(error)]
     side = space.choice(_SIDE, "Lessons", ("Lessons", "Rewards"))
+    goes_on = forecasts.question(space).from_now
     settings = [
-        *rewards.source(space, trace),
+        *rewards.source(space),
+        controls.row(*resume.length_boxes(space.design)) if goes_on else None,
+        *resume.leaps(space),
         controls.segments(_SIDE, "Settings", side, ["Lessons", "Rewards"], controls.choosing(_SIDE), tabs=True),
         _example_note() if forecasts.is_example(space) and side == "Lessons" else None,
         *(lessons.editor(space, forecast) if side == "Lessons" else rewards.settings(space, trace)),
     ]
-    page.form(
-        "lessons", controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
-    )
+    shown = controls.group("results", *_question(space, trace, forecast), *results)
+    page.form("lessons", controls.group("editor", shown, controls.group("settings", *settings)))
     if forecast is not None:
         tools.render(space, forecast)
+    resume.render(space)
+
+
+def _question(space: Workspace, trace: Trace | None, forecast: Forecast | None) -> list[Node]:
+    """Where the log decides, it shows what the log decided. With no lessons, there is nothing to run again."""
+    question, has_lessons = forecasts.question(space), bool(forecasts.curriculum_of(space).criteria)
+    if trace is None or not (question.can_continue or (has_lessons and trace.tracks)):
+        return []
+    options = {name: label for name, label in question.options.items() if has_lessons or name != questions.LOGGED}
+    decided = questions.LOGGED if forecast and not forecast.fresh else questions.NEW
+    asked = question.asked if question.asked in options else decided
+    choice = controls.segments(questions.CHOICE, "Forecast", asked, options, controls.choosing(questions.CHOICE))
+    return [controls.row(choice, controls.text(questions.MEANINGS[asked], "caption"))]
 
 
 def _forecast(space: Workspace, trace: Trace | None, results: list[Node | None]) -> Forecast | None:
     """Adds what there is to show to `results`. A log with no rewards is never made up for by synthetic ones."""
-    design = forecasts.shown(space)
-    has_lessons = bool(design.curriculum and design.curriculum.criteria)
+    has_lessons = bool(forecasts.curriculum_of(space).criteria)
     if trace is not None and not (has_lessons and trace.tracks):
-        results.append(charts.chart("log", trace_figure(design, trace)))
-        results += [controls.text(parting.message) for parting in plan_and_fact.partings(design, trace)]
+        if len(trace.runs) == 1:  # Several have their chart above.
+            results += [*log_chart.chart(space, trace), *log_chart.partings(space, trace)]
         if any(series.name == "learning_rate" for series in trace.logged):
             results.append(controls.row(controls.button("log.fit", "Fit a design to its learning rate", _to_fit)))
         if has_lessons:
             raise trace.missing("reward")
     if not has_lessons:
-        results.append(controls.text("The design has no lessons yet. Add a parameter to see when they change.", "info"))
+        tone: controls.Tone = "caption" if trace else "info"
+        results.append(controls.text("The design has no lessons yet. Add a parameter to see when they change.", tone))
         return None
     forecast = forecasts.forecast_of(space)
-    assumed = [note for note in forecast.notes if trace is None or note not in trace.notes]  # Those stand above.
+    assumed = [note for note in forecast.notes if not facts.has_told(space, note)]
     results += [
         chart.chart(space, forecast, trace),
         *(controls.text(sentence, "warning") for sentence in why_stuck(forecast)),
         *_why(space, forecast),
-        *_changes(forecast),
+        controls.table("Lesson changes", change_rows(forecast)),
+        *controls.notes(change_notes(forecast)),
         controls.text(" ".join([forecast.basis, *assumed]), "caption"),
         *findings.listed("lessons", space, _findings, lambda space, fix: forecasts.edited(space, fix.apply)),
     ]
@@ -89,7 +102,10 @@ def _findings(space: Workspace) -> list[Finding]:
     if not (design.curriculum and design.curriculum.criteria):
         return []
     trace, forecast = forecasts.rewards_of(space), forecasts.forecast_of(space)
-    return page.session().remembered("lesson findings", forecast, lambda: check_lessons(design, trace, forecast))
+    from_now = forecasts.question(space).from_now
+    return page.session().remembered(
+        "lesson findings", forecast, lambda: check_lessons(design, trace, forecast, from_now)
+    )
 
 
 def _why(space: Workspace, forecast: Forecast) -> list[Node]:
@@ -102,22 +118,3 @@ def _why(space: Workspace, forecast: Forecast) -> list[Node]:
     )
     asked = forecast.plan.criteria if step is not None else ()
     return [box, *(controls.text(why(forecast, parameter, step), "info", reveals=True) for parameter in asked)]
-
-
-def _changes(forecast: Forecast) -> list[Node]:
-    rows = [
-        {
-            "Parameter": change.parameter,
-            "Enters": forecast.plan.curriculum.lesson_name(change.parameter, change.lesson),
-            "At step": "never" if change.step is None else f"{change.step:,}{' †' if change.beyond_data else ''}",
-            "90% band": "" if change.step is None else f"{change.low:,} to {change.high:,}",
-            "Chance": percent(change.probability),
-        }
-        | ({"In steps of": forecast.behavior(change.parameter, change.lesson) or ""} if forecast.plan.paces else {})
-        for change in forecast.changes
-    ]
-    beyond = ["† Beyond the data: the logged run was not in that lesson then, so the band is wider."]
-    return [
-        controls.table("Lesson changes", rows),
-        *controls.notes(beyond if any(change.beyond_data for change in forecast.changes) else ()),
-    ]

@@ -27,17 +27,19 @@ _MOST_HANDLES = 30
 
 
 def sketcher(space: Workspace) -> fields.Sketcher:
-    """Frames for edits of this workspace's lessons: a few draws of a new run by the same learner."""
+    """Frames for edits of this workspace's lessons: a few draws by the same learner, from now or of a new run."""
 
     def sketch(edited: Workspace) -> Frame:
-        design, trace, (seed, _) = forecasts.shown(edited), forecasts.rewards_of(space), forecasts.settings(space)
-        now = forecasts.shown(space) if trace else design
+        design, trace, seed = forecasts.shown(edited), forecasts.rewards_of(space), forecasts.seed(space)
+        now, from_now = forecasts.shown(space) if trace else design, forecasts.question(space).from_now
         one = page.session().remembered(
-            "sketch", (now, trace, seed), lambda: simulate(now, trace, seed, draws=1, fresh=True)
+            "sketch",
+            (now, trace, seed, from_now),
+            lambda: simulate(now, trace, seed, draws=1, fresh=not from_now, from_now=from_now),
         )
         count = int(np.clip(_EPISODES / max(one.world.episodes, 1), 1, 9))
         rough = draws.forecast(make_plan(design, trace, [])[0], one.world, seed, count)
-        rough = replace(rough, tracks=one.tracks, data_end=one.data_end)
+        rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run)
         figure = forecast_figure(design, rough, chosen=forecasts.chosen_parameter(space))
         figure["data"] = [line for line in figure["data"] if line["mode"] != "markers"]
         return {"panels": charts.panels(figure), "end": rough.plan.horizon}
@@ -81,11 +83,15 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
 
 
 def chart(space: Workspace, forecast: Forecast, trace: Trace | None) -> Node:
-    """Only the chosen parameter has handles, since two parameters' thresholds often lie on each other."""
+    """Only the chosen parameter has handles, since two parameters' thresholds often lie on each other.
+
+    From now on, the thresholds that the run has passed move nothing, and have none.
+    """
     design, chosen, horizon = forecasts.shown(space), forecasts.chosen_parameter(space), forecast.plan.horizon
-    start, handles = 0.0, []
+    run = forecast.run if forecasts.question(space).from_now else None
+    start, handles = run.now if run else 0.0, []
     for (parameter, lesson), median in zip(forecast.keys, forecast.medians, strict=True):
-        if parameter == chosen and start < horizon:
+        if parameter == chosen and start < horizon and not (run and lesson <= run.lesson(parameter)):
             handles.append(_handle(forecast, parameter, lesson - 1, start, min(median, horizon)))
             start = median
     clicks = charts.listener("forecast.click", lambda space, x: space.choose(STEP, max(round(x), 0)))

@@ -1,10 +1,8 @@
 """What the Curriculum page's parts share: the design on show, its log and its forecast, and edits of its lessons."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
-from schedlab.core.errors import InputError
 from schedlab.curriculum.editing import with_parameter
 from schedlab.curriculum.model import Curriculum
 from schedlab.design import editing, gallery
@@ -12,41 +10,26 @@ from schedlab.design.model import Design
 from schedlab.forecast.draws import Forecast
 from schedlab.forecast.plans import make_plan, with_fixed_learner
 from schedlab.forecast.simulation import simulate
-from schedlab.logs import Trace, read_uploads
-from schedlab.ui import controls, page
+from schedlab.logs import Trace
+from schedlab.ui import controls, log_reading, page
+from schedlab.ui.curriculum import questions
 from schedlab.ui.workspace import Workspace
 
-SEED, QUESTION, PARAMETER = "curriculum.seed", "curriculum.question", "curriculum.parameter"
-QUESTIONS = {"Let the log decide": None, "The logged run": False, "A new run": True}
+SEED, PARAMETER = "curriculum.seed", "curriculum.parameter"
 
 
-def settings(space: Workspace) -> tuple[int, bool | None]:
-    """The seed, and whether the forecast is of a new run."""
-    return space.choice(SEED, 0), QUESTIONS[space.choice(QUESTION, "Let the log decide", QUESTIONS)]
+def seed(space: Workspace) -> int:
+    return space.choice(SEED, 0)
 
 
-def trace_of(space: Workspace) -> Trace | None:
-    if (log := space.log) is None:
-        return None
-    uploads = space.read(log)
-
-    def read(progress: Callable[[float], None]) -> Trace | InputError:
-        try:
-            return read_uploads(uploads, log.options, progress)
-        except InputError as error:
-            return error
-
-    if isinstance(trace := page.slowly("trace", log, "Reading the log", read), InputError):
-        raise trace.with_traceback(None)
-    return trace
+def question(space: Workspace) -> questions.Question:
+    return questions.of(space, log_reading.readable(space))
 
 
 def rewards_of(space: Workspace) -> Trace | None:
     """The log, if it can be read and has rewards."""
-    with suppress(InputError):
-        trace = trace_of(space)
-        return trace if trace and trace.tracks else None
-    return None
+    trace = log_reading.readable(space)
+    return trace if trace and trace.tracks else None
 
 
 def with_lessons(design: Design, curriculum: Curriculum, trace: Trace | None) -> Design:
@@ -118,10 +101,11 @@ def edit(change: Callable[..., Curriculum], *arguments: Any) -> Callable[..., Wo
 
 
 def forecast_of(space: Workspace) -> Forecast:
-    design, trace, (seed, fresh) = shown(space), rewards_of(space), settings(space)
+    design, trace, asked = shown(space), rewards_of(space), question(space)
+    fresh, from_now = asked.fresh, asked.from_now and trace is not None
     return page.slowly(
         "forecast",
-        (design, trace, seed, fresh),
+        (design, trace, seed(space), fresh, from_now),
         "Drawing runs",
-        lambda progress: simulate(design, trace, seed, fresh=fresh, progress=progress),
+        lambda progress: simulate(design, trace, seed(space), fresh=fresh, from_now=from_now, progress=progress),
     )

@@ -73,15 +73,16 @@ def _run(space: Workspace, curriculum: Curriculum, parameter: str) -> Node:
     rules = {name: rule_set.label for name, rule_set in RULE_SETS.items()}
     set_rules = forecasts.edit(lambda curriculum, chosen: curriculum.replace(rules=chosen))
     about = "The run's length in environment steps. Schedules that take the whole run follow it."
+    length = controls.box(
+        "max_steps", "max_steps", typed.to_text(forecasts.shown(space).max_steps()), lengthen, help=about
+    )
     remove = forecasts.edit(editing.without_parameter, parameter)
     return controls.fold(
         "Parameter, rules and run",
         controls.group(
             "fields",
             controls.box(f"parameter.{parameter}.name", "Parameter's name", parameter, rename),
-            controls.box(
-                "max_steps", "max_steps", typed.to_text(forecasts.shown(space).max_steps()), lengthen, help=about
-            ),
+            None if forecasts.question(space).from_now else length,
             controls.select("rules", "Rules", curriculum.rules, rules, set_rules),
         ),
         controls.row(controls.button(f"parameter.{parameter}.remove", f"Remove {parameter}", remove)),
@@ -133,9 +134,13 @@ def _lesson(space: Workspace, forecast: Forecast | None, parameter: str, index: 
         named=f"More of {title}",
     )
     remove = forecasts.edit(editing.without_lesson, parameter, index)
+    about = f"ends on {criteria.measure}" if criteria else ""
+    run = forecast.run if forecast and forecasts.question(space).from_now else None
+    if run and parameter in run.plan.criteria and index <= run.lesson(parameter):
+        about = "is over" if index < run.lesson(parameter) else ", ".join(filter(None, ["is on now", about]))
     head = controls.group(
         "head",
-        controls.text(f"ends on {criteria.measure}" if criteria else "", "plain", title),
+        controls.text(about, "plain", title),
         more,
         controls.button(f"{id}.of.{len(lessons)}.remove", "Remove", remove, kind="quiet") if lessons[1:] else None,
     )

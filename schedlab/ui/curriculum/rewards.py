@@ -10,10 +10,10 @@ from schedlab.core.errors import InputError
 from schedlab.curriculum.model import Curriculum
 from schedlab.forecast.plans import learner_of
 from schedlab.forecast.synthetic_learner import PRESETS, scaled
-from schedlab.logs import RUN_CONFIG, Ambiguous, LogOptions, Trace, is_log
-from schedlab.ui import controls, fields, log_questions, page, scales, typed
+from schedlab.logs import Ambiguous, LogOptions, Trace
+from schedlab.ui import controls, fields, followed, log_questions, log_reading, page, scales, typed
 from schedlab.ui.controls import Node, Outcome
-from schedlab.ui.curriculum import forecasts, lessons
+from schedlab.ui.curriculum import forecasts, lessons, runs
 from schedlab.ui.workspace import Files, Workspace, opening
 from schedlab.ui.workspace.model import Upload
 
@@ -31,7 +31,7 @@ def _choose(option: str) -> controls.Handler:
 
 
 def _earlier_log(space: Workspace) -> Files | None:
-    logs = (work.log for work in reversed(space.history.past))
+    logs = (work.log for work in reversed(space.history.past) if work.log and not work.log.followed)
     return next(
         (log for log in logs if log and space.has(log) and (not space.log or log.digests != space.log.digests)), None
     )
@@ -56,9 +56,8 @@ def refusal(space: Workspace, error: InputError) -> list[Node | None]:
 
 def _came_with_log(space: Workspace) -> bool:
     """Whether the design is the config of the run that is open."""
-    origin = space.design.origin
-    configs = opening.run_configs(space.read(space.log)) if space.log and space.has(space.log) else []
-    return origin is not None and any(data == origin.text.encode(origin.encoding, "replace") for _, data in configs)
+    trace = log_reading.readable(space)
+    return trace is not None and any(opening.is_from(space.design, data) for _, data in opening.configs_in(trace))
 
 
 def with_rewards(space: Workspace, log: Files) -> Outcome:
@@ -81,7 +80,7 @@ def _uploaded(space: Workspace, uploads: Sequence[Upload]) -> Outcome:
 
 def upload_panel(space: Workspace) -> None:
     def folder(space: Workspace, uploads: Sequence[Upload]) -> Outcome:
-        return _uploaded(space, [file for file in uploads if file[0].endswith(RUN_CONFIG) or is_log(*file)] or uploads)
+        return _uploaded(space, opening.run_files(uploads) or uploads)
 
     def pasted(space: Workspace) -> Outcome:
         return _uploaded(space, [("pasted numbers", space.choice(_PASTED, "").encode(errors="replace"))])
@@ -90,7 +89,9 @@ def upload_panel(space: Workspace) -> None:
         return
     first, second, third = st.container(border=True).columns(3, gap="medium")
     with first:
-        page.uploader("Event files, a zipped run, a console log or a table. Runs are pooled.", "log.files", _uploaded)
+        page.uploader(
+            "Event files, a zipped run, a console log or a table. Several runs are compared.", "log.files", _uploaded
+        )
     with second:
         page.uploader("Or a results folder", "log.folder", folder, "directory")
     with third:
@@ -105,28 +106,22 @@ def upload_panel(space: Workspace) -> None:
         )
 
 
-def source(space: Workspace, trace: Trace | None) -> list[Node | None]:
+def source(space: Workspace) -> list[Node | None]:
     log, is_open = space.log, space.choice(_PANEL, False)
     label, kind = ("Another log", None) if log else ("Use my rewards", "primary")
     choose = controls.button("log.choose", label, lambda s: s.choose(_PANEL, not is_open), kind=kind, expanded=is_open)
+    served = None if followed.is_followed(log) else followed.log()
+    follow = controls.button("log.follow", f"Follow {served.label[-40:]}", followed.open_in) if served else None
     if log is None:
         synthetic = controls.text("The rewards on show are synthetic.", "caption")
-        return [controls.row(choose, synthetic, _earlier_button(space, "Use {}"))]
+        return [controls.row(choose, synthetic, _earlier_button(space, "Use {}"), follow)]
     remove = controls.button("log.remove", "Remove the log", lambda space: space.with_log(None), kind="quiet")
-    nodes: list[Node | None] = [controls.row(choose, remove, controls.text(log.label[-60:], "caption"))]
-    if space.has(log) and log.digests[0] not in space.files_within(limits.STORED_BYTES):
+    nodes: list[Node | None] = [controls.row(choose, runs.add_button(space), remove, follow)]
+    if log.digests and space.has(log) and log.digests[0] not in space.files_within(limits.STORED_BYTES):
         size = limits.STORED_BYTES // limits.MB
         nodes.append(
             controls.text(f"The browser keeps logs of up to {size} MB. After a reload, this one is asked for.", "info")
         )
-    origin = space.design.origin
-    if (
-        trace
-        and trace.config is not None
-        and not (origin and origin.text.encode(origin.encoding, "replace") == trace.config)
-    ):
-        own = controls.button("log.config", f"Open the run's own {RUN_CONFIG}", lambda s: opening.open_run(s, log))
-        nodes.append(controls.row(own))
     return nodes
 
 
@@ -142,14 +137,6 @@ def settings(space: Workspace, trace: Trace | None) -> list[Node | None]:
 
     nodes = _columns(trace) if trace else []
     if trace and trace.tracks:
-        about = (
-            "A new run adds the luck of another seed. Left to itself, it is one if the lessons are not the log's own."
-        )
-        question = space.choice(forecasts.QUESTION, "Let the log decide", forecasts.QUESTIONS)
-        ask = controls.choosing(forecasts.QUESTION)
-        nodes.append(
-            controls.select(forecasts.QUESTION, "Forecast", question, list(forecasts.QUESTIONS), ask, help=about)
-        )
         nodes.append(fields.several(whole, curriculum, ["clip_min", "clip_max", "reward_noise"]))
     elif space.log is None:
         nodes += _learner(space, curriculum)
@@ -157,7 +144,7 @@ def settings(space: Workspace, trace: Trace | None) -> list[Node | None]:
         "fields",
         fields.field(run, space.design.run, "episode_length"),
         fields.field(whole, curriculum, "rolling_window"),
-        controls.box(forecasts.SEED, "seed", str(forecasts.settings(space)[0]), seeded),
+        controls.box(forecasts.SEED, "seed", str(forecasts.seed(space)), seeded),
     )
     return [*nodes, last]
 

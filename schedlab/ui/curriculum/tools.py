@@ -8,14 +8,14 @@ import streamlit as st
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS
-from schedlab.forecast import plan_and_fact, tuning
+from schedlab.forecast import tuning
 from schedlab.forecast.draws import Forecast
 from schedlab.forecast.lesson_status import describe_change
 from schedlab.forecast.simulation import under_each_rule_set
 from schedlab.plots.curriculum import comparison_figure, forecast_figure, sweep_figure
-from schedlab.ui import charts, controls, page
+from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node
-from schedlab.ui.curriculum import forecasts
+from schedlab.ui.curriculum import forecasts, log_chart, questions
 from schedlab.ui.workspace import Workspace
 
 _TOOL, _OF, _STARTS, _LESSON = (f"curriculum.tool{name}" for name in ("", ".of", ".starts", ".lesson"))
@@ -24,7 +24,8 @@ _TOOL, _OF, _STARTS, _LESSON = (f"curriculum.tool{name}" for name in ("", ".of",
 def render(space: Workspace, forecast: Forecast) -> None:
     tools = {"Plan against fact": _plan_and_fact} if space.log else {}
     tools |= {"Tune": _tune, "Heat map": _heat_map, "Rule sets": _rule_sets}
-    chosen, names = space.choice(_TOOL, next(iter(tools)), tools), list(forecast.plan.criteria)
+    first = "Tune" if forecasts.question(space).from_now else next(iter(tools))
+    chosen, names = space.choice(_TOOL, first, tools), list(forecast.plan.criteria)
     parameter = space.choice(_OF, names[0], names)
     which = controls.select(_OF, "Of the parameter", parameter, names, controls.choosing(_OF))
     page.form(
@@ -39,36 +40,55 @@ def render(space: Workspace, forecast: Forecast) -> None:
 
 
 def _plan_and_fact(space: Workspace, forecast: Forecast, parameter: str) -> None:
-    trace = forecasts.trace_of(space)
-    partings = plan_and_fact.partings(space.design, trace, forecast) if trace else []
-    said = [controls.text(parting.message, "plain" if parting.step is None else "warning") for parting in partings]
-    end = "The chart shows them in grey." if partings else "The log names no lessons and no learning rate."
-    page.form("forecast-tool", *said, controls.text(end, "caption"))
+    if (trace := log_reading.trace_of(space)) is None:
+        return
+    said, ends = log_chart.partings(space, trace, forecast), []
+    if forecast.run is not None:
+        ends.append("The lessons so far are the log's own, so they cannot part from the design.")
+    elif all(forecast.logged(name, 1) is None for name in forecast.plan.criteria):
+        ends.append("The log names none of these lessons.")
+    if trace.series("learning_rate") is None:
+        ends.append("The log has no learning rate.")
+    if said:
+        ends.append("The chart shows what was logged in grey.")
+    others = log_chart.chart(space, trace) if len(trace.behaviors) > 1 else []
+    page.form("forecast-tool", *said, controls.text(" ".join(ends), "caption"), *others)
 
 
 def _tune(space: Workspace, forecast: Forecast, parameter: str) -> None:
     def inputs(space: Workspace) -> tuple[object, ...]:
-        return forecasts.shown(space), space.log, parameter, space.choice(_STARTS, ""), forecasts.settings(space)[0]
+        """Without the rows of a followed log, whose growth would take the proposal away."""
+        asked = space.choice(_STARTS, ""), forecasts.seed(space), forecasts.question(space).from_now
+        return forecasts.shown(space), space.log, parameter, *asked
 
     def typed_in(space: Workspace, text: str) -> Workspace:
         tuning.parse_starts(text)
         return space.choose(_STARTS, text)
 
-    typed, even = space.choice(_STARTS, ""), "  ".join(f"{s:,}" for s in tuning.even_starts(forecast, parameter))
-    about = "A step or a percentage for each lesson after the first. Left empty, they are spread evenly."
+    typed, from_now = space.choice(_STARTS, ""), forecasts.question(space).from_now
+    even = "  ".join(f"{start:,}" for start in tuning.even_starts(forecast, parameter, from_now))
+    which = "still to come" if from_now else "after the first"
+    about = f"A step or a percentage for each lesson {which}. Left empty, they are spread evenly."
     box = controls.box(_STARTS, "Lessons should start at", typed, typed_in, placeholder=even, help=about, wide=True)
     nodes: list[Node] = [
-        controls.row(box | {"submits": "run.tune"}, page.on_request("tune", "Propose thresholds", inputs))
+        controls.row(box | {"submits": "run.tune"}, page.on_request("tune", "Propose thresholds", inputs)),
+        controls.text(f"{about} It tunes {'this run from now' if from_now else 'a new run'}.", "caption"),
     ]
     if page.is_requested("tune", asked := inputs(space)):
         design, trace, starts = forecasts.shown(space), forecasts.rewards_of(space), tuning.parse_starts(typed) or None
+        tune = partial(tuning.tune, design, trace, starts, parameter, forecast.seed, from_now=from_now)
         try:
-            proposal = page.slowly(
-                "tune", asked, "Tuning", partial(tuning.tune, design, trace, starts, parameter, forecast.seed)
+            tuned_on, proposal = page.slowly(
+                "tune", (asked, page.presses("tune")), "Tuning", lambda progress: (trace, tune(progress))
             )
         except InputError as error:
             nodes.append(controls.problem(error))
         else:
+            if tuned_on is not trace:
+                grown = (
+                    "The log has grown since this proposal, so its steps may move. Propose again to use the new rows."
+                )
+                nodes.append(controls.text(grown, "info"))
             nodes += _proposal(proposal, lambda now: inputs(now) == asked)
     page.form("forecast-tool", *nodes)
 
@@ -78,10 +98,11 @@ def _proposal(proposal: tuning.Proposal, still_holds: Callable[[Workspace], bool
         if not still_holds(space):
             raise InputError("", "The design has changed since these thresholds were proposed.", "Propose them again.")
         tuned = space.edited(lambda _: proposal.design)
-        return tuned.choose(forecasts.QUESTION, "A new run") if space.log else tuned
+        question = questions.NEW if proposal.forecast.fresh else questions.FROM_NOW
+        return tuned.choose(questions.CHOICE, question) if space.log else tuned
 
-    label = f"Apply {', '.join(show(threshold, 6) for threshold in proposal.thresholds)}"
-    changes = [change for change in proposal.forecast.changes if change.parameter == proposal.parameter]
+    changes = [c for c in proposal.forecast.changes if c.parameter == proposal.parameter and not c.logged]
+    label = f"Apply {', '.join(show(proposal.thresholds[change.lesson - 1], 6) for change in changes)}"
     return [
         *(controls.text(note, "warning") for note in proposal.notes),
         *(controls.text(describe_change(proposal.forecast, change)) for change in changes),

@@ -10,8 +10,9 @@ from schedlab.frameworks import Export, export_design
 from schedlab.frameworks.registry import targets
 from schedlab.plots.fidelity import fidelity_figure
 from schedlab.schedules.clocks import MissingFigure
-from schedlab.ui import charts, controls, page
+from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Download, Node
+from schedlab.ui.curriculum import questions, resume
 from schedlab.ui.export import choices, form
 from schedlab.ui.workspace import Workspace
 
@@ -29,6 +30,8 @@ def render(space: Workspace) -> None:
     result, side = st.columns([3, 2], gap="large")
     try:
         with side:
+            if resuming := _resuming(space):
+                page.form("export-resume", *resuming)
             form.render(space)
         export = _export(space)
     except InputError as error:
@@ -45,20 +48,32 @@ def render(space: Workspace) -> None:
         page.form("export-remarks", *_remarks(export))
 
 
+def _resuming(space: Workspace) -> list[Node]:
+    """The choice between a resume and a new run, which is the Curriculum page's too, and the leaps of a resume."""
+    question = questions.of(space, log_reading.readable(space))
+    if not question.can_continue:
+        return []
+    options = {name: questions.LABELS[name] for name in (questions.FROM_NOW, questions.NEW)}
+    asked = questions.FROM_NOW if question.from_now else questions.NEW
+    nodes = [controls.segments(questions.CHOICE, "It is for", asked, options, controls.choosing(questions.CHOICE))]
+    if question.from_now and "resume" not in choices.target(space).heeds:
+        nodes.append(controls.text("This export has no command for a resume. Restore your checkpoint.", "caption"))
+    return nodes + resume.leaps(space)
+
+
 def _export(space: Workspace, to: str | None = None) -> Export:
     """Each target's last export is kept, so that looking at another curve computes nothing again."""
     design, options, to = space.design, choices.options(space), to or choices.target(space).name
-    inputs = (design, list(design.schedules), options)
-    return page.session().remembered(f"export.{to}", inputs, lambda: export_design(design, to, options))
+    run = resume.run_of(space) if "resume" in targets()[to].heeds else None
+    return page.session().remembered(
+        f"export.{to}",
+        (design, list(design.schedules), options, run),
+        lambda: resume.exported(design, run, to, options) if run else export_design(design, to, options),
+    )
 
 
 def _download(space: Workspace, to: str | None = None) -> Download:
-    export = _export(space, to)
-    return (
-        Download(f"{export.package_name}.zip", export.archive())
-        if export.package
-        else Download(export.file_name, export.content)
-    )
+    return Download.of(_export(space, to))
 
 
 def _downloads(space: Workspace, export: Export) -> list[Node | None]:

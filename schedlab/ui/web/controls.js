@@ -252,6 +252,7 @@ const KINDS = {
   chart: chartTree,
   grip: gripOf,
   listener: () => null,
+  poll: (node) => h("span", { key: node.id, hidden: true, "data-poll": node.id }),
   shift: (node) => {
     const onclick = pressing(node, () => move(node.member, node.member.index + node.by));
     return h("button", { key: node.label, class: "sl-button sl-quiet", onclick }, node.label);

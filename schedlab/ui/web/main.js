@@ -3,6 +3,7 @@
 import { controls } from "./controls.js";
 import { patch } from "./dom.js";
 import { listen } from "./keys.js";
+import { startPolling } from "./poll.js";
 import { receive } from "./post.js";
 
 const styled = Promise.all(
@@ -15,6 +16,7 @@ const styled = Promise.all(
   ),
 );
 listen();
+startPolling();
 
 /** @param {Component} component */
 export async function mount(component) {

@@ -19,15 +19,32 @@ def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
 
+class Followed(Frozen):
+    """The run that a server was started with."""
+
+    name: str
+    key: str
+    """The digest of its path. It tells one server's run from another's, and is never used to find a file."""
+
+
 class Files(Frozen):
     """Files that were uploaded together, and how to read them. Their bytes are in `Workspace.contents`."""
 
     names: tuple[str, ...]
     digests: tuple[str, ...]
     options: LogOptions = LogOptions()
+    followed: Followed | None = None
+    """Set, and with no names or digests, if the server reads the files from its disk."""
+    run: str | None = None
+    """The one that was picked, where they hold several runs."""
 
     @property
     def label(self) -> str:
+        if self.followed:
+            return self.followed.name
+        folders = {name.partition("/")[0] for name in self.names}
+        if len(self.names) > 1 and len(folders) == 1 and "/" in self.names[0]:
+            return folders.pop()
         return self.names[0] if len(self.names) == 1 else f"{self.names[0]} and {len(self.names) - 1} more"
 
 

@@ -10,8 +10,9 @@ from schedlab.design.model import Design, Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.source import NeedsValues
-from schedlab.logs import RUN_CONFIG, is_log
+from schedlab.logs import RUN_CONFIG, RUN_STATUS, Trace, is_log
 from schedlab.logs.files import ZIP_MARK, from_uploads
+from schedlab.logs.tfrecord import is_event_file
 from schedlab.pyreader.project import CODE_SUFFIXES, Bundle, Project
 from schedlab.ui.workspace.model import Files, Reading, Upload, Work, Workspace
 
@@ -158,9 +159,25 @@ def run_configs(logs: Sequence[Upload]) -> list[Upload]:
         return []
 
 
-def open_run(space: Workspace, log: Files) -> Opened:
-    """A log with its own config. Without one, it joins the design."""
-    configs = run_configs(space.read(log))
+def configs_in(trace: Trace) -> list[Upload]:
+    """Those of a log that has been read, by run."""
+    is_one = len(trace.runs) == 1
+    found = ((run, folder.config) for run, folder in trace.folders.items())
+    return [(RUN_CONFIG if is_one else f"{run}/{RUN_CONFIG}", config) for run, config in found if config is not None]
+
+
+def is_from(design: Design, config: bytes) -> bool:
+    return design.origin is not None and design.origin.text.encode(design.origin.encoding, "replace") == config
+
+
+def run_files(uploads: Sequence[Upload]) -> list[Upload]:
+    """Without the models and other files that a run's folder also holds."""
+    return [file for file in uploads if file[0].endswith((RUN_CONFIG, RUN_STATUS)) or is_log(*file)]
+
+
+def open_run(space: Workspace, log: Files, configs: Sequence[Upload] | None = None) -> Opened:
+    """A log with its own config, by default from among its files. Without one, it joins the design."""
+    configs = run_configs(space.read(log)) if configs is None else configs
     if not configs:
         return Opened(space.with_log(log), "curriculum")
     name, data = configs[0]
@@ -174,11 +191,18 @@ def open_run(space: Workspace, log: Files) -> Opened:
 
 
 def open_folder(space: Workspace, uploads: Sequence[Upload]) -> Opened:
-    """Without the models and other files that a run's folder also holds."""
-    wanted = [file for file in uploads if file[0].endswith(RUN_CONFIG) or is_log(*file)]
-    if not wanted:
+    if not (wanted := run_files(uploads)):
         raise InputError("", "The folder holds no log.", "Choose the folder of a run, with its event files.")
     return open_run(*space.without_choices("open.panel").holding(wanted))
+
+
+def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
+    """Beside those of the open log, with the design as it is. A file of the same name takes the older one's place."""
+    if not (wanted := run_files(uploads)):
+        raise InputError("", "There is no log among these files.", "Choose a run's folder, its zip, or a log.")
+    earlier = space.read(space.log) if space.log else []
+    space, log = space.holding(list(dict([*earlier, *wanted]).items()))
+    return Opened(space.with_log(log), "curriculum")
 
 
 def open_files(space: Workspace, uploads: Sequence[Upload]) -> Opened:
@@ -187,14 +211,17 @@ def open_files(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     is_bundle = len(code) > 1 or any(data.startswith(ZIP_MARK) for _, data in code)
     if is_bundle and is_project(code) and not run_configs(code):
         return open_project(space, code)
-    logs = [upload for upload in uploads if is_log(*upload)]
+    has_events = any(is_event_file(data) for _, data in uploads)
+    logs = run_files(uploads) if has_events else [upload for upload in uploads if is_log(*upload)]
     others = [upload for upload in uploads if upload not in logs]
     if len(others) > 1:
         names = ", ".join(name for name, _ in others[:5])
         raise InputError(names, "Only one design, config or script can be open.", "Choose one, with any logs.")
     if not logs:
         own = space.log and space.has(space.log) and others[0][1] in dict(run_configs(space.read(space.log))).values()
-        return open_file(space, others[0], space.log if own else None)
+        if space.log and (own or space.log.followed):
+            return replace(open_file(space, others[0], space.log), page="curriculum")
+        return open_file(space, others[0])
     space, log = space.holding(logs)
     if others:
         return replace(open_file(space, others[0], log), page="curriculum")

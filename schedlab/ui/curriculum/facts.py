@@ -1,0 +1,131 @@
+"""The top of the page: what the log recorded. No edit of the design changes it."""
+
+from functools import partial
+
+from schedlab.core.errors import InputError
+from schedlab.design.model import Design
+from schedlab.explanation import run_status
+from schedlab.explanation.sentences import Sentence
+from schedlab.forecast.run_config import config_may_be_old
+from schedlab.forecast.status import RunStatus, Status, status_of
+from schedlab.logs import RUN_CONFIG, Trace
+from schedlab.ui import controls, followed, log_reading, page
+from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.curriculum import runs
+from schedlab.ui.workspace import Workspace, opening
+from schedlab.ui.workspace.model import Upload
+
+_ASKS_CONFIG = "curriculum.config"
+_UP_FRONT = 4
+
+
+def render(space: Workspace) -> None:
+    if (log := space.log) is None:
+        return
+    trace, interruption = log_reading.readable(space), log_reading.interruption(space)
+    if trace is None and interruption is None and log.run is None:
+        return
+    is_several = trace is not None and len(trace.runs) > 1
+    title = f"{len(trace.runs)} runs side by side" if trace and is_several else "Where the run stands"
+    name = " / ".join(filter(None, [log.label[-60:], log.run]))
+    head = controls.row(
+        controls.text(title, "heading"),
+        controls.text(f"Following {name} as it grows" if followed.is_followed(log) else name, "caption"),
+        runs.back_button(space),
+    )
+    nodes: list[Node | None] = [head, _interrupted(interruption, trace) if interruption else None]
+    if trace is not None:
+        try:
+            nodes += _facts(space, trace)
+        except InputError as error:
+            nodes += [controls.problem(error), *controls.notes(trace.notes)]
+    page.form("facts", controls.group("facts", *nodes, label=title))
+    if space.choice(_ASKS_CONFIG, False):
+        page.uploader("The config that the trainer was started with", "log.config", _with_config, several=False)
+
+
+def _interrupted(error: InputError, trace: Trace | None) -> Node:
+    if trace is None:
+        return controls.text(f"They show here as soon as it logs them. For now: {error.what}", "info", "No rows yet.")
+    return controls.text(f"{error.what} This is how it was last read, until it is back.", "warning", "The run is gone.")
+
+
+def _stand_in(space: Workspace, trace: Trace) -> Design | None:
+    """The opened file speaks for a run that has no config of its own, or only one from an earlier start."""
+    if len(trace.runs) > 1 or (trace.config is not None and not config_may_be_old(trace)):
+        return None
+    return None if trace.config and opening.is_from(space.design, trace.config) else log_reading.as_opened(space.design)
+
+
+def _status(space: Workspace, trace: Trace) -> Status:
+    design = _stand_in(space, trace)
+    return page.slowly("status", (trace, design), "Drawing runs", partial(status_of, trace, design))
+
+
+def has_told(space: Workspace, note: str) -> bool:
+    """Whether a forecast's note already stands among the facts."""
+    if (trace := log_reading.readable(space)) is None:
+        return False
+    try:
+        status = _status(space, trace)
+    except InputError:
+        return note in trace.notes
+    return note in status.notes or any(note in (*run.notes, *run.disagreements) for run in status.runs)
+
+
+def _facts(space: Workspace, trace: Trace) -> list[Node | None]:
+    status = _status(space, trace)
+    nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(space, trace, status)
+    return [*nodes, *controls.notes([*status.notes, *run_status.run_notes(status)])]
+
+
+def _one(space: Workspace, trace: Trace, status: Status) -> list[Node | None]:
+    [run] = status.runs
+    remarks = [
+        controls.text(" ".join(said), "caption", f"{name}:" if len(run.behaviors) > 1 else "")
+        for name, facts in run.behaviors.items()
+        if (said := run_status.behavior_remarks(facts))
+    ]
+    cards = _parameter_cards(run)
+    rest = cards[_UP_FRONT:]
+    return [
+        controls.table("Behaviors", run_status.behavior_rows(status)),
+        controls.row(*remarks),
+        controls.group("wide-cards", *cards[:_UP_FRONT]) if cards else None,
+        controls.fold(f"{len(rest)} more parameters", controls.group("wide-cards", *rest)) if rest else None,
+        *(controls.text(sentence, "warning") for sentence in run.disagreements),
+        _config_button(space, trace, run),
+    ]
+
+
+def _parameter_cards(run: RunStatus) -> list[Node]:
+    """A sentence at the top level begins a parameter."""
+    blocks: list[list[Sentence]] = []
+    for sentence in run_status.parameter_sentences(run):
+        if sentence.depth == 0:
+            blocks.append([])
+        blocks[-1].append(sentence)
+    return [
+        controls.group("card", controls.text("", "plain", first.text), *(controls.text(line.text) for line in rest))
+        for first, *rest in blocks
+    ]
+
+
+def _config_button(space: Workspace, trace: Trace, run: RunStatus) -> Node | None:
+    """The run's own config if the design is another, or else a way to give one to a run that lacks it."""
+    if trace.config is not None and not opening.is_from(space.design, trace.config):
+        return controls.row(controls.button("log.config", f"Open the run's own {RUN_CONFIG}", runs.with_own_config))
+    lacks = config_may_be_old(trace) or any(not parameter.lessons for parameter in run.parameters.values())
+    if not (lacks or log_reading.is_first(space.design)):
+        return None
+    is_open = space.choice(_ASKS_CONFIG, False)
+    return controls.row(
+        controls.button(
+            "log.ask", "Give the run's config", lambda s: s.choose(_ASKS_CONFIG, not is_open), expanded=is_open
+        )
+    )
+
+
+def _with_config(space: Workspace, uploads: list[Upload]) -> Outcome:
+    opened = opening.open_file(space, uploads[0], space.log)
+    return opened.workspace.choose(_ASKS_CONFIG, False)

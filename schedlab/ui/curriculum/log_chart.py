@@ -1,0 +1,45 @@
+"""A log by itself, beside the design's learning rate. Behaviors take turns, since each has its own clock."""
+
+from schedlab.design.model import Design
+from schedlab.forecast import plan_and_fact
+from schedlab.forecast.draws import Forecast
+from schedlab.forecast.run_config import own_design
+from schedlab.logs import Trace
+from schedlab.plots.curriculum import trace_figure
+from schedlab.ui import charts, controls, log_reading, page
+from schedlab.ui.controls import Node
+from schedlab.ui.curriculum import questions
+from schedlab.ui.workspace import Workspace
+
+_BEHAVIOR = "curriculum.behavior"
+
+
+def _designed(space: Workspace) -> Design:
+    return Design() if log_reading.is_first(space.design) else space.design
+
+
+def chart(space: Workspace, trace: Trace) -> list[Node | None]:
+    names, design, from_now = trace.behaviors, _designed(space), questions.of(space, trace).from_now
+    behavior = space.choice(_BEHAVIOR, names[0], names) if len(names) > 1 else None
+    return [
+        controls.segments(_BEHAVIOR, "Behavior", behavior, names, controls.choosing(_BEHAVIOR), tabs=True)
+        if behavior
+        else None,
+        page.session().remembered(
+            "log.chart",
+            (design, trace, behavior, from_now),
+            lambda: charts.chart("log", trace_figure(design, trace, behavior, from_now)),
+        ),
+    ]
+
+
+def partings(space: Workspace, trace: Trace, forecast: Forecast | None = None) -> list[Node]:
+    """An edit that applies from now says nothing of the past, so that is set against the config as it was."""
+    design, from_now = _designed(space), questions.of(space, trace).from_now
+
+    def compared() -> list[plan_and_fact.Parting]:
+        past = (own_design(trace, {}) or log_reading.as_opened(design)) if from_now else None
+        return plan_and_fact.partings(past or design, trace, forecast)
+
+    found = page.session().remembered("partings", (design, trace, forecast, from_now), compared)
+    return [controls.text(parting.message, "plain" if parting.step is None else "warning") for parting in found]

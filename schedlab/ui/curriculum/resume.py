@@ -1,0 +1,120 @@
+"""Going on from a run's last step: its length, the leaps of its schedules, and the config that resumes it."""
+
+from dataclasses import replace
+
+from schedlab.checks.harness import check_resume
+from schedlab.core.errors import InputError
+from schedlab.design.editing import with_length, with_max_steps
+from schedlab.design.findings import Finding
+from schedlab.design.model import Design
+from schedlab.forecast.leaps import describe_leap, leaps_of
+from schedlab.forecast.resuming import export_resumed, without_leaps
+from schedlab.frameworks import Export, ExportOptions
+from schedlab.frameworks.exporting import fitting_target, target_named
+from schedlab.logs import Trace
+from schedlab.ui import controls, findings, log_reading, page, typed
+from schedlab.ui.controls import Download, Node
+from schedlab.ui.curriculum import questions
+from schedlab.ui.workspace import Workspace
+
+
+def run_of(space: Workspace) -> Trace | None:
+    """The run that the design goes on from, if that is what is asked."""
+    trace = log_reading.readable(space)
+    return trace if questions.of(space, trace).from_now else None
+
+
+def length_boxes(design: Design) -> list[Node]:
+    """One for each behavior that has a length of its own."""
+    is_shared = len(design.behaviors) < 2 or bool(design.curriculum and design.curriculum.max_steps)
+    return [_length_box(design, behavior) for behavior in ([None] if is_shared else design.behaviors)]
+
+
+def _length_box(design: Design, behavior: str | None) -> Node:
+    def lengthened(design: Design, text: str) -> Design:
+        if not (steps := typed.step(text, design.max_steps(behavior) or 0)):
+            raise InputError("", "The run needs a length.", "Type one, such as 500k or 2M.")
+        if behavior is None:
+            return with_max_steps(design, steps)
+        if (name := design.learning_rate(behavior)) is None:
+            raise controls.gone("behavior")
+        ratio = design.run.ratio("env_steps", design.schedules[name].clock)
+        return with_length(design, name, max(round(steps * ratio), 1))
+
+    return controls.box(
+        f"resume.max_steps.{behavior or ''}",
+        f"max_steps of {behavior}" if behavior else "max_steps",
+        typed.to_text(design.max_steps(behavior)),
+        controls.editing(lengthened),
+        help="Raise it to train for longer. Schedules that take the whole run follow it.",
+        wide=True,
+    )
+
+
+def _leaps(space: Workspace) -> list[Finding]:
+    design, run = space.design, run_of(space)
+    return page.session().remembered("leaps", (design, run), lambda: check_resume(design, run, True)) if run else []
+
+
+def leaps(space: Workspace) -> list[Node]:
+    """Each with its fix, after a button for them all."""
+
+    def avoided(space: Workspace) -> Workspace:
+        run = run_of(space)
+        return space.edited(lambda design: without_leaps(design, run)[0]) if run else space
+
+    count = sum(finding.fix is not None for finding in _leaps(space))
+    every = controls.row(controls.button("leaps.avoid", f"Avoid all {count} leaps", avoided, kind="primary"))
+    return [*([every] if count > 1 else []), *findings.listed("leaps", space, _leaps)]
+
+
+def exported(design: Design, run: Trace, to: str, options: ExportOptions) -> Export:
+    """Without its notes on the leaps, which the page shows as findings."""
+    export, shown = export_resumed(design, run, to, options), set(map(describe_leap, leaps_of(design, run)))
+    notes = (note for note in export.notes if note not in shown and not note.startswith("--avoid-leaps"))
+    return replace(export, notes=tuple(notes))
+
+
+def _own_export(space: Workspace) -> Export:
+    design, run = space.design, run_of(space)
+    if run is None:
+        raise InputError("", "The design no longer goes on from a run.", "Download it on the Export page.")
+    return page.session().remembered(
+        "resume.export", (design, run), lambda: exported(design, run, fitting_target(design), ExportOptions())
+    )
+
+
+def _download(space: Workspace) -> Download:
+    return Download.of(_own_export(space))
+
+
+def render(space: Workspace) -> None:
+    """The end of the page, for a trainer that can be told to resume."""
+    if run_of(space) is None or "resume" not in target_named(fitting_target(space.design)).heeds:
+        return
+    try:
+        nodes = _config_and_command(space)
+    except InputError as error:
+        nodes = [controls.problem(error)]
+    title = "Resume the run"
+    page.form("resume", controls.group("card", controls.text(title, "heading"), *nodes, label=title))
+
+
+def _config_and_command(space: Workspace) -> list[Node | None]:
+    export = _own_export(space)
+    warnings = [str(each) for each in export.fidelity if not each.faithful]
+    warnings += [f"Left out: {sentence}" for sentence in export.left_out]
+    if leaping := [finding.schedule or "" for finding in _leaps(space)]:
+        warnings.append(f"These still leap at the resume: {', '.join(leaping)}. See max_steps, above.")
+    download = controls.button("resume.download", "Download the config", _download, kind="primary")
+    steps = controls.column(
+        controls.row(download, controls.link("resume.export", "More on the Export page", "export", kind="quiet")),
+        controls.code("Then resume with", export.command_for(export.file_name), wraps=True),
+        *(controls.text(warning, "warning") for warning in warnings),
+        *controls.notes(export.notes),
+    )
+    if export.diff:
+        changes = controls.code("Changes to the config", export.diff)
+    else:
+        changes = controls.text("The config has no changes yet." if export.before else "It is a new config.", "caption")
+    return [controls.group("halves", steps, changes)]

@@ -1,0 +1,105 @@
+"""A workspace's log as a trace, whether it was uploaded or is followed. Each is read once for a tab."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from schedlab.core.errors import InputError, quoted
+from schedlab.design import editing, gallery
+from schedlab.design.model import Design
+from schedlab.frameworks import ReadOptions
+from schedlab.frameworks.importing import import_origin
+from schedlab.logs import Ambiguous, Trace, read_uploads
+from schedlab.logs.reader import Progress
+from schedlab.ui import controls, followed, page
+from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.workspace import Files, Workspace, opening
+
+
+def _reading(space: Workspace, log: Files, name: str) -> Trace | InputError:
+    uploads, whole = space.read(log), log.replace(run=None)
+
+    def read(progress: Progress) -> Trace | InputError:
+        try:
+            return followed.read(log, progress) if log.followed else read_uploads(uploads, log.options, progress)
+        except InputError as error:
+            return error
+
+    return page.slowly(name, (whole, page.session().seen if log.followed else None), "Reading the log", read)
+
+
+def read(space: Workspace, log: Files, name: str = "trace") -> Trace:
+    """With all its runs. While a followed run cannot be read, the last reading of it stands."""
+    found, last, whole = _reading(space, log, name), page.session().last_read, log.replace(run=None)
+    if isinstance(found, Trace):
+        if log.followed:
+            last[name] = whole, found
+        return found
+    if name in last and last[name][0] == whole and not isinstance(found, Ambiguous):
+        return last[name][1]
+    raise found.with_traceback(None)
+
+
+def interruption(space: Workspace) -> InputError | None:
+    """Why the followed run cannot be read just now."""
+    found = _reading(space, space.log, "trace") if space.log and followed.is_followed(space.log) else None
+    return found if isinstance(found, InputError) and not isinstance(found, Ambiguous) else None
+
+
+def trace_of(space: Workspace) -> Trace | None:
+    """The open log, or the run that was picked from it."""
+    if (log := space.log) is None:
+        return None
+    whole, run = read(space, log), log.run
+    if run is None:
+        return whole
+    # Runs are named by what tells their paths apart, so a run has another name once the others are gone.
+    named = run if run in whole.runs else next((n for n, f in whole.folders.items() if f.path.endswith(run)), None)
+    if named is None:
+        raise InputError(log.label, f"It no longer holds the run {quoted(run)}.", "Go back to all runs.")
+    return page.session().remembered("picked run", (whole, named), lambda: whole.of_run(named))
+
+
+def readable(space: Workspace) -> Trace | None:
+    with suppress(InputError):
+        return trace_of(space)
+    return None
+
+
+def as_opened(design: Design) -> Design | None:
+    """The design as its file has it."""
+    if (origin := design.origin) is None:
+        return None
+    with suppress(InputError):
+        return page.session().remembered(
+            "as opened", origin, lambda: import_origin(origin, ReadOptions.of(origin)).design
+        )
+    return None
+
+
+def is_first(design: Design) -> bool:
+    """Whether it is still the first screen's example, which has nothing to do with a log."""
+    return design == editing.with_pins_of(gallery.example(gallery.FIRST), design)
+
+
+def _configs(space: Workspace) -> list[tuple[str, bytes]]:
+    trace = readable(space)
+    return opening.configs_in(trace) if trace else []
+
+
+def _looked(space: Workspace) -> Outcome:
+    """A config that the trainer has just written takes the place of a design that nobody has edited."""
+    before = _configs(space)[:1]
+    page.session().seen = followed.look()
+    after, design = _configs(space)[:1], space.design
+    if space.log is None or not after or after == before:
+        return space
+    opened = as_opened(design) if any(opening.is_from(design, data) for _, data in before) else None
+    if is_first(design) or (opened and design == editing.with_pins_of(opened, design)):
+        taken = opening.open_run(space, space.log, after)
+        return replace(taken, workspace=replace(taken.workspace, choices=space.choices), page=None)
+    return space
+
+
+def poll(space: Workspace) -> Node | None:
+    """Has the browser ask for a followed run's new rows, whenever its user is at rest."""
+    return controls.poll("follow", _looked) if followed.is_followed(space.log) else None
