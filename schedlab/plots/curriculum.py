@@ -87,7 +87,7 @@ def _logged_values(forecast: Forecast, parameter: str, index: int, row: int) -> 
         lines = [line("as logged", steps, values[lessons], GREY, row, shape="hv", showlegend=not index)]
         if changes:
             marks = dots("logged change", steps[1:-1], values[lessons[1:-1]], color(index), row, showlegend=not index)
-            lines.append(marks | {"marker": {"color": color(index), "size": 10, "symbol": "diamond-open"}})
+            lines.append(marks | {"marker": {"color": color(index), "size": 9}})
         return lines
     for behavior, (track, *_) in forecast.tracks.items():
         if parameter in track.lessons:

@@ -2,17 +2,19 @@
 
 import numpy as np
 
+from schedlab.core.arrays import Series
 from schedlab.forecast.status import ParameterStatus, RunStatus, Status
 from schedlab.logs import Trace
+from schedlab.logs.trace import SERIES
 from schedlab.plots import theme
 from schedlab.plots.curves import Spec
 from schedlab.plots.panels import POINTS, Line, line, row_title, stacked
 from schedlab.schedules.thinning import extremes
 
 MOST_RUNS = 12
-_MOST_PARAMETERS = 4
-_DASHES = ("solid", "dash", "dot")
-_EPISODES = 100
+MOST_PANELS = 4
+"""Of behaviors, and again of parameters."""
+EPISODES = 100
 """Single episodes are drawn as a rolling mean of this many."""
 
 
@@ -25,25 +27,54 @@ def _lessons(run: RunStatus, parameter: ParameterStatus, index: int, row: int) -
     return line(f"lesson in {run.name}", steps, lessons, theme.color(index), row, shape="hv", showlegend=False)
 
 
+def _quantity(trace: Trace) -> str:
+    return next((name for name in SERIES if trace.series(name)), "reward")
+
+
+def _points(trace: Trace, run: str, behavior: str | None) -> Series | None:
+    for track in trace.tracks:
+        if (track.run, track.behavior) == (run, behavior) and track.rows == "episodes":
+            return Series(track.steps, track.rolling_mean(EPISODES))
+    wanted = _quantity(trace), run, behavior
+    return next((each.points for each in trace.every_series if (each.name, each.run, each.behavior) == wanted), None)
+
+
+def runs_caption(trace: Trace, status: Status) -> str:
+    """What the figure shows, and what it leaves out."""
+    parameters = {name for run in status.runs for name in run.parameters}
+    said = [f"Each behavior's {_quantity(trace).replace('_', ' ')}."] if len(trace.behaviors) > 1 else []
+    if any(track.rows == "episodes" for track in trace.tracks):
+        said.append(f"Single episodes are drawn as the mean of the last {EPISODES}.")
+    if parameters:
+        said.append("The lower panels have the number of each parameter's lesson, as logged.")
+    counts = {"runs": (trace.runs, MOST_RUNS), "behaviors": (trace.behaviors, MOST_PANELS)}
+    for what, (found, most) in (counts | {"parameters": (tuple(parameters), MOST_PANELS)}).items():
+        if len(found) > most:
+            said.append(f"Only the first {most} {what} are drawn.")
+    return " ".join(said)
+
+
 def runs_figure(trace: Trace, status: Status, behavior: str | None = None) -> Spec:
-    """A colour for each run, and a dash for each of its behaviors. Each behavior counts its own steps."""
-    lines, runs = [], list(zip(trace.runs, status.runs, strict=True))[:MOST_RUNS]
-    for index, (name, run) in enumerate(runs):
-        tracks = [track for track in trace.tracks if track.run == name and behavior in (None, track.behavior)]
-        for number, track in enumerate(tracks):
-            rewards = track.rolling_mean(_EPISODES) if track.rows == "episodes" else track.rewards
-            label = f"{run.name}: {track.behavior}" if len(tracks) > 1 else run.name
-            points = extremes(track.steps, rewards, POINTS)
-            lines.append(line(label, *points, theme.color(index), dash=_DASHES[number % len(_DASHES)], width=1.5))
-    rows = [("reward", 220.0)] if lines else []
-    if not lines:
+    """A colour for each run, and a panel for each behavior, since each has its own rewards and counts its own steps.
+
+    Logs with no rewards show what they do have.
+    """
+    runs, quantity = list(zip(trace.runs, status.runs, strict=True))[:MOST_RUNS], _quantity(trace)
+    logged = dict.fromkeys(each.behavior for each in trace.every_series if each.name == quantity)
+    behaviors = [name for name in logged if behavior in (None, name)][:MOST_PANELS]
+    lines: list[Line] = []
+    rows, listed = [], set()
+    for own in behaviors:
+        title = quantity.replace("_", " ") if len(behaviors) == 1 or own is None else own
+        rows.append((title, 220.0 if len(behaviors) == 1 else 130.0))
         for index, (name, run) in enumerate(runs):
-            if found := trace.of_run(name).series("loss") or trace.of_run(name).series("learning_rate"):
-                lines.append(line(run.name, *extremes(*found, POINTS), theme.color(index)))
-        rows.append(("loss" if trace.series("loss") else "learning rate", 220.0))
+            if found := _points(trace, name, own):
+                look = {"width": 1.5, "showlegend": name not in listed}
+                lines.append(line(run.name, *extremes(*found, POINTS), theme.color(index), len(rows), **look))
+                listed.add(name)
     shown = [(index, run) for index, (_, run) in enumerate(runs) if behavior is None or behavior in run.behaviors]
-    for name in list(dict.fromkeys(name for _, run in shown for name in run.parameters))[:_MOST_PARAMETERS]:
-        rows.append((row_title(name), 90.0))
+    for name in list(dict.fromkeys(name for _, run in shown for name in run.parameters))[:MOST_PANELS]:
+        rows.append((row_title(name), 70.0))
         lines += [_lessons(run, run.parameters[name], i, len(rows)) for i, run in shown if name in run.parameters]
     page = stacked(rows, max((float(each["x"][-1]) for each in lines), default=1))
     page["xaxis"]["title"]["text"] = "each behavior's own steps" if len(trace.behaviors) > 1 else "steps"

@@ -162,11 +162,11 @@ def test_why_tune_heat_map_and_rule_sets(page):
     page.open(REACH / "configuration.yaml", EVENTS)
     page.sees("The logged learning rate follows the design")
     page.type("Why hasn't it advanced?", 200)
-    page.sees("The gate is shut")
+    page.sees("The gate holds it")
     page.press("Tune")
     page.type("Lessons should start at", "5000, 8000, 40%")
     page.click("Apply")
-    page.sees("A new run")
+    expect(page.page.get_by_role("radio", name="A new run")).to_be_checked()
     assert steps(page) == pytest.approx([5000, 8000, 12_000], abs=900)
     page.press("Heat map")
     expect(page.page.locator(".heatmaplayer text")).to_have_count(35)
@@ -225,5 +225,6 @@ def test_behaviors_at_different_paces_say_whose_steps_are_shown(page, tmp_path):
     page.open(zipped(tmp_path / "run.zip", run=run))
     config = yaml.safe_load((run / "configuration.yaml").read_text())
     [first, *_] = next(iter(config["environment_parameters"].values()))["curriculum"]
-    assert page.table("Lesson changes")[0][-1] == first["completion_criteria"]["behavior"]
-    page.sees(f"environment steps of {next(iter(config['behaviors']))}")
+    watched = first["completion_criteria"]["behavior"]
+    assert page.table("Lesson changes")[0][-1] == watched != next(iter(config["behaviors"]))
+    expect(page.chart()).to_contain_text(f"environment steps of {watched}")

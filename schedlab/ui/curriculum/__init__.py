@@ -30,10 +30,9 @@ def render(space: Workspace) -> None:
         if trace is not None or log_reading.interruption(space) is None:  # That is told above.
             results += rewards.refusal(space, error) if space.log else [controls.problem(error)]
     side = space.choice(_SIDE, "Lessons", ("Lessons", "Rewards"))
-    goes_on = forecasts.question(space).from_now
     settings = [
         *rewards.source(space),
-        controls.row(*resume.length_boxes(space.design)) if goes_on else None,
+        resume.length_boxes(space),
         *resume.leaps(space),
         controls.segments(_SIDE, "Settings", side, ["Lessons", "Rewards"], controls.choosing(_SIDE), tabs=True),
         _example_note() if forecasts.is_example(space) and side == "Lessons" else None,
@@ -76,7 +75,11 @@ def _forecast(space: Workspace, trace: Trace | None, results: list[Node | None])
     assumed = [note for note in forecast.notes if not facts.has_told(space, note)]
     results += [
         chart.chart(space, forecast, trace),
-        *(controls.text(sentence, "warning") for sentence in why_stuck(forecast)),
+        *(
+            controls.text(sentence, "warning")
+            for sentence in why_stuck(forecast)
+            if not facts.has_told(space, sentence)
+        ),
         *_why(space, forecast),
         controls.table("Lesson changes", change_rows(forecast)),
         *controls.notes(change_notes(forecast)),

@@ -6,6 +6,7 @@ from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.explanation import run_status
 from schedlab.explanation.sentences import Sentence
+from schedlab.forecast.holds import describe_hold
 from schedlab.forecast.run_config import config_may_be_old
 from schedlab.forecast.status import RunStatus, Status, status_of
 from schedlab.logs import RUN_CONFIG, Trace
@@ -63,14 +64,16 @@ def _status(space: Workspace, trace: Trace) -> Status:
 
 
 def has_told(space: Workspace, note: str) -> bool:
-    """Whether a forecast's note already stands among the facts."""
+    """Whether a forecast's note, or its reason for a stuck lesson, already stands among the facts."""
     if (trace := log_reading.readable(space)) is None:
         return False
     try:
         status = _status(space, trace)
     except InputError:
         return note in trace.notes
-    return note in status.notes or any(note in (*run.notes, *run.disagreements) for run in status.runs)
+    told = [*status.notes, *(said for run in status.runs for said in (*run.notes, *run.disagreements))]
+    holds = [parameter.hold for run in status.runs[:1] for parameter in run.parameters.values()]
+    return note in told or (len(status.runs) == 1 and any(hold and describe_hold(hold) in note for hold in holds))
 
 
 def _facts(space: Workspace, trace: Trace) -> list[Node | None]:

@@ -37,9 +37,12 @@ def partings(space: Workspace, trace: Trace, forecast: Forecast | None = None) -
     """An edit that applies from now says nothing of the past, so that is set against the config as it was."""
     design, from_now = _designed(space), questions.of(space, trace).from_now
 
-    def compared() -> list[plan_and_fact.Parting]:
-        past = (own_design(trace, {}) or log_reading.as_opened(design)) if from_now else None
-        return plan_and_fact.partings(past or design, trace, forecast)
+    def compared() -> list[Node]:
+        past = (own_design(trace, {}) or log_reading.as_opened(design) or design) if from_now else design
+        found = plan_and_fact.partings(past, trace, forecast)
+        said = [controls.text(parting.message, "plain" if parting.step is None else "warning") for parting in found]
+        if said and past.schedules != design.schedules:
+            said.append(controls.text("That is the design as the run had it, before your edits.", "caption"))
+        return said
 
-    found = page.session().remembered("partings", (design, trace, forecast, from_now), compared)
-    return [controls.text(parting.message, "plain" if parting.step is None else "warning") for parting in found]
+    return page.session().remembered("partings", (design, trace, forecast, from_now), compared)

@@ -24,10 +24,16 @@ def run_of(space: Workspace) -> Trace | None:
     return trace if questions.of(space, trace).from_now else None
 
 
-def length_boxes(design: Design) -> list[Node]:
-    """One for each behavior that has a length of its own."""
-    is_shared = len(design.behaviors) < 2 or bool(design.curriculum and design.curriculum.max_steps)
-    return [_length_box(design, behavior) for behavior in ([None] if is_shared else design.behaviors)]
+def length_boxes(space: Workspace) -> Node | None:
+    """One for each behavior that has a length of its own, with those of the log first."""
+    design, run = space.design, run_of(space)
+    if run is None:
+        return None
+    if len(design.behaviors) < 2 or (design.curriculum and design.curriculum.max_steps):
+        return controls.row(_length_box(design, None))
+    order = {name: index for index, name in enumerate(run.behaviors)}
+    names = sorted(design.behaviors, key=lambda name: order.get(name, len(order)))
+    return controls.row(*(_length_box(design, name) for name in names))
 
 
 def _length_box(design: Design, behavior: str | None) -> Node:

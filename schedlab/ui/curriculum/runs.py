@@ -8,7 +8,7 @@ import streamlit as st
 from schedlab.explanation import run_status
 from schedlab.forecast.status import Status
 from schedlab.logs import Trace
-from schedlab.plots.runs import MOST_RUNS, runs_figure
+from schedlab.plots.runs import runs_caption, runs_figure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.workspace import Workspace, opening
@@ -44,7 +44,7 @@ def back_button(space: Workspace) -> Node | None:
 def side_by_side(space: Workspace, trace: Trace, status: Status) -> list[Node | None]:
     behaviors = {"": "All behaviors", **{name: name for name in trace.behaviors}}
     behavior = space.choice(_BEHAVIOR, "", behaviors)
-    which = controls.select(_BEHAVIOR, "Rewards of", behavior, behaviors, controls.choosing(_BEHAVIOR))
+    which = controls.select(_BEHAVIOR, "Rewards of", behavior, behaviors, controls.choosing(_BEHAVIOR), unlabelled=True)
     chart = page.session().remembered(
         "runs.chart", (trace, behavior), lambda: charts.chart("runs", runs_figure(trace, status, behavior or None))
     )
@@ -54,10 +54,9 @@ def side_by_side(space: Workspace, trace: Trace, status: Status) -> list[Node | 
     ]
     lessons = run_status.lesson_rows(status)
     return [
-        controls.row(*picks),
+        controls.row(*picks, which if len(trace.behaviors) > 1 else None),
         chart,
-        controls.text(f"The chart has the first {MOST_RUNS} runs.", "caption") if len(trace.runs) > MOST_RUNS else None,
-        controls.row(which) if len(trace.behaviors) > 1 else None,
+        controls.text(runs_caption(trace, status), "caption"),
         controls.table("Behaviors", run_status.behavior_rows(status)),
         controls.table("Logged lessons", lessons) if lessons else None,
         *(controls.text(said, "warning", f"{run.name}:") for run in status.runs for said in run.disagreements),

@@ -103,6 +103,13 @@ def _errors(space: Workspace, export: Export) -> list[Node]:
     return [controls.text(f"{error.place}: {error.message}", "error") for error in found[:_MOST_ERRORS]]
 
 
+def _usual_curve(space: Workspace, names: list[str]) -> str:
+    """For a resume, the first that was edited."""
+    opened = log_reading.as_opened(space.design) if resume.run_of(space) else None
+    edited = (name for name in names if opened and opened.schedules.get(name) != space.design.schedules.get(name))
+    return next(edited, names[0])
+
+
 def _curves(space: Workspace, export: Export) -> list[Node]:
     if not export.fidelity:
         return []
@@ -111,7 +118,7 @@ def _curves(space: Workspace, export: Export) -> list[Node]:
     names = {
         f.name: f.name if by_name[f.name].faithful else f"{f.name} (outside the tolerance)" for f in export.fidelity
     }
-    first = next((name for name in names if not by_name[name].faithful), next(iter(names)))
+    first = next((name for name in names if not by_name[name].faithful), _usual_curve(space, list(names)))
     name, log = space.choice(_CURVE, first, names), space.choice(_LOG, False)
     which = controls.select(_CURVE, "Curve", name, names, controls.choosing(_CURVE), unlabelled=True)
     return [
