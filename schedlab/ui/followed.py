@@ -58,12 +58,12 @@ def is_followed(files: Files | None) -> bool:
     return own is not None and files is not None and files.followed == own.followed
 
 
-def look() -> int | None:
-    """A number that changes whenever the run's files do. None while they cannot be listed."""
+def look() -> int:
+    """A number that changes whenever the run's files do. It is -1 while they cannot be listed."""
     with suppress(InputError):
         if follower := _follower():
             return follower.look()
-    return None
+    return -1
 
 
 def read(log: Files, progress: Progress | None = None) -> Trace:
@@ -74,7 +74,12 @@ def read(log: Files, progress: Progress | None = None) -> Trace:
     if not os.path.exists(follower.path):
         raise InputError(log.label, "It has been moved or deleted.")
     follower.look()
-    return follower.read(log.options, progress)
+    try:
+        return follower.read(log.options, progress)
+    except InputError as error:
+        if error.where.endswith(RUN_CONFIG):  # A folder's only file is tried as a log.
+            raise InputError(log.label, "It holds a config, and no log.") from None
+        raise
 
 
 def _configs(follower: Follower, own: Files) -> list[tuple[str, bytes]]:

@@ -53,7 +53,8 @@ def trace_of(space: Workspace) -> Trace | None:
     if run is None:
         return whole
     # Runs are named by what tells their paths apart, so a run has another name once the others are gone.
-    named = run if run in whole.runs else next((n for n, f in whole.folders.items() if f.path.endswith(run)), None)
+    renamed = (name for name, folder in whole.folders.items() if f"/{folder.path}".endswith(f"/{run}"))
+    named = run if run in whole.runs else next(renamed, None)
     if named is None:
         raise InputError(log.label, f"It no longer holds the run {quoted(run)}.", "Go back to all runs.")
     return page.session().remembered("picked run", (whole, named), lambda: whole.of_run(named))

@@ -2,18 +2,16 @@
 
 import re
 import shutil
-import struct
 
 import pytest
 import yaml
 from playwright.sync_api import expect
-from tensorboard.compat.proto.event_pb2 import Event
 
 from tests.browser.driver import CASES, SHARED, middle, serve
 from tests.curricula import REACH
+from tests.ui.growing import EVENTS, events_until
 
 RUNS, LOGS = SHARED / "corpus" / "unity_runs", SHARED / "corpus" / "logs"
-EVENTS = next((REACH / "Reach").iterdir())
 
 
 @pytest.fixture
@@ -24,17 +22,6 @@ def page(visit, server):
 @pytest.fixture
 def zipped(tmp_path):
     return lambda folder: shutil.make_archive(str(tmp_path / folder.name), "zip", folder.parent, folder.name)
-
-
-def events_until(step):
-    """The first bytes of the real trainer's event file, as they were at that step."""
-    data, end = EVENTS.read_bytes(), 0
-    while end < len(data):
-        [length] = struct.unpack_from("<Q", data, end)
-        if Event.FromString(data[end + 12 : end + 12 + length]).step > step:
-            break
-        end += length + 16
-    return data[:end]
 
 
 def facts(app):
@@ -113,7 +100,7 @@ def test_a_folder_is_followed_from_empty_until_it_is_gone(visit, tmp_path):
     log = run / "Reach" / EVENTS.name
     with serve(run) as address:
         app = visit(address)
-        app.sees("No rows yet")
+        app.sees("Waiting for the run")
         log.parent.mkdir()
         log.write_bytes(events_until(3000))
         expect(facts(app)).to_contain_text("3,000 of 30,000")
@@ -141,10 +128,10 @@ def test_a_folder_is_followed_from_empty_until_it_is_gone(visit, tmp_path):
 
         app.reload()
         run.rename(tmp_path / "away")
-        app.sees("The run is gone")
+        app.sees("The run cannot be read")
         expect(facts(app)).to_contain_text("6,000 of 30,000")
         (tmp_path / "away").rename(run)
-        expect(app.page.get_by_text("The run is gone")).to_have_count(0)
+        expect(app.page.get_by_text("The run cannot be read")).to_have_count(0)
         [ends] = app.design().curriculum.criteria.values()
         assert (ends[1].min_lesson_length, ends[2].threshold) == (held, 0.123)
         expect(app.page.get_by_role("region", name="Then resume with")).to_contain_text(

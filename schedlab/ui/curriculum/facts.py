@@ -47,8 +47,12 @@ def render(space: Workspace) -> None:
 
 def _interrupted(error: InputError, trace: Trace | None) -> Node:
     if trace is None:
-        return controls.text(f"They show here as soon as it logs them. For now: {error.what}", "info", "No rows yet.")
-    return controls.text(f"{error.what} This is how it was last read, until it is back.", "warning", "The run is gone.")
+        return controls.text(
+            f"{error.what} This page fills as soon as the run has rows.", "info", "Waiting for the run."
+        )
+    return controls.text(
+        f"{error.what} Until it is back, this is how it was last read.", "warning", "The run cannot be read."
+    )
 
 
 def _stand_in(space: Workspace, trace: Trace) -> Design | None:
