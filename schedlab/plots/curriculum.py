@@ -118,7 +118,7 @@ def _bands(forecast: Forecast, parameter: str, index: int, row: int, named: bool
 
 def _after(step: float, end: float, label: str) -> list[Line]:
     """The stretch of the first panel that the log does not reach."""
-    beyond = shade(step, end, GREY, 0.18, 1, label)
+    beyond = shade(step, end, GREY, 0.12, 1, label)
     return [beyond | {"label": beyond["label"] | {"textposition": "bottom right"}}, upright(step, GREY, "dash")]
 
 
@@ -193,6 +193,10 @@ def trace_figure(design: Design, trace: Trace, behavior: str | None = None, from
             for index, series in enumerate(found):
                 label = " ".join(filter(None, (rows[-1][0], series.run, series.behavior)))
                 lines.append(line(label, *extremes(*series.points, POINTS), color(index), len(rows)))
+    for name in list(dict.fromkeys(s.name for s in own if s.name.startswith("lesson")))[:_MOST_PARAMETERS]:
+        rows.append((row_title(name.rpartition("/")[2]), 80.0))
+        points = extremes(*next(series.points for series in own if series.name == name), POINTS)
+        lines.append(line(f"logged {name.replace('/', ' of ', 1)}", *points, GREY, len(rows), shape="hv"))
     now = max(series.points.steps[-1] for series in own)
     end = max(design.max_steps(behavior) or 0, now) if from_now else now
     numbered = any(track.numbered for track in trace.tracks)

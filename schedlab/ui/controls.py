@@ -125,7 +125,10 @@ def segments(
 
 
 def button(id: str, label: str, on: Callable[[Workspace], Outcome], **look: Any) -> Node:
-    """Looks: `kind` (primary or quiet), `help`, `disabled`, `picture`, and `repeats` if a double click acts twice."""
+    """Looks: `kind` (primary or quiet), `help`, `disabled`, `picture`, and `repeats` if a double click acts twice.
+
+    With `color` it has a stripe, which matches a line of a chart.
+    """
     return {"type": "button", "id": id, "label": label, "on": lambda space, _: on(space), **look}
 
 

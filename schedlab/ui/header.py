@@ -45,7 +45,7 @@ def _report(space: Workspace) -> Download:
     notes = space.work.reading.messages if space.work.reading else ()
     seed, question = forecasts.seed(space), forecasts.question(space)
     try:
-        trace = log_reading.trace_of(space)
+        trace = forecasts.rewards_of(space) or log_reading.trace_of(space)
         html = report_html(space.design, trace, notes, seed=seed, fresh=question.fresh, from_now=question.from_now)
     except InputError as error:
         bare = space.design.replace(curriculum=None)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from schedlab.core.errors import InputError, quoted
 from schedlab.design import editing, gallery
 from schedlab.design.model import Design
+from schedlab.forecast.run_config import config_may_be_old
 from schedlab.frameworks import ReadOptions
 from schedlab.frameworks.importing import import_origin
 from schedlab.logs import Ambiguous, Trace, read_uploads
@@ -75,6 +76,13 @@ def as_opened(design: Design) -> Design | None:
             "as opened", origin, lambda: import_origin(origin, ReadOptions.of(origin)).design
         )
     return None
+
+
+def lacks_config(trace: Trace, design: Design) -> bool:
+    """Whether the design's file speaks for the run, which has no config of its own or only one from an earlier start."""
+    if len(trace.runs) > 1 or design.origin is None:
+        return False
+    return trace.config is None or (config_may_be_old(trace) and not opening.is_from(design, trace.config))
 
 
 def is_first(design: Design) -> bool:

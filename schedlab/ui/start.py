@@ -57,7 +57,7 @@ def new_session(code: str | None, has_kept_work: bool) -> Session:
 
 def _begin(session: Session, code: str | None) -> None:
     _open(session, code, with_file=True)
-    space, session.notice = session.workspace, ""  # There is nothing to undo yet.
+    space, session.notice = session.workspace, session.notice.removesuffix(opening.UNDO_HINT)
     session.workspace = Workspace(History(space.work), space.choices, space.uploads, space.contents)
 
 

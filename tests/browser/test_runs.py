@@ -104,6 +104,8 @@ def test_a_folder_is_followed_from_empty_until_it_is_gone(visit, tmp_path):
         log.parent.mkdir()
         log.write_bytes(events_until(3000))
         expect(facts(app)).to_contain_text("3,000 of 30,000")
+        app.settle()
+        assert set(app.curves()["logged lesson of distance"][1]) == {0}
         shutil.copy(REACH / "configuration.yaml", run)
         expect(app.card("lesson 2")).to_be_visible()
 

@@ -2,13 +2,15 @@
 
 import json
 import shutil
+from unittest import mock
 
 import pytest
 
 from schedlab.core.bundle import OPEN_VARIABLE
 from schedlab.core.errors import InputError
 from schedlab.ui import followed
-from schedlab.ui.workspace import storage
+from schedlab.ui.curriculum import forecasts
+from schedlab.ui.workspace import opening, storage
 from schedlab.ui.workspace.model import Followed, digest_of
 from tests.curricula import REACH
 from tests.ui.growing import EVENTS, events_until
@@ -34,10 +36,6 @@ def run(tmp_path, monkeypatch):
 def look(tab):
     tab.send(next(control for control in tab.controls() if control["type"] == "poll"))
     tab.draw()
-
-
-def last_step(run):
-    return followed.read(followed.log().replace(**run)).tracks[0].steps[-1]
 
 
 def first_threshold(tab):
@@ -66,6 +64,22 @@ def test_a_config_that_the_trainer_writes_replaces_only_an_untouched_design(run,
     assert any(control["id"] == "log.config" for control in tab.controls()) == bool(typed)
 
 
+def test_an_edit_of_the_given_config_takes_a_resume(run):
+    write(run, 5000)
+    tab = Tab(page="curriculum")
+    tab.session.apply(lambda space: opening.open_files(space, [("mine.yaml", CONFIG.encode())]))
+    tab.draw()
+
+    def is_resumed():
+        with mock.patch("schedlab.ui.page.session", lambda: tab.session):
+            return "and then resumed" in forecasts.forecast_of(tab.session.workspace).basis
+
+    assert followed.is_followed(tab.session.workspace.log) and not is_resumed()
+    tab.send(tab.control("threshold"), "0.6")
+    tab.draw()
+    assert is_resumed()
+
+
 def test_a_folder_with_only_a_config_opens_it_and_waits(run):
     (run / "configuration.yaml").write_text(CONFIG)
     assert first_threshold(Tab(page="curriculum")) == 0.75
@@ -86,7 +100,7 @@ def test_a_stored_workspace_cannot_name_another_run(run, tmp_path, monkeypatch):
     write(run, 3000)
     write(other := tmp_path / "other", 9000)
     own = followed.log()
-    assert last_step({"names": (str(other),), "run": "../other"}) == 3000
+    assert followed.read(own.replace(names=(str(other),), run="../other")).tracks[0].steps[-1] == 3000
     for key in (str(other), digest_of(bytes(other))):
         with pytest.raises(InputError, match="this one was not"):
             followed.read(own.replace(followed=Followed(name=str(other), key=key)))

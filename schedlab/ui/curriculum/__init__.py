@@ -54,7 +54,10 @@ def _question(space: Workspace, trace: Trace | None, forecast: Forecast | None) 
     decided = questions.LOGGED if forecast and not forecast.fresh else questions.NEW
     asked = question.asked if question.asked in options else decided
     choice = controls.segments(questions.CHOICE, "Forecast", asked, options, controls.choosing(questions.CHOICE))
-    return [controls.row(choice, controls.text(questions.MEANINGS[asked], "caption"))]
+    meaning = questions.MEANINGS[asked]
+    if asked == questions.LOGGED and forecast and forecast.run:
+        meaning = "With its own lessons, that is what it logged."
+    return [controls.row(choice, controls.text(meaning, "caption"))]
 
 
 def _forecast(space: Workspace, trace: Trace | None, results: list[Node | None]) -> Forecast | None:

@@ -3,7 +3,6 @@
 from functools import partial
 
 from schedlab.core.errors import InputError
-from schedlab.design.model import Design
 from schedlab.explanation import run_status
 from schedlab.explanation.sentences import Sentence
 from schedlab.forecast.holds import describe_hold
@@ -55,15 +54,8 @@ def _interrupted(error: InputError, trace: Trace | None) -> Node:
     )
 
 
-def _stand_in(space: Workspace, trace: Trace) -> Design | None:
-    """The opened file speaks for a run that has no config of its own, or only one from an earlier start."""
-    if len(trace.runs) > 1 or (trace.config is not None and not config_may_be_old(trace)):
-        return None
-    return None if trace.config and opening.is_from(space.design, trace.config) else log_reading.as_opened(space.design)
-
-
 def _status(space: Workspace, trace: Trace) -> Status:
-    design = _stand_in(space, trace)
+    design = log_reading.as_opened(space.design) if log_reading.lacks_config(trace, space.design) else None
     return page.slowly("status", (trace, design), "Drawing runs", partial(status_of, trace, design))
 
 

@@ -1,6 +1,7 @@
 """What the Curriculum page's parts share: the design on show, its log and its forecast, and edits of its lessons."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from schedlab.curriculum.editing import with_parameter
@@ -27,9 +28,19 @@ def question(space: Workspace) -> questions.Question:
 
 
 def rewards_of(space: Workspace) -> Trace | None:
-    """The log, if it can be read and has rewards."""
-    trace = log_reading.readable(space)
-    return trace if trace and trace.tracks else None
+    """The log, if it can be read and has rewards.
+
+    Where the question is about the logged run, the opened file stands for a config that the run lacks. That is how
+    the forecast tells an edit, which takes a resume, from what the run already has.
+    """
+    trace, origin = log_reading.readable(space), space.design.origin
+    if trace is None or not trace.tracks:
+        return None
+    is_of_run = question(space).asked in (questions.FROM_NOW, questions.LOGGED)
+    if origin is None or not (is_of_run and log_reading.lacks_config(trace, space.design)):
+        return trace
+    config = origin.text.encode(origin.encoding, "replace")
+    return page.session().remembered("with config", (trace, config), lambda: replace(trace, config=config))
 
 
 def with_lessons(design: Design, curriculum: Curriculum, trace: Trace | None) -> Design:

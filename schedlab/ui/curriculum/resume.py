@@ -51,7 +51,9 @@ def _length_box(design: Design, behavior: str | None) -> Node:
         f"resume.max_steps.{behavior or ''}",
         f"max_steps of {behavior}" if behavior else "max_steps",
         typed.to_text(design.max_steps(behavior)),
-        controls.editing(lengthened),
+        lambda space, text: space.edited(lambda design: lengthened(design, text)).choose(
+            questions.CHOICE, questions.FROM_NOW
+        ),
         help="Raise it to train for longer. Schedules that take the whole run follow it.",
         wide=True,
     )

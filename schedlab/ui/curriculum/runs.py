@@ -8,6 +8,7 @@ import streamlit as st
 from schedlab.explanation import run_status
 from schedlab.forecast.status import Status
 from schedlab.logs import Trace
+from schedlab.plots import theme
 from schedlab.plots.runs import runs_caption, runs_figure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node, Outcome
@@ -49,8 +50,10 @@ def side_by_side(space: Workspace, trace: Trace, status: Status) -> list[Node | 
         "runs.chart", (trace, behavior), lambda: charts.chart("runs", runs_figure(trace, status, behavior or None))
     )
     picks = [
-        controls.button(f"runs.pick.{run}", f"Go on from {facts.name}", partial(_picked, run=run))
-        for run, facts in zip(trace.runs, status.runs, strict=True)
+        controls.button(
+            f"runs.pick.{run}", f"Go on from {facts.name}", partial(_picked, run=run), color=theme.color(index)
+        )
+        for index, (run, facts) in enumerate(zip(trace.runs, status.runs, strict=True))
     ]
     lessons = run_status.lesson_rows(status)
     return [

@@ -75,7 +75,8 @@ def _tune(space: Workspace, forecast: Forecast, parameter: str) -> None:
         controls.text(f"{about} It tunes {'this run from now' if from_now else 'a new run'}.", "caption"),
     ]
     if page.is_requested("tune", asked := inputs(space)):
-        design, trace, starts = forecasts.shown(space), forecasts.rewards_of(space), tuning.parse_starts(typed) or None
+        design, starts = forecasts.shown(space), tuning.parse_starts(typed) or None
+        trace = forecasts.rewards_of(space) if from_now else log_reading.readable(space)
         tune = partial(tuning.tune, design, trace, starts, parameter, forecast.seed, from_now=from_now)
         try:
             tuned_on, proposal = page.slowly(

@@ -91,6 +91,7 @@ function button(node) {
     key: node.id,
     class: `sl-button sl-${node.picture ? "pictured" : (node.kind ?? "plain")}`,
     title: node.help,
+    style: node.color && `border-left: 6px solid ${node.color}`,
     "aria-disabled": node.disabled && "true",
     "aria-expanded": node.expanded === undefined ? undefined : String(node.expanded),
     onclick: pressing(node, () => send(String(node.id))),

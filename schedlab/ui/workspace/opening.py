@@ -18,6 +18,7 @@ from schedlab.ui.workspace.model import Files, Reading, Upload, Work, Workspace
 
 WAITING = "waiting"
 """The upload and the choices of a script that waits for answers."""
+UNDO_HINT = " Undo brings yours back."
 _PROJECT = "design.project"
 """The upload from which another entry point or another config is read."""
 _ENTRY = f"{WAITING}.entry"
@@ -181,9 +182,9 @@ def open_run(space: Workspace, log: Files, configs: Sequence[Upload] | None = No
     if not configs:
         return Opened(space.with_log(log), "curriculum")
     name, data = configs[0]
-    notice = f"The design is the run's own {RUN_CONFIG}. Undo brings yours back."
+    notice = f"The design is the run's own {RUN_CONFIG}.{UNDO_HINT}"
     if len(configs) > 1:
-        notice = f"There are {len(configs)} runs, and the design is that of {name}. Undo brings yours back."
+        notice = f"There are {len(configs)} runs, and the design is that of {name}.{UNDO_HINT}"
     try:
         return replace(open_file(space, (name, data), log), page="curriculum", notice=notice)
     except InputError as error:
