@@ -79,7 +79,7 @@ def as_opened(design: Design) -> Design | None:
 
 
 def lacks_config(trace: Trace, design: Design) -> bool:
-    """Whether the design's file speaks for the run, which has no config of its own or only one from an earlier start."""
+    """Whether the design's file speaks for the run, which has no config, or only one from an earlier start."""
     if len(trace.runs) > 1 or design.origin is None:
         return False
     return trace.config is None or (config_may_be_old(trace) and not opening.is_from(design, trace.config))

@@ -111,6 +111,7 @@ def test_a_folder_is_followed_from_empty_until_it_is_gone(visit, tmp_path):
 
         box = app.box("threshold", app.card("lesson 2"))
         box.fill("0.12")
+        app.settle()
         log.write_bytes(events_until(5000))
         app.page.wait_for_timeout(2500)  # Longer than the rest after which the page asks for new rows.
         app.page.keyboard.type("3")
