@@ -92,7 +92,9 @@ class App:
         # At a page's own address, Streamlit's client first tries that address as the server's root, and gets a 404.
         source = message.location.get("url", "")
         is_probe = re.search(r"\d/\w+/_stcore/(health|host-config)$", source)
-        is_away = self.restarting and re.search("_stcore|Client Error", message.text + source)
+        is_away = self.restarting and re.search(
+            "_stcore|Client Error|Is Streamlit still running", message.text + source
+        )
         if message.type == "error" and not is_probe and not is_away:
             self.problems.append(f"{message.text} {source}")
 
