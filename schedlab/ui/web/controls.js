@@ -91,6 +91,7 @@ function button(node) {
     key: node.id,
     class: `sl-button sl-${node.picture ? "pictured" : (node.kind ?? "plain")}`,
     title: node.help,
+    style: node.color && `border-left: 6px solid ${node.color}`,
     "aria-disabled": node.disabled && "true",
     "aria-expanded": node.expanded === undefined ? undefined : String(node.expanded),
     onclick: pressing(node, () => send(String(node.id))),
@@ -252,6 +253,7 @@ const KINDS = {
   chart: chartTree,
   grip: gripOf,
   listener: () => null,
+  poll: (node) => h("span", { key: node.id, hidden: true, "data-poll": node.id }),
   shift: (node) => {
     const onclick = pressing(node, () => move(node.member, node.member.index + node.by));
     return h("button", { key: node.label, class: "sl-button sl-quiet", onclick }, node.label);
