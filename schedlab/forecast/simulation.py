@@ -49,6 +49,7 @@ def simulate(
     draws: int | None = None,
     fresh: bool | None = None,
     from_now: bool | None = False,
+    resumed: bool = False,
     progress: Progress | None = None,
 ) -> Forecast:
     """Each lesson change's median step, 90% band and probability.
@@ -56,7 +57,8 @@ def simulate(
     With a trace, `fresh` asks about a new run instead of the logged one. Left out, it is the logged run unless
     several are pooled, or the log's own config or lesson numbers show that it ran under other criteria.
     With `from_now` the log stands whatever the design, which applies from its last step. None asks for that
-    wherever the run is unfinished and its log names its lessons.
+    wherever the run is unfinished and its log names its lessons. `resumed` says that the design is an edit, which
+    takes a resume; otherwise that is told from the log.
     """
     if draws is not None and not 1 <= draws <= limits.DRAWS:
         raise InputError("draws", f"{draws:,} draws are out of range.", f"Ask for 1 to {limits.DRAWS:,}.")
@@ -71,7 +73,7 @@ def simulate(
         study.require_past()
     elif from_now is None:
         from_now = fresh is None and study.has_past and study.run is not None and not study.run.is_over
-    return study.forecast("from now" if from_now else study.mode(fresh), draws, progress)
+    return study.forecast("from now" if from_now else study.mode(fresh), draws, progress, resumed)
 
 
 def look_ahead(design: Design, trace: Trace, reach: float, progress: Progress | None = None) -> Forecast:
@@ -134,9 +136,9 @@ class _Study:
         plan = self.logs.plan
         return min((fit.end / plan.pace(behavior) for behavior, fit in self.logs.fitted.items()), default=None)
 
-    def forecast(self, mode: Mode, draws: int | None, progress: Progress | None) -> Forecast:
+    def forecast(self, mode: Mode, draws: int | None, progress: Progress | None, resumed: bool = False) -> Forecast:
         logs, plan, run = self.logs, self.logs.plan, self.run if mode == "from now" else None
-        is_resumed = run is not None and (run.is_stopped or self.is_edited or self._changes_a_schedule())
+        is_resumed = run is not None and (resumed or self._takes_a_resume(run))
         if run is not None:
             past = logs.at_its_end(run, is_resumed)
         else:
@@ -153,8 +155,14 @@ class _Study:
             tracks=logs.tracks(),
         )
 
-    def _changes_a_schedule(self) -> bool:
-        return self.own is not None and self.own.schedules != self.design.schedules
+    def _takes_a_resume(self, run: LoggedRun) -> bool:
+        """With no config to compare with, an edit shows only where the log contradicts the design."""
+        if run.is_stopped:
+            return True
+        if self.own is not None:
+            return self.is_edited or self.own.schedules != self.design.schedules
+        lengths = ((facts.max_steps, run.plan.max_steps[name]) for name, facts in run.behaviors.items())
+        return any(logged not in (None, planned) for logged, planned in lengths) or bool(disagreements(run))
 
     def _basis(self, mode: Mode, is_resumed: bool) -> str:
         if mode == "new run":

@@ -1,7 +1,7 @@
 """Thresholds that make a design's lessons start when the user wants."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.numerals import split_numbers
@@ -144,14 +144,12 @@ def tune(
     parameter, fresh = _parameter(design, parameter), None if from_now else True
     if trace is None:
         design = with_fixed_learner(design)
-    now = simulate(design, trace, seed, draws=1, fresh=fresh, from_now=from_now)
+    now = simulate(design, trace, seed, draws=1, fresh=fresh, from_now=from_now, resumed=True)
     wanted = _wanted(now, parameter, starts, from_now)
-    # New thresholds take a resume, which empties the reward buffers.
-    world = replace(now.world, past=replace(now.world.past, buffers=None))
     first, second = (_part(progress, *span) for span in ((0, _TUNING), (_TUNING, 1)))
-    found = thresholds.thresholds_for(now.plan, world, seed, parameter, wanted, first)
+    found = thresholds.thresholds_for(now.plan, now.world, seed, parameter, wanted, first)
     tuned = design.replace(curriculum=found.curriculum)
-    forecast = simulate(tuned, trace, seed, fresh=fresh, from_now=from_now, progress=second)
+    forecast = simulate(tuned, trace, seed, fresh=fresh, from_now=from_now, resumed=True, progress=second)
     notes = (
         _shortfall(forecast, parameter, lesson, start, found.openings.get(lesson))
         or _loose(forecast, parameter, lesson)

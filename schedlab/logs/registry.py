@@ -15,7 +15,7 @@ from schedlab.logs import table_formats
 from schedlab.logs.console import CONSOLE
 from schedlab.logs.delimited import is_printout
 from schedlab.logs.events import EVENTS
-from schedlab.logs.files import RUN_STATUS, ZIP_MARK, LogFile, from_path, from_uploads, in_memory
+from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_path, from_uploads, in_memory
 from schedlab.logs.json_records import is_json, not_a_log
 from schedlab.logs.reader import LogReader, Progress, TraceBuilder
 from schedlab.logs.run_folders import run_folders
@@ -88,8 +88,10 @@ def read_uploads(
 
 def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progress: Progress | None) -> Trace:
     claimed: dict[LogReader, list[LogFile]] = defaultdict(list)
+    # A run's folder can hold its config before it holds a log.
+    is_alone = len(files) == 1 and (files[0].name == name or files[0].path.name != RUN_CONFIG)
     for file in sorted(files, key=lambda file: file.path.parent):
-        if reader := _reader_of(file) if len(files) == 1 else _reader_among_others(file, options):
+        if reader := _reader_of(file) if is_alone else _reader_among_others(file, options):
             claimed[reader].append(file)
         file.forget_head()
     failures = [file.failure for file in files if file.failure]
@@ -115,11 +117,11 @@ def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progres
         return _with_short_run_names(best)
     if failures:
         raise failures[0]
-    is_messages = len(files) == 1 and table_formats.TABLE in claimed and is_printout(files[0].start.text)
+    is_messages = is_alone and table_formats.TABLE in claimed and is_printout(files[0].start.text)
     if traces and (traces[0].unusable or not is_messages):
         others = ("learning_rate", "loss") if options.wanted == "reward" else ()
         raise traces[0].missing(options.wanted, *others)
-    if len(files) == 1:
+    if is_alone:
         raise _unknown(files[0])
     raise InputError(name, "It holds no log.", "Choose a run's folder, such as results/<run-id>, or one log file.")
 

@@ -57,3 +57,10 @@ def test_tuning_from_now_ends_with_the_config_and_the_command(run, tmp_path):
     assert code == 0 and "mlagents-learn next.yaml --run-id=run" in err and "--resume" in err
     assert first["completion_criteria"]["threshold"] == 0.5 and second["completion_criteria"]["threshold"] < 0.9
     assert abs(written["behaviors"]["Jump"]["hyperparameters"]["learning_rate"] - 2e-4) < 1e-7
+
+
+def test_a_folder_with_only_a_config_holds_no_log(run, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "configuration.yaml").write_text(config())
+    code, _, err = run("status run")
+    assert code == 2 and "It holds no log" in err

@@ -61,3 +61,11 @@ def test_only_one_run_can_go_on(tmp_path):
         write_run(tmp_path / name, climbing(), config())
     with pytest.raises(schedlab.InputError, match="2 runs"):
         schedlab.simulate(schedlab.loads(config()), schedlab.read_trace(tmp_path), from_now=True)
+
+
+def test_an_edit_takes_a_resume_though_the_job_has_written_no_config(tmp_path):
+    write_run(tmp_path, level())
+    _, second = schedlab.simulate(
+        schedlab.loads(config((0.5, 0.3))), schedlab.read_trace(tmp_path), from_now=True
+    ).changes
+    assert second.step == pytest.approx(50_000 + 100 * 20, abs=200)
