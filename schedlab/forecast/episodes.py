@@ -125,7 +125,7 @@ class Logged:
         telling = (rows > 0) & (np.abs(np.log(old / new)) > 0.4) & ~np.isin(rows - 1, rows)
         share = np.clip(np.where(telling, (rates[rows] - new) / np.where(telling, old - new, 1), 0.5), 0.05, 0.95)
         early[rows] = np.where(telling, share * old / (share * old + (1 - share) * new), 0.5)
-        return early, starts[rows] + share * widths[rows]
+        return early, np.minimum(starts[rows] + share * widths[rows], self.track.steps[rows])
 
     def _steps(self, splits: Floats) -> Floats:
         ended = np.cumsum(self.counts, dtype=float)
