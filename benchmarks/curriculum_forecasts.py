@@ -26,7 +26,7 @@ from schedlab.logs import Trace, read_uploads
 Bands = dict[tuple[str, int], tuple[float, float, float]]
 """The low end, the median and the high end of each change that is expected."""
 
-HELD_OUT = ("brisk", "brisk_stricter", "murky", "murky_stricter", "patient", "patient_stricter")
+HELD_OUT = ("even", "even_stricter", "foggy", "foggy_stricter", "long", "long_stricter")
 """They were trained after the model's constants were chosen."""
 TUNING_PAIRS = (
     ("one_parameter", "one_parameter_stricter"),
@@ -39,6 +39,7 @@ TUNING_PAIRS = (
     ("hazy", "hazy_stricter"),
     ("steep", "steep_stricter"),
     ("gentle", "gentle_looser"),
+    *(pair for name in ("brisk", "murky", "patient") for pair in permutations((name, f"{name}_stricter"))),
 )
 HELD_OUT_PAIRS = tuple(pair for name in HELD_OUT[::2] for pair in permutations((name, f"{name}_stricter")))
 

@@ -61,6 +61,9 @@ MURKY = Setup((0.66, 0.7, 0.72), 120, (3, 5, 8, 10), noise=0.8, summary_freq=750
 PATIENT = Setup(
     (0.7, 0.74), 70, (2, 6, 11), learning_rate=1.6e-4, summary_freq=2000, smoothing=False, seeds=(41, 42, 43, 44)
 )
+EVEN = Setup((0.7, 0.76, 0.78), 90, (2, 5, 8, 11), learning_rate=2.5e-4, summary_freq=1200, seeds=(51, 52, 53, 54))
+FOGGY = Setup((0.68, 0.72, 0.72), 60, (2, 4, 6, 9), noise=1.1, max_steps=26_000, seeds=(61, 62, 63, 64))
+LONG = Setup((0.64, 0.7, 0.72), 80, (4, 6, 9, 13), learning_rate=2.2e-4, smoothing=False, seeds=(71, 72, 73, 74))
 SETUPS = {
     "base": BASE,
     "looser": replace(BASE, thresholds=(0.62, 0.68, 0.74), gate=50),
@@ -79,6 +82,12 @@ SETUPS = {
     "murky_stricter": replace(MURKY, thresholds=(0.77, 0.79, 0.78), seeds=(35, 36, 37, 38)),
     "patient": PATIENT,
     "patient_stricter": replace(PATIENT, thresholds=(0.84, 0.81), gate=110, seeds=(45, 46, 47, 48)),
+    "even": EVEN,
+    "even_stricter": replace(EVEN, thresholds=(0.86, 0.85, 0.82), gate=130, seeds=(55, 56, 57, 58)),
+    "foggy": FOGGY,
+    "foggy_stricter": replace(FOGGY, thresholds=(0.78, 0.81, 0.8), gate=120, seeds=(65, 66, 67, 68)),
+    "long": LONG,
+    "long_stricter": replace(LONG, thresholds=(0.78, 0.8, 0.79), seeds=(75, 76, 77, 78)),
 }
 
 

@@ -28,9 +28,9 @@ GAP_JUMP, GAP_JUMP_SPREAD, GAP_TILT = 0.0, 0.7, 0.8
 LENGTH_JUMP, LENGTH_JUMP_SPREAD, LENGTH_TILT = 0.4, 0.8, 0.3
 """Likewise for an episode's length."""
 
-SEED_SPEED, SEED_GAP, SEED_LENGTH = 0.2, 0.05, 0.1
+SEED_SPEED, SEED_GAP, SEED_LENGTH = 0.18, 0.05, 0.1
 """Between two seeds, the deviation of the logarithm of the speed of learning, of the gap and of an episode's length."""
-DRIFT = 0.8
+DRIFT = 0.7
 """How fast a lesson's gap may part from the fitted curve, in units, outside the stretch in which it was logged."""
 LASTING_WOBBLE = 0.5
 """The share of the summaries' wobble, beyond their sampling noise, that a drawn learner has too."""

@@ -69,3 +69,8 @@ def test_an_edit_takes_a_resume_though_the_job_has_written_no_config(tmp_path):
         schedlab.loads(config((0.5, 0.3))), schedlab.read_trace(tmp_path), from_now=True
     ).changes
     assert second.step == pytest.approx(50_000 + 100 * 20, abs=200)
+
+
+def test_no_rise_is_expected_of_a_reward_that_has_long_been_level(stuck):
+    _, second = schedlab.simulate(schedlab.loads(config(max_steps=200_000)), stuck, from_now=True).changes
+    assert second.step is None
