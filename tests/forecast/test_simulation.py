@@ -7,6 +7,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 from schedlab.core.errors import InputError
+from schedlab.forecast import simulation
 from schedlab.forecast.episodes import Logged, completed
 from schedlab.forecast.lesson_status import why, why_stuck
 from schedlab.forecast.plan_and_fact import partings
@@ -194,7 +195,7 @@ def test_a_run_agrees_with_its_own_config_and_parts_from_another():
     held = {"piecewise": {"points": [[0, 1], [15_000, 0.5], [30_000, 0.5]]}}
     other = DESIGN.with_schedule("learning_rate", DESIGN.schedules["learning_rate"].replace(stack=held))
     other = changed(other, 0, threshold=0.95)
-    lesson, rate = partings(other, EVENTS, simulate(other, EVENTS, draws=60, fresh=False))
+    lesson, rate = partings(other, EVENTS, simulation.replay(other, EVENTS))
     assert (lesson.step, rate.step) == (4000, 16_000) and "between steps 3,000 and 4,000" in lesson.message
 
 

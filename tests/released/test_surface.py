@@ -26,7 +26,9 @@ def test_every_flag_is_still_taken(released):
 def test_every_function_takes_its_arguments_as_before(released):
     now = surface()["functions"]
     for name, parameters in released["functions"].items():
-        for (word, kind, default), current in zip(parameters, now[name][: len(parameters)], strict=True):
+        by_word = {parameter[0]: parameter for parameter in now[name]}
+        for place, (word, kind, default) in enumerate(parameters):
+            current = by_word[word] if kind in ("KEYWORD_ONLY", "VAR_KEYWORD") else now[name][place]
             # One that had to be given may gain a default.
             assert current == [word, kind, current[2] if default == repr(inspect.Parameter.empty) else default], name
 
