@@ -9,7 +9,7 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.logs.reader import TraceBuilder
-from schedlab.logs.trace import ANNEALED, NO_COLUMN, SERIES, Ambiguous, LogOptions, listed
+from schedlab.logs.trace import ANNEALED, NO_COLUMN, SERIES, VALIDATION_LOSS, Ambiguous, LogOptions, listed
 from schedlab.schedules.roles import LEARNING_RATE, is_learning_rate, role_of
 
 _MEAN = r"(mean|avg|average|smoothed|rolling|running)"
@@ -18,6 +18,7 @@ _REWARD = r"(rewards?|returns?|scores?|rew)"
 _RLLIB = r"(ray tune )?(env runners )?"
 _NO_STATISTIC = r"(?!.*\b(min|max|std|sd|hist|best|config)\b)"
 _PER = r"( (step|epoch))?"
+_HELD_OUT = r"(val|valid|validation|eval|evaluation|dev)"
 
 # For each role, patterns for a whole name, best first. Those after "(.* )?" also match behind any prefix.
 _PATTERNS = {
@@ -62,11 +63,16 @@ _PATTERNS = {
         rf"train(ing)? (total |{_MEAN} )?loss(es)?{_PER}|loss train|{_MEAN} (train )?loss",
         rf"(val|valid|validation|eval|test) loss(es)?{_PER}",
     ),
+    VALIDATION_LOSS: (
+        rf"{_HELD_OUT} (total |{_MEAN} )?loss(es)?( epoch)?|({_MEAN} )?(loss(es)? {_HELD_OUT}|{_HELD_OUT} loss)",
+        r"test loss(es)?( epoch)?|loss test",
+        rf"{_NO_STATISTIC}(?!.*\bstep$)(.* )?{_HELD_OUT} (.* )?loss( .*)?",
+    ),
     "part of a loss": (rf"{_NO_STATISTIC}(?!.*\b(coeff?|weight|scale)\b)(.* )?loss(es)?( .*)?",),
     "value": (r"values?",),
     "value's name": (r"tag|key|metric( name)?|name|variable",),
 }
-_CHOSEN = ("reward", "step", "length", "learning_rate")
+_CHOSEN = ("reward", "step", "length", "learning_rate", "loss")
 _LESSON = re.compile(r"(?:environment/)?lesson(?:[ _]?number)?(?:/(.+))?", re.IGNORECASE)
 _ANNEALED = {
     "beta": r"policy beta",
@@ -142,7 +148,9 @@ def candidates(names: Sequence[str], options: LogOptions, where: str) -> dict[st
             if not named and (role, choice) != ("step", NO_COLUMN):
                 raise InputError(where, f"There is no column {quoted(choice)}.", suggestion(choice, names[:200]))
             found[role] = [choice] if choice in named else named[:1]
-    for role in ("learning_rate", *(role for role in _PATTERNS if role not in CLOCK_ROLES)):
+    # It is looked for among all the names, since a log's only loss fills both roles.
+    held_out = [] if options.loss else matches(VALIDATION_LOSS, names)[:_MOST_CANDIDATES]
+    for role in ("learning_rate", *(role for role in _PATTERNS if role not in (*CLOCK_ROLES, VALIDATION_LOSS))):
         used = {name for fitting in found.values() for name in fitting}
         found.setdefault(role, matches(role, [name for name in names if name not in used])[:_MOST_CANDIDATES])
     if options.reward and (usual := matches("reward", names)) and found["reward"][0] not in usual:
@@ -153,6 +161,7 @@ def candidates(names: Sequence[str], options: LogOptions, where: str) -> dict[st
         found["reward"] = list(filter(says_reward, found["reward"]))
     if not found["reward"] and not found["loss"]:
         found["loss"] = parts
+    found[VALIDATION_LOSS] = held_out if found["loss"] else []
     if not any(found[role] for role in SERIES):
         found[options.wanted] = values
     if options.wanted != "reward":
@@ -168,10 +177,11 @@ def choose(
 ) -> dict[str, str]:
     """One name for each role. Columns with the same values are one, and an empty one gives way."""
     taken = {role: names[0] for role, names in found.items()}
-    for role in (role for role in SERIES if len(found.get(role, ())) > 1):
+    for role in (role for role in (VALIDATION_LOSS, *SERIES) if len(found.get(role, ())) > 1):
         filled = [name for name in found[role] if np.isfinite(numbers(name)).sum() > 1]
         first, *others = filled or found[role]
         rivals = [name for name in others if not np.array_equal(numbers(name), numbers(first), equal_nan=True)]
+        rivals = [name for name in rivals if name != taken.get(VALIDATION_LOSS)] if role == "loss" else rivals
         taken[role] = first
         if rivals and role == "reward":
             what = f"Several columns could be the reward: {listed([first, *rivals])}."

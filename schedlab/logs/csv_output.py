@@ -8,7 +8,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats, Series
 from schedlab.core.spreadsheet import header_line
-from schedlab.logs.trace import ANNEALED, SERIES, Trace
+from schedlab.logs.trace import ANNEALED, SERIES, VALIDATION_LOSS, Trace
 
 Block = tuple[Mapping[str, str], Mapping[str, Floats]]
 """One run of one behavior: its labels and its columns."""
@@ -27,7 +27,7 @@ def _reward_blocks(trace: Trace) -> Iterator[Block]:
 def _series_blocks(trace: Trace) -> Iterator[Block]:
     runs: dict[tuple[str, str], dict[str, Series]] = defaultdict(dict)
     for series in trace.logged:
-        if not series.name.startswith(ANNEALED):
+        if not series.name.startswith((ANNEALED, VALIDATION_LOSS)):
             runs[series.behavior or "", series.run][series.name] = series.points
     for (behavior, run), named in runs.items():
         columns = {"step": np.unique(np.concatenate([points.steps for points in named.values()]))}

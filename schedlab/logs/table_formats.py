@@ -223,7 +223,7 @@ def _is_table(file: LogFile) -> bool:
 
 def names_its_series(file: LogFile, options: LogOptions) -> bool:
     names = _header(file) or re.findall(r'"([^"\\]{1,80})"\s*:', file.start.text)[:500]
-    chosen = {name.lower() for name in (options.reward, options.learning_rate) if name}
+    chosen = {name.lower() for name in (options.reward, options.learning_rate, options.loss) if name}
     return column_names.names_a_series(names) or not chosen.isdisjoint(map(str.lower, names))
 
 

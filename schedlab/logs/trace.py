@@ -13,6 +13,8 @@ from schedlab.core.numerals import DecimalMark
 Rows = Literal["episodes", "summaries"]
 SERIES = {"reward": "rewards", "group_reward": "group rewards", "learning_rate": "a learning rate", "loss": "a loss"}
 """The series that make a file a log, each as a message calls it. Lessons are `lesson/<parameter>`, or `lesson`."""
+VALIDATION_LOSS = "validation_loss"
+"""Read beside `loss`, which is the training loss if the log has both."""
 ANNEALED = "annealed/"
 """Begins the name of a series that a trainer anneals beside the rate."""
 NO_COLUMN = "none"
@@ -39,6 +41,7 @@ class LogOptions:
     decimal: DecimalMark | None = None
     wanted: str = "reward"
     """The series that matters most. It chooses among a folder's formats, and is what unnamed values are taken for."""
+    loss: str | None = None
 
 
 class Ambiguous(InputError):

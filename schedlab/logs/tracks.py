@@ -10,7 +10,7 @@ from schedlab.core.arrays import Floats, Series
 from schedlab.core.errors import InputError, quoted
 from schedlab.logs.reader import TraceBuilder
 from schedlab.logs.row_order import Indices, Place, counts_up, split_runs
-from schedlab.logs.trace import ANNEALED, SERIES, NamedSeries, Rows, Track
+from schedlab.logs.trace import ANNEALED, SERIES, VALIDATION_LOSS, NamedSeries, Rows, Track
 
 COUNTERS = ("iteration", "epoch", "episode")
 """What stands in for steps, best first."""
@@ -39,7 +39,7 @@ def is_aside(role: str) -> bool:
 
 def is_series(role: str) -> bool:
     """Whether it is one of the series beside the reward."""
-    return role != "reward" and (role in SERIES or is_aside(role))
+    return role != "reward" and (role in (*SERIES, VALIDATION_LOSS) or is_aside(role))
 
 
 def add_series(columns: RunColumns, builder: TraceBuilder) -> None:

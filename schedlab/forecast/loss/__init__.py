@@ -1,0 +1,22 @@
+"""The loss under any schedule, from a few logged runs: the multi-power law, averaged over all that they leave open."""
+
+from schedlab.forecast.loss.cautions import Caution
+from schedlab.forecast.loss.model import Backtest, LossModel, fit_loss
+from schedlab.forecast.loss.prediction import Estimate, LossForecast, forecast_loss
+from schedlab.forecast.loss.ranking import Place, Ranking, chance_below, rank_losses
+from schedlab.forecast.loss.runs import LossRun
+
+__all__ = [
+    "Backtest",
+    "Caution",
+    "Estimate",
+    "LossForecast",
+    "LossModel",
+    "LossRun",
+    "Place",
+    "Ranking",
+    "chance_below",
+    "fit_loss",
+    "forecast_loss",
+    "rank_losses",
+]

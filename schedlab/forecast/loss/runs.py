@@ -1,0 +1,140 @@
+"""The runs of a log that have both a rate and a loss, with what had to be assumed about them."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from schedlab.core.arrays import Series
+from schedlab.core.errors import InputError, quoted
+from schedlab.forecast.loss.rates import Rates, logged_rates
+from schedlab.logs import Ambiguous, Trace, column_names
+from schedlab.logs.trace import VALIDATION_LOSS, listed
+
+LEAST_ROWS = 8
+_ENOUGH_VALIDATIONS = 12
+"""With fewer, a training loss that is logged more often says more."""
+_LONGEST_WARMUP = 0.4
+"""A log that begins later than this share of its last step was resumed, and did not begin at the warm-up's end."""
+_USUAL_WARMUP = 0.05
+_REINFORCEMENT = re.compile(r"\b(policy|actor|critic|pg|td|value|vf)( \w+)? loss\b|\bloss (policy|actor|critic)\b")
+
+_Named = dict[str, Series]
+
+
+@dataclass(frozen=True, eq=False)
+class LossRun:
+    label: str
+    rates: Rates
+    """From step 0, with whatever was assumed, to the run's last logged step."""
+    logged_rate: Series
+    loss: Series
+    """As it was logged."""
+    is_validation: bool
+    training: Series | None
+    """The training loss, where `loss` is another."""
+    validation: Series | None
+    notes: tuple[str, ...]
+
+    @property
+    def length(self) -> int:
+        return round(self.rates.length)
+
+
+def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], list[str]]:
+    """The runs, and notes on those that were joined or left out. `warmup` is for logs that begin after theirs."""
+    _refuse_reinforcement(trace)
+    for name, flag in (("loss", "--loss"), ("learning_rate", "--rate")):
+        try:
+            trace.require(name)
+        except Ambiguous as error:
+            mend = f"Choose the column with {flag} NAME, or give the file that has it as another --trace."
+            raise InputError(error.where, error.what, mend) from None
+    by_run: dict[str, _Named] = defaultdict(dict)
+    for series in trace.logged:
+        if series.name in ("learning_rate", "loss", VALIDATION_LOSS):
+            label = " ".join(filter(None, (series.run, series.behavior))) or trace.name
+            by_run[label][series.name] = series.points
+    notes = _join_parts(by_run)
+    runs = []
+    for label, named in by_run.items():
+        if "learning_rate" in named and len(named) > 1:
+            runs.append(_run(label, named, warmup))
+        else:
+            notes.append(f"{label} has no {'loss' if 'learning_rate' in named else 'learning rate'}, and is left out.")
+    if not runs:
+        what = f"No run has both a learning rate and a loss: {listed(list(by_run))}."
+        raise InputError(trace.name, what, "Give one run's files at a time, or put both in one table.")
+    return runs, notes
+
+
+def _refuse_reinforcement(trace: Trace) -> None:
+    signs = [name for name in column_names.matches("reward", trace.columns) if column_names.says_reward(name)]
+    signs += [name for name in trace.columns if _REINFORCEMENT.search(column_names.words(name))]
+    if signs:
+        what = (
+            f"It is a log of reinforcement learning: it has {quoted(signs[0])}. There the data change with the policy, "
+            "so neither rewards nor losses follow the law."
+        )
+        raise InputError(trace.name, what, "Give a supervised run. For rewards and lessons, use `schedlab simulate`.")
+
+
+def _join_parts(by_run: dict[str, _Named]) -> list[str]:
+    """A chart's export holds one quantity, so a run may come as several files. They are joined where that is clear."""
+    parts = [label for label, named in by_run.items() if "learning_rate" not in named or len(named) == 1]
+    rates = [label for label in parts if "learning_rate" in by_run[label]]
+    notes = []
+    for rate in rates:
+        own = [label for label in parts if label not in rates and label in by_run]
+        if len(rates) > 1:  # Weights & Biases names the run after the file's name.
+            own = [label for label in own if label.split()[-1] == rate.split()[-1]]
+        kinds = [VALIDATION_LOSS if VALIDATION_LOSS in by_run[label] else "loss" for label in own]
+        if not own or len(set(kinds)) < len(kinds):
+            continue
+        for label, kind in zip(own, kinds, strict=True):
+            by_run[rate] = by_run.pop(label) | by_run[rate] if kind == VALIDATION_LOSS else by_run[rate] | by_run.pop(label)
+        notes.append(f"The rate in {rate} and the loss in {' and '.join(own)} are taken to be one run's.")
+    return notes
+
+
+def _run(label: str, named: _Named, warmup: int | None) -> LossRun:
+    training, validation, rate = named.get("loss"), named.get(VALIDATION_LOSS), named["learning_rate"]
+    if training and validation and np.array_equal(training.values, validation.values):
+        training = None
+    notes = []
+    loss = validation or named["loss"]
+    if training and validation:
+        if len(validation.steps) < _ENOUGH_VALIDATIONS and len(training.steps) > 2 * len(validation.steps):
+            loss = training
+            notes.append(f"The validation loss has only {len(validation.steps)} rows, so the training loss is forecast.")
+        else:
+            notes.append("The validation loss is forecast, not the training loss.")
+    if rate.values.min() < 0 or rate.values.max() <= 0:
+        what = "Its learning rate is below 0 somewhere, or never above 0."
+        raise InputError(label, what, "Choose the rate's column with --rate NAME, and log it with all its digits.")
+    last = max(rate.steps[-1], loss.steps[-1])
+    rates = logged_rates(rate, _assumed_warmup(rate, last, warmup, notes))
+    if last - rate.steps[-1] > max(2 * np.diff(rate.steps, prepend=0)[-1], 0.02 * last):
+        notes.append(f"The rate is logged up to step {rate.steps[-1]:,.0f} only, and is taken to hold from there.")
+    is_validation = loss is validation
+    return LossRun(
+        label, rates.until(last), rate, loss, is_validation, training if is_validation else None, validation, tuple(notes)
+    )
+
+
+def _assumed_warmup(rate: Series, last: float, given: int | None, notes: list[str]) -> float:
+    """The steps over which the rate is taken to rise to its first logged value."""
+    first = float(rate.steps[0])
+    is_rising = len(rate.steps) > 1 and rate.values[1] > rate.values[0]
+    if first <= 1 or is_rising:
+        return first if is_rising else 0
+    if given is not None:
+        return min(given, first)
+    warmup = first if first <= _LONGEST_WARMUP * last else round(_USUAL_WARMUP * last)
+    then = "" if warmup == first else ", and then the first logged rate"
+    notes.append(
+        f"The log has no rate before step {first:,.0f}. A linear warm-up from 0 over {warmup:,.0f} steps is "
+        f"assumed{then}. --warmup N says otherwise."
+    )
+    return warmup
