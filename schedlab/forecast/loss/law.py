@@ -37,6 +37,7 @@ class Shape(NamedTuple):
     delay: Floats
     beta: Floats
     gamma: Floats
+    fade: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,11 @@ def depth(past: History, shape: Shape) -> Floats:
     filled, firsts = np.unique(rows, return_index=True)
     found[:, filled] += past.drops.sum(axis=1)[filled] - np.add.reduceat(work, firsts, axis=1)
     return found
+
+
+def annealing(past: History, area: Floats, shape: Shape) -> Floats:
+    """The depth, as it counts at each step."""
+    return area ** -shape.fade[:, None] * depth(past, shape)
 
 
 def progress(area: Floats, shape: Shape) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.forecast.loss import misfit, priors
-from schedlab.forecast.loss.law import History, Shape, Units, depth, history, progress
+from schedlab.forecast.loss.law import History, Shape, Units, annealing, history, progress
 from schedlab.forecast.loss.rates import Rates
 from schedlab.forecast.loss.sampling import sample
 
@@ -46,7 +46,7 @@ class Posterior:
         """For each draw and step. With `run`, that logged run's own luck is carried on."""
         area = np.maximum(past.area, self.first_area)
         found = self.level[:, None] + self.slope[:, None] * progress(area, self.shape)
-        found -= self.gain[:, None] * depth(past, self.shape)
+        found -= self.gain[:, None] * annealing(past, area, self.shape)
         found += self.shared_weights @ misfit.shared_bumps(past, self.first_area).T
         if run is not None:
             found += self.own_weights[run] @ misfit.own_bumps(area).T
@@ -120,7 +120,7 @@ class _Likelihood:
 
     def _curves(self, constants: priors.Constants) -> Floats:
         shape, gain = constants.shape, constants.gain[:, None]
-        return np.hstack([progress(past.area, shape) - gain * depth(past, shape) for past in self.pasts])
+        return np.hstack([progress(past.area, shape) - gain * annealing(past, past.area, shape) for past in self.pasts])
 
     def regression(self, constants: priors.Constants) -> _Regression:
         curves = self._curves(constants) @ self.rotation

@@ -32,7 +32,9 @@ MISFIT = LogNormal(0.03, 0.7)
 """The size of the law's own error on a logged run, in units of `slope`."""
 NOISE = LogNormal(1.0, 0.4)
 """The log's scatter, as a share of the first estimate of it."""
-COUNT = 8
+FADE_DEVIATION = 0.15
+"""The paper's gain is the same all through a run, which is a fade of 0."""
+COUNT = 9
 
 
 class Constants(NamedTuple):
@@ -46,10 +48,10 @@ class Constants(NamedTuple):
 
 def constants(scores: Floats, first_area: float) -> Constants:
     """From `COUNT` columns that are standard normal under the prior."""
-    alpha, shifted, delay, beta, gamma, gain, misfit, noise = scores.T
+    alpha, shifted, delay, beta, gamma, fade, gain, misfit, noise = scores.T
     odds = GAMMA_ODDS.at(gamma)
     shift = first_area * (SHIFTED_AREA.at(shifted) - 1)
-    shape = Shape(ALPHA.at(alpha), shift, DELAY.at(delay), BETA.at(beta), odds / (1 + odds))
+    shape = Shape(ALPHA.at(alpha), shift, DELAY.at(delay), BETA.at(beta), odds / (1 + odds), FADE_DEVIATION * fade)
     return Constants(shape, GAIN.at(gain), MISFIT.at(misfit), NOISE.at(noise))
 
 

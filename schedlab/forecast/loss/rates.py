@@ -91,14 +91,11 @@ def schedule_rates(schedule: Schedule, last: int, stride: float = 1, most: int =
 def logged_rates(logged: Series, warmup: float) -> Rates:
     """A log's rates. Before its first row they rise from 0 over `warmup` steps, and then hold.
 
-    A jump between two rows is put half-way between them.
+    A jump between two rows is put at the roundest step between them.
     """
     steps, values = _thinned(logged)
-    changes = np.abs(np.diff(values))
-    around = np.pad(changes, 1)
-    jumps = np.flatnonzero((changes > _JUMP * np.maximum(around[:-2], around[2:])) & (np.diff(steps) > 2))
-    jumps = jumps[(jumps > 0) | (values[jumps + 1] < values[jumps])]  # A first rise is the warm-up.
-    middles = np.rint((steps[jumps] + steps[jumps + 1]) / 2)
+    jumps = _jumps(steps, values)
+    middles = np.array([_roundest(steps[row], steps[row + 1]) for row in jumps])
     places = np.repeat(jumps + 1, 2)
     steps = np.insert(steps, places, np.column_stack([middles - 0.5, middles]).ravel())
     values = np.insert(values, places, np.column_stack([values[jumps], values[jumps + 1]]).ravel())
@@ -107,6 +104,35 @@ def logged_rates(logged: Series, warmup: float) -> Rates:
     if steps[0] > 0:
         steps, values = np.append(0, steps), np.append(0 if warmup else values[0], values)
     return Rates(steps, values)
+
+
+def after_jumps(logged: Series, steps: Floats) -> np.ndarray:
+    """Which of `steps` lie so near a jump of the logged rate that it is unknown how long ago that was."""
+    at, values = _thinned(logged)
+    near = np.zeros(len(steps), bool)
+    for row in _jumps(at, values):
+        near |= (steps > at[row]) & (steps <= at[row + 1])
+    return near
+
+
+def _jumps(steps: Floats, values: Floats) -> np.ndarray:
+    """The rows after which the rate jumps, at a step that the log does not give."""
+    changes = np.abs(np.diff(values))
+    around = np.pad(changes, 1)
+    rows = np.flatnonzero((changes > _JUMP * np.maximum(around[:-2], around[2:])) & (np.diff(steps) > 2))
+    return rows[(rows > 0) | (values[rows + 1] < values[rows])]  # A first rise is the warm-up.
+
+
+def _roundest(after: float, until: float) -> float:
+    """
+    >>> _roundest(7936, 8064), _roundest(7872, 8000), _roundest(10, 14)
+    (8000.0, 8000.0, 12.0)
+    """
+    for digits in range(-len(str(int(until))), 0):
+        for end in ((after + until) / 2, until):
+            if after < (step := float(round(end, digits))) <= until:
+                return step
+    return float(round((after + until) / 2))
 
 
 def _thinned(logged: Series) -> Series:

@@ -11,7 +11,7 @@ from schedlab.forecast.loss.cautions import Caution
 from schedlab.forecast.loss.law import Units, depth, history
 from schedlab.forecast.loss.posterior import Points
 from schedlab.forecast.loss.priors import TYPICAL
-from schedlab.forecast.loss.rates import nodes
+from schedlab.forecast.loss.rates import after_jumps, nodes
 from schedlab.forecast.loss.runs import LEAST_ROWS, LossRun
 
 POINTS = 64
@@ -49,6 +49,7 @@ def screen(run: LossRun) -> Screened:
     start = max(run.rates.warmup, _SKIPPED * steps[-1])
     used = (steps >= start) & (run.rates.area_at(steps) > 0)
     early = _trend(Series(steps[~used], losses[~used]), 20)
+    used &= ~after_jumps(run.logged_rate, steps)
     steps, losses = steps[used], losses[used]
     if len(steps) < LEAST_ROWS:
         what = f"The log is too short: it has {len(steps)} losses after the warm-up, and a fit needs {LEAST_ROWS}."
