@@ -36,7 +36,11 @@ def schedule_of(name: str) -> Schedule:
     elif kind == "wsdcon":
         stages = [{"constant": {"length": 8000 - WARMUP}}, {"constant": {"value": int(numbers[0]) * 1e-5 / PEAK}}]
     else:
-        decay = {"exponential": {"rate": 0.1, "length": 4000}} if kind == "wsd" else {"linear": {"end": 0.1, "length": 4000}}
+        decay = (
+            {"exponential": {"rate": 0.1, "length": 4000}}
+            if kind == "wsd"
+            else {"linear": {"end": 0.1, "length": 4000}}
+        )
         stages = [{"constant": {"length": 20_000 - WARMUP}}, decay]
     warmup = {"linear": {"start": 0, "end": 1, "length": WARMUP}}
     return Schedule(base=PEAK, length=length, stack={"sequence": {"stages": [warmup, *stages]}})

@@ -22,6 +22,7 @@ __all__ = [  # noqa: F405
     "fit",
     "load",
     "loads",
+    "loss",
     "plot",
     "read_trace",
     "report",
@@ -29,6 +30,7 @@ __all__ = [  # noqa: F405
     "save",
     "simulate",
     "status",
+    "suggest",
     "tune",
     "variants",
 ]

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
@@ -33,10 +33,14 @@ if TYPE_CHECKING:
 
     from schedlab.checks.repository import CheckResult
     from schedlab.forecast.draws import Forecast
+    from schedlab.forecast.loss import LossForecast, LossModel, Ranking
     from schedlab.forecast.status import Status
     from schedlab.forecast.tuning import Proposal
     from schedlab.logs import LogOptions, Trace
     from schedlab.studies.fit import Fit
+    from schedlab.studies.suggestion import Suggestion
+
+    LossLog = Trace | LossModel | StrPath | Sequence[StrPath]
 
 
 _log = logging.getLogger("schedlab")
@@ -122,13 +126,24 @@ def save(design: Design, path: StrPath) -> None:
     files.write_atomic(path, design_file.dumps(design))
 
 
-def explain(schedule: "Schedule | Design | Forecast | Status", at: int | None = None) -> str:
-    """A schedule, a design or a status in sentences, or the arithmetic of the step `at`. A forecast's lessons there."""
+def explain(
+    schedule: "Schedule | Design | Forecast | Status | LossForecast | Ranking | Suggestion", at: int | None = None
+) -> str:
+    """A design or a result in sentences, or the arithmetic of a schedule's step `at`. A forecast's lessons there."""
     if not isinstance(schedule, Schedule | Design):
+        from schedlab.explanation.loss import forecast_sentence, ranking_lines
         from schedlab.explanation.run_status import status_lines
         from schedlab.forecast.lesson_status import why
+        from schedlab.forecast.loss import LossForecast, Ranking
         from schedlab.forecast.status import Status
+        from schedlab.studies.suggestion import Suggestion
 
+        if isinstance(schedule, LossForecast):
+            return forecast_sentence(schedule)
+        if isinstance(schedule, Ranking):
+            return "\n".join(ranking_lines(schedule))
+        if isinstance(schedule, Suggestion):
+            return "\n".join(schedule.sentences)
         if isinstance(schedule, Status):
             return "\n".join(status_lines(schedule))
         if at is None:
@@ -180,6 +195,7 @@ def read_trace(
     *,
     reward: str | None = None,
     rate: str | None = None,
+    loss: str | None = None,
     step: str | None = None,
     rows: Literal["episodes", "summaries"] | None = None,
     decimal: Literal[".", ","] | None = None,
@@ -190,7 +206,9 @@ def read_trace(
     _require_choice("rows", rows, (None, "episodes", "summaries"))
     _require_choice("decimal", decimal, (None, ".", ","))
     wanted = "learning_rate" if rate and not reward else "reward"
-    return _read_log(path, LogOptions(reward, step, learning_rate=rate, rows=rows, decimal=decimal, wanted=wanted))
+    wanted = "loss" if loss and not reward else wanted
+    options = LogOptions(reward, step, learning_rate=rate, rows=rows, decimal=decimal, wanted=wanted, loss=loss)
+    return _read_log(path, options)
 
 
 def _require_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
@@ -352,6 +370,76 @@ def fit(
     return fitted.fit
 
 
+def _loss_model(trace: "LossLog", warmup: int | None) -> "LossModel":
+    from schedlab.forecast.loss import LossModel, fit_loss
+    from schedlab.logs import LogOptions, Trace
+
+    if isinstance(trace, LossModel):
+        if warmup is not None:
+            raise InputError("warmup", "The model is already fitted.", "Give the log again, or leave warmup out.")
+        return trace
+    model = fit_loss(trace if isinstance(trace, Trace) else _read_log(trace, LogOptions(wanted="loss")), warmup)
+    _tell(model.name, [*model.notes, *map(str, model.cautions)])
+    return model
+
+
+@overload
+def loss(
+    design: Design | Schedule,
+    trace: "LossLog",
+    *,
+    at: ArrayLike | None = None,
+    from_now: bool = False,
+    warmup: int | None = None,
+) -> "LossForecast": ...
+
+
+@overload
+def loss(
+    design: Mapping[str, Design | Schedule] | Sequence[Design | Schedule],
+    trace: "LossLog",
+    *,
+    at: ArrayLike | None = None,
+    from_now: bool = False,
+    warmup: int | None = None,
+) -> "Ranking": ...
+
+
+def loss(
+    design: Design | Schedule | Mapping[str, Design | Schedule] | Sequence[Design | Schedule],
+    trace: "LossLog",
+    *,
+    at: ArrayLike | None = None,
+    from_now: bool = False,
+    warmup: int | None = None,
+) -> "LossForecast | Ranking":
+    """The loss under a design's learning rate, with its 90% band. A list of designs, or a dict by label, is ranked.
+
+    `trace` is a log, its paths, or the `model` of an earlier forecast, which saves fitting it again.
+    """
+    from schedlab.forecast.loss import forecast_loss, rank_losses
+
+    subjects = {label: each for label, each in _by_label(design).items() if isinstance(each, Design | Schedule)}
+    if not subjects or len(subjects) < len(_by_label(design)):
+        raise InputError("loss", "It takes a design, a schedule, or several.", "Open a file with schedlab.load().")
+    model = _loss_model(trace, warmup)
+    forecasts = {label: forecast_loss(model, each, at, from_now=from_now) for label, each in subjects.items()}
+    for label, forecast in forecasts.items():
+        _tell(label, [*forecast.notes, *map(str, forecast.cautions)])
+    return next(iter(forecasts.values())) if isinstance(design, Design | Schedule) else rank_losses(forecasts)
+
+
+def suggest(
+    trace: "LossLog", length: int, *, from_now: bool = False, decay_now: bool = False, warmup: int | None = None
+) -> "Suggestion":
+    """The schedule of `length` steps with the lowest forecast loss, as the result's `design`."""
+    from schedlab.studies.suggestion import suggest_schedule
+
+    found = suggest_schedule(_loss_model(trace, warmup), length, from_now=from_now, decay_now=decay_now)
+    _tell("suggest", [*found.forecast.notes, *map(str, found.forecast.cautions)])
+    return found
+
+
 def capture(scheduler: object, length: int, *, clock: Clock = "updates") -> Design:
     """The design of a live scheduler, of which a copy is stepped, or of a function of the step."""
     from schedlab.studies import capture as capturing
@@ -376,9 +464,18 @@ def plot(
     from plotly.graph_objects import Figure
 
     from schedlab.forecast.draws import Forecast
+    from schedlab.forecast.loss import LossForecast, Ranking
     from schedlab.plots import images, together
     from schedlab.plots.display import figure_of
+    from schedlab.plots.loss import loss_forecast_figure
 
+    if isinstance(subject, LossForecast | Ranking):
+        if length or param or log or out:
+            raise InputError("plot", "A forecast is drawn by itself.", "Give it alone, with no other option.")
+        if isinstance(subject, LossForecast):
+            return Figure(loss_forecast_figure(subject.model, {"forecast": subject}))
+        forecasts = {place.label: place.forecast for place in subject.places}
+        return Figure(loss_forecast_figure(subject.places[0].forecast.model, forecasts))
     is_several = isinstance(subject, Mapping | list | tuple)
     if not (is_several or param or log or out):
         return figure_of(subject if isinstance(subject, Forecast) and length is None else _drawable(subject, length))

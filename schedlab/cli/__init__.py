@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from schedlab.cli import check, curriculum, export, fit, launch, plot, rescale, schedules, status
+from schedlab.cli import check, curriculum, export, fit, launch, loss, plot, rescale, schedules, status
 from schedlab.core.errors import ExportRefused, InputError
 
 _BROKEN_PIPE = 141
@@ -45,6 +45,8 @@ commands.command()(check.check)
 commands.command()(status.status)
 commands.command()(curriculum.trace)
 commands.command()(fit.fit)
+commands.command()(loss.loss)
+commands.command()(loss.suggest)
 commands.command()(curriculum.simulate)
 commands.command()(curriculum.tune)
 commands.command()(rescale.rescale)

@@ -2,6 +2,7 @@
 
 from schedlab.forecast.loss.cautions import Caution
 from schedlab.forecast.loss.model import Backtest, LossModel, fit_loss
+from schedlab.forecast.loss.next_run import NextRun, next_run
 from schedlab.forecast.loss.prediction import Estimate, LossForecast, forecast_loss
 from schedlab.forecast.loss.ranking import Place, Ranking, chance_below, rank_losses
 from schedlab.forecast.loss.runs import LossRun
@@ -13,10 +14,12 @@ __all__ = [
     "LossForecast",
     "LossModel",
     "LossRun",
+    "NextRun",
     "Place",
     "Ranking",
     "chance_below",
     "fit_loss",
     "forecast_loss",
+    "next_run",
     "rank_losses",
 ]

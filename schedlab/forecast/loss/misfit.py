@@ -36,14 +36,17 @@ def shared_bumps(past: History, first_area: float) -> Floats:
     area = np.maximum(past.area, first_area)
     log_area, annealed = np.log(area), depth(past, TYPICAL.shape)[0]
     of_progress = _bumps(log_area, *_LOG_AREAS, _PROGRESS_WIDTH) * np.maximum(area**-0.5, 1)[:, None]
-    by_area, by_depth = _bumps(log_area, *_LOG_AREAS, _ANNEALING_WIDTHS[0]), _bumps(annealed, 0, 1, _ANNEALING_WIDTHS[1])
+    by_area, by_depth = (
+        _bumps(log_area, *_LOG_AREAS, _ANNEALING_WIDTHS[0]),
+        _bumps(annealed, 0, 1, _ANNEALING_WIDTHS[1]),
+    )
     of_annealing = (by_area[:, :, None] * by_depth[:, None, :]).reshape(len(area), -1)
     return np.hstack([of_progress, _ANNEALING_SIZE * annealed[:, None] * of_annealing])
 
 
 def own_bumps(area: Floats) -> Floats:
     """What sets one run apart from another of the same schedule: an offset, and a slow drift."""
-    drift = _bumps(np.log(area), *_LOG_AREAS, _OWN_WIDTH) * np.maximum(area**-0.5, 1)[:, None]
+    drift = _bumps(np.log(area), *_LOG_AREAS, _OWN_WIDTH) * np.maximum(0.5 / area, 1)[:, None]
     return OWN_SIZE * np.column_stack([np.ones(len(area)), drift])
 
 

@@ -11,7 +11,7 @@ from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent, show
 from schedlab.forecast.loss import misfit
 from schedlab.forecast.loss.cautions import Caution
-from schedlab.forecast.loss.law import Units, history, progress
+from schedlab.forecast.loss.law import Units, history, power_law
 from schedlab.forecast.loss.posterior import DRAWS, Points, Posterior, fit_posterior
 from schedlab.forecast.loss.rates import Rates
 from schedlab.forecast.loss.runs import LossRun, loss_runs
@@ -125,7 +125,7 @@ class LossModel:
             above = np.maximum(first.early.values - first.points.losses[0], 0)
             return np.append(areas, posterior.first_area), np.append(above, 0)
         areas = posterior.first_area * np.geomspace(_EARLIEST, 1, 20)
-        curves = progress(areas, posterior.shape._replace(shift=0 * posterior.shape.shift))
+        curves = power_law(areas, posterior.shape.alpha)
         return areas, np.median(posterior.slope[:, None] * (curves - curves[:, -1:]), axis=0)
 
 
@@ -168,10 +168,7 @@ def _backtest(model: LossModel) -> Backtest | None:
     cuts = [int(np.searchsorted(points.steps, (1 - _HELD_BACK) * points.steps[-1])) for points in whole]
     if min(cuts) < _LEAST_POINTS:
         return None
-    parts = [
-        Points(points.rates.until(points.steps[cut - 1]), *(column[:cut] for column in points[1:]))  # type: ignore[index]
-        for points, cut in zip(whole, cuts, strict=True)
-    ]
+    parts = [points.first(cut) for points, cut in zip(whole, cuts, strict=True)]
     shortened = tuple(replace(each, points=part, rise=0) for each, part in zip(model.screened, parts, strict=True))
     earlier = replace(model, screened=shortened, posterior=fit_posterior(parts, model.posterior.units, DRAWS // 2))
     gaps, spreads = [], []
@@ -201,8 +198,8 @@ def _doubts(model: LossModel) -> list[Caution]:
         found.append(Caution("poor-fit", text))
     elif size > _POOR_FIT * np.median(model.posterior.slope):
         text = (
-            f"The law follows this log poorly, to about {show(size, 2)}. Repeated data, a change of data or batch size, "
-            "or runs of different models can cause that."
+            f"The law follows this log poorly, to about {show(size, 2)}. Repeated data, a change of data or batch "
+            "size, or runs of different models can cause that."
         )
         found.append(Caution("poor-fit", text))
     return found

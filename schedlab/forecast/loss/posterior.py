@@ -8,7 +8,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.forecast.loss import misfit, priors
-from schedlab.forecast.loss.law import History, Shape, Units, annealing, history, progress
+from schedlab.forecast.loss.law import History, Shape, Units, history, terms
 from schedlab.forecast.loss.rates import Rates
 from schedlab.forecast.loss.sampling import sample
 
@@ -25,6 +25,10 @@ class Points(NamedTuple):
     steps: Floats
     losses: Floats
     errors: Floats
+
+    def first(self, count: int) -> "Points":
+        rates = self.rates.until(self.steps[count - 1])
+        return Points(rates, self.steps[:count], self.losses[:count], self.errors[:count])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +48,11 @@ class Posterior:
 
     def losses(self, past: History, run: int | None = None) -> Floats:
         """For each draw and step. With `run`, that logged run's own luck is carried on."""
-        area = np.maximum(past.area, self.first_area)
-        found = self.level[:, None] + self.slope[:, None] * progress(area, self.shape)
-        found -= self.gain[:, None] * annealing(past, area, self.shape)
+        progress, annealing = terms(past, self.shape, self.first_area)
+        found = self.level[:, None] + self.slope[:, None] * progress + self.gain[:, None] * annealing
         found += self.shared_weights @ misfit.shared_bumps(past, self.first_area).T
         if run is not None:
-            found += self.own_weights[run] @ misfit.own_bumps(area).T
+            found += self.own_weights[run] @ misfit.own_bumps(np.maximum(past.area, self.first_area)).T
         return found
 
 
@@ -119,8 +122,8 @@ class _Likelihood:
         self.bumps, self.losses, self.ones = rotation.T @ bumps, losses @ self.rotation, self.rotation.sum(axis=0)
 
     def _curves(self, constants: priors.Constants) -> Floats:
-        shape, gain = constants.shape, constants.gain[:, None]
-        return np.hstack([progress(past.area, shape) - gain * annealing(past, past.area, shape) for past in self.pasts])
+        by_run = (terms(past, constants.shape, self.first_area) for past in self.pasts)
+        return np.hstack([progress + constants.gain[:, None] * annealing for progress, annealing in by_run])
 
     def regression(self, constants: priors.Constants) -> _Regression:
         curves = self._curves(constants) @ self.rotation

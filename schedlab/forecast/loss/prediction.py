@@ -75,6 +75,10 @@ def forecast_loss(
             raise InputError("the schedule", what, "Make it longer, or leave out --from-now.")
         rates = logged.rates.then(rates)
         notes.append(f"{logged.label} stands as logged up to step {logged.length:,}. The schedule applies from there.")
+    elif rates.warmup == 0 and (assumed := min(each.assumed_warmup for each in model.runs)):
+        # Such a design is often Fit's of this very log, and would beat it by the steps that neither shows.
+        rates = rates.warmed_up(min(assumed, rates.length / 2))
+        notes.append("The schedule has no warm-up, so it is given the one that is assumed for the log.")
     steps = _spread(model, schedule, stride) if asked is None else asked
     if asked is not None and asked.min() * stride < model.first_step / 2:
         notes.append(f"The law is fitted from step {model.first_step / stride:,.0f} on. Earlier losses are rough.")
@@ -91,7 +95,19 @@ def forecast_loss(
     final = Estimate(float(loss[-1]), float(low[-1]), float(high[-1]))
     cautions = tuple(_doubts(model, rates))
     return LossForecast(
-        model, schedule, steps, loss[:-1], low[:-1], high[:-1], final, cautions, tuple(notes), stride, rates, from_now, draws[:, -1]
+        model,
+        schedule,
+        steps,
+        loss[:-1],
+        low[:-1],
+        high[:-1],
+        final,
+        cautions,
+        tuple(notes),
+        stride,
+        rates,
+        from_now,
+        draws[:, -1],
     )
 
 

@@ -34,7 +34,9 @@ NOISE = LogNormal(1.0, 0.4)
 """The log's scatter, as a share of the first estimate of it."""
 FADE_DEVIATION = 0.15
 """The paper's gain is the same all through a run, which is a fade of 0."""
-COUNT = 9
+CREDIT = LogNormal(0.3, 0.8)
+"""The paper's is 0."""
+COUNT = 10
 
 
 class Constants(NamedTuple):
@@ -48,10 +50,18 @@ class Constants(NamedTuple):
 
 def constants(scores: Floats, first_area: float) -> Constants:
     """From `COUNT` columns that are standard normal under the prior."""
-    alpha, shifted, delay, beta, gamma, fade, gain, misfit, noise = scores.T
+    alpha, shifted, delay, beta, gamma, fade, credit, gain, misfit, noise = scores.T
     odds = GAMMA_ODDS.at(gamma)
     shift = first_area * (SHIFTED_AREA.at(shifted) - 1)
-    shape = Shape(ALPHA.at(alpha), shift, DELAY.at(delay), BETA.at(beta), odds / (1 + odds), FADE_DEVIATION * fade)
+    shape = Shape(
+        ALPHA.at(alpha),
+        shift,
+        DELAY.at(delay),
+        BETA.at(beta),
+        odds / (1 + odds),
+        FADE_DEVIATION * fade,
+        CREDIT.at(credit),
+    )
     return Constants(shape, GAIN.at(gain), MISFIT.at(misfit), NOISE.at(noise))
 
 

@@ -45,7 +45,7 @@ class Rates:
         return np.append(0, np.cumsum(np.diff(self.steps) * (self.values[1:] + self.values[:-1]) / 2))
 
     def at(self, steps: Floats | float) -> Floats:
-        return np.interp(steps, self.steps, self.values)
+        return np.asarray(np.interp(steps, self.steps, self.values))
 
     def area_at(self, steps: Floats) -> Floats:
         before = np.searchsorted(self.steps, steps, side="right") - 1
@@ -54,6 +54,11 @@ class Rates:
     def until(self, step: float) -> "Rates":
         steps = np.append(self.steps[self.steps < step], step)
         return Rates(steps, self.at(steps))
+
+    def warmed_up(self, length: float) -> "Rates":
+        """With a straight line from 0 in place of its first `length` steps."""
+        steps = np.concatenate([[0, length], self.steps[self.steps > length]])
+        return Rates(steps, np.append(0, self.at(steps[1:])))
 
     def then(self, later: "Rates") -> "Rates":
         """These rates to their last step, and `later` from the next one on."""
@@ -95,7 +100,7 @@ def logged_rates(logged: Series, warmup: float) -> Rates:
     """
     steps, values = _thinned(logged)
     jumps = _jumps(steps, values)
-    middles = np.array([_roundest(steps[row], steps[row + 1]) for row in jumps])
+    middles = np.array([_roundest(steps[row], steps[row + 1]) for row in jumps.tolist()])
     places = np.repeat(jumps + 1, 2)
     steps = np.insert(steps, places, np.column_stack([middles - 0.5, middles]).ravel())
     values = np.insert(values, places, np.column_stack([values[jumps], values[jumps + 1]]).ravel())

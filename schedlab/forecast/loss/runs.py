@@ -38,6 +38,11 @@ class LossRun:
     notes: tuple[str, ...]
 
     @property
+    def assumed_warmup(self) -> float:
+        """0 if the log shows its own."""
+        return self.rates.warmup if self.rates.warmup <= self.logged_rate.steps[0] else 0
+
+    @property
     def length(self) -> int:
         return round(self.rates.length)
 
@@ -93,7 +98,9 @@ def _join_parts(by_run: dict[str, _Named]) -> list[str]:
         if not own or len(set(kinds)) < len(kinds):
             continue
         for label, kind in zip(own, kinds, strict=True):
-            by_run[rate] = by_run.pop(label) | by_run[rate] if kind == VALIDATION_LOSS else by_run[rate] | by_run.pop(label)
+            by_run[rate] = (
+                by_run.pop(label) | by_run[rate] if kind == VALIDATION_LOSS else by_run[rate] | by_run.pop(label)
+            )
         notes.append(f"The rate in {rate} and the loss in {' and '.join(own)} are taken to be one run's.")
     return notes
 
@@ -107,7 +114,9 @@ def _run(label: str, named: _Named, warmup: int | None) -> LossRun:
     if training and validation:
         if len(validation.steps) < _ENOUGH_VALIDATIONS and len(training.steps) > 2 * len(validation.steps):
             loss = training
-            notes.append(f"The validation loss has only {len(validation.steps)} rows, so the training loss is forecast.")
+            notes.append(
+                f"The validation loss has only {len(validation.steps)} rows, so the training loss is forecast."
+            )
         else:
             notes.append("The validation loss is forecast, not the training loss.")
     if rate.values.min() < 0 or rate.values.max() <= 0:
@@ -119,7 +128,14 @@ def _run(label: str, named: _Named, warmup: int | None) -> LossRun:
         notes.append(f"The rate is logged up to step {rate.steps[-1]:,.0f} only, and is taken to hold from there.")
     is_validation = loss is validation
     return LossRun(
-        label, rates.until(last), rate, loss, is_validation, training if is_validation else None, validation, tuple(notes)
+        label,
+        rates.until(last),
+        rate,
+        loss,
+        is_validation,
+        training if is_validation else None,
+        validation,
+        tuple(notes),
     )
 
 

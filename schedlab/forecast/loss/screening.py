@@ -61,7 +61,9 @@ def screen(run: LossRun) -> Screened:
         cautions.append(_explain_rise(run, trend, best, rise))
         kept = max(int(np.searchsorted(steps, trend.steps[best], side="right")), 0)
         if kept < LEAST_ROWS:
-            raise InputError(run.label, cautions[0].text, "Too little is left to fit. Give a run that does not overfit.")
+            raise InputError(
+                run.label, cautions[0].text, "Too little is left to fit. Give a run that does not overfit."
+            )
         steps, losses = steps[:kept], losses[:kept]
         notes.append(f"Only the steps up to {steps[-1]:,.0f} are fitted.")
     else:
@@ -156,7 +158,9 @@ def _explain_rise(run: LossRun, trend: Series, best: int, rise: float) -> Cautio
         cause = f"The run overfits: its validation loss {course}, while its training loss falls."
     else:
         cause = f"The run overfits or diverges: its loss {course}."
-    return Caution("overfitting", f"{cause} The law knows only losses that fall, so the forecast is too low after that.")
+    return Caution(
+        "overfitting", f"{cause} The law knows only losses that fall, so the forecast is too low after that."
+    )
 
 
 def _parting_losses(run: LossRun) -> list[Caution]:

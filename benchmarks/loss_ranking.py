@@ -1,0 +1,89 @@
+"""The forecast of the loss on a small real transformer, whose runs `benchmarks.loss_training` made.
+
+python -m benchmarks.loss_ranking
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from schedlab import InputError, Schedule
+from schedlab.forecast.loss import LossModel, fit_loss, forecast_loss
+from schedlab.logs import LogOptions, read_trace
+
+RUNS = Path(__file__).with_name("loss_runs")
+
+
+class Score(NamedTuple):
+    spearman: float
+    """Between the forecast and the real final losses."""
+    final_error: float
+    error: float
+    covered: float
+    width: float
+
+
+def schedule_names() -> list[str]:
+    return sorted(path.stem for path in RUNS.glob("*.csv") if path.stem.isidentifier() and path.stem not in ASIDE)
+
+
+ASIDE = ("overfit", "suggested")
+
+
+def table(name: str) -> np.ndarray:
+    return np.genfromtxt(RUNS / f"{name}.csv", delimiter=",", names=True)
+
+
+def schedule_of(name: str) -> Schedule:
+    rows = table(name)
+    points = [(0, 0), *zip(rows["step"].astype(int).tolist(), rows["lr"].tolist(), strict=True)]
+    return Schedule(base=1, length=points[-1][0], stack={"piecewise": {"points": points}})
+
+
+def fitted(*names: str, loss: str | None = None) -> LossModel:
+    return fit_loss(read_trace([RUNS / f"{name}.csv" for name in names], LogOptions(wanted="loss", loss=loss)))
+
+
+def score(*names: str, loss: str | None = None) -> Score:
+    """Fitted on these runs, and judged on the validation loss of the others after the warm-up."""
+    model, finals, figures = fitted(*names, loss=loss), [], []
+    for other in schedule_names():
+        if other not in names:
+            rows = table(other)
+            rows = rows[np.isfinite(rows["val_loss"]) & (rows["step"] >= model.runs[0].rates.warmup)]
+            found, real = forecast_loss(model, schedule_of(other), rows["step"]), rows["val_loss"]
+            finals.append((found.final.loss, real[-1]))
+            inside = (found.low <= real) & (real <= found.high)
+            figures.append((np.abs(found.loss - real).mean(), inside.mean(), np.mean(found.high - found.low)))
+    forecast, real = np.transpose(finals)
+    return Score(spearmanr(forecast, real).statistic, np.abs(forecast - real).mean(), *np.mean(figures, axis=0))
+
+
+def final_losses(name: str) -> list[float]:
+    """Of each seed."""
+    return [float(table(path.stem)["val_loss"][-1]) for path in sorted(RUNS.glob(f"{name}.*")) if path.suffix == ".csv"]
+
+
+def main() -> None:
+    print(
+        "| Fitted on | Spearman | Final error | Mean error | In the 90% band | Its mean width |\n" + "| --- " * 6 + "|"
+    )
+    for names in [*((name,) for name in schedule_names()), ("cosine", "constant", "step_50_75")]:
+        found = score(*names)
+        print(
+            f"| {', '.join(names)} | {found.spearman:.2f} | {found.final_error:.3f} | {found.error:.3f} | "
+            f"{found.covered:.0%} | {found.width:.3f} |"
+        )
+    print(f"\nFrom cosine's training loss alone, Spearman is {score('cosine', loss='train_loss').spearman:.2f}.")
+    for name in ("cosine", "suggested"):
+        print(f"Final losses of {name}: {final_losses(name)}")
+    try:
+        print("The run that overfits:", *fitted("overfit").cautions)
+    except InputError as refusal:
+        print("The run that overfits is refused:", refusal)
+
+
+if __name__ == "__main__":
+    main()
