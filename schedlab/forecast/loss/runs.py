@@ -55,6 +55,8 @@ def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], l
             trace.require(name)
         except Ambiguous as error:
             mend = f"Choose the column with {flag} NAME, or give the file that has it as another --trace."
+            if name == "learning_rate":
+                mend += " If it was never logged, `schedlab curve SCRIPT > rate.csv` writes such a file."
             raise InputError(error.where, error.what, mend) from None
     by_run: dict[str, _Named] = defaultdict(dict)
     for series in trace.logged:

@@ -27,6 +27,10 @@ _REWARMED = 0.05
 """A rate that has risen by this share of the peak explains a rise of the loss."""
 _STALLED = 0.15
 """A validation loss that falls by less than this share of the training loss's fall has stalled."""
+_STAIR = 4
+"""A drop of this many times the change around it is a stair."""
+_STEADY = 0.7
+"""A rate that stays above this share of its highest explains no stair."""
 _MAD_TO_DEVIATION = 1.4826
 _TREND_POINTS = 200
 
@@ -74,7 +78,8 @@ def screen(run: LossRun) -> Screened:
         notes.append(f"Left out as spikes of the loss: {count}, from step {steps[spikes][0]:,.0f} on.")
         steps, losses = steps[~spikes], losses[~spikes]
     points = _averaged(run, steps, losses)
-    _refuse_flat(run, points)
+    _refuse_flat(run, points, cautions)
+    cautions += _stairs(points)
     if len(steps) < _FEW_ROWS or steps[-1] < min(_FEW_STEPS, 2 * len(steps)) or steps[-1] < 2 * steps[0]:
         text = (
             f"The log is short: {len(steps):,} losses, from step {steps[0]:,.0f} to {steps[-1]:,.0f}. "
@@ -168,18 +173,37 @@ def _parting_losses(run: LossRun) -> list[Caution]:
     training = run.training if run.is_validation else run.loss
     if training is None or run.validation is None or len(run.validation.steps) < 3:
         return []
-    held_out, trained = _trend(run.validation), _trend(training, 20)
-    middle, end = held_out.steps[(len(held_out.steps) - 1) // 2], held_out.steps[-1]
-    falls = [-float(np.diff(np.interp([middle, end], *series))[0]) for series in (held_out, trained)]
+    held_out, trained = _trend(run.validation), _trend(training, _FEW_ROWS)
     allowed = 3 * _scatter(held_out.values) if len(held_out.steps) >= _FEW_ROWS else 0
-    if falls[1] < 4 * _scatter(trained.values) or falls[0] + allowed >= _STALLED * falls[1]:
-        return []
-    text = (
-        f"The run overfits: from step {middle:,.0f} on, its training loss falls by {show(falls[1], 2)}, and its "
-        f"validation loss {'falls by only' if falls[0] > 0 else 'rises by'} {show(abs(falls[0]), 2)}. "
-        "The law knows nothing of that, so a lower forecast may not mean a better model."
-    )
-    return [Caution("overfitting", text)]
+    middle = (len(held_out.steps) - 1) // 2
+    for row in (min(int(held_out.values.argmin()), middle), middle):
+        ends = held_out.steps[[row, -1]]
+        fall, trained_fall = (-float(np.diff(np.interp(ends, *series))[0]) for series in (held_out, trained))
+        if trained_fall > 4 * _scatter(trained.values) and fall + allowed < _STALLED * trained_fall:
+            text = (
+                f"The run overfits: from step {ends[0]:,.0f} on, its training loss falls by {show(trained_fall, 2)}, "
+                f"and its validation loss {'falls by only' if fall > 0 else 'rises by'} {show(abs(fall), 2)}. "
+                "The law knows nothing of that, so a lower forecast may not mean a better model."
+            )
+            return [Caution("overfitting", text)]
+    return []
+
+
+def _stairs(points: Points) -> list[Caution]:
+    """A training loss drops at once where an epoch begins, and the model meets data that it knows."""
+    falls = points.losses[:-2] - points.losses[2:]
+    for row in np.argsort(-falls)[:3].tolist():
+        before, after = points.losses[max(row - 3, 0) : row + 1], points.losses[row + 2 : row + 6]
+        rates = points.rates.at(points.steps[max(row - 3, 0) : row + 3])
+        is_sudden = min(len(before), len(after)) == 4 and falls[row] > _STAIR * max(np.ptp(before), np.ptp(after))
+        if is_sudden and falls[row] > _STALLED * np.ptp(points.losses) and rates.min() > _STEADY * rates.max():
+            text = (
+                f"The loss drops by {show(falls[row], 2)} near step {points.steps[row + 1]:,.0f}, with no drop of the "
+                "rate. That is a sign of repeated data and of overfitting, and the law mistakes it for the schedule's "
+                "work. Forecast a validation loss, if the run has one."
+            )
+            return [Caution("overfitting", text)]
+    return []
 
 
 def _spikes(run: LossRun, steps: Floats, losses: Floats) -> np.ndarray:
@@ -215,9 +239,11 @@ def _averaged(run: LossRun, steps: Floats, losses: Floats) -> Points:
     return Points(run.rates, mean_steps, means, errors)
 
 
-def _refuse_flat(run: LossRun, points: Points) -> None:
+def _refuse_flat(run: LossRun, points: Points, cautions: list[Caution]) -> None:
     third = max(len(points.steps) // 3, 2)
     fall = points.losses[:third].mean() - points.losses[third:].mean()
     if fall <= 2 * np.sqrt(np.mean(points.errors**2) * 1.5 / third):
         what = f"Its loss does not fall beyond its noise after step {points.steps[0]:,.0f}, so there is nothing to fit."
+        if cautions:
+            raise InputError(run.label, f"{what} {cautions[0]}", "Give a run that does not overfit.")
         raise InputError(run.label, what, "Let the run go on for longer, or choose another column with --loss NAME.")
