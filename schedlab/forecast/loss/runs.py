@@ -19,6 +19,7 @@ _LONGEST_WARMUP = 0.4
 """A log that begins later than this share of its last step was resumed, and did not begin at the warm-up's end."""
 _USUAL_WARMUP = 0.05
 _REINFORCEMENT = re.compile(r"\b(policy|actor|critic|pg|td|value|vf)( \w+)? loss\b|\bloss (policy|actor|critic)\b")
+_HELD_OUT = re.compile(r"(?<![a-z])(val|valid|validation|eval|test)$", re.IGNORECASE)
 
 _Named = dict[str, Series]
 
@@ -63,7 +64,7 @@ def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], l
         if series.name in ("learning_rate", "loss", VALIDATION_LOSS):
             label = " ".join(filter(None, (series.run, series.behavior))) or trace.name
             by_run[label][series.name] = series.points
-    notes = _join_parts(by_run)
+    notes = _join_splits(by_run) + _join_files(by_run)
     runs = []
     for label, named in by_run.items():
         if "learning_rate" in named and len(named) > 1:
@@ -87,23 +88,37 @@ def _refuse_reinforcement(trace: Trace) -> None:
         raise InputError(trace.name, what, "Give a supervised run. For rewards and lessons, use `schedlab simulate`.")
 
 
-def _join_parts(by_run: dict[str, _Named]) -> list[str]:
+def _join_splits(by_run: dict[str, _Named]) -> list[str]:
+    """Keras logs the validation in a folder of its own, and a table may have a column that says `train` or `val`."""
+    notes = []
+    for label in [label for label, named in by_run.items() if "loss" in named and VALIDATION_LOSS not in named]:
+        if held_out := _HELD_OUT.search(label):
+            start, loss = label[: held_out.start()], by_run[label].pop("loss")
+            trained = [
+                other for other in by_run if other.lower() in (f"{start}train".lower(), f"{start}training".lower())
+            ]
+            if trained and VALIDATION_LOSS not in by_run[trained[0]]:
+                by_run[trained[0]] = by_run.pop(label) | by_run[trained[0]] | {VALIDATION_LOSS: loss}
+                notes.append(f"The loss of {quoted(label)} is taken as the validation loss of {quoted(trained[0])}.")
+            else:
+                by_run[label][VALIDATION_LOSS] = loss
+    return notes
+
+
+def _join_files(by_run: dict[str, _Named]) -> list[str]:
     """A chart's export holds one quantity, so a run may come as several files. They are joined where that is clear."""
-    parts = [label for label, named in by_run.items() if "learning_rate" not in named or len(named) == 1]
-    rates = [label for label in parts if "learning_rate" in by_run[label]]
+    rates = [label for label, named in by_run.items() if list(named) == ["learning_rate"]]
     notes = []
     for rate in rates:
-        own = [label for label in parts if label not in rates and label in by_run]
+        parts = [label for label, named in by_run.items() if "learning_rate" not in named]
         if len(rates) > 1:  # Weights & Biases names the run after the file's name.
-            own = [label for label in own if label.split()[-1] == rate.split()[-1]]
-        kinds = [VALIDATION_LOSS if VALIDATION_LOSS in by_run[label] else "loss" for label in own]
-        if not own or len(set(kinds)) < len(kinds):
-            continue
-        for label, kind in zip(own, kinds, strict=True):
-            by_run[rate] = (
-                by_run.pop(label) | by_run[rate] if kind == VALIDATION_LOSS else by_run[rate] | by_run.pop(label)
-            )
-        notes.append(f"The rate in {rate} and the loss in {' and '.join(own)} are taken to be one run's.")
+            parts = [label for label in parts if label.split()[-1] == rate.split()[-1]]
+        kinds = [VALIDATION_LOSS if VALIDATION_LOSS in by_run[label] else "loss" for label in parts]
+        if parts and len(set(kinds)) == len(kinds):
+            # A file's only loss is there under both names, so a training loss comes last and replaces it.
+            for label in sorted(parts, key=lambda label: VALIDATION_LOSS not in by_run[label]):
+                by_run[rate] |= by_run.pop(label)
+            notes.append(f"The rate in {rate} and the loss in {' and '.join(parts)} are taken to be one run's.")
     return notes
 
 

@@ -25,6 +25,8 @@ _RISE = 0.04
 """A rise of the loss matters from this share of its fall after the warm-up."""
 _REWARMED = 0.05
 """A rate that has risen by this share of the peak explains a rise of the loss."""
+_SETTLING = 0.05
+"""Of the run."""
 _STALLED = 0.15
 """A validation loss that falls by less than this share of the training loss's fall has stalled."""
 _STAIR = 4
@@ -116,6 +118,12 @@ def _smoothed(values: Floats) -> Floats:
     return median_filter(values, size=2 * int(np.clip(len(values) // 20, 1, 5)) + 1, mode="nearest")
 
 
+def _settled_rates(run: LossRun, steps: Floats) -> Floats:
+    """After a restart of the rate, the loss is for a while still that of the lower rate."""
+    before = np.maximum(steps - _SETTLING * run.length, run.rates.warmup)
+    return np.minimum(run.rates.at(steps), run.rates.at(before))
+
+
 def _refuse_lost_loss(run: LossRun) -> None:
     """A loss that has become NaN is missing from the rows, or is logged as 0."""
     steps, losses = run.training or run.loss
@@ -138,7 +146,7 @@ def _lasting_rise(run: LossRun, trend: Series) -> tuple[int, float]:
     tail = max(len(smooth) // 20, 3)
     end = float(np.median(trend.values[-tail:]))
     rates = run.rates.at(trend.steps)
-    comparable = rates >= rates[-tail:].max() - _REWARMED * run.rates.peak
+    comparable = _settled_rates(run, trend.steps) >= rates[-tail:].max() - _REWARMED * run.rates.peak
     best = int(np.argmin(np.where(comparable, smooth, np.inf)))
     rise = end - float(smooth[best])
     matters = rise > max(3 * _scatter(trend.values), _RISE * (smooth[0] - smooth[best]))
@@ -211,7 +219,9 @@ def _spikes(run: LossRun, steps: Floats, losses: Floats) -> np.ndarray:
     trend = _trend(Series(steps, losses))
     smooth = _smoothed(trend.values)
     rates = run.rates.at(trend.steps)
-    earlier = np.tri(len(rates), dtype=bool) & (rates >= rates[:, None] - _REWARMED * run.rates.peak)
+    earlier = np.tri(len(rates), dtype=bool) & (
+        _settled_rates(run, trend.steps) >= rates[:, None] - _REWARMED * run.rates.peak
+    )
     floor = np.where(earlier, smooth, np.inf).min(axis=1)
     before = np.maximum(np.searchsorted(trend.steps, steps) - 1, 0)
     after = np.minimum(before + 1, len(floor) - 1)
