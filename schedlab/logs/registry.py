@@ -120,7 +120,7 @@ def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progres
         others = ("learning_rate", "loss") if options.wanted == "reward" else ()
         raise traces[0].missing(options.wanted, *others)
     if len(files) == 1:
-        raise _unknown(files[0])
+        raise _unknown(files[0], options.wanted)
     raise InputError(name, "It holds no log.", "Choose a run's folder, such as results/<run-id>, or one log file.")
 
 
@@ -149,16 +149,17 @@ def _read_format(
     return builder.build(name, reader.name)
 
 
-def _unknown(file: LogFile) -> InputError:
-    text = file.start.text.strip()
+def _unknown(file: LogFile, wanted: str) -> InputError:
+    text, lacking = file.start.text.strip(), SERIES[wanted].removeprefix("a ")
     if not file.head.strip():
-        return InputError(file.name, "It is empty, so it holds no rewards.", "Let the run finish some episodes first.")
+        mend = "Let the run finish some episodes first." if wanted == "reward" else "Let the run log some steps first."
+        return InputError(file.name, f"It is empty, so it holds no {lacking}.", mend)
     if is_json(text):
         return not_a_log(file.name)
     if not text:
         what = "It is not a log: it is neither text nor an event file."
     else:
-        what = f"It holds no table of numbers, so no rewards. It begins {quoted(text.splitlines()[0])}."
+        what = f"It holds no table of numbers, so no {lacking}. It begins {quoted(text.splitlines()[0])}."
     mend = (
         "Give a results folder, an event file, or a table with a 'reward', 'lr' or 'loss' column. "
         "Of console logs, only ML-Agents' is read."
