@@ -14,6 +14,7 @@ from schedlab.forecast.loss import LossModel, fit_loss, forecast_loss
 from schedlab.logs import LogOptions, read_trace
 
 RUNS = Path(__file__).with_name("loss_runs")
+ASIDE = ("overfit", "suggested")
 
 
 class Score(NamedTuple):
@@ -27,9 +28,6 @@ class Score(NamedTuple):
 
 def schedule_names() -> list[str]:
     return sorted(path.stem for path in RUNS.glob("*.csv") if path.stem.isidentifier() and path.stem not in ASIDE)
-
-
-ASIDE = ("overfit", "suggested")
 
 
 def table(name: str) -> np.ndarray:

@@ -14,10 +14,11 @@ _PROGRESS_WIDTH = 0.7
 """In the logarithm of the area."""
 _ANNEALING_WIDTHS = (1.5, 0.4)
 """In the logarithm of the area, and in the depth."""
-_ANNEALING_SIZE = 2.0
+_ANNEALING_SIZE = 3.5
+"""Of the misfit, after a whole decay. The law is less sure of what a decay gains than of its power law."""
 _OWN_WIDTH = 0.5
 OWN_SIZE = 0.5
-TRANSFER = 0.12
+TRANSFER = 0.1
 """The error on a schedule that is a whole peak away from every logged one, in units of the law's slope and gain."""
 _LONGER = 0.5
 """The distance that a run e times as long adds."""

@@ -122,7 +122,8 @@ class LossModel:
         first = min(self.screened, key=lambda each: each.points.rates.area_at(each.points.steps[:1])[0])
         if len(first.early.steps):
             areas = first.points.rates.area_at(first.early.steps) / np.prod(posterior.units)
-            above = np.maximum(first.early.values - first.points.losses[0], 0)
+            start = posterior.losses(history(first.points.rates, first.points.steps[:1], posterior.units))
+            above = first.early.values - np.median(start)
             return np.append(areas, posterior.first_area), np.append(above, 0)
         areas = posterior.first_area * np.geomspace(_EARLIEST, 1, 20)
         curves = power_law(areas, posterior.shape.alpha)

@@ -24,9 +24,9 @@ GAMMA_ODDS = LogNormal(1.4, 0.7)
 """γ / (1 − γ), which keeps γ between 0 and 1."""
 DELAY = LogNormal(0.002, 1.4)
 """How long a drop near the peak takes to show, as a share of the run."""
-GAIN = LogNormal(1.2, 0.7)
+GAIN = LogNormal(1.1, 0.55)
 """What a whole decay takes off the loss, in units of `slope`: what e times the steps take off near the run's end."""
-SHIFTED_AREA = LogNormal(1.0, 0.35)
+SHIFTED_AREA = LogNormal(1.0, 0.6)
 """The first fitted area with its shift, as a share of that area."""
 MISFIT = LogNormal(0.03, 0.7)
 """The size of the law's own error on a logged run, in units of `slope`."""
@@ -34,7 +34,7 @@ NOISE = LogNormal(1.0, 0.4)
 """The log's scatter, as a share of the first estimate of it."""
 FADE_DEVIATION = 0.15
 """The paper's gain is the same all through a run, which is a fade of 0."""
-CREDIT = LogNormal(0.3, 0.8)
+CREDIT = LogNormal(0.5, 0.8)
 """The paper's is 0."""
 COUNT = 10
 
