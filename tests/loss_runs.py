@@ -39,7 +39,7 @@ def papers_losses(planned, steps=STEPS):
     return np.array([2.5 + 0.5 * rates[: t + 1].sum() ** -0.45 - 150 * papers_drop(rates, t) for t in steps])
 
 
-def noise(size, count=len(STEPS), seed=0):
+def noise(size, count=STEPS.size, seed=0):
     return np.random.default_rng(seed).normal(0, size, count)
 
 

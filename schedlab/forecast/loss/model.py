@@ -1,13 +1,14 @@
 """The law fitted to a log, and tested on the log's own last part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
 from schedlab.core.arrays import Floats
-from schedlab.core.errors import InputError
+from schedlab.core.errors import InputError, quoted
 from schedlab.core.numerals import percent, show
 from schedlab.forecast.loss import misfit
 from schedlab.forecast.loss.cautions import Caution
@@ -57,10 +58,10 @@ class LossModel:
 
     name: str
     clock: Clock
-    runs: tuple[LossRun, ...]
-    screened: tuple[Screened, ...]
+    runs: tuple[LossRun, ...] = field(repr=False)
+    screened: tuple[Screened, ...] = field(repr=False)
     """For each run, the part that was fitted."""
-    posterior: Posterior
+    posterior: Posterior = field(repr=False)
     backtest: Backtest | None = None
     notes: tuple[str, ...] = ()
     """What was assumed or left out, beyond the trace's own notes."""
@@ -135,6 +136,8 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
 
     `warmup` is the length of the warm-up, for a log that begins after it.
     """
+    if warmup is not None and not (isinstance(warmup, Integral) and warmup >= 0):
+        raise InputError("warmup", f"{quoted(warmup)} is not a count of steps.", "Give a whole number, 0 or more.")
     found, notes = loss_runs(trace, warmup)
     if len(found) > MOST_RUNS:
         what = f"It holds {len(found)} runs, and the limit of a fit is {MOST_RUNS}."
@@ -142,6 +145,8 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
     if len({run.is_validation for run in found if run.training or run.validation}) > 1:
         what = "Some of its runs give a validation loss, and others only a training loss."
         raise InputError(trace.name, what, "Choose one that all have, with --loss NAME.")
+    if len({run.is_validation for run in found}) > 1:
+        notes.append("Only some runs name their loss as the validation's. The others' is taken to be the same loss.")
     runs, screened, cautions, refusals = [], [], [], []
     for run in found:
         try:

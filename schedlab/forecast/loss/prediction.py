@@ -1,6 +1,6 @@
 """The loss under a schedule, with its band."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
@@ -37,12 +37,12 @@ class Estimate(NamedTuple):
 class LossForecast:
     """`steps` are on the schedule's clock. `loss` is the median at each, and `low` to `high` its 90% band."""
 
-    model: LossModel
-    schedule: Schedule
-    steps: Floats
-    loss: Floats
-    low: Floats
-    high: Floats
+    model: LossModel = field(repr=False)
+    schedule: Schedule = field(repr=False)
+    steps: Floats = field(repr=False)
+    loss: Floats = field(repr=False)
+    low: Floats = field(repr=False)
+    high: Floats = field(repr=False)
     final: Estimate
     """At the schedule's last step, whichever steps were asked for."""
     cautions: tuple[Caution, ...]
@@ -50,10 +50,10 @@ class LossForecast:
     notes: tuple[str, ...]
     stride: float
     """The log's steps in one of the schedule's."""
-    rates: Rates
+    rates: Rates = field(repr=False)
     """On the log's clock."""
     from_now: bool
-    final_draws: Floats
+    final_draws: Floats = field(repr=False)
 
 
 def forecast_loss(

@@ -17,7 +17,7 @@ class LogNormal(NamedTuple):
         return self.median * np.exp(self.deviation * scores)
 
 
-# The medians of α, β and γ are near the paper's fits. The deviations are wide, since other models differ.
+# The medians of α, β, γ and the gain are near the paper's fits. The deviations are wide, since other models differ.
 ALPHA = LogNormal(0.45, 0.6)
 BETA = LogNormal(0.6, 0.5)
 GAMMA_ODDS = LogNormal(1.4, 0.7)

@@ -116,8 +116,10 @@ def _join_files(by_run: dict[str, _Named]) -> list[str]:
         kinds = [VALIDATION_LOSS if VALIDATION_LOSS in by_run[label] else "loss" for label in parts]
         if parts and len(set(kinds)) == len(kinds):
             # A file's only loss is there under both names, so a training loss comes last and replaces it.
+            joined = by_run.pop(rate)
             for label in sorted(parts, key=lambda label: VALIDATION_LOSS not in by_run[label]):
-                by_run[rate] |= by_run.pop(label)
+                joined |= by_run.pop(label)
+            by_run[parts[0]] = joined
             notes.append(f"The rate in {rate} and the loss in {' and '.join(parts)} are taken to be one run's.")
     return notes
 

@@ -55,17 +55,21 @@ def screen(run: LossRun) -> Screened:
     start = max(run.rates.warmup, _SKIPPED * steps[-1])
     used = (steps >= start) & (run.rates.area_at(steps) > 0)
     early = _trend(Series(steps[~used], losses[~used]), 20)
-    used &= ~after_jumps(run.logged_rate, steps)
-    steps, losses = steps[used], losses[used]
+    notes, cautions = [], []
+    if (unsure := used & after_jumps(run.logged_rate, steps)).any():
+        notes.append(
+            "Where the rate jumps between two rows, the jump is put at a round step between them. Left out as too "
+            f"near one: {_rows(steps[unsure])}."
+        )
+    steps, losses = steps[used & ~unsure], losses[used & ~unsure]
     if len(steps) < LEAST_ROWS:
         what = f"The log is too short: it has {len(steps)} losses after the warm-up, and a fit needs {LEAST_ROWS}."
         raise InputError(run.label, what, "Let the run go on, or log the loss more often.")
-    notes, cautions = [], []
     trend = _trend(Series(steps, losses))
     best, rise = _lasting_rise(run, trend)
     if rise:
         cautions.append(_explain_rise(run, trend, best, rise))
-        kept = max(int(np.searchsorted(steps, trend.steps[best], side="right")), 0)
+        kept = int(np.searchsorted(steps, trend.steps[best], side="right"))
         if kept < LEAST_ROWS:
             raise InputError(
                 run.label, cautions[0].text, "Too little is left to fit. Give a run that does not overfit."
@@ -76,8 +80,7 @@ def screen(run: LossRun) -> Screened:
         cautions += _parting_losses(run)
     spikes = _spikes(run, steps, losses)
     if spikes.any():
-        count = f"{spikes.sum():,} rows" if spikes.sum() > 1 else "1 row"
-        notes.append(f"Left out as spikes of the loss: {count}, from step {steps[spikes][0]:,.0f} on.")
+        notes.append(f"Left out as spikes of the loss: {_rows(steps[spikes])}.")
         steps, losses = steps[~spikes], losses[~spikes]
     points = _averaged(run, steps, losses)
     _refuse_flat(run, points, cautions)
@@ -89,6 +92,12 @@ def screen(run: LossRun) -> Screened:
         )
         cautions.append(Caution("short-log", text))
     return Screened(points, early, rise, tuple(notes), tuple(cautions))
+
+
+def _rows(steps: Floats) -> str:
+    return (
+        f"{len(steps):,} rows, from step {steps[0]:,.0f} on" if len(steps) > 1 else f"the row of step {steps[0]:,.0f}"
+    )
 
 
 def _scatter(values: Floats) -> float:

@@ -31,11 +31,11 @@ def test_spikes_in_a_noisy_loss_are_left_out_and_told():
 @pytest.mark.parametrize("planned", [COSINE, CONSTANT, RESTARTS, RESTARTS.replace(length=2900)])
 @pytest.mark.parametrize("size", [0, 0.003, 0.05])
 def test_neither_noise_nor_a_restart_of_the_rate_raises_an_alarm(planned, size):
-    steps = STEPS[STEPS <= planned.length]
+    steps = STEPS[planned.length >= STEPS]
     for seed in range(5):
         losses = papers_losses(planned, steps) + noise(size, len(steps), seed)
         found = screened(planned, losses + noise(0.05, len(steps), seed + 9), steps, validation_loss=losses)
-        assert (found.notes, found.cautions) == ((), ())
+        assert found.cautions == () and "spike" not in " ".join(found.notes)
 
 
 def test_a_validation_loss_that_turns_up_is_overfitting():
