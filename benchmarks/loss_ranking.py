@@ -3,6 +3,7 @@
 python -m benchmarks.loss_ranking
 """
 
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from schedlab import InputError, Schedule
-from schedlab.forecast.loss import LossModel, fit_loss, forecast_loss
+from schedlab.forecast.loss import LossModel, chance_below, fit_loss, forecast_loss
+from schedlab.forecast.loss.ranking import SEPARATED
 from schedlab.logs import LogOptions, read_trace
 
 RUNS = Path(__file__).with_name("loss_runs")
@@ -64,6 +66,18 @@ def final_losses(name: str) -> list[float]:
     return [float(table(path.stem)["val_loss"][-1]) for path in sorted(RUNS.glob(f"{name}.*")) if path.suffix == ".csv"]
 
 
+def separated_pairs() -> list[bool]:
+    """For each pair of other schedules that a fit on one run tells apart, whether it has their order right."""
+    real, right = {name: table(name)["val_loss"][-1] for name in schedule_names()}, []
+    for name in real:
+        model = fitted(name)
+        forecasts = {other: forecast_loss(model, schedule_of(other)) for other in real if other != name}
+        for one, other in permutations(forecasts, 2):
+            if chance_below(forecasts[one], forecasts[other]) >= SEPARATED:
+                right.append(real[one] < real[other])
+    return right
+
+
 def main() -> None:
     print(
         "| Fitted on | Spearman | Final error | Mean error | In the 90% band | Its mean width |\n" + "| --- " * 6 + "|"
@@ -75,6 +89,8 @@ def main() -> None:
             f"{found.covered:.0%} | {found.width:.3f} |"
         )
     print(f"\nFrom cosine's training loss alone, Spearman is {score('cosine', loss='train_loss').spearman:.2f}.")
+    right = separated_pairs()
+    print(f"Of {len(right)} pairs that are told apart, {np.mean(right):.1%} are in the right order.")
     for name in ("cosine", "suggested"):
         print(f"Final losses of {name}: {final_losses(name)}")
     try:

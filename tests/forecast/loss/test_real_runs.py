@@ -1,6 +1,7 @@
 """The forecast on a small transformer that `benchmarks.loss_training` really trained."""
 
 import numpy as np
+import pytest
 
 import schedlab
 from benchmarks.loss_ranking import RUNS, final_losses, fitted, schedule_names, score
@@ -17,7 +18,8 @@ def test_a_noisy_training_loss_ranks_them_too():
 
 
 def test_only_the_run_that_overfits_is_said_to():
-    assert "overfitting" in codes(fitted("overfit"))
+    with pytest.raises(schedlab.InputError, match="overfits: its validation loss rises"):
+        fitted("overfit")
     assert codes(fitted("restarts", "constant", "step_50_75", "wsd_linear_5", "exponential")) == []
 
 
