@@ -1,9 +1,13 @@
 import re
+import shlex
+import shutil
+import sys
 
 import pytest
 
 import schedlab
 from schedlab.checks import reference as rules
+from schedlab.cli import main
 from schedlab.core.bundle import ROOT
 from schedlab.schedules.reference import reference
 
@@ -27,3 +31,29 @@ def test_links_lead_somewhere(page):
 def test_the_manuals_design_is_sound():
     text = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/schedules.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     assert schedlab.check(schedlab.loads(text)) == []
+
+
+def first_example(page):
+    """The lines of the first block with a command. Where commands begin with $, the other lines are their output."""
+    blocks = re.findall(r"^```\w*\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return next(
+        (block.splitlines() for block in blocks if re.search(r"^(\$ )?schedlab (?!app)", block, re.MULTILINE)), []
+    )
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if first_example(page)], ids=lambda page: page.name)
+def test_a_pages_first_example_runs_and_prints_what_it_shows(page, tmp_path, monkeypatch, capfd):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    lines, printed = first_example(page), ""
+    shown = [line for line in lines if lines[0].startswith("$") and not line.startswith("$")]
+    for words in (shlex.split(line.removeprefix("$ "), comments=True) for line in lines if line not in shown):
+        if words[:1] == ["cd"]:
+            monkeypatch.chdir(words[1])
+        elif words[:1] == ["schedlab"] and words[1] != "app":
+            monkeypatch.setattr(sys, "argv", words)
+            with pytest.raises(SystemExit) as stop:
+                main()
+            printed += "".join(capfd.readouterr())
+            assert bool(stop.value.code) == any(line.startswith("error:") for line in shown), printed
+    assert [line for line in shown if line.partition("…")[0].strip() not in printed] == []

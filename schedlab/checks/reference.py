@@ -9,8 +9,14 @@ from schedlab.design.findings import Rule
 
 _HEAD = """# Rule reference
 
-Generated from the registry by `python -m schedlab.checks.reference docs/rules.md`. [Checks](checks.md) says how to \
-run them. The severity is the usual one."""
+Look up the code in a finding's brackets, such as `cosine-rebound` here:
+
+```
+schedlab check examples/scripts/train.py
+```
+
+[Checks](checks.md) says how to run and silence the rules. A finding can have another severity than its rule's usual \
+one, which is listed here."""
 
 
 def _table(title: str, rules: Iterable[Rule], frameworks: dict[Rule, list[str]] | None = None) -> str:

@@ -49,9 +49,13 @@ def import_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Im
 
 
 def import_file(path: files.StrPath, options: ReadOptions = _DEFAULTS) -> Imported:
-    """A file, or a project's folder or zip. A script follows its imports inside its own project."""
+    """A file, a project's folder or zip, or a run's folder. A script follows its imports inside its own project."""
     name = str(path)
     if os.path.isdir(path):
+        from schedlab.logs import RUN_CONFIG
+
+        if os.path.isfile(config := os.path.join(path, RUN_CONFIG)) and not entry_points(Folder(path)):
+            return import_source(file_source(config), options)
         return _import_entry(Folder(path), name, options)
     if name.lower().endswith(".zip"):
         return import_project([(name, files.read_bytes(path, limits.LOG_BYTES))], options)

@@ -15,7 +15,11 @@ from schedlab.schedules.units import (
 
 _HEAD = """# Stage reference
 
-Generated from the registry by `python -m schedlab.schedules.reference docs/stages.md`.
+Look up a stage's formula and fields. To see what the stages of a design do together:
+
+```
+schedlab explain examples/warmup_stable_decay.yaml
+```
 
 `t` is the stage's own step, `lr` the rate that it finds, and `f` a member's factor. Every stage also takes \
 `muted: true`. [Schedules](schedules.md) says how they combine. A `factor` multiplies the base, and a `rate` stands \

@@ -64,3 +64,9 @@ def test_a_folder_with_only_a_config_holds_no_log(run, tmp_path):
     (tmp_path / "run" / "configuration.yaml").write_text(config())
     code, _, err = run("status run")
     assert code == 2 and "It holds no log" in err
+
+
+def test_a_runs_folder_stands_for_its_config(run, tmp_path):
+    write_run(tmp_path / "run", climbing(), config())
+    assert run("curve run --at 50000")[1].splitlines()[1].startswith(b"50000,0.00015")
+    assert json.loads(run("simulate run --trace run --json")[1])["changes"][0]["step"] == 11_000
