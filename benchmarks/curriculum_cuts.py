@@ -37,7 +37,7 @@ class WholeRun:
     end: int
 
 
-def _until(events: bytes, step: float) -> bytes:
+def until(events: bytes, step: float) -> bytes:
     at = 0
     while at + _HEADER <= len(events):
         end = at + _HEADER + struct.unpack_from("<Q", events, at)[0]
@@ -54,7 +54,7 @@ def _rows(run: WholeRun, rng: np.random.Generator) -> Iterator[tuple[float, bool
         if not len(inside):
             continue
         cut = rng.choice(inside)
-        trace = read_uploads([(name, _until(data, cut)) for name, data in run.files])
+        trace = read_uploads([(name, until(data, cut)) for name, data in run.files])
         change = look_ahead(run.design, trace, run.end).change(run.parameter, lesson)
         if change.step is None or change.low is None or change.high is None:
             yield (run.end - by) / run.end, False, np.nan

@@ -18,6 +18,9 @@ def protect(out: StrPath | None, inputs: Iterable[Path | None]) -> None:
         return
     for path in inputs:
         if path is not None and any(same_file(out, file) for file in _files_read(path)):
+            if os.path.isdir(path):
+                what = f"The result would replace this file, which was read as a part of {path}."
+                raise InputError(str(out), what, "Choose another name.")
             raise _refusal(out)
 
 

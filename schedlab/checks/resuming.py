@@ -9,6 +9,7 @@ from schedlab.core.numerals import show
 from schedlab.design.findings import Fix, Severity
 from schedlab.design.model import Design
 from schedlab.forecast.leaps import describe_leap, leaps_of, without_leap
+from schedlab.forecast.resumed_lessons import displacements
 from schedlab.logs import Trace
 
 
@@ -18,6 +19,15 @@ class CheckedResume:
     trace: Trace
     is_asked: bool
     """The user said that the run goes on. Otherwise only a raised `max_steps` hints at it."""
+
+
+@rule("resume-lesson", "warning")
+def resume_lesson(subject: CheckedResume) -> Iterator[Problem]:
+    """A resume goes on in another lesson, after a rename or a change of the list. An error if its lesson is gone."""
+    for found in displacements(subject.design, subject.trace) if subject.is_asked else ():
+        yield Problem(
+            f"curriculum.parameters.{found.parameter}[0]", found.message, None, "error" if found.crashes else None
+        )
 
 
 @rule("resume-leap", "warning")

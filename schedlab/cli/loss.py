@@ -77,7 +77,9 @@ def loss(
     else:
         forecast = ranking.places[0].forecast
         sys.stdout.writelines(["step,loss,low,high\n", *(f"{row}\n" for row in _rows(forecast))])
-        tell([words.forecast_sentence(forecast), words.chance_sentence(ranking)])
+        tell([words.forecast_sentence(forecast)])
+        if not from_now:  # An unfinished run is no rival to its own end.
+            tell([words.chance_sentence(ranking)])
     tell([words.next_run_sentence(next_run(list(forecasts.values())))])
 
 

@@ -85,7 +85,8 @@ def behavior_remarks(facts: BehaviorFacts) -> list[str]:
 def _behavior(name: str, facts: BehaviorFacts) -> Iterator[Sentence]:
     speed = f", at {_speed(facts)} steps a second" if facts.speed else ""
     yield Sentence(f"{name}: step {_steps(facts)}{speed}.", 0)
-    yield Sentence(f"Reward {', '.join(filter(None, [_reward(facts), _rates(facts)]))}.", 1)
+    measure = f"Reward {_reward(facts)}" if facts.loss is None else f"Loss {show(facts.loss, 4)}"
+    yield Sentence(f"{', '.join(filter(None, [measure, _rates(facts)]))}.", 1)
     yield from (Sentence(remark, 1) for remark in behavior_remarks(facts))
 
 
@@ -154,6 +155,9 @@ def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus]) -> It
         if parameter.hold:
             watched = f"It watches {parameter.hold.behavior}. " if len(run.behaviors) > 1 else ""
             yield Sentence(("" if parameter.hold.by == "behavior" else watched) + describe_hold(parameter.hold), 1)
+            facts = run.behaviors.get(parameter.hold.behavior or "")
+            if parameter.next and facts and facts.stopped_at and (gate := parameter.hold.min_lesson_length):
+                yield Sentence(f"A resume empties the reward buffer, so the gate then needs all {gate:,} anew.", 1)
         if parameter.next:
             yield Sentence(_next(parameter.next), 1)
         if parameter.cannot_tell:
@@ -163,7 +167,8 @@ def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus]) -> It
 def behavior_rows(status: Status) -> Rows:
     return [
         ({"Run": run.name} if len(status.runs) > 1 else {})
-        | {"Behavior": name, "Step": _steps(facts), "Steps a second": _speed(facts), "Reward": _reward(facts)}
+        | {"Behavior": name, "Step": _steps(facts), "Steps a second": _speed(facts)}
+        | ({"Reward": _reward(facts)} if facts.loss is None else {"Loss": show(facts.loss, 4)})
         | ({"Rates": _rates(facts)} if facts.rates else {})
         | ({"Resumes": str(len(facts.resumes))} if facts.resumes else {})
         for run in status.runs

@@ -43,6 +43,8 @@ class BehaviorFacts:
     """The last summary's mean, or that of the last 100 episodes."""
     reward_step: int | None
     group_reward: float | None
+    loss: float | None
+    """The last one, in a log that has no rewards at all."""
     rates: Mapping[str, float]
     """The last logged value of each annealed setting."""
     resumes: tuple[Resume, ...]
@@ -113,6 +115,7 @@ def behavior_facts(trace: Trace, behavior: str | None, max_steps: int | None = N
         reward=_recent_reward(track) if track else None,
         reward_step=int(track.steps[-1]) if track else None,
         group_reward=float(own["group_reward"].values[-1]) if "group_reward" in own else None,
+        loss=float(own["loss"].values[-1]) if "loss" in own and not trace.tracks else None,
         rates={name.removeprefix(ANNEALED): float(points.values[-1]) for name, points in rates.items()},
         resumes=resumes_of(sessions),
         stopped_at=stop.step if stop else None,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter1d
 
 from schedlab.core import limits
 from schedlab.core.arrays import Floats, Series
@@ -14,6 +15,8 @@ from schedlab.logs.trace import Track
 Ints = np.ndarray
 _WINDOWS = 120
 """Rows are merged down to about this many for fitting."""
+_BURSTS, _EVEN = 1.0, 0.1
+"""How much the logarithm of the episode length moves from row to row: in bursts, and once they are spread."""
 
 
 def check_episodes(count: float, where: str) -> None:
@@ -85,6 +88,15 @@ class Windows:
     after: Floats
     early: Floats
     """The share of the row's episodes that came before the change."""
+
+    def lengths(self) -> Floats:
+        """The steps for each episode. Agents that finish together log bursts, which are spread over the rows around."""
+        lengths, rows = self.widths / self.counts, 1
+        while rows < len(lengths) > 3 and np.mean(np.abs(np.diff(np.log(lengths)))) > (_BURSTS if rows == 1 else _EVEN):
+            rows = 2 * rows + 1
+            widths, counts = (uniform_filter1d(column, rows, mode="constant") for column in (self.widths, self.counts))
+            lengths = widths / counts
+        return lengths
 
 
 class Logged:

@@ -104,7 +104,7 @@ class FittedLearner:
         earlier, last, later = self.gap.likeliest().at(around, self.entered(windows.after[-1]))
         self._recent_pace = max(earlier - last, 0) / constants.RECENT
         self._excess_pace = max(last - later - constants.FASTEST_PACE * self._recent_pace, 0)
-        lengths = windows.widths / windows.counts
+        lengths = self.seen_lengths = np.concatenate([run.windows.lengths() for run in runs])
         moves = float(np.clip(2 * np.log(lengths).std(), 0.01, 0.7))
         prior = trend.Prior(
             moves, 0, constants.LENGTH_JUMP, constants.LENGTH_JUMP_SPREAD, constants.LENGTH_TILT, logged_share
@@ -129,7 +129,7 @@ class FittedLearner:
 
     def _clock(self, windows: Windows) -> Series:
         edges = np.append(0, windows.middles + windows.widths / 2)
-        return Series(edges, np.append(0, np.cumsum(np.diff(edges) * self.rate(windows.widths / windows.counts))))
+        return Series(edges, np.append(0, np.cumsum(np.diff(edges) * self.rate(windows.lengths()))))
 
     def _warped(self, practice: Floats) -> Floats:
         return np.log1p(self._slowing * practice / self._known) / np.log1p(self._slowing)
@@ -194,7 +194,7 @@ class Drawn:
     def _enter(self, levels: Floats, step: float) -> _Course:
         """What the rest of the run looks like in new lessons, for a learner that keeps the practice it has had."""
         fitted, entered = self.fitted, self.fitted.entered(levels)
-        seen = fitted.windows.widths / fitted.windows.counts
+        seen = fitted.seen_lengths
         logs = self.lengths.at(fitted.basis, entered) + self.length_luck
         lengths = np.exp(np.clip(logs, *np.log([seen.min() / 2, seen.max() * 2])))
         steps = np.append(0, np.cumsum(np.diff(self.practice) / fitted.rate(lengths[1:])))

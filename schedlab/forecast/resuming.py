@@ -6,6 +6,7 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.design.model import Design
 from schedlab.forecast.behavior_facts import behavior_facts, logged_name, saved_status
 from schedlab.forecast.leaps import describe_leap, leaps_of, without_leap
+from schedlab.forecast.resumed_lessons import displacements
 from schedlab.frameworks import Export, ExportOptions, export_design
 from schedlab.logs import Trace
 
@@ -20,10 +21,10 @@ def require_one_run(trace: Trace | None) -> Trace:
 
 
 def without_leaps(design: Design, trace: Trace) -> tuple[Design, list[str]]:
-    """With a sentence for each base that was changed."""
+    """With a sentence for each base that was changed. Where `max_steps` stays, a new value is meant, and is kept."""
     changed = []
     for leap in leaps_of(design, trace):
-        if leap.base is not None:
+        if leap.base is not None and leap.max_steps:
             changed.append(f"The base of {quoted(leap.schedule)} is now {leap.base:g}, so that it does not leap.")
             design = without_leap(design, leap)
     return design, changed
@@ -33,8 +34,12 @@ def export_resumed(design: Design, trace: Trace, to: str, options: ExportOptions
     design, notes = without_leaps(design, require_one_run(trace)) if avoid_leaps else (design, [])
     leaps = leaps_of(design, require_one_run(trace))
     notes += map(describe_leap, leaps)
-    if any(leap.base is not None for leap in leaps):
+    if any(leap.base is not None and leap.max_steps for leap in leaps):
         notes.append("--avoid-leaps writes such bases.")
+    for found in displacements(design, trace):
+        if found.crashes:
+            raise InputError(f"curriculum.parameters.{found.parameter}", found.message)
+        notes.append(found.message)
     folder = next((folder.path for folder in trace.folders.values()), "")
     export = export_design(design, to, replace(options, resume=folder))
     return replace(export, notes=(*notes, *_before_a_resume(design, trace), *export.notes))

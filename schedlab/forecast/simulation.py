@@ -13,6 +13,7 @@ from schedlab.forecast.draws import Forecast, Progress, World, forecast
 from schedlab.forecast.fitted_learner import Mode
 from schedlab.forecast.logged_run import LoggedRun
 from schedlab.forecast.plans import curriculum_of, learner_of, make_plan, synthetic_length
+from schedlab.forecast.resumed_lessons import as_resumed, displacements
 from schedlab.forecast.resuming import require_one_run
 from schedlab.forecast.run_config import config_may_be_old, own_design
 from schedlab.forecast.worlds import Logs, synthetic_world
@@ -37,6 +38,11 @@ def fit_logs(design: Design, trace: Trace, seed: int = 0, own: Design | None = N
             raise InputError(trace.name, what, "Give the run's whole folder, or correct the lesson's behavior.")
         if len(plan.buffers) > 1 and not trace.behaviors:
             logs.notes["The log names no behaviors, so its rewards stand for each of them."] = None
+        logged = tracks[behavior][0].behavior
+        if own and logged in own.behaviors and logged != behavior:
+            logs.notes[f"The run has no {quoted(behavior)}, so its {quoted(logged)} stands in. Is this its config?"] = (
+                None
+            )
         logs.add(behavior, tracks[behavior], design.run.episode_length, seed)
     return logs
 
@@ -69,17 +75,17 @@ def simulate(
     if trace is None:
         return _synthetic(design, seed, draws, progress)
     study = _Study(design, trace, seed)
-    if from_now:
-        study.require_past()
-    elif from_now is None:
+    if from_now is None:
         from_now = fresh is None and study.has_past and study.run is not None and not study.run.is_over
+    if from_now:
+        study.go_on()
     return study.forecast("from now" if from_now else study.mode(fresh), draws, progress, resumed)
 
 
 def look_ahead(design: Design, trace: Trace, reach: float, progress: Progress | None = None) -> Forecast:
     """From the log's last step to `reach`, or to the run's end if that comes first."""
     study = _Study(design, trace, 0, reach)
-    study.require_past()
+    study.go_on()
     return study.forecast("from now", None, progress)
 
 
@@ -98,11 +104,19 @@ class _Study:
         self.runs = max((len(fit.runs) for fit in self.logs.fitted.values()), default=1)
         plan, first = self.logs.plan, trace.of_run(trace.runs[0])
         self.run = LoggedRun.of(plan, first, self.logs.notes) if self.runs == 1 else None
-        is_numbered = any(track.numbered for track in trace.tracks)
-        self.has_past = self.run is not None and self.run.names_lessons and not is_numbered
         self.is_edited = self.own is not None and _course(self.own) != _course(design)
 
-    def require_past(self) -> None:
+    @property
+    def has_past(self) -> bool:
+        return self.run is not None and self.run.names_lessons and not any(t.numbered for t in self.trace.tracks)
+
+    def go_on(self) -> None:
+        """Take up the run as a resume with the design would."""
+        if self.run is not None:
+            self.run = as_resumed(self.run, self.trace)
+            moved = [found.message for found in displacements(self.design, self.trace)]
+            self.logs.notes |= dict.fromkeys(moved)
+            self.is_edited |= bool(moved)
         if not self.has_past:
             unnamed = [name for name in self.logs.plan.criteria if self.run and name not in self.run.lessons]
             what = f"It does not say which lesson {quoted(unnamed[0])} is in." if unnamed else "It has no steps."
@@ -157,10 +171,10 @@ class _Study:
 
     def _takes_a_resume(self, run: LoggedRun) -> bool:
         """With no config to compare with, an edit shows only where the log contradicts the design."""
-        if run.is_stopped:
+        if run.is_stopped or self.is_edited:
             return True
         if self.own is not None:
-            return self.is_edited or self.own.schedules != self.design.schedules
+            return self.own.schedules != self.design.schedules
         lengths = ((facts.max_steps, run.plan.max_steps[name]) for name, facts in run.behaviors.items())
         return any(logged not in (None, planned) for logged, planned in lengths) or bool(disagreements(run))
 

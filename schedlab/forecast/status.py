@@ -120,7 +120,9 @@ def _forecast(design: Design, trace: Trace, reach: float, notes: Notes, progress
         forecast = look_ahead(design, trace, reach, progress)
     except InputError as error:
         return f"{error.what} {error.mend}"
-    notes |= dict.fromkeys(note for note in forecast.notes if "assumed" in note and note not in trace.notes)
+    notes |= dict.fromkeys(
+        note for note in forecast.notes if ("assumed" in note or "a resume begins" in note) and note not in trace.notes
+    )
     return forecast
 
 

@@ -17,6 +17,7 @@ from schedlab.studies.logged_loss import logged_design
 
 MORE_STEPS = 0.2
 _LEAST_LENGTH = 10
+_IN_EPOCHS = "The log counts epochs, so the length and every step here count epochs too."
 _TITLE = "Suggested schedule"
 
 
@@ -34,6 +35,8 @@ class Suggestion:
     @property
     def sentences(self) -> list[str]:
         found = [_described(self.forecast), forecast_sentence(self.forecast)]
+        if self.forecast.schedule.clock == "epochs":
+            found.insert(0, _IN_EPOCHS)
         if not self.forecast.from_now:
             found.append(chance_sentence(self.ranking))
         if self.decay_now and self.decay_now.schedule != self.forecast.schedule:
@@ -54,6 +57,8 @@ def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, d
     """
     if not isinstance(length, Integral) or not _LEAST_LENGTH <= length <= limits.STEPS / (1 + MORE_STEPS):
         what = f"{quoted(length)} is not a length that a schedule can be suggested for."
+        if model.clock == "epochs":
+            raise InputError("--length", f"{what} {_IN_EPOCHS}", f"Give {_LEAST_LENGTH} or more, or a log with steps.")
         raise InputError("--length", what, f"Give the run's steps as a whole number, {_LEAST_LENGTH} or more.")
     if decay_now and not from_now:
         raise InputError("--decay-now", "Only a run that goes on can start its decay now.", "Add --from-now.")

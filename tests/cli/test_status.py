@@ -70,3 +70,8 @@ def test_a_runs_folder_stands_for_its_config(run, tmp_path):
     write_run(tmp_path / "run", climbing(), config())
     assert run("curve run --at 50000")[1].splitlines()[1].startswith(b"50000,0.00015")
     assert json.loads(run("simulate run --trace run --json")[1])["changes"][0]["step"] == 11_000
+
+
+def test_a_log_with_no_rewards_gives_its_loss(run, tmp_path):
+    (tmp_path / "log.csv").write_text("step,lr,loss\n10,0.1,3.5\n20,0.05,2.25\n")
+    assert b"Loss 2.25, learning rate 0.05." in run("status log.csv")[1]

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -80,3 +81,16 @@ def test_a_stuck_run_is_watched_stopped_tuned_and_resumed(tmp_path):
     assert first["step"] < forecast["low"] <= change <= forecast["high"]
     assert [resume["step"] for resume in resumed["behaviors"]["Reach"]["resumes"]] == [8000]
     assert resumed["parameters"]["distance"]["lesson"] == 2
+
+
+def test_a_resume_restores_lesson_numbers_by_name(tmp_path):
+    config, setup = tmp_path / "reach.yaml", Setup((-1, 9), 1, (2, 3, 4), max_steps=600)
+    config.write_text(setup.config())
+    with learn(tmp_path, NEVER, 200, config, "--run-id", "run") as trainer:
+        assert len(truth_of(trainer)["changes"]) == 1
+    config.write_text(replace(setup, thresholds=(), distances=(2,)).config())
+    with learn(tmp_path, NEVER, 400, config, "--run-id", "run", "--resume") as trainer:
+        assert trainer.wait() == 1
+    config.write_text(setup.config().replace("distance:", "length:"))
+    with learn(tmp_path, NEVER, NEVER, config, "--run-id", "run", "--resume") as trainer:
+        assert len(truth_of(trainer)["changes"]) == 1

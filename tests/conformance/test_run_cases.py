@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 import schedlab
+from benchmarks.curriculum_cuts import until
 from schedlab.forecast.plan_and_fact import partings
+from schedlab.logs import read_uploads
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 UNITY, CASES = SHARED / "corpus" / "unity_runs", SHARED / "cases"
@@ -28,6 +30,14 @@ def test_two_paces():
     first, second, *later = schedlab.simulate(*opened(UNITY / "two_paces")).changes
     assert [(change.step, change.probability) for change in (first, second)] == [(250_000, 1), (830_000, 1)]
     assert later and all(change.step is None or 1_860_000 <= change.low <= change.high <= 5_000_000 for change in later)
+
+
+@pytest.mark.parametrize("step", [430_000, 600_000])
+def test_a_gate_is_timed_though_the_episodes_end_in_bursts(step):
+    [events] = (UNITY / "two_paces" / "HumanBehavior").iterdir()
+    trace = read_uploads([("HumanBehavior/events", until(events.read_bytes(), step))])
+    change = schedlab.simulate(opened(UNITY / "two_paces")[0], trace, from_now=True).changes[1]
+    assert 700_000 < change.low <= 830_000 and 820_000 <= change.high < 1_000_000
 
 
 def test_a_resumed_run_without_a_curriculum():

@@ -1,5 +1,7 @@
 """The log stands, and an edit applies from its last step."""
 
+import json
+
 import pytest
 import yaml
 
@@ -74,3 +76,29 @@ def test_an_edit_takes_a_resume_though_the_job_has_written_no_config(tmp_path):
 def test_no_rise_is_expected_of_a_reward_that_has_long_been_level(stuck):
     _, second = schedlab.simulate(schedlab.loads(config(max_steps=200_000)), stuck, from_now=True).changes
     assert second.step is None
+
+
+def test_a_renamed_parameter_begins_again(stuck):
+    design = schedlab.loads(config().replace("wall:", "height:"))
+    [finding] = [finding for finding in schedlab.check(design, stuck, from_now=True) if finding.code == "resume-lesson"]
+    first, _ = schedlab.simulate(design, stuck, from_now=True).changes
+    assert "'wall' renamed" in finding.message and not first.logged and first.earliest > 50_000
+
+
+def test_a_lesson_that_is_put_in_front_shifts_the_run(stuck):
+    data = yaml.safe_load(config())
+    lessons = data["environment_parameters"]["wall"]["curriculum"]
+    lessons.insert(0, lessons[0] | {"name": "Floor", "value": -1.0})
+    export = schedlab.export(schedlab.loads(json.dumps(data)), from_now=stuck)
+    assert any("goes on in lesson 1 (Wall 0)" in note and "is now lesson 2" in note for note in export.notes)
+
+
+def test_a_config_without_the_present_lesson_is_not_exported(stuck):
+    with pytest.raises(schedlab.InputError, match="Keep 2 lessons or more"):
+        schedlab.export(schedlab.loads(config(())), from_now=stuck)
+
+
+def test_a_rate_that_was_changed_on_purpose_is_kept(stuck):
+    design = schedlab.loads(config().replace("trainer_type: ppo", "hyperparameters: {learning_rate: 0.001}"))
+    export = schedlab.export(design, from_now=stuck, avoid_leaps=True)
+    assert yaml.safe_load(export.text)["behaviors"]["Jump"]["hyperparameters"]["learning_rate"] == 0.001

@@ -148,9 +148,10 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
     if len({run.is_validation for run in found}) > 1:
         notes.append("Only some runs name their loss as the validation's. The others' is taken to be the same loss.")
     runs, screened, cautions, refusals = [], [], [], []
+    clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
     for run in found:
         try:
-            screened.append(screen(run))
+            screened.append(screen(run, counts_epochs=clock == "epochs"))
         except InputError as refusal:
             refusals.append(refusal)
             continue
@@ -161,7 +162,6 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
     if not runs:
         raise refusals[0]
     notes += [f"Left out: {refusal.where}: {refusal.what}" for refusal in refusals]
-    clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
     units = Units(max(run.rates.peak for run in runs), max(run.rates.length for run in runs))
     posterior = fit_posterior([each.points for each in screened], units)
     model = LossModel(trace.name, clock, tuple(runs), tuple(screened), posterior, notes=tuple(notes))

@@ -21,6 +21,8 @@ BAND = 0.9
 _STEPS = 120
 _STEPS_AT_ONCE = 500
 _HIGHER_PEAK, _LOWER_PEAK = 1.05, 0.7
+_JUMP = 0.05
+"""Of the peak."""
 _LONGER_RUN = 4
 _SHORTER_WARMUP = 0.25
 
@@ -73,6 +75,9 @@ def forecast_loss(
         if schedule.length * stride <= logged.length:
             what = f"It ends at step {schedule.length * stride:,.0f}, and the run is already at {logged.length:,}."
             raise InputError("the schedule", what, "Make it longer, or leave out --from-now.")
+        before, after = float(logged.rates.values[-1]), float(rates.at(logged.length + 1))
+        if abs(after - before) > _JUMP * model.peak:
+            notes.append(f"At step {logged.length:,} the rate jumps from the log's {show(before)} to {show(after)}.")
         rates = logged.rates.then(rates)
         notes.append(f"{logged.label} stands as logged up to step {logged.length:,}. The schedule applies from there.")
     elif rates.warmup == 0 and (assumed := min(each.assumed_warmup for each in model.runs)):

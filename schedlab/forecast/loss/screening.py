@@ -48,7 +48,7 @@ class Screened:
     cautions: tuple[Caution, ...]
 
 
-def screen(run: LossRun) -> Screened:
+def screen(run: LossRun, counts_epochs: bool = False) -> Screened:
     """Raises an `InputError` for a run that says nothing of the law: too short, diverged, or not learning."""
     _refuse_lost_loss(run)
     steps, losses = run.loss
@@ -85,7 +85,8 @@ def screen(run: LossRun) -> Screened:
     points = _averaged(run, steps, losses)
     _refuse_flat(run, points, cautions)
     cautions += _stairs(points)
-    if len(steps) < _FEW_ROWS or steps[-1] < min(_FEW_STEPS, 2 * len(steps)) or steps[-1] < 2 * steps[0]:
+    has_few_steps = not counts_epochs and steps[-1] < min(_FEW_STEPS, 2 * len(steps))
+    if len(steps) < _FEW_ROWS or has_few_steps or steps[-1] < 2 * steps[0]:
         text = (
             f"The log is short: {len(steps):,} losses, from step {steps[0]:,.0f} to {steps[-1]:,.0f}. "
             "The forecast rests more on other models' runs than on this one."

@@ -1,4 +1,4 @@
-"""The hold and the decay with the lowest forecast, among shapes that a person can read, edit and export."""
+"""The hold and the decay with the lowest forecast, among shapes that a person can read and trainers have built in."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -11,12 +11,11 @@ from schedlab.forecast.loss.rates import Rates, schedule_rates
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.knots.line import tidy
 from schedlab.schedules.operators import Sequence
-from schedlab.schedules.shapes import Constant, Cosine, Linear, OneMinusSqrt, Polynomial
+from schedlab.schedules.shapes import Constant, Cosine, Linear, OneMinusSqrt
 
 _DECAY_SHARES = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
 _ENDS = (0.0, 0.03, 0.1)
 """Of the rate that the decay starts from."""
-_POWER = 1.5
 _LONGEST_WARMUP = 0.3
 _REWARMED = (0.25, 0.5, 1.0)
 """The shares of the peak that a run which has decayed may go back up to."""
@@ -74,7 +73,6 @@ def _endings(start: Start, length: int, decay_now: bool = False) -> Iterator[tup
         ramp = {"start": start.level, "end": tidy(end * start.level, 6), "length": span}
         for kind in (Linear, OneMinusSqrt, Cosine):
             yield (*start.stages, *hold, kind.model_validate(ramp))
-        yield (*start.stages, *hold, Polynomial.model_validate(ramp | {"power": _POWER}))
 
 
 def _schedule(model: LossModel, base: float, length: int, stages: tuple[Stage, ...]) -> Schedule:
