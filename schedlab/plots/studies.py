@@ -1,7 +1,6 @@
-"""Figures of a fit, of a trial run, and of a design in small."""
+"""Figures of a fit, and of a design in small."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,28 +13,11 @@ from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.outline import Outline, outline
 from schedlab.schedules.thinning import extremes
 
-if TYPE_CHECKING:
-    from schedlab.studies.trial import Losses
-
 
 def fit_figure(steps: Floats, values: Floats, schedule: Schedule, *, log: bool = False) -> Spec:
     figure = overlay({"fitted": outline(schedule)}, UNIT_NAMES[schedule.clock], "learning rate", log=log)
     dots = line("logged", Outline(*extremes(steps, values, 100)), theme.color(1))
     figure["data"].insert(0, dots | {"mode": "markers", "marker": {"size": 6, "color": theme.color(1)}})
-    return figure
-
-
-def loss_figure(runs: Mapping[str, "Losses"]) -> Spec:
-    """Each variant's median loss, with its seeds faint around it."""
-    medians = {label: Outline(run.steps, np.median(run.by_seed, axis=0)) for label, run in runs.items()}
-    figure = overlay(medians, "training steps", "loss", log=True)
-    seeds = [
-        line(label, Outline(run.steps, losses), theme.color(index), width=1)
-        | {"opacity": 0.3, "showlegend": False, "hoverinfo": "skip"}
-        for index, (label, run) in enumerate(runs.items())
-        for losses in run.by_seed
-    ]
-    figure["data"] = seeds + [trace | {"mode": "lines"} for trace in figure["data"]]
     return figure
 
 

@@ -41,6 +41,7 @@ def _line(trace: Spec) -> dict[str, Any]:
         diamonds=marker.get("symbol") == "diamond-open",
         opacity=trace.get("opacity", marker.get("opacity", 1)),
         listed=trace.get("showlegend", True),
+        filled=trace.get("fill") == "toself",
         quiet=trace.get("hoverinfo") == "skip",
         path=trace.get("meta", {}).get("path"),
     )
@@ -64,6 +65,7 @@ def panels(figure: Spec) -> list[dict[str, Any]]:
                 "title": html.unescape(axis["title"]["text"]),
                 "share": top - bottom,
                 "log": axis.get("type") == "log",
+                "limits": [float(end) for end in axis["range"]] if axis.get("rangemode") == "normal" else None,
                 "lines": [_line(trace) for trace in figure["data"] if trace.get("yaxis", "y") == name],
                 "shades": [_shade(shape) for shape in shades],
             }

@@ -8,13 +8,14 @@ from schedlab.schedules import Schedule
 from schedlab.studies import compare
 from schedlab.ui import charts, controls, page, typed
 from schedlab.ui.controls import Node
+from schedlab.ui.loss import card, fitted, ranking
 from schedlab.ui.workspace import Workspace
 
 _MODES = ["Pinned variants", "Sweep one field"]
 _MODE, _SCHEDULE, _FIELD, _VALUES, _LOG = (f"compare.{name}" for name in ("mode", "schedule", "field", "values", "log"))
 
 
-def with_pinned(design: Design, name: str) -> dict[str, Schedule]:
+def _with_pinned(design: Design, name: str) -> dict[str, Schedule]:
     """The schedule as it is now, unless it is pinned just so, and the pinned ones."""
     now = design.schedules[name]
     return (
@@ -33,9 +34,11 @@ def render(space: Workspace) -> None:
         which if len(design.schedules) > 1 else None,
         controls.segments(_MODE, "What to compare", mode, _MODES, controls.choosing(_MODE)),
         *(_pins(space) if mode == _MODES[0] else _sweep_form(space)),
+        card.card(space, suggests=False),
     ]
+    card.upload_panel(space)
     try:
-        results = _results(space, with_pinned(design, name) if mode == _MODES[0] else _swept(space))
+        results = _results(space, _with_pinned(design, name) if mode == _MODES[0] else _swept(space))
     except InputError as error:
         results = [controls.problem(error)]
     page.form(
@@ -46,13 +49,16 @@ def render(space: Workspace) -> None:
 def _results(space: Workspace, variants: dict[str, Schedule]) -> list[Node]:
     log = space.choice(_LOG, False)
     about = "Final is the value that the last step uses. Area is the sum of all. Warm-up is the time to the first peak."
+    losses = ranking.of_variants(space, variants) if fitted.applies(space, _name(space)) else []
+    height = 190 if len(losses) > 1 else 400
+    rates = overlay(*compare.on_one_axis(variants, space.design.run), _name(space), log=log, height=height)
     return [
-        charts.chart(
-            "comparison", overlay(*compare.on_one_axis(variants, space.design.run), _name(space), log=log, height=400)
-        ),
+        charts.chart("comparison", rates),
+        *losses,
         controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
         controls.table("Variants", compare.table(variants)),
         controls.text(about, "caption"),
+        *([] if space.work.runs else [card.invitation(space)]),
     ]
 
 
@@ -68,7 +74,6 @@ def _pins(space: Workspace) -> list[Node]:
         controls.row(controls.button("compare.pin", "Pin it as it is now", pin, disabled=pinned)),
         *(_pin(index, label) for index, label in enumerate(design.pinned)),
         *controls.notes(hint),
-        controls.row(controls.link("compare.try", "Train a small model under each", "try_it", kind="plain")),
     ]
 
 

@@ -18,6 +18,8 @@ from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.studies.fit import RELATIVE, Fit, fit
 from schedlab.ui import charts, controls, log_questions, log_reading, page
 from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.loss import card
+from schedlab.ui.loss import opening as loss_opening
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import Opened, open_design
@@ -26,6 +28,7 @@ _SAMPLE = EXAMPLES / "logged_rate.csv"
 _FILES, _RUN, _CLOCK, _TOLERANCE, _SHAPE, _LOG = (
     f"fit.{n}" for n in ("files", "run", "clock", "tolerance", "shape", "log")
 )
+_HAS_LOSS = "The log has a loss too. Open the design, and the editor forecasts the loss under your edits."
 _TOLERANCES = {share: f"{percent(share)} of the peak" for share in (0.001, 0.003, 0.01, 0.03, 0.1)}
 
 
@@ -98,7 +101,7 @@ def render(space: Workspace) -> None:
     own = controls.button("fit.open", "Use the log that is open", with_open_log) if space.log else None
     if _FILES not in space.uploads:
         about = "schedlab tries warm-ups, holds, decays and restarts, and gives the simplest that follows the log."
-        page.form("fit", controls.row(sample, own), controls.text(about, "caption"))
+        page.form("fit", controls.row(sample, card.example_button("fit.example"), own), controls.text(about, "caption"))
         return
     settings = [controls.row(sample, own), controls.text(space.uploads[_FILES].label, "caption")]
     try:
@@ -140,17 +143,24 @@ def _settings(fitted: _Fitted) -> list[Node]:
     ]
 
 
+def _with_its_loss(space: Workspace) -> Workspace:
+    """A log that has a loss too goes along to the editor, for the forecast."""
+    has_loss = loss_opening.has_usable_loss(_trace(space))
+    return loss_opening.with_runs(space, space.uploads[_FILES]) if has_loss else space
+
+
 def _use(space: Workspace) -> Outcome:
     fitted = _fitted(space, _trace(space))
     title = f"Fitted to {fitted.runs[fitted.run]}"
-    return open_design(space, Design(title=title, schedules={LEARNING_RATE: fitted.schedule}))
+    log = space.log if loss_opening.has_usable_loss(_trace(space)) else None
+    return open_design(_with_its_loss(space), Design(title=title, schedules={LEARNING_RATE: fitted.schedule}), log=log)
 
 
 def _into(space: Workspace) -> Outcome:
     schedule, design = _fitted(space, _trace(space)).schedule, space.design
     name = design.learning_rate() or LEARNING_RATE
     schedule = schedule.replace(behavior=design.schedules[name].behavior if name in design.schedules else None)
-    return Opened(space.edited(lambda design: design.with_schedule(name, schedule)), "design")
+    return Opened(_with_its_loss(space).edited(lambda design: design.with_schedule(name, schedule)), "design")
 
 
 def _result(space: Workspace, fitted: _Fitted) -> list[Node]:
@@ -168,5 +178,6 @@ def _result(space: Workspace, fitted: _Fitted) -> list[Node]:
             controls.button("fit.into", "Make it my design's learning rate", _into) if has_more else None,
             controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
         ),
+        *controls.notes([_HAS_LOSS] if loss_opening.has_usable_loss(_trace(space)) else []),
         controls.sentences(describe(fitted.schedule)),
     ]

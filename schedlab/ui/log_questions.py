@@ -7,6 +7,7 @@ from schedlab.ui.controls import Handler, Node
 _QUESTIONS = {
     "reward": "Which holds the rewards?",
     "learning_rate": "Which holds the learning rate?",
+    "loss": "Which holds the loss?",
     "step": "Which holds the steps?",
     "decimal": "Which is the decimal mark?",
 }

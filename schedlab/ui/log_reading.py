@@ -16,12 +16,18 @@ from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.workspace import Files, Workspace, opening
 
 
+def read_afresh(space: Workspace, log: Files, progress: Progress | None = None) -> Trace:
+    """It needs no tab, and remembers nothing."""
+    return followed.read(log, progress) if log.followed else read_uploads(space.read(log), log.options, progress)
+
+
 def _reading(space: Workspace, log: Files, name: str) -> Trace | InputError:
-    uploads, whole = space.read(log), log.replace(run=None)
+    space.read(log)  # Files that the browser could not keep are asked for, and that is not remembered.
+    whole = log.replace(run=None)
 
     def read(progress: Progress) -> Trace | InputError:
         try:
-            return followed.read(log, progress) if log.followed else read_uploads(uploads, log.options, progress)
+            return read_afresh(space, log, progress)
         except InputError as error:
             return error
 

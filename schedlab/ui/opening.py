@@ -11,6 +11,8 @@ from schedlab.logs import is_log
 from schedlab.pyreader.project import CODE_SUFFIXES
 from schedlab.ui import controls, fit, page
 from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.loss import card
+from schedlab.ui.loss import opening as loss_opening
 from schedlab.ui.workspace import Reading, Workspace, opening
 from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import WAITING, Opened
@@ -42,7 +44,9 @@ def _opened(space: Workspace, uploads: Sequence[Upload], here: str) -> Opened:
     """A config that is opened on the Curriculum or the Export page is shown there, as a log is on the Fit page."""
     if here == "fit" and all(is_log(*upload) for upload in uploads):
         return Opened(fit.with_log(space.choose(_PANEL, None), uploads), here)
-    opened = opening.open_files(space.choose(_PANEL, None), uploads)
+    opened = loss_opening.routed(space, opening.open_files(space.choose(_PANEL, None), uploads))
+    if opened.workspace.work.runs and opened.workspace.work.runs.files not in space.work.files:
+        return opened
     stays = opened.page == "design" and here in ("curriculum", "export")
     return replace(opened, page=here) if stays else opened
 
@@ -68,6 +72,9 @@ def _panel(space: Workspace, here: str) -> None:
     def uploaded(space: Workspace, uploads: list[Upload]) -> Outcome:
         return _opened(space, uploads, here)
 
+    def folder(space: Workspace, uploads: list[Upload]) -> Outcome:
+        return loss_opening.routed(space, opening.open_folder(space, uploads))
+
     def pasted(space: Workspace) -> Outcome:
         if not (typed := space.choice(_PASTED, "")).strip():
             raise InputError("", "There is nothing to read yet.", "Paste your code or config into the box.")
@@ -77,10 +84,10 @@ def _panel(space: Workspace, here: str) -> None:
     close = controls.button("open.close", "Close", lambda space: space.choose(_PANEL, None), kind="quiet")
     if space.choice(_PANEL, None) == "run":
         with files:
-            page.uploader("A zipped run, or its event files, console log or table of rewards", "open.files", uploaded)
+            page.uploader("A zipped run, its event files, or a log of rewards or losses", "open.files", uploaded)
         with rest:
-            page.uploader("Or a run's whole folder", "open.folder", opening.open_folder, "directory")
-        page.form("open.form", controls.row(close))
+            page.uploader("Or a run's whole folder", "open.folder", folder, "directory")
+        page.form("open.form", controls.row(card.example_button("open.example"), close))
         return
     with files:
         page.uploader("A script, a notebook, a config, a design, logs or a zip", "open.files", uploaded)

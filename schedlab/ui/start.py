@@ -11,7 +11,8 @@ from schedlab.design import gallery, link
 from schedlab.frameworks import import_file
 from schedlab.frameworks.source import NeedsValues
 from schedlab.pyreader.project import CODE_SUFFIXES, Folder, size_limit
-from schedlab.ui import followed
+from schedlab.ui import followed, log_reading
+from schedlab.ui.loss import opening as loss_opening
 from schedlab.ui.session import Session
 from schedlab.ui.workspace import Workspace, opening, storage
 from schedlab.ui.workspace.history import History
@@ -39,13 +40,21 @@ def _open_path(space: Workspace, path: str) -> Opened:
     return opening.open_files(space, [(os.path.basename(path), files.read_bytes(path, limits.LOG_BYTES))])
 
 
+def _open_given(space: Workspace, path: str) -> Opened:
+    """A workspace that already forecasts from the followed run keeps its edits."""
+    if space.work.runs and followed.is_followed(space.work.runs.files):
+        return Opened(space)
+    opened = _open_path(space, path)
+    return loss_opening.routed(space, opened, lambda space, log, _: log_reading.read_afresh(space, log))
+
+
 def _open(session: Session, code: str | None, with_file: bool) -> None:
     path = os.environ.get(OPEN_VARIABLE)
     if code:
         session.apply(lambda space: opening.open_design(space, link.decode(code)))
         session.next_page = None  # The link names its page.
     elif path and with_file:
-        session.apply(lambda space: _open_path(space, path))
+        session.apply(lambda space: _open_given(space, path))
 
 
 def new_session(code: str | None, has_kept_work: bool) -> Session:

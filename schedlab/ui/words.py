@@ -6,6 +6,13 @@ from schedlab.core.errors import InputError
 from schedlab.frameworks.registry import targets
 
 _FLAGS = {
+    r"--warmup N says otherwise\.": "Warm-up steps, under How the log is read, says otherwise.",
+    r",? with --(loss|rate) NAME": " under How the log is read",
+    r"give the file that has it as another --trace": "add the file that has it with Add a run",
+    r" If it was never logged, `schedlab curve.*": " If it was never logged, the CSV button writes such a file.",
+    r"Make it longer, or leave out --from-now\.": "Raise Run length, press Suggest, or choose A new run.",
+    r"Add --from-now\.": "Choose to continue the run.",
+    r"use `schedlab simulate`": "open it on the Curriculum page",
     r"; set it with --[\w-]+": "; set it under Rewards",
     r"use --rows \w+": "change that under Rewards",
     r"(choose (one|it)) with --reward NAME": r"\1 below",

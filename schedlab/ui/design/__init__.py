@@ -12,6 +12,7 @@ from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.ui import controls, fields, findings, notes, page, scales
 from schedlab.ui.controls import Node
 from schedlab.ui.design import assumptions, curve, exercise, metric, parts, stack, tools, welcome
+from schedlab.ui.loss import card, remarks
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import digest_of
 
@@ -29,6 +30,7 @@ def render(space: Workspace) -> None:
     notes.show(design)
     if name is not None:
         metric.upload_panel(space, name)
+        card.upload_panel(space)
         page.form("editor", _tabs(design, name), _editor(space, name))
         tools.render(space, name)
     for other in design.schedules:
@@ -56,9 +58,17 @@ def _editor(space: Workspace, name: str) -> Node:
     )
     return controls.group(
         "editor",
-        controls.group("results", curve.chart(space, name), *curve.remarks(space, name), *_file_findings(space)),
+        controls.group(
+            "results",
+            curve.chart(space, name),
+            *remarks.for_the_editor(space, name),
+            *curve.remarks(space, name),
+            *_file_findings(space),
+            card.invitation(space) if space.work.runs is None and name == space.design.learning_rate() else None,
+        ),
         controls.group(
             "settings",
+            card.card(space, suggests=True),
             assumptions.table(space.design.origin),
             run,
             stack.editor(space, name),

@@ -21,6 +21,7 @@ from schedlab.schedules.outline import STRETCHES, outline
 from schedlab.ui import charts, controls, fields, findings, page, typed
 from schedlab.ui.controls import Download, Node, Preview
 from schedlab.ui.design import parts
+from schedlab.ui.loss import panel
 from schedlab.ui.workspace import Workspace
 
 _STEP, _WINDOW = "design.step", "design.window"
@@ -107,6 +108,7 @@ def chart(space: Workspace, name: str) -> Node:
     listeners += [_handle(name, number, grip, scale) for number, grip in enumerate(handles(schedule))]
     node = charts.chart(name, figure, children=listeners, tall=True, live=True, clicks="curve.click")
     node |= {"end": schedule.length * scale, "spans": parts.spans(schedule, scale), "subject": page.session().opened}
+    node["panels"] += panel.panel(space, name, scale)
     if schedule.length > STRETCHES or window:
         node["zooms"] = "curve.zoom"
     lines, painted = node["panels"][0]["lines"], parts.colors(schedule)

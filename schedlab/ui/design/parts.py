@@ -17,6 +17,7 @@ from schedlab.ui import charts
 from schedlab.ui.charts import Frame
 from schedlab.ui.controls import gone
 from schedlab.ui.fields import Part
+from schedlab.ui.loss import panel
 from schedlab.ui.workspace import Workspace
 
 SHOWN = "design.schedule"
@@ -94,7 +95,8 @@ def frame_of(space: Workspace, name: str) -> Frame:
     schedule, scale = space.design.schedules[name], axis_unit(space, name)[1]
     curve = sketch(schedule)
     drawn = charts.line(name, curve.steps * scale, curve.values, theme.color(0))
-    return {"panels": [{"lines": [drawn]}], "spans": spans(schedule, scale), "end": schedule.length * scale}
+    panels = [{"lines": [drawn]}, *panel.sketch(space, name, scale)]
+    return {"panels": panels, "spans": spans(schedule, scale), "end": schedule.length * scale}
 
 
 def schedule_part(name: str, schedule: Schedule) -> Part:

@@ -1,23 +1,25 @@
-"""The Learn page: short lessons, the last of which trains a small network, and exercises."""
+"""The Learn page: short lessons, a forecast from a real run, and exercises."""
 
 import streamlit as st
 
 from schedlab.learn import LESSONS
 from schedlab.ui import controls, gallery, page
 from schedlab.ui.controls import Outcome
-from schedlab.ui.learn import prediction, trial
+from schedlab.ui.learn import prediction, real_run
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
 LESSON = "learn.lesson"
-TRIAL = "try_it"
-_TITLES = {**{key: lesson.title for key, lesson in LESSONS.items()}, TRIAL: "Try it: train under your schedules"}
+REAL_RUN = "try_it"
+_TITLES = {**{key: lesson.title for key, lesson in LESSONS.items()}, REAL_RUN: "Try it: forecast a real run's loss"}
 _NUMBERED = {key: f"{number}. {title}" for number, (key, title) in enumerate(_TITLES.items(), 1)}
 
 
 def _addressed() -> str:
     """An address names a lesson by its key, or by its number and title."""
     named = st.query_params.get("lesson", "")
+    if ". Try it" in named:
+        return REAL_RUN
     return next(
         (key for key, title in _TITLES.items() if named == key or named.endswith(f". {title}")), next(iter(_TITLES))
     )
@@ -38,8 +40,8 @@ def render(space: Workspace, key: str | None = None) -> None:
         ),
     )
     with st.container():
-        if key == TRIAL:
-            trial.render(space)
+        if key == REAL_RUN:
+            real_run.render()
         else:
             prediction.render(space, LESSONS[key])
     page.form(

@@ -4,6 +4,8 @@
 
 /** A ghost may stretch the axis this far; beyond that it would flatten the curve. */
 const GHOST_REACH = 3;
+/** The loss falls so fast over this first share of the steps that it would flatten all that comes after. */
+const STEEP = 0.25;
 
 /** @param {Scale} scale @param {number} value */
 export function pixel({ low, high, log, from, to }, value) {
@@ -43,8 +45,17 @@ function extent(lines, log, [first, last]) {
   return [low, high];
 }
 
-/** A linear axis always shows 0. @param {Panel} panel @param {[number, number]} window @returns {[number, number]} */
-export function valueRange({ lines, log }, window) {
+/** @param {Line[]} lines @param {[number, number]} limits @param {[number, number]} window @returns {[number, number]} */
+function lossRange(lines, limits, [first, last]) {
+  const [lowest, highest] = extent(lines, false, [Math.max(first, STEEP * last), last]);
+  const [low, high] = [lowest, Math.min(highest, limits[1])];
+  const margin = (high - low) / 14;
+  return margin > 0 ? [low - margin, high + margin] : limits;
+}
+
+/** A linear axis shows 0, but for a loss. @param {Panel} panel @param {[number, number]} window @returns {[number, number]} */
+export function valueRange({ lines, log, limits }, window) {
+  if (limits) return lossRange(lines, limits, window);
   let [low, high] = extent(
     lines.filter((line) => !line.ghost),
     log,

@@ -57,7 +57,7 @@ export function layOut(figure, resting, window, width, height) {
 /** @param {Line} line @param {Scale} x @param {Scale} y @param {boolean} dots */
 function pathOf(line, x, y, dots) {
   const parts = [];
-  const isCut = x.low > 0 && !line.x.some(Number.isNaN);
+  const isCut = x.low > 0 && !line.filled && !line.x.some(Number.isNaN);
   let joined = false;
   for (let i = isCut ? Math.max(indexOf(line.x, x.low) - 1, 0) : 0; i < line.x.length; i++) {
     const [across, up] = [pixel(x, line.x[i]), Math.max(Math.min(pixel(y, line.y[i]), 1e5), -1e5)];
@@ -83,6 +83,7 @@ function strokeOf(line) {
 
 /** @param {Line} line @param {Scale} x @param {Scale} y @param {(stage?: string) => boolean} isLit */
 function lineOf(line, x, y, isLit) {
+  if (line.filled) return h("path", { fill: line.color, opacity: 0.22, d: pathOf(line, x, y, false) });
   const stroke = { ...strokeOf(line), ...(isLit(line.stage) && { opacity: 1, "stroke-width": 3 }) };
   const dots = {
     ...stroke,

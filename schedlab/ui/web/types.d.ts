@@ -18,6 +18,8 @@ interface Line {
   /** Each value holds until the next step. */
   held?: boolean;
   diamonds?: boolean;
+  /** The outline of a band. Its steps go there and back. */
+  filled?: boolean;
   /** False keeps it out of the legend. */
   listed?: boolean;
   /** Left out of the readout. */
@@ -41,6 +43,8 @@ interface Panel {
   title: string;
   share: number;
   log: boolean;
+  /** Set for a loss, whose axis need not show 0, and shows nothing beyond these. */
+  limits?: [number, number] | null;
   lines: Line[];
   shades: Shade[];
 }

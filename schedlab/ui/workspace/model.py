@@ -55,6 +55,15 @@ class Reading(Frozen):
     variants: tuple[str, ...] = ()
 
 
+class LossRuns(Frozen):
+    """The runs that the loss is forecast from, and what is asked of them."""
+
+    files: Files
+    warmup: int | None = None
+    """Its steps, for a log that begins after it."""
+    from_now: bool = False
+
+
 @dataclass(frozen=True)
 class Work:
     """What Undo brings back."""
@@ -62,6 +71,11 @@ class Work:
     design: Design
     log: Files | None = None
     reading: Reading | None = None
+    runs: LossRuns | None = None
+
+    @property
+    def files(self) -> list[Files]:
+        return [files for files in (self.log, self.runs.files if self.runs else None) if files]
 
 
 @dataclass(frozen=True)
@@ -102,6 +116,9 @@ class Workspace:
     def with_log(self, log: Files | None) -> Self:
         return self.with_work(replace(self.work, log=log))
 
+    def with_runs(self, runs: LossRuns | None) -> Self:
+        return self.with_work(replace(self.work, runs=runs))
+
     def undo(self) -> Self:
         return replace(self, history=self.history.undo())
 
@@ -141,9 +158,9 @@ class Workspace:
 
     def files_within(self, size: int) -> Iterator[str]:
         """The digests of whole uploads that fit into `size` bytes together, with those in use first."""
-        earlier = (work.log for work in self.history.nearest_first())
-        for files in dict.fromkeys([self.log, *self.uploads.values(), *earlier]):
-            if files and self.has(files):
+        earlier = (files for work in self.history.nearest_first() for files in work.files)
+        for files in dict.fromkeys([*self.work.files, *self.uploads.values(), *earlier]):
+            if self.has(files):
                 needed = sum(len(self.contents[digest]) for digest in files.digests)
                 if needed <= size:
                     size -= needed
@@ -151,7 +168,7 @@ class Workspace:
 
     def pruned(self) -> Self:
         """Without the bytes that nothing refers to. Only after a whole edit, since a file can wait for its use."""
-        in_use = [digest for files in (self.log, *self.uploads.values()) if files for digest in files.digests]
+        in_use = [digest for files in (*self.work.files, *self.uploads.values()) for digest in files.digests]
         kept = {*in_use, *self.files_within(limits.LOG_BYTES)}
         if kept.issuperset(self.contents):
             return self

@@ -41,11 +41,12 @@ def page_for(design: Design) -> str:
 
 
 def open_design(space: Workspace, design: Design, reading: Reading | None = None, log: Files | None = None) -> Opened:
-    """Pinned variants come along, so that two designs can be compared. An earlier log does not."""
+    """Pinned variants and the runs for the loss come along, to compare designs by. An earlier log does not."""
     notice = ""
     if space.log and log is None:
         notice = f"The log {space.log.label} is set aside. The Curriculum page offers it for this design too."
-    work = Work(editing.with_pins_of(design, space.design), log, reading)
+    runs = space.work.runs.replace(from_now=False) if space.work.runs else None
+    work = Work(editing.with_pins_of(design, space.design), log, reading, runs)
     return Opened(space.without_choices(*_OF_ONE_DESIGN).with_work(work), page_for(design), notice)
 
 

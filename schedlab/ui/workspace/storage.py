@@ -14,7 +14,7 @@ from schedlab.core.frozen import Frozen, build
 from schedlab.design.file import to_data
 from schedlab.design.model import Design, Origin
 from schedlab.ui.workspace.history import History
-from schedlab.ui.workspace.model import Files, Reading, Work, Workspace, digest_of
+from schedlab.ui.workspace.model import Files, LossRuns, Reading, Work, Workspace, digest_of
 
 
 class _StoredWork(Frozen):
@@ -22,6 +22,7 @@ class _StoredWork(Frozen):
     origin: str | None = None
     log: Files | None = None
     reading: Reading | None = None
+    runs: LossRuns | None = None
 
 
 class _Record(Frozen):
@@ -69,7 +70,7 @@ class Packer:
                 self._origins[origin] = digest_of(text.encode()), text
             source, texts[self._origins[origin][0]] = self._origins[origin]
         design = to_data(work.design.model_copy(update={"origin": None}))
-        stored = _StoredWork(design=design, origin=source, log=work.log, reading=work.reading)
+        stored = _StoredWork(design=design, origin=source, log=work.log, reading=work.reading, runs=work.runs)
         text = json.dumps(stored.model_dump(mode="json"))
         digest = digest_of(text.encode())
         return work, digest, texts | {digest: text}
@@ -87,7 +88,8 @@ def unpack(record: Any, texts: Mapping[str, str]) -> Workspace:
         if stored.origin and stored.origin not in origins:
             origins[stored.origin] = build(Origin, json.loads(texts[stored.origin]))
         fields = {name: value for name, value in stored.design.items() if name != "schedlab"}
-        return Work(build(Design, fields | {"origin": origins.get(stored.origin or "")}), stored.log, stored.reading)
+        design = build(Design, fields | {"origin": origins.get(stored.origin or "")})
+        return Work(design, stored.log, stored.reading, stored.runs)
 
     try:
         kept = build(_Record, record)

@@ -1,0 +1,59 @@
+"""A lesson on what a schedule does to the loss, on a real run."""
+
+import numpy as np
+
+from schedlab.core.numerals import show
+from schedlab.forecast.loss import forecast_loss
+from schedlab.learn import real_runs
+from schedlab.learn.real_runs import LENGTH, PEAK, WARMUP
+from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of
+from schedlab.plots import theme
+from schedlab.plots.curves import line
+from schedlab.plots.loss import loss_forecast_figure
+from schedlab.schedules.outline import Outline
+from schedlab.schedules.shapes import Constant
+
+_DECAY = 4000
+"""The steps of the logged run's decay."""
+_TIMES = {"Half as far, since the steps are smaller": 0.5, "About as far": 1, "Three times as far, or more": 3}
+
+
+def late_decay(steps: int) -> Scene:
+    model, schedule = real_runs.model_of(real_runs.LATE_DECAY), real_runs.late_decay(steps)
+    earlier, before, last = np.interp([LENGTH - 2 * _DECAY, LENGTH - _DECAY, LENGTH], *model.runs[0].loss)
+    forecast, constant = forecast_loss(model, schedule), real_runs.after_warmup(Constant(length=LENGTH - WARMUP))
+    # A constant rate has no second term, so its loss at the same sum of rates is the first term alone.
+    same_sum = forecast.rates.area_at(forecast.steps) / PEAK + WARMUP / 2
+    first_term = forecast_loss(model, constant, same_sum).loss
+    cost, gain = first_term[-1] - forecast_loss(model, constant).final.loss, first_term[-1] - forecast.final.loss
+    figure = loss_forecast_figure(model, {f"both terms, with a decay over {steps:,} steps": forecast})
+    figure["data"].append(
+        line("the first term alone", Outline(forecast.steps, first_term), theme.color(1), dash="dash")
+    )
+    return Scene(
+        f"A language model trains at a constant {show(PEAK)}. From step {LENGTH - 2 * _DECAY:,} to "
+        f"{LENGTH - _DECAY:,} its validation loss falls by {show(earlier - before, 2)}. Over the next {_DECAY:,} steps "
+        "the rate decays in a straight line to a tenth.",
+        "How far does the loss fall during the decay?",
+        _TIMES,
+        float((before - last) / (earlier - before)),
+        f"It fell by {show(before - last, 2)}. The law that forecasts the loss has two terms.\n\n"
+        "**Progress** grows with the sum of all rates so far. A decay adds less to that sum: "
+        f"over {steps:,} steps, it costs {show(cost, 2)}.\n\n"
+        "**Noise** keeps the weights bouncing around the valley's floor, and more so at a higher rate. Each drop of "
+        f"the rate takes some away, after a delay: this decay gains {show(gain, 2)}.\n\n"
+        "So hold the rate to make progress, and decay late, but not so late that the loss has no time to follow.\n\n"
+        f"*{real_runs.CREDIT}*",
+        figure,
+        design_of("A late decay", schedule),
+    )
+
+
+LESSONS = [
+    Tutorial(
+        "decay",
+        "Why a late decay drops the loss",
+        {"steps": Control("Forecast a decay over", (100, 1000, 4000, 12_000, 20_000), _DECAY)},
+        late_decay,
+    )
+]

@@ -1,0 +1,18 @@
+"""The last stop of the lessons: three schedules ranked from one real run, and the way to the editor."""
+
+from schedlab.learn import real_runs
+from schedlab.ui import controls, page
+from schedlab.ui.loss import card, ranking
+
+
+def render() -> None:
+    forecasts = real_runs.rivals()
+    about = "A language model was trained once, under a cosine. Its log gives a forecast for any other schedule."
+    page.form(
+        "real run",
+        controls.row(
+            controls.text(about), card.example_button("learn.example", "Open this run in the editor", kind="primary")
+        ),
+        *ranking.ranked(real_runs.model_of(real_runs.COSINE), forecasts, list(forecasts)),
+        controls.text(real_runs.CREDIT, "caption"),
+    )

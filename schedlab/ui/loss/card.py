@@ -1,0 +1,99 @@
+"""The runs behind the forecast and how they are read, or the invitation to open one."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from schedlab.core.errors import InputError
+from schedlab.logs import Ambiguous
+from schedlab.ui import controls, followed, log_questions, page, typed
+from schedlab.ui.controls import Node
+from schedlab.ui.loss import fitted, opening, suggest
+from schedlab.ui.workspace import Workspace
+
+_ADDS = "loss.adds"
+_COLUMNS = {"loss": "Loss column", "learning_rate": "Rate column", "step": "Step column"}
+
+
+def _adder(space: Workspace, id: str, label: str) -> Node:
+    is_open = space.choice(_ADDS, False)
+    return controls.button(id, label, lambda s: s.choose(_ADDS, not is_open), kind="quiet", expanded=is_open)
+
+
+def example_button(id: str, label: str = "Try a real run", **look: Any) -> Node:
+    about = "Opens the log of a language model, and forecasts its loss under your edits."
+    return controls.button(id, label, opening.open_example, help=about, **look)
+
+
+def invitation(space: Workspace) -> Node:
+    return controls.row(
+        controls.text("Which schedule trains better? One logged run gives a forecast of the loss.", "caption"),
+        _adder(space, "loss.open", "Use my run"),
+        example_button("loss.example", kind="quiet"),
+    )
+
+
+def upload_panel(space: Workspace) -> None:
+    if space.choice(_ADDS, False):
+        with st.container(border=True):
+            label = "Logs with a learning rate and a loss, of runs of one model: a trainer's history, events or a table"
+            page.uploader(label, "loss.files", opening.add_runs)
+            close = controls.button("loss.adds.close", "Close", lambda s: s.choose(_ADDS, False), kind="quiet")
+            page.form("loss.adds", controls.row(close))
+
+
+def _choose(option: str) -> controls.Handler:
+    def chosen(space: Workspace, value: Any) -> Workspace:
+        runs = fitted.runs_of(space)
+        files = runs.files.replace(options=replace(runs.files.options, **{option: value}))
+        return space.with_runs(runs.replace(files=files))
+
+    return chosen
+
+
+def _warmup(space: Workspace, text: str) -> Workspace:
+    return space.with_runs(fitted.runs_of(space).replace(warmup=typed.step(text, 0)))
+
+
+def _read_again(space: Workspace) -> Workspace:
+    page.session().seen = followed.look()
+    return space
+
+
+def _reading(space: Workspace) -> list[Node | None]:
+    runs = fitted.runs_of(space)
+    try:
+        trace = fitted.trace(space)
+    except InputError as error:
+        asks = isinstance(error, Ambiguous) and log_questions.ask(error, "loss.answer", _choose(error.option))
+        columns = [asks or None]
+    else:
+        columns = [
+            log_questions.column(trace, role, label, f"loss.{role}", _choose(role)) for role, label in _COLUMNS.items()
+        ]
+    about = "For a log that begins after its warm-up."
+    warmup = controls.box("loss.warmup", "Warm-up steps", typed.to_text(runs.warmup), _warmup, help=about)
+    own = controls.button("loss.own", "Go back to the run's own schedule", opening.with_own_design)
+    return [controls.row(*columns, warmup), controls.row(own)]
+
+
+def card(space: Workspace, *, suggests: bool) -> Node | None:
+    if (runs := space.work.runs) is None:
+        return None
+    model = None
+    with suppress(InputError):  # The reason stands where the forecast would.
+        model = fitted.model(space)
+    if runs.files.followed:
+        more = controls.button("loss.again", "Read new rows", _read_again, kind="quiet")
+    else:
+        more = _adder(space, "loss.add", "Add a run")
+    close = controls.button("loss.close", "Remove", lambda space: space.with_runs(None), kind="quiet")
+    return controls.group(
+        "card",
+        controls.group("head", controls.text(runs.files.label, strong="Loss of"), more, close),
+        *(suggest.form(space, model) if model and suggests else []),
+        controls.fold("How the log is read", *_reading(space), open=model is None),
+        label="Loss forecast",
+    )

@@ -1,0 +1,103 @@
+"""Opening runs for the loss forecast. They stay open from design to design, apart from the Curriculum page's log."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from schedlab.core.errors import InputError
+from schedlab.design.model import Design
+from schedlab.forecast.loss.runs import loss_runs
+from schedlab.learn import real_runs
+from schedlab.logs import Trace
+from schedlab.schedules.clocks import Clock
+from schedlab.studies.logged_loss import logged_design
+from schedlab.ui import log_reading
+from schedlab.ui.loss import fitted
+from schedlab.ui.workspace import Files, Workspace, opening
+from schedlab.ui.workspace.model import LossRuns, Upload
+from schedlab.ui.workspace.opening import Opened
+
+Reader = Callable[[Workspace, Files, str], Trace]
+
+
+def with_runs(space: Workspace, files: Files) -> Workspace:
+    for_loss = files.replace(options=replace(files.options, wanted="loss"), run=None)
+    return space.without_choices("loss.").with_runs(LossRuns(files=for_loss))
+
+
+def has_usable_loss(trace: Trace) -> bool:
+    with suppress(InputError):
+        return bool(loss_runs(trace))
+    return False
+
+
+def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened:
+    """The first run's design, as Fit recovers it. It is a step of its own, so Undo gives the forecast for the old."""
+    runs = fitted.runs_of(space)
+    trace = read(space, runs.files, fitted.READING)
+    run = loss_runs(trace, runs.warmup)[0][0]
+    clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
+    found = logged_design(run, clock)
+    design = Design(title=f"Based on {run.label}"[:200], schedules=found.schedules)
+    verdict = " ".join(note.text for note in found.notes)
+    notice = f"This is the schedule of {run.label}. {verdict}{opening.UNDO_HINT}"
+    return Opened(opening.open_design(space, design, log=space.log).workspace, "design", notice)
+
+
+def open_runs(space: Workspace, files: Files, read: Reader = log_reading.read) -> Opened:
+    """With the run's own design, unless that would take the lessons or the config from an open log."""
+    space = with_runs(space, files)
+    if space.log and (space.design.origin or space.design.curriculum):
+        return Opened(space, "design", f"The design stays, since it goes with the log {space.log.label}.")
+    try:
+        return with_own_design(space, read)
+    except InputError:  # The editor says why, and asks what it needs to know.
+        return Opened(space, "design")
+
+
+def open_example(space: Workspace) -> Opened:
+    example = (real_runs.COSINE.name, real_runs.COSINE.read_bytes())
+    return open_runs(*space.without_choices("open.panel").holding([example]))
+
+
+def is_example(space: Workspace) -> bool:
+    files = fitted.runs_of(space).files
+    return space.has(files) and any(data == real_runs.COSINE.read_bytes() for _, data in space.read(files))
+
+
+def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
+    """Beside those that are open, with the design as it is, unless that is still the first screen's."""
+    runs = space.work.runs
+    earlier = space.read(runs.files) if runs and space.has(runs.files) and not is_example(space) else []
+    together = list(earlier)
+    for name, data in uploads:
+        if all(data != other for _, other in together):
+            # Trainers give every run's log the same name.
+            is_taken = any(name == other for other, _ in earlier)
+            together.append((f"run {len(together) + 1}/{name}" if is_taken else name, data))
+    held, files = space.holding(together)
+    if runs and earlier:
+        added = runs.replace(files=files.replace(options=runs.files.options))
+        return Opened(held.without_choices("loss.").with_runs(added))
+    if log_reading.is_first(space.design) or (runs and is_example(space)):
+        return open_runs(held, files)
+    return Opened(with_runs(held, files))
+
+
+def routed(before: Workspace, opened: Opened, read: Reader = log_reading.read) -> Opened:
+    """A newly opened log that has a loss and no rewards is for the editor, and not for the Curriculum page."""
+    after, log = opened.workspace, opened.workspace.log
+    if log is None or log == before.log:
+        return opened
+    try:
+        trace = read(after, log, "trace")
+    except InputError:
+        return opened
+    if trace.tracks or trace.config is not None or trace.series("loss") is None:
+        return opened
+    space = replace(after, history=before.history)
+    if after.design == before.design:
+        return open_runs(space, log, read)
+    # A config came with the log.
+    together = replace(after.work, log=None, runs=with_runs(space, log).work.runs)
+    return Opened(space.without_choices("loss.").with_work(together), "design")

@@ -1,0 +1,63 @@
+"""Several schedules' forecast losses on one chart, and their ranking."""
+
+from collections.abc import Mapping
+
+from schedlab.core.errors import InputError
+from schedlab.explanation import loss as words
+from schedlab.forecast.loss import LossForecast, LossModel, rank_losses
+from schedlab.plots import theme
+from schedlab.plots.loss import loss_forecast_figure
+from schedlab.schedules import Schedule
+from schedlab.ui import charts, controls, page
+from schedlab.ui import words as app_words
+from schedlab.ui.controls import Node
+from schedlab.ui.loss import fitted, remarks
+from schedlab.ui.workspace import Workspace
+
+
+def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[str]) -> list[Node]:
+    """Each has the colour of its place in `order`, as on the chart of the rates."""
+    ranking = rank_losses(forecasts)
+    rows = [
+        {
+            "Variant": place.label,
+            "Rank": str(rank),
+            "Final loss": words.estimate_text(place.forecast.final),
+            "At step": f"{place.forecast.schedule.length:,}",
+            "Chance of beating the logged run": words.chance_text(place.chance),
+        }
+        for rank, place in enumerate(ranking.places, 1)
+    ]
+    chart = charts.chart("losses", loss_forecast_figure(model, forecasts, height=280))
+    lines = chart["panels"][0]["lines"]
+    for drawn in ([line for line in lines if line["filled"]], lines[-len(forecasts) :]):
+        for line, label in zip(drawn, forecasts, strict=True):
+            line["color"] = theme.color(order.index(label))
+    return [
+        chart,
+        controls.table("Ranking", rows),
+        controls.text(" ".join([words.logged_sentence(ranking), *words.tie_sentences(ranking)]), "info"),
+        *remarks.warnings(model, forecasts),
+    ]
+
+
+def of_variants(space: Workspace, variants: Mapping[str, Schedule]) -> list[Node]:
+    """A variant that has no forecast is left out, with the reason."""
+    try:
+        model = fitted.model(space)
+    except InputError as error:
+        return [remarks.refusal(error)]
+
+    def drawn() -> list[Node]:
+        forecasts, left_out = {}, []
+        for label, schedule in variants.items():
+            try:
+                forecasts[label] = fitted.under(space, schedule)
+            except InputError as error:
+                left_out.append(controls.text(app_words.message(error), "warning", f"No forecast for {label}."))
+        if not forecasts:
+            return left_out
+        return [*ranked(model, forecasts, list(variants)), *left_out, *remarks.basis(space, model, forecasts)]
+
+    inputs = (model, list(variants.items()), space.design.run, fitted.runs_of(space).from_now)
+    return page.session().remembered("loss.ranking", inputs, drawn)

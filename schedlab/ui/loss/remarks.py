@@ -1,0 +1,53 @@
+"""What is said with a forecast: its warnings, what it rests on, and why there is none."""
+
+from collections.abc import Mapping
+
+from schedlab.core.errors import InputError
+from schedlab.explanation import loss as words
+from schedlab.forecast.loss import LossForecast, LossModel, next_run, rank_losses
+from schedlab.learn import real_runs
+from schedlab.ui import controls, page
+from schedlab.ui import words as app_words
+from schedlab.ui.controls import Node
+from schedlab.ui.loss import fitted, opening
+from schedlab.ui.workspace import Workspace
+
+
+def refusal(error: InputError) -> Node:
+    return controls.text(app_words.message(error), "warning", "No forecast of the loss.")
+
+
+def warnings(model: LossModel, forecasts: Mapping[str, LossForecast]) -> list[Node]:
+    own = _by_sentence({label: [str(one) for one in each.cautions] for label, each in forecasts.items()})
+    return [controls.text(sentence, "warning") for sentence in (*model.cautions, *own)]
+
+
+def _by_sentence(said: Mapping[str, list[str]]) -> list[str]:
+    """Each sentence once, after the names of the variants that it is about, unless it is about all."""
+    found = []
+    for sentence in dict.fromkeys(sentence for own in said.values() for sentence in own):
+        labels = [label for label, own in said.items() if sentence in own]
+        found.append(sentence if len(labels) == len(said) else f"{', '.join(labels)}: {sentence}")
+    return found
+
+
+def basis(space: Workspace, model: LossModel, forecasts: Mapping[str, LossForecast]) -> list[Node]:
+    """The run that would narrow the band most, the test of the fit, and all that was assumed."""
+    listed = list(forecasts.values())
+    advice = page.session().remembered("loss.next", listed, lambda: words.next_run_sentence(next_run(listed)))
+    own = _by_sentence({label: list(each.notes) for label, each in forecasts.items()})
+    assumed = " ".join([*words.model_lines(model), *fitted.trace(space).notes, *model.notes, *own])
+    return controls.notes([advice, assumed, *([real_runs.CREDIT] if opening.is_example(space) else [])])
+
+
+def for_the_editor(space: Workspace, name: str) -> list[Node]:
+    """The answer in a sentence, and every reason to doubt it."""
+    if not fitted.applies(space, name):
+        return []
+    try:
+        forecast = fitted.forecast(space, name)
+    except InputError as error:
+        return [refusal(error)]
+    chance = words.chance_sentence(rank_losses({name: forecast}))
+    answer = controls.text(chance, "info", words.forecast_sentence(forecast))
+    return [answer, *warnings(forecast.model, {name: forecast}), *basis(space, forecast.model, {name: forecast})]
