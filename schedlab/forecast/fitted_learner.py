@@ -100,10 +100,9 @@ class FittedLearner:
             logged_share,
         )
         self.gap = trend.fit(times, entered, index, gaps, noise / windows.counts, prior, knots)
-        around = trend.basis(np.array([1 - constants.RECENT, 1, 2]), knots)
-        earlier, last, later = self.gap.likeliest().at(around, self.entered(windows.after[-1]))
-        self._recent_pace = max(earlier - last, 0) / constants.RECENT
-        self._excess_pace = max(last - later - constants.FASTEST_PACE * self._recent_pace, 0)
+        recent = trend.basis(np.array([1 - constants.RECENT, 1]), knots)
+        earlier, last = self.gap.likeliest().at(recent, self.entered(windows.after[-1]))
+        self.recent_pace = max(earlier - last, 0) / constants.RECENT
         lengths = windows.widths / windows.counts
         moves = float(np.clip(2 * np.log(lengths).std(), 0.01, 0.7))
         prior = trend.Prior(
@@ -139,12 +138,8 @@ class FittedLearner:
         return self._warped(np.interp(steps, *self._clocks[run]))
 
     def learning_on(self, logs: Floats) -> Floats:
-        """A drawn gap, with its pace after the log's end held near the recent one.
-
-        Learners level off or go on, and few get worse for good. Nor is a rise expected of one that has long been level.
-        """
-        logs = logs + self._excess_pace * np.maximum(self.times - 1, 0)
-        ahead, gained = self.times > 1, constants.KEPT_PACE * self._recent_pace * self.times
+        """A drawn gap, held from widening after the log's end. Learners level off or go on; few get worse for good."""
+        ahead, gained = self.times > 1, constants.KEPT_PACE * self.recent_pace * self.times
         return np.append(logs[~ahead], np.minimum.accumulate((logs + gained)[ahead]) - gained[ahead])
 
     def practice_at(self, run: int, step: float) -> float:

@@ -18,8 +18,8 @@ NOISE_UNIT = 0.45
 """A unit of the gap is at least this many deviations of an episode's reward."""
 LEARNING = 4.5
 """The units by which the gap is expected to close over the span, until the log shows otherwise."""
-KEPT_PACE, FASTEST_PACE = 0.6, 1.5
-"""After the log's end, in times its recent pace: the least at which a gap closes, and the most that is expected."""
+KEPT_PACE = 0.6
+"""After the log's end, the gap goes on closing at no less than this share of its recent pace."""
 RECENT = 0.6
 """The share of the log that gives that pace. A log that is level there has none."""
 

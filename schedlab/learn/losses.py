@@ -46,6 +46,7 @@ def late_decay(steps: int) -> Scene:
         f"*{real_runs.CREDIT}*",
         figure,
         design_of("A late decay", schedule),
+        real_runs.LATE_DECAY,
     )
 
 

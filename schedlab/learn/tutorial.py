@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from schedlab.design.model import Design
@@ -28,6 +29,8 @@ class Scene:
     moral: str
     figure: Any
     design: Design
+    run: Path | None = None
+    """A log of the loss, which opens with the design."""
 
     @property
     def right(self) -> str:

@@ -74,7 +74,12 @@ def read(log: Files, progress: Progress | None = None) -> Trace:
     if not os.path.exists(follower.path):
         raise InputError(log.label, "It has been moved or deleted.")
     follower.look()
-    return follower.read(log.options, progress)
+    try:
+        return follower.read(log.options, progress)
+    except InputError as error:
+        if error.where.endswith(RUN_CONFIG):  # A folder's only file is tried as a log.
+            raise InputError(log.label, "It holds a config, and no log.") from None
+        raise
 
 
 def _configs(follower: Follower, own: Files) -> list[tuple[str, bytes]]:

@@ -83,7 +83,7 @@ def test_an_edit_of_the_given_config_takes_a_resume(run):
 def test_a_folder_with_only_a_config_opens_it_and_waits(run):
     (run / "configuration.yaml").write_text(CONFIG)
     assert first_threshold(Tab(page="curriculum")) == 0.75
-    with pytest.raises(InputError, match="It holds no log"):
+    with pytest.raises(InputError, match="a config, and no log"):
         followed.read(followed.log())
 
 

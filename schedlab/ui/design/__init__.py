@@ -49,6 +49,7 @@ def _tabs(design: Design, name: str) -> Node | None:
 def _editor(space: Workspace, name: str) -> Node:
     schedule = space.design.schedules[name]
     part = parts.schedule_part(name, schedule)
+    loss, basis = remarks.for_the_editor(space, name)
     longest = 10**9 if schedule.stack.closed_form else 10**6
     run = controls.group(
         "fields",
@@ -61,9 +62,10 @@ def _editor(space: Workspace, name: str) -> Node:
         controls.group(
             "results",
             curve.chart(space, name),
-            *remarks.for_the_editor(space, name),
+            *loss,
             *curve.remarks(space, name),
             *_file_findings(space),
+            *basis,
             card.invitation(space) if space.work.runs is None and name == space.design.learning_rate() else None,
         ),
         controls.group(

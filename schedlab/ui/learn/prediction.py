@@ -5,6 +5,7 @@ import streamlit as st
 from schedlab.learn.tutorial import Control, Scene, Tutorial
 from schedlab.ui import charts, controls, page
 from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.loss import opening
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import open_design
 
@@ -46,7 +47,10 @@ def _setting(space: Workspace, lesson: Tutorial, name: str, control: Control) ->
 
 def _revealed(space: Workspace, lesson: Tutorial, asked: Scene, guess: str) -> None:
     def opened(space: Workspace) -> Outcome:
-        return open_design(space, _scene(space, lesson).design)
+        scene = _scene(space, lesson)
+        if scene.run and space.work.runs is None:
+            space = opening.with_runs(*opening.holding(space, scene.run))
+        return open_design(space, scene.design)
 
     scene = _scene(space, lesson)
     if (scene.setup, scene.question) != (asked.setup, asked.question):

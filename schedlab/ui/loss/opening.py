@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
@@ -14,7 +15,7 @@ from schedlab.studies.logged_loss import logged_design
 from schedlab.ui import log_reading
 from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Files, Workspace, opening
-from schedlab.ui.workspace.model import LossRuns, Upload
+from schedlab.ui.workspace.model import LossRuns, Upload, digest_of
 from schedlab.ui.workspace.opening import Opened
 
 Reader = Callable[[Workspace, Files, str], Trace]
@@ -40,7 +41,7 @@ def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened
     found = logged_design(run, clock)
     design = Design(title=f"Based on {run.label}"[:200], schedules=found.schedules)
     verdict = " ".join(note.text for note in found.notes)
-    notice = f"This is the schedule of {run.label}. {verdict}{opening.UNDO_HINT}"
+    notice = f"This is the schedule of {run.label}. {verdict} Edit it, or press Suggest.{opening.UNDO_HINT}"
     return Opened(opening.open_design(space, design, log=space.log).workspace, "design", notice)
 
 
@@ -55,20 +56,23 @@ def open_runs(space: Workspace, files: Files, read: Reader = log_reading.read) -
         return Opened(space, "design")
 
 
+def holding(space: Workspace, shipped: Path) -> tuple[Workspace, Files]:
+    return space.holding([(shipped.name, shipped.read_bytes())])
+
+
 def open_example(space: Workspace) -> Opened:
-    example = (real_runs.COSINE.name, real_runs.COSINE.read_bytes())
-    return open_runs(*space.without_choices("open.panel").holding([example]))
+    return open_runs(*holding(space.without_choices("open.panel"), real_runs.COSINE))
 
 
 def is_example(space: Workspace) -> bool:
     files = fitted.runs_of(space).files
-    return space.has(files) and any(data == real_runs.COSINE.read_bytes() for _, data in space.read(files))
+    return any(digest_of(path.read_bytes()) in files.digests for path in (real_runs.COSINE, real_runs.LATE_DECAY))
 
 
 def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     """Beside those that are open, with the design as it is, unless that is still the first screen's."""
     runs = space.work.runs
-    earlier = space.read(runs.files) if runs and space.has(runs.files) and not is_example(space) else []
+    earlier = space.read(runs.files) if runs and space.has(runs.files) else []
     together = list(earlier)
     for name, data in uploads:
         if all(data != other for _, other in together):
@@ -79,7 +83,7 @@ def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     if runs and earlier:
         added = runs.replace(files=files.replace(options=runs.files.options))
         return Opened(held.without_choices("loss.").with_runs(added))
-    if log_reading.is_first(space.design) or (runs and is_example(space)):
+    if log_reading.is_first(space.design):
         return open_runs(held, files)
     return Opened(with_runs(held, files))
 

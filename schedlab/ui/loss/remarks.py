@@ -40,14 +40,18 @@ def basis(space: Workspace, model: LossModel, forecasts: Mapping[str, LossForeca
     return controls.notes([advice, assumed, *([real_runs.CREDIT] if opening.is_example(space) else [])])
 
 
-def for_the_editor(space: Workspace, name: str) -> list[Node]:
-    """The answer in a sentence, and every reason to doubt it."""
+def for_the_editor(space: Workspace, name: str) -> tuple[list[Node], list[Node]]:
+    """The answer in a sentence with every reason to doubt it, and what it rests on."""
+    if space.work.runs is None:
+        return [], []
     if not fitted.applies(space, name):
-        return []
+        rate = fitted.rate_name(space.design)
+        where = f"The loss is forecast under {rate}." if rate else "For the loss, name a schedule learning_rate."
+        return controls.notes([where]), []
     try:
         forecast = fitted.forecast(space, name)
     except InputError as error:
-        return [refusal(error)]
+        return [refusal(error)], []
     chance = words.chance_sentence(rank_losses({name: forecast}))
     answer = controls.text(chance, "info", words.forecast_sentence(forecast))
-    return [answer, *warnings(forecast.model, {name: forecast}), *basis(space, forecast.model, {name: forecast})]
+    return [answer, *warnings(forecast.model, {name: forecast})], basis(space, forecast.model, {name: forecast})

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
+from schedlab.explanation.loss import chance_sentence, forecast_sentence
 from schedlab.forecast.loss import LossModel
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
@@ -81,7 +82,9 @@ def _answers(space: Workspace, model: LossModel) -> list[Node]:
     if rate.replace(behavior=None) != found.forecast.schedule:
         return []
     longer = controls.button("loss.longer", f"Take {percent(MORE_STEPS)} more steps", _longer)
-    return [controls.text(" ".join(found.sentences), "success"), controls.row(longer)]
+    under_the_chart = (forecast_sentence(found.forecast), chance_sentence(found.ranking))
+    said = " ".join(sentence for sentence in found.sentences if sentence not in under_the_chart)
+    return [controls.text(said, "success"), controls.row(longer)]
 
 
 def form(space: Workspace, model: LossModel) -> list[Node]:

@@ -47,8 +47,13 @@ function extent(lines, log, [first, last]) {
 
 /** @param {Line[]} lines @param {[number, number]} limits @param {[number, number]} window @returns {[number, number]} */
 function lossRange(lines, limits, [first, last]) {
-  const [lowest, highest] = extent(lines, false, [Math.max(first, STEEP * last), last]);
-  const [low, high] = [lowest, Math.min(highest, limits[1])];
+  let [low, high] = [Infinity, -Infinity];
+  for (const { x, y } of lines) {
+    for (let i = 0; i < y.length; i++) {
+      if (x[i] < Math.max(first, STEEP * last) || x[i] > last || !(y[i] <= limits[1])) continue;
+      [low, high] = [Math.min(low, y[i]), Math.max(high, y[i])];
+    }
+  }
   const margin = (high - low) / 14;
   return margin > 0 ? [low - margin, high + margin] : limits;
 }
