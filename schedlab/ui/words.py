@@ -13,6 +13,7 @@ _FLAGS = {
     r"Make it longer, or leave out --from-now\.": "Raise Run length, press Suggest, or choose A new run.",
     r"Add --from-now\.": "Choose to continue the run.",
     r"use `schedlab simulate`": "open it on the Curriculum page",
+    r"Run `schedlab check` on it for the cause": "The editor's findings give the cause",
     r"; set it with --[\w-]+": "; set it under Rewards",
     r"use --rows \w+": "change that under Rewards",
     r"(choose (one|it)) with --reward NAME": r"\1 below",
@@ -28,7 +29,9 @@ _FLAGS = {
     r"Add one under 'schedules'\.": "Add one on the Design page.",
     r"Set '(\w+)' in the design's run section\.": r"Give \1 under Clocks on the Design page.",
 }
-_MODEL_PATH = re.compile(r"(--[\w-]+|(schedules|pinned|curriculum|parameters|run|stack|starts|sweep|name)(\..*)?)")
+_MODEL_PATH = re.compile(
+    r"(--[\w-]+|the schedule|(schedules|pinned|curriculum|parameters|run|stack|starts|sweep|name)(\..*)?)"
+)
 
 
 def _target_label(name: str) -> str:
@@ -36,7 +39,7 @@ def _target_label(name: str) -> str:
 
 
 def in_app_words(sentence: str) -> str:
-    for flag, words in _FLAGS.items() if "--" in sentence or "'" in sentence else ():
+    for flag, words in _FLAGS.items() if any(mark in sentence for mark in ("--", "'", "`")) else ():
         sentence = re.sub(flag, words, sentence, flags=re.IGNORECASE)
     return re.sub(r"(?<=Export to )[\w-]+", lambda name: _target_label(name[0]), sentence)
 

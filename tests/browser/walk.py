@@ -1,8 +1,10 @@
 """A seeded random walk over the whole app: python -m tests.browser.walk --actions 2000 --seed 1"""
 
 import argparse
+import io
 import random
 import sys
+import zipfile
 from collections import Counter
 
 from playwright.sync_api import Error as BrowserError
@@ -11,6 +13,8 @@ from playwright.sync_api import sync_playwright
 from tests.browser import walk_checks as checks
 from tests.browser import walk_screen as screen
 from tests.browser.driver import ROOT, App, launch, serve
+from tests.curricula import REACH
+from tests.ui.growing import EVENTS, events_until
 
 FILES = sorted(
     path
@@ -42,9 +46,28 @@ TEXTS = [
     "**A** note\n\n# of $two$ lines",
     "optimizer = SGD(model.parameters(), lr=0.1)\nscheduler = StepLR(optimizer, step_size=args.every)",
 ]
-SLOW = ("Run torch", "Train")
-"""They take many seconds each, and have tests of their own."""
+LOSSES = ROOT / "benchmarks" / "loss_runs"
+SLOW = ("Run torch",)
+"""It takes many seconds, and has tests of its own."""
 _HISTORY = ("Undo", "Redo")
+
+
+def _zipped_runs(*steps):
+    """The sample run, as it was at each of these steps."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for step in steps:
+            archive.write(REACH / "configuration.yaml", f"until_{step}/configuration.yaml")
+            archive.writestr(f"until_{step}/Reach/{EVENTS.name}", events_until(step))
+    return {"name": "runs.zip", "mimeType": "application/zip", "buffer": packed.getvalue()}
+
+
+RUNS = {
+    "a run that trains": [_zipped_runs(12_000)],
+    "two runs of lessons": [_zipped_runs(9000, 20_000)],
+    "a loss": [LOSSES / "constant_third.csv"],
+    "two losses": [LOSSES / "cosine.csv", LOSSES / "early_drop.csv"],
+}
 
 
 class Walk:
@@ -55,7 +78,7 @@ class Walk:
         self.mouse, self.keyboard = app.page.mouse, app.page.keyboard
         self.counts, self.places, self.trail = Counter(), Counter(), []
         self.design, self.earlier = screen.design_text(app), []
-        self.controls = []
+        self.controls, self.reached = [], Counter()
 
     def step(self):
         while not self.take(*self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))):
@@ -75,7 +98,7 @@ class Walk:
         return True
 
     def _find(self, *kinds, named=None):
-        """A control that nothing covers, and its box. One in an open menu comes first."""
+        """A control that nothing covers, and its box. One in an open menu comes first, and then often one for runs."""
         fitting = [
             control
             for control in self.controls
@@ -84,10 +107,14 @@ class Walk:
         ]
         if any(control.in_menu for control in self.controls) and self.random.random() < 0.9:
             fitting = [control for control in fitting if control.in_menu]
+        elif self.random.random() < 0.5:
+            fitting = [control for control in fitting if control.of_runs] or fitting
         control = self.random.choice(fitting) if fitting else None
         if not (control and (box := screen.reach(self.app, control))):
             return None, None
         self._note(repr(control.name[:50]))
+        if control.of_runs:
+            self.reached[control.name[:30]] += 1
         return control, box
 
     def _note(self, words):
@@ -236,15 +263,24 @@ class Walk:
             checks.same(self.earlier.pop() if self.earlier else before, self.design, "Undo did not restore the design.")
 
     def open_file(self):
+        path = self.random.choice(FILES)
+        self._upload(path.relative_to(ROOT), path)
+
+    def open_run(self):
+        name = self.random.choice(list(RUNS))
+        self._upload(name, RUNS[name])
+
+    def _upload(self, name, files):
         uploaders = self.app.page.locator("input[type=file]:not([webkitdirectory])")
         if not uploaders.count():
             self.keyboard.press("Escape")
             self.app.click("Open", self.app.page.locator(".sl-bar"))
             self._looked()
-        path, index = self.random.choice(FILES), self.random.randrange(uploaders.count())
-        self._note(f"{path.relative_to(ROOT)} into uploader {index}")
+        index = self.random.randrange(uploaders.count())
+        self._note(f"{name} into uploader {index}")
         box = uploaders.nth(index).element_handle()
-        box.set_input_files(path)
+        takes_several = box.evaluate("box => box.multiple")
+        box.set_input_files(files if takes_several or not isinstance(files, list) else files[0])
         self.app.page.wait_for_function("box => !box.isConnected", arg=box)
         self._edited()
 
@@ -318,6 +354,7 @@ WEIGHTS = {
     Walk.arrow_key: 3,
     Walk.undo: 3,
     Walk.open_file: 3,
+    Walk.open_run: 5,
     Walk.download: 6,
     Walk.save: 1,
     Walk.back: 1.5,
@@ -342,7 +379,7 @@ def main():
                 walk.recover()
             if number % 100 == 0:
                 print(f"{number} actions, {faults} faults", flush=True)
-    for counts in (walk.counts, walk.places):
+    for counts in (walk.counts, walk.places, walk.reached):
         print(", ".join(f"{name} {count}" for name, count in counts.most_common()))
     return 1 if faults else 0
 

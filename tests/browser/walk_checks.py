@@ -15,11 +15,12 @@ _LOOKS = re.compile(
     r"Open|Close|Cancel|Copy|Open your code or config|Open a run|Or paste .*|Log axis|Step to explain|Unit of the axis"
     r"|Schedule|Show it all|(Show|Hide) the answer|Parameter|Of the parameter|Why hasn't it advanced\?|seed|Forecast"
     r"|Use my rewards|Another log|Lessons should start at|Propose thresholds|The step, in a new run.*"
+    r"|Use my run|Add a run.*|Forecast the loss of|Steps in all|Warm-up steps|(Loss|Rate|Step) column|Rewards of"
 )
 _EDITING_PAGES = ("design", "curriculum")
 _EDITS_ELSEWHERE = re.compile(
     r"New|Read it|Draw it|Variant|Pin .*|Unpin|Use|Name of variant.*|Open it as a design|Make it my .*"
-    r"|Open in the designer|Environment steps .*"
+    r"|Open in the designer|Environment steps .*|Try a real run|Open this run in the editor"
 )
 
 
@@ -105,10 +106,18 @@ def _begins(start):
     return check
 
 
+def _holds(words):
+    def check(app, content):
+        assert words in content, f"The download does not hold {words}."
+
+    return check
+
+
 DOWNLOADS = {
     "Design file": design_file,
     "CSV": curve_table,
     "Download": export,
+    "Download the config": _holds(b"behaviors"),
     "Download the plugin and config": export,
     "HTML report": _begins(b"<!doctype html"),
     "Download SVG": _begins(b"<svg"),

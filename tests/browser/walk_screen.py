@@ -22,6 +22,8 @@ _CONTROLS = """() => {
     value: one.options ? String(one.options.length) : one.type === "radio" ? one.labels[0].textContent : one.value,
     in_menu: !!one.closest(".sl-panel"),
     is_recipe: !!one.closest(".sl-cards"),
+    of_runs: !!one.closest(".sl-facts, [aria-label^=Loss], [aria-label^=Resume], [aria-label=Forecast]")
+      || /^(max_steps|Avoid|Add a run|Use my run|Try a real run)/.test(one.ariaLabel ?? one.textContent),
   }));
 }"""
 _REACH = """(index) => {
@@ -45,6 +47,7 @@ class Control:
     value: str | None
     in_menu: bool
     is_recipe: bool
+    of_runs: bool
 
 
 def controls(app):

@@ -14,7 +14,7 @@ from schedlab.ui.loss import fitted, opening, suggest
 from schedlab.ui.workspace import Workspace
 
 _ADDS = "loss.adds"
-_COLUMNS = {"loss": "Loss column", "learning_rate": "Rate column", "step": "Step column"}
+_COLUMNS = {"learning_rate": "Rate column", "step": "Step column"}
 
 
 def _adder(space: Workspace, id: str, label: str) -> Node:
@@ -70,13 +70,12 @@ def _reading(space: Workspace) -> list[Node | None]:
         asks = isinstance(error, Ambiguous) and log_questions.ask(error, "loss.answer", _choose(error.option))
         columns = [asks or None]
     else:
-        columns = [
-            log_questions.column(trace, role, label, f"loss.{role}", _choose(role)) for role, label in _COLUMNS.items()
-        ]
+        losses = {name: name or "Automatic" for name in (None, *trace.columns)}
+        columns = [controls.select("loss.loss", "Loss column", runs.files.options.loss, losses, _choose("loss"))]
+        columns += [log_questions.column(trace, r, label, f"loss.{r}", _choose(r)) for r, label in _COLUMNS.items()]
     about = "For a log that begins after its warm-up."
     warmup = controls.box("loss.warmup", "Warm-up steps", typed.to_text(runs.warmup), _warmup, help=about)
-    own = controls.button("loss.own", "Go back to the run's own schedule", opening.with_own_design)
-    return [controls.row(*columns, warmup), controls.row(own)]
+    return [controls.row(*columns, warmup)]
 
 
 def card(space: Workspace, *, suggests: bool) -> Node | None:

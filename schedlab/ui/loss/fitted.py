@@ -1,15 +1,19 @@
 """The law fitted to the workspace's runs, and its forecasts. A fit is made once for a tab."""
 
+from dataclasses import replace
+
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.forecast.loss import LossForecast, LossModel, fit_loss, forecast_loss
 from schedlab.logs import Trace
 from schedlab.schedules import Schedule
 from schedlab.ui import log_reading, page
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Files, Workspace
 from schedlab.ui.workspace.model import LossRuns
 
 READING = "loss.trace"
+NEARLY = 1.02
+"""A run that has no more than this many times its logged steps is as good as over."""
 
 
 def runs_of(space: Workspace) -> LossRuns:
@@ -22,13 +26,18 @@ def trace(space: Workspace) -> Trace:
     return log_reading.read(space, runs_of(space).files, READING)
 
 
+def named(logged: Trace, files: Files) -> Trace:
+    """Without the path of a followed run, which would get into the design's title and so into its link."""
+    return replace(logged, name=files.label) if files.followed else logged
+
+
 def model(space: Workspace) -> LossModel:
     """A refusal is remembered too."""
     logged, warmup = trace(space), runs_of(space).warmup
 
     def fit() -> LossModel | InputError:
         try:
-            return fit_loss(logged, warmup)
+            return fit_loss(named(logged, runs_of(space).files), warmup)
         except InputError as error:
             return error
 

@@ -10,7 +10,9 @@ from schedlab.design.model import Design
 from schedlab.forecast.loss.runs import loss_runs
 from schedlab.learn import real_runs
 from schedlab.logs import Trace
+from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import Clock
+from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.studies.logged_loss import logged_design
 from schedlab.ui import log_reading
 from schedlab.ui.loss import fitted
@@ -21,8 +23,13 @@ from schedlab.ui.workspace.opening import Opened
 Reader = Callable[[Workspace, Files, str], Trace]
 
 
+def _told_apart(names: Sequence[str]) -> tuple[str, ...]:
+    """Trainers give every run's log the same name."""
+    return tuple(f"run {index + 1}/{name}" if name in names[:index] else name for index, name in enumerate(names))
+
+
 def with_runs(space: Workspace, files: Files) -> Workspace:
-    for_loss = files.replace(options=replace(files.options, wanted="loss"), run=None)
+    for_loss = files.replace(names=_told_apart(files.names), options=replace(files.options, wanted="loss"), run=None)
     return space.without_choices("loss.").with_runs(LossRuns(files=for_loss))
 
 
@@ -32,14 +39,22 @@ def has_usable_loss(trace: Trace) -> bool:
     return False
 
 
+def _finished(schedule: Schedule) -> Schedule:
+    """A log's last row often comes a few steps before the run's end, which the fitted stages tell."""
+    span = schedule.stack.span(schedule.context()) or 0
+    return schedule.replace(length=span) if schedule.length < span <= fitted.NEARLY * schedule.length else schedule
+
+
 def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened:
     """The first run's design, as Fit recovers it. It is a step of its own, so Undo gives the forecast for the old."""
     runs = fitted.runs_of(space)
-    trace = read(space, runs.files, fitted.READING)
+    trace = fitted.named(read(space, runs.files, fitted.READING), runs.files)
     run = loss_runs(trace, runs.warmup)[0][0]
     clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
     found = logged_design(run, clock)
-    design = Design(title=f"Based on {run.label}"[:200], schedules=found.schedules)
+    design = Design(
+        title=f"Based on {run.label}"[:200], schedules={LEARNING_RATE: _finished(found.schedules[LEARNING_RATE])}
+    )
     verdict = " ".join(note.text for note in found.notes)
     notice = f"This is the schedule of {run.label}. {verdict} Edit it, or press Suggest.{opening.UNDO_HINT}"
     return Opened(opening.open_design(space, design, log=space.log).workspace, "design", notice)
@@ -49,7 +64,8 @@ def open_runs(space: Workspace, files: Files, read: Reader = log_reading.read) -
     """With the run's own design, unless that would take the lessons or the config from an open log."""
     space = with_runs(space, files)
     if space.log and (space.design.origin or space.design.curriculum):
-        return Opened(space, "design", f"The design stays, since it goes with the log {space.log.label}.")
+        notice = "The design stays, since it goes with the Curriculum page's log. As logged opens this run's own."
+        return Opened(space, "design", notice)
     try:
         return with_own_design(space, read)
     except InputError:  # The editor says why, and asks what it needs to know.
@@ -73,18 +89,15 @@ def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     """Beside those that are open, with the design as it is, unless that is still the first screen's."""
     runs = space.work.runs
     earlier = space.read(runs.files) if runs and space.has(runs.files) else []
-    together = list(earlier)
-    for name, data in uploads:
-        if all(data != other for _, other in together):
-            # Trainers give every run's log the same name.
-            is_taken = any(name == other for other, _ in earlier)
-            together.append((f"run {len(together) + 1}/{name}" if is_taken else name, data))
-    held, files = space.holding(together)
+    known = [data for _, data in earlier]
+    held, files = space.holding([*earlier, *(upload for upload in uploads if upload[1] not in known)])
     if runs and earlier:
-        added = runs.replace(files=files.replace(options=runs.files.options))
-        return Opened(held.without_choices("loss.").with_runs(added))
+        files = files.replace(options=runs.files.options)
     if log_reading.is_first(space.design):
         return open_runs(held, files)
+    if runs and earlier:
+        added = runs.replace(files=files.replace(names=_told_apart(files.names)))
+        return Opened(held.without_choices("loss.").with_runs(added))
     return Opened(with_runs(held, files))
 
 

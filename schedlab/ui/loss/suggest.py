@@ -12,7 +12,7 @@ from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.studies.suggestion import MORE_STEPS, Suggestion, suggest_schedule
 from schedlab.ui import controls, page, typed
 from schedlab.ui.controls import Node, Outcome
-from schedlab.ui.loss import fitted
+from schedlab.ui.loss import fitted, opening
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
@@ -27,8 +27,9 @@ def _length(space: Workspace, model: LossModel, from_now: bool) -> int:
     if name := fitted.rate_name(space.design):
         with suppress(InputError):
             forecast = fitted.forecast(space, name)
-            length = round(forecast.schedule.length * forecast.stride)
-    return round(now * (1 + MORE_STEPS)) if from_now and length <= now else length
+            steps = round(forecast.schedule.length * forecast.stride)
+            length = steps if steps > model.first_step else now
+    return round(now * (1 + MORE_STEPS)) if from_now and length <= fitted.NEARLY * now else length
 
 
 def _suggestion(model: LossModel, length: int, from_now: bool, decay_now: bool) -> Suggestion:
@@ -105,6 +106,7 @@ def form(space: Workspace, model: LossModel) -> list[Node]:
             controls.box(_LENGTH, "Steps in all", length, typed_length, help="The length to suggest a schedule for."),
             controls.button("loss.suggest", "Suggest", _best, kind="primary", help=about),
             controls.button("loss.decay", "Start the decay now", _decay_now) if can_decay else None,
+            controls.button("loss.own", "As logged", opening.with_own_design, help="Opens the run's own schedule."),
         ),
         *_answers(space, model),
     ]
