@@ -1,12 +1,10 @@
-from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
-from schedlab.design.gallery import example, exercises
+from schedlab.design.gallery import exercises
 from schedlab.learn import LESSONS
-from schedlab.schedules import Schedule
 
 
 def test_every_lesson_asks_reveals_and_opens(visit, server):
@@ -18,7 +16,7 @@ def test_every_lesson_asks_reveals_and_opens(visit, server):
         app.sees("Right.")
         assert app.curves()
         app.click("Next lesson")
-    app.sees("does not predict")
+    app.sees("Open this run in the editor")
     app.click("Next lesson")
     app.box("0.5", app.box("gamma")).click()
     app.sees("0.03 × 0.5¹⁰")
@@ -38,24 +36,6 @@ def test_reveal_waits_for_a_prediction(visit, server):
 def test_an_address_of_the_first_release_names_its_lesson(visit, server):
     lesson = LESSONS["linear"]
     visit(f"{server}/learn?lesson={quote(f'9. {lesson.title}')}").sees(lesson.scene().question)
-
-
-def test_try_it_trains_under_the_schedule(visit, server):
-    app = visit(f"{server}/try_it")
-    app.click("Train")
-    [(_, losses)] = app.curves(1).values()
-    assert losses[-1] < losses[0] / 2
-
-
-def test_try_it_keeps_every_pin_and_its_cycles(showing):
-    def cycles(period):
-        return Schedule(base=1, length=1000, stack={"repeat": {"stage": {"linear": {"length": period}}}})
-
-    pins = {f"period {period}": cycles(period) for period in range(50, 190, 10)}
-    curves = showing(example("chained").replace(pinned=pins), "try_it").curves()
-    assert set(pins) < set(curves)
-    rates = curves["period 100"][1]
-    assert sum(after > before for before, after in pairwise(rates)) == 9
 
 
 def test_a_teacher_sets_a_target_and_a_student_is_marked_while_editing(chained, visit):

@@ -9,6 +9,7 @@ from schedlab.core.numerals import percent
 from schedlab.design.file import dumps, loads
 from schedlab.forecast.simulation import simulate
 from schedlab.learn import LESSONS
+from schedlab.learn.real_runs import LATE_DECAY
 
 
 @cache
@@ -80,8 +81,20 @@ def test_a_lesson_shows_the_forecast_of_its_own_design(key):
         assert key != "noise" or f"in {percent(change.probability)} of the runs" in scene.moral, setting
 
 
+def test_the_late_decay_is_the_logs_and_the_first_term_alone_misses_it():
+    steps, _, losses = np.loadtxt(LATE_DECAY, delimiter=",", skiprows=1).T
+    earlier, before = np.interp([16_000, 20_000], steps, losses)
+    scene = LESSONS["decay"].scene()
+    assert scene.truth == pytest.approx((before - losses[-1]) / (earlier - before))
+    assert scene.right.startswith("Three times")
+    *_, both, first = (np.interp([20_000, steps[-1]], trace["x"], trace["y"]) for trace in scene.figure["data"])
+    assert both == pytest.approx([before, losses[-1]], abs=0.005)
+    # The decay has 55% of the rates of the 4,000 steps before it, and the loss falls ever more slowly.
+    assert 0.3 < (first[0] - first[1]) / (earlier - before) < 0.55
+
+
 def test_every_lesson_is_checked():
-    assert set(LESSONS) == {*ANSWERS, "noise"}
+    assert set(LESSONS) == {*ANSWERS, "noise", "decay"}
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
