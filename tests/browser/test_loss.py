@@ -10,6 +10,7 @@ from schedlab.learn.real_runs import COSINE, LATE_DECAY
 from tests.browser.driver import ROOT, middle, serve
 from tests.browser.test_access import faults
 from tests.curricula import REACH
+from tests.ui.growing import EVENTS
 
 RUNS = ROOT / "benchmarks" / "loss_runs"
 
@@ -86,7 +87,7 @@ def test_runs_for_the_loss_leave_the_curriculum_page_alone_and_refusals_give_the
     assert app.table("Lesson changes") == before
     app.click("New")
     app.click("Use my run")
-    app.upload(REACH / "episodes.csv")
+    app.upload(EVENTS)
     app.sees("It is a log of reinforcement learning")
     app.go("Fit to a log")
     app.upload(RUNS / "cosine.csv")

@@ -8,7 +8,7 @@ from schedlab.ui import words
 SHOWN_IN_THE_APP = ("checks", "curriculum", "design", "forecast", "frameworks", "logs", "schedules", "studies")
 OUR_FLAGS = re.compile(
     r" --(reward|step|rows|decimal|length|noise|episode-length|to|into|set|variant|tolerance"
-    r"|loss|rate|warmup|trace|from-now)\b"
+    r"|loss|rate|warmup)\b"
 )
 
 
