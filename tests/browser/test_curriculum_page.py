@@ -197,7 +197,7 @@ def test_looking_at_a_lesson_changes_nothing(page):
 
 
 def test_a_log_of_a_rate_and_a_loss_is_drawn_with_its_notes(page):
-    page.open(CASES / "fit_epoch_step.csv")
+    upload(page, "Use my rewards", CASES / "fit_epoch_step.csv")
     page.sees("The steps start again in each epoch")
     expect(page.chart()).to_contain_text("loss")
     expect(page.chart()).to_contain_text("learning rate")
