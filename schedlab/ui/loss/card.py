@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from schedlab.core.errors import InputError
+from schedlab.forecast.loss import LossModel
 from schedlab.logs import Ambiguous
 from schedlab.ui import controls, followed, log_questions, page, typed
 from schedlab.ui.controls import Node
@@ -78,6 +79,14 @@ def _reading(space: Workspace) -> list[Node | None]:
     return [controls.row(*columns, warmup)]
 
 
+def _question(space: Workspace, model: LossModel) -> Node:
+    def asked(space: Workspace, from_now: bool) -> Workspace:
+        return space.with_runs(fitted.runs_of(space).replace(from_now=from_now))
+
+    questions = {False: "A new run", True: f"Continue from step {model.runs[0].length:,}"}
+    return controls.segments("loss.from_now", "Forecast the loss of", fitted.runs_of(space).from_now, questions, asked)
+
+
 def card(space: Workspace, *, suggests: bool) -> Node | None:
     if (runs := space.work.runs) is None:
         return None
@@ -92,6 +101,7 @@ def card(space: Workspace, *, suggests: bool) -> Node | None:
     return controls.group(
         "card",
         controls.group("head", controls.text(runs.files.label, strong="Loss of"), more, close),
+        _question(space, model) if model else None,
         *(suggest.form(space, model) if model and suggests else []),
         controls.fold("How the log is read", *_reading(space), open=model is None),
         label="Loss forecast",

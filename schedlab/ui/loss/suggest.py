@@ -92,16 +92,11 @@ def form(space: Workspace, model: LossModel) -> list[Node]:
     def typed_length(space: Workspace, text: str) -> Workspace:
         return space.choose(_LENGTH, typed.step(text, fitted.model(space).runs[0].length))
 
-    def asked(space: Workspace, from_now: bool) -> Workspace:
-        return space.with_runs(fitted.runs_of(space).replace(from_now=from_now))
-
     from_now, run = fitted.runs_of(space).from_now, model.runs[0]
-    questions = {False: "A new run", True: f"Continue from step {run.length:,}"}
     length = typed.to_text(_length(space, model, from_now))
     about = "Replaces the learning rate by the one with the lowest forecast. Undo brings yours back."
     can_decay = from_now and run.rates.values[-1] > 0
     return [
-        controls.segments("loss.from_now", "Forecast the loss of", from_now, questions, asked),
         controls.row(
             controls.box(_LENGTH, "Steps in all", length, typed_length, help="The length to suggest a schedule for."),
             controls.button("loss.suggest", "Suggest", _best, kind="primary", help=about),
