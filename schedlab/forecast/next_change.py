@@ -41,7 +41,7 @@ def reach_of(run: LoggedRun) -> float:
             continue
         criteria = ends[run.lesson(parameter)]
         behavior = run.watched(criteria)
-        counts = episode_counts(run.tracks[behavior]) if behavior in run.tracks else None
+        counts = episode_counts(run.tracks[behavior]) if behavior and behavior in run.tracks else None
         if behavior is None or counts is None or not counts.any():
             return np.inf
         steps.append(run.now + _SPARE * criteria.min_lesson_length * run.now / counts.sum())
