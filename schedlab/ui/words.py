@@ -6,6 +6,14 @@ from schedlab.core.errors import InputError
 from schedlab.frameworks.registry import targets
 
 _FLAGS = {
+    r"--warmup N says otherwise\.": "Warm-up steps, under How the log is read, says otherwise.",
+    r",? with --(loss|rate) NAME": " under How the log is read",
+    r"give the file that has it as another --trace": "add the file that has it with Add a run",
+    r" If it was never logged, `schedlab curve.*": " If it was never logged, the CSV button writes such a file.",
+    r"Make it longer, or leave out --from-now\.": "Raise Run length, press Suggest, or choose A new run.",
+    r"Add --from-now\.": "Choose to continue the run.",
+    r"use `schedlab simulate`": "open it on the Curriculum page",
+    r"Run `schedlab check` on it for the cause": "The editor's findings give the cause",
     r"; set it with --[\w-]+": "; set it under Rewards",
     r"use --rows \w+": "change that under Rewards",
     r"(choose (one|it)) with --reward NAME": r"\1 below",
@@ -21,7 +29,9 @@ _FLAGS = {
     r"Add one under 'schedules'\.": "Add one on the Design page.",
     r"Set '(\w+)' in the design's run section\.": r"Give \1 under Clocks on the Design page.",
 }
-_MODEL_PATH = re.compile(r"(--[\w-]+|(schedules|pinned|curriculum|parameters|run|stack|starts|sweep|name)(\..*)?)")
+_MODEL_PATH = re.compile(
+    r"(--[\w-]+|the schedule|(schedules|pinned|curriculum|parameters|run|stack|starts|sweep|name)(\..*)?)"
+)
 
 
 def _target_label(name: str) -> str:
@@ -29,7 +39,7 @@ def _target_label(name: str) -> str:
 
 
 def in_app_words(sentence: str) -> str:
-    for flag, words in _FLAGS.items() if "--" in sentence or "'" in sentence else ():
+    for flag, words in _FLAGS.items() if any(mark in sentence for mark in ("--", "'", "`")) else ():
         sentence = re.sub(flag, words, sentence, flags=re.IGNORECASE)
     return re.sub(r"(?<=Export to )[\w-]+", lambda name: _target_label(name[0]), sentence)
 
