@@ -55,7 +55,7 @@ class Run:
 
 @cache
 def runs() -> dict[str, list[Run]]:
-    """By config. The traces hold no config, so the forecast must tell by itself whether it is a what-if."""
+    """By config."""
     found: dict[str, list[Run]] = {}
     with zipfile.ZipFile(ARCHIVE) as archive:
         for folder in (name.rpartition("/")[0] for name in archive.namelist() if name.endswith("lesson_changes.csv")):
@@ -76,7 +76,7 @@ def tuning_runs() -> tuple[str, ...]:
 def from_events(design: Design, run: Run, console: bool = False) -> Bands:
     """A run's own changes are logged, so the rules are replayed on its rewards to see whether they find them too."""
     trace = run.console if console else run.events
-    changes = (replay(design, trace) if design is run.design else simulate(design, trace)).changes
+    changes = (replay(design, trace) if design is run.design else simulate(design, trace, fresh=True)).changes
     return {(c.parameter, c.lesson): (c.low, c.step, c.high) for c in changes if c.step is not None}
 
 

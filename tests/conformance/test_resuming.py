@@ -66,7 +66,7 @@ def test_a_stuck_run_is_watched_stopped_tuned_and_resumed(tmp_path):
         assert stopped["parameters"]["distance"]["hold"]["by"] == "threshold"
 
         config.write_text(config.read_text().replace("max_steps: 12000", "max_steps: 24000"))
-        tuning = ["tune", config, "--trace", run, "--from-now", "--avoid-leaps", "--starts", "11000", "--json"]
+        tuning = ["tune", config, "--trace", run, "--from-now", "--avoid-leaps", "--starts", "14000", "--json"]
         tuned = subprocess.run([*SCHEDLAB, *tuning, "-o", "resume.yaml"], cwd=tmp_path, capture_output=True, text=True)
         assert tuned.returncode == 0, tuned.stderr
         [command] = re.findall(r"mlagents-learn (.*--resume)", tuned.stderr)
