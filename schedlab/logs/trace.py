@@ -240,6 +240,8 @@ class Trace:
         mend = f"Name the column with the {SERIES[names[0]].removeprefix('a ')} '{names[0]}'"
         if names[0] == "reward":
             mend += ", or choose it with --reward NAME"
+        if names[0] == "loss" and any("reward" in column.lower() for column in self.columns):
+            mend = "Rewards of reinforcement learning do not follow the law of the loss. Give a supervised run"
         return Ambiguous(self.name, what, f"{mend}.", names[0], self.columns)
 
     def describe(self) -> str:

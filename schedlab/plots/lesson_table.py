@@ -6,7 +6,11 @@ from schedlab.forecast.draws import Forecast, LessonChange
 
 def _when(change: LessonChange) -> dict[str, str]:
     if change.step is None:
-        return {"At step": "never", "90% band": "", "Chance": percent(change.probability)}
+        return {
+            "At step": "unlikely" if change.probability else "never",
+            "90% band": "",
+            "Chance": percent(change.probability),
+        }
     if change.logged:
         return {"At step": f"{change.step:,}", "90% band": "", "Chance": "as logged"}
     return {

@@ -215,7 +215,9 @@ def test_the_report_reads_the_log_as_the_page_does(page, tmp_path):
     page.sees("reward from 'eval_score'")
     reported = page.page.locator("table").first.locator("td:nth-child(3)").all_inner_texts()
     assert shown != first
-    assert [cell.rstrip(" †") for cell in reported] == [f"{step:,}" if step else "never" for step in shown]
+    assert [cell.rstrip(" †").replace("unlikely", "never") for cell in reported] == [
+        f"{step:,}" if step else "never" for step in shown
+    ]
     expect(page.page.locator(".modebar-btn").first).to_be_attached()
     expect(page.page.locator('.modebar-btn[data-title*="loud"], .modebar-btn[data-title*="Share"]')).to_have_count(0)
 

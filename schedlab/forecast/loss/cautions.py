@@ -12,6 +12,7 @@ Code = Literal[
     "higher-peak",
     "lower-peak",
     "shorter-warmup",
+    "shorter-run",
     "longer-run",
 ]
 

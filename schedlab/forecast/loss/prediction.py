@@ -191,6 +191,12 @@ def _doubts(model: LossModel, rates: Rates) -> list[Caution]:
             "and cannot see the instability that a warm-up prevents."
         )
         found.append(Caution("shorter-warmup", text))
+    if rates.length < model.first_step:
+        text = (
+            f"The run ends at step {rates.length:,.0f}, and the law is fitted from step {model.first_step:,.0f} on. "
+            "So early, the forecast only echoes the log, and says nothing of the schedule."
+        )
+        found.append(Caution("shorter-run", text))
     if rates.length > _LONGER_RUN * model.length:
         text = (
             f"The run is {show(rates.length / model.length, 2)} times as long as the longest logged. So far out, the "

@@ -182,7 +182,7 @@ def _explain_rise(run: LossRun, trend: Series, best: int, rise: float) -> Cautio
     else:
         cause = f"The run overfits or diverges: its loss {course}."
     return Caution(
-        "overfitting", f"{cause} The law knows only losses that fall, so the forecast is too low after that."
+        "overfitting", f"{cause} The law knows only losses that fall, so it cannot follow the run after that."
     )
 
 

@@ -130,7 +130,7 @@ def _rule_sets(space: Workspace, forecast: Forecast, parameter: str) -> None:
         cells = {"Enters": forecast.plan.curriculum.lesson_name(parameter, lesson)}
         for label, other in each.items():
             step = next((c.step for c in other.changes if (c.parameter, c.lesson) == (parameter, lesson)), None)
-            cells[label] = "never" if step is None else f"{step:,}"
+            cells[label] = "unlikely" if step is None else f"{step:,}"
         rows.append(cells)
     page.form(
         "forecast-tool",

@@ -96,6 +96,7 @@ def test_a_loss_that_turns_to_nan_has_diverged():
         ("step,lr\n1,3\n2,2\n", r"No column holds a loss.*--loss NAME"),
         ("step,lr,loss\n1,0,3\n2,0,2\n", "never above 0"),
         ("step,lr,loss,reward\n1,1,3,0\n2,1,2,1\n", "reinforcement learning: it has 'reward'"),
+        ("step,reward\n1,0\n2,1\n", "reinforcement learning"),
         ("step,lr,train/policy_gradient_loss\n1,1,3\n2,1,2\n", "reinforcement learning"),
     ],
 )
