@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import uniform_filter1d
 
 from schedlab.core import limits
 from schedlab.core.arrays import Floats, Series
@@ -94,7 +93,8 @@ class Windows:
         lengths, rows = self.widths / self.counts, 1
         while rows < len(lengths) > 3 and np.mean(np.abs(np.diff(np.log(lengths)))) > (_BURSTS if rows == 1 else _EVEN):
             rows = 2 * rows + 1
-            widths, counts = (uniform_filter1d(column, rows, mode="constant") for column in (self.widths, self.counts))
+            around = sliding_window_view(np.pad([self.widths, self.counts], [(0, 0), (rows // 2,) * 2]), rows, axis=1)
+            widths, counts = around.sum(axis=2)
             lengths = widths / counts
         return lengths
 
