@@ -348,10 +348,10 @@ def test_a_crash_in_one_file_does_not_hide_the_others(repo, monkeypatch, dies):
     repo({f"train_{number:02}.py": REBOUND for number in range(40)})
     check = harness.check
 
-    def failing(design, trace):
+    def failing(design, *rest):
         if design.origin.name == "train_07.py":
             return os._exit(1) if dies else 1 / 0
-        return check(design, trace)
+        return check(design, *rest)
 
     monkeypatch.setattr(harness, "check", failing)
     # Only a forked process has the patch.

@@ -108,7 +108,7 @@ def test_a_ranking_orders_what_it_can_and_says_what_it_cannot():
         (COSINE.replace(base=2 * PEAK), "higher-peak"),
         (COSINE.replace(base=PEAK / 2), "lower-peak"),
         (CONSTANT.replace(length=10 * LENGTH), "longer-run"),
-        (CONSTANT.replace(length=LENGTH // 30), "shorter-run"),
+        (schedule({"constant": {}}, length=150, warmup=100), "shorter-run"),
         (schedule({"constant": {}}, warmup=5), "shorter-warmup"),
     ],
 )
