@@ -6,6 +6,7 @@ from schedlab.core.numerals import percent, show
 from schedlab.forecast.loss import Estimate, LossForecast, LossModel, NextRun, Ranking
 
 _WORTH_A_RUN = 0.1
+_SAME_LENGTH = 1.02
 
 
 def loss_text(loss: float, estimate: Estimate) -> str:
@@ -78,19 +79,28 @@ def tie_sentences(ranking: Ranking) -> list[str]:
     ]
 
 
+def length_sentences(ranking: Ranking) -> list[str]:
+    lengths = [place.forecast.rates.length for place in ranking.places]
+    if max(lengths) <= _SAME_LENGTH * min(lengths):
+        return []
+    return [
+        f"They run for {min(lengths):,.0f} to {max(lengths):,.0f} steps, and a longer one gains from its steps alone."
+    ]
+
+
 def ranking_lines(ranking: Ranking) -> list[str]:
     places = [
         f"{number}. {place.label}: {estimate_text(place.forecast.final)} at step {place.forecast.schedule.length:,}. "
         f"Chance of beating the logged run: {chance_text(place.chance)}."
         for number, place in enumerate(ranking.places, 1)
     ]
-    return [logged_sentence(ranking), *places, *tie_sentences(ranking)]
+    return [logged_sentence(ranking), *places, *tie_sentences(ranking), *length_sentences(ranking)]
 
 
 def next_run_sentence(found: NextRun) -> str:
     run = f"{found.schedule.length:,} steps with the same warm-up that {found.shape}"
     if found.narrowing < _WORTH_A_RUN:
-        return f"No short run would narrow the band by much. The best is one of {run}."
+        return "No short run would narrow the band by much."
     return f"One more run would narrow the band by about {found.narrowing:.0%}: one of {run}."
 
 

@@ -66,7 +66,7 @@ def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChang
         return f"The lesson is too young to show a trend. {missing} more of the log's rows{steps} would tell."
     reach = int(forecast.plan.end(hold.behavior) * forecast.plan.pace(hold.behavior) + 0.5)
     if change.step is None or change.low is None or change.high is None:
-        return _why_never(hold, f"by step {reach:,}" if reach < end else "before max_steps")
+        return _why_never(hold, f"by step {reach:,}" if reach < end else f"before its max_steps of {end:,}")
     if change.high - change.low > _WIDEST * reach:
         return (
             "The reward is too noisy or too level to time it: the draws spread too far for a step to mean anything. "
@@ -83,7 +83,7 @@ def _why_never(hold: Hold, when: str) -> str:
         return f"Most draws do not end it {when}. More steps, or a shorter lesson, would let it end."
     return (
         f"On the reward's present trend, most draws do not end it {when}. Only a new rise of the reward would tell "
-        "when. A lower threshold would end it: schedlab tune --from-now proposes one."
+        "when. A lower threshold would end it: schedlab tune --from-now proposes one for the step you want."
     )
 
 

@@ -25,7 +25,8 @@ def late_decay(steps: int) -> Scene:
     # A constant rate has no second term, so its loss at the same sum of rates is the first term alone.
     same_sum = forecast.rates.area_at(forecast.steps) / PEAK + WARMUP / 2
     first_term = forecast_loss(model, constant, same_sum).loss
-    cost, gain = first_term[-1] - forecast_loss(model, constant).final.loss, first_term[-1] - forecast.final.loss
+    start, end = forecast_loss(model, constant, [LENGTH - steps, LENGTH]).loss
+    cost, gain = first_term[-1] - end, first_term[-1] - forecast.final.loss
     figure = loss_forecast_figure(model, {f"both terms, with a decay over {steps:,} steps": forecast})
     figure["data"].append(
         line("the first term alone", Outline(forecast.steps, first_term), theme.color(1), dash="dash")
@@ -38,8 +39,8 @@ def late_decay(steps: int) -> Scene:
         _TIMES,
         float((before - last) / (earlier - before)),
         f"It fell by {show(before - last, 2)}. The law that forecasts the loss has two terms.\n\n"
-        "**Progress** grows with the sum of all rates so far. A decay adds less to that sum: "
-        f"over {steps:,} steps, it costs {show(cost, 2)}.\n\n"
+        "**Progress** grows with the sum of all rates so far. At a constant rate, it would take "
+        f"{show(start - end, 2)} off over {steps:,} steps. A decay adds less to the sum, which costs {show(cost, 2)}.\n\n"
         "**Noise** keeps the weights bouncing around the valley's floor, and more so at a higher rate. Each drop of "
         f"the rate takes some away, after a delay: this decay gains {show(gain, 2)}.\n\n"
         "So hold the rate to make progress, and decay late, but not so late that the loss has no time to follow.\n\n"

@@ -130,7 +130,11 @@ def _read_trainer_state(files: Sequence[LogFile], builder: TraceBuilder) -> None
     table = read_json(file, builder, "log_history")
     # The last record's train_loss is the mean of the whole run.
     table = replace(table, names=[name for name in table.names if name != "train_loss"])
+    earlier = len(builder.sessions)
     read_table(table, builder, str(file.path), "summaries", resumable=True)
+    if planned := re.search(r'"max_steps":\s*(\d+)', file.text()):
+        settings = {"max_steps": planned[1]}
+        builder.sessions[earlier:] = [session._replace(settings=settings) for session in builder.sessions[earlier:]]
 
 
 # A date and a time, as GA3C or a spreadsheet writes them, then the reward and the length.

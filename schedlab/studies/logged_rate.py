@@ -41,7 +41,7 @@ def fit_log(
         notes.append(f"The log has {len(rates)} rates: {listed(labels)}. This is the first, and --run takes another.")
     if clock is None:
         clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
-        notes.append(f"The log's steps are taken to be {UNIT_NAMES[clock]}. --clock says otherwise.")
+        notes.append(f"The log's steps are taken to be {UNIT_NAMES[clock]}. To change that, give --clock.")
     steps, values = rates[index].points
     try:
         found = fit(steps, values, clock, tolerance)[0]

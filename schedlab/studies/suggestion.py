@@ -46,6 +46,9 @@ class Suggestion:
             f"{percent(MORE_STEPS)} more steps, {self.longer.schedule.length:,} in all, buy {show(bought, 2)}: "
             f"the run then ends at {estimate_text(self.longer.final)}."
         )
+        if self.forecast.from_now:
+            now = self.forecast.model.runs[0].length
+            found.append(f"To resume with it, step a new scheduler {now:,} times, and do not load the old one's state.")
         return found
 
 

@@ -9,6 +9,7 @@ from schedlab.studies import compare
 from schedlab.ui import charts, controls, page, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.loss import card, fitted, ranking
+from schedlab.ui.loss.fitted import pin_label
 from schedlab.ui.workspace import Workspace
 
 _MODES = ["Pinned variants", "Sweep one field"]
@@ -65,7 +66,9 @@ def _results(space: Workspace, variants: dict[str, Schedule]) -> list[Node]:
 def _pins(space: Workspace) -> list[Node]:
     def pin(space: Workspace) -> Workspace:
         now = space.design.schedules[_name(space)]
-        return space if now in space.design.pinned.values() else space.edited(lambda d: editing.pinned(d, now))
+        if now in space.design.pinned.values():
+            return space
+        return space.edited(lambda design: editing.pinned(design, now, pin_label(space)))
 
     design = space.design
     pinned = design.schedules[_name(space)] in design.pinned.values()

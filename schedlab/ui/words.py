@@ -6,7 +6,7 @@ from schedlab.core.errors import InputError
 from schedlab.frameworks.registry import targets
 
 _FLAGS = {
-    r"--warmup N says otherwise\.": "Warm-up steps, under How the log is read, says otherwise.",
+    r"give --warmup N\.": "set Warm-up steps under How the log is read.",
     r",? with --(loss|rate) NAME": " under How the log is read",
     r"give the file that has it as another --trace": "add the file that has it with Add a run",
     r" If it was never logged, `schedlab curve.*": " If it was never logged, the CSV button writes such a file.",

@@ -75,3 +75,9 @@ def test_a_runs_folder_stands_for_its_config(run, tmp_path):
 def test_a_log_with_no_rewards_gives_its_loss(run, tmp_path):
     (tmp_path / "log.csv").write_text("step,lr,loss\n10,0.1,3.5\n20,0.05,2.25\n")
     assert b"Loss 2.25, learning rate 0.05." in run("status log.csv")[1]
+
+
+def test_a_trainer_state_gives_its_max_steps(run, tmp_path):
+    rows = [{"step": step, "loss": 2.0, "learning_rate": 0.1} for step in (10, 20)]
+    (tmp_path / "trainer_state.json").write_text(json.dumps({"log_history": rows, "max_steps": 50}))
+    assert b"step 20 of 50." in run("status trainer_state.json")[1]

@@ -1,6 +1,7 @@
 """The exported module, run in real torch."""
 
 import io
+import re
 import runpy
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from schedlab.core.bundle import EXAMPLES
+from schedlab.core.bundle import EXAMPLES, ROOT
 from schedlab.design.model import Design
 from schedlab.frameworks import export_design, open_design
 from schedlab.schedules import Schedule
@@ -167,3 +168,18 @@ def test_the_apps_comparison_sees_a_difference(monkeypatch):
     comparison = real_torch.compare(schedule)
     assert (comparison.agrees, comparison.at) == (False, 10)
     assert comparison.difference == pytest.approx(1 - 0.5**10)
+
+
+def test_the_manuals_way_to_resume_under_another_schedule(tmp_path):
+    recipe = re.search(r"```python\n(optimizer.load.*?)```", (ROOT / "docs/loss.md").read_text("utf-8"), re.DOTALL)[1]
+    old = torch.optim.SGD([torch.zeros(1)], lr=0.5)
+    torch.optim.lr_scheduler.LinearLR(old, 0.1)
+    design = Design(schedules={"learning_rate": {"base": 0.2, "length": 100, "stack": {"linear": {}}}})
+    names = {
+        "optimizer": torch.optim.SGD([torch.zeros(1)], lr=1),
+        "checkpoint": {"optimizer": old.state_dict(), "step": 40},
+    }
+    module = tmp_path / "resume.py"
+    module.write_text(export_design(design, "torch").text + "\n" + recipe, "utf-8")
+    runpy.run_path(str(module), names)
+    assert names["optimizer"].param_groups[0]["lr"] == pytest.approx(0.2 * 0.6)

@@ -11,7 +11,7 @@ from schedlab.learn.real_runs import COSINE, LATE_DECAY
 from schedlab.schedules import Schedule
 from schedlab.ui import log_reading
 from schedlab.ui.loss import fitted
-from schedlab.ui.loss.opening import routed, with_runs
+from schedlab.ui.loss.opening import routed, with_runs, without_file
 from schedlab.ui.workspace import Workspace, opening, storage
 from tests.curricula import REACH
 from tests.ui.tab import Tab
@@ -110,3 +110,20 @@ def test_a_stored_choice_of_the_first_releases_last_lesson_leads_to_the_real_run
     tab.session.workspace = tab.session.workspace.choose("learn.lesson", "try_it").choose("trial.seeds", 3)
     tab.draw()
     assert tab.control("Open this run in the editor")
+
+
+def test_one_undo_brings_back_the_run_that_another_replaced():
+    first = opened(FIRST, RUN).workspace
+    second = opened(first, ("other.csv", LATE_DECAY.read_bytes())).workspace
+    assert second.work.runs != first.work.runs and second.undo().work == first.work
+
+
+def test_one_of_several_runs_can_be_left_out():
+    both = opened(FIRST, RUN, ("other.csv", LATE_DECAY.read_bytes())).workspace
+    assert both.read(without_file(both, "other.csv").work.runs.files) == [RUN]
+
+
+def test_an_unfinished_trainer_state_opens_at_its_planned_length():
+    rows = [{"step": t, "loss": 2 + t**-0.5, "learning_rate": 1e-3 * (1 - t / 1000)} for t in range(10, 501, 10)]
+    state = json.dumps({"log_history": rows, "max_steps": 1000}).encode()
+    assert opened(FIRST, ("trainer_state.json", state)).workspace.design.schedules["learning_rate"].length == 1000

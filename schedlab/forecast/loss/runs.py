@@ -170,6 +170,6 @@ def _assumed_warmup(rate: Series, last: float, given: int | None, notes: list[st
     then = "" if warmup == first else ", and then the first logged rate"
     notes.append(
         f"The log has no rate before step {first:,.0f}. A linear warm-up from 0 over {warmup:,.0f} steps is "
-        f"assumed{then}. --warmup N says otherwise."
+        f"assumed{then}. To change that, give --warmup N."
     )
     return warmup

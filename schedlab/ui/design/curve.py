@@ -22,6 +22,7 @@ from schedlab.ui import charts, controls, fields, findings, page, typed
 from schedlab.ui.controls import Download, Node, Preview
 from schedlab.ui.design import parts
 from schedlab.ui.loss import panel
+from schedlab.ui.loss.fitted import pin_label
 from schedlab.ui.workspace import Workspace
 
 _STEP, _WINDOW = "design.step", "design.window"
@@ -145,7 +146,9 @@ def remarks(space: Workspace, name: str) -> list[Node | None]:
 
     def pin(space: Workspace) -> Workspace:
         now = parts.schedule_of(space, name)
-        return space if now in space.design.pinned.values() else space.edited(lambda d: editing.pinned(d, now))
+        if now in space.design.pinned.values():
+            return space
+        return space.edited(lambda design: editing.pinned(design, now, pin_label(space)))
 
     def csv(space: Workspace) -> Download:
         return Download("curve.csv", curve_csv(name, parts.schedule_of(space, name)).encode())

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -13,8 +14,10 @@ from schedlab.ui import controls, followed, log_questions, page, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.loss import fitted, opening, suggest
 from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace.model import digest_of
 
 _ADDS = "loss.adds"
+_MOST_LISTED = 12
 _COLUMNS = {"learning_rate": "Rate column", "step": "Step column"}
 
 
@@ -76,7 +79,17 @@ def _reading(space: Workspace) -> list[Node | None]:
         columns += [log_questions.column(trace, r, label, f"loss.{r}", _choose(r)) for r, label in _COLUMNS.items()]
     about = "For a log that begins after its warm-up."
     warmup = controls.box("loss.warmup", "Warm-up steps", typed.to_text(runs.warmup), _warmup, help=about)
-    return [controls.row(*columns, warmup)]
+    names = runs.files.names if 1 < len(runs.files.names) <= _MOST_LISTED else ()
+    drops = [
+        controls.button(
+            f"loss.drop.{digest_of(name.encode())}",
+            f"Leave out {name}",
+            partial(opening.without_file, name=name),
+            kind="quiet",
+        )
+        for name in names
+    ]
+    return [controls.row(*columns, warmup), controls.row(*drops) if drops else None]
 
 
 def _question(space: Workspace, model: LossModel) -> Node:

@@ -52,6 +52,11 @@ def rate_name(design: Design) -> str | None:
     return design.learning_rate() or (design.schedule_name() if len(design.schedules) == 1 else None)
 
 
+def pin_label(space: Workspace) -> str:
+    """The title of a run's design says nothing of a variant, and would crowd the ranking's sentences."""
+    return f"variant {len(space.design.pinned) + 1}" if space.work.runs else ""
+
+
 def applies(space: Workspace, name: str) -> bool:
     return space.work.runs is not None and name == rate_name(space.design)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
+from schedlab.forecast.behavior_facts import logged_max_steps
 from schedlab.forecast.loss.runs import loss_runs
 from schedlab.learn import real_runs
 from schedlab.logs import Trace
@@ -39,8 +40,10 @@ def has_usable_loss(trace: Trace) -> bool:
     return False
 
 
-def _finished(schedule: Schedule) -> Schedule:
-    """A log's last row often comes a few steps before the run's end, which the fitted stages tell."""
+def _finished(schedule: Schedule, planned: int | None) -> Schedule:
+    """A log's last row often comes before the run's end. The trainer may have logged that, or the stages tell it."""
+    if planned and planned > schedule.length:
+        return schedule.replace(length=planned)
     span = schedule.stack.span(schedule.context()) or 0
     return schedule.replace(length=span) if schedule.length < span <= fitted.NEARLY * schedule.length else schedule
 
@@ -52,9 +55,9 @@ def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened
     run = loss_runs(trace, runs.warmup)[0][0]
     clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
     found = logged_design(run, clock)
-    design = Design(
-        title=f"Based on {run.label}"[:200], schedules={LEARNING_RATE: _finished(found.schedules[LEARNING_RATE])}
-    )
+    planned = logged_max_steps(trace.sessions) if len(trace.runs) == 1 else None
+    schedule = _finished(found.schedules[LEARNING_RATE], planned)
+    design = Design(title=f"Based on {run.label}"[:200], schedules={LEARNING_RATE: schedule})
     verdict = " ".join(note.text for note in found.notes)
     notice = f"This is the schedule of {run.label}. {verdict} Edit it, or press Suggest.{opening.UNDO_HINT}"
     return Opened(opening.open_design(space, design, log=space.log).workspace, "design", notice)
@@ -62,14 +65,19 @@ def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened
 
 def open_runs(space: Workspace, files: Files, read: Reader = log_reading.read) -> Opened:
     """With the run's own design, unless that would take the lessons or the config from an open log."""
-    space = with_runs(space, files)
+    before, space = space, with_runs(space, files)
     if space.log and (space.design.origin or space.design.curriculum):
         notice = "The design stays, since it goes with the Curriculum page's log. As logged opens this run's own."
         return Opened(space, "design", notice)
     try:
-        return with_own_design(space, read)
+        opened = with_own_design(space, read)
     except InputError:  # The editor says why, and asks what it needs to know.
         return Opened(space, "design")
+    if before.work.runs is None:
+        return opened
+    # One Undo brings the old runs back with their design, which would mislead beside the new ones.
+    at_once = replace(opened.workspace, history=before.history).with_work(opened.workspace.work)
+    return Opened(at_once, "design", opened.notice)
 
 
 def holding(space: Workspace, shipped: Path) -> tuple[Workspace, Files]:
@@ -99,6 +107,15 @@ def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
         added = runs.replace(files=files.replace(names=_told_apart(files.names)))
         return Opened(held.without_choices("loss.").with_runs(added))
     return Opened(with_runs(held, files))
+
+
+def without_file(space: Workspace, name: str) -> Workspace:
+    runs = fitted.runs_of(space)
+    kept = [pair for pair in zip(runs.files.names, runs.files.digests, strict=True) if pair[0] != name]
+    if not kept:
+        return space.with_runs(None)
+    names, digests = zip(*kept, strict=True)
+    return space.with_runs(runs.replace(files=runs.files.replace(names=names, digests=digests)))
 
 
 def routed(before: Workspace, opened: Opened, read: Reader = log_reading.read) -> Opened:

@@ -33,10 +33,11 @@ def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[
     for drawn in ([line for line in lines if line["filled"]], lines[-len(forecasts) :]):
         for line, label in zip(drawn, forecasts, strict=True):
             line["color"] = theme.color(order.index(label))
+    said = [words.logged_sentence(ranking), *words.tie_sentences(ranking), *words.length_sentences(ranking)]
     return [
         chart,
         controls.table("Ranking", rows),
-        controls.text(" ".join([words.logged_sentence(ranking), *words.tie_sentences(ranking)]), "info"),
+        controls.text(" ".join(said), "info"),
         *remarks.warnings(model, forecasts),
     ]
 

@@ -52,6 +52,7 @@ def for_the_editor(space: Workspace, name: str) -> tuple[list[Node], list[Node]]
         forecast = fitted.forecast(space, name)
     except InputError as error:
         return [refusal(error)], []
-    chance = words.chance_sentence(rank_losses({name: forecast}))
+    ranking = rank_losses({name: forecast})
+    chance = words.logged_sentence(ranking) if forecast.from_now else words.chance_sentence(ranking)
     answer = controls.text(chance, "info", words.forecast_sentence(forecast))
     return [answer, *warnings(forecast.model, {name: forecast})], basis(space, forecast.model, {name: forecast})

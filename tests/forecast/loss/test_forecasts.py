@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from schedlab import Design, InputError, Schedule
-from schedlab.explanation.loss import ranking_lines
+from schedlab.explanation.loss import length_sentences, ranking_lines
 from schedlab.forecast.loss import chance_below, fit_loss, forecast_loss, next_run, rank_losses
 from schedlab.studies.logged_loss import logged_design
 from schedlab.studies.suggestion import suggest_schedule
@@ -161,3 +161,10 @@ def test_from_the_middle_of_a_run_the_past_stands():
 def test_a_run_that_has_decayed_to_0_is_warmed_up_again():
     found = suggest_schedule(fit_loss(trace_of(LATE_DECAY)), 2 * LENGTH, from_now=True)
     assert found.decay_now is None and true_end(found.forecast.schedule) < true_end(LATE_DECAY) - 0.03
+
+
+@pytest.mark.parametrize(("times", "is_told"), [(1, False), (2, True)])
+def test_a_ranking_of_unlike_lengths_says_so(times, is_told):
+    planned = {"cosine": COSINE, "constant": CONSTANT.replace(length=times * LENGTH)}
+    ranking = rank_losses({label: forecast_loss(model_of(COSINE), each) for label, each in planned.items()})
+    assert bool(length_sentences(ranking)) == is_told
