@@ -40,7 +40,8 @@ def late_decay(steps: int) -> Scene:
         float((before - last) / (earlier - before)),
         f"It fell by {show(before - last, 2)}. The law that forecasts the loss has two terms.\n\n"
         "**Progress** grows with the sum of all rates so far. At a constant rate, it would take "
-        f"{show(start - end, 2)} off over {steps:,} steps. A decay adds less to the sum, which costs {show(cost, 2)}.\n\n"
+        f"{show(start - end, 2)} off over {steps:,} steps. A decay adds less to the sum, "
+        f"which costs {show(cost, 2)}.\n\n"
         "**Noise** keeps the weights bouncing around the valley's floor, and more so at a higher rate. Each drop of "
         f"the rate takes some away, after a delay: this decay gains {show(gain, 2)}.\n\n"
         "So hold the rate to make progress, and decay late, but not so late that the loss has no time to follow.\n\n"

@@ -132,7 +132,7 @@ def _read_trainer_state(files: Sequence[LogFile], builder: TraceBuilder) -> None
     table = replace(table, names=[name for name in table.names if name != "train_loss"])
     earlier = len(builder.sessions)
     read_table(table, builder, str(file.path), "summaries", resumable=True)
-    if planned := re.search(r'"max_steps":\s*(\d+)', file.text()):
+    if planned := re.search(r'"max_steps":\s*(\d+)', file.text().text):
         settings = {"max_steps": planned[1]}
         builder.sessions[earlier:] = [session._replace(settings=settings) for session in builder.sessions[earlier:]]
 
