@@ -63,7 +63,7 @@ def _read_monitors(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     if parts:
         merged = pd.concat(parts).fillna("").iloc[np.argsort(np.concatenate(times), kind="stable")]
         merged.index = range(1, len(merged) + 1)
-        merged["t"] = np.sort(np.concatenate(times)).round().astype(np.int64).astype(str)
+        merged["t"] = pd.array([f"{time:.0f}" for time in np.sort(np.concatenate(times))], dtype=TEXT)
         read_table(Table.of(run, merged, "episode"), builder, run, "episodes", elapsed=("t", 0))
     return None
 

@@ -92,7 +92,7 @@ def test_the_other_pages(visit, server, scheme):
     app.click("Reveal")
     found += faults(app)
     app.box("Lesson").select_option(index=app.box("Lesson").locator("option").count() - 1)
-    app.sees("Press Train")
+    app.sees("Chance of beating the logged run")
     assert not found + faults(app)
 
 
