@@ -17,8 +17,8 @@ from tensorboard.compat.proto.event_pb2 import Event
 from benchmarks import curriculum_forecasts as study
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.forecast.simulation import look_ahead
-from schedlab.forecast.status import status_of
+from schedlab.forecast.lessons.simulation import look_ahead
+from schedlab.forecast.lessons.status import status_of
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace, read_uploads
 

@@ -17,11 +17,11 @@ from benchmarks.curriculum_runs import ARCHIVE
 from schedlab.core.arrays import Series
 from schedlab.curriculum.replay import Replay
 from schedlab.design.model import Design
-from schedlab.forecast.episodes import starts_of
-from schedlab.forecast.plans import make_plan
-from schedlab.forecast.simulation import replay, simulate
+from schedlab.forecast.lessons.plans import make_plan
+from schedlab.forecast.lessons.simulation import replay, simulate
 from schedlab.frameworks import read_design
 from schedlab.logs import Trace, read_uploads
+from schedlab.runs.episodes import starts_of
 
 Bands = dict[tuple[str, int], tuple[float, float, float]]
 """The low end, the median and the high end of each change that is expected."""

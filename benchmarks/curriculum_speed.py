@@ -22,8 +22,8 @@ from schedlab import status, tune
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Replay
 from schedlab.curriculum.rules import Plan
-from schedlab.forecast.simulation import simulate
-from schedlab.forecast.status import status_of
+from schedlab.forecast.lessons.simulation import simulate
+from schedlab.forecast.lessons.status import status_of
 from schedlab.logs import LogOptions, Trace, Track
 from schedlab.logs.following import Follower
 from tests.curricula import Fixed, design_of, events_of, for_mlagents, lessons

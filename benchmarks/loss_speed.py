@@ -13,10 +13,10 @@ import numpy as np
 from schedlab import Schedule
 from schedlab.core.arrays import Series
 from schedlab.forecast.loss import fit_loss, forecast_loss
+from schedlab.forecast.loss.logged_design import logged_design
+from schedlab.forecast.loss.suggestion import suggest_schedule
 from schedlab.logs import Trace
 from schedlab.logs.trace import NamedSeries
-from schedlab.studies.logged_loss import logged_design
-from schedlab.studies.suggestion import suggest_schedule
 
 LENGTH, WARMUP, PEAK = 1_000_000, 10_000, 3e-4
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import plotly.io
 
-from schedlab.plots.curves import schedule_figure
+from schedlab.render.curves import schedule_figure
 from schedlab.schedules import STAGES, Schedule, outline, schedule
 from schedlab.schedules.torch import walk
 from schedlab.schedules.torch.base import TorchStage
@@ -58,7 +58,7 @@ def in_torch(subject: Schedule) -> tuple[float, np.ndarray]:
     """The exported module's scheduler, so that a lambda is plain Python, stepped as a user would to plot it."""
     from schedlab.design.model import Design
     from schedlab.frameworks.torch import write
-    from schedlab.studies import real_torch
+    from schedlab.schedules import real_torch
 
     module: dict[str, Any] = {}
     exec(write.module_text(Design(schedules={"lr": subject})), module)

@@ -11,34 +11,34 @@ from numpy.typing import ArrayLike
 from schedlab import frameworks, overwriting
 from schedlab.checks import harness as checks
 from schedlab.core import files
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError as InputError
 from schedlab.core.errors import quoted, suggestion
 from schedlab.core.files import StrPath
 from schedlab.curriculum.model import Rules
 from schedlab.design import file as design_file
 from schedlab.design import rescaling
-from schedlab.design.findings import Finding
-from schedlab.design.model import Assumption
 from schedlab.design.model import Design as Design
-from schedlab.explanation import sentences as words
+from schedlab.design.origin import Assumption
 from schedlab.frameworks import registry
 from schedlab.frameworks.exporting import default_target
 from schedlab.frameworks.source import Source
+from schedlab.render import sentences as words
 from schedlab.schedules import Schedule as Schedule
 from schedlab.schedules.clocks import Clock
-from schedlab.schedules.knots.fidelity import Mode, Tolerance
+from schedlab.schedules.fitting.fidelity import Mode, Tolerance
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from schedlab.checks.repository import CheckResult
-    from schedlab.forecast.draws import Forecast
+    from schedlab.design.fit import Fit
+    from schedlab.forecast.lessons.draws import Forecast
+    from schedlab.forecast.lessons.status import Status
+    from schedlab.forecast.lessons.tuning import Proposal
     from schedlab.forecast.loss import LossForecast, LossModel, Ranking
-    from schedlab.forecast.status import Status
-    from schedlab.forecast.tuning import Proposal
+    from schedlab.forecast.loss.suggestion import Suggestion
     from schedlab.logs import LogOptions, Trace
-    from schedlab.studies.fit import Fit
-    from schedlab.studies.suggestion import Suggestion
 
     LossLog = Trace | LossModel | StrPath | Sequence[StrPath]
 
@@ -131,12 +131,12 @@ def explain(
 ) -> str:
     """A design or a result in sentences, or the arithmetic of a schedule's step `at`. A forecast's lessons there."""
     if not isinstance(schedule, Schedule | Design):
-        from schedlab.explanation.loss import forecast_sentence, ranking_lines
-        from schedlab.explanation.run_status import status_lines
-        from schedlab.forecast.lesson_status import why
+        from schedlab.forecast.lessons.lesson_status import why
+        from schedlab.forecast.lessons.status import Status
         from schedlab.forecast.loss import LossForecast, Ranking
-        from schedlab.forecast.status import Status
-        from schedlab.studies.suggestion import Suggestion
+        from schedlab.forecast.loss.sentences import forecast_sentence, ranking_lines
+        from schedlab.forecast.loss.suggestion import Suggestion
+        from schedlab.render.status_sentences import status_lines
 
         if isinstance(schedule, LossForecast):
             return forecast_sentence(schedule)
@@ -158,7 +158,7 @@ def explain(
     return "\n".join("  " * sentence.depth + sentence.text for sentence in words.describe(schedule))
 
 
-def check(design: Design, trace: "Trace | None" = None, *, from_now: bool = False) -> list[Finding]:
+def check(design: Design, trace: "Trace | None" = None, *, from_now: bool = False) -> list[Diagnostic]:
     """Findings, worst first."""
     return checks.check(design, trace, from_now)
 
@@ -227,9 +227,9 @@ def _read_log(path: StrPath | Sequence[StrPath], options: "LogOptions") -> "Trac
 
 def status(run: "Trace | StrPath | Sequence[StrPath]", design: Design | None = None) -> "Status":
     """Where each run in a log stands. `design` stands in for a config that the run's folder does not have yet."""
-    from schedlab.explanation.run_status import run_notes
-    from schedlab.forecast.status import status_of
+    from schedlab.forecast.lessons.status import status_of
     from schedlab.logs import LogOptions, Trace
+    from schedlab.render.status_sentences import run_notes
 
     trace = run if isinstance(run, Trace) else _read_log(run, LogOptions())
     found = status_of(trace, design)
@@ -250,7 +250,7 @@ def simulate(
     noise: float | None = None,
 ) -> "Forecast":
     """When the lessons change, on a trace or on the design's synthetic learner."""
-    from schedlab.forecast import plans, simulation
+    from schedlab.forecast.lessons import plans, simulation
 
     design = plans.assuming(design, episode_length, noise, rules)
     return simulation.simulate(design, trace, seed, draws=draws, fresh=new_run, from_now=from_now)
@@ -268,7 +268,7 @@ def tune(
     noise: float | None = None,
 ) -> "Proposal":
     """The thresholds that start each lesson to come at a step or a percentage; by default evenly."""
-    from schedlab.forecast import plans, tuning
+    from schedlab.forecast.lessons import plans, tuning
 
     words = starts if starts is None or isinstance(starts, str) else "; ".join(map(str, starts))
     wanted = None if words is None else tuning.parse_starts(words)
@@ -331,8 +331,8 @@ def export(
     if from_now is None and not avoid_leaps:
         result = frameworks.export_design(design, to, options)
     else:
-        from schedlab.forecast.resuming import export_resumed
         from schedlab.logs import Trace
+        from schedlab.runs.resuming import export_resumed
 
         if not isinstance(from_now, Trace):
             raise InputError("from_now", "There is no run to go on from.", "Give from_now=schedlab.read_trace(RUN).")
@@ -354,9 +354,9 @@ def fit(
 
     Give steps and values, or else a log or its path. A log that counts epochs gives a schedule in epochs.
     """
+    from schedlab.design import fit as fitting
     from schedlab.logs import LogOptions, Trace
-    from schedlab.studies import fit as fitting
-    from schedlab.studies.logged_rate import fit_log
+    from schedlab.runs.logged_rate import fit_log
 
     if not isinstance(steps, Trace | str | os.PathLike):
         if values is None:
@@ -433,7 +433,7 @@ def suggest(
     trace: "LossLog", length: int, *, from_now: bool = False, decay_now: bool = False, warmup: int | None = None
 ) -> "Suggestion":
     """The schedule of `length` steps with the lowest forecast loss, as the result's `design`."""
-    from schedlab.studies.suggestion import suggest_schedule
+    from schedlab.forecast.loss.suggestion import suggest_schedule
 
     found = suggest_schedule(_loss_model(trace, warmup), length, from_now=from_now, decay_now=decay_now)
     _tell("suggest", [*found.forecast.notes, *map(str, found.forecast.cautions)])
@@ -442,7 +442,7 @@ def suggest(
 
 def capture(scheduler: object, length: int, *, clock: Clock = "updates") -> Design:
     """The design of a live scheduler, of which a copy is stepped, or of a function of the step."""
-    from schedlab.studies import capture as capturing
+    from schedlab.frameworks import capture as capturing
 
     design = capturing.capture(scheduler, length, clock)
     _tell("capture", [note.text for note in design.notes])
@@ -463,11 +463,11 @@ def plot(
     """
     from plotly.graph_objects import Figure
 
-    from schedlab.forecast.draws import Forecast
+    from schedlab.forecast.lessons.draws import Forecast
     from schedlab.forecast.loss import LossForecast, Ranking
-    from schedlab.plots import images, together
-    from schedlab.plots.display import figure_of
-    from schedlab.plots.loss import loss_forecast_figure
+    from schedlab.render import images, together
+    from schedlab.render.display import figure_of
+    from schedlab.render.loss import loss_forecast_figure
 
     if isinstance(subject, LossForecast | Ranking):
         if length or param or log or out:
@@ -505,7 +505,7 @@ def _by_label(subject: object) -> dict[str, object]:
 
 
 def _drawable(subject: object, length: int | None) -> Design | Schedule:
-    from schedlab.forecast.draws import Forecast
+    from schedlab.forecast.lessons.draws import Forecast
 
     if isinstance(subject, Design | Schedule) and length is None:
         return subject
@@ -518,7 +518,7 @@ def _drawable(subject: object, length: int | None) -> Design | Schedule:
 
 def report(design: Design, path: StrPath, trace: "Trace | None" = None) -> None:
     """Write one self-contained HTML page. It never replaces a file that was read."""
-    from schedlab.plots.report import report_html
+    from schedlab.render.report import report_html
 
     _protect(path, design)
     files.write_atomic(path, report_html(design, trace))

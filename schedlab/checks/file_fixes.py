@@ -3,21 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
+from schedlab.core.diagnostics import Fix
 from schedlab.curriculum.model import Curriculum
 from schedlab.design import merging
-from schedlab.design.findings import Fix
-from schedlab.design.model import Design, Remark
+from schedlab.design.model import Design
+from schedlab.design.origin import Remark
 from schedlab.frameworks.importing import import_origin, import_source, origin_format
 from schedlab.frameworks.lint import FileFix
 from schedlab.frameworks.scripts.give_back import mended as mended_script
 from schedlab.frameworks.source import ReadOptions, Source
 
 
-def design_fix(fix: FileFix | Fix | None) -> Fix | None:
+def design_fix(fix: FileFix | Fix[Design] | None) -> Fix[Design] | None:
     return Fix(fix.label, partial(_mend_origin, fix)) if isinstance(fix, FileFix) else fix
 
 
-def script_fix(remark: Remark) -> Fix | None:
+def script_fix(remark: Remark) -> Fix[Design] | None:
     return Fix(remark.fix, partial(_mend_script, remark)) if remark.mends else None
 
 

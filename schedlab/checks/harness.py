@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, get_args
 
 from schedlab.checks import registry
 from schedlab.checks.file_fixes import design_fix, script_fix
-from schedlab.checks.locations import located
-from schedlab.checks.rule import Check, Problem, Subject
+from schedlab.checks.locations import located, location_of
+from schedlab.checks.rule import Check, Subject
 from schedlab.checks.schedule import CheckedSchedule
+from schedlab.core.diagnostics import Diagnostic, Severity
 from schedlab.core.errors import InputError
-from schedlab.design.findings import Finding, Rule, Severity
+from schedlab.core.location import Location
 from schedlab.design.model import Design
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.export import Export
@@ -22,14 +23,14 @@ from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import is_learning_rate
 
 if TYPE_CHECKING:
-    from schedlab.forecast.draws import Forecast
+    from schedlab.forecast.lessons.draws import Forecast
     from schedlab.logs import Trace
 
 _RUN_LENGTH = re.compile(rf"{LENGTH}|(\w+\.)?(\w+_)?(epochs|steps|iters|iterations)")
 _SYMPTOMS = ("cosine-rebound", "torch-raises", "value-collapse", "sequence-overrun", "clock-mismatch")
 
 
-def check(design: Design, trace: "Trace | None" = None, from_now: bool = False) -> list[Finding]:
+def check(design: Design, trace: "Trace | None" = None, from_now: bool = False) -> list[Diagnostic]:
     """Worst first. With a trace, the curriculum is checked against its rewards too, and `from_now` keeps its past."""
     findings = check_origin(design)
     for name in design.schedules:
@@ -40,7 +41,7 @@ def check(design: Design, trace: "Trace | None" = None, from_now: bool = False) 
     return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
 
 
-def check_named(design: Design, name: str) -> list[Finding]:
+def check_named(design: Design, name: str) -> list[Diagnostic]:
     found = check_schedule(name, design.schedules[name], design.run)
     if design.origin and is_learning_rate(name) and any(remark.is_cause for remark in design.origin.remarks):
         # A shorter stage would only hide the cause, which has a finding and a fix of its own.
@@ -50,11 +51,11 @@ def check_named(design: Design, name: str) -> list[Finding]:
     return [_hedged(finding, design) for finding in found]
 
 
-def _hedged(finding: Finding, design: Design) -> Finding:
+def _hedged(finding: Diagnostic, design: Design) -> Diagnostic:
     """Past the first step, a curve that rests on a placeholder may not be the real one."""
     assumed = design.origin.assumptions if design.origin else ()
     guesses = ", ".join(f"{each.name} = {each.value}" for each in assumed if each.kind == "placeholder")
-    if not guesses or finding.step == 0:
+    if not guesses or finding.location.step == 0:
         return finding
     severity = "warning" if finding.severity == "error" else finding.severity
     if any(each.kind == "placeholder" and _RUN_LENGTH.fullmatch(each.name) for each in assumed):
@@ -62,21 +63,22 @@ def _hedged(finding: Finding, design: Design) -> Finding:
     return replace(finding, severity=severity, message=f"{finding.message} This rests on the placeholder {guesses}.")
 
 
-def check_origin(design: Design) -> list[Finding]:
+def check_origin(design: Design) -> list[Diagnostic]:
     """The mistakes in the file that the design came from, with their lines."""
     format = origin_format(design)
     if format is None or design.origin is None:
         return []
     remarks = [
-        Finding(r.code, r.severity, f"{r.file}, line {r.line}", r.message, script_fix(r)) for r in design.origin.remarks
+        Diagnostic(r.code, r.severity, Location(r.file, r.line), r.message, fix=script_fix(r))
+        for r in design.origin.remarks
     ]
     return remarks + [
-        _finding(mistake.rule, Problem(mistake.place, mistake.message, design_fix(mistake.fix), mistake.severity))
+        mistake.rule.at(location_of(mistake.place), mistake.message, design_fix(mistake.fix), mistake.severity)
         for mistake in format.lint(Source.from_origin(design.origin), design.origin.variant)
     ]
 
 
-def errors_in(export: Export, design: Design, variant: str | None = None) -> list[Finding]:
+def errors_in(export: Export, design: Design, variant: str | None = None) -> list[Diagnostic]:
     """What stops the trainer in a user's file as it is given back. An export mends only the values that it writes."""
     loaded = [file.text for file in (*design.origin.files, *design.origin.opened) if file.name] if design.origin else []
     if export.before is None or export.package or export.before.text in loaded:
@@ -90,26 +92,26 @@ def errors_in(export: Export, design: Design, variant: str | None = None) -> lis
         # An edit of a grid's point renames its variant.
         mistakes = format.lint(export.before, variant) if format else ()
     errors = [mistake for mistake in mistakes if mistake.severity == "error"]
-    return [_finding(error.rule, Problem(error.place, error.message, None, "error")) for error in errors]
+    return [error.rule.at(location_of(error.place), error.message, None, "error") for error in errors]
 
 
 @lru_cache(maxsize=256)
-def check_schedule(name: str, schedule: Schedule, run: Run) -> tuple[Finding, ...]:
+def check_schedule(name: str, schedule: Schedule, run: Run) -> tuple[Diagnostic, ...]:
     return tuple(_run(registry.schedule_checks(), [CheckedSchedule(name, schedule, run)]))
 
 
-def check_resume(design: Design, trace: "Trace | None", from_now: bool) -> list[Finding]:
+def check_resume(design: Design, trace: "Trace | None", from_now: bool) -> list[Diagnostic]:
     if not from_now and (trace is None or len(trace.runs) > 1):
         return []
     from schedlab.checks.resuming import CheckedResume
-    from schedlab.forecast.resuming import require_one_run
+    from schedlab.runs.resuming import require_one_run
 
     return _run(registry.resume_checks(), [CheckedResume(design, require_one_run(trace), from_now)])
 
 
 def check_lessons(
     design: Design, trace: "Trace | None" = None, forecast: "Forecast | None" = None, from_now: bool = False
-) -> list[Finding]:
+) -> list[Diagnostic]:
     """Rewards come from the trace, or from the design's own synthetic learner. Give `forecast` if it is at hand."""
     if design.curriculum is None or not design.curriculum.criteria:
         return []
@@ -118,13 +120,5 @@ def check_lessons(
     return _run(registry.lesson_checks(), checked_parameters(design, trace, forecast, from_now))
 
 
-def _run(checks: list[Check[Subject]], subjects: Iterable[Subject]) -> list[Finding]:
-    return [
-        _finding(check.rule, problem) for subject in subjects for check in checks for problem in check.find(subject)
-    ]
-
-
-def _finding(rule: Rule, problem: Problem) -> Finding:
-    severity = problem.severity or rule.severity
-    about = problem.schedule, problem.step, problem.lesson
-    return Finding(rule.code, severity, problem.place, problem.message, problem.fix, *about)
+def _run(checks: list[Check[Subject]], subjects: Iterable[Subject]) -> list[Diagnostic]:
+    return [finding for subject in subjects for check in checks for finding in check.find(subject)]

@@ -6,18 +6,18 @@ from difflib import get_close_matches
 import numpy as np
 
 from schedlab.checks.parameter import CheckedLesson, CheckedParameter
-from schedlab.checks.rule import Problem, rule
+from schedlab.checks.rule import check
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.rules import SMOOTHING
-from schedlab.design.findings import Fix
 from schedlab.design.model import Design
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.holds import recent_means
-from schedlab.forecast.plan_and_fact import planned_rate
-from schedlab.forecast.plans import behaviors_of, max_steps_of
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.plan_and_fact import planned_rate
+from schedlab.forecast.lessons.plans import behaviors_of, max_steps_of
 from schedlab.frameworks.importing import origin_behaviors
+from schedlab.runs.blockers import recent_means
 from schedlab.schedules.clocks import MissingFigure
 
 _SHORT_EPISODE = 5
@@ -28,8 +28,8 @@ _NEXT_TO_NOTHING = 0.05
 """Of the group's reward."""
 
 
-@rule("unknown-behavior", "error")
-def unknown_behavior(subject: CheckedParameter) -> Iterator[Problem]:
+@check("unknown-behavior", "error")
+def unknown_behavior(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """A lesson watches a behavior that the config lacks, so it never ends."""
     for lesson in subject.all_lessons:
         if subject.plan.watched(lesson.criteria):
@@ -40,11 +40,11 @@ def unknown_behavior(subject: CheckedParameter) -> Iterator[Problem]:
             f"{lesson.name} watches the behavior {quoted(named)}, and the config has only "
             f"{', '.join(map(quoted, known))}. The trainer skips the lesson without a word, so it never ends."
         )
-        yield lesson.problem(message, lesson.fix(f"Watch {close}", behavior=close))
+        yield lesson.finding(rule, message, lesson.fix(f"Watch {close}", behavior=close))
 
 
-@rule("lesson-gate-too-long", "error")
-def gate_too_long(subject: CheckedParameter) -> Iterator[Problem]:
+@check("lesson-gate-too-long", "error")
+def gate_too_long(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """The lessons' `min_lesson_length` need more episodes than the run has. A warning if their length is unknown."""
     lessons, design, forecast, plan, spent = subject.lessons, subject.design, subject.forecast, subject.plan, 0.0
     for lesson in lessons:
@@ -70,12 +70,12 @@ def gate_too_long(subject: CheckedParameter) -> Iterator[Problem]:
         room = run / (length or 100) / (2 * len(lessons))
         shorter = max(int(float(f"{min(worst.criteria.min_lesson_length / (length or 100), room):.1g}")), 1)
         fix = worst.fix(f"Set min_lesson_length to {shorter:,} in lesson {worst.index}", min_lesson_length=shorter)
-        yield lesson.problem(message, fix, None if length or needed >= run else "warning")
+        yield lesson.finding(rule, message, fix, None if length or needed >= run else "warning")
         return
 
 
-@rule("reward-not-a-measure", "warning")
-def reward_not_a_measure(subject: CheckedParameter) -> Iterator[Problem]:
+@check("reward-not-a-measure", "warning")
+def reward_not_a_measure(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """A lesson ends on the reward under self-play, or in a log where only the group is rewarded."""
     for lesson in subject.lessons:
         passes = subject.trace and subject.forecast and subject.forecast.change(subject.name, lesson.index + 1).step
@@ -89,7 +89,7 @@ def reward_not_a_measure(subject: CheckedParameter) -> Iterator[Problem]:
             return design
 
         message = f"{lesson.name} ends on a mean reward above {show(lesson.criteria.threshold, 6)}. {reason}"
-        yield lesson.problem(message, Fix("End the lessons on progress, evenly spread", by_progress))
+        yield lesson.finding(rule, message, Fix("End the lessons on progress, evenly spread", by_progress))
         return
 
 
@@ -111,8 +111,8 @@ def _why_no_measure(subject: CheckedParameter, behavior: str) -> str | None:
     return None
 
 
-@rule("threshold-unreachable", "warning")
-def threshold_unreachable(subject: CheckedParameter) -> Iterator[Problem]:
+@check("threshold-unreachable", "warning")
+def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """The rewards never get to a threshold. A progress threshold of 1 or more, or an empty buffer, is an error."""
     lessons = subject.lessons
     # Where a gate or the measure is the cause, the rewards say nothing about a threshold.
@@ -126,11 +126,11 @@ def threshold_unreachable(subject: CheckedParameter) -> Iterator[Problem]:
                 f"{lesson.name} ends when progress passes {threshold}. Progress is step / max_steps, "
                 "which reaches 1 as the run ends, so the next lesson is never trained."
             )
-            yield lesson.problem(message, lesson.fix(f"Set the threshold to {share}", threshold=share), "error")
+            yield lesson.finding(rule, message, lesson.fix(f"Set the threshold to {share}", threshold=share), "error")
             return
         if criteria.measure == "reward" and plan.buffers[lesson.behavior] == 0:
             message = f"{lesson.name} never ends: under these rules a min_lesson_length of 0 keeps no rewards."
-            yield lesson.problem(message, lesson.fix("Set min_lesson_length to 1", min_lesson_length=1), "error")
+            yield lesson.finding(rule, message, lesson.fix("Set min_lesson_length to 1", min_lesson_length=1), "error")
             return
         if forecast is None or criteria.measure == "progress":
             continue
@@ -153,7 +153,7 @@ def threshold_unreachable(subject: CheckedParameter) -> Iterator[Problem]:
         outcome = "The run ended in it." if is_over else f"It ends in {percent(chance)} of the draws."
         message = f"{lesson.name} needs a mean reward above {threshold}. {cause} {outcome}"
         fix = lesson.fix(f"Set the threshold to {show(passable)}", threshold=passable)
-        yield lesson.problem(message, fix)
+        yield lesson.finding(rule, message, fix)
 
 
 def _tested(forecast: Forecast, lesson: CheckedLesson) -> Floats:
@@ -166,8 +166,8 @@ def _tested(forecast: Forecast, lesson: CheckedLesson) -> Floats:
     return readings.tested[logged if logged.any() else within]
 
 
-@rule("smoothing-early-pass", "warning")
-def early_pass(subject: CheckedParameter) -> Iterator[Problem]:
+@check("smoothing-early-pass", "warning")
+def early_pass(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """Smoothing starts at 0 or carries over, so a lesson can pass on a mean reward 5% below its threshold."""
     carried, source = 0.0, "starts at 0"
     for lesson in subject.lessons:
@@ -181,19 +181,19 @@ def early_pass(subject: CheckedParameter) -> Iterator[Problem]:
                 f"{show(enough)}, though its threshold is {show(threshold, 6)}."
             )
             fix = lesson.fix("Turn signal_smoothing off for it", signal_smoothing=False)
-            yield lesson.problem(message, fix)
+            yield lesson.finding(rule, message, fix)
         carried, source = threshold, f"carries {show(threshold, 6)} or more over from lesson {lesson.index}"
 
 
-@rule("buffer-shared", "info")
-def buffer_shared(subject: CheckedParameter) -> Iterator[Problem]:
+@check("buffer-shared", "info")
+def buffer_shared(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """A long gate widens another lesson's mean, a warning at four times; or another parameter restarts its count."""
     if subject.lessons:
-        yield from _long_buffer(subject.lessons)
-        yield from _restarted(subject.lessons)
+        yield from _long_buffer(subject.lessons, rule)
+        yield from _restarted(subject.lessons, rule)
 
 
-def _long_buffer(lessons: list[CheckedLesson]) -> Iterator[Problem]:
+def _long_buffer(lessons: list[CheckedLesson], rule: Rule) -> Iterator[Diagnostic]:
     for lesson in lessons:
         gate, size = lesson.criteria.min_lesson_length, lesson.plan.buffers[lesson.behavior]
         if lesson.criteria.measure == "reward" and size > max(gate, 1):
@@ -202,11 +202,11 @@ def _long_buffer(lessons: list[CheckedLesson]) -> Iterator[Problem]:
                 f"a behavior has one buffer, as long as its longest gate. Early, poor episodes hold the lesson back. "
                 "Give the lessons that watch it the same min_lesson_length."
             )
-            yield lesson.problem(message, severity="warning" if size >= 4 * gate else None)
+            yield lesson.finding(rule, message, severity="warning" if size >= 4 * gate else None)
             return
 
 
-def _restarted(lessons: list[CheckedLesson]) -> Iterator[Problem]:
+def _restarted(lessons: list[CheckedLesson], rule: Rule) -> Iterator[Diagnostic]:
     plan, parameter = lessons[0].plan, lessons[0].parameter
     others = [name for name, ends in plan.criteria.items() if ends != plan.criteria[parameter]]
     longest = max(lessons, key=lambda lesson: lesson.criteria.min_lesson_length)
@@ -215,11 +215,11 @@ def _restarted(lessons: list[CheckedLesson]) -> Iterator[Problem]:
             f"Each lesson change of {', '.join(others[:5])} empties every reward buffer, "
             f"so {longest.name} may have to count its {gate:,} episodes again."
         )
-        yield longest.problem(message)
+        yield longest.finding(rule, message)
 
 
-@rule("lesson-starved", "warning")
-def lesson_starved(subject: CheckedParameter) -> Iterator[Problem]:
+@check("lesson-starved", "warning")
+def lesson_starved(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """The learning rate is under 15% of its peak from the start of the last lesson on."""
     lessons, design, forecast = subject.lessons, subject.design, subject.forecast
     if not lessons:
@@ -252,4 +252,4 @@ def lesson_starved(subject: CheckedParameter) -> Iterator[Problem]:
         return design
 
     fix = Fix(f"Scale the thresholds so that it starts at {percent(round(healthy, 2))}", sooner) if paced else None
-    yield last.problem(message, fix)
+    yield last.finding(rule, message, fix)

@@ -2,23 +2,24 @@
 
 import re
 from dataclasses import replace
+from typing import Any
 
-from schedlab.design.findings import Finding
-from schedlab.design.model import Origin
+from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.location import Location
+from schedlab.design.origin import Origin
 from schedlab.schedules.roles import is_learning_rate
 
 _PLACE = re.compile(r"(.+?), line (\d+)(?: \((.*)\))?", re.DOTALL)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
-def split_place(place: str) -> tuple[str, int | None, str]:
-    """The file, the line and the keys of a place as the readers write it.
+def location_of(place: object) -> Location:
+    found = _PLACE.fullmatch(str(place))
+    return Location(found[1], int(found[2]), found[3] or "") if found else Location(str(place))
 
-    >>> split_place("ppo.yaml, line 4 (config.lr)"), split_place("ppo.yaml")
-    (('ppo.yaml', 4, 'config.lr'), ('ppo.yaml', None, ''))
-    """
-    found = _PLACE.fullmatch(place)
-    return (found[1], int(found[2]), found[3] or "") if found else (place, None, "")
+
+def moved(finding: Diagnostic, **fields: Any) -> Diagnostic:
+    return replace(finding, location=replace(finding.location, **fields))
 
 
 def lines_of(text: str) -> list[str]:
@@ -26,16 +27,15 @@ def lines_of(text: str) -> list[str]:
     return _LINE_END.split(text)
 
 
-def located(finding: Finding, origin: Origin) -> Finding:
+def located(finding: Diagnostic, origin: Origin) -> Diagnostic:
     """The file is the origin's own name, or the path of another file in its project."""
-    name, lesson = finding.lesson or (finding.schedule, None)
+    name, lesson = finding.location.lesson or (finding.location.schedule, None)
     if name is None:
-        file, line, _ = split_place(finding.place)
-        return replace(finding, file=file if line else origin.name, line=line or 1)
+        return finding if finding.line else moved(finding, file=origin.name, line=1)
     for anchor in origin.anchors:
         if (anchor.schedule, anchor.lesson) == (name, lesson):
-            return replace(finding, file=anchor.file, line=max(anchor.line, 1))
-    return replace(finding, file=origin.name, line=_first_mention(name, origin.text))
+            return moved(finding, file=anchor.file, line=max(anchor.line, 1))
+    return moved(finding, file=origin.name, line=_first_mention(name, origin.text))
 
 
 def _first_mention(name: str, text: str) -> int:

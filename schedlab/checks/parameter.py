@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from schedlab.checks.rule import Problem
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity
 from schedlab.core.errors import quoted
+from schedlab.core.location import in_lesson
 from schedlab.curriculum.model import Criteria
 from schedlab.curriculum.rules import Plan
-from schedlab.design.findings import Fix, Severity
 from schedlab.design.model import Design
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.plans import curriculum_of, make_plan, with_fixed_learner
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.plans import curriculum_of, make_plan, with_fixed_learner
+from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
 
 _DRAWS_WITHOUT_A_LOG = 40
@@ -38,17 +38,18 @@ class CheckedLesson:
     def name(self) -> str:
         return f"{self.plan.curriculum.lesson_name(self.parameter, self.index)} of {quoted(self.parameter)}"
 
-    def fix(self, label: str, **changes: Any) -> Fix:
+    def fix(self, label: str, **changes: Any) -> Fix[Design]:
         def apply(design: Design) -> Design:
             curriculum = curriculum_of(with_fixed_learner(design))
             return design.replace(curriculum=curriculum.with_criteria(self.parameter, self.index, **changes))
 
         return Fix(label, apply)
 
-    def problem(self, message: str, fix: Fix | None = None, severity: Severity | None = None) -> Problem:
-        place = f"curriculum.parameters.{self.parameter}[{self.index}]"
+    def finding(
+        self, rule: Rule, message: str, fix: Fix[Design] | None = None, severity: Severity | None = None
+    ) -> Diagnostic:
         message = message[0].upper() + message[1:] + (f" {fix.label}." if fix else "")
-        return Problem(place, message, fix, severity, lesson=(self.parameter, self.index))
+        return rule.at(in_lesson(self.parameter, self.index), message, fix, severity)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable
 
 from schedlab.checks import registry
+from schedlab.core.diagnostics import Rule
 from schedlab.core.files import write_atomic
-from schedlab.design.findings import Rule
 
 _HEAD = """# Rule reference
 

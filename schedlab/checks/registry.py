@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from schedlab.checks import stack, timing, values, versions
 from schedlab.checks.rule import Check
 from schedlab.checks.schedule import CheckedSchedule
-from schedlab.design.findings import Rule
+from schedlab.core.diagnostics import Rule
 from schedlab.frameworks.registry import frameworks
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def _declared_in(*modules: ModuleType) -> list[Check[Any]]:
         value
         for module in modules
         for value in vars(module).values()
-        if isinstance(value, Check) and value.find.__module__ == module.__name__
+        if isinstance(value, Check) and value.finder.__module__ == module.__name__
     ]
 
 

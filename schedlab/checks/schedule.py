@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from schedlab.checks.rule import Problem
-from schedlab.design.findings import Fix, Severity
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity
+from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.schedules import Run, Schedule, Stage
 from schedlab.schedules.editing import edited, stored_path
@@ -47,20 +47,25 @@ class CheckedSchedule:
         """The last of its own steps that a stage gets to."""
         return int(min(phase.end - 1, self.schedule.length)) - phase.start
 
-    def problem(
-        self, message: str, step: float | None, fix: Fix | None = None, severity: Severity | None = None
-    ) -> Problem:
+    def finding(
+        self,
+        rule: Rule,
+        message: str,
+        step: float | None,
+        fix: Fix[Design] | None = None,
+        severity: Severity | None = None,
+    ) -> Diagnostic:
         marked = None if step is None else int(min(step, self.schedule.length))
-        return Problem(f"schedules.{self.name}", message, fix, severity, self.name, marked)
+        return rule.at(in_schedule(self.name, marked), message, fix, severity)
 
-    def fix(self, label: str, change: Callable[[Schedule], Schedule]) -> Fix:
+    def fix(self, label: str, change: Callable[[Schedule], Schedule]) -> Fix[Design]:
         def apply(design: Design) -> Design:
             return design.with_schedule(self.name, change(design.schedules[self.name]))
 
         return Fix(label, apply)
 
-    def fix_stage(self, label: str, path: Path, edit: Callable[[Stage], Stage | None]) -> Fix:
+    def fix_stage(self, label: str, path: Path, edit: Callable[[Stage], Stage | None]) -> Fix[Design]:
         return self.fix(label, lambda schedule: edited(schedule, stored_path(schedule, path), edit))
 
-    def fix_field(self, path: Path, field: str, value: object, shown: str) -> Fix:
+    def fix_field(self, path: Path, field: str, value: object, shown: str) -> Fix[Design]:
         return self.fix_stage(f"Set {field} to {shown}", path, lambda stage: stage.replace(**{field: value}))

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from schedlab.checks.rule import Problem, rule
+from schedlab.checks.rule import check
 from schedlab.checks.schedule import CheckedSchedule
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule
 from schedlab.core.numerals import percent, show
-from schedlab.design.findings import Fix
+from schedlab.design.model import Design
 from schedlab.schedules import Stage
 from schedlab.schedules.editing import is_rounded_away, span_field, swapped, with_span
 from schedlab.schedules.formula import Formula
@@ -35,29 +36,29 @@ _REBOUND = 0.064
 """This far past T_max, a cosine has climbed 1% of its height."""
 
 
-def _use_operator(subject: CheckedSchedule, phase: Phase) -> Fix:
+def _use_operator(subject: CheckedSchedule, phase: Phase) -> Fix[Design]:
     label = f"Use '{'sequence' if isinstance(phase.stage, Sequential) else 'multiply'}' instead"
     return subject.fix_stage(label, phase.path, partial(swapped, context=subject.schedule.context()))
 
 
-def _fit_to_run(subject: CheckedSchedule, phase: Phase) -> Fix | None:
+def _fit_to_run(subject: CheckedSchedule, phase: Phase) -> Fix[Design] | None:
     steps, context = int(min(phase.end, subject.schedule.length)) - phase.start, subject.schedule.context()
     if (field := span_field(phase.stage)) is None or steps < 1:
         return None
     return subject.fix_stage(f"Set {field} to {steps:,}", phase.path, lambda stage: with_span(stage, steps, context))
 
 
-def _with_cure(message: str, fix: Fix | None, otherwise: str = "") -> str:
+def _with_cure(message: str, fix: Fix[Design] | None, otherwise: str = "") -> str:
     return f"{message} {fix.label + '.' if fix else otherwise}".strip()
 
 
-@rule("torch-raises", "error")
-def torch_raises(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("torch-raises", "error")
+def torch_raises(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """torch will raise within the run, or after the schedule's resume."""
     if (failure := subject.schedule.failure()) is None:
         resume = subject.schedule.resume
         if resume and fits(subject.schedule, resume) and (after := resumed(subject.schedule, resume)).failure:
-            yield subject.problem(f"After the resume at step {after.at:,}, {after.failure}", after.failure.step)
+            yield subject.finding(rule, f"After the resume at step {after.at:,}, {after.failure}", after.failure.step)
         return
     phase = subject.phase(failure.path)
     stage, fix = phase.stage, None
@@ -70,11 +71,11 @@ def torch_raises(subject: CheckedSchedule) -> Iterator[Problem]:
     elif stage.children:
         path = phase.path[:-1] if failure.exception == "NotImplementedError" else phase.path
         fix = _use_operator(subject, subject.phase(path))
-    yield subject.problem(str(failure), failure.step, fix)
+    yield subject.finding(rule, str(failure), failure.step, fix)
 
 
-@rule("cosine-rebound", "warning")
-def cosine_rebound(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("cosine-rebound", "warning")
+def cosine_rebound(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """`CosineAnnealingLR`, or half a `cosine_wave`, runs far enough past its end to climb 1% of its height."""
     for phase in subject.phases:
         stage, steps = phase.stage, subject.steps_of(phase)
@@ -90,11 +91,11 @@ def cosine_rebound(subject: CheckedSchedule) -> Iterator[Problem]:
                     f"The cosine ends at step {bottom:,} of {subject.schedule.length:,}. "
                     f"The rate then climbs back to {show(high)} by step {top:,}."
                 )
-                yield subject.problem(_with_cure(message, fix), bottom, fix)
+                yield subject.finding(rule, _with_cure(message, fix), bottom, fix)
 
 
-@rule("member-overwritten", "warning")
-def member_overwritten(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("member-overwritten", "warning")
+def member_overwritten(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """A chain of several has a member that sets the rate from its own counter."""
     for phase in subject.phases:
         members = phase.stage.children
@@ -114,12 +115,12 @@ def member_overwritten(subject: CheckedSchedule) -> Iterator[Problem]:
                     f"In this chain of {len(members)} that {', and '.join(effects)}. "
                     "To have them all count, multiply their factors."
                 )
-                yield subject.problem(message, phase.start, _use_operator(subject, phase))
+                yield subject.finding(rule, message, phase.start, _use_operator(subject, phase))
                 break
 
 
-@rule("handoff-jump", "warning")
-def handoff_jump(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("handoff-jump", "warning")
+def handoff_jump(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """At a hand-over the value jumps by 10% of itself and 1% of the peak, beyond the slope before it.
 
     The step up from a constant warm-up is meant, and is fine.
@@ -143,7 +144,7 @@ def handoff_jump(subject: CheckedSchedule) -> Iterator[Problem]:
                 f"where {subject.labels[phase.path]} takes over and does not start from the value before it."
             )
             cure = "If that is not meant, make the earlier stage end where this one starts."
-            yield subject.problem(_with_cure(message, fix, cure), phase.start, fix)
+            yield subject.finding(rule, _with_cure(message, fix, cure), phase.start, fix)
 
 
 def _is_constant_warm_up(subject: CheckedSchedule, end: int) -> bool:
@@ -152,8 +153,8 @@ def _is_constant_warm_up(subject: CheckedSchedule, end: int) -> bool:
     return 4 * end <= subject.schedule.length and len(before) > 0 and bool(np.allclose(before, before[0], atol=0))
 
 
-@rule("stage-inert", "warning")
-def stage_inert(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("stage-inert", "warning")
+def stage_inert(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """A stage has no length, never starts, or changes nothing. A flat stage in a sequence is a hold, and is fine."""
     schedule, idle = subject.schedule, list[tuple[int, ...]]()
     for phase in subject.phases:
@@ -182,11 +183,11 @@ def stage_inert(subject: CheckedSchedule) -> Iterator[Problem]:
             continue
         idle.append(phase.path)
         message = f"{subject.labels[phase.path]} {reason}. Change its settings, or remove it."
-        yield subject.problem(message, phase.start, subject.fix_stage("Remove it", phase.path, lambda _: None))
+        yield subject.finding(rule, message, phase.start, subject.fix_stage("Remove it", phase.path, lambda _: None))
 
 
-@rule("schedule-unfinished", "warning")
-def schedule_unfinished(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("schedule-unfinished", "warning")
+def schedule_unfinished(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """The run ends during a warm-up or before three quarters of a decay, or a milestone lies past the end."""
     length, context = subject.schedule.length, subject.schedule.context()
     for phase in subject.phases:
@@ -200,7 +201,7 @@ def schedule_unfinished(subject: CheckedSchedule) -> Iterator[Problem]:
                     f"{name} has a milestone at step {phase.start + min(late):,}, and the run ends at {length:,}, "
                     "so it is never reached. Move the milestone, or lengthen the run."
                 )
-                yield subject.problem(message, length)
+                yield subject.finding(rule, message, length)
         elif not stage.children and (span := _planned_end(subject, stage, steps)) > steps:
             heading = _heading(subject, stage, steps, span)
             if (rising := heading > 0) or (heading < 0 and steps < _DECAY_DONE * span):
@@ -211,11 +212,11 @@ def schedule_unfinished(subject: CheckedSchedule) -> Iterator[Problem]:
                     f"and never {'finishes its warm-up' if rising else 'comes down'}."
                 )
                 cure = "Shorten the stage, or lengthen the run."
-                yield subject.problem(_with_cure(message, fix, cure), length, fix)
+                yield subject.finding(rule, _with_cure(message, fix, cure), length, fix)
 
 
-@rule("sequence-overrun", "warning")
-def sequence_overrun(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("sequence-overrun", "warning")
+def sequence_overrun(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """The last decay of a sequence ends after the run, by no more than the stages before it take."""
     length = subject.schedule.length
     if subject.schedule.failure():
@@ -233,7 +234,7 @@ def sequence_overrun(subject: CheckedSchedule) -> Iterator[Problem]:
                 f"{span - steps:,} steps after the run. The value stops at {show(subject.curve.values[-1])}, "
                 "before the decay is done."
             )
-            yield subject.problem(_with_cure(message, fix), length, fix)
+            yield subject.finding(rule, _with_cure(message, fix), length, fix)
 
 
 def _heading(subject: CheckedSchedule, stage: Stage, steps: int, span: int) -> float:

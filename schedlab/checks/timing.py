@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from schedlab.checks.rule import Problem, rule
+from schedlab.checks.rule import check
 from schedlab.checks.schedule import CheckedSchedule
 from schedlab.checks.stack import cosine_rebound, schedule_unfinished, stage_inert, torch_raises
 from schedlab.checks.values import value_collapse, value_negative, value_overflow
+from schedlab.core.diagnostics import Diagnostic, Rule
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent, show
 from schedlab.schedules import Run, Schedule
@@ -38,13 +39,13 @@ def _symptoms(subject: CheckedSchedule) -> bool:
     return any(check.fires(subject) for check in checks)
 
 
-@rule("clock-mismatch", "warning")
-def clock_mismatch(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("clock-mismatch", "warning")
+def clock_mismatch(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """`stepped_on` is not the clock; or the stack misfits its run, and would fit it in a unit that `run` reaches."""
     schedule, run = subject.schedule, subject.run
     clock = UNIT_NAMES[schedule.clock]
     if schedule.stepped_on not in (None, schedule.clock):
-        yield _stated_mismatch(subject, run, schedule.stepped_on)
+        yield _stated_mismatch(subject, rule, run, schedule.stepped_on)
         return
     if _is_in_shares(schedule):
         return
@@ -59,7 +60,7 @@ def clock_mismatch(subject: CheckedSchedule) -> Iterator[Problem]:
                 f"{schedule.length:,} {clock}. So the schedule runs {_speed(1 / ratio)}. Write the lengths in {clock}."
             )
             fix = subject.fix(f"Convert the lengths to {clock}", partial(_rescaled, ratio=1 / ratio))
-            yield subject.problem(message, min(length, schedule.length), fix)
+            yield subject.finding(rule, message, min(length, schedule.length), fix)
             return
 
 
@@ -89,7 +90,7 @@ def _speed(times: float) -> str:
     return f"{show(times)} times too fast" if times > 1 else f"{show(1 / times)} times too slowly"
 
 
-def _stated_mismatch(subject: CheckedSchedule, run: Run, unit: Unit) -> Problem:
+def _stated_mismatch(subject: CheckedSchedule, rule: Rule, run: Run, unit: Unit) -> Diagnostic:
     schedule = subject.schedule
     clock = UNIT_NAMES[schedule.clock]
     start = f"The lengths are in {clock}, but step() is called on {UNIT_NAMES[unit]}."
@@ -97,20 +98,20 @@ def _stated_mismatch(subject: CheckedSchedule, run: Run, unit: Unit) -> Problem:
     try:
         ratio = float(run.ratio(schedule.clock, unit))
     except MissingFigure as error:
-        return subject.problem(f"{start} {error.what} {error.mend}", None, fix)
+        return subject.finding(rule, f"{start} {error.what} {error.mend}", None, fix)
     if ratio == 1:
-        return subject.problem(f"{start} In this run the two are the same.", None, fix, "info")
+        return subject.finding(rule, f"{start} In this run the two are the same.", None, fix, "info")
     outcome = (
         f"it is over after {show(schedule.length / ratio)} of the {schedule.length:,} {clock}"
         if ratio > 1
         else f"the run ends {percent(ratio)} of the way through it"
     )
     message = f"{start} So the schedule runs {_speed(ratio)}: {outcome}. {fix.label}."
-    return subject.problem(message, min(schedule.length / ratio, schedule.length), fix)
+    return subject.finding(rule, message, min(schedule.length / ratio, schedule.length), fix)
 
 
-@rule("never-updates", "warning")
-def never_updates(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("never-updates", "warning")
+def never_updates(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """One update takes more environment steps than the run has."""
     schedule, each = subject.schedule, subject.run.steps_per_update
     # A behavior has batch settings of its own, which are checked in its config.
@@ -120,20 +121,20 @@ def never_updates(subject: CheckedSchedule) -> Iterator[Problem]:
             f"One update takes {each:,} environment steps, and the run has {schedule.length:,}. So the run is over "
             "before its first update is due. Lengthen the run, or take fewer steps for an update."
         )
-        yield subject.problem(message, schedule.length)
+        yield subject.finding(rule, message, schedule.length)
 
 
-@rule("resume-past-end", "warning")
-def resume_past_end(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("resume-past-end", "warning")
+def resume_past_end(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """The schedule's `resume` stops after the run has ended, or leaves no step to resume."""
     schedule, resume = subject.schedule, subject.schedule.resume
     if resume is not None and not fits(schedule, resume):
         fix = subject.fix("Stop in the middle of the run", lambda s: s.replace(resume=resume.replace(at=None)))
-        yield subject.problem(f"{misfit(schedule, resume)} {fix.label}.", resume.at, fix)
+        yield subject.finding(rule, f"{misfit(schedule, resume)} {fix.label}.", resume.at, fix)
 
 
-@rule("resume-leap", "warning")
-def resume_leap(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("resume-leap", "warning")
+def resume_leap(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """The schedule's `resume`, or a script's `load_state_dict` calls, change a value by 1%."""
     schedule, resume = subject.schedule, subject.schedule.resume
     if resume is None or not fits(schedule, resume):
@@ -159,4 +160,4 @@ def resume_leap(subject: CheckedSchedule) -> Iterator[Problem]:
         f"After a resume at step {after.at:,}, the value at step {after.gap_step:,} is {show(after.actual)} "
         f"in place of {show(after.planned)}: {cause}. {cure}"
     )
-    yield subject.problem(message, after.at, fix, "info" if resume.restores == "rllib" else None)
+    yield subject.finding(rule, message, after.at, fix, "info" if resume.restores == "rllib" else None)

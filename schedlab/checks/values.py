@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from schedlab.checks.rule import Problem, rule
+from schedlab.checks.rule import check
 from schedlab.checks.schedule import CheckedSchedule
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule
 from schedlab.core.numerals import percent, show
-from schedlab.design.findings import Fix
 from schedlab.design.model import Design
 from schedlab.schedules.outline import outline
 from schedlab.schedules.torch.absolute import CosineAnnealingWarmRestarts
@@ -30,31 +30,31 @@ def _is_planned_rate(subject: CheckedSchedule) -> bool:
     return subject.is_learning_rate and not watches and len(values) > 1 and bool(np.isfinite(values).all())
 
 
-@rule("value-overflow", "warning")
-def value_overflow(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("value-overflow", "warning")
+def value_overflow(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """A learning rate ends above 10 and a thousand times its base. Any value past what a float holds is an error."""
     curve = subject.curve
     if not np.isfinite(curve.values).all():
         step = curve.steps[np.isfinite(curve.values).argmin()]
         message = f"The value grows past what a float can hold by step {step:,.0f}. Lower the factor that is above 1."
-        yield subject.problem(message, step, severity="error")
+        yield subject.finding(rule, message, step, severity="error")
     elif _is_planned_rate(subject) and abs(curve.values[-1]) == curve.peak > max(10, 1000 * abs(subject.schedule.base)):
         message = f"The rate grows to {show(curve.peak)}, and training will diverge. Lower the factor that is above 1."
-        yield subject.problem(message, curve.steps[-1])
+        yield subject.finding(rule, message, curve.steps[-1])
 
 
-@rule("value-negative", "warning")
-def value_negative(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("value-negative", "warning")
+def value_negative(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """A learning rate goes below 0."""
     curve = subject.curve
     if _is_planned_rate(subject) and (negative := curve.values[:-1] < -1e-9 * curve.peak).any():
         step = curve.steps[negative.argmax()]
         message = f"The rate is below 0 from step {step:,.0f}, so training climbs the loss. Give it a floor of 0."
-        yield subject.problem(message, step)
+        yield subject.finding(rule, message, step)
 
 
-@rule("value-collapse", "warning")
-def value_collapse(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("value-collapse", "warning")
+def value_collapse(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """A learning rate is under a thousandth of its peak for a third of the run."""
     if not _is_planned_rate(subject):
         return
@@ -69,16 +69,16 @@ def value_collapse(subject: CheckedSchedule) -> Iterator[Problem]:
             f"{percent(share)} of the run; it ends at {show(curve.values[-1])}. Those steps learn next to nothing. "
             + (f"{fix.label}, {_outcome(subject, fix)}." if fix else "Slow the decay, or shorten the run.")
         )
-        yield subject.problem(message, step, fix)
+        yield subject.finding(rule, message, step, fix)
 
 
-def _outcome(subject: CheckedSchedule, fix: Fix) -> str:
+def _outcome(subject: CheckedSchedule, fix: Fix[Design]) -> str:
     """Read off the mended curve, since the other stages have their say in it too."""
     curve = outline(fix.apply(Design(schedules={subject.name: subject.schedule})).schedules[subject.name])
     return f"and it ends at {show(curve.values[-1])}, {percent(curve.values[-1] / curve.peak)} of its peak"
 
 
-def _gentler_gamma(subject: CheckedSchedule) -> Fix | None:
+def _gentler_gamma(subject: CheckedSchedule) -> Fix[Design] | None:
     for phase in subject.phases:
         steps = subject.steps_of(phase)
         if isinstance(phase.stage, ExponentialLR) and steps > 0 and 0 <= phase.stage.gamma < 0.001 ** (1 / steps):
@@ -87,8 +87,8 @@ def _gentler_gamma(subject: CheckedSchedule) -> Fix | None:
     return None
 
 
-@rule("floor-above-base", "warning")
-def floor_above_base(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("floor-above-base", "warning")
+def floor_above_base(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """A cosine's `eta_min` or a plateau's `min_lr` is above the rate that it should lower."""
     bases = subject.schedule.bases
     for phase in subject.phases:
@@ -110,4 +110,4 @@ def floor_above_base(subject: CheckedSchedule) -> Iterator[Problem]:
                 f"{field} is {show(above[0])}, above the base rate of {show(above[1])}, so the rate {effect}. "
                 f"{field} is a rate, not a factor. {fix.label}."
             )
-            yield subject.problem(message, phase.start, fix)
+            yield subject.finding(rule, message, phase.start, fix)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from schedlab.checks.rule import Problem, rule
+from schedlab.checks.rule import check
 from schedlab.checks.schedule import CheckedSchedule
+from schedlab.core.diagnostics import Diagnostic, Rule
 from schedlab.core.numerals import show
 from schedlab.schedules.outline import Phase, alone
 from schedlab.schedules.torch.base import TorchStage
@@ -11,20 +12,20 @@ from schedlab.schedules.torch.chainable import MultiplicativeLR
 from schedlab.schedules.torch.containers import SequentialLR
 
 
-@rule("torch-version", "warning")
-def torch_version(subject: CheckedSchedule) -> Iterator[Problem]:
+@check("torch-version", "warning")
+def torch_version(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]:
     """An earlier torch release gives another curve. It is an info where only releases before 2.8 do."""
     for phase in subject.phases:
         if not isinstance(phase.stage, SequentialLR) or not phase.stage.milestones:
             continue
         if phase.stage.milestones[0] == 0:
-            yield from _milestone_at_zero(subject, phase)
+            yield from _milestone_at_zero(subject, rule, phase)
         elif phase.stage.children[0].children:
             message = (
                 f"{subject.labels[*phase.path, 0]} is a container in the first place of a SequentialLR. Some torch "
                 "releases up to 2.7 give other values for that than are drawn here. Use 2.8 or later, or flatten it."
             )
-            yield subject.problem(message, phase.start, severity="info")
+            yield subject.finding(rule, message, phase.start, severity="info")
     for phase in subject.phases:
         follows = isinstance(subject.parent(phase), SequentialLR) and 0 < phase.start <= subject.schedule.length
         if isinstance(phase.stage, MultiplicativeLR) and follows and phase.path[-1] > 0:
@@ -32,10 +33,10 @@ def torch_version(subject: CheckedSchedule) -> Iterator[Problem]:
                 f"{subject.labels[phase.path]} takes over at step {phase.start:,}. Up to torch 2.7 its values from "
                 "there are not the ones drawn here. Use 2.8 or later, or write it as a LambdaLR."
             )
-            yield subject.problem(message, phase.start, severity="info")
+            yield subject.finding(rule, message, phase.start, severity="info")
 
 
-def _milestone_at_zero(subject: CheckedSchedule, phase: Phase) -> Iterator[Problem]:
+def _milestone_at_zero(subject: CheckedSchedule, rule: Rule, phase: Phase) -> Iterator[Diagnostic]:
     """Up to 2.12, SequentialLR always takes the first step of its first member."""
     members = phase.stage.children
     firsts = [alone(subject.schedule, stage, 0, 0).values for stage in (members[0], phase.stage)]
@@ -51,4 +52,4 @@ def _milestone_at_zero(subject: CheckedSchedule, phase: Phase) -> Iterator[Probl
         f"Leave {name} out when it has no steps."
     )
     fix = subject.fix_stage(f"Remove {name}", (*phase.path, 0), lambda _: None)
-    yield subject.problem(message, phase.start, fix, None if lasts else "info")
+    yield subject.finding(rule, message, phase.start, fix, None if lasts else "info")

@@ -12,7 +12,7 @@ from schedlab.core.terminal import printable
 
 if TYPE_CHECKING:
     from schedlab.checks.repository import CheckResult
-    from schedlab.design.findings import Finding
+    from schedlab.core.diagnostics import Diagnostic
 
 OutputFormat = Literal["text", "json", "github"]
 _JSON_KEYS = ("code", "severity", "message", "place", "file", "line")
@@ -37,27 +37,15 @@ def print_result(result: "CheckResult", output: OutputFormat) -> None:
         typer.echo("No findings.")
 
 
-def _about(finding: "Finding") -> str:
-    """What its place says beyond the file and the line: a schedule, a key or a cell."""
-    from schedlab.checks.locations import split_place
-
-    file, line, keys = split_place(finding.place)
-    if os.path.basename(file) != os.path.basename(finding.file or ""):
-        return finding.place
-    return keys if line in (None, finding.line) else finding.place
+def _line(finding: "Diagnostic") -> str:
+    return printable(f"{finding.location}: {finding.severity} [{finding.code}] {finding.message}")
 
 
-def _line(finding: "Finding") -> str:
-    about = _about(finding)
-    where = f"{finding.file}, line {finding.line}" + (f" ({about})" if about else "")
-    return printable(f"{where}: {finding.severity} [{finding.code}] {finding.message}")
-
-
-def _annotation(finding: "Finding", level: str) -> str:
+def _annotation(finding: "Diagnostic", level: str) -> str:
     """GitHub knows a file by its path from the repository's root."""
     path, root = Path(os.path.abspath(finding.file or "")), os.environ.get("GITHUB_WORKSPACE") or os.getcwd()
     file = path.relative_to(root) if path.is_relative_to(root) else Path(finding.file or "")
     properties = {"file": file.as_posix(), "line": str(finding.line), "title": f"schedlab: {finding.code}"}
     listed = ",".join(f"{name}={value.translate(_IN_PROPERTY)}" for name, value in properties.items())
-    message = ": ".join(filter(None, [_about(finding), finding.message]))
+    message = ": ".join(filter(None, [finding.location.subject, finding.message]))
     return f"::{level} {listed}::{message.translate(_IN_MESSAGE)}"

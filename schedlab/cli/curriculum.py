@@ -28,7 +28,7 @@ from schedlab.overwriting import is_design_file, protect
 
 if TYPE_CHECKING:
     from schedlab.design.model import Design
-    from schedlab.forecast.draws import Forecast
+    from schedlab.forecast.lessons.draws import Forecast
     from schedlab.logs import Trace
 
 EpisodeLength = Annotated[str | None, typer.Option(metavar="STEPS", help="For a log that does not give it.")]
@@ -40,8 +40,8 @@ Seed = Annotated[int, typer.Option(help="The seed of the draws.")]
 
 def _report(design: "Design", forecast: "Forecast", log: "Trace | None", as_json: bool, **more: object) -> None:
     """The log's own notes were told when it was read."""
-    from schedlab.forecast.leaps import describe_leap, leaps_of
-    from schedlab.forecast.lesson_status import describe_change, why_stuck
+    from schedlab.forecast.lessons.lesson_status import describe_change, why_stuck
+    from schedlab.runs.leaps import describe_leap, leaps_of
 
     tell([forecast.basis, *(f"note: {note}" for note in forecast.notes if log is None or note not in log.notes)])
     stuck, leaps = why_stuck(forecast), leaps_of(design, log) if log and forecast.run else []
@@ -57,8 +57,8 @@ def _report(design: "Design", forecast: "Forecast", log: "Trace | None", as_json
 
 def _report_leaps(design: "Design", log: "Trace | None", as_json: bool) -> None:
     """A design with no lessons still has schedules that go on from now."""
-    from schedlab.forecast.leaps import describe_leap, leaps_of
-    from schedlab.forecast.resuming import require_one_run
+    from schedlab.runs.leaps import describe_leap, leaps_of
+    from schedlab.runs.resuming import require_one_run
 
     leaps = leaps_of(design, require_one_run(log))
     if as_json:
@@ -103,8 +103,8 @@ def simulate(
     decimal: Decimal = None,
 ) -> None:
     """Forecast when the lessons change, on a log's rewards or on a synthetic learner's."""
-    from schedlab.forecast import plan_and_fact, plans, simulation
-    from schedlab.forecast.lesson_status import why
+    from schedlab.forecast.lessons import plan_and_fact, plans, simulation
+    from schedlab.forecast.lessons.lesson_status import why
 
     design, asked = load(file), None if at is None else count(at, "--at")
     log = read_logs(logs, reward, step, rows, decimal) if logs else None
@@ -154,7 +154,8 @@ def tune(
     """Find the thresholds that make the lessons start when you want."""
     from schedlab.core.files import write_atomic
     from schedlab.design.file import dumps
-    from schedlab.forecast import plans, resuming, tuning
+    from schedlab.forecast.lessons import plans, tuning
+    from schedlab.runs import resuming
 
     wanted = None if starts is None else tuning.parse_starts(starts)
     design = plans.assuming(load(file), episode_length, noise)

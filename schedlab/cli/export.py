@@ -20,7 +20,7 @@ from schedlab.frameworks.adapter import Option
 from schedlab.frameworks.exporting import default_target, home_target, target_named
 from schedlab.frameworks.source import Source
 from schedlab.overwriting import protect, protect_project, same_file
-from schedlab.schedules.knots.fidelity import Mode, Tolerance
+from schedlab.schedules.fitting.fidelity import Mode, Tolerance
 
 if TYPE_CHECKING:
     from schedlab.design.model import Design
@@ -87,7 +87,7 @@ def export(
     design = next(iter(designs.values()))
     target = named or target_named(default_target(design, base))
     if from_now:
-        from schedlab.forecast.resuming import export_resumed, require_one_run
+        from schedlab.runs.resuming import export_resumed, require_one_run
 
         trace = require_one_run(read_logs([run], None, None, None, None) if run else None)
         result = export_resumed(design, trace, target.name, options, avoid_leaps)
@@ -114,8 +114,8 @@ def export(
 
 def save_resumed(design: "Design", trace: "Trace", file: Path, out: Path | None) -> None:
     """The end of a command that changed a design from now on: the config that it came from, and how to resume."""
-    from schedlab.forecast.leaps import describe_leap, leaps_of
-    from schedlab.forecast.resuming import export_resumed
+    from schedlab.runs.leaps import describe_leap, leaps_of
+    from schedlab.runs.resuming import export_resumed
 
     if out is None:
         tell(["note: Add -o FILE to get the config, and the command that resumes the run with it."])

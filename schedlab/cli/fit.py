@@ -11,7 +11,7 @@ from schedlab.cli.options import Out
 from schedlab.cli.output import deliver
 from schedlab.overwriting import protect
 from schedlab.schedules.clocks import Clock
-from schedlab.schedules.knots.fidelity import Tolerance
+from schedlab.schedules.fitting.fidelity import Tolerance
 
 
 def fit(
@@ -30,7 +30,7 @@ def fit(
     """Write the simplest design that follows a logged learning rate."""
     from schedlab.design.file import dumps
     from schedlab.logs import LogOptions
-    from schedlab.studies.logged_rate import fit_log
+    from schedlab.runs.logged_rate import fit_log
 
     within = Tolerance.parse(tolerance).amount
     protect(out, [log])

@@ -51,8 +51,8 @@ def loss(
     decimal: Decimal = None,
 ) -> None:
     """Forecast the loss under FILE's learning rate, as CSV with a 90% band. Several files are ranked."""
-    from schedlab.explanation import loss as words
     from schedlab.forecast.loss import forecast_loss, next_run, rank_losses
+    from schedlab.forecast.loss import sentences as words
     from schedlab.frameworks import import_file
 
     files, arguments = split_arguments(files)
@@ -97,9 +97,9 @@ def suggest(
 ) -> None:
     """Write the design with the lowest forecast loss, at a peak no higher than was logged."""
     from schedlab.design.file import dumps
-    from schedlab.explanation.loss import next_run_sentence
     from schedlab.forecast.loss import next_run
-    from schedlab.studies.suggestion import suggest_schedule
+    from schedlab.forecast.loss.sentences import next_run_sentence
+    from schedlab.forecast.loss.suggestion import suggest_schedule
 
     steps = count(length, "--length", 1)
     protect(out, logs)
@@ -114,8 +114,8 @@ def suggest(
 def _fitted(
     logs: list[Path], warmup: Warmup, loss_column: LossColumn, rate: RateColumn, step: StepColumn, decimal: Decimal
 ) -> "LossModel":
-    from schedlab.explanation.loss import model_lines
     from schedlab.forecast.loss import fit_loss
+    from schedlab.forecast.loss.sentences import model_lines
     from schedlab.logs import LogOptions
 
     warmup_steps = None if warmup is None else count(warmup, "--warmup")

@@ -39,7 +39,7 @@ def plot(
 ) -> None:
     """Draw the curves of one file or several together."""
     from schedlab.frameworks import import_file
-    from schedlab.plots import images, together
+    from schedlab.render import images, together
 
     files, arguments = split_arguments(files)
     kind = None if out is None else images.kind_of(out)
@@ -51,7 +51,7 @@ def plot(
     designs = {name: imported.design for name, imported in imports.items()}
     curves = together.curves_of(designs, param or (), log)
     if kind is None:
-        from schedlab.plots.terminal import drawing
+        from schedlab.render.terminal import drawing
 
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         typer.echo(drawing(curves, shutil.get_terminal_size().columns, colour))

@@ -64,7 +64,7 @@ def explain(
     arguments: Arguments = None,
 ) -> None:
     """Say what a design does, or how one step got its value."""
-    from schedlab.explanation.sentences import describe_design, explain_step
+    from schedlab.render.sentences import describe_design, explain_step
 
     design = load(file, reading(values, length, variant, arguments, assume))
     if at is not None:
@@ -107,7 +107,7 @@ def report(
     decimal: Decimal = None,
 ) -> None:
     """Write one HTML page that works offline."""
-    from schedlab.plots.report import report_html
+    from schedlab.render.report import report_html
 
     protect(out, [file, *(logs or ())])
     imported = load_with_notes(file, reading(values, length, variant, arguments, assume))

@@ -18,7 +18,7 @@ from schedlab.core.terminal import printable
 
 if TYPE_CHECKING:
     from schedlab.design.model import Design
-    from schedlab.forecast.status import Status
+    from schedlab.forecast.lessons.status import Status
     from schedlab.logs import LogOptions
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
@@ -43,7 +43,7 @@ def status(
     decimal: Decimal = None,
 ) -> None:
     """Say where a run stands, what holds each lesson, and when it will move."""
-    from schedlab.forecast.status import status_of
+    from schedlab.forecast.lessons.status import status_of
     from schedlab.logs import LogOptions, read_trace
 
     options, design = LogOptions(reward, step, rows=rows, decimal=decimal), load(config) if config else None
@@ -63,7 +63,7 @@ def status(
 
 def _watch(path: Path, options: "LogOptions", design: "Design | None", every: float, as_json: bool) -> None:
     """A run that has only just started may have no folder or no row yet, so an error is told once and waited out."""
-    from schedlab.forecast.status import status_of
+    from schedlab.forecast.lessons.status import status_of
     from schedlab.logs.following import Follower
 
     follower, seen, waited = Follower(path), None, ""
@@ -84,7 +84,7 @@ def _watch(path: Path, options: "LogOptions", design: "Design | None", every: fl
 
 
 def _print(found: "Status", as_json: bool, indent: int | None) -> None:
-    from schedlab.explanation.run_status import run_notes, status_lines
+    from schedlab.render.status_sentences import run_notes, status_lines
 
     tell_notes(map(printable, [*found.notes, *run_notes(found)]))
     if as_json:

@@ -3,21 +3,53 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.hints import Hint
+from schedlab.core.location import Location
+
 
 class InputError(Exception):
-    """Input that cannot be used: where it is, what is wrong, and how to mend it."""
+    """Input that cannot be used: where it is, what is wrong, and how to mend it.
 
-    def __init__(self, where: str, what: str, mend: str = "") -> None:
+    Front ends show its `diagnostic`. `where`, `what` and `mend` are the same in words, for Python callers.
+    """
+
+    code = "bad-input"
+
+    def __init__(self, where: Location | str, what: str, mend: Hint | str = "") -> None:
+        """A plain `where` is the name of a file."""
         super().__init__(where, what, mend)
-        self.where, self.what, self.mend = where, what, mend
+        location = Location(where or None) if isinstance(where, str) else where
+        self.diagnostic = Diagnostic(self.code, "error", location, what, Hint(mend))
+
+    @property
+    def location(self) -> Location:
+        return self.diagnostic.location
+
+    @property
+    def hint(self) -> Hint:
+        return self.diagnostic.hint
+
+    @property
+    def where(self) -> str:
+        return str(self.location)
+
+    @property
+    def what(self) -> str:
+        return self.diagnostic.message
+
+    @property
+    def mend(self) -> str:
+        return str(self.hint)
 
     def __str__(self) -> str:
-        body = f"{self.what} {self.mend}".strip()
-        return f"{self.where}: {body}" if self.where else body
+        return str(self.diagnostic)
 
 
 class ExportRefused(InputError):
     """A readable design that a target cannot take."""
+
+    code = "export-refused"
 
 
 def quoted(value: object, width: int = 60) -> str:

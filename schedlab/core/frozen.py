@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.keys import Keys, dotted
+from schedlab.core.location import Location
 from schedlab.core.numerals import plain_count, without_commas
 
 _COMMA_IN_BRACES = "Inside { } write decimals with a point, and thousands without a comma."
@@ -106,14 +107,18 @@ class Frozen(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def build(model: type[Model], data: Any, place: Callable[[Keys], str] = dotted) -> Model:
-    """Validate `data`; `place` turns the keys of a wrong value into words."""
+def at_keys(keys: Keys) -> Location:
+    return Location(subject=dotted(keys))
+
+
+def build(model: type[Model], data: Any, place: Callable[[Keys], Location] = at_keys) -> Model:
+    """Validate `data`; `place` locates a wrong value by its keys."""
     with refusing(place):
         return model.model_validate(data)
 
 
 @contextmanager
-def refusing(place: Callable[[Keys], str]) -> Iterator[None]:
+def refusing(place: Callable[[Keys], Location]) -> Iterator[None]:
     """Turn a model's refusal of a value into an `InputError`."""
     try:
         yield

@@ -5,8 +5,8 @@ from typing import Any
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
 from schedlab.design.model import FORMAT_VERSION, Design
-from schedlab.yamlio.emitter import dump_design
-from schedlab.yamlio.parser import Document, parse
+from schedlab.sources.yaml.emitter import dump_design
+from schedlab.sources.yaml.parser import Document, parse
 
 
 def is_design(data: Any) -> bool:

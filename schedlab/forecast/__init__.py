@@ -1,1 +1,1 @@
-"""When lessons change: learners, draws of a run, and tuning."""
+"""What a run will do: when its lessons change, and where its loss ends."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from schedlab.core.errors import ExportRefused
 from schedlab.design.model import Design
 from schedlab.frameworks.source import Source
-from schedlab.schedules.knots.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
 
 
 @dataclass(frozen=True)

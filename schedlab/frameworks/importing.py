@@ -11,7 +11,8 @@ from schedlab.core.errors import InputError
 from schedlab.core.frozen import refusing
 from schedlab.core.keys import dotted
 from schedlab.design import file as design_file
-from schedlab.design.model import Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.frameworks import registry
 from schedlab.frameworks.adapter import Behaviors, Format
 from schedlab.frameworks.detection import format_of

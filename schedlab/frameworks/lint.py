@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity
 from schedlab.core.errors import quoted
 from schedlab.core.frozen import to_number
 from schedlab.core.keys import Keys
-from schedlab.design.findings import Finding, Fix, Rule, Severity
+from schedlab.design.model import Design
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import deep_copy, put_value
-from schedlab.yamlio.edit import rename_key, rewrite
-from schedlab.yamlio.emitter import flow
+from schedlab.sources.yaml.data import deep_copy, put_value
+from schedlab.sources.yaml.edit import rename_key, rewrite
+from schedlab.sources.yaml.emitter import flow
 
 MOST_MISTAKES = 200
 """In one file. Each costs a search for a close match and for its line."""
@@ -47,7 +48,7 @@ class Mistake:
     severity: Severity
     place: str
     message: str
-    fix: FileFix | Fix | None = None
+    fix: FileFix | Fix[Design] | None = None
 
 
 @dataclass
@@ -64,14 +65,19 @@ class Lint:
         return len(self.mistakes) >= MOST_MISTAKES
 
     def add(
-        self, rule: Rule, keys: Keys, message: str, fix: FileFix | Fix | None = None, severity: Severity | None = None
+        self,
+        rule: Rule,
+        keys: Keys,
+        message: str,
+        fix: FileFix | Fix[Design] | None = None,
+        severity: Severity | None = None,
     ) -> None:
         """A mistake inside an anchor is reported once, not for each alias, and its fix reaches them all."""
         if self.full:
             return
         index = self.seen.setdefault((self.source.document.line(keys), message), len(self.mistakes))
         if index == len(self.mistakes):
-            self.mistakes.append(Mistake(rule, severity or rule.severity, self.source.place(keys), message, fix))
+            self.mistakes.append(Mistake(rule, severity or rule.severity, str(self.source.place(keys)), message, fix))
             return
         first = self.mistakes[index].fix
         if isinstance(first, FileFix) and isinstance(fix, FileFix) and first.values:
@@ -142,7 +148,7 @@ def summary(mistakes: list[Mistake], *misread: Rule) -> list[str]:
     return messages
 
 
-def without_summary(messages: Iterable[str], findings: Iterable[Finding]) -> list[str]:
+def without_summary(messages: Iterable[str], findings: Iterable[Diagnostic]) -> list[str]:
     """An import's messages, less those of `summary` that the findings beside them say again."""
     endings = tuple(f": {finding.message}" for finding in findings)
     if not endings:

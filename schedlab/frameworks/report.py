@@ -8,8 +8,8 @@ from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.frameworks.export import ExportOptions
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.fidelity import Fidelity
-from schedlab.schedules.knots.fitting import sample
+from schedlab.schedules.fitting.fidelity import Fidelity
+from schedlab.schedules.fitting.fitting import sample
 from schedlab.schedules.roles import EPSILON, is_learning_rate, role_of
 
 

@@ -10,9 +10,11 @@ from schedlab.core import files
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build, to_number
 from schedlab.core.keys import Keys
-from schedlab.design.model import Anchor, Design, Origin
+from schedlab.core.location import Location
+from schedlab.design.model import Design
+from schedlab.design.origin import Anchor, Origin
 from schedlab.pyreader.project import Bundle, Project
-from schedlab.yamlio.parser import Document, parse
+from schedlab.sources.yaml.parser import Document, parse
 
 LENGTH = "length"
 """The name under which the run's length is asked for."""
@@ -21,7 +23,7 @@ LENGTH = "length"
 class NeedsValues(InputError):
     """The script does not state these values. Each name comes with its argparse default, or with ""."""
 
-    def __init__(self, where: str, names: Mapping[str, str], why: str = "") -> None:
+    def __init__(self, where: Location | str, names: Mapping[str, str], why: str = "") -> None:
         listed = [
             "the number of step() calls" if name == LENGTH else name + (f" (default {hint})" if hint else "")
             for name, hint in names.items()
@@ -115,7 +117,7 @@ class Source:
         """The name to save it under; pasted text has none of its own."""
         return PurePath(self.name).name if PurePath(self.name).suffix else usual
 
-    def place(self, keys: Keys) -> str:
+    def place(self, keys: Keys) -> Location:
         return self.document.place(keys)
 
     def number(self, value: Any, keys: Keys) -> float:

@@ -7,7 +7,7 @@ from schedlab.core.frozen import to_number
 from schedlab.frameworks.lint import is_number
 from schedlab.frameworks.report import same_curve
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.line import tidy
+from schedlab.schedules.fitting.line import tidy
 
 
 def scale_factor(schedule: Schedule, old: Schedule) -> float | None:

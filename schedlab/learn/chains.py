@@ -3,9 +3,9 @@
 from typing import Any
 
 from schedlab.core.numerals import percent, show
-from schedlab.explanation.sentences import explain_step
 from schedlab.learn.tutorial import Control, Scene, Tutorial, at, design_of, side
-from schedlab.plots.curves import Spec, overlay, schedule_figure
+from schedlab.render.curves import Spec, overlay, schedule_figure
+from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
 from schedlab.schedules.outline import outline
 

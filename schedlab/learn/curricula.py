@@ -5,10 +5,10 @@ from typing import Any
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.rules import SMOOTHING
 from schedlab.design.model import Design
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.simulation import simulate
 from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of, side
-from schedlab.plots.curriculum import forecast_figure
+from schedlab.render.curriculum import forecast_figure
 from schedlab.schedules import Run, Schedule
 
 _STEPS, _EPISODE = 300_000, 100

@@ -7,9 +7,9 @@ from schedlab.forecast.loss import forecast_loss
 from schedlab.learn import real_runs
 from schedlab.learn.real_runs import LENGTH, PEAK, WARMUP
 from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of
-from schedlab.plots import theme
-from schedlab.plots.curves import line
-from schedlab.plots.loss import loss_forecast_figure
+from schedlab.render import theme
+from schedlab.render.curves import line
+from schedlab.render.loss import loss_forecast_figure
 from schedlab.schedules.outline import Outline
 from schedlab.schedules.shapes import Constant
 

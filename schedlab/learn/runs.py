@@ -2,13 +2,13 @@
 
 from schedlab.core.numerals import percent, show
 from schedlab.learn.tutorial import Control, Scene, Tutorial, at, design_of
-from schedlab.plots.curves import overlay
+from schedlab.render.curves import overlay
 from schedlab.schedules import Run, Schedule
+from schedlab.schedules.comparison import summary
 from schedlab.schedules.conversion import mistimed
 from schedlab.schedules.outline import outline
 from schedlab.schedules.resume import resumed
 from schedlab.schedules.schedule import Resume
-from schedlab.studies.compare import summary
 
 _RATE = 3e-4
 _STEPS = "environment steps"

@@ -1,4 +1,4 @@
-"""The figures of `schedlab.plots` as the data that `web/chart.js` draws: panels of lines over one step axis."""
+"""The figures of `schedlab.render` as the data that `web/chart.js` draws: panels of lines over one step axis."""
 
 import base64
 import html
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from schedlab.core.arrays import Floats
-from schedlab.plots import theme
-from schedlab.plots.curves import Spec
+from schedlab.render import theme
+from schedlab.render.curves import Spec
 from schedlab.ui.controls import Node
 
 Frame = dict[str, Any]

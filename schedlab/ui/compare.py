@@ -3,9 +3,9 @@
 from schedlab.core.errors import InputError
 from schedlab.design import editing
 from schedlab.design.model import Design
-from schedlab.plots.curves import overlay
+from schedlab.render.curves import overlay
 from schedlab.schedules import Schedule
-from schedlab.studies import compare
+from schedlab.schedules import comparison as compare
 from schedlab.ui import charts, controls, page, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.loss import card, fitted, ranking

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.explanation.sentences import Sentence
 from schedlab.frameworks import Export
+from schedlab.render.sentences import Sentence
 from schedlab.ui import words
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened

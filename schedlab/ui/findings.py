@@ -2,30 +2,33 @@
 
 from collections.abc import Callable, Sequence
 
-from schedlab.design.findings import Finding, Fix
+from schedlab.core.diagnostics import Diagnostic, Fix
+from schedlab.design.model import Design
 from schedlab.ui import controls
 from schedlab.ui.controls import Node
 from schedlab.ui.workspace import Workspace
 
-Finder = Callable[[Workspace], Sequence[Finding]]
+Finder = Callable[[Workspace], Sequence[Diagnostic]]
 _UP_FRONT = 10
 
 
-def _edit(space: Workspace, fix: Fix) -> Workspace:
+def _edit(space: Workspace, fix: Fix[Design]) -> Workspace:
     return space.edited(fix.apply)
 
 
-def listed(id: str, space: Workspace, find: Finder, apply: Callable[[Workspace, Fix], Workspace] = _edit) -> list[Node]:
+def listed(
+    id: str, space: Workspace, find: Finder, apply: Callable[[Workspace, Fix[Design]], Workspace] = _edit
+) -> list[Node]:
     """A fix acts on the design as it is at the click, and only if that still has the finding."""
 
-    def card(index: int, finding: Finding) -> Node:
+    def card(index: int, finding: Diagnostic) -> Node:
         def fixed(now: Workspace) -> Workspace:
             alike = [f.fix for f in find(now) if f.fix and (f.code, f.place) == (finding.code, finding.place)]
             same = [fix for fix in alike if finding.fix and fix.label == finding.fix.label]
             return apply(now, (same or alike)[0]) if alike else now
 
         # A message names its schedule or its lesson. The place in a user's file is worth adding.
-        place = "" if finding.schedule or finding.place.startswith("curriculum.") else f"{finding.place}: "
+        place = "" if finding.location.schedule or finding.place.startswith("curriculum.") else f"{finding.place}: "
         fix = controls.button(f"{id}.fix.{index}.{finding.code}", finding.fix.label, fixed) if finding.fix else None
         return controls.group("finding", controls.text(place + finding.message, finding.severity, finding.code), fix)
 

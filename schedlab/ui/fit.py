@@ -8,14 +8,14 @@ from schedlab.core.arrays import Series
 from schedlab.core.bundle import EXAMPLES
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
+from schedlab.design.fit import RELATIVE, Fit, fit
 from schedlab.design.model import Design
-from schedlab.explanation.sentences import describe
 from schedlab.logs import Ambiguous, LogOptions, Trace
-from schedlab.plots.studies import fit_figure
+from schedlab.render.fit import fit_figure
+from schedlab.render.sentences import describe
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
 from schedlab.schedules.roles import LEARNING_RATE
-from schedlab.studies.fit import RELATIVE, Fit, fit
 from schedlab.ui import charts, controls, log_questions, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.loss import card

@@ -5,7 +5,7 @@ from functools import cache
 
 from schedlab.design.gallery import FIRST, examples, exercises
 from schedlab.design.model import Design
-from schedlab.plots.studies import thumbnail
+from schedlab.render.fit import thumbnail
 from schedlab.ui import controls, page
 from schedlab.ui.controls import Node
 from schedlab.ui.workspace import Workspace

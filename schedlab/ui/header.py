@@ -39,7 +39,7 @@ def _new(space: Workspace) -> Opened:
 
 
 def _report(space: Workspace) -> Download:
-    from schedlab.plots.report import report_html
+    from schedlab.render.report import report_html
     from schedlab.ui.curriculum import forecasts
 
     notes = space.work.reading.messages if space.work.reading else ()

@@ -6,11 +6,11 @@ from dataclasses import replace
 from schedlab.core.errors import InputError, quoted
 from schedlab.design import editing, gallery
 from schedlab.design.model import Design
-from schedlab.forecast.run_config import config_may_be_old
 from schedlab.frameworks import ReadOptions
 from schedlab.frameworks.importing import import_origin
 from schedlab.logs import Ambiguous, Trace, read_uploads
 from schedlab.logs.reader import Progress
+from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.workspace import Files, Workspace, opening

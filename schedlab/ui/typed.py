@@ -11,8 +11,8 @@ from schedlab.schedules.formula import Formula
 from schedlab.schedules.stage import Context, Length, Stage, dump_stage, to_length
 from schedlab.schedules.torch.base import Steps
 from schedlab.schedules.units import RATE, STEPS, FieldUnit
-from schedlab.yamlio.emitter import flow
-from schedlab.yamlio.parser import parse
+from schedlab.sources.yaml.emitter import flow
+from schedlab.sources.yaml.parser import parse
 
 
 def choices(annotation: Any) -> list[Any]:

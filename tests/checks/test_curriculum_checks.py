@@ -3,7 +3,7 @@ import pytest
 from schedlab.checks.harness import check_lessons as check
 from schedlab.checks.harness import check_origin
 from schedlab.design import gallery
-from schedlab.forecast.plans import learner_of, with_fixed_learner
+from schedlab.forecast.lessons.plans import learner_of, with_fixed_learner
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
 from tests.curricula import REACH, design_of, lessons, table

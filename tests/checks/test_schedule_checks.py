@@ -4,7 +4,7 @@ from schedlab.checks.harness import check
 from schedlab.core.errors import InputError
 from schedlab.design.gallery import example, examples
 from schedlab.design.model import Design
-from schedlab.plots.report import report_html
+from schedlab.render.report import report_html
 from schedlab.schedules import Schedule
 from schedlab.schedules.resume import resumed
 

@@ -13,8 +13,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from benchmarks import curriculum_cuts
 from benchmarks import curriculum_forecasts as study
 from schedlab.core.errors import InputError
-from schedlab.forecast.lesson_status import why_stuck
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.lessons.lesson_status import why_stuck
+from schedlab.forecast.lessons.simulation import simulate
 from schedlab.frameworks import open_design
 from schedlab.logs import is_log, read_trace
 

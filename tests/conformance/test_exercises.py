@@ -5,7 +5,7 @@ import re
 import pytest
 
 from schedlab.design.gallery import exercises
-from schedlab.studies.real_torch import optimizers
+from schedlab.schedules.real_torch import optimizers
 
 CURVES = {
     "1_two_decays": ["target", "target"],

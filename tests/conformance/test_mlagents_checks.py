@@ -5,7 +5,7 @@ import yaml
 
 from schedlab.checks.harness import check_origin
 from schedlab.core.errors import InputError
-from schedlab.yamlio.data import put_value
+from schedlab.sources.yaml.data import put_value
 from tests.conformance.config_mutations import EVERYTHING, SAMPLERS, mutants
 from tests.conformance.real_mlagents import probe_each
 from tests.frameworks.designs import CASES, CONFIGS, SHARED, findings, read

@@ -29,7 +29,7 @@ from schedlab.frameworks.rllib.findings import KNOT_KEYS
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, known_keys, renamed
 from schedlab.frameworks.rllib.python import methods
 from schedlab.frameworks.rllib.settings import ALGORITHMS, OFF_POLICY, ON_POLICY
-from schedlab.schedules.knots.fidelity import Tolerance
+from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.schedules.resume import resumed
 from schedlab.schedules.schedule import Resume
 from tests.frameworks.designs import (

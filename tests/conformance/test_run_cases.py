@@ -6,7 +6,7 @@ import pytest
 
 import schedlab
 from benchmarks.curriculum_cuts import until
-from schedlab.forecast.plan_and_fact import partings
+from schedlab.forecast.lessons.plan_and_fact import partings
 from schedlab.logs import read_uploads
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"

@@ -13,10 +13,9 @@ import torch
 from schedlab.core.bundle import EXAMPLES, ROOT
 from schedlab.design.model import Design
 from schedlab.frameworks import export_design, open_design
-from schedlab.schedules import Schedule
+from schedlab.schedules import Schedule, real_torch
 from schedlab.schedules.resume import resumed
 from schedlab.schedules.schedule import Resume
-from schedlab.studies import real_torch
 from tests.random_designs import closed_schedule, mixed_schedule, torch_schedule
 
 

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from schedlab.schedules import STAGES, Schedule
-from schedlab.studies import real_torch
+from schedlab.schedules import STAGES, Schedule, real_torch
 from tests.random_designs import torch_schedule
 
 TREES = int(os.environ.get("SCHEDLAB_TREES", 1000))

@@ -6,7 +6,7 @@ import pytest
 
 from schedlab.core.frozen import to_count, to_number
 from schedlab.core.numerals import could_be_pair, split_numbers
-from schedlab.forecast.tuning import parse_starts
+from schedlab.forecast.lessons.tuning import parse_starts
 from schedlab.schedules import Schedule
 
 

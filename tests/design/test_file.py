@@ -15,8 +15,8 @@ from schedlab.design.file import dumps, loads
 from schedlab.design.gallery import example, examples
 from schedlab.design.model import Design, Note
 from schedlab.design.table import curve_csv
-from schedlab.explanation.sentences import describe, explain_step
 from schedlab.frameworks import read_design
+from schedlab.render.sentences import describe, explain_step
 from tests.random_designs import mixed_schedule, torch_schedule
 
 STORED = Path(__file__).with_name("format_1.yaml").read_text(encoding="utf-8")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from schedlab.design.gallery import example
-from schedlab.explanation.contributions import contributions
-from schedlab.explanation.sentences import describe, explain_step
+from schedlab.render.sentences import describe, explain_step
 from schedlab.schedules import Schedule
+from schedlab.schedules.contributions import contributions
 from tests.random_designs import closed_schedule, mixed_schedule, torch_schedule
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from schedlab.design.gallery import example
-from schedlab.forecast.plans import learner_of, with_fixed_learner
-from schedlab.forecast.simulation import simulate
-from schedlab.forecast.tuning import tune
+from schedlab.forecast.lessons.plans import learner_of, with_fixed_learner
+from schedlab.forecast.lessons.simulation import simulate
+from schedlab.forecast.lessons.tuning import tune
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
 from tests.curricula import REACH, design_of, lessons

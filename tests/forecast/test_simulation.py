@@ -7,16 +7,16 @@ import pytest
 from plotly.graph_objects import Figure
 
 from schedlab.core.errors import InputError
-from schedlab.forecast import simulation
-from schedlab.forecast.episodes import Logged, completed
-from schedlab.forecast.lesson_status import why, why_stuck
-from schedlab.forecast.plan_and_fact import partings
-from schedlab.forecast.simulation import simulate, under_each_rule_set
-from schedlab.forecast.synthetic_learner import PRESETS
-from schedlab.forecast.tuning import sweep, tune
+from schedlab.forecast.lessons import simulation
+from schedlab.forecast.lessons.lesson_status import why, why_stuck
+from schedlab.forecast.lessons.plan_and_fact import partings
+from schedlab.forecast.lessons.simulation import simulate, under_each_rule_set
+from schedlab.forecast.lessons.synthetic_learner import PRESETS
+from schedlab.forecast.lessons.tuning import sweep, tune
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
-from schedlab.plots.curriculum import forecast_figure, sweep_figure, trace_figure
+from schedlab.render.curriculum import forecast_figure, sweep_figure, trace_figure
+from schedlab.runs.episodes import Logged, completed
 from tests.curricula import REACH, REACH_CHANGES, design_of, lessons, table
 
 DESIGN, EVENTS = open_design(REACH / "configuration.yaml"), read_trace(REACH / "Reach")

@@ -7,7 +7,7 @@ import pytest
 
 from schedlab.core.numerals import percent
 from schedlab.design.file import dumps, loads
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.lessons.simulation import simulate
 from schedlab.learn import LESSONS
 from schedlab.learn.real_runs import LATE_DECAY
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from plotly.graph_objects import Figure
 
-from schedlab.plots.fidelity import fidelity_figure
+from schedlab.render.fidelity import fidelity_figure
 from tests.frameworks.designs import CHAIN_VALUES, chain, design, export, schedule
 
 

@@ -1,9 +1,9 @@
-from schedlab.forecast.simulation import simulate
-from schedlab.forecast.status import status_of
+from schedlab.forecast.lessons.simulation import simulate
+from schedlab.forecast.lessons.status import status_of
 from schedlab.logs import read_uploads
-from schedlab.plots.curriculum import forecast_figure, trace_figure
-from schedlab.plots.lesson_table import change_rows
-from schedlab.plots.runs import runs_figure
+from schedlab.render.curriculum import forecast_figure, trace_figure
+from schedlab.render.lesson_table import change_rows
+from schedlab.render.runs import runs_figure
 from tests.curricula import design_of, lessons
 
 DESIGN = design_of(lessons(0.3, 0.7, min_lesson_length=5), max_steps=20_000)

@@ -7,8 +7,8 @@ import yaml
 from schedlab.core import limits
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots import measure
-from schedlab.schedules.knots.fidelity import Tolerance
+from schedlab.schedules.fitting import measure
+from schedlab.schedules.fitting.fidelity import Tolerance
 from tests.frameworks.designs import CHAIN_VALUES, chain, design, export, interpolate, schedule
 from tests.random_designs import operator_tree
 

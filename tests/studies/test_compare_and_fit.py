@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from schedlab.core.errors import InputError
+from schedlab.design.fit import fit
 from schedlab.logs import LogOptions, read_trace
 from schedlab.schedules import Run, Schedule
-from schedlab.studies import compare
-from schedlab.studies.fit import fit
+from schedlab.schedules import comparison as compare
 from tests.logs.reading import CASES
 
 STEPS = np.arange(0, 10_001, 50.0)

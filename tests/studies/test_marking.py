@@ -4,10 +4,10 @@ from schedlab.core.errors import InputError
 from schedlab.design import link
 from schedlab.design.file import dumps, loads
 from schedlab.design.gallery import example, exercises
+from schedlab.design.marking import mark
 from schedlab.design.model import Design, Exercise
-from schedlab.plots.report import report_html
+from schedlab.render.report import report_html
 from schedlab.schedules import Schedule, editing
-from schedlab.studies.marking import mark
 
 
 def decay(gamma, length=40, **fields):

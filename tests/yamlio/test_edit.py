@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import deep_copy, put_value
-from schedlab.yamlio.edit import rewrite
+from schedlab.sources.yaml.data import deep_copy, put_value
+from schedlab.sources.yaml.edit import rewrite
 
 
 def rewritten(text, *changes):

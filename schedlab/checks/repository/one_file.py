@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from schedlab.checks import harness
-from schedlab.checks.locations import split_place
+from schedlab.checks.locations import location_of
 from schedlab.checks.repository import relevance, silencing
 from schedlab.checks.repository.positions import Positions, in_design_file
 from schedlab.checks.repository.results import NOT_FOLLOWED, FileResult
 from schedlab.core import limits
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design import file as design_file
-from schedlab.design.findings import Finding
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.importing import file_source, import_file, import_source, origin_format
@@ -158,7 +158,7 @@ def _add_run(
         finding = finding if format else in_design_file(finding, source)
         if _spot(positions.placed(finding)) in earlier:
             continue
-        if variant is not None and (finding.schedule or finding.lesson):
+        if variant is not None and (finding.location.schedule or finding.location.lesson):
             finding = replace(finding, message=f"{finding.message} This is in the variant {variant}.")
         _add(result, positions, finding, result.findings)
     if origin is not None and format is not None:
@@ -167,22 +167,21 @@ def _add_run(
             result.assumed.append(f"{source.name} was read with {origin.assumed}.")
 
 
-def _spot(finding: Finding) -> tuple[object, ...]:
+def _spot(finding: Diagnostic) -> tuple[object, ...]:
     return finding.file, finding.line, finding.code, finding.severity, finding.place
 
 
 def _add_not_followed(result: FileResult, positions: Positions, error: InputError, variant: str | None = None) -> None:
-    file, line, _ = split_place(error.where)
+    location = location_of(error.where)
     reason = f"{error.what} {error.mend}" if isinstance(error, NeedsValues) else error.what
-    if not positions.is_own(file):
+    if not positions.is_own(location.file):
         reason += f" It is reached from {result.path}."
     if variant is not None:
         reason += f" This is in the variant {variant}."
-    place = error.where if line else file
-    _add(result, positions, Finding(NOT_FOLLOWED, "info", place, reason, file=file, line=line), result.not_followed)
+    _add(result, positions, Diagnostic(NOT_FOLLOWED, "info", location, reason), result.not_followed)
 
 
-def _add(result: FileResult, positions: Positions, finding: Finding, kept: list[Finding]) -> None:
+def _add(result: FileResult, positions: Positions, finding: Diagnostic, kept: list[Diagnostic]) -> None:
     text, line, placed = positions.text(finding.file), finding.line or 1, positions.placed(finding)
     if silencing.is_silenced(finding.code, text, line):
         result.silenced.append(placed)

@@ -9,9 +9,9 @@ from schedlab.checks.repository import walk, workers
 from schedlab.checks.repository.one_file import Job, refused
 from schedlab.checks.repository.results import CheckResult, FileResult
 from schedlab.checks.repository.silencing import known_codes
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.core.files import StrPath
-from schedlab.design.findings import Finding
 from schedlab.frameworks.source import ReadOptions
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def check_paths(
     """With `skip_unrelated`, files that are named are treated as those of a folder are."""
     ignored = known_codes(ignore)
     if from_now:
-        from schedlab.forecast.resuming import require_one_run
+        from schedlab.runs.resuming import require_one_run
 
         require_one_run(trace)
     jobs, results = _jobs([os.fspath(path) for path in paths], options, trace, skip_unrelated)
@@ -102,9 +102,9 @@ def _notes(result: FileResult, ignored: frozenset[str]) -> list[str]:
     return [*result.notes, *result.assumed] if has_findings else result.notes
 
 
-def _once(findings: Iterable[Finding]) -> list[Finding]:
+def _once(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
     """Two scripts can reach the same line of a module."""
-    first: dict[tuple[object, ...], Finding] = {}
+    first: dict[tuple[object, ...], Diagnostic] = {}
     for each in findings:
         first.setdefault((os.path.realpath(each.file or ""), each.line, each.code, each.message), each)
     return list(first.values())

@@ -5,14 +5,14 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from schedlab.checks.locations import lines_of, split_place
+from schedlab.checks.locations import lines_of, moved
 from schedlab.core import files, limits
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.core.keys import Keys
-from schedlab.design.findings import Finding
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.project import Folder
-from schedlab.yamlio.parser import Document, parse
+from schedlab.sources.yaml.parser import Document, parse
 
 _CELL = re.compile(r"# %% cell (\d+)")
 
@@ -44,15 +44,14 @@ class Positions:
         path = project.root / name
         return str(path) if os.path.isabs(self.source.name) else os.path.relpath(path)
 
-    def placed(self, finding: Finding) -> Finding:
+    def placed(self, finding: Diagnostic) -> Diagnostic:
         """The finding with its path. A line of a notebook's code becomes a line of its file, and names the cell."""
-        line, place = finding.line or 1, finding.place
+        line, place = finding.line or 1, finding.location.subject
         if self.is_own(finding.file) and self.source.name.lower().endswith(".ipynb") and (cell := self._cell(line)):
             number, inside = cell
             line = self._notebook.line(["cells", number - 1, "source", inside - 1]) if self._notebook else 1
-            about = place if finding.schedule else split_place(place)[2]
-            place = ", ".join(filter(None, [about, f"line {inside} of cell {number}"]))
-        return replace(finding, file=self.path(finding.file), line=line, place=place, fix=None)
+            place = ", ".join(filter(None, [place, f"line {inside} of cell {number}"]))
+        return moved(replace(finding, fix=None), file=self.path(finding.file), line=line, subject=place)
 
     def _cell(self, line: int) -> tuple[int, int] | None:
         """The cell's number, and the line in it."""
@@ -71,12 +70,12 @@ class Positions:
             return None
 
 
-def in_design_file(finding: Finding, source: Source) -> Finding:
+def in_design_file(finding: Diagnostic, source: Source) -> Diagnostic:
     """A design file has lines of its own. The config or script that it keeps is under `origin`."""
     keys: Keys = ["origin"]
-    if finding.lesson is not None:
-        parameter, index = finding.lesson
+    if finding.location.lesson is not None:
+        parameter, index = finding.location.lesson
         keys = ["curriculum", "parameters", parameter, index]
-    elif finding.schedule is not None:
-        keys = ["schedules", finding.schedule]
-    return replace(finding, file=source.name, line=source.document.line(keys))
+    elif finding.location.schedule is not None:
+        keys = ["schedules", finding.location.schedule]
+    return moved(finding, file=source.name, line=source.document.line(keys))

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
-from schedlab.design.findings import Finding
 
 NOT_FOLLOWED = "not-followed"
 """The code of what seems to hold a schedule and could not be read. It is silenced as a rule's is."""
@@ -16,9 +16,9 @@ class FileResult:
 
     path: str
     was_checked: bool = False
-    findings: list[Finding] = field(default_factory=list)
-    not_followed: list[Finding] = field(default_factory=list)
-    silenced: list[Finding] = field(default_factory=list)
+    findings: list[Diagnostic] = field(default_factory=list)
+    not_followed: list[Diagnostic] = field(default_factory=list)
+    silenced: list[Diagnostic] = field(default_factory=list)
     refusal: InputError | None = None
     """Why a file that was named cannot be read."""
     notes: list[str] = field(default_factory=list)
@@ -30,9 +30,9 @@ class FileResult:
 
 @dataclass(frozen=True)
 class CheckResult:
-    findings: tuple[Finding, ...]
+    findings: tuple[Diagnostic, ...]
     """By file, and worst first within each."""
-    not_followed: tuple[Finding, ...]
+    not_followed: tuple[Diagnostic, ...]
     """The message of each is the reason."""
     refusals: tuple[InputError, ...]
     notes: tuple[str, ...]

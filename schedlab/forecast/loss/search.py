@@ -9,7 +9,7 @@ import numpy as np
 from schedlab.forecast.loss.model import LossModel
 from schedlab.forecast.loss.rates import Rates, schedule_rates
 from schedlab.schedules import Schedule, Stage
-from schedlab.schedules.knots.line import tidy
+from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Linear, OneMinusSqrt
 

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Callable
 
+from schedlab.core.diagnostics import Rule
 from schedlab.core.numerals import percent, show
-from schedlab.design.findings import Rule
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn

@@ -10,8 +10,8 @@ from typing import Any
 from schedlab.frameworks.flat.shell import Word
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.inputs import CommandLine, typed
-from schedlab.yamlio.data import deep_copy, mapping
-from schedlab.yamlio.edit import rewrite
+from schedlab.sources.yaml.data import deep_copy, mapping
+from schedlab.sources.yaml.edit import rewrite
 
 Changes = Mapping[str, Any]
 """None takes a setting out."""

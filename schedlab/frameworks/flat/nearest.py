@@ -16,8 +16,8 @@ from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import converted
-from schedlab.schedules.knots.fidelity import Fidelity, Tolerance
-from schedlab.schedules.knots.line import Line
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.line import Line
 
 _SAMPLES = 4000
 _EVERY_STEP = 5_000_000

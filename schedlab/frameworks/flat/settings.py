@@ -7,10 +7,11 @@ from difflib import get_close_matches
 from pathlib import PurePath
 from typing import Any
 
+from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import build, to_amount
-from schedlab.design.findings import Rule
-from schedlab.design.model import Anchor, Assumption, Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Anchor, Assumption, Origin
 from schedlab.frameworks.flat import shell
 from schedlab.frameworks.flat.files import UNTOLD, Changes, InFlags, InMapping, Stated
 from schedlab.frameworks.lint import REPEATED_KEY, FileFix, Lint, Mistake

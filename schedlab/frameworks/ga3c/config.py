@@ -9,7 +9,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.frameworks.source import Source
 from schedlab.schedules import formula
-from schedlab.schedules.knots.line import Line
+from schedlab.schedules.fitting.line import Line
 
 PREFIXES = {"learning_rate": "LEARNING_RATE", "beta": "BETA"}
 """By schedule name."""

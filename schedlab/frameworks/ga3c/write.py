@@ -10,12 +10,12 @@ from schedlab.frameworks.ga3c.read import schedule_of
 from schedlab.frameworks.report import Report, remarks, same_curve
 from schedlab.frameworks.source import Source
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.clock_map import ClockMap
-from schedlab.schedules.knots.closest import even_sample
-from schedlab.schedules.knots.fidelity import Tolerance
-from schedlab.schedules.knots.line import tidy
-from schedlab.schedules.knots.measure import measure
-from schedlab.yamlio.emitter import comment_lines
+from schedlab.schedules.fitting.clock_map import ClockMap
+from schedlab.schedules.fitting.closest import even_sample
+from schedlab.schedules.fitting.fidelity import Tolerance
+from schedlab.schedules.fitting.line import tidy
+from schedlab.schedules.fitting.measure import measure
+from schedlab.sources.yaml.emitter import comment_lines
 
 _ROLES = {"learning_rate": PREFIXES["learning_rate"], "entropy": PREFIXES["beta"]}
 

@@ -8,16 +8,17 @@ from pathlib import PurePath
 from typing import Any
 
 from schedlab.core import limits
+from schedlab.core.diagnostics import Fix
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
 from schedlab.core.keys import Keys
 from schedlab.curriculum.model import Criteria, Curriculum, Lesson
-from schedlab.design.findings import Fix
-from schedlab.design.model import Anchor, Design
+from schedlab.design.model import Design
+from schedlab.design.origin import Anchor
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import LEGACY_FORMAT, UNKNOWN_KEY, Lint, Mistake
 from schedlab.frameworks.source import Imported, ReadOptions, Source
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 REQUIRED = ("measure", "thresholds", "min_lesson_length", "signal_smoothing")
 LESSON_NUMBER = "lesson"

@@ -11,9 +11,9 @@ from schedlab.frameworks.lesson_controller.read import LESSON_NUMBER, brain_of, 
 from schedlab.frameworks.lint import Lint
 from schedlab.frameworks.report import Report, remarks
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import deep_copy, mapping
-from schedlab.yamlio.edit import rewrite
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.data import deep_copy, mapping
+from schedlab.sources.yaml.edit import rewrite
+from schedlab.sources.yaml.emitter import dump_config
 
 Parameters = dict[str, tuple[Lesson, ...]]
 

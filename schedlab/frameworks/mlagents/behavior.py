@@ -5,7 +5,7 @@ from typing import Any
 
 from schedlab.frameworks.mlagents import schema
 from schedlab.schedules import Run, Schedule
-from schedlab.schedules.knots.line import Line
+from schedlab.schedules.fitting.line import Line
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.schedules.shapes import Constant, Linear
 

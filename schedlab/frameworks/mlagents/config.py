@@ -7,8 +7,8 @@ from schedlab.frameworks.mlagents.behavior import Behavior, behaviors_of
 from schedlab.frameworks.mlagents.legacy import Brains, holder
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import deep_copy, mapping
-from schedlab.yamlio.edit import rewrite
+from schedlab.sources.yaml.data import deep_copy, mapping
+from schedlab.sources.yaml.edit import rewrite
 
 
 @dataclass

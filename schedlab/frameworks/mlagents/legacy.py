@@ -14,8 +14,8 @@ from schedlab.frameworks.mlagents.read import design_of
 from schedlab.frameworks.mlagents.read import detect as detect_current
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Imported, ReadOptions, Source
-from schedlab.yamlio.data import deep_copy, mapping
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.data import deep_copy, mapping
+from schedlab.sources.yaml.emitter import dump_config
 
 _TRAINERS = ("ppo", "sac")
 """Those with schedules."""

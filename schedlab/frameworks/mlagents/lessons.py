@@ -4,9 +4,9 @@ from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
 from schedlab.curriculum.model import Criteria, Lesson, Sampler
-from schedlab.schedules.knots.line import Line
-from schedlab.yamlio.data import mapping
-from schedlab.yamlio.matching import matched_items
+from schedlab.schedules.fitting.line import Line
+from schedlab.sources.yaml.data import mapping
+from schedlab.sources.yaml.matching import matched_items
 
 MOST_LESSONS = 60
 """For one scheduled parameter."""

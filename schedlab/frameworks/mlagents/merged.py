@@ -7,7 +7,7 @@ from schedlab.core.keys import Keys
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import FileFix
 from schedlab.frameworks.mlagents.behavior import Behavior
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _ABSENT = object()
 

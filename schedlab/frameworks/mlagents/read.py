@@ -10,7 +10,8 @@ from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.core.keys import Keys
 from schedlab.curriculum.model import Curriculum
-from schedlab.design.model import Anchor, Design
+from schedlab.design.model import Design
+from schedlab.design.origin import Anchor
 from schedlab.frameworks import lint
 from schedlab.frameworks.adapter import Behaviors
 from schedlab.frameworks.mlagents import schema
@@ -20,7 +21,7 @@ from schedlab.frameworks.mlagents.merged import Merged
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.schedules import Run, Schedule
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _SECTIONS = {"behaviors", "behaviours", "behavior", "behaviour"}
 _RUN_SECTIONS = {"env_settings", "engine_settings", "checkpoint_settings", "torch_settings"}

@@ -5,7 +5,7 @@ from pathlib import Path
 from schedlab.core.errors import quoted
 from schedlab.frameworks.export import shell_word
 from schedlab.frameworks.mlagents.draft import Draft
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 
 def prepare_resume(draft: Draft, folder: str) -> str:

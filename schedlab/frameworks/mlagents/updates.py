@@ -1,7 +1,7 @@
 """Whether a behavior ever updates its policy. The trainer runs to the end without a word if it does not."""
 
+from schedlab.core.diagnostics import Rule, Severity
 from schedlab.core.errors import quoted
-from schedlab.design.findings import Rule, Severity
 from schedlab.frameworks.lint import Lint
 from schedlab.frameworks.mlagents import schema
 from schedlab.frameworks.mlagents.merged import Merged

@@ -9,7 +9,7 @@ from schedlab.frameworks.lint import BAD_VALUE, MISSING_KEY, Lint
 from schedlab.frameworks.mlagents import schema
 from schedlab.frameworks.mlagents.merged import Merged
 from schedlab.frameworks.mlagents.walk import REFUSED
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _MEMORY = ("network_settings", "memory")
 _LEARNED_SIGNALS = ("curiosity", "gail", "rnd")

@@ -14,7 +14,7 @@ from schedlab.frameworks import lint
 from schedlab.frameworks.lint import BAD_VALUE, LEGACY_FORMAT, MISSING_KEY, UNKNOWN_KEY, Lint
 from schedlab.frameworks.mlagents import schema
 from schedlab.frameworks.mlagents.schema import Nullable, Section
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 REFUSED = "so ML-Agents refuses the file"
 # The keys whose values make the design: without them there is nothing true to draw.

@@ -13,7 +13,7 @@ from schedlab.frameworks.mlagents.write_parameters import write_parameters
 from schedlab.frameworks.mlagents.write_schedules import write_behavior
 from schedlab.frameworks.report import behavior_of, remarks
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.emitter import dump_config
 
 _UNITY_DEFAULT = "My Behavior"
 

@@ -7,8 +7,8 @@ from schedlab.curriculum.model import Lesson
 from schedlab.frameworks.mlagents import lessons
 from schedlab.frameworks.mlagents.draft import Draft
 from schedlab.frameworks.mlagents.read import curriculum_of
-from schedlab.yamlio.data import mapping
-from schedlab.yamlio.matching import renamed_keys
+from schedlab.sources.yaml.data import mapping
+from schedlab.sources.yaml.matching import renamed_keys
 
 
 def write_parameters(draft: Draft, targets: dict[str | None, Any]) -> None:

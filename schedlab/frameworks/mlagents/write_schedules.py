@@ -10,13 +10,13 @@ from schedlab.frameworks.mlagents.draft import Draft
 from schedlab.frameworks.report import same_curve
 from schedlab.frameworks.written_knots import as_written, scale_factor, scaled
 from schedlab.schedules import Run, Schedule
-from schedlab.schedules.knots.clock_map import ClockMap, counts_updates
-from schedlab.schedules.knots.closest import closest
-from schedlab.schedules.knots.fidelity import Fidelity, Tolerance
-from schedlab.schedules.knots.fitting import fit, fit_stairs
-from schedlab.schedules.knots.line import Line
-from schedlab.schedules.knots.measure import measure
-from schedlab.yamlio.data import mapping
+from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
+from schedlab.schedules.fitting.closest import closest
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.fitting import fit, fit_stairs
+from schedlab.schedules.fitting.line import Line
+from schedlab.schedules.fitting.measure import measure
+from schedlab.sources.yaml.data import mapping
 
 _SETTINGS = {"learning_rate": "learning_rate", "entropy": "beta", "clip": "epsilon"}
 

@@ -2,7 +2,7 @@
 
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.settings import ON_POLICY, Settings
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _UNKNOWN = "The config does not say how many agents act in a step, so the figures here are those of one."
 

@@ -5,8 +5,8 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
+from schedlab.core.diagnostics import Severity
 from schedlab.core.errors import quoted
-from schedlab.design.findings import Severity
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import UNKNOWN_KEY, FileFix
 from schedlab.frameworks.rllib import stops
@@ -14,7 +14,7 @@ from schedlab.frameworks.rllib.experiment import Path
 from schedlab.frameworks.rllib.findings import KNOT_KEYS, RESUME_LEAP, WRONG_KEY, Findings
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, TORCH_SCHEDULERS, known_keys, renamed
 from schedlab.frameworks.rllib.settings import ALGORITHMS
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _FOREIGN = {"learning_rate": "lr", "learning_rate_schedule": "lr", "ent_coef": "entropy_coeff", "beta": "entropy_coeff"}
 _RESTARTS = (

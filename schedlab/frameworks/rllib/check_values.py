@@ -3,15 +3,15 @@
 from itertools import pairwise
 from typing import Any
 
-from schedlab.design.findings import Severity
+from schedlab.core.diagnostics import Severity
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import BAD_VALUE
 from schedlab.frameworks.rllib.curves import written_knots
 from schedlab.frameworks.rllib.experiment import Path
 from schedlab.frameworks.rllib.findings import BAD_KNOTS, CLOCK_MISMATCH, KNOT_KEYS, Findings
 from schedlab.frameworks.rllib.settings import ON_POLICY, PPO_MINIBATCH
-from schedlab.yamlio.data import mapping
-from schedlab.yamlio.emitter import flow
+from schedlab.sources.yaml.data import mapping
+from schedlab.sources.yaml.emitter import flow
 
 _TEXTS = ("env", "env_config", "_model_config", "learner_config_dict", "output", "input", "framework", "log_level")
 """Keys that take text, or a mapping that only the user's own code may read."""

@@ -8,7 +8,7 @@ from schedlab.frameworks.rllib.experiment import Path
 from schedlab.frameworks.rllib.keys import FIRST_EPSILON
 from schedlab.frameworks.rllib.settings import Settings, Slot
 from schedlab.frameworks.written_knots import scaled
-from schedlab.schedules.knots.line import Knot, Line, tidy
+from schedlab.schedules.fitting.line import Knot, Line, tidy
 
 _EXPLORATION = "exploration_config"
 _GREEDY = {"initial_epsilon": 1.0, "final_epsilon": 0.02, "warmup_timesteps": 0, "epsilon_timesteps": 10_000}

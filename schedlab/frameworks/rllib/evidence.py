@@ -6,7 +6,7 @@ from typing import Any
 from schedlab.frameworks.rllib.experiment import Experiment, roots
 from schedlab.frameworks.rllib.keys import RETIRED, known_keys, renamed
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _ALGORITHMS = (
     "PPO APPO DDPPO IMPALA DQN APEX APEX_DDPG APEX_QMIX SIMPLEQ R2D2 SAC RNNSAC CQL TQC DDPG TD3 MADDPG A2C A3C PG ES "

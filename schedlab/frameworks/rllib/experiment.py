@@ -8,7 +8,7 @@ from typing import Any
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import deep_copy, mapping, put_value
+from schedlab.sources.yaml.data import deep_copy, mapping, put_value
 
 Path = tuple[Any, ...]
 _SIGNS = (

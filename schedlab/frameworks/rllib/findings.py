@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from schedlab.design.findings import Rule, Severity
+from schedlab.core.diagnostics import Rule, Severity
 from schedlab.frameworks.lint import FileFix, Lint
 from schedlab.frameworks.rllib.experiment import Path
 from schedlab.frameworks.rllib.settings import Settings

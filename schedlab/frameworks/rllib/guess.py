@@ -3,7 +3,7 @@
 from typing import Any
 
 from schedlab.frameworks.rllib.keys import STACK_FLAGS
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 # The first row with one of the config's keys decides. An algorithm has all the keys of the one that it extends, so it
 # stands above that one.

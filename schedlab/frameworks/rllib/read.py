@@ -14,7 +14,7 @@ from schedlab.frameworks.rllib.keys import STEP_SIZES, TORCH_SCHEDULERS
 from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.schedules import Run
-from schedlab.schedules.knots.line import Line
+from schedlab.schedules.fitting.line import Line
 
 _ASSUMED_LENGTH = 1_000_000
 

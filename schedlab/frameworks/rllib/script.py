@@ -17,10 +17,10 @@ from schedlab.frameworks.rllib.settings import ALGORITHMS, ON_POLICY
 from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.torch.write import partials
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.fidelity import Fidelity
+from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.roles import role_of
-from schedlab.yamlio.data import mapping
-from schedlab.yamlio.emitter import comment_lines
+from schedlab.sources.yaml.data import mapping
+from schedlab.sources.yaml.emitter import comment_lines
 
 _TRAINING = (
     "lr lr_schedule actor_lr critic_lr alpha_lr entropy_coeff entropy_coeff_schedule clip_param epsilon "

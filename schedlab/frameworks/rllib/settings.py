@@ -9,7 +9,7 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Experiment, Path, Unread
 from schedlab.frameworks.rllib.guess import guess_algorithm
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, renamed
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 ON_POLICY = {"PPO": 4000, "APPO": 500, "IMPALA": 500}
 """With the default train batch."""

@@ -8,7 +8,7 @@ from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Experiment, Unread
 from schedlab.frameworks.rllib.keys import FIRST_EPSILON, STACK_FLAGS, SUCCESSORS, TORCH_SCHEDULERS, renamed
 from schedlab.frameworks.rllib.settings import OFF_POLICY, Settings
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 
 def new_run(report: Report) -> Experiment:

@@ -4,7 +4,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.frameworks.rllib.keys import STACK_FLAGS
 from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 LIFETIME_STEPS = "num_env_steps_sampled_lifetime"
 """Both stacks report it."""

@@ -9,7 +9,7 @@ from schedlab.frameworks.rllib.experiment import Unread
 from schedlab.frameworks.rllib.keys import MUTATIONS, STEP_SIZES
 from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.schedules.roles import is_learning_rate
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 _MODULE_OVERRIDES = "algorithm_config_overrides_per_module"
 _POLICY_KEYS = ("policies", "policy_graphs")

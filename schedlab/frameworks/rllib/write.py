@@ -8,8 +8,8 @@ from schedlab.frameworks.rllib import check
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.edit import rewrite
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.edit import rewrite
+from schedlab.sources.yaml.emitter import dump_config
 
 _LOAD = "import sys, yaml; from ray import tune; e = {}; tune.run(e['run'], config={}, stop=e.get('stop'))"
 

@@ -16,13 +16,13 @@ from schedlab.frameworks.rllib.settings import PPO_MINIBATCH, Settings, Slot
 from schedlab.frameworks.rllib.standalone import extracted_run, new_run
 from schedlab.frameworks.written_knots import as_written, scale_factor
 from schedlab.schedules import Run
-from schedlab.schedules.knots.clock_map import ClockMap, counts_updates
-from schedlab.schedules.knots.closest import closest
-from schedlab.schedules.knots.fidelity import Fidelity, Tolerance
-from schedlab.schedules.knots.fitting import fit
-from schedlab.schedules.knots.line import Line
-from schedlab.schedules.knots.measure import measure
-from schedlab.yamlio.data import mapping
+from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
+from schedlab.schedules.fitting.closest import closest
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.fitting import fit
+from schedlab.schedules.fitting.line import Line
+from schedlab.schedules.fitting.measure import measure
+from schedlab.sources.yaml.data import mapping
 
 
 class Writer:

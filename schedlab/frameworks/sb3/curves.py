@@ -15,7 +15,7 @@ from schedlab.pyreader.machine import Refusal
 from schedlab.pyreader.solving.curve import Curve, agree
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Schedule, Stage
-from schedlab.schedules.knots.fitting import knots_through
+from schedlab.schedules.fitting.fitting import knots_through
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Exponential, Linear, Piecewise, Ramp
 from schedlab.schedules.stage import Context

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from schedlab.frameworks.sb3.plan import Wanted
-from schedlab.schedules.knots.closest import even_sample
-from schedlab.schedules.knots.line import Line, tidy
+from schedlab.schedules.fitting.closest import even_sample
+from schedlab.schedules.fitting.line import Line, tidy
 
 
 class Exploration(NamedTuple):

@@ -10,10 +10,10 @@ from schedlab.frameworks.sb3.exploration import closest_exploration
 from schedlab.frameworks.sb3.plan import Wanted
 from schedlab.frameworks.torch.write import Code
 from schedlab.schedules import Schedule, Stage
+from schedlab.schedules.fitting.fidelity import Tolerance
+from schedlab.schedules.fitting.fitting import knots_through
+from schedlab.schedules.fitting.measure import measure
 from schedlab.schedules.formula import Formula
-from schedlab.schedules.knots.fidelity import Tolerance
-from schedlab.schedules.knots.fitting import knots_through
-from schedlab.schedules.knots.measure import measure
 from schedlab.schedules.shapes import Piecewise
 from schedlab.schedules.torch.absolute import LambdaLR
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau

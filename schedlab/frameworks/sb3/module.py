@@ -15,9 +15,9 @@ from schedlab.frameworks.sb3.script.read import read_script
 from schedlab.frameworks.sb3.zoo.read import entry_and_run
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.basis import Place
-from schedlab.schedules.knots.fidelity import Fidelity
+from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.roles import EPSILON
-from schedlab.yamlio.emitter import comment_lines
+from schedlab.sources.yaml.emitter import comment_lines
 
 _TOTAL = "TOTAL_TIMESTEPS"
 _HEAD = f'''"""Schedules for Stable-Baselines3. Run this file, or give its functions to a model of your own.

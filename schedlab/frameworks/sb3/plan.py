@@ -12,8 +12,8 @@ from schedlab.frameworks.report import Report
 from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, ModelRun
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.clock_map import ClockMap, counts_updates
-from schedlab.schedules.knots.fitting import sample
+from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
+from schedlab.schedules.fitting.fitting import sample
 from schedlab.schedules.roles import EPSILON, LEARNING_RATE
 
 ENTROPY = "ent_coef"

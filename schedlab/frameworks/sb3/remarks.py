@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from schedlab.core.diagnostics import Rule
 from schedlab.core.numerals import show
-from schedlab.design.findings import Rule
 from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.run import Learn, ModelRun
 from schedlab.schedules.roles import EPSILON, LEARNING_RATE

@@ -1,6 +1,6 @@
 """What can be amiss in a script or a zoo file, beyond the rules that all formats share."""
 
-from schedlab.design.findings import Rule
+from schedlab.core.diagnostics import Rule
 
 RESTART = Rule("sb3-restart", "warning", "`learn()` is called again, and a schedule leaps back")
 NEGATIVE = Rule("value-negative", "warning", "The last rollout overshoots the total, and its update has a rate below 0")

@@ -15,14 +15,15 @@ import numpy as np
 
 from schedlab.core.errors import InputError
 from schedlab.core.keys import Keys
-from schedlab.design.model import Design, Mend, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Mend, Origin
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.basis import Literal, Setting, Span
 from schedlab.pyreader.inputs import CommandLine, Data, shown, typed
 from schedlab.schedules import Run
-from schedlab.yamlio.data import deep_copy, put_value
-from schedlab.yamlio.edit import rewrite
+from schedlab.sources.yaml.data import deep_copy, put_value
+from schedlab.sources.yaml.edit import rewrite
 
 
 class Item(NamedTuple):

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from schedlab.core.errors import ExportRefused
 from schedlab.core.numerals import percent
-from schedlab.design.model import Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.frameworks.adapter import Option
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.scripts.give_back import Change, Reader, change_for, command_for, flags_for, gives, script_path

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import build, refusing
-from schedlab.design.findings import Rule
-from schedlab.design.model import Anchor, Assumption, Mend, Origin, ProjectFile, Remark
+from schedlab.design.origin import Anchor, Assumption, Mend, Origin, ProjectFile, Remark
 from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source
 from schedlab.pyreader.basis import NO_BASIS, Basis, Caveat, Place, Setting, Span
 from schedlab.pyreader.branching import GOES_ON

@@ -15,8 +15,8 @@ from schedlab.pyreader.solving.curve import Curve, agree
 from schedlab.pyreader.terms import apply, choose
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Stage
+from schedlab.schedules.fitting.fitting import knots_through
 from schedlab.schedules.formula import Formula
-from schedlab.schedules.knots.fitting import knots_through
 from schedlab.schedules.shapes import Piecewise
 from schedlab.schedules.torch.absolute import LambdaLR
 

@@ -20,10 +20,10 @@ from schedlab.frameworks.timm.scripts import EXTENSION
 from schedlab.frameworks.torch import read as script
 from schedlab.frameworks.torch.library import Torch
 from schedlab.schedules import Run, Schedule
-from schedlab.schedules.knots.line import tidy
+from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.schedules.shapes import Constant, Linear
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.emitter import dump_config
 
 CONFIG, LAUNCH = "timm", "timm-launch"
 _TORCH = Torch([EXTENSION])

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError
-from schedlab.design.findings import Rule
 from schedlab.frameworks.flat.nearest import distance
 from schedlab.frameworks.scripts.naming import neat
 from schedlab.frameworks.scripts.reading import Reading

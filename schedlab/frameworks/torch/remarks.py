@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
+from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
-from schedlab.design.findings import Rule
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn

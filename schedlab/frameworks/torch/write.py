@@ -8,15 +8,15 @@ from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.torch.stored_design import as_comment
 from schedlab.schedules import Schedule, Stage
+from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.formula import Formula
-from schedlab.schedules.knots.fidelity import Fidelity
 from schedlab.schedules.operators import Clamp, Multiply, Repeat, Sequence
 from schedlab.schedules.shapes import Constant, Piecewise, Shape
 from schedlab.schedules.stage import Context
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.containers import ChainedScheduler
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
-from schedlab.yamlio.emitter import comment_lines
+from schedlab.sources.yaml.emitter import comment_lines
 
 _WHEN = {"updates": "update", "env_steps": "environment step", "episodes": "episode", "epochs": "epoch"}
 

@@ -11,7 +11,7 @@ from schedlab.frameworks.report import remarks
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.frameworks.transformers.axolotl import Axolotl
 from schedlab.frameworks.transformers.dialects import Arguments, LlamaFactory, LlamaFactoryV1
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.emitter import dump_config
 
 CONFIG, LAUNCH = "transformers", "transformers-launch"
 _OWN = {"lr_scheduler_type", "per_device_train_batch_size", "num_train_epochs", "lr_scheduler_kwargs"}

@@ -25,7 +25,7 @@ from schedlab.frameworks.transformers.rules import (
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.pyreader.inputs import typed
 from schedlab.schedules import Run, Schedule, Stage
-from schedlab.yamlio.emitter import flow
+from schedlab.sources.yaml.emitter import flow
 
 SAMPLES = "len(train_dataset)"
 KWARGS = "lr_scheduler_kwargs"

@@ -9,7 +9,7 @@ import numpy as np
 from schedlab.frameworks.flat.nearest import telling_steps
 from schedlab.frameworks.transformers.stages import PLATEAU, WSD
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.line import tidy
+from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 
 

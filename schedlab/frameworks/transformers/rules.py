@@ -1,6 +1,6 @@
 """What can be amiss in the Trainer's arguments, in a script or a config."""
 
-from schedlab.design.findings import Rule
+from schedlab.core.diagnostics import Rule
 
 IGNORED = Rule("warmup-ignored", "warning", "A warm-up is set, and the `constant` schedule has none")
 WARMUP_TWICE = Rule("warmup-twice", "warning", "The warm-up is set both in steps and as a ratio")

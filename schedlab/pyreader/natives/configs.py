@@ -17,7 +17,7 @@ from schedlab.pyreader.natives.system import NATIVES as SYSTEM
 from schedlab.pyreader.natives.system import File, copied
 from schedlab.pyreader.sequences import mapping_of
 from schedlab.pyreader.values import NONE, Box, Dict, Known, Unknown, Value, basis_of, text_of
-from schedlab.yamlio.parser import Document, parse
+from schedlab.sources.yaml.parser import Document, parse
 
 _EXPONENT = re.compile(r"[-+]?[\d.]+[eE][-+]?\d+")
 _NAMES_CONFIG = re.compile(r"conf|cfg|hyp|param|\bopt|setting|yaml", re.IGNORECASE)

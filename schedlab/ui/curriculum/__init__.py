@@ -1,12 +1,12 @@
 """The Curriculum page: a log's facts, then the forecast beside the lessons and the rewards, then the tools."""
 
 from schedlab.checks.harness import check_lessons
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
-from schedlab.design.findings import Finding
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.lesson_status import why, why_stuck
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.lesson_status import why, why_stuck
 from schedlab.logs import Trace
-from schedlab.plots.lesson_table import change_notes, change_rows
+from schedlab.render.lesson_table import change_notes, change_rows
 from schedlab.ui import controls, findings, fit, log_reading, notes, page, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import chart, facts, forecasts, lessons, log_chart, questions, resume, rewards, runs, tools
@@ -103,7 +103,7 @@ def _example_note() -> Node:
     )
 
 
-def _findings(space: Workspace) -> list[Finding]:
+def _findings(space: Workspace) -> list[Diagnostic]:
     design = forecasts.shown(space)
     if not (design.curriculum and design.curriculum.criteria):
         return []

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from schedlab.core.numerals import show
-from schedlab.forecast import draws
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.plans import make_plan
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.lessons import draws
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.plans import make_plan
+from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
-from schedlab.plots.curriculum import forecast_figure
+from schedlab.render.curriculum import forecast_figure
 from schedlab.ui import charts, fields, page
 from schedlab.ui.charts import Frame
 from schedlab.ui.controls import Node, Preview

@@ -3,12 +3,12 @@
 from functools import partial
 
 from schedlab.core.errors import InputError
-from schedlab.explanation import run_status
-from schedlab.explanation.sentences import Sentence
-from schedlab.forecast.holds import describe_hold
-from schedlab.forecast.run_config import config_may_be_old
-from schedlab.forecast.status import RunStatus, Status, status_of
+from schedlab.forecast.lessons.status import RunStatus, Status, status_of
 from schedlab.logs import RUN_CONFIG, Trace
+from schedlab.render import status_sentences as run_status
+from schedlab.render.sentences import Sentence
+from schedlab.runs.blockers import describe_hold
+from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.curriculum import runs

@@ -8,9 +8,9 @@ from schedlab.curriculum.editing import with_parameter
 from schedlab.curriculum.model import Curriculum
 from schedlab.design import editing, gallery
 from schedlab.design.model import Design
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.plans import make_plan, with_fixed_learner
-from schedlab.forecast.simulation import simulate
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.plans import make_plan, with_fixed_learner
+from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
 from schedlab.ui import controls, log_reading, page
 from schedlab.ui.curriculum import questions

@@ -8,8 +8,8 @@ from schedlab.curriculum import editing
 from schedlab.curriculum.model import SAMPLER_FIELDS, Criteria, Curriculum, Lesson, Sampler
 from schedlab.curriculum.rules import RULE_SETS
 from schedlab.design.editing import with_max_steps
-from schedlab.forecast.draws import Forecast
-from schedlab.plots import theme
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.render import theme
 from schedlab.ui import controls, fields, scales, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import chart, forecasts

@@ -1,11 +1,11 @@
 """A log by itself, beside the design's learning rate. Behaviors take turns, since each has its own clock."""
 
 from schedlab.design.model import Design
-from schedlab.forecast import plan_and_fact
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.run_config import own_design
+from schedlab.forecast.lessons import plan_and_fact
+from schedlab.forecast.lessons.draws import Forecast
 from schedlab.logs import Trace
-from schedlab.plots.curriculum import trace_figure
+from schedlab.render.curriculum import trace_figure
+from schedlab.runs.run_config import own_design
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import questions

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.forecast.behavior_facts import behavior_facts, logged_name
-from schedlab.forecast.logged_run import LoggedRun
-from schedlab.forecast.plans import make_plan
+from schedlab.forecast.lessons.plans import make_plan
 from schedlab.logs import Trace
+from schedlab.runs.behavior_facts import behavior_facts, logged_name
+from schedlab.runs.logged_run import LoggedRun
 from schedlab.ui import page
 from schedlab.ui.workspace import Workspace
 

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from schedlab.checks.harness import check_resume
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design.editing import with_length, with_max_steps
-from schedlab.design.findings import Finding
 from schedlab.design.model import Design
-from schedlab.forecast.leaps import describe_leap, leaps_of
-from schedlab.forecast.resuming import export_resumed, without_leaps
 from schedlab.frameworks import Export, ExportOptions
 from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.logs import Trace
+from schedlab.runs.leaps import describe_leap, leaps_of
+from schedlab.runs.resuming import export_resumed, without_leaps
 from schedlab.ui import controls, findings, log_reading, page, typed
 from schedlab.ui.controls import Download, Node
 from schedlab.ui.curriculum import questions
@@ -59,7 +59,7 @@ def _length_box(design: Design, behavior: str | None) -> Node:
     )
 
 
-def _leaps(space: Workspace) -> list[Finding]:
+def _leaps(space: Workspace) -> list[Diagnostic]:
     design, run = space.design, run_of(space)
     return page.session().remembered("leaps", (design, run), lambda: check_resume(design, run, True)) if run else []
 
@@ -112,7 +112,7 @@ def _config_and_command(space: Workspace) -> list[Node | None]:
     export = _own_export(space)
     warnings = [str(each) for each in export.fidelity if not each.faithful]
     warnings += [f"Left out: {sentence}" for sentence in export.left_out]
-    if leaping := [finding.schedule or "" for finding in _leaps(space)]:
+    if leaping := [finding.location.schedule or "" for finding in _leaps(space)]:
         warnings.append(f"These still leap at the resume: {', '.join(leaping)}. See max_steps, above.")
     download = controls.button("resume.download", "Download the config", _download, kind="primary")
     steps = controls.column(

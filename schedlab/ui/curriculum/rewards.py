@@ -8,8 +8,8 @@ import streamlit as st
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.curriculum.model import Curriculum
-from schedlab.forecast.plans import learner_of
-from schedlab.forecast.synthetic_learner import PRESETS, scaled
+from schedlab.forecast.lessons.plans import learner_of
+from schedlab.forecast.lessons.synthetic_learner import PRESETS, scaled
 from schedlab.logs import Ambiguous, LogOptions, Trace
 from schedlab.ui import controls, fields, followed, log_questions, log_reading, page, scales, typed
 from schedlab.ui.controls import Node, Outcome

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from schedlab.explanation import run_status
-from schedlab.forecast.status import Status
+from schedlab.forecast.lessons.status import Status
 from schedlab.logs import Trace
-from schedlab.plots import theme
-from schedlab.plots.runs import runs_caption, runs_figure
+from schedlab.render import status_sentences as run_status
+from schedlab.render import theme
+from schedlab.render.runs import runs_caption, runs_figure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.workspace import Workspace, opening

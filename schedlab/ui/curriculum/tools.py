@@ -8,11 +8,11 @@ import streamlit as st
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS
-from schedlab.forecast import tuning
-from schedlab.forecast.draws import Forecast
-from schedlab.forecast.lesson_status import describe_change
-from schedlab.forecast.simulation import under_each_rule_set
-from schedlab.plots.curriculum import comparison_figure, forecast_figure, sweep_figure
+from schedlab.forecast.lessons import tuning
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.lesson_status import describe_change
+from schedlab.forecast.lessons.simulation import under_each_rule_set
+from schedlab.render.curriculum import comparison_figure, forecast_figure, sweep_figure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import forecasts, log_chart, questions

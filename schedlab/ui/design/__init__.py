@@ -1,9 +1,9 @@
 """The Design page: one schedule at a time in the live editor, between the design's notes."""
 
 from schedlab.checks.harness import check_origin
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design import editing
-from schedlab.design.findings import Finding
 from schedlab.design.model import Design
 from schedlab.frameworks import ExportOptions, export_design
 from schedlab.frameworks.exporting import fitting_target, target_named
@@ -80,7 +80,7 @@ def _editor(space: Workspace, name: str) -> Node:
 
 
 def _file_findings(space: Workspace) -> list[Node]:
-    def find(space: Workspace) -> list[Finding]:
+    def find(space: Workspace) -> list[Diagnostic]:
         return page.session().remembered("file", space.design.origin, lambda: check_origin(space.design))
 
     return findings.listed("file", space, find)

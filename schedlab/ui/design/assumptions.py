@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
-from schedlab.design.model import Assumption, Origin
+from schedlab.design.origin import Assumption, Origin
 from schedlab.frameworks import ReadOptions
 from schedlab.ui import controls
 from schedlab.ui.controls import Handler, Node

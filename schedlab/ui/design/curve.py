@@ -10,9 +10,9 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.design import editing
 from schedlab.design.table import curve_csv
-from schedlab.explanation.sentences import explain_step
-from schedlab.plots import theme
-from schedlab.plots.curves import needs_log_axis, schedule_figure
+from schedlab.render import theme
+from schedlab.render.curves import needs_log_axis, schedule_figure
+from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
 from schedlab.schedules.editing import stored_path
 from schedlab.schedules.handles import Handle, dragged, handles

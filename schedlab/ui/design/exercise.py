@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from schedlab.design.marking import mark
 from schedlab.design.model import Design, Exercise
-from schedlab.studies.marking import mark
 from schedlab.ui import controls, fields, page, text
 from schedlab.ui.controls import Node
 from schedlab.ui.workspace import Workspace

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from schedlab.design import editing as design_editing
-from schedlab.plots import theme
+from schedlab.render import theme
 from schedlab.schedules import Schedule, Stage, editing
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import ratios

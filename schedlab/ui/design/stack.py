@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from schedlab.plots.studies import curve_thumbnail
+from schedlab.render.fit import curve_thumbnail
 from schedlab.schedules import STAGES, Schedule, Stage, editing
 from schedlab.schedules.conversion import ratios
 from schedlab.schedules.operators import Sequential

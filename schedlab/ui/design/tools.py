@@ -8,8 +8,8 @@ import numpy as np
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.design import editing
-from schedlab.explanation.sentences import describe
-from schedlab.plots import curves
+from schedlab.render import curves
+from schedlab.render.sentences import describe
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
 from schedlab.schedules.conversion import converted, mistimed, ratios
@@ -138,7 +138,7 @@ def _resume(space: Workspace, name: str, schedule: Schedule) -> Nodes:
 
 
 def _torch(space: Workspace, name: str, schedule: Schedule) -> Nodes:
-    from schedlab.studies import real_torch
+    from schedlab.schedules import real_torch
 
     about = "Steps the installed torch through this schedule, up to a million steps, and compares every value."
     run = page.on_request("torch", "Run torch", lambda space: parts.schedule_of(space, name))

@@ -8,7 +8,7 @@ from schedlab.checks.harness import errors_in
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.frameworks import Export, export_design
 from schedlab.frameworks.registry import targets
-from schedlab.plots.fidelity import fidelity_figure
+from schedlab.render.fidelity import fidelity_figure
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Download, Node

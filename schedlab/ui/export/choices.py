@@ -7,7 +7,7 @@ from schedlab.frameworks.adapter import Option, Target
 from schedlab.frameworks.exporting import fitting_target, pinned_grid
 from schedlab.frameworks.registry import targets
 from schedlab.frameworks.source import Source
-from schedlab.schedules.knots.fidelity import Tolerance
+from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.ui import page
 from schedlab.ui.workspace import Workspace
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from schedlab.frameworks.adapter import Option, Target
-from schedlab.schedules.knots.clock_map import counts_updates
+from schedlab.schedules.fitting.clock_map import counts_updates
 from schedlab.ui import controls, fields, page
 from schedlab.ui.controls import Node
 from schedlab.ui.export import choices

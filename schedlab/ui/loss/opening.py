@@ -7,14 +7,14 @@ from pathlib import Path
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.forecast.behavior_facts import logged_max_steps
+from schedlab.forecast.loss.logged_design import logged_design
 from schedlab.forecast.loss.runs import loss_runs
 from schedlab.learn import real_runs
 from schedlab.logs import Trace
+from schedlab.runs.behavior_facts import logged_max_steps
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import Clock
 from schedlab.schedules.roles import LEARNING_RATE
-from schedlab.studies.logged_loss import logged_design
 from schedlab.ui import log_reading
 from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Files, Workspace, opening

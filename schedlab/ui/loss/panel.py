@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from schedlab.core.errors import InputError
-from schedlab.plots import theme
-from schedlab.plots.loss import loss_forecast_figure
+from schedlab.render import theme
+from schedlab.render.loss import loss_forecast_figure
 from schedlab.ui import charts
 from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Workspace

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from schedlab.core.errors import InputError
-from schedlab.explanation import loss as words
 from schedlab.forecast.loss import LossForecast, LossModel, rank_losses
-from schedlab.plots import theme
-from schedlab.plots.loss import loss_forecast_figure
+from schedlab.forecast.loss import sentences as words
+from schedlab.render import theme
+from schedlab.render.loss import loss_forecast_figure
 from schedlab.schedules import Schedule
 from schedlab.ui import charts, controls, page
 from schedlab.ui import words as app_words

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from schedlab.core.errors import InputError
-from schedlab.explanation import loss as words
 from schedlab.forecast.loss import LossForecast, LossModel, next_run, rank_losses
+from schedlab.forecast.loss import sentences as words
 from schedlab.learn import real_runs
 from schedlab.ui import controls, page
 from schedlab.ui import words as app_words

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
-from schedlab.explanation.loss import chance_sentence, forecast_sentence
 from schedlab.forecast.loss import LossModel
+from schedlab.forecast.loss.sentences import chance_sentence, forecast_sentence
+from schedlab.forecast.loss.suggestion import MORE_STEPS, Suggestion, suggest_schedule
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
-from schedlab.studies.suggestion import MORE_STEPS, Suggestion, suggest_schedule
 from schedlab.ui import controls, page, typed
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.loss import fitted, opening

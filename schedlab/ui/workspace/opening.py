@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.design import editing, merging
-from schedlab.design.model import Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.source import NeedsValues

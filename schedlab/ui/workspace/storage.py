@@ -12,7 +12,8 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import Frozen, build
 from schedlab.design.file import to_data
-from schedlab.design.model import Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.ui.workspace.history import History
 from schedlab.ui.workspace.model import Files, LossRuns, Reading, Work, Workspace, digest_of
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from schedlab import Design, InputError, Schedule
-from schedlab.explanation.loss import length_sentences, ranking_lines
 from schedlab.forecast.loss import chance_below, fit_loss, forecast_loss, next_run, rank_losses
-from schedlab.studies.logged_loss import logged_design
-from schedlab.studies.suggestion import suggest_schedule
+from schedlab.forecast.loss.logged_design import logged_design
+from schedlab.forecast.loss.sentences import length_sentences, ranking_lines
+from schedlab.forecast.loss.suggestion import suggest_schedule
 from tests.loss_runs import (
     CONSTANT,
     COSINE,

@@ -1,13 +1,13 @@
 """A whole framework, outside the package: a trainer with one constant rate."""
 
-from schedlab.design.findings import Rule
+from schedlab.core.diagnostics import Rule
 from schedlab.design.model import Design
 from schedlab.frameworks import lint
 from schedlab.frameworks.adapter import Format, Framework, Option, Target
 from schedlab.frameworks.export import Export
 from schedlab.frameworks.source import Imported
 from schedlab.schedules import Schedule
-from schedlab.yamlio.emitter import dump_config
+from schedlab.sources.yaml.emitter import dump_config
 
 TOO_FAST = Rule("toy-too-fast", "error", "The rate is above 1")
 

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, InputError, quoted
-from schedlab.design.model import Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import same_curve
 from schedlab.frameworks.rllib.experiment import Path, choose, experiments
@@ -24,7 +25,7 @@ from schedlab.frameworks.scripts.patching import patched
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.basis import Setting
 from schedlab.schedules import Run
-from schedlab.schedules.knots.fidelity import Fidelity
+from schedlab.schedules.fitting.fidelity import Fidelity
 
 _MOST_READINGS = 30
 """For one value."""

@@ -12,7 +12,7 @@ from schedlab.frameworks.rllib.python.methods import KEYS
 from schedlab.pyreader.basis import Setting
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.syntax import is_constant, last_name
-from schedlab.schedules.knots.line import tidy
+from schedlab.schedules.fitting.line import tidy
 
 
 def _is_number(value: Any) -> bool:

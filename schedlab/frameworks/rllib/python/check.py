@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from schedlab.core.diagnostics import Severity
 from schedlab.core.errors import InputError, quoted, suggestion
-from schedlab.design.findings import Severity
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import Mistake
 from schedlab.frameworks.rllib import check as yaml_check

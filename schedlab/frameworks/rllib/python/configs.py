@@ -22,7 +22,7 @@ from schedlab.pyreader.basis import NO_BASIS, Basis, Place, Setting
 from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.trace import Chain, Mark
 from schedlab.pyreader.values import NONE, Dict, Slot, Value, text_of
-from schedlab.yamlio.parser import Document
+from schedlab.sources.yaml.parser import Document
 
 FORMAT = "rllib_python"
 _RLLIB = RLlib()

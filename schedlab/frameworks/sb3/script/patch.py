@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from schedlab.core.errors import InputError
-from schedlab.design.model import Design, Origin
+from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import same_curve
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
@@ -21,11 +22,11 @@ from schedlab.frameworks.scripts.patching import patched
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.inputs import Data, typed
 from schedlab.schedules import Schedule
-from schedlab.schedules.knots.clock_map import ClockMap
-from schedlab.schedules.knots.fidelity import Fidelity, Tolerance
-from schedlab.schedules.knots.fitting import fit
-from schedlab.schedules.knots.line import Line
-from schedlab.schedules.knots.measure import measure
+from schedlab.schedules.fitting.clock_map import ClockMap
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.fitting import fit
+from schedlab.schedules.fitting.line import Line
+from schedlab.schedules.fitting.measure import measure
 from schedlab.schedules.roles import EPSILON
 
 

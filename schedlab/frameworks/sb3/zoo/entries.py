@@ -8,7 +8,7 @@ from typing import Any
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.frameworks.sb3.algorithms import ALGORITHMS, Algorithm
 from schedlab.frameworks.source import Source
-from schedlab.yamlio.data import mapping
+from schedlab.sources.yaml.data import mapping
 
 ALGO, TOTAL = "algo", "n_timesteps"
 BY_ZOO_NAME = {algorithm.zoo_name: algorithm for algorithm in ALGORITHMS.values() if algorithm.zoo_name}

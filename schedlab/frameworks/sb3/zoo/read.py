@@ -3,7 +3,8 @@
 from pathlib import PurePath
 
 from schedlab.core.errors import InputError, quoted, suggestion
-from schedlab.design.model import Anchor, Assumption, Design, Mend, Remark
+from schedlab.design.model import Design
+from schedlab.design.origin import Anchor, Assumption, Mend, Remark
 from schedlab.frameworks import lint
 from schedlab.frameworks.sb3 import remarks, rules
 from schedlab.frameworks.sb3.algorithms import EXPLORATION

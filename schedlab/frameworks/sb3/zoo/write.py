@@ -16,13 +16,13 @@ from schedlab.frameworks.sb3.zoo import values
 from schedlab.frameworks.sb3.zoo.entries import ALGO, TOTAL, Entry
 from schedlab.frameworks.sb3.zoo.read import entry_and_run
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.schedules.knots.closest import closest
-from schedlab.schedules.knots.fidelity import Fidelity, Tolerance
-from schedlab.schedules.knots.line import Line
-from schedlab.schedules.knots.measure import measure
+from schedlab.schedules.fitting.closest import closest
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.line import Line
+from schedlab.schedules.fitting.measure import measure
 from schedlab.schedules.roles import EPSILON
-from schedlab.yamlio.data import deep_copy
-from schedlab.yamlio.edit import rewrite
+from schedlab.sources.yaml.data import deep_copy
+from schedlab.sources.yaml.edit import rewrite
 
 
 def write(design: Design, options: ExportOptions, into: Source) -> Export:

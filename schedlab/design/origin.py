@@ -1,0 +1,117 @@
+"""Where a design came from: its source files, how they were read, and what the reading found."""
+
+from typing import Literal, Self
+
+from schedlab.core.frozen import Frozen, Name, Text
+
+Encoding = Literal["utf_8", "utf_8_sig", "utf_16", "cp1252"]
+
+
+class Assumption(Frozen):
+    """A value that the curve of a script rests on, and that can be changed without editing the script."""
+
+    name: str
+    """As `--set` takes it."""
+    value: Text
+    file: str
+    line: int
+    kind: Literal["default", "placeholder", "given"]
+    """A placeholder stands for what only the data can tell."""
+    flag: str | None = None
+    """The script's own flag for it."""
+
+    def __str__(self) -> str:
+        verb = {"default": "Assumed", "placeholder": "Placeholder", "given": "Given"}[self.kind]
+        return f"{verb}: {self.name} = {self.value} ({self.file}, line {self.line})"
+
+
+class Mend(Frozen):
+    """New text for a stretch of a script. Columns count UTF-8 bytes, as Python's do."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: Text
+
+
+class Remark(Frozen):
+    """What reading a script found, under the code of a rule."""
+
+    code: str
+    file: str
+    line: int
+    message: str
+    severity: Literal["warning", "info"] = "warning"
+    fix: str = ""
+    """The label of `mends`, worded as a button."""
+    mends: tuple[Mend, ...] = ()
+    is_cause: bool = False
+    """The rate misfits its run for this reason, so that is not reported again."""
+
+
+class Anchor(Frozen):
+    """The line that a finding about a schedule or a lesson points to."""
+
+    schedule: str
+    """With `lesson`, the name of a curriculum's parameter."""
+    file: str
+    line: int
+    lesson: int | None = None
+
+
+class ProjectFile(Frozen):
+    """A file that a script imports or loads, by its path in the project."""
+
+    name: str
+    text: str
+    encoding: Encoding = "utf_8"
+
+
+class Origin(Frozen):
+    """The file that a design was imported from, kept whole so that an export can go back into it."""
+
+    format: Name
+    name: str
+    text: str
+    encoding: Encoding = "utf_8"
+    variant: str | None = None
+    """Which experiment or grid point of the file the design is."""
+    folder: str = ""
+    """Where a script lies in its project, the root's own name first."""
+    files: tuple[ProjectFile, ...] = ()
+    """The other files of the project that were read."""
+    arguments: tuple[Text, ...] = ()
+    """The script's command line, without the program."""
+    values: tuple[tuple[str, Text], ...] = ()
+    """What was given by name."""
+    length: int | None = None
+    """The length that was given."""
+    assumptions: tuple[Assumption, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
+    opened: tuple[ProjectFile, ...] = ()
+    """The files that a fix has changed, as the user has them. The origin's own has no name."""
+
+    def is_from(self, text: str) -> bool:
+        return text == self.text or any(file.text == text and not file.name for file in self.opened)
+
+    def as_opened(self, text: str) -> str:
+        """One of its files' texts, without the fixes."""
+        name = "" if text == self.text else next((file.name for file in self.files if file.text == text), None)
+        return next((file.text for file in self.opened if file.name == name), text)
+
+    def after(self, earlier: "Origin") -> Self:
+        """Remembers how each file was opened, where this is a mended or a new reading of `earlier`."""
+        now = {"": self.text} | {file.name: file.text for file in self.files}
+        first = {"": earlier.text} | {file.name: file.text for file in (*earlier.files, *earlier.opened)}
+        changed = (ProjectFile(name=name, text=text) for name, text in first.items() if now.get(name, text) != text)
+        return self.replace(opened=tuple(changed))
+
+    @property
+    def assumed(self) -> str:
+        """The assumptions in one line, the placeholders first."""
+        ordered = sorted(self.assumptions, key=lambda each: each.kind != "placeholder")
+        marks = {"placeholder": " (a placeholder)"}
+        return ", ".join(f"{each.name} = {each.value}{marks.get(each.kind, '')}" for each in ordered)

@@ -1,1 +1,0 @@
-"""Sentences and arithmetic. It is not called `explain`, which is a function of the top package."""

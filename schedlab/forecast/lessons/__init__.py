@@ -1,0 +1,1 @@
+"""When lessons change: learners, draws of a run, and tuning."""

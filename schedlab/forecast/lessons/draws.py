@@ -1,0 +1,252 @@
+"""Many draws of a run, and what they say about each lesson change."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from schedlab.core.arrays import Floats
+from schedlab.core.jupyter import NotebookDisplay
+from schedlab.curriculum.replay import Change, EpisodeSource, Lessons, Record, Replay, TestSteps, each_tick
+from schedlab.curriculum.rules import Plan
+from schedlab.logs.trace import Track
+from schedlab.runs.logged_run import LoggedRun
+
+Progress = Callable[[float], None]
+_SLACK = 0.005
+"""The share of the run by which a logged change may miss a band and still agree with it."""
+_ROUNDING = 1e-6
+_AGENTS = 2, 16
+"""A log does not say how many agents took each step, and so how often the trainer tested the lessons."""
+
+
+Buffers = Callable[[np.random.Generator], Mapping[str, Floats]]
+
+
+@dataclass(frozen=True)
+class Past:
+    """What stands when the draws begin."""
+
+    step: float = -1
+    changes: Sequence[Change] = ()
+    spans: Mapping[tuple[str, int], tuple[int, int]] = field(default_factory=dict)
+    """The two logged steps between which each change came, on its watched behavior's clock."""
+    buffers: Buffers | None = None
+    """The rewards that the trainer holds then. It has none after a resume."""
+
+
+@dataclass(frozen=True)
+class World:
+    """Where a run's episodes come from."""
+
+    sources: Mapping[str, Callable[[np.random.Generator], EpisodeSource]]
+    """For each behavior, a maker of one draw's episodes."""
+    episodes: float
+    """About how many one draw has."""
+    rewards: tuple[float, float]
+    """The least and the most that an episode scores."""
+    means: tuple[float, float]
+    """Likewise for the mean of many."""
+    lengths: Mapping[str, float]
+    """Each behavior's typical episode, in its own steps."""
+    covers: Callable[[Lessons, float], bool] = lambda lessons, step: True
+    """Whether there is data for these lessons at this step."""
+    lockstep: float = 0
+    """The length of every episode, if they all have the same."""
+    past: Past = Past()
+
+
+@dataclass(frozen=True)
+class LessonChange:
+    """Steps are those of the behavior that the lesson names; all three are None if most draws never get there."""
+
+    parameter: str
+    lesson: int
+    """The index of the lesson entered."""
+    step: int | None
+    low: int | None
+    high: int | None
+    """With `low`, the 90% band. It ends with the run if more than 5% of the draws never get there."""
+    probability: float
+    beyond_data: bool = False
+    logged: bool = False
+    """The log recorded it: `step` is the first that was logged in the lesson, and `low` the one before."""
+    earliest: int | None = None
+    """Where the 90% band begins. It has one even if only 5% of the draws get there."""
+
+
+def begin(plan: Plan, world: World, seed: int, index: int, record: Record | None = None) -> tuple[Replay, TestSteps]:
+    """One draw, as it stands at `world.past`. The same seed and index give the same learner, whatever the plan."""
+    rng = np.random.default_rng([abs(seed), seed < 0, index])
+    fewest, most = _AGENTS
+    test_steps = each_tick(round(fewest * (most / fewest) ** rng.random()), world.lockstep)
+    replay = Replay(plan, {behavior: world.sources[behavior](rng.spawn(1)[0]) for behavior in plan.buffers}, record)
+    replay.changes += world.past.changes
+    replay.lessons |= {change.parameter: change.lesson for change in world.past.changes}
+    if world.past.buffers:
+        held = world.past.buffers(rng)
+        replay.buffers = {name: held[name][max(len(held[name]) - size, 0) :] for name, size in plan.buffers.items()}
+        for parameter, lesson in replay.lessons.items():
+            for criteria in plan.criteria[parameter][lesson : lesson + 1]:
+                for rewards in (replay.buffers[behavior] for behavior in plan.watched(criteria)[:1]):
+                    if criteria.measure == "reward" and len(rewards):
+                        replay.smoothed[parameter] = float(rewards.mean())
+    return replay, test_steps
+
+
+def draw(
+    plan: Plan, world: World, seed: int, index: int, record: Record | None = None, until: Change | None = None
+) -> list[Change]:
+    replay, test_steps = begin(plan, world, seed, index, record)
+    done = None if until is None else lambda lessons: lessons[until.parameter] >= until.lesson
+    return replay.run(with_progress(plan, test_steps), done, world.past.step)
+
+
+def with_progress(plan: Plan, test_steps: TestSteps) -> TestSteps:
+    """Progress passes its threshold between episodes too."""
+    marks = np.array(
+        [
+            (np.floor(criteria.threshold * plan.max_steps[behavior]) + step + 0.5) / plan.pace(behavior)
+            for ends in plan.criteria.values()
+            for criteria in ends
+            if criteria.measure == "progress" and 0 <= criteria.threshold <= 1
+            for behavior in plan.watched(criteria)
+            for step in range(12)
+        ]
+    )
+
+    def more(ends: Floats, start: float, stop: float) -> Floats:
+        inside = marks[(marks > start) & (marks <= stop)]
+        return np.union1d(test_steps(ends, start, stop), inside) if len(inside) else test_steps(ends, start, stop)
+
+    return more
+
+
+def quantiles(steps: Floats, shares: tuple[float, ...] = (0.05, 0.5, 0.95)) -> Floats:
+    """Infinite steps, for draws that never get there, sort last."""
+    return np.quantile(steps, shares, method="inverted_cdf", axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast(NotebookDisplay):
+    plan: Plan
+    world: World
+    seed: int
+    steps: Floats
+    """A row for each draw and a column for each of `keys`; infinite where the lesson is never entered."""
+    keys: tuple[tuple[str, int], ...]
+    basis: str = ""
+    """What the episodes were, as a sentence."""
+    notes: tuple[str, ...] = ()
+    """What the log's reader dropped or guessed, and then what the forecast assumed."""
+    fresh: bool = True
+    """A new run, rather than the logged one again."""
+    data_end: float | None = None
+    run: LoggedRun | None = None
+    """The logged run, if it stands and the draws go on from its last step."""
+    tracks: Mapping[str, Sequence[Track]] = field(default_factory=dict)
+    """Each watched behavior's logs as they were used: clipped, with a clock, and lessons under the design's names."""
+
+    @cached_property
+    def changes(self) -> tuple[LessonChange, ...]:
+        return tuple(self._change(column) for column in range(len(self.keys)))
+
+    def change(self, parameter: str, lesson: int) -> LessonChange:
+        return self.changes[self.keys.index((parameter, lesson))]
+
+    def behavior(self, parameter: str, lesson: int) -> str | None:
+        """Whose steps a change is counted in."""
+        return next(iter(self.plan.watched(self.plan.criteria[parameter][lesson - 1])), None)
+
+    def pace(self, parameter: str, lesson: int) -> float:
+        """A change's own steps for each step of the plan."""
+        return self.plan.pace(self.behavior(parameter, lesson))
+
+    def _change(self, column: int) -> LessonChange:
+        (parameter, lesson), steps = self.keys[column], self.steps[:, column]
+        if span := self.world.past.spans.get((parameter, lesson)):
+            return LessonChange(parameter, lesson, span[1], *span, 1.0, logged=True, earliest=span[0])
+        chance, band = float(np.isfinite(steps).mean()), quantiles(steps)
+        end, pace = self.plan.end(self.behavior(parameter, lesson)), self.pace(parameter, lesson)
+        low, step, high = (int(min(value, end) * pace + _ROUNDING) for value in band)
+        if np.isinf(band[1]):
+            return LessonChange(parameter, lesson, None, None, None, chance, earliest=low if band[0] < np.inf else None)
+        lessons = self.lessons_at(band[1] - 1) | {parameter: lesson - 1}
+        by_reward = self.plan.criteria[parameter][lesson - 1].measure == "reward"
+        beyond_data = by_reward and not self.world.covers(lessons, band[1])
+        return LessonChange(parameter, lesson, step, low, high, chance, beyond_data, earliest=low)
+
+    @cached_property
+    def medians(self) -> Floats:
+        return quantiles(self.steps, (0.5,))[0]
+
+    def lessons_at(self, step: float) -> dict[str, int]:
+        """The lesson that each parameter is in, if every change comes at its median."""
+        entered = [name for (name, _), median in zip(self.keys, self.medians, strict=True) if median <= step]
+        return {name: entered.count(name) for name in self.plan.criteria}
+
+    def logged(self, parameter: str, lesson: int) -> tuple[float, float] | None:
+        """The steps between which the first logged run entered a lesson. They end at infinity if it never did."""
+        for behavior, (track, *_) in self.tracks.items():
+            if parameter in track.lessons:
+                edges = np.concatenate([[0], track.steps / self.plan.pace(behavior), [np.inf]])
+                row = int(np.argmax(np.append(track.lessons[parameter], np.inf) >= lesson))
+                return float(edges[row]), float(edges[row + 1])
+        return None
+
+    def surprises(self) -> list[tuple[str, int]]:
+        """The changes whose 90% band the logged run missed."""
+        slack = _SLACK * self.plan.horizon
+        lows, _, highs = quantiles(self.steps)
+        return [
+            key
+            for key, low, high in zip(self.keys, lows, highs, strict=True)
+            if key not in self.world.past.spans
+            and (span := self.logged(*key))
+            and (low > span[1] + slack or high < span[0] - slack)
+        ]
+
+    def surprises_until(self, step: float) -> list[tuple[str, int]]:
+        """Without the changes that a log which ends at `step` could not show yet."""
+        highs = dict(zip(self.keys, quantiles(self.steps)[2], strict=True))
+        return [key for key in self.surprises() if min(highs[key], (self.logged(*key) or (0, 0))[1]) <= step]
+
+    @cached_property
+    def typical(self) -> tuple[list[Change], Record]:
+        """The draw that lies closest to the medians, run again with a record."""
+        never = 2 * self.plan.horizon
+        index = int(np.abs(np.minimum(self.steps, never) - np.minimum(self.medians, never)).sum(axis=1).argmin())
+        record = Record()
+        return draw(self.plan, self.world, self.seed, index, record), record
+
+
+def forecast(plan: Plan, world: World, seed: int = 0, draws: int = 200, progress: Progress | None = None) -> Forecast:
+    keys = tuple((name, index + 1) for name, ends in plan.criteria.items() for index in range(len(ends)))
+    steps = np.full((draws, len(keys)), np.inf)
+    for index in range(draws):
+        for change in draw(plan, world, seed, index):
+            steps[index, keys.index(change[:2])] = change.step
+        if progress:
+            progress((index + 1) / draws)
+    return Forecast(plan, world, seed, _within_the_run(plan, world, keys, steps, seed), keys)
+
+
+def _within_the_run(plan: Plan, world: World, keys: Sequence[tuple[str, int]], steps: Floats, seed: int) -> Floats:
+    for column, (name, lesson) in enumerate(keys):
+        watched = plan.watched(plan.criteria[name][lesson - 1])
+        if watched and (name, lesson) not in world.past.spans:
+            steps[steps[:, column] > plan.end(watched[0]), column] = np.inf
+    return _overshot(plan, world, keys, steps, seed)
+
+
+def _overshot(plan: Plan, world: World, keys: Sequence[tuple[str, int]], steps: Floats, seed: int) -> Floats:
+    """The trainer counts steps a trajectory at a time, so it sees progress pass a threshold a little late."""
+    usual = min(1.5 * max(world.lengths.values(), default=0), 0.001 * plan.horizon)
+    late = np.random.default_rng(abs(seed)).exponential(usual, len(steps))
+    for column, (name, lesson) in enumerate(keys):
+        if plan.criteria[name][lesson - 1].measure == "progress" and (name, lesson) not in world.past.spans:
+            steps[:, column] += late
+        if lesson > 1:
+            steps[:, column] = np.maximum(steps[:, column], steps[:, column - 1])
+    return steps

@@ -1,0 +1,163 @@
+"""Thresholds for a wanted timing, and the timing of many thresholds and gates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import floor, log10
+
+import numpy as np
+
+from schedlab.core.arrays import Floats, Series
+from schedlab.curriculum.model import Curriculum
+from schedlab.curriculum.replay import Change, Lessons, Record
+from schedlab.curriculum.rules import Plan
+from schedlab.forecast.lessons.draws import Progress, World, begin, draw, quantiles, with_progress
+
+_DRAWS, _MOST_DRAWS = 41, 200
+_LESSON_DRAWS = 600
+"""Few lessons are tuned on more draws, so that the thresholds owe less to the luck of those."""
+_NEVER = 1e30
+"""A threshold that no reward passes."""
+_MARGIN = 0.08
+"""A probe goes this share of the run past the wanted start."""
+_CANDIDATES = 200
+_MIDDLE = (0.4, 0.5, 0.6)
+"""These shares of the draws should all come near the wanted start. The median alone is easily met by luck."""
+
+
+def _draws(world: World, most: int = _DRAWS) -> range:
+    return range(int(np.clip(2e6 / max(world.episodes, 1), 7, most)))
+
+
+def entries(plan: Plan, world: World, seed: int, parameter: str, lesson: int) -> Floats:
+    """The step at which each draw enters a lesson. The draws are the same whatever the plan, so plans compare well."""
+    goal = Change(parameter, lesson, 0)
+    runs = (draw(plan, world, seed, index, until=goal) for index in _draws(world))
+    return np.array([next((c.step for c in changes if c[:2] == goal[:2]), np.inf) for changes in runs])
+
+
+def _with(plan: Plan, parameter: str, index: int, **changes: object) -> Plan:
+    return replace(plan, curriculum=plan.curriculum.with_criteria(parameter, index, **changes))
+
+
+def _tidy(value: float, scale: float) -> float:
+    """Rounded to about a thousandth of `scale`."""
+    return round(float(value), 3 - floor(log10(scale) + 0.5)) if scale > 0 else float(value)
+
+
+class _Draw:
+    """A draw that stands where it entered the lesson that is being tuned."""
+
+    def __init__(self, plan: Plan, world: World, seed: int, index: int) -> None:
+        self.replay, self.test_steps = begin(plan, world, seed, index)
+        self.step = world.past.step
+
+    def probe(self, plan: Plan, parameter: str, wanted: float) -> Series:
+        """The highest measure so far at each test, under a plan in which the lesson does not end."""
+        record, step = Record(), self.step
+        replay, end = self.replay.branch(plan, record), max(wanted, step) + _MARGIN * plan.horizon
+        while step < plan.horizon and np.isnan(record.of(parameter).tested).all():
+            replay.run(with_progress(plan, self.test_steps), start=step, end=end)
+            step, end = end, 2 * end - self.step
+        readings = record.of(parameter)
+        live = ~np.isnan(readings.tested)
+        return Series(readings.steps[live], np.maximum.accumulate(readings.tested[live]))
+
+    def finish(self, plan: Plan, parameter: str, lesson: int) -> None:
+        def is_done(lessons: Lessons) -> bool:
+            return lessons[parameter] > lesson
+
+        self.replay = self.replay.branch(plan)
+        changes = self.replay.run(with_progress(plan, self.test_steps), is_done, self.step)
+        self.step = changes[-1].step if is_done(self.replay.lessons) else np.inf
+
+
+def _best(probes: Sequence[Series], wanted: float, plan: Plan, scale: float) -> float | None:
+    highs = np.concatenate([probe.values for probe in probes])
+    if not len(highs):
+        return None
+    reached = [
+        probe.values[max(int(np.searchsorted(probe.steps, wanted)) - 1, 0)] for probe in probes if len(probe.steps)
+    ]
+    tried = np.linspace(min(reached) - 0.002 * scale, max(reached), _CANDIDATES)
+    candidates = np.unique([_tidy(value, scale) for value in tried])
+    passed = [np.append(p.steps, 2 * plan.horizon)[np.searchsorted(p.values, candidates, side="right")] for p in probes]
+    misses = np.abs(quantiles(np.array(passed), _MIDDLE) - wanted).mean(axis=0)
+    # Where the gate decides, many thresholds do equally well. The strictest of them still guards the lesson.
+    return float(candidates[misses <= misses.min() + 0.002 * plan.horizon].max())
+
+
+@dataclass(frozen=True)
+class Tuned:
+    curriculum: Curriculum
+    openings: Mapping[int, float]
+    """For each lesson that a reward lets in, the median step at which the gate before it opens."""
+
+
+def thresholds_for(
+    plan: Plan, world: World, seed: int, parameter: str, starts: Mapping[int, int], progress: Progress | None = None
+) -> Tuned:
+    """The curriculum whose lessons begin, at the median, as near to `starts` as their gates allow.
+
+    The draws go through the lessons together. In each, a probe of every draw shows when any threshold would pass.
+    """
+    most = int(np.clip(_LESSON_DRAWS / max(len(starts), 1), _DRAWS, _MOST_DRAWS))
+    draws, openings = [_Draw(plan, world, seed, index) for index in _draws(world, most)], {}
+    low, high = world.rewards
+    for done, (lesson, start) in enumerate(starts.items(), 1):
+        criteria = plan.criteria[parameter][lesson - 1]
+        if (behavior := next(iter(plan.watched(criteria)), None)) is None:
+            break
+        if criteria.measure == "progress":
+            threshold: float | None = round(start / plan.max_steps[behavior], 4)
+        else:
+            endless, wanted = _with(plan, parameter, lesson - 1, threshold=_NEVER), start / plan.pace(behavior)
+            probes = [each.probe(endless, parameter, wanted) for each in draws]
+            firsts = np.array([probe.steps[0] if len(probe.steps) else np.inf for probe in probes])
+            openings[lesson] = float(quantiles(firsts)[1]) * plan.pace(behavior)
+            threshold = _best(probes, wanted, plan, high - low)
+        if threshold is not None:
+            plan = _with(plan, parameter, lesson - 1, threshold=threshold)
+        # Rules with one lesson number could pass two lessons in one test, before the second has its threshold.
+        if lesson + 1 in starts:
+            held = _with(plan, parameter, lesson, threshold=_NEVER, measure="reward")
+            for each in draws:
+                each.finish(held, parameter, lesson - 1)
+        if progress:
+            progress(done / len(starts))
+    return Tuned(plan.curriculum, openings)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """When the lesson after `index` begins: a row for each gate, and a column for each threshold."""
+
+    parameter: str
+    index: int
+    thresholds: tuple[float, ...]
+    gates: tuple[int, ...]
+    steps: Floats
+    """Medians; NaN where most draws never get there."""
+    probabilities: Floats
+
+
+def sweep(plan: Plan, world: World, seed: int, parameter: str, index: int, progress: Progress | None = None) -> Sweep:
+    """A grid around a lesson's present threshold and `min_lesson_length`."""
+    criteria = plan.criteria[parameter][index]
+    low, high = (0.0, 1.0) if criteria.measure == "progress" else world.means
+    spacing = float(f"{(high - low) / 10 or 0.1:.1g}")
+    # It leans away from the end of the range that the threshold is near.
+    below = int(np.clip(np.ceil(6 * (criteria.threshold - low) / ((high - low) or 1)), 1, 4))
+    thresholds = [float(f"{criteria.threshold + spacing * offset:.10g}") for offset in range(-below, 7 - below)]
+    if criteria.measure == "progress":
+        thresholds = [threshold for threshold in thresholds if 0 <= threshold <= 1] or [0.5]
+    gate = criteria.min_lesson_length
+    gates = sorted({gate // 4, gate // 2, gate, 2 * gate, 4 * gate} if gate >= 4 else {gate, 10, 30, 100, 300})
+    steps, chances = np.empty((2, len(gates), len(thresholds)))
+    pace = plan.pace(next(iter(plan.watched(criteria)), None))
+    for done, (row, column) in enumerate(np.ndindex(steps.shape)):
+        trial = _with(plan, parameter, index, threshold=thresholds[column], min_lesson_length=gates[row])
+        entered = entries(trial, world, seed, parameter, index + 1)
+        steps[row, column], chances[row, column] = quantiles(entered)[1] * pace, np.isfinite(entered).mean()
+        if progress:
+            progress((done + 1) / steps.size)
+    return Sweep(parameter, index, tuple(thresholds), tuple(gates), np.where(np.isinf(steps), np.nan, steps), chances)

@@ -1,0 +1,34 @@
+"""A forecast's lesson changes as the rows of a table, for the app and the report."""
+
+from schedlab.core.numerals import percent
+from schedlab.forecast.lessons.draws import Forecast, LessonChange
+
+
+def _when(change: LessonChange) -> dict[str, str]:
+    if change.step is None:
+        return {
+            "At step": "unlikely" if change.probability else "never",
+            "90% band": "",
+            "Chance": percent(change.probability),
+        }
+    if change.logged:
+        return {"At step": f"{change.step:,}", "90% band": "", "Chance": "as logged"}
+    return {
+        "At step": f"{change.step:,}{' †' if change.beyond_data else ''}",
+        "90% band": f"{change.low:,} to {change.high:,}",
+        "Chance": percent(change.probability),
+    }
+
+
+def change_rows(forecast: Forecast) -> list[dict[str, str]]:
+    return [
+        {"Parameter": change.parameter, "Enters": forecast.plan.curriculum.lesson_name(change.parameter, change.lesson)}
+        | _when(change)
+        | ({"In steps of": forecast.behavior(change.parameter, change.lesson) or ""} if forecast.plan.paces else {})
+        for change in forecast.changes
+    ]
+
+
+def change_notes(forecast: Forecast) -> list[str]:
+    beyond = "† Beyond the data: the logged run was not in that lesson then, so the band is wider."
+    return [beyond] if any(change.beyond_data for change in forecast.changes) else []

@@ -1,0 +1,131 @@
+"""A design as one HTML page that needs nothing else: plotly.js is inside it, and its policy forbids every request."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import plotly.io
+from markdown_it import MarkdownIt
+from plotly.offline import get_plotlyjs
+
+from schedlab.checks.harness import check
+from schedlab.design import editing
+from schedlab.design.file import dumps
+from schedlab.design.marking import mark
+from schedlab.design.model import Design
+from schedlab.render.curves import needs_log_axis, overlay, schedule_figure
+from schedlab.render.sentences import Sentence, describe, describe_curriculum
+from schedlab.schedules import comparison as compare
+
+if TYPE_CHECKING:
+    from schedlab.logs import Trace
+
+_MARKDOWN = MarkdownIt("js-default").disable("image")
+_HEAD = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">
+<link rel="icon" href="data:,">
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
+table { border-collapse: collapse; display: block; overflow-x: auto; }
+td, th { border-bottom: 1px solid #ddd; padding: .3rem .8rem; text-align: left; }
+pre { background: #f4f5f7; padding: 1rem; overflow-x: auto; }
+</style>"""
+
+
+def _figure(figure: Any) -> str:
+    figure = plotly.graph_objects.Figure(figure).update_layout(template="plotly_white")
+    config = {"displaylogo": False, "showSendToCloud": False}
+    return plotly.io.to_html(figure, config, include_plotlyjs=False, full_html=False)
+
+
+def _table(rows: Sequence[dict[str, str]]) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    body = "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row.values()) + "</tr>" for row in rows)
+    return f"<table><tr>{head}</tr>{body}</table>"
+
+
+def _sentences(lines: Sequence[Sentence]) -> str:
+    return "<ul>" + "".join(f'<li style="margin-left:{s.depth}em">{escape(s.text)}</li>' for s in lines) + "</ul>"
+
+
+def _notes(design: Design, after: str | None = None, at_end: bool = False) -> str:
+    return "".join(_MARKDOWN.render(note.text) for _, note in editing.notes_at(design, after, at_end))
+
+
+def _exercise(design: Design) -> Iterator[str]:
+    if (exercise := design.exercise) is None:
+        return
+    yield "<h2>Exercise</h2>" + _MARKDOWN.render(exercise.question)
+    if exercise.target:
+        curves = {"Target": exercise.target}
+        if design.schedules:
+            curves["This design"] = design.schedules[design.schedule_name()]
+        yield _figure(overlay(*compare.on_one_axis(curves, design.run), "value", log=needs_log_axis(exercise.target)))
+    if marked := mark(design):
+        yield f"<p>{escape(marked.sentence)}</p>"
+    if exercise.answer:
+        yield f"<details><summary>The answer</summary>{_MARKDOWN.render(exercise.answer)}</details>"
+
+
+def _curriculum(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
+    from schedlab.forecast.lessons.simulation import simulate
+    from schedlab.render.curriculum import forecast_figure
+    from schedlab.render.lesson_table import change_notes, change_rows
+
+    forecast = simulate(design, trace, seed, fresh=fresh, from_now=from_now)
+    yield _figure(forecast_figure(design, forecast))
+    notes = [note for note in forecast.notes if trace is None or note not in trace.notes]  # Those stand at the top.
+    yield f"<p>{escape(' '.join([forecast.basis, *notes]))}</p>"
+    yield _table(change_rows(forecast))
+    yield from (f"<p>{escape(note)}</p>" for note in change_notes(forecast))
+
+
+def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
+    findings = check(design, trace, from_now)
+    yield _notes(design)
+    yield from _exercise(design)
+    for name, schedule in design.schedules.items():
+        own = [finding for finding in findings if finding.location.schedule == name]
+        yield f"<h2>{escape(name)}</h2>"
+        yield _figure(schedule_figure(name, schedule, own, log=needs_log_axis(schedule)))
+        yield _sentences(describe(schedule)) + _notes(design, name)
+    if design.pinned:
+        yield "<h2>Pinned variants</h2>"
+        yield _figure(overlay(*compare.on_one_axis(design.pinned, design.run), "value"))
+        yield _table(compare.table(design.pinned))
+    if design.curriculum and design.curriculum.parameters:
+        yield "<h2>Curriculum</h2>" + _sentences(describe_curriculum(design.curriculum))
+        yield from _curriculum(design, trace, seed, fresh, from_now) if design.curriculum.criteria else ()
+    yield _notes(design, at_end=True) + "<h2>Findings</h2>"
+    rows = [{"Severity": f.severity, "Code": f.code, "Place": f.place, "Message": f.message} for f in findings]
+    yield _table(rows) if rows else "<p>None.</p>"
+    yield f"<details><summary>The design file</summary><pre>{escape(dumps(design))}</pre></details>"
+
+
+def _how_it_was_read(import_notes: Sequence[str], trace: "Trace | None") -> str:
+    notes = [*import_notes, *([trace.describe(), *trace.notes] if trace else [])]
+    return f"<h2>How the files were read</h2>{_sentences([Sentence(note) for note in notes])}" if notes else ""
+
+
+def figure_html(title: str, figure: Any, notes: Sequence[str]) -> str:
+    """A page of one figure."""
+    top = f"<title>{escape(title)}</title><script>{get_plotlyjs()}</script>"
+    return "\n".join([_HEAD, top, _figure(figure), _how_it_was_read(notes, None), "</html>"])
+
+
+def report_html(
+    design: Design,
+    trace: "Trace | None" = None,
+    import_notes: Sequence[str] = (),
+    *,
+    seed: int = 0,
+    fresh: bool | None = None,
+    from_now: bool = False,
+) -> str:
+    """With a trace, the curriculum is forecast from it; without one, on the design's synthetic learner."""
+    title = escape(design.title or (design.origin.name if design.origin else "A schedlab design"))
+    top = f"<title>{title}</title><script>{get_plotlyjs()}</script><h1>{title}</h1>"
+    body = _body(design, trace, seed, fresh, from_now)
+    return "\n".join([_HEAD, top, _how_it_was_read(import_notes, trace), *body, "</html>"])

@@ -1,0 +1,101 @@
+"""What holds a logged run in its lesson: the gate or the threshold, and by how much."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from schedlab.core.arrays import Floats
+from schedlab.core.errors import quoted
+from schedlab.core.numerals import show
+from schedlab.runs.logged_run import LoggedRun, episode_counts
+
+
+@dataclass(frozen=True)
+class Hold:
+    by: Literal["gate", "threshold", "behavior", "unknown"]
+    """A lesson is held by its `behavior` if that does not train."""
+    behavior: str | None
+    measure: str
+    threshold: float
+    min_lesson_length: int
+    value: float | None = None
+    """The progress, or the mean reward of about as many episodes as the trainer's buffer holds."""
+    episodes: int | None = None
+    """Since the buffer was last emptied. A summary in which that happened counts half."""
+
+    @property
+    def short_by(self) -> float | None:
+        return None if self.value is None else self.threshold - self.value
+
+
+def hold_of(run: LoggedRun, parameter: str, lesson: int, step: float | None = None) -> Hold:
+    """At the log's end, or at an earlier `step` of the watched behavior."""
+    plan, criteria = run.plan, run.plan.criteria[parameter][lesson]
+    stated = criteria.measure, criteria.threshold, criteria.min_lesson_length
+    if (behavior := run.watched(criteria)) is None:
+        return Hold("unknown" if plan.watched(criteria) else "behavior", criteria.behavior, *stated)
+    step = run.behaviors[behavior].step if step is None else step
+    episodes, value = _buffer(run, behavior, step)
+    if criteria.measure == "progress":
+        value = step / plan.max_steps[behavior]
+    is_short = value is not None and value <= criteria.threshold
+    is_shut = episodes is not None and episodes < criteria.min_lesson_length
+    if is_shut and not (is_short and criteria.measure == "progress"):
+        return Hold("gate", behavior, *stated, value, episodes)
+    return Hold("threshold" if is_short else "unknown", behavior, *stated, value, episodes)
+
+
+def _buffer(run: LoggedRun, behavior: str, step: float) -> tuple[int | None, float | None]:
+    """The episodes since the buffer was emptied, and the mean of those that it still holds."""
+    if (track := run.tracks.get(behavior)) is None:
+        return 0, None
+    after, by = [span for span in run.emptyings(behavior) if span[0] < step or not span[1]][-1]
+    first, whole, end = np.searchsorted(track.steps, [after, by, step], side="right")
+    if (counts := episode_counts(track)) is None:
+        return None, float(track.rewards[end - 1]) if end > first else None
+    if end <= first:
+        return 0, None
+    episodes = counts[first:whole].sum() / 2 + counts[whole:end].sum()
+    # A summary that holds the change mixes two lessons, so it counts only if there is no other.
+    rows = slice(whole, end) if end > whole else slice(first, end)
+    newest_first, rewards = counts[rows][::-1], track.rewards[rows][::-1]
+    weights = np.clip(max(run.plan.buffers[behavior], 1) - (np.cumsum(newest_first) - newest_first), 0, newest_first)
+    return round(float(episodes)), float(np.average(rewards, weights=weights)) if weights.any() else None
+
+
+def recent_means(run: LoggedRun, parameter: str, behavior: str) -> Floats:
+    """The buffer's mean at each row of the later half of the present lesson."""
+    if (track := run.tracks.get(behavior)) is None:
+        return np.empty(0)
+    changes = run.lessons[parameter].changes
+    rows = int(np.sum(track.steps > (run.span(changes[-1], behavior)[1] if changes else -1)))
+    means = replace(track, counts=episode_counts(track)).rolling_mean(max(run.plan.buffers[behavior], 1))
+    return means[len(means) - (rows + 1) // 2 :]
+
+
+def describe_hold(hold: Hold) -> str:
+    threshold, gate = show(hold.threshold, 6), hold.min_lesson_length
+    if hold.by == "behavior":
+        return f"It never ends: it watches {quoted(hold.behavior)}, and no such behavior trains."
+    if hold.episodes is None and hold.value is None:
+        return f"The log has no rewards of {quoted(hold.behavior)} in this lesson, so it cannot tell what holds it."
+    if hold.value is None or hold.short_by is None:
+        measure = f"No episode has ended in it yet, and the threshold is {threshold}."
+    else:
+        seen = "Progress is" if hold.measure == "progress" else "The last episodes have a mean reward of"
+        side = "short of" if hold.short_by >= 0 else "above"
+        measure = (
+            f"{seen} {show(hold.value)}, which is {show(abs(hold.short_by), 2)} {side} the threshold of {threshold}."
+        )
+    if hold.by == "gate":
+        missing = gate - (hold.episodes or 0)
+        wanted = f"min_lesson_length wants {gate:,} episodes, and about {missing:,} are to come"
+        return f"The gate holds it: {wanted}. {measure}"
+    if hold.episodes is None and gate:
+        opened = f" The log does not count episodes, so it cannot tell whether the gate of {gate:,} is open."
+    elif (hold.episodes or 0) < gate:
+        opened = f" The gate of {gate:,} episodes is still shut too, after about {hold.episodes:,}."
+    else:
+        opened = f" The gate of {gate:,} episodes is open." if gate else ""
+    return f"The threshold holds it. {measure}{opened}" if hold.by == "threshold" else f"{measure}{opened}"

@@ -1,0 +1,71 @@
+"""The lessons that a resume begins in. The trainer restores each parameter's lesson number, by the parameter's name."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from schedlab.core.errors import quoted
+from schedlab.curriculum.model import Curriculum, Lesson
+from schedlab.design.model import Design
+from schedlab.logs import Trace
+from schedlab.runs.lesson_facts import LessonLog, lesson_columns, lesson_logs
+from schedlab.runs.logged_run import LoggedRun
+from schedlab.runs.run_config import own_design
+
+
+@dataclass(frozen=True)
+class Displacement:
+    """A parameter that does not go on in the lesson that it was in."""
+
+    parameter: str
+    message: str
+    crashes: bool = False
+
+
+def new_parameters(curriculum: Curriculum, trace: Trace) -> list[str]:
+    """Those with lessons that a log leaves out, though it names its parameters."""
+    named = {column.lower() for column in lesson_columns(trace) if column}
+    if not named or curriculum.rules != "mlagents":
+        return []
+    return [name for name in curriculum.criteria if name.lower() not in named]
+
+
+def as_resumed(run: LoggedRun, trace: Trace) -> LoggedRun:
+    new = {name: LessonLog((), None) for name in new_parameters(run.plan.curriculum, trace)}
+    return replace(run, lessons={**run.lessons, **new})
+
+
+def displacements(design: Design, trace: Trace) -> Iterator[Displacement]:
+    """Of a trace with one run."""
+    curriculum = design.curriculum
+    if curriculum is None or curriculum.rules != "mlagents":
+        return
+    logs, own = lesson_logs(trace, None, {}), own_design(trace, {})
+    before = own.curriculum.parameters if own and own.curriculum else {}
+    gone = [name for name, log in logs.items() if log.lesson and name not in curriculum.parameters]
+    for name in new_parameters(curriculum, trace):
+        message = f"The run has no lesson for {quoted(name)}, so a resume begins it in lesson 0."
+        if gone:
+            message += f" If it is {quoted(gone[0])} renamed, keep that name to stay in lesson {logs[gone[0]].lesson}."
+        yield Displacement(name, message)
+    for name, lessons in curriculum.parameters.items():
+        number = logs[name].lesson if name in logs else 0
+        if number >= len(lessons):
+            message = (
+                f"The run has {quoted(name)} in lesson {number}, and the last is now {len(lessons) - 1}. "
+                f"A resume stops with an IndexError. Keep {number + 1} lessons or more."
+            )
+            yield Displacement(name, message, crashes=True)
+        elif number < len(before.get(name, ())) and not _is_same(was := before[name][number], lessons[number]):
+            moved = [index for index, lesson in enumerate(lessons) if _is_same(was, lesson)]
+            if moved or len(lessons) != len(before[name]):
+                where = f"is now lesson {moved[0]}" if moved else "is gone"
+                message = (
+                    f"A resume keeps the number of a lesson, so {quoted(name)} goes on in "
+                    f"{curriculum.lesson_name(name, number)}. The lesson that it was in {where}. "
+                    "Add or remove lessons only after the present one."
+                )
+                yield Displacement(name, message)
+
+
+def _is_same(one: Lesson, other: Lesson) -> bool:
+    return one.value == other.value or (bool(one.name) and one.name == other.name)

@@ -1,0 +1,123 @@
+"""The largest difference between a schedule and a line, as a true upper bound.
+
+Short runs and torch stacks are compared at every step. A long curve made of straight pieces is
+compared where either curve bends. Any other is cut into ranges, and a range is split for as long
+as its bounds leave room for an error above the largest one found.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from schedlab.core.arrays import Floats
+from schedlab.core.errors import ExportRefused
+from schedlab.schedules import Schedule, Stage
+from schedlab.schedules.fitting.clock_map import ClockMap
+from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.schedules.fitting.line import Line
+
+WALKED = 200_000
+"""A run up to this long is compared at every step."""
+_RANGES = 1 << 17
+_ROUNDING = 4e-15
+"""What another program's interpolation can differ by, as a share of the values."""
+_LEVEL = ("constant", "step_decay")
+
+
+def measure(name: str, schedule: Schedule, how: str, line: Line, clock_map: ClockMap, tolerance: Tolerance) -> Fidelity:
+    search = _Search(name, schedule, line, clock_map, tolerance.mode == "relative")
+    with np.errstate(all="ignore"):
+        if schedule.length <= WALKED or not schedule.live.closed_form:
+            for first, values in schedule.blocks():
+                search.compare(np.arange(first, first + len(values), dtype=float), values)
+        else:
+            search.narrow()
+    error = max(search.errors[0], search.bounds[0])
+    relative = max(search.errors[1], search.bounds[1]) + _ROUNDING if search.relative else None
+    rounding = 0 if error == 0 and line.is_flat else _ROUNDING * (search.peak + error)
+    return Fidelity(
+        name, schedule, how, line, clock_map, error + rounding, search.steps[0], search.peak, relative, tolerance
+    )
+
+
+def around(steps: Floats, length: int, reach: int = 1) -> Floats:
+    """The whole steps near `steps`, with both ends of the run, in order."""
+    near = (np.floor(steps)[:, None] + np.arange(-reach, reach + 1)).ravel()
+    return np.unique(np.clip(np.append(near, [0, length]), 0, length))
+
+
+def finite(name: str, steps: Floats, values: Floats) -> Floats:
+    if not (sound := np.abs(values) < 1e100).all():
+        what = f"Its value grows out of all range by step {int(steps[sound.argmin()]):,}."
+        raise ExportRefused(name, what, "Lower the rate of growth, or shorten the run.")
+    return values
+
+
+def is_straight(schedule: Schedule) -> bool:
+    """Whether the curve is a straight line from each of its marks to the next."""
+    # With thousands of marks, only a spread of them is given.
+    return _degree(schedule.live) <= 1 and len(schedule.marks()) < 500
+
+
+def _degree(stage: Stage) -> int:
+    """Of the curve's pieces, as polynomials; 2 stands for anything that bends."""
+    if stage.kind in _LEVEL or getattr(stage, "interpolation", None) == "hold":
+        return 0
+    if stage.kind in ("linear", "piecewise") or getattr(stage, "power", None) == 1:
+        return 1 if stage.family == "shape" else 2
+    degrees = [_degree(child) for child in stage.children]
+    if stage.kind == "multiply":
+        return sum(degrees)
+    return max(degrees) if stage.kind in ("sequence", "repeat") else 2
+
+
+@dataclass
+class _Search:
+    """Each pair holds the absolute figure, then the relative one."""
+
+    name: str
+    schedule: Schedule
+    line: Line
+    clock_map: ClockMap
+    relative: bool
+    peak: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.errors, self.bounds, self.steps = [0.0, 0.0], [0.0, 0.0], [0, 0]
+
+    def compare(self, steps: Floats, values: Floats) -> None:
+        sizes = np.abs(finite(self.name, steps, values))
+        self.peak = max(self.peak, float(sizes.max()))
+        for kind, errors in enumerate(self.kinds(np.abs(self.line(self.clock_map(steps)) - values), sizes)):
+            if errors[worst := errors.argmax()] > self.errors[kind]:
+                self.errors[kind], self.steps[kind] = float(errors[worst]), int(steps[worst])
+
+    def kinds(self, errors: Floats, sizes: Floats) -> list[Floats]:
+        return [errors, np.where(errors > 0, errors / sizes, 0)] if self.relative else [errors]
+
+    def narrow(self) -> None:
+        schedule = self.schedule
+        bends = np.concatenate([self.clock_map.back(self.line.steps), schedule.marks()])
+        edges = np.union1d(around(bends, schedule.length), np.rint(np.linspace(0, schedule.length, 1025)))
+        values = schedule.values(edges)
+        self.compare(edges, values)
+        # Between two steps of one sign, the ratio of two straight lines is monotonic too.
+        if is_straight(schedule) and not (self.relative and (values[:-1] * values[1:] < 0).any()):
+            return
+        low, high = edges[:-1], edges[1:]
+        while (wide := high - low > 1).any():
+            low, high = low[wide], high[wide]
+            least, most = schedule.bounds(low, high)
+            first, last = self.line(self.clock_map(low)), self.line(self.clock_map(high))
+            room = np.maximum(most - np.minimum(first, last), np.maximum(first, last) - least)
+            limits = self.kinds(np.nan_to_num(room, nan=np.inf), np.maximum(np.maximum(least, -most), 0))
+            unsure = np.any([limit > 1.002 * self.errors[kind] for kind, limit in enumerate(limits)], axis=0)
+            if unsure.sum() > _RANGES:
+                unsure[:] = False
+            for kind, limit in enumerate(limits):
+                self.bounds[kind] = max(self.bounds[kind], float(limit[~unsure].max(initial=0)))
+            if not unsure.any():
+                return
+            middle = (low[unsure] + high[unsure]) // 2
+            self.compare(middle, schedule.values(middle))
+            low, high = np.concatenate([low[unsure], middle]), np.concatenate([middle, high[unsure]])
