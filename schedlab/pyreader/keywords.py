@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Mapping
 
-from schedlab.pyreader import objects
-from schedlab.pyreader.basis import Place, Setting, Span
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.machine import Call
+from schedlab.pyreader.interpreter import objects
+from schedlab.pyreader.interpreter.machine import Call
+from schedlab.pyreader.provenance import Place, Setting, Span
 from schedlab.pyreader.syntax import is_constant
-from schedlab.pyreader.values import Value, basis_of
+from schedlab.pyreader.values import Value, provenance_of
 
 
 def room_for(name: str, node: ast.Call, file: str, text: str) -> tuple[Span, str]:
@@ -34,7 +34,7 @@ def keyword_settings(call: Call, defaults: Mapping[str, Data | Value]) -> dict[s
         like = Setting(name, "", machine.place, "default")
         if name in call.keywords:
             value, own = call.keywords[name], written.get(name)
-            if any(isinstance(part, Setting) and part.name == name and part.flag for part in basis_of(value)):
+            if any(isinstance(part, Setting) and part.name == name and part.flag for part in provenance_of(value)):
                 found[name] = value
                 continue
             if own is not None and (is_constant(own) or machine.inputs.has(name)):

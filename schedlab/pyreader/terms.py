@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from schedlab.core import limits
-from schedlab.pyreader.basis import Basis, Place, Setting
+from schedlab.pyreader.provenance import Place, Provenance, Setting
 from schedlab.pyreader.values import (
     ABSENT,
     FALSE,
@@ -20,8 +20,8 @@ from schedlab.pyreader.values import (
     Read,
     Unknown,
     Value,
-    basis_of,
     is_numeric,
+    provenance_of,
 )
 from schedlab.schedules.formula import scalar
 
@@ -77,7 +77,7 @@ NEEDS_NUMBER = "where a number is needed."
 def _mistyped(args: tuple[Known, ...]) -> Unknown:
     """A setting that is None by default is one that the script expects to be given."""
     for arg in args:
-        for part in arg.basis if arg.value is None else ():
+        for part in arg.provenance if arg.value is None else ():
             if isinstance(part, Setting) and part.value == "None":
                 asked = Unknown(NOWHERE, part.name, part.place)
                 asked.askable = True
@@ -89,7 +89,7 @@ def _mistyped(args: tuple[Known, ...]) -> Unknown:
 
 def _folded(name: str, args: tuple[Known, ...]) -> Value:
     values = [arg.value for arg in args]
-    basis = args[0].basis.union(*(arg.basis for arg in args[1:]))
+    provenance = args[0].provenance.union(*(arg.provenance for arg in args[1:]))
     if name in ("*", "%") and any(isinstance(value, str) for value in values):
         return _mistyped(args)
     try:
@@ -97,10 +97,10 @@ def _folded(name: str, args: tuple[Known, ...]) -> Value:
     except TypeError:
         return _mistyped(args)
     except (ArithmeticError, ValueError):
-        return Known(math.nan, basis) if all(map(is_numeric, args)) else _mistyped(args)
+        return Known(math.nan, provenance) if all(map(is_numeric, args)) else _mistyped(args)
     if isinstance(result, str) and len(result) > _LONGEST_TEXT:
         return unknown_from([], "A text grows too long.")
-    return Known(result, basis)
+    return Known(result, provenance)
 
 
 def apply(name: str, *args: Value) -> Value:
@@ -137,7 +137,7 @@ def _shortened(name: str, args: tuple[Value, ...]) -> Value | None:
     if neutral is not None:
         for kept, other in (args, args[::-1]) if name in ("+", "*") else (args,):
             if isinstance(other, Known) and other.value == neutral:
-                return based(kept, other.basis) if isinstance(kept, Op) or not other.basis else None
+                return based(kept, other.provenance) if isinstance(kept, Op) or not other.provenance else None
     return None
 
 
@@ -146,23 +146,23 @@ def _bounded(term: Op) -> Value:
     return term if is_small else unknown_from([], "A formula grows too large.")
 
 
-def based(value: Value, basis: Basis) -> Value:
-    """The same value, which also rests on `basis`."""
-    if isinstance(value, Known) and not basis <= value.basis:
-        return Known(value.value, value.basis | basis)
-    if isinstance(value, Op) and not basis <= value.basis:
-        return Op(value.name, value.args, value.basis | basis)
+def based(value: Value, provenance: Provenance) -> Value:
+    """The same value, which also rests on `provenance`."""
+    if isinstance(value, Known) and not provenance <= value.provenance:
+        return Known(value.value, value.provenance | provenance)
+    if isinstance(value, Op) and not provenance <= value.provenance:
+        return Op(value.name, value.args, value.provenance | provenance)
     return value
 
 
 def choose(test: Value, yes: Value, no: Value) -> Value:
     if isinstance(test, Known):
-        return based(yes if test.value else no, test.basis)
+        return based(yes if test.value else no, test.provenance)
     if isinstance(test, Op) and test.name == "not":
         return choose(test.args[0], no, yes)
     yes, no = narrowed(yes, ((test, True),)), narrowed(no, ((test, False),))
     if yes == no:
-        return based(yes, basis_of(no))
+        return based(yes, provenance_of(no))
     if yes == TRUE and no == FALSE and is_boolean(test):
         return test
     return _bounded(Op("if", (test, yes, no)))
@@ -170,7 +170,7 @@ def choose(test: Value, yes: Value, no: Value) -> Value:
 
 def negation(test: Value) -> Value:
     if isinstance(test, Known):
-        return Known(not test.value, test.basis)
+        return Known(not test.value, test.provenance)
     return choose(test, FALSE, TRUE)
 
 
@@ -199,9 +199,9 @@ def any_of(tests: Sequence[Value]) -> Value:
 def truth(value: Value) -> Value:
     """A scalar or a term as a test."""
     if isinstance(value, Known):
-        return Known(bool(value.value), value.basis)
+        return Known(bool(value.value), value.provenance)
     if isinstance(value, Op) and value.name == "if":
-        return based(choose(value.args[0], truth(value.args[1]), truth(value.args[2])), value.basis)
+        return based(choose(value.args[0], truth(value.args[1]), truth(value.args[2])), value.provenance)
     if isinstance(value, Op) and value.name not in TESTS:
         return apply("!=", value, ZERO)
     return value
@@ -258,8 +258,8 @@ def substitute(term: Value, replacements: Mapping[Value, Value]) -> Value:
         return term
     first = substitute(term.args[0], replacements)
     if term.name == "if" and isinstance(first, Known):
-        return based(substitute(term.args[1 if first.value else 2], replacements), first.basis)
-    return based(apply(term.name, first, *(substitute(arg, replacements) for arg in term.args[1:])), term.basis)
+        return based(substitute(term.args[1 if first.value else 2], replacements), first.provenance)
+    return based(apply(term.name, first, *(substitute(arg, replacements) for arg in term.args[1:])), term.provenance)
 
 
 def total(values: Iterable[Value]) -> Value:

@@ -1,18 +1,18 @@
-"""What is left of a script once all that is known has been worked out: loops, cells, and a library's marks."""
+"""What is left of a script once all that is known has been worked out: loops, cells, and a library's events."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from schedlab.pyreader.basis import Place
-from schedlab.pyreader.values import Cell, Index, Path, Read, Value
+from schedlab.pyreader.provenance import Place
+from schedlab.pyreader.values import Carried, Index, Path, Read, Value
 
 SPLIT = "split"
-"""The marks before and after a loop that is read in pieces."""
+"""The events before and after a loop that is read in pieces."""
 
 
 @dataclass(eq=False)
 class Write:
-    cell: Cell
+    cell: Carried
     value: Value
     before: Value
     path: Path
@@ -30,7 +30,7 @@ class Stop:
 
 
 @dataclass(eq=False)
-class Mark:
+class Event:
     """Something that a library takes note of, such as an optimizer's step with its rates."""
 
     kind: str
@@ -56,8 +56,9 @@ class Loop:
     body: list["Statement"] = field(default_factory=list)
 
 
-Statement = Read | Write | Stop | Mark | Loop
+Statement = Read | Write | Stop | Event | Loop
 Chain = tuple[Loop, ...]
+Placed = tuple[Event, Chain]
 
 
 def walk(body: list[Statement], chain: Chain = ()) -> Iterator[tuple[Statement, Chain]]:
@@ -68,5 +69,5 @@ def walk(body: list[Statement], chain: Chain = ()) -> Iterator[tuple[Statement, 
             yield from walk(statement.body, (*chain, statement))
 
 
-def marks(body: list[Statement]) -> list[tuple[Mark, Chain]]:
-    return [(statement, chain) for statement, chain in walk(body) if isinstance(statement, Mark)]
+def events(body: list[Statement]) -> list[tuple[Event, Chain]]:
+    return [(statement, chain) for statement, chain in walk(body) if isinstance(statement, Event)]

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import count
 from typing import NamedTuple, TypeVar
 
-from schedlab.pyreader.basis import NO_BASIS, Basis, Place
+from schedlab.pyreader.provenance import NO_PROVENANCE, Place, Provenance
 
 Scalar = int | float | str | None
 Key = Hashable
@@ -34,10 +34,10 @@ ABSENT = Value()
 
 
 class Known(Value):
-    __slots__ = ("basis", "value")
+    __slots__ = ("provenance", "value")
 
-    def __init__(self, value: Scalar, basis: Basis = NO_BASIS) -> None:
-        self.value, self.basis = value, basis
+    def __init__(self, value: Scalar, provenance: Provenance = NO_PROVENANCE) -> None:
+        self.value, self.provenance = value, provenance
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Known) and type(self.value) is type(other.value) and self.value == other.value
@@ -55,8 +55,12 @@ class Index(Value):
     __slots__ = ()
 
 
+FLAT_INDEX = Index()
+"""The flattened index. It counts the iterations of a whole nest of loops from 0, and is the variable of a curve."""
+
+
 @dataclass(eq=False)
-class Cell:
+class Carried:
     """A slot that one round of a loop leaves to the next."""
 
     name: str
@@ -67,7 +71,7 @@ class Cell:
 class Read(Value):
     """What a cell held at one point of the trace."""
 
-    cell: Cell
+    cell: Carried
 
 
 _NO_LEAVES: frozenset[Value] = frozenset()
@@ -81,24 +85,24 @@ def _union(one: frozenset[T], other: frozenset[T]) -> frozenset[T]:
 class Op(Value):
     """Arithmetic that cannot be done yet. Under the name "if", a choice between any two values."""
 
-    __slots__ = ("_hash", "args", "basis", "depth", "leaves", "name", "numeric", "size")
+    __slots__ = ("_hash", "args", "depth", "leaves", "name", "numeric", "provenance", "size")
 
-    def __init__(self, name: str, args: tuple[Value, ...], basis: Basis = NO_BASIS) -> None:
+    def __init__(self, name: str, args: tuple[Value, ...], provenance: Provenance = NO_PROVENANCE) -> None:
         self.name, self.args, self._hash = name, args, hash((name, args))
         self.numeric: bool = name != "if" or (is_numeric(args[1]) and is_numeric(args[2]))
         size, depth, found = 1, 0, _NO_LEAVES
         for arg in args:
             if isinstance(arg, Op):
                 size, depth = size + arg.size, max(depth, arg.depth)
-                found, basis = _union(found, arg.leaves), _union(basis, arg.basis)
+                found, provenance = _union(found, arg.leaves), _union(provenance, arg.provenance)
             elif isinstance(arg, Known):
-                size, basis = size + 1, _union(basis, arg.basis)
+                size, provenance = size + 1, _union(provenance, arg.provenance)
             else:
                 size, found = size + 1, found if arg in found else found | {arg}
         self.size: int = size
         self.depth: int = depth + 1
         self.leaves: frozenset[Value] = found
-        self.basis: Basis = basis
+        self.provenance: Provenance = provenance
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
@@ -129,7 +133,7 @@ class Box(Value):
     """A library wants to know when the user's code writes to it, or hands it to code that cannot be seen."""
     length: Value | None = None
     """The placeholder for its len(), once one is taken."""
-    copied_to: tuple[Cell, ...] = ()
+    copied_to: tuple[Carried, ...] = ()
     """Cells that hold its items, and would miss a change to them."""
 
     def __init__(self, birth: Context) -> None:
@@ -201,7 +205,7 @@ class Dict(Box):
     def __init__(self, birth: Context) -> None:
         super().__init__(birth)
         self.places: dict[Key, Place] = {}
-        self.key_bases: dict[Key, Basis] = {}
+        self.key_bases: dict[Key, Provenance] = {}
         """What the keys that are numbers rest on."""
 
 
@@ -339,8 +343,8 @@ def leaves(value: Value) -> frozenset[Value]:
     return frozenset() if isinstance(value, Known) else frozenset([value])
 
 
-def basis_of(value: Value) -> Basis:
-    return value.basis if isinstance(value, Known | Op) else NO_BASIS
+def provenance_of(value: Value) -> Provenance:
+    return value.provenance if isinstance(value, Known | Op) else NO_PROVENANCE
 
 
 def text_of(value: Value | None) -> str | None:

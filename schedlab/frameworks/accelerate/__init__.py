@@ -6,20 +6,20 @@ from schedlab.frameworks.accelerate import calls, lengths
 from schedlab.frameworks.adapter import Framework
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
-from schedlab.pyreader.values import Box, Instance, basis_of, whole_of
+from schedlab.pyreader.values import Box, Instance, provenance_of, whole_of
 
 
 def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
-    for mark, _ in reading.of_kind("prepared scheduler"):
-        accelerator, scheduler = mark.values[0], mark.subject
+    for event, _ in reading.of_kind("prepared scheduler"):
+        accelerator, scheduler = event.values[0], event.subject
         if (
             isinstance(accelerator, Box)
             and isinstance(scheduler, Box)
             and scheduler.slots.get("optimizer") is optimizer
         ):
-            reading.basis |= basis_of(mark.values[1]) | basis_of(mark.values[2])
+            reading.provenance |= provenance_of(event.values[1]) | provenance_of(event.values[2])
             drawn.run["devices"] = whole_of(accelerator.slots["num_processes"]) or 1
-            lengths.check(reading, drawn, mark)
+            lengths.check(reading, drawn, event)
 
 
 EXTENSION = Extension(

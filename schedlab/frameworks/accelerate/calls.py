@@ -2,7 +2,7 @@
 
 import re
 
-from schedlab.pyreader.machine import Call
+from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.values import ABSENT, NONE, Index, Instance, Known, Series, Unknown, Value, leaves, whole_of
 
 _LOADER = re.compile(r"loader|(\b|_)(dl|data_?iter)(\b|_)", re.IGNORECASE)

@@ -10,9 +10,9 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import planned_steps
-from schedlab.pyreader.basis import Place, Span
+from schedlab.pyreader.provenance import Place, Span
 from schedlab.pyreader.syntax import last_name, parse_pasted
-from schedlab.pyreader.trace import Mark
+from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Instance, name_of, whole_of
 
 WRONG_LENGTHS = Rule(
@@ -45,14 +45,14 @@ def _operand(node: ast.expr, text: str) -> str:
     return source if is_bound else f"({source})"
 
 
-def check(reading: Reading, drawn: Drawn, mark: Mark) -> None:
-    scheduler, schedule = mark.subject, drawn.schedules[""]
+def check(reading: Reading, drawn: Drawn, event: Event) -> None:
+    scheduler, schedule = event.subject, drawn.schedules[""]
     built = reading.of_kind(library.BUILT, subjects=[scheduler])
     planned = planned_steps(scheduler) if isinstance(scheduler, Instance) else None
-    times, group = (whole_of(each) or 1 for each in mark.values[1:])
+    times, group = (whole_of(each) or 1 for each in event.values[1:])
     if not planned or not built or schedule.failure():
         return
-    place, owner, length = built[0][0].place, name_of(mark.values[0]) or "accelerator", schedule.length
+    place, owner, length = built[0][0].place, name_of(event.values[0]) or "accelerator", schedule.length
     ratio, last = planned / (length * times), show(schedule.values(length)[0])
 
     def divided(node: ast.expr, text: str) -> str:

@@ -7,8 +7,8 @@ from schedlab.frameworks.lightning import calls, intervals
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
-from schedlab.pyreader.basis import has_placeholder
-from schedlab.pyreader.values import Box, Instance, basis_of, whole_of
+from schedlab.pyreader.provenance import has_placeholder
+from schedlab.pyreader.values import Box, Instance, provenance_of, whole_of
 
 _RUN = "lightning run"
 
@@ -17,14 +17,14 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
     for run, _ in reading.of_kind(_RUN)[:1]:
         updates, accumulation, devices = (whole_of(each) or 1 for each in run.values)
         drawn.run |= {"accumulation": accumulation, "devices": devices}
-        if not has_placeholder(basis := basis_of(run.values[0])) or basis <= reading.basis:
+        if not has_placeholder(provenance := provenance_of(run.values[0])) or provenance <= reading.provenance:
             drawn.run["updates_per_epoch"] = updates
-        for mark, _ in reading.of_kind("lightning scheduler", "misnamed scheduler"):
-            if isinstance(mark.subject, Box) and mark.subject.slots.get("optimizer") is optimizer:
-                if mark.kind == "misnamed scheduler":
-                    intervals.check_name(reading, mark)
+        for event, _ in reading.of_kind("lightning scheduler", "misnamed scheduler"):
+            if isinstance(event.subject, Box) and event.subject.slots.get("optimizer") is optimizer:
+                if event.kind == "misnamed scheduler":
+                    intervals.check_name(reading, event)
                 else:
-                    intervals.check(reading, optimizer, drawn, mark, updates)
+                    intervals.check(reading, optimizer, drawn, event, updates)
 
 
 def _advice(reading: Reading) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 
 from schedlab.frameworks.torch import library
-from schedlab.pyreader import objects, sequences
-from schedlab.pyreader.machine import Call, Machine, TooMuch
-from schedlab.pyreader.natives.arguments import Parser
+from schedlab.pyreader.errors import TooMuch
+from schedlab.pyreader.interpreter import objects, sequences
+from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.stubs.arguments import Parser
 from schedlab.pyreader.syntax import facts
 from schedlab.pyreader.values import (
     ABSENT,

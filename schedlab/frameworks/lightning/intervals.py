@@ -10,11 +10,11 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, planned_steps
-from schedlab.pyreader.basis import Place, Span
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter.objects import inherited
 from schedlab.pyreader.keywords import room_for
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.objects import inherited
-from schedlab.pyreader.trace import Mark
+from schedlab.pyreader.provenance import Place, Span
+from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Box, Dict, Function, Instance, Value, text_of, whole_of
 
 WRONG_INTERVAL = Rule("clock-mismatch", "warning", "A scheduler's `interval` is not the unit of its lengths")
@@ -109,9 +109,9 @@ def _outcome(drawn: Drawn) -> str:
     return f", and the rate stays between {show(rates.min())} and {show(rates.max())}"
 
 
-def check(reading: Reading, optimizer: Instance, drawn: Drawn, mark: Mark, updates: int) -> None:
+def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: Event, updates: int) -> None:
     """`updates` is how many an epoch has."""
-    scheduler, (trainer, config) = mark.subject, mark.values
+    scheduler, (trainer, config) = event.subject, event.values
     if not (isinstance(scheduler, Instance) and isinstance(trainer, Box) and isinstance(config, Dict)):
         return
     own, outer, module = config.slots["own"], config.slots["outer"], trainer.slots["lightning_module"]
@@ -123,11 +123,11 @@ def check(reading: Reading, optimizer: Instance, drawn: Drawn, mark: Mark, updat
     built = reading.of_kind(library.BUILT, subjects=[scheduler])
     if not (isinstance(own, Dict) and isinstance(outer, Dict) and isinstance(function, Function) and built):
         return
-    hook, is_mapping = Hook(reading, function, scheduler), own.places.get("scheduler") != mark.place
+    hook, is_mapping = Hook(reading, function, scheduler), own.places.get("scheduler") != event.place
     for key in own.slots.keys() - set(_OWN_KEYS):
         if isinstance(key, str):
             message = f"Lightning drops the key '{key}' of a scheduler. It takes {', '.join(_OWN_KEYS)}."
-            reading.remark(MISPLACED_KEY, own.places.get(key, mark.place), message)
+            reading.remark(MISPLACED_KEY, own.places.get(key, event.place), message)
     interval, schedule = text_of(config.slots["interval"]), drawn.schedules[""]
     epochs = schedule.length if schedule.clock == "epochs" else -(-schedule.length // updates)
     misplaced = {
@@ -165,10 +165,10 @@ def check(reading: Reading, optimizer: Instance, drawn: Drawn, mark: Mark, updat
         reading.cause(WRONG_INTERVAL, place, message, "Set interval: epoch", *edits)
 
 
-def check_name(reading: Reading, mark: Mark) -> None:
+def check_name(reading: Reading, event: Event) -> None:
     """For a scheduler under the key `scheduler`, beside its optimizer."""
-    outer = mark.values[0]
-    place: Place = outer.places["scheduler"] if isinstance(outer, Dict) else mark.place
+    outer = event.values[0]
+    place: Place = outer.places["scheduler"] if isinstance(outer, Dict) else event.place
     message = "Lightning drops the key 'scheduler' here, so the scheduler is never stepped. Call it 'lr_scheduler'."
     text = (reading.machine.files.read(place.file) or "").encode().splitlines()
     line = text[place.line - 1] if place.line <= len(text) else b""

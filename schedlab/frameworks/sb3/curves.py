@@ -10,9 +10,9 @@ from schedlab.core.arrays import Floats
 from schedlab.frameworks.sb3.run import Learn, ModelRun
 from schedlab.frameworks.scripts.naming import Target, named, neat
 from schedlab.frameworks.scripts.shapes import Shape, formula_of, shape_of
+from schedlab.pyreader.curve import Curve, agree
+from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import over
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.solving.curve import Curve, agree
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.fitting import knots_through

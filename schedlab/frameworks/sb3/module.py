@@ -14,7 +14,7 @@ from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, Learn, ModelR
 from schedlab.frameworks.sb3.script.read import read_script
 from schedlab.frameworks.sb3.zoo.read import entry_and_run
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.basis import Place
+from schedlab.pyreader.provenance import Place
 from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.roles import EPSILON
 from schedlab.sources.yaml.emitter import comment_lines

@@ -9,11 +9,10 @@ from itertools import accumulate
 import numpy as np
 
 from schedlab.frameworks.sb3.algorithms import Algorithm
-from schedlab.pyreader.basis import Place
 from schedlab.pyreader.formulas import over
-from schedlab.pyreader.solving.integers import TICK
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import apply, substitute
-from schedlab.pyreader.values import Index, Known, Value
+from schedlab.pyreader.values import FLAT_INDEX, Index, Known, Value
 
 SCRIPT_FORMAT, ZOO_FORMAT = "sb3", "sb3_zoo"
 PROGRESS = Index()
@@ -50,7 +49,7 @@ class Learn:
 
     def term(self, name: str, offset: int = 0) -> Value:
         """In the steps of a run in which this call begins at `offset`. The arithmetic is that of the trainer."""
-        done = apply("/", apply("+", TICK, Known(self.start - offset)), Known(float(self.horizon)))
+        done = apply("/", apply("+", FLAT_INDEX, Known(self.start - offset)), Known(float(self.horizon)))
         return substitute(self.terms[name], {PROGRESS: apply("-", Known(1.0), done)})
 
     def value(self, name: str, step: float) -> float:

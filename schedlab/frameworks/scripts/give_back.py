@@ -19,8 +19,8 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Mend, Origin
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.basis import Literal, Setting, Span
 from schedlab.pyreader.inputs import CommandLine, Data, shown, typed
+from schedlab.pyreader.provenance import Literal, Setting, Span
 from schedlab.schedules import Run
 from schedlab.sources.yaml.data import deep_copy, put_value
 from schedlab.sources.yaml.edit import rewrite
@@ -144,7 +144,7 @@ def _turned(read: Reader, origin: Origin, turns: Turns) -> Trial | None:
     settings = [
         each for each in reading.settings() if each.kind != "placeholder" and (each.span or each.keys or each.flag)
     ]
-    literals = sorted(part for part in reading.basis if isinstance(part, Literal))
+    literals = sorted(part for part in reading.provenance if isinstance(part, Literal))
     numeric = [each for each in settings if type(typed(each.value)) in (int, float) and not _NO_KNOB.search(each.name)]
     # The numbers of a list that is written in code are among the literals.
     lists = [each for each in settings if not each.span or each.kind == "given"]

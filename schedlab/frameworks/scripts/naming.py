@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
-from schedlab.pyreader.solving.curve import agree
+from schedlab.pyreader.curve import agree
 from schedlab.schedules import Stage
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Exponential, Linear, Piecewise, Polynomial, Ramp, StepDecay

@@ -1,4 +1,4 @@
-"""One reading of a script: its trace, the curves of its marks, and all that those rest on."""
+"""One reading of a script: its trace, the curves of its events, and all that those rest on."""
 
 import posixpath
 from collections.abc import Callable, Iterable
@@ -10,20 +10,21 @@ from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import build, refusing
 from schedlab.design.origin import Anchor, Assumption, Mend, Origin, ProjectFile, Remark
 from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source
-from schedlab.pyreader.basis import NO_BASIS, Basis, Caveat, Place, Setting, Span
-from schedlab.pyreader.branching import GOES_ON
+from schedlab.pyreader.curve import Curve
+from schedlab.pyreader.errors import Refusal, TooMuch
 from schedlab.pyreader.inputs import Inputs, spelt, words_of
-from schedlab.pyreader.interpreter import Interpreter
-from schedlab.pyreader.loops import repeat
-from schedlab.pyreader.machine import CONSULTED, Library, Refusal, TooMuch
+from schedlab.pyreader.interpreter.branching import GOES_ON
+from schedlab.pyreader.interpreter.loops import repeat
+from schedlab.pyreader.interpreter.machine import CONSULTED, Library
+from schedlab.pyreader.loops.slicing import Slice, Slicer
+from schedlab.pyreader.loops.stepping import Stepper
 from schedlab.pyreader.project import ROOT, Files
-from schedlab.pyreader.solving.curve import Curve
-from schedlab.pyreader.solving.relevance import Placed, Slice, Slicer
-from schedlab.pyreader.solving.stepping import Stepper
+from schedlab.pyreader.provenance import NO_PROVENANCE, Caveat, Place, Provenance, Setting, Span
+from schedlab.pyreader.reader import Interpreter
 from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.terms import NEEDS_NUMBER
-from schedlab.pyreader.trace import Chain, Loop, marks
-from schedlab.pyreader.values import Known, Unknown, Value, basis_of, leaves
+from schedlab.pyreader.trace import Chain, Loop, Placed, events
+from schedlab.pyreader.values import Known, Unknown, Value, leaves, provenance_of
 
 CAPTURE = "For any scheduler, call schedlab.capture(scheduler, length) in your own process."
 UNFOLLOWED = Rule("script-unfollowed", "warning", "Code that cannot be followed may change the rate that is drawn")
@@ -34,7 +35,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Observed:
     curves: list[Curve]
-    """One for each value of the marks."""
+    """One for each value of the events."""
     slice: Slice
     after: list[float | None]
     """Further values, as the run leaves them."""
@@ -59,28 +60,28 @@ class Reading:
             raise InputError(LENGTH, f"{quoted(given)} is not a count.", "Write one such as 500.")
         self.length = options.length or given
         self.machine = Interpreter(library, Files(source.project, self.path, source.text), self.inputs)
-        self.basis: Basis = NO_BASIS
+        self.provenance: Provenance = NO_PROVENANCE
         self.notes: list[str] = []
         self.remarks: list[Remark] = []
         self.anchors: list[Anchor] = []
-        self.marks: list[Placed] = []
+        self.events: list[Placed] = []
         self._work = 0
 
     def follow(self, sought: str) -> None:
-        """`sought` is the kind of mark that shows the training code to have been reached."""
+        """`sought` is the kind of event that shows the training code to have been reached."""
         machine = self.machine
         tree = parse_pasted(self.source.text, self.source.name)
-        machine.follow(tree, lambda: any(mark.kind == sought for mark, _ in marks(machine.imported + machine.trace)))
-        self.marks = marks(machine.trace)
+        machine.follow(tree, lambda: any(event.kind == sought for event, _ in events(machine.imported + machine.trace)))
+        self.events = events(machine.trace)
 
     def imagine(self, count: Value, one_round: Callable[[Value], None]) -> None:
         """Add a loop to the script's end."""
         repeat(self.machine, count, "", one_round)
-        self.marks = marks(self.machine.trace)
+        self.events = events(self.machine.trace)
 
     def of_kind(self, *kinds: str, subjects: Iterable[Value] | None = None) -> list[Placed]:
         among = None if subjects is None else set(subjects)
-        return [each for each in self.marks if each[0].kind in kinds and (among is None or each[0].subject in among)]
+        return [each for each in self.events if each[0].kind in kinds and (among is None or each[0].subject in among)]
 
     def shown(self, place: Place) -> str:
         return posixpath.basename(self.path) if place.file in (self.path, "") else place.file
@@ -107,7 +108,7 @@ class Reading:
     def observe(
         self, placed: list[Placed], once: Chain = (), after: tuple[Value, ...] = (), lifted: int | None = None
     ) -> Observed:
-        """The marks' values, counted in the rounds of the innermost loop that changes them."""
+        """The events' values, counted in the rounds of the innermost loop that changes them."""
 
         def rounds(loop: Loop, chain: Chain) -> Value | None:
             for cause in loop.count.roots if isinstance(loop.count, Unknown) else ():
@@ -136,7 +137,7 @@ class Reading:
         return Observed(curves, found, [final if isinstance(final, int | float) else None for final in finals])
 
     def rest_on(self, observed: Observed) -> None:
-        self.basis |= observed.slice.basis
+        self.provenance |= observed.slice.provenance
         for place in observed.slice.unmeasured:
             self.notes.append(f"{self.where(place)}: The data are taken to last until this loop's own stop.")
         for place in observed.slice.early_stops[:2]:
@@ -156,14 +157,14 @@ class Reading:
 
     def settings(self) -> list[Setting]:
         """Those that the curves are computed from, and then those that only decide a test."""
-        consulted = NO_BASIS.union(*(basis_of(mark.values[0]) for mark, _ in self.of_kind(CONSULTED)))
+        consulted = NO_PROVENANCE.union(*(provenance_of(event.values[0]) for event, _ in self.of_kind(CONSULTED)))
         found: dict[str, Setting] = {}
-        for basis in (self.basis, consulted - self.basis):
-            found |= {part.name: part for part in sorted((p for p in basis if isinstance(p, Setting)), key=_rank)}
+        for provenance in (self.provenance, consulted - self.provenance):
+            found |= {part.name: part for part in sorted((p for p in provenance if isinstance(p, Setting)), key=_rank)}
         return list(found.values())
 
     def origin(self, format: str) -> Origin:
-        for caveat in sorted(part for part in self.basis if isinstance(part, Caveat)):
+        for caveat in sorted(part for part in self.provenance if isinstance(part, Caveat)):
             self.remark(UNFOLLOWED, *caveat)
         assumptions = [
             Assumption(
@@ -207,9 +208,9 @@ class Reading:
             unused.append(f"The command line runs {launched}. Its arguments were given to {origin.name}.")
         if self.inputs.command.arguments and not self.inputs.arguments_read:
             unused.append("The script reads no command line that schedlab knows, so its arguments were not used.")
-        for mark, _ in self.of_kind(GOES_ON)[:1]:
+        for event, _ in self.of_kind(GOES_ON)[:1]:
             unused.append(
-                f"{self.where(mark.place)}: With these values the script stops here. It is drawn as going on."
+                f"{self.where(event.place)}: With these values the script stops here. It is drawn as going on."
             )
         remarks = [f"{remark.file}, line {remark.line}: {remark.message}" for remark in origin.remarks]
         return tuple(dict.fromkeys([*remarks, *self.notes, *self.unread(), *map(str, origin.assumptions), *unused]))

@@ -8,10 +8,10 @@ import numpy as np
 
 from schedlab.core import limits
 from schedlab.frameworks.scripts.naming import Target, named, neat
-from schedlab.pyreader.basis import Place
+from schedlab.pyreader.curve import Curve, agree
+from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula, formula_text
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.solving.curve import Curve, agree
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import apply, choose
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Stage

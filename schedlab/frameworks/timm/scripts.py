@@ -12,7 +12,7 @@ from schedlab.frameworks.flat.nearest import distance
 from schedlab.frameworks.scripts.naming import neat
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
-from schedlab.pyreader.values import TRUE, Instance, Known, Value, basis_of, text_of
+from schedlab.pyreader.values import TRUE, Instance, Known, Value, provenance_of, text_of
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Linear
@@ -44,20 +44,20 @@ def _cosine(schedule: Schedule, scheduler: Instance) -> Stage:
 
 def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
     schedule = drawn.schedules[""]
-    for mark, _ in reading.of_kind("timm plateau", subjects=[optimizer])[:1]:
-        if (warm := _number(mark.values[0])) and warm > 0:
-            reading.basis |= basis_of(mark.values[0]) | basis_of(mark.values[1])
-            stages = (_warm_up(schedule, warm, _number(mark.values[1])), schedule.stack)
+    for event, _ in reading.of_kind("timm plateau", subjects=[optimizer])[:1]:
+        if (warm := _number(event.values[0])) and warm > 0:
+            reading.provenance |= provenance_of(event.values[0]) | provenance_of(event.values[1])
+            stages = (_warm_up(schedule, warm, _number(event.values[1])), schedule.stack)
             drawn.schedules[""] = schedule.replace(stack=Sequence(stages=stages))
-    for mark, _ in reading.of_kind("timm scheduler", subjects=[optimizer])[:1]:
-        scheduler, drawn.place = mark.values[0], mark.place
+    for event, _ in reading.of_kind("timm scheduler", subjects=[optimizer])[:1]:
+        scheduler, drawn.place = event.values[0], event.place
         if isinstance(scheduler, Instance) and scheduler.cls and scheduler.cls.name == "CosineLRScheduler":
             with suppress(InputError, ValidationError, TypeError, ZeroDivisionError):
                 own = schedule.replace(stack=_cosine(schedule, scheduler))
                 drawn.schedules[""] = schedule if distance(schedule, own) else own
         if reading.of_kind("timm before 0.5", subjects=[scheduler]):
             reading.remark(
-                VERSION, mark.place, "This is drawn as timm 0.4 ran it. Later ones take cycle_mul and cycle_decay."
+                VERSION, event.place, "This is drawn as timm 0.4 ran it. Later ones take cycle_mul and cycle_decay."
             )
         calls = [each for each, _ in reading.of_kind("timm step", subjects=[scheduler])]
         if calls and not any(each.values[1] == TRUE for each in calls):

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from schedlab.pyreader import sequences
-from schedlab.pyreader.machine import Call, Machine, Native
-from schedlab.pyreader.natives.builtins import Natives
+from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.interpreter.machine import Call, Machine, Native
+from schedlab.pyreader.stubs.builtins import Natives
 from schedlab.pyreader.terms import apply, choose, truth
 from schedlab.pyreader.values import (
     NONE,

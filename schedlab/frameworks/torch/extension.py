@@ -7,9 +7,9 @@ from importlib.resources import files
 
 from schedlab.design.model import Design
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.pyreader.basis import Place
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.machine import Call, Machine, Model
+from schedlab.pyreader.interpreter.machine import Call, Machine, Model
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import Function, Instance, Value
 from schedlab.schedules import Schedule
 

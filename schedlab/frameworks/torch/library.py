@@ -1,4 +1,4 @@
-"""What calls into torch mean. Its classes are modelled in `models/`, and these are the marks that they leave."""
+"""What calls into torch mean. Its classes are modelled in `models/`, and these are the events that they leave."""
 
 import ast
 import re
@@ -9,12 +9,13 @@ from functools import partial
 from schedlab.core.errors import quoted
 from schedlab.frameworks.torch import data, questions
 from schedlab.frameworks.torch.extension import Extension, model
-from schedlab.pyreader import objects, sequences
-from schedlab.pyreader.machine import Call, Library, Machine, Model, Refusal
-from schedlab.pyreader.natives import NATIVES
-from schedlab.pyreader.solving.integers import TICK
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter import objects, sequences
+from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model
+from schedlab.pyreader.stubs import NATIVES
 from schedlab.pyreader.syntax import facts
 from schedlab.pyreader.values import (
+    FLAT_INDEX,
     NONE,
     Box,
     Dict,
@@ -163,12 +164,12 @@ def _built(call: Call) -> Value:
 
 
 def rules_of(machine: Machine, scheduler: Instance) -> list[Value]:
-    """The functions that it was given, as terms in `TICK`. Their free names are looked up now, as at each step."""
+    """The functions that it was given, as terms in `FLAT_INDEX`. Free names are looked up now, as at each step."""
     given = scheduler.slots.get("lr_lambda", scheduler.slots.get("scale_fn", NONE))
     terms: list[Value] = []
     for function in [] if given == NONE else sequences.listed(machine, given) or [given]:
         start, first = machine.checkpoint(), Box(machine.context).serial
-        term = machine.call(function, TICK)
+        term = machine.call(function, FLAT_INDEX)
         written = (box for box, _, _ in machine.journal[start.journal :])
         has_effects = any(box.serial < first for box in written)
         machine.roll_back(start)

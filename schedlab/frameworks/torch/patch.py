@@ -11,7 +11,7 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.frameworks.torch import library, write
 from schedlab.frameworks.torch.stored_design import stored_in
-from schedlab.pyreader.memory import TOUCHED
+from schedlab.pyreader.interpreter.memory import TOUCHED
 from schedlab.pyreader.values import text_of
 
 
@@ -39,17 +39,19 @@ def _as_module(design: Design, options: ExportOptions, advice: list[str]) -> Exp
 
 
 def _lines_to_replace(reading: Reading) -> list[str]:
-    by_hand = [mark for mark, _ in reading.of_kind(TOUCHED) if text_of(mark.values[0]) == "lr" and not mark.entry]
+    by_hand = [event for event, _ in reading.of_kind(TOUCHED) if text_of(event.values[0]) == "lr" and not event.entry]
     advice = (
-        ([mark for mark, _ in reading.of_kind(library.OPTIMIZER)], "Give the optimizer lr=BASE_LR."),
+        ([event for event, _ in reading.of_kind(library.OPTIMIZER)], "Give the optimizer lr=BASE_LR."),
         (
-            [mark for mark, _ in reading.of_kind(library.BUILT)],
+            [event for event, _ in reading.of_kind(library.BUILT)],
             "Replace this with scheduler = make_scheduler(optimizer).",
         ),
         (by_hand, "Remove this line, which sets the rate by hand."),
-        ([mark for mark, _ in reading.of_kind(library.STEPPED)], "Step the new scheduler here, with no epoch."),
+        ([event for event, _ in reading.of_kind(library.STEPPED)], "Step the new scheduler here, with no epoch."),
     )
-    notes = [f"{reading.where(mark.entry or mark.place)}: {sentence}" for marks, sentence in advice for mark in marks]
+    notes = [
+        f"{reading.where(event.entry or event.place)}: {sentence}" for events, sentence in advice for event in events
+    ]
     if not reading.of_kind(library.BUILT):
         notes.append("After the optimizer, add scheduler = make_scheduler(optimizer), and step it as the module says.")
     return notes

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from schedlab.pyreader import calls
+from schedlab.pyreader.interpreter import calls
+from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.keywords import keyword_settings
-from schedlab.pyreader.machine import Call
-from schedlab.pyreader.natives.builtins import Natives
-from schedlab.pyreader.values import Dict, Instance, Known, Unknown, Value, basis_of, text_of, whole_of
+from schedlab.pyreader.stubs.builtins import Natives
+from schedlab.pyreader.values import Dict, Instance, Known, Unknown, Value, provenance_of, text_of, whole_of
 
 
 def _has_own(call: Call) -> Value:
@@ -32,7 +32,7 @@ def _keywords(call: Call) -> Value:
 
 NATIVES: Natives = {
     "reader.has_own": _has_own,
-    "reader.is_count": lambda call: Known((whole_of(call.get(0)) or 0) > 0, basis_of(call.get(0))),
+    "reader.is_count": lambda call: Known((whole_of(call.get(0)) or 0) > 0, provenance_of(call.get(0))),
     "reader.is_made_by": lambda call: Known(getattr(call.get(0), "made_by", "").endswith(text_of(call.get(1)) or "")),
     "reader.is_mapping": lambda call: Known(isinstance(call.get(0), Dict)),
     "reader.is_unknown": lambda call: Known(isinstance(call.get(0), Unknown)),

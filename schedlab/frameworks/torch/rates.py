@@ -18,15 +18,14 @@ from schedlab.frameworks.source import LENGTH
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, Stack, members
-from schedlab.pyreader import objects
-from schedlab.pyreader.basis import Place, Setting, has_placeholder
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.memory import TOUCHED
-from schedlab.pyreader.solving.curve import Curve, agree
-from schedlab.pyreader.solving.relevance import Placed
+from schedlab.pyreader.curve import Curve, agree
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter import objects
+from schedlab.pyreader.interpreter.memory import TOUCHED
+from schedlab.pyreader.provenance import Place, Setting, has_placeholder
 from schedlab.pyreader.terms import apply
-from schedlab.pyreader.trace import SPLIT, Chain
-from schedlab.pyreader.values import ONE, Instance, Known, Unknown, Value, basis_of, leaves, text_of, whole_of
+from schedlab.pyreader.trace import SPLIT, Chain, Placed
+from schedlab.pyreader.values import ONE, Instance, Known, Unknown, Value, leaves, provenance_of, text_of, whole_of
 from schedlab.schedules import Schedule
 from schedlab.schedules.formula import Formula
 from schedlab.schedules.operators import Sequence
@@ -45,7 +44,7 @@ def clock_of(observed: Observed) -> str:
     if observed.slice.repeats:
         return "updates"
     title = chain[-1].title if chain else ""
-    over_data = len(inner) == 1 and has_placeholder(basis_of(inner[0].count or ONE)) and len(chain) <= 1
+    over_data = len(inner) == 1 and has_placeholder(provenance_of(inner[0].count or ONE)) and len(chain) <= 1
     if over_data or (_EPOCHS.search(title) and len(chain) <= 1 and not re.search("step|iter|batch", title)):
         return "epochs"
     is_each_round = _rounds(chain) == observed.curves[0].length or (len(chain) == 1 and chain[0].count is None)
@@ -65,39 +64,39 @@ class Rates:
         self.place: Place = birth.place
         self.builder = Builder(reading, self.optimizer)
         kinds = (library.UPDATE, f"{library.HANDED} {library.UPDATE}", library.STEPPED)
-        self.is_stepped = self._is_run(self._marks(library.STEPPED))
+        self.is_stepped = self._is_run(self._events(library.STEPPED))
         """Whether a loop steps one of its schedulers."""
-        self.kind = next((kind for kind in kinds if self._is_run(self._marks(kind))), None)
+        self.kind = next((kind for kind in kinds if self._is_run(self._events(kind))), None)
 
     @property
     def size(self) -> float:
         """About how often the optimizer is stepped."""
-        return sum(_rounds(chain) or math.inf for _, chain in self._marks(self.kind) if chain)
+        return sum(_rounds(chain) or math.inf for _, chain in self._events(self.kind) if chain)
 
     @property
     def is_idle(self) -> bool:
         """Only its scheduler is stepped, and no code that cannot be seen could step the optimizer."""
-        return self.kind == library.STEPPED and not self._marks(library.HANDED)
+        return self.kind == library.STEPPED and not self._events(library.HANDED)
 
-    def _marks(self, kind: str | None) -> list[Placed]:
+    def _events(self, kind: str | None) -> list[Placed]:
         return self.reading.of_kind(kind or "", subjects=self.optimizers)
 
-    def _is_run(self, marks: list[Placed]) -> bool:
-        return len(marks) > 2 or any(chain for _, chain in marks)
+    def _is_run(self, events: list[Placed]) -> bool:
+        return len(events) > 2 or any(chain for _, chain in events)
 
-    def _once(self, marks: list[Placed]) -> Chain:
+    def _once(self, events: list[Placed]) -> Chain:
         """The loops that only start the same run again, as one over seeds does."""
-        inside = {leaf for mark, _ in marks for value in mark.values for leaf in leaves(value)}
+        inside = {leaf for event, _ in events for value in event.values for leaf in leaves(value)}
         own = [loop for loop in self.home if not inside & {loop.index, *loop.body}]
         return (
-            tuple(own) if all(len(chain) > len(self.home) + 1 for _, chain in marks) or self.builder.schedulers else ()
+            tuple(own) if all(len(chain) > len(self.home) + 1 for _, chain in events) or self.builder.schedulers else ()
         )
 
-    def _observe(self, marks: list[Placed], columns: slice, lifted: int | None = None) -> Observed:
-        cut = [(replace(mark, values=mark.values[columns]), chain) for mark, chain in marks]
-        # A group that is added later has no value in the earlier marks.
-        fewest = min(len(mark.values) for mark, _ in cut)
-        cut = [(replace(mark, values=mark.values[:fewest]), chain) for mark, chain in cut]
+    def _observe(self, events: list[Placed], columns: slice, lifted: int | None = None) -> Observed:
+        cut = [(replace(event, values=event.values[columns]), chain) for event, chain in events]
+        # A group that is added later has no value in the earlier events.
+        fewest = min(len(event.values) for event, _ in cut)
+        cut = [(replace(event, values=event.values[:fewest]), chain) for event, chain in cut]
         return self.reading.observe(cut, self._once(cut), lifted=lifted)
 
     def drawn(self) -> Drawn:
@@ -106,31 +105,34 @@ class Rates:
             if len(self.optimizers) == 1:
                 drawn = self._plain(self.builder.stack())
         drawn = drawn or self._by_arithmetic()
-        marks = self._marks(self.kind)
+        events = self._events(self.kind)
         for number, key in enumerate(library.GROUP_KEYS[1:], 1):
-            if any(text_of(mark.values[0]) == key and chain for mark, chain in self.reading.of_kind(TOUCHED)) and marks:
-                size = len(marks[0][0].values) // len(library.GROUP_KEYS)
+            if (
+                any(text_of(event.values[0]) == key and chain for event, chain in self.reading.of_kind(TOUCHED))
+                and events
+            ):
+                size = len(events[0][0].values) // len(library.GROUP_KEYS)
                 add_varying(
                     self.reading,
                     drawn,
                     key,
-                    partial(self._observe, marks, slice(number * size, number * size + 1)),
+                    partial(self._observe, events, slice(number * size, number * size + 1)),
                     self.place,
                 )
         return drawn
 
     def _plain(self, stack: Stack) -> Drawn:
         reading, schedule = self.reading, stack.schedule
-        marks, is_stepped = self._marks(f"{self.kind} {library.CALLS}"), self.is_stepped
+        events, is_stepped = self._events(f"{self.kind} {library.CALLS}"), self.is_stepped
         if not is_stepped and (self.kind is None or reading.of_kind(library.HANDED, subjects=stack.roots)):
             return Drawn({"": _named(schedule.replace(length=self._planned(stack)))}, is_plain=True)
         columns = [self.builder.schedulers.index(root) for root in stack.roots]
-        if not is_stepped or any(len(mark.values) <= max(columns) for mark, _ in marks):
+        if not is_stepped or any(len(event.values) <= max(columns) for event, _ in events):
             raise NotPlain
-        marks = [
-            (replace(mark, values=tuple(mark.values[column] for column in columns)), chain) for mark, chain in marks
+        events = [
+            (replace(event, values=tuple(event.values[column] for column in columns)), chain) for event, chain in events
         ]
-        observed = self._observe(marks, slice(None))
+        observed = self._observe(events, slice(None))
         calls, steps = observed.curves[0], observed.curves[0].telling_steps
         if any(not agree(other.told, calls.told) for other in observed.curves[1:]):
             raise NotPlain
@@ -191,34 +193,34 @@ class Rates:
         root = stack.roots[0]
         stated = root.slots.get("_planned") or root.slots.get("total_steps")
         if self.reading.length or whole_of(stated):
-            self.reading.basis |= basis_of(stated or ONE)
+            self.reading.provenance |= provenance_of(stated or ONE)
             return self.reading.length or whole_of(stated) or 1
         span = stack.schedule.stack.span(stack.schedule.context())
         return self._placeholder_length(span or 100)
 
     def _placeholder_length(self, usual: int) -> int:
-        self.reading.basis |= {Setting(LENGTH, str(usual), self.place, "placeholder")}
+        self.reading.provenance |= {Setting(LENGTH, str(usual), self.place, "placeholder")}
         return usual
 
     def _by_arithmetic(self) -> Drawn:
         reading, machine = self.reading, self.reading.machine
-        marks, size = self._marks(self.kind), len(library.groups(machine, self.optimizer))
-        if not marks:
+        events, size = self._events(self.kind), len(library.groups(machine, self.optimizer))
+        if not events:
             first = library.groups(machine, self.optimizer)[0]
             writes = [each for each in reading.of_kind(TOUCHED, subjects=[first]) if text_of(each[0].values[0]) == "lr"]
             # Where no step of the optimizer is seen, only a write in every round tells how long the run is.
             is_told = self._is_run(writes) and (len(writes) > 1 or not writes[0][0].path)
-            marks = [(replace(mark, values=mark.values[1:]), chain) for mark, chain in writes if is_told]
+            events = [(replace(event, values=event.values[1:]), chain) for event, chain in writes if is_told]
         else:
-            marks = [
-                (replace(m, values=m.values[: len(m.values) // len(library.GROUP_KEYS)]), chain) for m, chain in marks
+            events = [
+                (replace(m, values=m.values[: len(m.values) // len(library.GROUP_KEYS)]), chain) for m, chain in events
             ]
-        if not marks:
-            marks = self._imagined_run()
-        observed = self._observe(marks, slice(0, size))
+        if not events:
+            events = self._imagined_run()
+        observed = self._observe(events, slice(0, size))
         defaults = self.optimizer.slots.get("defaults")
         usual = getattr(defaults, "slots", {}).get("lr")
-        stated = usual.value if isinstance(usual, Known) and usual.basis else None
+        stated = usual.value if isinstance(usual, Known) and usual.provenance else None
         return self._of_curves(observed, stated if isinstance(stated, int | float) else None)
 
     def _imagined_run(self) -> list[Placed]:
@@ -226,8 +228,8 @@ class Rates:
         machine, schedulers = self.reading.machine, self.builder.schedulers
         inner = [member for each in schedulers for member in members(each)]
         roots = [each for each in schedulers if each not in inner]
-        built = (mark for mark, _ in self.builder.built.values() if len(roots) > 1)
-        tests = [(leaf, mark.place) for mark in built for test, _ in mark.path for leaf in leaves(test)]
+        built = (event for event, _ in self.builder.built.values() if len(roots) > 1)
+        tests = [(leaf, event.place) for event in built for test, _ in event.path for leaf in leaves(test)]
         self.reading.settle([(leaf, place) for leaf, place in tests if isinstance(leaf, Unknown)])
         if len(roots) > 1:
             raise Refusal(
@@ -247,7 +249,7 @@ class Rates:
             machine.call(objects.attribute(machine, roots[0], "step"))
 
         self.reading.imagine(count, one_round)
-        return self._marks("imagined")
+        return self._events("imagined")
 
     def _of_curves(self, observed: Observed, usual: float | None) -> Drawn:
         reading, (first, *others) = self.reading, observed.curves
@@ -282,14 +284,16 @@ class Rates:
             held = "One step of the curve is one round of this loop, whose updates all have the same rate."
             self.reading.notes.append(f"{self.reading.where(chain[-1].place)}: {held}")
         if inner:
-            each, basis = _rounds(inner), basis_of(inner[-1].count or ONE)
-            is_told = not has_placeholder(basis) or basis <= self.reading.basis
+            each, provenance = _rounds(inner), provenance_of(inner[-1].count or ONE)
+            is_told = not has_placeholder(provenance) or provenance <= self.reading.provenance
             return {"updates_per_epoch": each} if each and is_told and clock_of(observed) == "epochs" else {}
         rounds, epochs = _rounds(chain), _rounds(chain[:1])
         if not rounds or not epochs or observed.slice.stops or self.reading.of_kind(SPLIT):
             return {}
         per_epoch = {"updates_per_epoch": max(round(length / epochs), 1)} if len(chain) > 1 else {}
-        loaders = [part for part in self.reading.basis if isinstance(part, Setting) and _LOADER.fullmatch(part.name)]
+        loaders = [
+            part for part in self.reading.provenance if isinstance(part, Setting) and _LOADER.fullmatch(part.name)
+        ]
         if not per_epoch and len(loaders) == 1 and loaders[0].value.isdigit() and clock_of(observed) == "epochs":
             per_epoch = {"updates_per_epoch": max(int(loaders[0].value), 1)}
         return {"accumulation": max(round(rounds / length), 1)} | per_epoch

@@ -14,11 +14,10 @@ from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.frameworks.torch import library, remarks
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.rates import Rates, add_varying
-from schedlab.pyreader.basis import Place
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.memory import TOUCHED
-from schedlab.pyreader.solving.relevance import Placed
-from schedlab.pyreader.trace import SPLIT
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter.memory import TOUCHED
+from schedlab.pyreader.provenance import Place
+from schedlab.pyreader.trace import SPLIT, Placed
 from schedlab.pyreader.values import NONE, TRUE, Dict, Instance, Value, text_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
@@ -55,10 +54,10 @@ def _runs(reading: Reading) -> list[list[Instance]]:
     """The optimizers, with those that take each other's place in one loop together."""
     runs: list[list[Instance]] = []
     is_split = False
-    for mark, _ in reading.of_kind(library.OPTIMIZER, SPLIT):
-        if mark.kind == SPLIT:
-            is_split = mark.subject == TRUE
-        elif isinstance(own := mark.subject, Instance):
+    for event, _ in reading.of_kind(library.OPTIMIZER, SPLIT):
+        if event.kind == SPLIT:
+            is_split = event.subject == TRUE
+        elif isinstance(own := event.subject, Instance):
             earlier = next((run for run in reversed(runs) if run[-1].name == own.name), None) if is_split else None
             if earlier:
                 earlier.append(own)
@@ -97,7 +96,7 @@ def _imported(reading: Reading) -> Imported:
         if not (is_repeat and drawn in results):
             results.append(drawn)
             owners.append(rates)
-    for name in dict.fromkeys(mark.subject for mark, _ in reading.of_kind(library.ANNEALED)):
+    for name in dict.fromkeys(event.subject for event, _ in reading.of_kind(library.ANNEALED)):
         own = reading.of_kind(library.ANNEALED, subjects=[name])[:1]
         add_varying(reading, results[0], text_of(name) or "", partial(reading.observe, own), own[0][0].place)
     schedules: dict[str, Schedule] = {}
@@ -110,7 +109,7 @@ def _imported(reading: Reading) -> Imported:
         for key, schedule in drawn.schedules.items():
             full = f"{LEARNING_RATE}{ordinal}{key}" if key[:1] in ("", "_") else f"{key}{ordinal}"
             schedules[full] = schedule
-            built = [owner.place, *(mark.place for mark, _ in owner.builder.built.values())]
+            built = [owner.place, *(event.place for event, _ in owner.builder.built.values())]
             reading.anchor(full, drawn.place or built[-1])
     if any(stage.kind == "ReduceLROnPlateau" for each in schedules.values() for _, stage in each.stack.walk()):
         reading.notes.append("The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one.")
@@ -120,20 +119,21 @@ def _imported(reading: Reading) -> Imported:
 
 
 def _refuse_unseen(reading: Reading, subjects: list[Value]) -> None:
-    for mark, _ in reading.of_kind(library.SETS_RATE, subjects=subjects):
-        raise Refusal(mark.place, f"{text_of(mark.values[0])} It seems to set the rate.")
+    for event, _ in reading.of_kind(library.SETS_RATE, subjects=subjects):
+        raise Refusal(event.place, f"{text_of(event.values[0])} It seems to set the rate.")
 
 
 def _before_the_end(reading: Reading, subjects: list[Value]) -> list[Placed]:
     """Unseen code that is given the optimizer after its last update matters only if it may train on."""
     own = reading.of_kind(library.HANDED, library.UPDATE, subjects=subjects)
     last = max(
-        (number for number, (mark, chain) in enumerate(own) if mark.kind == library.UPDATE and chain), default=len(own)
+        (number for number, (event, chain) in enumerate(own) if event.kind == library.UPDATE and chain),
+        default=len(own),
     )
     return [
-        (mark, chain)
-        for number, (mark, chain) in enumerate(own)
-        if mark.kind == library.HANDED and (number < last or chain or mark.values[1] == TRUE)
+        (event, chain)
+        for number, (event, chain) in enumerate(own)
+        if event.kind == library.HANDED and (number < last or chain or event.values[1] == TRUE)
     ]
 
 
@@ -155,12 +155,12 @@ def _checked(reading: Reading, rates: Rates) -> Drawn:
         raise Refusal(handed[0][0].place, f"{text_of(handed[0][0].values[0])} Open the whole project.")
     drawn = rates.drawn()
     _refuse_unseen(reading, own)  # A snippet has only now been stepped.
-    for mark, _ in handed[:1]:
-        reading.remark(UNFOLLOWED, mark.place, f"{text_of(mark.values[0])} What it does to the rate is not drawn.")
-    for mark, _ in reading.of_kind(library.DOUBTED, subjects=own):
-        reading.remark(UNFOLLOWED, mark.place, text_of(mark.values[0]) or "")
-    for mark, _ in reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=own)[:1]:
-        reading.notes.append(f"{reading.where(mark.place)}: This may load a checkpoint. A fresh run is drawn.")
+    for event, _ in handed[:1]:
+        reading.remark(UNFOLLOWED, event.place, f"{text_of(event.values[0])} What it does to the rate is not drawn.")
+    for event, _ in reading.of_kind(library.DOUBTED, subjects=own):
+        reading.remark(UNFOLLOWED, event.place, text_of(event.values[0]) or "")
+    for event, _ in reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=own)[:1]:
+        reading.notes.append(f"{reading.where(event.place)}: This may load a checkpoint. A fresh run is drawn.")
     remarks.on_schedulers(reading, rates, drawn, bool(handed))
     if drawn.is_plain:
         drawn.schedules[""] = remarks.with_resume(reading, rates, drawn.schedules[""])

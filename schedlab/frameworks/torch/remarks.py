@@ -10,8 +10,8 @@ from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.rates import Rates
 from schedlab.frameworks.torch.stacks import NotPlain, members
-from schedlab.pyreader.trace import Mark
-from schedlab.pyreader.values import NONE, Dict, Instance, basis_of, whole_of
+from schedlab.pyreader.trace import Event
+from schedlab.pyreader.values import NONE, Dict, Instance, provenance_of, whole_of
 from schedlab.schedules import Schedule
 from schedlab.schedules.schedule import Resume
 
@@ -25,18 +25,18 @@ RULES = (NEVER_STEPPED, RESTART, REMOVED_ARGUMENT)
 
 def on_schedulers(reading: Reading, rates: Rates, drawn: Drawn, is_handed: bool) -> None:
     schedule, is_stepped = drawn.schedules[""], False
-    built = {scheduler: mark for scheduler, (mark, _) in rates.builder.built.items()}
-    for mark, _ in reading.of_kind(library.BUILT, library.STEPPED, subjects=[*built, *rates.optimizers]):
-        if mark.kind == library.STEPPED:
+    built = {scheduler: event for scheduler, (event, _) in rates.builder.built.items()}
+    for event, _ in reading.of_kind(library.BUILT, library.STEPPED, subjects=[*built, *rates.optimizers]):
+        if event.kind == library.STEPPED:
             is_stepped = True
             continue
-        if mark.values[2] != NONE:
-            reading.remark(REMOVED_ARGUMENT, mark.place, "torch after 2.6 raises TypeError on verbose=. Remove it.")
-        _on_last_epoch(reading, rates, mark, schedule)
+        if event.values[2] != NONE:
+            reading.remark(REMOVED_ARGUMENT, event.place, "torch after 2.6 raises TypeError on verbose=. Remove it.")
+        _on_last_epoch(reading, rates, event, schedule)
         late = schedule.values([schedule.length * 3 // 4, schedule.length - 1])
         if is_stepped and (late <= 1e-9 * schedule.base).all():
             message = "This scheduler goes on from the rate that the last one left, so the rate stays at 0."
-            reading.remark(RESTART, mark.place, f"{message} Set each group's lr before you build it.")
+            reading.remark(RESTART, event.place, f"{message} Set each group's lr before you build it.")
     first = next(iter(rates.builder.schedulers), None)
     is_torchs = first is not None and first.cls is not None and not first.cls.frame.file
     if first and is_torchs and rates.kind and not is_handed and not rates.is_stepped:
@@ -46,12 +46,12 @@ def on_schedulers(reading: Reading, rates: Rates, drawn: Drawn, is_handed: bool)
 
 def on_idle(reading: Reading, rates: Rates) -> None:
     """For an optimizer that the training loop does not step, though it steps another."""
-    for mark, _ in list(rates.builder.built.values())[:1]:
+    for event, _ in list(rates.builder.built.values())[:1]:
         message = "This scheduler belongs to an optimizer that the training loop never steps."
-        reading.remark(NEVER_STEPPED, mark.place, f"{message} Build it on the one that trains.")
+        reading.remark(NEVER_STEPPED, event.place, f"{message} Build it on the one that trains.")
 
 
-def _on_last_epoch(reading: Reading, rates: Rates, built: Mark, schedule: Schedule) -> None:
+def _on_last_epoch(reading: Reading, rates: Rates, built: Event, schedule: Schedule) -> None:
     scheduler, last_epoch = built.subject, whole_of(built.values[1]) or 0
     if last_epoch <= 0 or not isinstance(scheduler, Instance):
         return
@@ -72,9 +72,11 @@ def _on_last_epoch(reading: Reading, rates: Rates, built: Mark, schedule: Schedu
 def with_resume(reading: Reading, rates: Rates, schedule: Schedule) -> Schedule:
     """What the script would restore from a checkpoint, unless it hands `last_epoch` on itself."""
     subjects = [*rates.optimizers, *rates.builder.schedulers]
-    marks = [mark for mark, _ in reading.of_kind(library.LOADED, library.WOULD_LOAD, library.BUILT, subjects=subjects)]
-    loaded = {mark.subject is rates.optimizer for mark in marks if mark.kind != library.BUILT}
-    if not loaded or any(basis_of(mark.values[1]) for mark in marks if mark.kind == library.BUILT):
+    events = [
+        event for event, _ in reading.of_kind(library.LOADED, library.WOULD_LOAD, library.BUILT, subjects=subjects)
+    ]
+    loaded = {event.subject is rates.optimizer for event in events if event.kind != library.BUILT}
+    if not loaded or any(provenance_of(event.values[1]) for event in events if event.kind == library.BUILT):
         return schedule
     restores = "both" if len(loaded) == 2 else "optimizer" if True in loaded else "scheduler"
-    return schedule.replace(resume=Resume(restores=restores, built_last=marks[0].subject is rates.optimizer))
+    return schedule.replace(resume=Resume(restores=restores, built_last=events[0].subject is rates.optimizer))

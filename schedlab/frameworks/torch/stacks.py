@@ -6,14 +6,14 @@ from schedlab.core.errors import quoted
 from schedlab.core.frozen import build
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
-from schedlab.pyreader import sequences
-from schedlab.pyreader.basis import Place
+from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula, formula_text
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.memory import TOUCHED
-from schedlab.pyreader.solving.integers import TICK
+from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.interpreter.memory import TOUCHED
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import substitute
 from schedlab.pyreader.values import (
+    FLAT_INDEX,
     NONE,
     ZERO,
     Box,
@@ -23,8 +23,8 @@ from schedlab.pyreader.values import (
     Known,
     Unknown,
     Value,
-    basis_of,
     leaves,
+    provenance_of,
     text_of,
     whole_of,
 )
@@ -72,7 +72,7 @@ class Builder:
     def stack(self) -> Stack:
         reading, optimizer = self.reading, self.optimizer
         inner = [member for each in self.schedulers for member in members(each)]
-        stepped = [mark.subject for mark, _ in reading.of_kind(library.DIRECT, subjects=self.schedulers)]
+        stepped = [event.subject for event, _ in reading.of_kind(library.DIRECT, subjects=self.schedulers)]
         roots = [each for each in self.schedulers if each not in inner]
         if len(roots) > 1:
             roots = sorted(roots, key=lambda each: stepped.index(each) if each in stepped else -1)
@@ -82,7 +82,7 @@ class Builder:
             raise NotPlain
         if reading.of_kind(library.IRREGULAR, subjects=[optimizer]) or self._is_touched():
             raise NotPlain
-        if any(chain != home[1] or mark.values[1] != Known(-1) for mark, chain in self.built.values()):
+        if any(chain != home[1] or event.values[1] != Known(-1) for event, chain in self.built.values()):
             raise NotPlain
         schedule = self.schedule_of(roots)
         self._check_order(schedule, len(roots) > 1)
@@ -114,12 +114,12 @@ class Builder:
         lists = [each for own in self.schedulers for each in own.slots.values() if isinstance(each, Items)]
         own = {*self.schedulers, *lists, *library.groups(self.machine, self.optimizer), self.optimizer}
         is_built = False
-        for mark, _ in self.reading.of_kind(library.BUILT, TOUCHED, subjects=own):
-            is_built |= mark.kind == library.BUILT
-            key = text_of(mark.values[0])
+        for event, _ in self.reading.of_kind(library.BUILT, TOUCHED, subjects=own):
+            is_built |= event.kind == library.BUILT
+            key = text_of(event.values[0])
             if (
-                mark.kind == TOUCHED
-                and (not isinstance(mark.subject, Dict) or key in _RATE_KEYS)
+                event.kind == TOUCHED
+                and (not isinstance(event.subject, Dict) or key in _RATE_KEYS)
                 and (is_built or key != "lr")
             ):
                 return True
@@ -161,20 +161,21 @@ class Builder:
 
     def _formulas(self, scheduler: Instance) -> list[Formula]:
         """Only if its functions are the same at every step."""
-        seen = [list(mark.values) for mark, _ in self.reading.of_kind(library.RULES, subjects=[scheduler])]
+        seen = [list(event.values) for event, _ in self.reading.of_kind(library.RULES, subjects=[scheduler])]
         terms = seen[-1] if len(seen) > 1 else library.rules_of(self.machine, scheduler)
-        if not seen or any(own != terms for own in seen[1:]) or not all(leaves(term) <= {TICK} for term in terms):
+        if not seen or any(own != terms for own in seen[1:]) or not all(leaves(term) <= {FLAT_INDEX} for term in terms):
             raise NotPlain
         try:
             formulas = [Formula.parse(formula_text(term)) for term in terms]
             is_same_start = all(
-                substitute(a, {TICK: ZERO}) == substitute(b, {TICK: ZERO}) for a, b in zip(seen[0], terms, strict=True)
+                substitute(a, {FLAT_INDEX: ZERO}) == substitute(b, {FLAT_INDEX: ZERO})
+                for a, b in zip(seen[0], terms, strict=True)
             )
         except (NoFormula, ValueError):
             raise NotPlain from None
         if not is_same_start:
             raise NotPlain
-        self.reading.basis = self.reading.basis.union(*map(basis_of, terms))
+        self.reading.provenance = self.reading.provenance.union(*map(provenance_of, terms))
         return formulas
 
     def _plain(self, value: Value, name: str, place: Place) -> object:
@@ -193,7 +194,7 @@ class Builder:
             raise NotPlain
         if value.value != value.value:
             raise Refusal(place, f"Python cannot compute {name}: it raises, or the number is too large.")
-        self.reading.basis |= value.basis
+        self.reading.provenance |= value.provenance
         if isinstance(value.value, str) and name not in _WORDS:
             raise Refusal(
                 place, f"{quoted(value.value)} is text here, and torch does not read it as a number. Convert it first."

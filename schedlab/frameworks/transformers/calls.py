@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.transformers.rules import OWN_SCHEDULER
-from schedlab.pyreader import calls, objects, sequences
 from schedlab.pyreader.inputs import typed
-from schedlab.pyreader.machine import Call, Machine
-from schedlab.pyreader.natives import arguments
+from schedlab.pyreader.interpreter import calls, objects, sequences
+from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.stubs import arguments
 from schedlab.pyreader.values import (
     ABSENT,
     NONE,
@@ -22,7 +22,7 @@ from schedlab.pyreader.values import (
     Series,
     Unknown,
     Value,
-    basis_of,
+    provenance_of,
     text_of,
     within,
 )
@@ -89,7 +89,7 @@ def _from_flags(call: Call) -> Value:
 def _parsed_mapping(call: Call) -> Value:
     """The Trainer takes its scheduler's arguments as JSON too."""
     text = text_of(given := call.get(0))
-    return given if text is None else call.machine.resting_on(call.machine.from_data(typed(text)), basis_of(given))
+    return given if text is None else call.machine.resting_on(call.machine.from_data(typed(text)), provenance_of(given))
 
 
 def _samples(call: Call) -> Value:

@@ -12,11 +12,11 @@ from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.transformers import inverse, rules, stages
 from schedlab.frameworks.transformers.calls import NAMES
 from schedlab.frameworks.transformers.stages import Plan
-from schedlab.pyreader.basis import NO_BASIS, Setting
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.machine import NotData, to_data
-from schedlab.pyreader.trace import Mark
-from schedlab.pyreader.values import NONE, Instance, Items, Value, basis_of, text_of, whole_of
+from schedlab.pyreader.interpreter.machine import NotData, to_data
+from schedlab.pyreader.provenance import NO_PROVENANCE, Setting
+from schedlab.pyreader.trace import Event
+from schedlab.pyreader.values import NONE, Instance, Items, Value, provenance_of, text_of, whole_of
 
 _RUN = "trainer run"
 _FIGURES = {"batch_size": "per_device_train_batch_size", "accumulation": "gradient_accumulation_steps"}
@@ -50,11 +50,11 @@ def _name_stages(optimizer: Instance, drawn: Drawn) -> None:
 
 
 def _setting(args: Value, name: str) -> Setting | None:
-    own = [part for part in basis_of(getattr(args, "slots", {}).get(name, NONE)) if isinstance(part, Setting)]
+    own = [part for part in provenance_of(getattr(args, "slots", {}).get(name, NONE)) if isinstance(part, Setting)]
     return next((part for part in own if part.name == name), own[0] if len(own) == 1 else None)
 
 
-def _remark(reading: Reading, run: Mark, optimizer: Instance) -> None:
+def _remark(reading: Reading, run: Event, optimizer: Instance) -> None:
     trainer, args = run.values[:2]
     kind, setting = _known(args, "lr_scheduler_type"), _setting(args, "lr_scheduler_type")
     place, is_own = setting.place if setting else run.place, _known(trainer, "_is_created") is True
@@ -80,14 +80,14 @@ def _remark(reading: Reading, run: Mark, optimizer: Instance) -> None:
             f"transformers 5 does not call {cls.name}.create_optimizer_and_scheduler, and is drawn so. Version 4 did."
         )
         reading.remark(UNFOLLOWED, run.place, f"{message} Override create_optimizer and create_scheduler.")
-    for mark, _ in reading.of_kind("stands in"):
-        name, own = text_of(mark.subject), text_of(mark.values[0])
+    for event, _ in reading.of_kind("stands in"):
+        name, own = text_of(event.subject), text_of(event.values[0])
         note = (
             f"{name} is not here, and is taken for transformers' {own}."
             if name
             else "These arguments are drawn as transformers' Trainer runs them."
         )
-        reading.notes.append(f"{reading.where(mark.place)}: {note}")
+        reading.notes.append(f"{reading.where(event.place)}: {note}")
 
 
 def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
@@ -96,16 +96,18 @@ def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
         args, updates, samples, devices = run.values[1:]
         slots = getattr(args, "slots", {})
         for name in (name for name in NAMES if name in slots):
-            basis = NO_BASIS.union(*map(basis_of, [slots[name], *getattr(slots[name], "slots", {}).values()]))
-            if name == "lr_scheduler_type" or any(getattr(part, "kind", "") == "given" for part in basis):
-                reading.basis |= basis
+            provenance = NO_PROVENANCE.union(
+                *map(provenance_of, [slots[name], *getattr(slots[name], "slots", {}).values()])
+            )
+            if name == "lr_scheduler_type" or any(getattr(part, "kind", "") == "given" for part in provenance):
+                reading.provenance |= provenance
         figures = {field: _known(args, name) for field, name in _FIGURES.items()}
         figures |= {"dataset_size": whole_of(samples), "devices": whole_of(devices)}
         figures["sequence_length"] = _known(args, "max_length") or _known(args, "max_seq_length")
         if samples == NONE or _known(args, "dataloader_drop_last"):
             figures["updates_per_epoch"] = whole_of(updates)
         drawn.run = {field: value for field, value in figures.items() if type(value) is int and value > 0}
-        drawn.place = next((mark.place for mark, _ in reading.of_kind("training arguments", subjects=[args])), None)
+        drawn.place = next((event.place for event, _ in reading.of_kind("training arguments", subjects=[args])), None)
         if _known(args, "packing") is True and samples != NONE:
             reading.notes.append("The samples are packed, so len(train_dataset) counts packs.")
         _remark(reading, run, optimizer)

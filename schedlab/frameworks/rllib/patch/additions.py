@@ -8,8 +8,8 @@ from schedlab.frameworks.rllib.keys import STACK_FLAGS
 from schedlab.frameworks.rllib.patch.draft import Draft, Edit
 from schedlab.frameworks.rllib.patch.spelling import gap_before, laid_out, newline_of, spelt
 from schedlab.frameworks.rllib.python.methods import SETTERS, TRAINING
-from schedlab.pyreader.basis import Span
 from schedlab.pyreader.keywords import room_for
+from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import last_name
 
 _SETTERS = {

@@ -10,7 +10,7 @@ from schedlab.frameworks.rllib.experiment import Experiment, Path, experiments
 from schedlab.frameworks.rllib.python.configs import Configs, Run
 from schedlab.frameworks.scripts.give_back import spliced
 from schedlab.frameworks.source import Source
-from schedlab.pyreader.basis import Span
+from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import parse_script
 
 Edit = tuple[Span, str]

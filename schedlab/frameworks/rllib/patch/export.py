@@ -23,7 +23,7 @@ from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.scripts.give_back import Change, command_for, flags_for
 from schedlab.frameworks.scripts.patching import patched
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.basis import Setting
+from schedlab.pyreader.provenance import Setting
 from schedlab.schedules import Run
 from schedlab.schedules.fitting.fidelity import Fidelity
 

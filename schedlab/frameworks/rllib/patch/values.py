@@ -9,8 +9,8 @@ from schedlab.frameworks.rllib.patch.additions import entry_after
 from schedlab.frameworks.rllib.patch.draft import Draft, Edit, is_same
 from schedlab.frameworks.rllib.patch.spelling import laid_out, spelt
 from schedlab.frameworks.rllib.python.methods import KEYS
-from schedlab.pyreader.basis import Setting
 from schedlab.pyreader.inputs import typed
+from schedlab.pyreader.provenance import Setting
 from schedlab.pyreader.syntax import is_constant, last_name
 from schedlab.schedules.fitting.line import tidy
 
@@ -30,7 +30,7 @@ def _changed_numbers(old: Any, new: Any) -> Iterator[tuple[float, float]]:
 
 
 def settings_behind(draft: Draft, path: Path) -> list[Setting]:
-    parts = draft.run.basis([path])
+    parts = draft.run.provenance([path])
     return sorted((part for part in parts if isinstance(part, Setting) and part.kind != "placeholder"), key=str)
 
 

@@ -6,8 +6,8 @@ from functools import partial
 from schedlab.frameworks.rllib.python import building, training
 from schedlab.frameworks.rllib.python.values import Algorithm, AlgorithmClass, Running
 from schedlab.frameworks.rllib.settings import ALGORITHMS
-from schedlab.pyreader.machine import Call, Machine, Native
-from schedlab.pyreader.natives.builtins import mapping
+from schedlab.pyreader.interpreter.machine import Call, Machine, Native
+from schedlab.pyreader.stubs.builtins import mapping
 from schedlab.pyreader.values import NONE, Class, Known, Slot, Unknown, Value
 
 _CLASS = re.compile(r"(?P<module>.*?)\.?\b(?P<name>[A-Z]\w*?)(?P<kind>Config|Trainer|Agent)?(\.(?P<method>[a-z_]+))?")

@@ -18,11 +18,11 @@ from schedlab.frameworks.rllib.python.values import (
     Default,
 )
 from schedlab.frameworks.rllib.settings import ALGORITHMS, BATCH_KEYS
-from schedlab.pyreader.basis import Place
-from schedlab.pyreader.containers import entry
-from schedlab.pyreader.machine import Call, Machine, Native
-from schedlab.pyreader.natives.builtins import mapping
-from schedlab.pyreader.objects import or_else
+from schedlab.pyreader.interpreter.containers import entry
+from schedlab.pyreader.interpreter.machine import Call, Machine, Native
+from schedlab.pyreader.interpreter.objects import or_else
+from schedlab.pyreader.provenance import Place
+from schedlab.pyreader.stubs.builtins import mapping
 from schedlab.pyreader.values import NONE, Box, Dict, Key, Slot, Unknown, Value, text_of
 
 TELLING = ("training", "api_stack", "env_runners", "experimental", "learners", "multi_agent", "rollouts")

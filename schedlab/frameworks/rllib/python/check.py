@@ -15,7 +15,7 @@ from schedlab.frameworks.rllib.python.configs import Configs, Run
 from schedlab.frameworks.rllib.settings import Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import Source
-from schedlab.pyreader.basis import Setting
+from schedlab.pyreader.provenance import Setting
 
 
 def check(source: Source, variant: str | None = None) -> list[Mistake]:
@@ -42,7 +42,7 @@ def mistakes(configs: Configs, variant: str | None) -> list[Mistake]:
 
 def _hedged(mistake: Mistake, run: Run) -> Mistake:
     """A mistake in the values may be the placeholder's."""
-    settings = (part for part in run.basis([*run.bases]) if isinstance(part, Setting))
+    settings = (part for part in run.provenance([*run.bases]) if isinstance(part, Setting))
     guesses = ", ".join(sorted({f"{each.name} = {each.value}" for each in settings if each.kind == "placeholder"}))
     if not guesses or mistake.severity != "error" or mistake.rule is WRONG_KEY:
         return mistake

@@ -18,9 +18,9 @@ from schedlab.frameworks.rllib.python.project import WithoutRay
 from schedlab.frameworks.rllib.python.values import CONFIG, FOUND, MUTATED, UNDECIDED, Config
 from schedlab.frameworks.scripts.reading import Reading, read_with
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.basis import NO_BASIS, Basis, Place, Setting
+from schedlab.pyreader.provenance import NO_PROVENANCE, Place, Provenance, Setting
 from schedlab.pyreader.syntax import parse_pasted
-from schedlab.pyreader.trace import Chain, Mark
+from schedlab.pyreader.trace import Chain, Event
 from schedlab.pyreader.values import NONE, Dict, Slot, Value, text_of
 from schedlab.sources.yaml.parser import Document
 
@@ -78,7 +78,7 @@ class Run:
         self.machine, self.config = reading.machine, config
         self.values = stated(self.machine, config)
         self.places: dict[Path, Place] = {(): min(config.places.values(), default=config.place)}
-        self.bases: dict[Path, Basis] = {}
+        self.bases: dict[Path, Provenance] = {}
         self.untold: dict[Path, Unread] = {}
         """The algorithm and the stop criteria that cannot be told, which the data leaves empty."""
         algorithm = self._told(("run",), config.algorithm, config.place)
@@ -92,7 +92,7 @@ class Run:
         }
         self.data["config"] = self._settings()
         if mutations := reading.of_kind(MUTATED):
-            keys = [text_of(key) for mark, _ in mutations for key in mark.values]
+            keys = [text_of(key) for event, _ in mutations for key in event.values]
             self.data["scheduler"] = {MUTATIONS[0]: dict.fromkeys(keys)}
 
     def place(self, *path: Any) -> Place:
@@ -141,8 +141,8 @@ class Run:
             settings["lr"] = Unread(tuple(sorted(unset))) if unset else None
         return settings
 
-    def basis(self, paths: list[Path]) -> Basis:
-        return NO_BASIS.union(*(self.bases.get(path, NO_BASIS) for path in paths))
+    def provenance(self, paths: list[Path]) -> Provenance:
+        return NO_PROVENANCE.union(*(self.bases.get(path, NO_PROVENANCE) for path in paths))
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ class Configs:
     @classmethod
     def gather(cls, reading: Reading) -> "Configs":
         _follow(reading)
-        made = {mark.subject: chain for mark, chain in reading.of_kind(CONFIG) if isinstance(mark.subject, Config)}
+        made = {event.subject: chain for event, chain in reading.of_kind(CONFIG) if isinstance(event.subject, Config)}
         configs = [config for config in made if config.is_trained] or [each for each in made if not each.is_copied]
         runs = {
             f"config {number}": Run(reading, config, made[config])
@@ -173,10 +173,10 @@ class Configs:
         return cls(reading, runs, _Source(source.name, source.text, source.encoding, gathered=document))
 
     @property
-    def undecided(self) -> list[Mark]:
+    def undecided(self) -> list[Event]:
         """The calls of which it is not known which config they are made on."""
-        marks = [mark for mark, _ in self.reading.of_kind(UNDECIDED)]
-        return [mark for mark in marks if len(self.runs) > 1 or mark.subject == NONE]
+        events = [event for event, _ in self.reading.of_kind(UNDECIDED)]
+        return [event for event in events if len(self.runs) > 1 or event.subject == NONE]
 
     @property
     def is_decided(self) -> bool:

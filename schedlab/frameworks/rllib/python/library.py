@@ -7,9 +7,9 @@ from schedlab.frameworks.rllib.python import algorithms, building, subclasses, t
 from schedlab.frameworks.rllib.python.values import ONLY_AT_RUN_TIME, Algorithm, AlgorithmClass, Config, Policy
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.frameworks.torch.library import Torch
-from schedlab.pyreader import objects
-from schedlab.pyreader.machine import Call, Library, Machine, Model
-from schedlab.pyreader.natives import NATIVES
+from schedlab.pyreader.interpreter import objects
+from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model
+from schedlab.pyreader.stubs import NATIVES
 from schedlab.pyreader.values import NONE, TRUE, Unknown, Value, text_of, within
 
 _ONLY_READS = ("pprint", "pretty_print", "repr", "dump", "dumps", "info", "debug")

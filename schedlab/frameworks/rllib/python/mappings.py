@@ -5,8 +5,8 @@ policy's or a metric's, and the other entries still stand. They are taken from t
 """
 
 from schedlab.frameworks.rllib.python.values import Default
-from schedlab.pyreader.machine import Machine
-from schedlab.pyreader.sequences import keys_of
+from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.interpreter.sequences import keys_of
 from schedlab.pyreader.values import ABSENT, Dict, Items, Key, Read, Slot, Unknown, Value, alternatives
 
 _DEEPEST = 4

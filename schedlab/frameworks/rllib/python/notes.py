@@ -11,15 +11,15 @@ from schedlab.frameworks.rllib.python.values import UNSTATED, Running
 from schedlab.frameworks.rllib.settings import Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch.library import DOUBTED
-from schedlab.pyreader.basis import Place
-from schedlab.pyreader.memory import TOUCHED
+from schedlab.pyreader.interpreter.memory import TOUCHED
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import NONE, Function, text_of
 
 NOT_STATED = "An experiment that is run here is not stated in the script. If it is in a YAML file, open that."
 
 
 def not_followed(reading: Reading, run: Run, settings: Settings) -> list[str]:
-    notes = [f"{_line(reading, mark.place)}: {NOT_STATED}" for mark, _ in reading.of_kind(UNSTATED)]
+    notes = [f"{_line(reading, event.place)}: {NOT_STATED}" for event, _ in reading.of_kind(UNSTATED)]
     for name, place in run.config.handed_to:
         handed = f"{_line(reading, place)} hands the config to {quoted(name)}"
         notes.append(f"{handed}, which is not in the script. What that changes is not drawn.")
@@ -57,12 +57,14 @@ def _note(line: str, what: str, effect: str, unread: Unread) -> str:
 def _set_by_hand(reading: Reading, settings: Settings) -> list[str]:
     drawn = {"lr", *(keys[0] for slot in settings.slots.values() for keys in curves.keys_of(settings, slot))}
     notes = [
-        f"{_line(reading, mark.place)} sets {quoted(key)} on a built algorithm. What that changes is not drawn."
-        for mark, _ in reading.of_kind(TOUCHED)
-        if isinstance(mark.subject, Running) and (key := text_of(mark.values[0])) in drawn
+        f"{_line(reading, event.place)} sets {quoted(key)} on a built algorithm. What that changes is not drawn."
+        for event, _ in reading.of_kind(TOUCHED)
+        if isinstance(event.subject, Running) and (key := text_of(event.values[0])) in drawn
     ]
     doubts = reading.of_kind(DOUBTED, subjects=[NONE])
-    return notes + [f"{_line(reading, mark.place)}: {text_of(mark.values[0])} That is not drawn." for mark, _ in doubts]
+    return notes + [
+        f"{_line(reading, event.place)}: {text_of(event.values[0])} That is not drawn." for event, _ in doubts
+    ]
 
 
 def _callbacks(run: Run, settings: Settings) -> list[str]:

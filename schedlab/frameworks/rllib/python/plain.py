@@ -7,9 +7,9 @@ from schedlab.core import limits
 from schedlab.frameworks.rllib.experiment import Unread
 from schedlab.frameworks.rllib.python.mappings import stated
 from schedlab.frameworks.rllib.python.values import ONLY_AT_RUN_TIME, Config, Policy
-from schedlab.pyreader import sequences
-from schedlab.pyreader.basis import NO_BASIS, Basis, Literal
-from schedlab.pyreader.machine import Machine
+from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.provenance import NO_PROVENANCE, Literal, Provenance
 from schedlab.pyreader.values import Dict, Index, Items, Key, Known, Read, Series, Slot, Unknown, Value, leaves
 
 _DEEPEST = 8
@@ -28,16 +28,16 @@ def unread(values: Iterable[Value]) -> Unread:
     return Unread((), "This value changes as the loop runs." if varies else _NOT_DATA)
 
 
-def plain(machine: Machine, value: Value) -> tuple[Any, Basis]:
+def plain(machine: Machine, value: Value) -> tuple[Any, Provenance]:
     """The data and what it rests on. If any part cannot be told, the data is an `Unread`."""
     outline = _Outline(machine)
     data = outline.of(value, 0)
     if not outline.untold:
-        return data, outline.basis
+        return data, outline.provenance
     if any(isinstance(part, Known) for part in outline.untold):
-        return Unread((), "Python cannot compute it: it raises, or the number is too large."), NO_BASIS
+        return Unread((), "Python cannot compute it: it raises, or the number is too large."), NO_PROVENANCE
     why = unread(outline.untold)
-    return Unread(why.names, why.reason, None if isinstance(data, Unread) else data), NO_BASIS
+    return Unread(why.names, why.reason, None if isinstance(data, Unread) else data), NO_PROVENANCE
 
 
 class _Outline:
@@ -45,13 +45,13 @@ class _Outline:
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.basis: Basis = NO_BASIS
+        self.provenance: Provenance = NO_PROVENANCE
         self.untold: list[Value] = []
 
     def of(self, value: Value, depth: int) -> Any:
         self.machine.spend()
         if isinstance(value, Known) and value.value == value.value:
-            self.basis |= {part for part in value.basis if not isinstance(part, Literal)}
+            self.provenance |= {part for part in value.provenance if not isinstance(part, Literal)}
             return value.value
         if isinstance(value, Policy | Config):
             self.untold.append(value)

@@ -21,7 +21,7 @@ from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.torch.library import BUILT
-from schedlab.pyreader.basis import Place, Setting
+from schedlab.pyreader.provenance import Place, Setting
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 
@@ -38,17 +38,17 @@ def detect(source: Source) -> int:
         return 0
     is_rllibs = bool(_IMPORT.search(source.text))
 
-    def marks(sought: str) -> set[str]:
+    def events(sought: str) -> set[str]:
         def kinds(reading: Reading) -> set[str]:
             reading.follow(sought)
-            return {mark.kind for mark, _ in reading.marks}
+            return {event.kind for event, _ in reading.events}
 
         return read_script(source, ReadOptions(), kinds)
 
     try:
-        found = marks(FOUND)
+        found = events(FOUND)
         if FOUND not in found and is_rllibs:
-            found = marks(BUILT)
+            found = events(BUILT)
     except InputError:
         return 2 if is_rllibs else 0
     return 2 if (FOUND in found or is_rllibs) and BUILT not in found else 0
@@ -105,10 +105,10 @@ def _require_config(configs: Configs) -> None:
     reading = configs.reading
     if configs.is_decided:
         return
-    if doubts := [(unread(mark.values), mark.place) for mark in configs.undecided]:
+    if doubts := [(unread(event.values), event.place) for event in configs.undecided]:
         raise _question(reading, doubts, "schedlab cannot tell which config this is.")
-    for mark, _ in reading.of_kind(UNSTATED):
-        raise InputError(reading.where(mark.place), notes.NOT_STATED)
+    for event, _ in reading.of_kind(UNSTATED):
+        raise InputError(reading.where(event.place), notes.NOT_STATED)
     raise InputError(reading.source.name, "No RLlib config is built in this code.", "Paste the lines that build it.")
 
 
@@ -134,8 +134,8 @@ def _rest_on(reading: Reading, run: Run, settings: Settings) -> None:
     paths: list[Path] = [("run",), *(("config", key) for key in keys)]
     if reading.length is None:
         paths += [("stop", key) for key in stops.lengths(settings)]
-    placeholders = {p for p in run.basis([*run.bases]) if isinstance(p, Setting) and p.kind == "placeholder"}
-    reading.basis |= run.basis(paths) | placeholders
+    placeholders = {p for p in run.provenance([*run.bases]) if isinstance(p, Setting) and p.kind == "placeholder"}
+    reading.provenance |= run.provenance(paths) | placeholders
 
 
 def _has_torch_schedulers(settings: Settings) -> bool:

@@ -7,9 +7,9 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.rates import Rates
 from schedlab.frameworks.torch.stacks import Builder
-from schedlab.pyreader import sequences
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.trace import marks
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.trace import events
 from schedlab.pyreader.values import Dict, Instance, Known, Op, Unknown, Value, leaves, text_of
 from schedlab.schedules import Schedule
 from schedlab.schedules.schedule import Resume
@@ -29,9 +29,9 @@ def chained(reading: Reading, run: Run, rate: float, updates: int | None) -> Sch
         raise Refusal(place, _UNTOLD)
     if len(members) > 1:
         machine.call(machine.from_outside("torch.optim.lr_scheduler.ChainedScheduler"), machine.items(members))
-    reading.marks, reading.length = marks(machine.trace), updates
-    for mark, _ in reading.of_kind(library.SETS_RATE, library.HANDED, subjects=[optimizer, *members]):
-        raise Refusal(mark.place, text_of(mark.values[0]) or _UNTOLD)
+    reading.events, reading.length = events(machine.trace), updates
+    for event, _ in reading.of_kind(library.SETS_RATE, library.HANDED, subjects=[optimizer, *members]):
+        raise Refusal(event.place, text_of(event.values[0]) or _UNTOLD)
     drawn = Rates(reading, [optimizer]).drawn()
     schedule = drawn.schedules[""].replace(resume=Resume(restores="rllib"))
     # As torch's own classes, and not as named stages, they can be exported to RLlib again.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from schedlab.frameworks.rllib.python import algorithms, building, training
 from schedlab.frameworks.rllib.python.values import Algorithm
-from schedlab.pyreader.machine import Call
+from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.syntax import last_name
 from schedlab.pyreader.values import NONE, Instance, Unknown, Value
 

@@ -8,12 +8,12 @@ from schedlab.frameworks.rllib.python.building import untold
 from schedlab.frameworks.rllib.python.values import TRAINED, Algorithm, Config
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import NeedsValues
-from schedlab.pyreader.basis import Place, has_placeholder
-from schedlab.pyreader.machine import Call, Machine, Refusal
-from schedlab.pyreader.solving.relevance import Placed
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.provenance import Place, has_placeholder
 from schedlab.pyreader.syntax import facts, parse_pasted
 from schedlab.pyreader.terms import unknown_from
-from schedlab.pyreader.trace import Chain, Loop
+from schedlab.pyreader.trace import Chain, Loop, Placed
 from schedlab.pyreader.values import NONE, ONE, Frame, Known, Value
 
 
@@ -96,6 +96,6 @@ def _count(reading: Reading, calls: list[Placed], home: Chain) -> Value:
         return unknown_from([machine.missing(name) for name in error.names])
     except Refusal:
         return untold(machine)
-    if observed.slice.early_stops or has_placeholder(observed.slice.basis):
+    if observed.slice.early_stops or has_placeholder(observed.slice.provenance):
         return untold(machine)
-    return Known(observed.curves[0].length, observed.slice.basis)
+    return Known(observed.curves[0].length, observed.slice.provenance)

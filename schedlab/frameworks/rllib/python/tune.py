@@ -10,9 +10,9 @@ from schedlab.frameworks.rllib.python import building
 from schedlab.frameworks.rllib.python.algorithms import algorithm_of
 from schedlab.frameworks.rllib.python.mappings import stated, unnamed
 from schedlab.frameworks.rllib.python.values import FOUND, MUTATED, UNSTATED, Config
-from schedlab.pyreader import sequences
-from schedlab.pyreader.machine import Call, Machine
-from schedlab.pyreader.objects import or_else, present
+from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.interpreter.objects import or_else, present
 from schedlab.pyreader.values import NONE, Dict, Function, Items, Key, Known, Partial, Slot, Value, text_of
 
 _MOST_TRIALS = 50

@@ -1,12 +1,12 @@
-"""Ray's objects as values of `pyreader`, and the marks that they leave."""
+"""Ray's objects as values of `pyreader`, and the events that they leave."""
 
 from dataclasses import dataclass
 
-from schedlab.pyreader.basis import Place
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import Box, Context, Dict, Key, Unknown, Value
 
 FOUND = "found"
-"""Stands beside a mark of the next three kinds, and shows that the code which sets up a run has been reached."""
+"""Stands beside an event of the next three kinds, and shows that the code which sets up a run has been reached."""
 CONFIG = "config"
 UNSTATED = "unstated"
 """An experiment comes from outside the script."""

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from schedlab.pyreader import objects
 from schedlab.pyreader.inputs import Data
+from schedlab.pyreader.interpreter import objects
+from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.keywords import keyword_settings
-from schedlab.pyreader.machine import Call
 from schedlab.pyreader.values import Value
 
 _OWNER = "owner of the name"

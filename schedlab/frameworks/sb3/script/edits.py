@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from schedlab.frameworks.sb3.script.arguments import Site
 from schedlab.frameworks.scripts.give_back import spliced
-from schedlab.pyreader.basis import Span
 from schedlab.pyreader.keywords import room_for
+from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import parse_script
 
 

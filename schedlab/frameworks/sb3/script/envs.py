@@ -2,10 +2,10 @@
 
 import ast
 
-from schedlab.pyreader import objects, sequences
-from schedlab.pyreader.basis import has_placeholder
-from schedlab.pyreader.machine import Call, Machine
-from schedlab.pyreader.values import NONE, ONE, Box, Instance, Known, Unknown, Value, basis_of, is_numeric, leaves
+from schedlab.pyreader.interpreter import objects, sequences
+from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.provenance import has_placeholder
+from schedlab.pyreader.values import NONE, ONE, Box, Instance, Known, Unknown, Value, is_numeric, leaves, provenance_of
 
 _COUNT, _ID = "num_envs", "env id"
 _SINGLE = ("gym.", "gymnasium.", "stable_baselines3.", "sb3_contrib.")
@@ -24,9 +24,9 @@ def _makers(call: Call) -> Value:
     count = NONE if isinstance(makers, Unknown) else sequences.length(machine, makers)
     match call.node.args if call.node else None:
         case [ast.ListComp(_, [ast.comprehension(_, ast.Call(ast.Name("range")) | ast.Name() as over, [])]), *_]:
-            if call.frame and has_placeholder(basis_of(count)):
+            if call.frame and has_placeholder(provenance_of(count)):
                 count = sequences.length(machine, machine.evaluate(over, call.frame))
-    return NONE if has_placeholder(basis_of(count)) else count
+    return NONE if has_placeholder(provenance_of(count)) else count
 
 
 def made_by(call: Call, path: str) -> Value | None:

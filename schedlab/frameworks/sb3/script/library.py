@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from schedlab.frameworks.sb3.algorithms import ALGORITHMS
 from schedlab.frameworks.sb3.script import envs, models
-from schedlab.pyreader.machine import Call, Library, Machine, Model
+from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model
 from schedlab.pyreader.values import FALSE, NONE, Dict, Known, Slot, Unknown, Value, watched_in
 
 HANDED = "handed"

@@ -1,4 +1,4 @@
-"""What building, loading and training a model do, and the marks that they leave."""
+"""What building, loading and training a model do, and the events that they leave."""
 
 import ast
 import re
@@ -10,9 +10,10 @@ from schedlab.frameworks.sb3.algorithms import ALGORITHMS, Algorithm
 from schedlab.frameworks.sb3.run import PROGRESS
 from schedlab.frameworks.sb3.script import envs
 from schedlab.frameworks.sb3.script.arguments import by_name, settings_of, site_of
-from schedlab.pyreader import objects
-from schedlab.pyreader.machine import Call, Machine, Native, Refusal
-from schedlab.pyreader.natives.builtins import Natives
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter import objects
+from schedlab.pyreader.interpreter.machine import Call, Machine, Native
+from schedlab.pyreader.stubs.builtins import Natives
 from schedlab.pyreader.terms import unknown_from
 from schedlab.pyreader.values import (
     NONE,
@@ -35,7 +36,7 @@ BUILT = "built"
 """Its values are the constructor's `Site` and the environment's id."""
 LOADED, SET_UP = "loaded", "set up"
 CALLED = "called"
-"""Stands before each mark of the next kind. Its values are the `Site` of `learn()`, the callback and the schedules."""
+"""Stands before each event of the next kind. Its values are the `Site` of `learn()`, the callback and the schedules."""
 LEARNS = "learns"
 """Its values are the `FIGURES`, and then the term of each of the algorithm's schedules."""
 FIGURES = ("start", "total", "horizon", "rollout", "learning_starts", "n_envs")

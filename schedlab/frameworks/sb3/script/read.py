@@ -18,11 +18,12 @@ from schedlab.frameworks.sb3.script.library import UNTOLD, StableBaselines
 from schedlab.frameworks.sb3.script.runs import Trained, trained
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
-from schedlab.pyreader.basis import Literal, Place, Setting, Span
+from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.inputs import typed
-from schedlab.pyreader.machine import Call, Refusal
-from schedlab.pyreader.trace import marks
-from schedlab.pyreader.values import Instance, Known, Unknown, Value, basis_of, leaves
+from schedlab.pyreader.interpreter.machine import Call
+from schedlab.pyreader.provenance import Literal, Place, Setting, Span
+from schedlab.pyreader.trace import events
+from schedlab.pyreader.values import Instance, Known, Unknown, Value, leaves, provenance_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import EPSILON
 
@@ -107,17 +108,17 @@ def _ask_for(reading: Reading, doubts: list[tuple[Unknown, Place]]) -> None:
 
 def _require_choice(reading: Reading, trained_models: list[Value]) -> None:
     """Where a missing value decides which of several models is built, that value is asked for."""
-    births = [mark for mark, _ in reading.of_kind(models.BUILT, subjects=trained_models)]
-    outcomes = {condition for mark in births for condition in mark.path}
-    deciding = [(test, mark.place) for mark in births for test, taken in mark.path if (test, not taken) in outcomes]
+    births = [event for event, _ in reading.of_kind(models.BUILT, subjects=trained_models)]
+    outcomes = {condition for event in births for condition in event.path}
+    deciding = [(test, event.place) for event in births for test, taken in event.path if (test, not taken) in outcomes]
     _ask_for(reading, [(leaf, place) for test, place in deciding for leaf in leaves(test) if isinstance(leaf, Unknown)])
 
 
 def _imagine_learn(reading: Reading) -> None:
     """A snippet without `learn()` is trained as one call would train it."""
-    for mark, _ in reading.of_kind(UNTOLD):
-        _ask_for(reading, [(each, mark.place) for each in mark.values if isinstance(each, Unknown) and each.causes])
-        raise Refusal(mark.place, "schedlab cannot tell which model learns here.")
+    for event, _ in reading.of_kind(UNTOLD):
+        _ask_for(reading, [(each, event.place) for each in event.values if isinstance(each, Unknown) and each.causes])
+        raise Refusal(event.place, "schedlab cannot tell which model learns here.")
     if not (built := reading.of_kind(models.BUILT)):
         raise _NoModel
     machine, birth = reading.machine, built[0][0]
@@ -125,14 +126,14 @@ def _imagine_learn(reading: Reading) -> None:
     total = Known(reading.length) if reading.length else reading.placeholder(models.TOTAL, _USUAL_TOTAL, birth.place)
     reading.notes.append("No call of learn() is reached, so the model is drawn as if there were one.")
     models.learn(birth.subject, Call(machine, total, [total]))
-    reading.marks = marks(machine.trace)
+    reading.events = events(machine.trace)
 
 
 def _script(reading: Reading, sought: str) -> Script:
     reading.follow(sought)
     if not reading.of_kind(models.LEARNS):
         _imagine_learn(reading)
-    every = list(dict.fromkeys(mark.subject for mark, _ in reading.of_kind(models.LEARNS)))
+    every = list(dict.fromkeys(event.subject for event, _ in reading.of_kind(models.LEARNS)))
     _require_choice(reading, every)
     drawn: list[tuple[Trained, dict[str, Schedule]]] = []
     failures: list[tuple[Place, Refusal | NeedsValues]] = []
@@ -177,8 +178,8 @@ def _schedules(reading: Reading, own: Trained) -> dict[str, Schedule]:
 def _span_of_total(reading: Reading, own: Trained, fault: remarks.Fault) -> Span | None:
     """Where the total is written as the number that it is."""
     calls = reading.of_kind(models.LEARNS, subjects=[own.model])
-    total = next(mark for mark, _ in calls if mark.place == fault.learn.place).values[models.FIGURES.index("total")]
-    for part in sorted(basis_of(total), key=str):
+    total = next(event for event, _ in calls if event.place == fault.learn.place).values[models.FIGURES.index("total")]
+    for part in sorted(provenance_of(total), key=str):
         if isinstance(part, Setting) and part.kind == "default" and typed(part.value) == fault.learn.total:
             return part.span
         if isinstance(part, Literal) and part.value == fault.learn.total:

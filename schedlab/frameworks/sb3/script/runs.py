@@ -12,20 +12,20 @@ from schedlab.frameworks.sb3.run import PROGRESS, Learn, ModelRun
 from schedlab.frameworks.sb3.script import models
 from schedlab.frameworks.sb3.script.arguments import Site
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.trace import Chain, Mark
-from schedlab.pyreader.values import NONE, ZERO, Instance, Known, Op, Value, basis_of, is_numeric, leaves, text_of
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.trace import Chain, Event
+from schedlab.pyreader.values import NONE, ZERO, Instance, Known, Op, Value, is_numeric, leaves, provenance_of, text_of
 from schedlab.schedules.roles import LEARNING_RATE
 
 MOST_CALLS = 1000
 Row = tuple[int, list[float]]
-"""One call: the number of its mark, and that mark's values."""
+"""One call: the number of its event, and that event's values."""
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Instance
-    birth: Mark
+    birth: Event
     """Where it is built or loaded."""
     run: ModelRun
 
@@ -57,14 +57,14 @@ class _Calls:
     def __init__(self, reading: Reading, model: Instance, home: Chain) -> None:
         """Each round of `home` builds the model anew, so only the first is drawn."""
         self.reading, self.home = reading, home
-        self.marks = reading.of_kind(models.LEARNS, subjects=[model])
+        self.events = reading.of_kind(models.LEARNS, subjects=[model])
 
     def rows(self, values: list[list[Value]]) -> list[Row]:
-        """In the order of the run. `values` has a list for each mark."""
+        """In the order of the run. `values` has a list for each event."""
         width = max(map(len, values))
         placed = [
-            (replace(mark, values=(Known(number), *own, *[ZERO] * (width - len(own)))), chain)
-            for number, ((mark, chain), own) in enumerate(zip(self.marks, values, strict=True))
+            (replace(event, values=(Known(number), *own, *[ZERO] * (width - len(own)))), chain)
+            for number, ((event, chain), own) in enumerate(zip(self.events, values, strict=True))
         ]
         observed = self.reading.observe(placed, self.home, lifted=0)
         self.reading.rest_on(observed)
@@ -77,20 +77,20 @@ class _Calls:
 
     def terms(self, name: str, column: int) -> list[Value] | None:
         """One for each call. None for a setting that is switched off."""
-        terms = [mark.values[column] for mark, _ in self.marks]
+        terms = [event.values[column] for event, _ in self.events]
         if name != LEARNING_RATE and all(term == NONE for term in terms):
             return None
-        for (mark, _), term in zip(self.marks, terms, strict=True):
+        for (event, _), term in zip(self.events, terms, strict=True):
             if isinstance(term, Known) and not is_numeric(term):
-                raise Refusal(mark.place, f"{name} is {term.value!r:.40} here, and not a number.")
+                raise Refusal(event.place, f"{name} is {term.value!r:.40} here, and not a number.")
         inputs = [_inputs(term) for term in terms]
         found = [
             _filled(terms[number], dict(zip(inputs[number], map(_number, values), strict=False)))
             for number, values in self.rows(inputs)
         ]
         if any(leaves(term) - {PROGRESS} for term in found):
-            raise Refusal(self.marks[0][0].place, f"{name} is not a function of progress_remaining alone.")
-        self.reading.basis = self.reading.basis.union(*map(basis_of, terms))
+            raise Refusal(self.events[0][0].place, f"{name} is not a function of progress_remaining alone.")
+        self.reading.provenance = self.reading.provenance.union(*map(provenance_of, terms))
         return found
 
 
@@ -99,7 +99,7 @@ def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
     calls = _Calls(reading, model, home)
     if home:
         reading.notes.append(f"{reading.where(birth.place)}: A loop makes this model anew. Its first round is drawn.")
-    figures = calls.rows([list(mark.values[: len(models.FIGURES)]) for mark, _ in calls.marks])
+    figures = calls.rows([list(event.values[: len(models.FIGURES)]) for event, _ in calls.events])
     terms: dict[str, list[Value]] = {}
     for column, name in enumerate(algorithm.schedules, len(models.FIGURES)):
         try:
@@ -112,7 +112,7 @@ def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
     learns: list[Learn] = []
     length = 0
     for call, (number, (start, total, horizon, rollout, wait, _)) in enumerate(figures):
-        place = calls.marks[number][0].place
+        place = calls.events[number][0].place
         if not all(map(math.isfinite, (start, rollout, wait))) or rollout < 0 or not rollout.is_integer():
             raise Refusal(place, "The steps of a rollout, or those before learning starts, are no whole number here.")
         if not total + rollout + length <= limits.STEPS:
@@ -123,6 +123,6 @@ def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
             learns.append(Learn(place, int(start), total, horizon, int(rollout) or None, wait, own))
             length += learns[-1].steps
     if not learns:
-        raise Refusal(calls.marks[0][0].place, f"{models.TOTAL} is not above 0 here, so nothing is trained.")
+        raise Refusal(calls.events[0][0].place, f"{models.TOTAL} is not above 0 here, so nothing is trained.")
     env = text_of(birth.values[-1]) if birth.values else None
     return Trained(model, birth, ModelRun(algorithm, tuple(learns), max(int(figures[0][1][-1]), 1), env))

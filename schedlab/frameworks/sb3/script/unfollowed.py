@@ -9,11 +9,11 @@ from schedlab.frameworks.sb3.script import models
 from schedlab.frameworks.sb3.script.library import HANDED, UNTOLD, Group, is_harmless
 from schedlab.frameworks.sb3.script.runs import Trained
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
-from schedlab.pyreader.basis import Span
-from schedlab.pyreader.machine import Refusal
-from schedlab.pyreader.memory import TOUCHED
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter.memory import TOUCHED
+from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import facts, last_name, parse_pasted
-from schedlab.pyreader.trace import Mark
+from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Function, Instance, Unknown, Value, alternatives, name_of, text_of, within
 
 _SETTING = re.compile(
@@ -34,18 +34,18 @@ def mark_all(reading: Reading, trained: Trained) -> None:
         reading.remark(UNFOLLOWED, trained.birth.place, message)
     _on_subclass(reading, trained)
     calls = reading.of_kind(models.CALLED, subjects=[trained.model])
-    for mark, _ in calls:
-        _on_callbacks(reading, mark)
-    for mark, _ in reading.of_kind(UNTOLD)[:1]:
-        reading.remark(UNFOLLOWED, mark.place, "schedlab cannot tell which model learns here, so that is not drawn.")
+    for event, _ in calls:
+        _on_callbacks(reading, event)
+    for event, _ in reading.of_kind(UNTOLD)[:1]:
+        reading.remark(UNFOLLOWED, event.place, "schedlab cannot tell which model learns here, so that is not drawn.")
     # What comes after the last call, and in no loop with it, is too late to matter.
     last, loops = calls[-1]
-    end = next(number for number, (mark, _) in enumerate(reading.marks) if mark is last)
-    in_time = [mark for number, (mark, chain) in enumerate(reading.marks) if number < end or set(chain) & set(loops)]
-    for mark in in_time:
-        if mark.kind == HANDED and mark.subject is trained.model:
-            message = f"{quoted(text_of(mark.values[0]))} is given the model, and its code is not here."
-            reading.remark(UNFOLLOWED, mark.place, f"{message} What it does to the schedules is not drawn.")
+    end = next(number for number, (event, _) in enumerate(reading.events) if event is last)
+    in_time = [event for number, (event, chain) in enumerate(reading.events) if number < end or set(chain) & set(loops)]
+    for event in in_time:
+        if event.kind == HANDED and event.subject is trained.model:
+            message = f"{quoted(text_of(event.values[0]))} is given the model, and its code is not here."
+            reading.remark(UNFOLLOWED, event.place, f"{message} What it does to the schedules is not drawn.")
     _on_ignored(reading, trained, in_time)
 
 
@@ -90,7 +90,7 @@ def _sets(nodes: list[ast.AST], watched: set[str]) -> str | None:
     return None
 
 
-def _on_callbacks(reading: Reading, called: Mark) -> None:
+def _on_callbacks(reading: Reading, called: Event) -> None:
     _, callback, *schedules = called.values
     read = [node for each in within(schedules) for node in _code(reading, each)]
     watched = {word for node in read for word in facts(node).words.split("\n") if word}
@@ -133,35 +133,35 @@ def _unseen_source(callback: Value) -> str | None:
     return next((path.rpartition(".")[2] for path in paths if not is_harmless(path)), None)
 
 
-def _on_ignored(reading: Reading, trained: Trained, marks: list[Mark]) -> None:
-    pending: dict[str, Mark] = {}
-    for mark in marks:
-        key = text_of(mark.values[0]) or "" if mark.kind == TOUCHED else ""
-        if isinstance(mark.subject, Group) and key == "lr":
-            pending["lr"] = mark
-        elif mark.subject is not trained.model:
+def _on_ignored(reading: Reading, trained: Trained, events: list[Event]) -> None:
+    pending: dict[str, Event] = {}
+    for event in events:
+        key = text_of(event.values[0]) or "" if event.kind == TOUCHED else ""
+        if isinstance(event.subject, Group) and key == "lr":
+            pending["lr"] = event
+        elif event.subject is not trained.model:
             continue
-        elif mark.kind == models.SET_UP or key == "lr_schedule":
+        elif event.kind == models.SET_UP or key == "lr_schedule":
             pending = {name: each for name, each in pending.items() if name not in ("lr", "learning_rate")}
         elif key == "exploration_schedule":
             pending = {name: each for name, each in pending.items() if not name.startswith("exploration")}
         elif key == "learning_rate" or key.startswith("exploration_"):
-            pending[key] = mark
-    for key, mark in pending.items():
+            pending[key] = event
+    for key, event in pending.items():
         slot = "exploration_schedule" if key.startswith("exploration") else "lr_schedule"
         message = f"Setting {key} here changes nothing: learn() takes the value from the model's {slot}."
-        if key == "learning_rate" and (edit := _set_up_after(reading, mark)):
-            reading.cause(rules.IGNORED, mark.place, f"{message} {_SET_UP}.", _SET_UP, edit)
+        if key == "learning_rate" and (edit := _set_up_after(reading, event)):
+            reading.cause(rules.IGNORED, event.place, f"{message} {_SET_UP}.", _SET_UP, edit)
         else:
-            reading.remark(rules.IGNORED, mark.place, f"{message} Set that to a function.")
+            reading.remark(rules.IGNORED, event.place, f"{message} Set that to a function.")
 
 
-def _set_up_after(reading: Reading, mark: Mark) -> tuple[Span, str] | None:
-    file = mark.place.file
+def _set_up_after(reading: Reading, event: Event) -> tuple[Span, str] | None:
+    file = event.place.file
     text = reading.machine.files.read(file) or ""
     for node in ast.walk(parse_pasted(text, file)):
         match node:
-            case ast.Assign([ast.Attribute(owner, "learning_rate")]) if node.lineno == mark.place.line:
+            case ast.Assign([ast.Attribute(owner, "learning_rate")]) if node.lineno == event.place.line:
                 lines, last = text.encode().splitlines(), node.end_lineno or node.lineno
                 margin, end = lines[node.lineno - 1][: node.col_offset].decode(), len(lines[last - 1])
                 newline = "\r\n" if "\r\n" in text else "\n"

@@ -14,7 +14,7 @@ from schedlab.frameworks.sb3.zoo import check, entries, values
 from schedlab.frameworks.sb3.zoo.entries import ALGO, TOTAL, Entry
 from schedlab.frameworks.scripts.reading import UNFOLLOWED
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
-from schedlab.pyreader.machine import Refusal
+from schedlab.pyreader.errors import Refusal
 from schedlab.schedules import Run
 from schedlab.schedules.roles import EPSILON
 

@@ -9,7 +9,7 @@ from schedlab.frameworks.lint import is_number
 from schedlab.frameworks.sb3.algorithms import EXPLORATION
 from schedlab.frameworks.sb3.run import PROGRESS, Learn, ModelRun
 from schedlab.frameworks.sb3.zoo.entries import TOTAL, Entry
-from schedlab.pyreader.basis import Place
+from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import apply, choose
 from schedlab.pyreader.values import ONE, Known, Value
 from schedlab.schedules.roles import EPSILON

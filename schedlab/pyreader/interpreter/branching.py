@@ -1,0 +1,169 @@
+"""Tests and branches. A test that cannot be decided has both its branches read, each under its condition."""
+
+import ast
+import re
+import sys
+from collections.abc import Callable
+
+import numpy as np
+
+from schedlab.pyreader.formulas import NoFormula, over
+from schedlab.pyreader.interpreter.containers import as_test
+from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.provenance import Literal, Setting, has_placeholder
+from schedlab.pyreader.syntax import facts, last_name
+from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation
+from schedlab.pyreader.values import FALSE, NONE, TRUE, Box, Frame, Known, Op, Unknown, Value, leaves, provenance_of
+
+GOES_ON = "goes on"
+"""The event of a `raise` that the script reaches as it stands, and that is passed over."""
+_NOT_FOUND = re.compile(r"Exception|FileNotFound|OSError|IOError|IndexError")
+_EXITS = re.compile(r"^(sys\.|os\._)?(exit|quit)$|\.error$")
+
+
+def decided(machine: Machine, value: Value) -> Value:
+    """A test, with what the open tests and the loop's range tell of it."""
+    if isinstance(value, Known):
+        return value
+    for known, outcome in machine.context.path:
+        if known == value:
+            return Known(outcome)
+    for each in machine.passes:
+        if each.rounds is not None and leaves(value) == {each.index}:
+            try:
+                outcomes = over(value, np.arange(float(each.rounds))) != 0
+            except NoFormula:
+                break
+            machine.spend(each.rounds // 200)
+            if outcomes.all() or not outcomes.any():
+                return Known(bool(outcomes[0]), value.provenance if isinstance(value, Op) else frozenset())
+    return narrowed(value, machine.context.path)
+
+
+def either_way(
+    machine: Machine, is_true: Value, yes: Callable[[], Value | None], no: Callable[[], Value | None]
+) -> Value:
+    if isinstance(is_true, Known):
+        return based((yes() if is_true.value else no()) or NONE, is_true.provenance)
+    results, outer = [], machine.context
+    for outcome, branch in ((True, yes), (False, no)):
+        machine.assume(conditions(is_true, outcome))
+        results.append(branch() or NONE)
+        machine.context = outer
+    return choose(is_true, *results)
+
+
+def test(machine: Machine, node: ast.expr, frame: Frame) -> Value:
+    match node:
+        case ast.UnaryOp(ast.Not(), operand):
+            return negation(test(machine, operand, frame))
+        case ast.BoolOp(op, [first, *others]):
+            rest = others[0] if len(others) == 1 else ast.BoolOp(op, others)
+            if isinstance(op, ast.And):
+                return either_way(
+                    machine, test(machine, first, frame), lambda: test(machine, rest, frame), lambda: FALSE
+                )
+            return either_way(machine, test(machine, first, frame), lambda: TRUE, lambda: test(machine, rest, frame))
+    value = as_test(machine, machine.evaluate(node, frame))
+    open_parts = [leaf for leaf in leaves(value) if isinstance(leaf, Unknown)]
+    if open_parts and machine.inputs.values and machine.inputs.has(text := ast.unparse(node)):
+        return as_test(machine, machine.setting(text, NONE))
+    for part in open_parts:
+        if part.test is None and frame.file:
+            part.test = (node, machine.place, value is part or value == Op("if", (part, TRUE, FALSE)))
+    return decided(machine, value)
+
+
+def _ends_the_run(block: list[ast.stmt]) -> bool:
+    match block[-1:]:
+        case [ast.Raise()] | [ast.Assert(ast.Constant(False | 0))]:
+            return True
+        case [ast.Expr(ast.Call() as call)]:
+            return bool(_EXITS.search(ast.unparse(call.func))) and "log" not in ast.unparse(call.func).lower()
+    return False
+
+
+def _resumes(machine: Machine, block: list[ast.stmt]) -> bool:
+    calls = "\n".join(facts(statement).calls for statement in block)
+    return bool(machine.library.resumes.search(calls)) and not re.search(
+        r"\.(step|backward)$|^train", calls, re.MULTILINE
+    )
+
+
+def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
+    is_true, blocks = test(machine, node.test, frame), {True: node.body, False: node.orelse}
+    is_open = has_placeholder(provenance_of(is_true)) and isinstance(is_true, Known)
+    if frame.file and (is_open or any(isinstance(leaf, Unknown) for leaf in leaves(is_true))):
+        is_true = _presumed(machine, node, is_true)
+    if not isinstance(is_true, Known):
+        for outcome, block in blocks.items():
+            with machine.under(is_true, outcome):
+                machine.execute(block, frame)
+                if block and isinstance(block[-1], ast.Raise) and frame.file:
+                    _stop_for_raise(machine)
+        return
+    taken, skipped = blocks[bool(is_true.value)], blocks[not is_true.value]
+    settings = frozenset(part for part in is_true.provenance if not isinstance(part, Literal))
+    if frame.file and skipped and _resumes(machine, skipped):
+        machine.library.skipped(machine, skipped, frame)
+    machine.execute(taken, frame)
+    if settings and frame.file:
+        rest_on_test(machine, node, frame, Known(is_true.value, settings))
+        if _ends_the_run(taken) and any(isinstance(part, Setting) and part.kind == "given" for part in settings):
+            machine.note(GOES_ON, NONE)
+
+
+def _presumed(machine: Machine, node: ast.If, is_true: Value) -> Value:
+    """A run that starts afresh and goes through: it neither fails nor loads a checkpoint."""
+    ends = [_ends_the_run(block) for block in (node.body, node.orelse)]
+    if ends[0] != ends[1] and not any(isinstance(leaf, Unknown) and leaf.counters for leaf in leaves(is_true)):
+        return Known(ends[1])
+    resumes = [_resumes(machine, block) for block in (node.body, node.orelse)]
+    if resumes[0] != resumes[1] and not machine.passes:
+        return as_test(machine, machine.setting(ast.unparse(node.test), Known(resumes[1])))
+    return is_true
+
+
+def fresh_start(machine: Machine, node: ast.Try) -> tuple[list[ast.stmt], ast.ExceptHandler] | None:
+    """For a `try` around the loading of a checkpoint: what a fresh run does of it, and the handler that it meets."""
+    first = next((number for number, line in enumerate(node.body) if _resumes(machine, [line])), None)
+    if first is None or machine.passes or not _resumes(machine, node.body):
+        return None
+    for handler in node.handlers:
+        if _NOT_FOUND.search(ast.unparse(handler.type) if handler.type else "Exception"):
+            return None if _ends_the_run(handler.body) else (node.body[:first], handler)
+    return None
+
+
+def optional_import(machine: Machine, node: ast.Try) -> tuple[Known, ast.ExceptHandler] | None:
+    """For a `try` that starts with an import: whether the package is installed, and the handler if it is not."""
+    match node.body[0]:
+        case ast.Import([ast.alias(name), *_]) | ast.ImportFrom(str() as name, _, 0):
+            package = name.partition(".")[0]
+        case _:
+            return None
+    for handler in node.handlers if package not in sys.stdlib_module_names else ():
+        if re.search("Import|ModuleNot|Exception", ast.unparse(handler.type) if handler.type else "Exception"):
+            installed = machine.setting(f"{package}_is_installed", TRUE)
+            return (installed, handler) if isinstance(installed, Known) else None
+    return None
+
+
+def _stop_for_raise(machine: Machine) -> None:
+    loops = machine.context.loops
+    caught_at = len(machine.handlers[-1][1].loops) if machine.handlers else None
+    if loops and (caught_at is None or caught_at < len(loops)):
+        machine.stop(None if caught_at is None else loops[caught_at])
+
+
+def rest_on_test(machine: Machine, node: ast.stmt, frame: Frame, outcome: Known) -> None:
+    """What either branch assigns would be another value, had the test come out otherwise."""
+    told = facts(node)
+    if machine.library.concerns.search(told.calls) or any(last_name(target) == "lr" for target in told.targets):
+        machine.consult(outcome)
+    for target in told.targets[:30]:
+        owner: Value | None = frame if isinstance(target, ast.Name) else None
+        if isinstance(target, ast.Attribute | ast.Subscript) and isinstance(target.value, ast.Name):
+            owner = frame.slots.get(target.value.id, frame.module.slots.get(target.value.id))
+        if isinstance(owner, Box) and isinstance(value := owner.slots.get(last_name(target)), Known | Op):
+            machine.set(owner, last_name(target), based(value, outcome.provenance))

@@ -1,0 +1,339 @@
+"""Calls: of the script's own functions and classes, and of code that cannot be seen."""
+
+import ast
+import re
+import sys
+from dataclasses import replace
+from functools import partial
+
+from schedlab.core import limits
+from schedlab.core.errors import quoted, suggestion
+from schedlab.pyreader.errors import Refusal, TooMuch
+from schedlab.pyreader.interpreter import methods, objects, sequences
+from schedlab.pyreader.interpreter.iteration import Receiver
+from schedlab.pyreader.interpreter.machine import Call, Machine, Native, with_args
+from schedlab.pyreader.interpreter.objects import Super, base_names, inherited, special
+from schedlab.pyreader.provenance import Caveat
+from schedlab.pyreader.syntax import facts, last_name
+from schedlab.pyreader.terms import choose, unknown_from
+from schedlab.pyreader.values import (
+    ABSENT,
+    FALSE,
+    NONE,
+    ZERO,
+    Class,
+    Dict,
+    Frame,
+    Function,
+    Generator,
+    Instance,
+    Known,
+    Method,
+    Op,
+    Partial,
+    Slot,
+    Unknown,
+    Value,
+    View,
+    name_of,
+    text_of,
+    watched_in,
+    within,
+)
+
+_DEEPEST = 40
+_MOST_RECURSIONS = 4
+_INCIDENTAL_WORK = 600
+"""For the constructor of something that does not concern the library, such as a network."""
+_PLAIN_BASES = frozenset(
+    ["object", "ABC", "Generic", "Protocol", "NamedTuple", "Enum", "IntEnum", "StrEnum", "dict", "Namespace"]
+)
+_NAMESPACES = frozenset(["Namespace", "SimpleNamespace"])
+_RECORD_BASES = frozenset(["NamedTuple", "BaseModel", "BaseSettings"])
+_LAUNCHES = re.compile(r"(spawn|launch(er)?|start_processes|Process|Thread)$")
+_PROGRESS_BAR = re.compile(r"(tqdm\w*|progress_?bar|alive_it)$", re.IGNORECASE)
+_CHANGES_SETTINGS = re.compile(r"updat|merg|overrid|load|set_|setup|init_|adjust|scale|pars|modif|appl|resolv|process")
+
+
+def dispatch(call: Call) -> Value:
+    machine, function = call.machine, call.function
+    match function:
+        case Function():
+            return _call_function(call, function)
+        case Native():
+            return function.run(call)
+        case Partial(inner, args, keywords):
+            return dispatch(replace(with_args(call, inner, *args), keywords=keywords | call.keywords))
+        case Unknown() if function.stands_for is None:
+            return _call_unseen(call, function)
+        case Class():
+            return _instantiate(call, function)
+        case Op() if not function.numeric:
+            return machine.each(function, lambda each: dispatch(replace(call, function=each)))
+        case Method(Function() as getter, "setter"):
+            if isinstance(setter := call.get(0), Function):
+                getter.setter = setter
+            return getter
+        case Method(Super(_, instance), name):
+            return _call_base(call, instance, name)
+        case Method(Class() as cls, name):
+            return machine.library.unseen_call(call) or machine.unknown(f"{cls.name}.{name}()")
+        case Method(owner, name):
+            return machine.own_method(call) or methods.call_method(call, owner, name)
+    if method := special(machine, function, "__call__"):
+        return dispatch(replace(call, function=method))
+    if isinstance(function, Instance) and (forward := special(machine, function, "forward")):
+        if watched_in([function, *call.passed]) and function.cls and _concerns(machine, function.cls):
+            return dispatch(replace(call, function=forward))
+        return machine.unknown(f"{function.name}()")
+    return machine.library.unseen_call(call) or machine.unknown(name_of(function) + "()")
+
+
+def _call_base(call: Call, instance: Value, name: str) -> Value:
+    """A method of a base class from outside the project."""
+    machine = call.machine
+    if isinstance(instance, Instance) and (objects.is_mapping(instance) or name == "__setattr__"):
+        return methods.call_method(call, View(instance), name)
+    if (
+        name == "__init__"
+        and isinstance(instance, Instance)
+        and instance.cls
+        and base_names(instance.cls) & _NAMESPACES
+    ):
+        return methods.call_method(call, View(instance), name)
+    if name == "__init__" and isinstance(instance, Instance) and instance.cls and not instance.cls.outside_bases:
+        return NONE
+    bases = instance.cls.outside_bases if isinstance(instance, Instance) and instance.cls else []
+    base = next((base for base in bases if isinstance(base, Unknown)), machine.unknown("super()"))
+    if name == "__init__":
+        return _call_unseen(replace(call, function=base), base)
+    return dispatch(with_args(call, objects.attribute(machine, base, name), instance))
+
+
+def _call_unseen(call: Call, function: Unknown) -> Value:
+    machine = call.machine
+    if function.lost_in is not None and any(isinstance(each, Function | Partial) for each in function.holds):
+        machine.use_lost(function)
+    if (found := machine.library.unseen_call(call)) is not None:
+        return found
+    shown = ",".join(repr(arg.value) if isinstance(arg, Known) else name_of(arg) or "…" for arg in call.args[:2])
+    name = f"{function.name}({shown[:40]})"
+    if not machine.passes and machine.inputs.has(name):
+        return machine.setting(name, NONE)
+    if _PROGRESS_BAR.search(function.name) and call.args and text_of(call.args[0]) is None and not function.causes:
+        return machine.dispatch(replace(call, function=machine.from_outside("tqdm.tqdm")))
+    if _LAUNCHES.search(function.name) and (result := _launch(call)) is not None:
+        return result
+    _doubt_settings(call, function)
+    if function.causes:
+        return unknown_from([function])
+    result = machine.unknown(name)
+    result.askable &= not any(isinstance(arg, Op) for arg in call.args)
+    result.made_by = function.path
+    return result
+
+
+def _launch(call: Call) -> Value | None:
+    """`launch(main, args=(…))` and its like. A parameter in front of those arguments is the rank."""
+    machine, function = call.machine, call.keywords.get("target") or call.get(0, "fn")
+    args = sequences.listed(machine, call.keywords.get("args") or call.get(1))
+    if not isinstance(function, Function) or args is None:
+        return None
+    is_ranked = len(args) < len(function.node.args.args) - len(function.defaults)
+    machine.call(function, *([ZERO] if is_ranked else []), *args)
+    return machine.unknown()
+
+
+def _doubt_settings(call: Call, function: Unknown) -> None:
+    """A function that is called for its effect, and is given the settings, may change them."""
+    machine, package, name = call.machine, function.path.partition(".")[0], function.name.rpartition(".")[2]
+    is_known = package in sys.stdlib_module_names or package in machine.library.packages
+    if is_known or not call.is_statement or not _CHANGES_SETTINGS.search(name):
+        return
+    boxes = [box for box in call.passed if isinstance(box, Dict | Instance) and function.path]
+    for box in within([*boxes, *([function.owner] if function.owner else [])], 2):
+        if isinstance(box, Dict | Instance | Unknown) and not box.watched and machine.is_settled(box):
+            message = f"{quoted(name)} is given the settings and may change them, but its code is not here."
+            provenance = frozenset([Caveat(machine.place, message)])
+            for key, value in list(box.slots.items()):
+                machine.set(box, key, machine.resting_on(value, provenance))
+
+
+def _bind(call: Call, function: Function, frame: Frame) -> None:
+    machine, spec = call.machine, function.node.args
+    positional = [arg.arg for arg in (*spec.posonlyargs, *spec.args)]
+    names = [*positional, *(arg.arg for arg in spec.kwonlyargs)]
+    given = dict(zip(positional, call.args, strict=False))
+    given |= {name: value for name, value in call.keywords.items() if name in names}
+    extra = {name: value for name, value in call.keywords.items() if name not in names}
+    title = function.owner.name if function.owner and function.name == "__init__" else function.name
+    if not frame.file and extra and not spec.kwarg:
+        wrong = next(iter(extra))
+        what = f"Python raises TypeError: {title} has no argument {quoted(wrong)}. {suggestion(wrong, names)}"
+        raise Refusal(machine.place, what)
+    for name in names:
+        value = given.get(name, ABSENT)
+        if value is ABSENT and call.further is not None:
+            value = objects.part_of(machine, call.further, name, f"[{name!r}]")
+        value = objects.or_else(value, function.defaults.get(name, ABSENT))
+        if value is ABSENT and not frame.file:
+            raise Refusal(machine.place, f"Python raises TypeError: the argument '{name}' is missing from {title}.")
+        frame.slots[name] = machine.missing(name) if value is ABSENT else objects.present(value)
+    if spec.vararg:
+        frame.slots[spec.vararg.arg] = machine.items(call.args[len(positional) :], "tuple")
+    if spec.kwarg:
+        frame.slots[spec.kwarg.arg] = rest = machine.mapping(extra)
+        if call.further is not None:
+            rest.slots[Slot.REST] = call.further
+    if function.owner and positional:
+        frame.method_of = (function.owner, frame.slots[positional[0]])
+
+
+def _call_function(call: Call, function: Function) -> Value:
+    machine, node = call.machine, function.node
+    if not function.frame.file and machine.calling.count(node) > limits.STAGE_DEPTH:
+        raise Refusal(machine.place, f"These objects are nested deeper than the limit of {limits.STAGE_DEPTH}.")
+    if len(machine.calling) > _DEEPEST or (function.frame.file and machine.calling.count(node) >= _MOST_RECURSIONS):
+        deep = machine.unknown(function.name, f"{quoted(function.name)} calls itself too often to follow.")
+        deep.askable = False
+        return machine.library.unseen_call(replace(call, function=deep)) or unknown_from([deep])
+    machine.called.add(node)
+    machine.spend(7)
+    if not isinstance(node, ast.Lambda) and facts(node).yields:
+        return Generator(lambda receive: _run(call, function, receive), tuple(call.passed))
+    return _run(call, function, None)
+
+
+def _run(call: Call, function: Function, receive: Receiver | None) -> Value:
+    machine, node = call.machine, function.node
+    frame = Frame(machine.context, function.frame)
+    frame.slots[Slot.LEFT] = FALSE
+    _bind(call, function, frame)
+    place, in_model, depth = machine.place, machine.in_model, len(machine.calling)
+
+    def hand_over(value: Value) -> None:
+        assert receive is not None
+        own = machine.place, machine.in_model, machine.calling, machine.handlers
+        machine.place, machine.in_model, machine.calling, machine.handlers = place, in_model, own[2][:depth], []
+        try:
+            receive(value)
+        finally:
+            machine.place, machine.in_model, machine.calling, machine.handlers = own
+
+    frame.receiver = receive and hand_over
+    machine.calling.append(node)
+    machine.in_model, entry, entering = not frame.file, machine.entry, machine.entering
+    if machine.in_model and not in_model:
+        machine.entering = call
+    if entry is None and frame.file and function.owner and any(not cls.frame.file for cls in function.owner.order):
+        machine.entry = place
+    try:
+        if isinstance(node, ast.Lambda):
+            return machine.evaluate(node.body, frame)
+        machine.execute(node.body, frame)
+        result = machine.get(frame, Slot.RESULT)
+        if result is ABSENT:
+            return NONE
+        return result if _always_leaves(node.body) else choose(machine.get(frame, Slot.LEFT), result, NONE)
+    finally:
+        machine.place, machine.in_model, machine.entry, machine.entering = place, in_model, entry, entering
+        del machine.calling[depth:]
+
+
+def _always_leaves(block: list[ast.stmt]) -> bool:
+    match block[-1:]:
+        case [ast.If(_, yes, no)]:
+            return _always_leaves(yes) and _always_leaves(no)
+        case [ast.With(_, inner)]:
+            return _always_leaves(inner)
+        case [ast.Return() | ast.Raise()]:
+            return True
+    return False
+
+
+def _concerns(machine: Machine, cls: Class) -> bool:
+    return any(not own.frame.file or machine.library.concerns.search(facts(own.node).words) for own in cls.order)
+
+
+def fields_of(cls: Class) -> dict[str, ast.AnnAssign]:
+    """A record's parameters, those of its bases first."""
+    annotated = (line for own in reversed(cls.order) for line in own.node.body if isinstance(line, ast.AnnAssign))
+    return {line.target.id: line for line in annotated if isinstance(line.target, ast.Name)}
+
+
+def _instantiate(call: Call, cls: Class) -> Value:
+    machine, bases = call.machine, base_names(cls)
+    if bases & {"Enum", "IntEnum", "StrEnum"}:
+        return call.get(0)
+    made = machine.instances[cls] = Instance(machine.context, cls)
+    if bases - _PLAIN_BASES - _RECORD_BASES and not objects.is_mapping(made):
+        made.slots[Slot.REST] = rest = machine.unknown("self")
+        rest.nameless, rest.heir = False, made
+    constructor = inherited(machine, cls.order, "__init__")
+    if constructor is ABSENT:
+        if cls.is_record or bases & _RECORD_BASES:
+            cls.is_record = True
+            _fill_record(call, cls, made)
+        elif cls.outside_bases:
+            _call_base(call, made, "__init__")
+    elif Slot.REST in made.slots and not _concerns(machine, cls) and not watched_in(call.passed):
+        _construct_briefly(with_args(call, constructor, made), made)
+    else:
+        dispatch(with_args(call, constructor, made))
+    return made
+
+
+def _construct_briefly(call: Call, made: Instance) -> None:
+    """If that takes long, the object keeps the constants that it has got so far, unless its class sets them again."""
+    machine = call.machine
+    start, ceiling, handlers = machine.checkpoint(), machine.ceiling, machine.handlers
+    machine.ceiling, machine.handlers = min(ceiling, machine.work + _INCIDENTAL_WORK), []
+    try:
+        dispatch(call)
+    except TooMuch:
+        if machine.work > ceiling:
+            raise
+        constants = {key: value for key, value in made.slots.items() if isinstance(value, Known)}
+        machine.roll_back(start)
+        classes = made.cls.order if made.cls else []
+        assigned = [last_name(target) for cls in classes for target in facts(cls.node).targets]
+        made.slots |= {key: value for key, value in constants.items() if assigned.count(str(key)) == 1}
+    finally:
+        machine.ceiling, machine.handlers = ceiling, handlers
+
+
+def _fill_record(call: Call, cls: Class, made: Instance) -> None:
+    machine, names = call.machine, list(fields_of(cls))
+    given = dict(zip(names, call.args, strict=False)) | call.keywords
+    for name in names:
+        default = inherited(machine, cls.order, name)
+        if call.further is not None:
+            default = objects.part_of(machine, call.further, name, f"[{name!r}]")
+        elif isinstance(default, Factory):
+            default = machine.call(default.make)
+        value = objects.or_else(given.get(name, ABSENT), default)
+        machine.put(made, name, machine.missing(f"{cls.name}.{name}") if value is ABSENT else value)
+    if finish := special(machine, made, "__post_init__"):
+        machine.call(finish)
+
+
+class Factory(Value):
+    """A dataclass field's `default_factory`."""
+
+    def __init__(self, make: Value) -> None:
+        self.make = make
+
+
+def unpack_keywords(call: Call, source: Value) -> None:
+    """`f(**source)`."""
+    machine, box = call.machine, sequences.mapping_of(source)
+    if isinstance(source, Op) and not source.numeric:
+        box = Dict(machine.context)
+        machine.each(source, partial(methods.update, machine, box))
+    rest = source if box is None else machine.get(box, Slot.REST)
+    if rest is not ABSENT:
+        call.further = rest if isinstance(rest, Unknown) else unknown_from([rest, machine.unknown()])
+    if box is not None:
+        call.keywords |= {str(key): machine.get(box, key) for key in sequences.keys_of(box)}
+        if isinstance(box, Dict):
+            call.places |= box.places

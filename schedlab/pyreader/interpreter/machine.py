@@ -1,0 +1,304 @@
+"""The state of one reading, and what a library is to it. The modules that read syntax are functions of this."""
+
+import ast
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from schedlab.core import limits
+from schedlab.core.errors import InputError
+from schedlab.pyreader.errors import TooMuch
+from schedlab.pyreader.inputs import Data, Inputs, fitted, shown
+from schedlab.pyreader.interpreter.memory import Memory
+from schedlab.pyreader.project import Files
+from schedlab.pyreader.provenance import Caveat, Kind, Literal, Place, Provenance, Setting
+from schedlab.pyreader.terms import based, choose, conditions
+from schedlab.pyreader.values import (
+    ABSENT,
+    NONE,
+    Box,
+    Class,
+    Context,
+    Dict,
+    Frame,
+    Function,
+    Instance,
+    Items,
+    Key,
+    Known,
+    Op,
+    Slot,
+    Unknown,
+    Value,
+    name_of,
+    provenance_of,
+)
+
+CONSULTED = "consulted"
+"""The event of a test that was decided, and that concerns the library. Its value has the test's provenance."""
+_LONG_PATH = 40
+
+
+class Thrown(Exception):
+    """An exception of the script's, on its way to a handler that is sure to catch it."""
+
+    def __init__(self, handler: ast.ExceptHandler) -> None:
+        self.handler = handler
+
+
+@dataclass
+class Call:
+    machine: "Machine"
+    function: Value
+    args: list[Value]
+    keywords: dict[str, Value] = field(default_factory=dict)
+    node: ast.Call | None = None
+    frame: Frame | None = None
+    further: Unknown | None = None
+    """Arguments that are unpacked from something unknown."""
+    places: dict[Key, Place] = field(default_factory=dict)
+    """Where each keyword's value is written."""
+    is_statement: bool = False
+    """Its result is thrown away, so it is called for its effect."""
+
+    def get(self, place: int, name: str = "", default: Value = NONE) -> Value:
+        return self.args[place] if place < len(self.args) else self.keywords.get(name, default)
+
+    @property
+    def passed(self) -> list[Value]:
+        return [*self.args, *self.keywords.values()]
+
+
+@dataclass(frozen=True)
+class Native(Value):
+    """A function or class from outside the project, whose meaning is written in schedlab."""
+
+    name: str
+    run: Callable[[Call], Value]
+
+
+@dataclass(frozen=True)
+class Model:
+    """Plain Python that behaves as a package does, as far as a rate is concerned. It is read like the user's code."""
+
+    modules: str
+    """A pattern for the modules whose names it has."""
+    text: str
+
+
+class Library:
+    """What calls into other packages mean. This one knows none."""
+
+    natives: Mapping[str, Callable[[Call], Value]] = {}
+    """By dotted name. A model imports those under `reader`."""
+    models: Sequence[Model] = ()
+    usual_names: Mapping[str, str] = {}
+    """What a snippet means by a name that it does not import."""
+    packages: frozenset[str] = frozenset()
+    """Those whose functions are known to change nothing that they are given."""
+    modelled: frozenset[str] = frozenset()
+    """Packages that are read from their models, even in a project that holds their source."""
+    concerns = re.compile("$^")
+    """Names in code that may bear on what the library looks for."""
+    configures = re.compile(b"$^")
+    """What a config file holds, if it is the one that the library looks for."""
+    resumes = re.compile("$^")
+    """Calls that load a checkpoint. A fresh run does not reach them."""
+
+    def unseen_call(self, call: Call) -> Value | None:
+        """A call into code that cannot be seen. None gives an unknown result."""
+        return None
+
+    def attribute(self, machine: "Machine", owner: Value, name: str) -> Value | None:
+        """An attribute of an unknown, or of a kind of value that is the library's own."""
+        return None
+
+    def assigned(self, machine: "Machine", name: str, before: Value, value: Value) -> None:
+        """The user's code assigns to a name or an attribute inside a loop."""
+
+    def entered(self, machine: "Machine", function: Function, args: list[Value], keywords: dict[str, Value]) -> None:
+        """Call a function that nothing in the script calls."""
+        machine.call(function, *args, **keywords)
+
+    def complete(self, machine: "Machine") -> None:
+        """The code has ended without reaching what is looked for, but may have set it up."""
+
+    def skipped(self, machine: "Machine", block: list[ast.stmt], frame: Frame) -> None:
+        """A branch that loads a checkpoint is not taken."""
+
+
+class Machine(Memory):
+    def __init__(self, library: Library, files: Files, inputs: Inputs) -> None:
+        super().__init__()
+        self.library, self.files, self.inputs = library, files, inputs
+        self.work, self.ceiling = 0, limits.SCRIPT_STEPS
+        self.jumps = 0
+        """Goes up whenever a block may have been left."""
+        self.modules: dict[str, Frame] = {}
+        self.outside: dict[str, Value] = {}
+        self.unreadable: list[InputError] = []
+        """What is wrong with each module of the project that is not valid Python."""
+        self.search_path: list[str] = []
+        self.handlers: list[tuple[ast.Try, Context]] = []
+        self.calling: list[ast.AST] = []
+        self.entering: Call | None = None
+        """The call that has led into the model which is being read."""
+        self.defined: dict[ast.AST, Function] = {}
+        self.called: set[ast.AST] = set()
+        self.instances: dict[Class, Instance] = {}
+        """The last one made of each class."""
+        self.claims: dict[str, ast.AST] = {}
+        """For each name, the assignment that a given value replaces."""
+        self.counters: set[str] = set()
+        self.globals: set[str] = set()
+        """The names that the script counts with, and those that its top level assigns."""
+        self.state = Box(Context())
+        """What natives keep between calls."""
+
+    def evaluate(self, node: ast.expr, frame: Frame) -> Value:
+        raise NotImplementedError
+
+    def execute(self, block: Sequence[ast.stmt], frame: Frame) -> None:
+        raise NotImplementedError
+
+    def dispatch(self, call: Call) -> Value:
+        raise NotImplementedError
+
+    def from_outside(self, path: str) -> Value:
+        """What a dotted name from another package stands for."""
+        raise NotImplementedError
+
+    def free_name(self, name: str) -> Value:
+        """A built-in, or a name that a snippet takes for granted."""
+        raise NotImplementedError
+
+    def own_method(self, call: Call) -> Value | None:
+        """A method of an object that a native has made."""
+        raise NotImplementedError
+
+    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        return self.dispatch(Call(self, function, list(args), keywords))
+
+    def spend(self, amount: int = 1) -> None:
+        self.work += amount
+        if self.work > self.ceiling:
+            raise TooMuch
+
+    def put(self, box: Box, key: Key, value: Value) -> None:
+        """A write under many open tests, or over an entry that many have written, makes a large choice."""
+        if isinstance(box, Dict) and isinstance(old := box.slots.get(key), Op) and not old.numeric:
+            self.spend(old.size // 32)
+        if len(self.context.path) > _LONG_PATH:
+            self.spend(2 * (len(self.context.path) - _LONG_PATH))
+        super().put(box, key, value)
+
+    def each(self, value: Value, act: Callable[[Value], Value | None]) -> Value:
+        """Act on each object that a value may be, under the tests that make it so."""
+        if not isinstance(value, Op) or value.numeric:
+            return act(value) or NONE
+        test, *arms = value.args
+        results, outer = [], self.context
+        self.spend(3)
+        for outcome, arm in zip((True, False), arms, strict=True):
+            if arm is not ABSENT:
+                self.assume(conditions(test, outcome))
+                results.append(self.each(arm, act))
+                self.context = outer
+        return choose(test, results[0], results[-1])
+
+    def unknown(self, name: str = "", why: str = "", holds: Sequence[Value] = ()) -> Unknown:
+        made = Unknown(self.context, name[-120:], self.place)
+        made.why, made.holds = why, tuple(holds)
+        made.nameless, made.askable = True, not self.passes
+        return made
+
+    def missing(self, name: str) -> Value:
+        """A value that the script expects from outside, unless the user has given it."""
+        if self.inputs.has(name):
+            return self.setting(name, NONE)
+        made = Unknown(Context(), name[-120:], self.place)
+        made.askable = True
+        self.inputs.offered.add(name)
+        return made
+
+    def fail(self, exception: str, why: str) -> Value:
+        """Python raises here. Unless a handler is sure to catch that, the reading goes on without a value."""
+        for node, context in reversed(self.handlers):
+            for handler in node.handlers if context == self.context else ():
+                caught = ast.unparse(handler.type) if handler.type else exception
+                if exception in caught or re.search(r"\b(Base)?Exception\b", caught):
+                    raise Thrown(handler)
+        return self.unknown(why=why)
+
+    def items(self, values: list[Value], kind: str = "list") -> Items:
+        self.spend(len(values) // 8)
+        return Items(self.context, kind, values)
+
+    def mapping(self, entries: Mapping[str, Value]) -> Dict:
+        made = Dict(self.context)
+        for key, value in entries.items():
+            made.slots[key], made.places[key] = value, self.place
+        return made
+
+    def from_data(self, data: Data) -> Value:
+        self.spend()
+        if isinstance(data, int | float | str | None):
+            return Known(data)
+        if isinstance(data, Mapping):
+            return self.mapping({key: self.from_data(item) for key, item in data.items()})
+        return self.items([self.from_data(item) for item in data])
+
+    def resting_on(self, value: Value, provenance: Provenance, depth: int = 0) -> Value:
+        if isinstance(value, Items | Dict) and depth < 3:
+            self.spend(len(value.slots) // 4)
+            for key, item in list(value.slots.items()):
+                self.set(value, key, self.resting_on(item, provenance, depth + 1))
+        return based(value, provenance)
+
+    def setting(self, name: str, default: Value, kind: Kind = "default", like: Setting | None = None) -> Value:
+        """The value given for `name`, or else `default`. Either rests on a `Setting`, whose details `like` has."""
+        self.inputs.offered.add(name)
+        if self.inputs.has(name):
+            own = default.value if isinstance(default, Known) else None
+            default, kind = self.from_data(fitted(name, self.inputs.take(name), own)), "given"
+        try:
+            text = shown(to_data(default))
+        except NotData:
+            return default
+        made = (like or Setting(name, text, self.place, kind))._replace(name=name, value=text, kind=kind)
+        if isinstance(default, Known):
+            # The setting takes the place of its own literals, and of an earlier self without its flag.
+            others = [part for part in default.provenance if not _is_replaced(part, made)]
+            return Known(default.value, frozenset([made, *others]))
+        return self.resting_on(default, frozenset([made]))
+
+    def consult(self, test: Value) -> None:
+        if any(not isinstance(part, Literal) for part in provenance_of(test)):
+            self.note(CONSULTED, NONE, test)
+
+
+def _is_replaced(part: Literal | Setting | Caveat, by: Setting) -> bool:
+    return isinstance(part, Literal) or (isinstance(part, Setting) and part.name == by.name)
+
+
+class NotData(Exception):
+    pass
+
+
+def to_data(value: Value, depth: int = 0) -> Data:
+    """A value that is wholly known, as JSON would hold it."""
+    if isinstance(value, Known):
+        return value.value
+    if isinstance(value, Items | Dict) and depth < 3 and Slot.REST not in value.slots and len(value.slots) <= 200:
+        entries = {str(key): to_data(item, depth + 1) for key, item in value.slots.items()}
+        return list(entries.values()) if isinstance(value, Items) else entries
+    raise NotData
+
+
+def title_of(value: Value) -> str:
+    """The name of an object, or the dotted name of something from another package."""
+    return value.name if isinstance(value, Native) else name_of(value)
+
+
+def with_args(call: Call, function: Value, *first: Value) -> Call:
+    return replace(call, function=function, args=[*first, *call.args])

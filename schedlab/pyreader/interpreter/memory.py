@@ -1,0 +1,230 @@
+"""Reads and writes of slots, under open tests and inside loops, with a journal that can take them back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from schedlab.pyreader.provenance import Place
+from schedlab.pyreader.terms import NOWHERE, conditions, narrowed, unknown_from, written
+from schedlab.pyreader.trace import Event, Statement, Stop, Write
+from schedlab.pyreader.values import (
+    ABSENT,
+    Box,
+    Carried,
+    Context,
+    Dict,
+    Frame,
+    Index,
+    Items,
+    Key,
+    Known,
+    Op,
+    Path,
+    Read,
+    Unknown,
+    Value,
+    alternatives,
+)
+
+Address = tuple[Box, Key]
+TOUCHED = "touched"
+"""The event of a write by the user's code to a watched box. Its values are the key and what was written."""
+REPLACED = "replaced"
+"""The event of a write to a slot that is held as it is. Its value is the round of the outermost loop."""
+
+
+class Fill(NamedTuple):
+    """An item that a loop adds to a list, or with a key puts into an array."""
+
+    box: Items
+    key: Value | None
+    value: Value
+    path: Path
+
+
+@dataclass
+class Pass:
+    """One reading of a loop's body, which stands for all its rounds."""
+
+    index: Index
+    path: Path
+    is_draft: bool
+    """It only finds out which slots the loop writes."""
+    rounds: int | None = None
+    """Set where tests of the index are to be tried for each round, and decided if all agree."""
+    written: dict[Address, list[tuple[Value, Path]]] = field(default_factory=dict)
+    fills: list[Fill] = field(default_factory=list)
+    lost: list[Unknown] = field(default_factory=list)
+    """Watched objects and functions that were used, though a round may have replaced them."""
+    lost_within: list[Unknown] = field(default_factory=list)
+    """The same, with those of the loops inside it."""
+
+
+class Checkpoint(NamedTuple):
+    journal: int
+    body: list[Statement]
+    statements: int
+    context: Context
+    passes: list[Pass]
+    cells: dict[Address, tuple[Carried, ...]]
+
+
+def is_term(value: Value) -> bool:
+    """Whether a cell can hold it."""
+    return all(isinstance(each, Known | Op | Index | Read | Unknown) for each in alternatives(value))
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.context = Context()
+        self.place = Place("", 1)
+        """The line of the user's code that is being read."""
+        self.in_model = False
+        self.trace: list[Statement] = []
+        self.imported: list[Statement] = []
+        """The trace of the modules that were imported."""
+        self.body = self.trace
+        self.passes: list[Pass] = []
+        self.cells: dict[Address, tuple[Carried, ...]] = {}
+        """One for a scalar, or one for each item of a short list."""
+        self.held: frozenset[Key] = frozenset()
+        """The names of slots that keep their objects while a loop is read up to the round that replaces one."""
+        self.journal: list[tuple[Box, Key, Value]] = []
+        self.entry: Place | None = None
+        self.run_events = 0
+        self.asides = 0
+        """How many events have shown a loop to be the run itself, and how many others tell of a value."""
+
+    @property
+    def local_path(self) -> Path:
+        return self.context.path[len(self.passes[-1].path) :] if self.passes else self.context.path
+
+    def assume(self, path: Path) -> None:
+        self.context = Context(self.context.path + path, self.context.loops)
+
+    @contextmanager
+    def under(self, test: Value, outcome: bool = True) -> Iterator[None]:
+        outer = self.context
+        self.assume(conditions(test, outcome))
+        try:
+            yield
+        finally:
+            self.context = outer
+
+    def get(self, box: Box, key: Key) -> Value:
+        value = box.slots.get(key, ABSENT)
+        return narrowed(value, self.context.path) if isinstance(value, Op) else value
+
+    def set(self, box: Box, key: Key, value: Value) -> None:
+        """Whatever the tests and loops around."""
+        self.journal.append((box, key, box.slots.get(key, ABSENT)))
+        if value is ABSENT:
+            box.slots.pop(key, None)
+        else:
+            box.slots[key] = value
+
+    def path_since(self, box: Box) -> Path:
+        """The open tests that the box's own making does not stand under."""
+        path, shared = self.context.path, 0
+        for own, other in zip(path, box.birth.path, strict=False):
+            if own is not other and own != other:
+                break
+            shared += 1
+        return path[shared:]
+
+    def passes_since(self, box: Box) -> list[Pass]:
+        return [each for each in self.passes if each.index not in box.birth.loops]
+
+    def use_lost(self, lost: Unknown) -> None:
+        for each in self.passes:
+            each.lost_within.append(lost)
+            if each.index is lost.lost_in:
+                each.lost.append(lost)
+
+    def is_settled(self, box: Box) -> bool:
+        """Whether a change to the box happens exactly once."""
+        return not self.path_since(box) and not self.passes_since(box)
+
+    def put(self, box: Box, key: Key, value: Value) -> None:
+        if box.birth is NOWHERE:
+            return
+        if key in self.held and self.passes_since(box):
+            if value is not self.get(box, key):
+                self.note(REPLACED, box, self.passes[0].index)
+            return
+        if box.watched and not self.in_model:
+            self.note(TOUCHED, box, Known(key if isinstance(key, str) else ""), value)
+        if isinstance(box, Dict):
+            box.places[key] = self.place
+        for cell in box.copied_to:
+            self._write(cell, unknown_from([], "A list is both replaced and changed in a loop."), ABSENT)
+        if box.birth is self.context:
+            self.set(box, key, value)
+            return
+        before = self.get(box, key)
+        if value is before and not isinstance(value, Known):
+            return
+        for each in self.passes_since(box):
+            each.written.setdefault((box, key), []).append((value, self.context.path[len(each.path) :]))
+        if (box, key) in self.cells:
+            self.record(self.cells[box, key], value, before)
+        self.set(box, key, written(box.slots.get(key, ABSENT), self.path_since(box), value, not isinstance(box, Frame)))
+
+    def record(self, cells: tuple[Carried, ...], value: Value, before: Value) -> None:
+        if isinstance(value, Items) and value.size == len(cells):
+            value.copied_to += cells
+            for number, cell in enumerate(cells):
+                old = before.slots.get(number, ABSENT) if isinstance(before, Items) else ABSENT
+                self._write(cell, self.get(value, number), old)
+        else:
+            for cell in cells:
+                self._write(cell, value, before)
+
+    def _write(self, cell: Carried, value: Value, before: Value) -> None:
+        self.body.append(Write(cell, value, before, self.local_path, self.place))
+
+    def read(self, cell: Carried) -> Read:
+        self.body.append(read := Read(cell))
+        return read
+
+    def stop(self, loop: Index | None) -> None:
+        self.body.append(Stop(loop, self.local_path, self.place))
+
+    def note(self, kind: str, subject: Value, *values: Value) -> None:
+        self.body.append(Event(kind, subject, values, self.local_path, self.place, self.entry))
+        self.asides += kind == TOUCHED
+
+    def event(self, kind: str, subject: Value, *values: Value) -> None:
+        """An event that makes the loops around it a run, which is summarised and never unrolled."""
+        self.note(kind, subject, *values)
+        self.run_events += 1
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(len(self.journal), self.body, len(self.body), self.context, self.passes, self.cells)
+
+    def resume(self, point: Checkpoint) -> None:
+        """Go on where the checkpoint was taken, and keep what was written since."""
+        self.body, self.context, self.passes, self.cells = point.body, point.context, point.passes, point.cells
+
+    def roll_back(self, point: Checkpoint) -> None:
+        while len(self.journal) > point.journal:
+            box, key, old = self.journal.pop()
+            if old is ABSENT:
+                box.slots.pop(key, None)
+            else:
+                box.slots[key] = old
+        del point.body[point.statements :]
+        self.resume(point)
+
+    @contextmanager
+    def at_top_level(self) -> Iterator[None]:
+        """For a module's code, which runs once however its import is reached, and is never taken back."""
+        point, journal, place, in_model = self.checkpoint(), self.journal, self.place, self.in_model
+        self.body, self.context, self.passes, self.cells, self.journal = [], Context(), [], {}, []
+        try:
+            yield
+            self.imported += self.body
+        finally:
+            self.resume(point)
+            self.journal, self.place, self.in_model = journal, place, in_model

@@ -1,0 +1,241 @@
+"""Attributes: of the script's own objects and classes, of modules, and of what is not known."""
+
+from dataclasses import dataclass
+
+from schedlab.pyreader.interpreter import modules
+from schedlab.pyreader.interpreter.machine import Machine, Native
+from schedlab.pyreader.terms import NOWHERE, choose, unknown_from
+from schedlab.pyreader.values import (
+    ABSENT,
+    Box,
+    Class,
+    Dict,
+    Function,
+    Instance,
+    Items,
+    Key,
+    Known,
+    Method,
+    Op,
+    Partial,
+    Slot,
+    Unknown,
+    Value,
+    View,
+    alternatives,
+    is_numeric,
+    watched_in,
+)
+
+MAPPING_METHODS = frozenset(
+    ["get", "items", "keys", "values", "update", "setdefault", "pop", "copy", "clear", "to_dict"]
+)
+_LARGEST_KEPT = 30
+"""An entry that has been forgotten under many tests is forgotten outright, so that its choice stops growing."""
+
+
+@dataclass(frozen=True)
+class Super(Value):
+    cls: Class
+    instance: Value
+
+
+def base_names(cls: Class) -> set[str]:
+    """Those of its bases that are not the script's own, without their modules."""
+    bases = (base for base in cls.outside_bases if isinstance(base, Unknown | Native))
+    return {(base.path or base.name if isinstance(base, Unknown) else base.name).rpartition(".")[2] for base in bases}
+
+
+def is_mapping(value: Value) -> bool:
+    if isinstance(value, Instance) and value.cls:
+        return any("dict" in name.lower() or name in ("CfgNode", "Munch") for name in base_names(value.cls))
+    return isinstance(value, Dict)
+
+
+def inherited(machine: Machine, classes: list[Class], name: str) -> Value:
+    return next((machine.get(cls, name) for cls in classes if name in cls.slots), ABSENT)
+
+
+def special(machine: Machine, owner: Value, name: str) -> Value | None:
+    """A method such as `__len__`, if the owner's class has it."""
+    if isinstance(owner, Instance) and owner.cls and (found := inherited(machine, owner.cls.order, name)) is not ABSENT:
+        return Partial(found, (owner,))
+    return None
+
+
+def _bound(machine: Machine, found: Value, owner: Value, cls: Class) -> Value:
+    if not isinstance(found, Function) or found.binding == "staticmethod":
+        return found
+    if found.binding == "classmethod":
+        return Partial(found, (cls,))
+    if owner is cls:
+        return found
+    return machine.call(found, owner) if found.binding == "property" else Partial(found, (owner,))
+
+
+def part_of(machine: Machine, owner: Unknown, key: Key, suffix: str) -> Value:
+    """An attribute or an item of an unknown. Asked for twice, it is the same."""
+    if (stored := machine.get(owner, key)) is not ABSENT and ABSENT not in alternatives(stored):
+        return stored
+    if owner.causes:
+        return owner
+    if key not in owner.parts:
+        name = owner.name + suffix
+        if owner.askable and machine.inputs.has(name):
+            owner.parts[key] = machine.setting(name, owner)
+        else:
+            part = owner.parts[key] = Unknown(owner.birth, name[-120:], machine.place)
+            part.askable, part.why, part.holds, part.lost_in = owner.askable, owner.why, owner.holds, owner.lost_in
+            part.nameless, part.heir, part.owner = owner.nameless, owner.heir, owner
+    return or_else(stored, owner.parts[key])
+
+
+def or_else(value: Value, default: Value) -> Value:
+    """With `default` where the value is absent."""
+    if isinstance(value, Op) and not value.numeric:
+        test, yes, no = value.args
+        return choose(test, or_else(yes, default), or_else(no, default))
+    return default if value is ABSENT else value
+
+
+def present(value: Value) -> Value:
+    """Code that reads a slot relies on its being there."""
+    if isinstance(value, Op) and not value.numeric:
+        test, yes, no = value.args[0], present(value.args[1]), present(value.args[2])
+        return no if yes is ABSENT else yes if no is ABSENT else choose(test, yes, no)
+    return value
+
+
+def _of_unknown(machine: Machine, owner: Unknown, name: str) -> Value:
+    if owner.stands_for is None and name.startswith("add_argument") and not owner.causes:
+        owner.stands_for = machine.call(machine.from_outside("reader.unseen_parser"))
+    if owner.stands_for is not None:
+        return lookup(machine, owner.stands_for, name)
+    if owner.lost_in is not None and watched_in([owner]):
+        machine.use_lost(owner)
+    if owner.path and name not in owner.slots:
+        return machine.from_outside(f"{owner.path}.{name}")
+    return machine.library.attribute(machine, owner, name) or part_of(machine, owner, name, f".{name}")
+
+
+def _of_instance(machine: Machine, owner: Instance, name: str) -> Value:
+    own, cls = machine.get(owner, name), owner.cls
+    if own is not ABSENT and ABSENT not in alternatives(own):
+        return own
+    if name == "__class__" and cls:
+        return cls
+    if cls and (found := inherited(machine, cls.order, name)) is not ABSENT:
+        return or_else(own, _bound(machine, found, owner, cls))
+    if is_mapping(owner) and name in MAPPING_METHODS:
+        return Method(owner, name)
+    if own is ABSENT and len(machine.calling) < 30 and (fallback := special(machine, owner, "__getattr__")):
+        return machine.call(fallback, Known(name))
+    rest = machine.get(owner, Slot.REST)
+    return or_else(own, part_of(machine, rest, name, f".{name}")) if isinstance(rest, Unknown) else own
+
+
+def lookup(machine: Machine, owner: Value, name: str) -> Value:
+    """`ABSENT` where the owner has no such attribute."""
+    match owner:
+        case Unknown():
+            return _of_unknown(machine, owner, name)
+        case Instance() | Class() | Dict() if name == "__dict__":
+            return View(owner)
+        case Instance():
+            return _of_instance(machine, owner, name)
+        case modules.Module():
+            return View(modules.load(machine, owner)) if name == "__dict__" else modules.member(machine, owner, name)
+        case Class() | Function() if name == "__name__":
+            return Known(owner.name)
+        case Class():
+            found = inherited(machine, owner.order, name)
+            if found is ABSENT and owner.outside_bases:
+                return Method(owner, name)
+            return _bound(machine, found, owner, owner)
+        case Super(cls, instance):
+            own = (instance.cls if isinstance(instance, Instance) else None) or cls
+            found = inherited(machine, own.order[own.order.index(cls) + 1 :] if cls in own.order else [], name)
+            return Method(owner, name) if found is ABSENT else _bound(machine, found, instance, own)
+        case Native(path):
+            return machine.from_outside(f"{path}.{name}")
+        case Function() if name == "setter":
+            return Method(owner, name)
+        case Op() if not owner.numeric:
+            return machine.each(owner, lambda each: lookup(machine, each, name))
+        case Dict() if name not in MAPPING_METHODS:
+            found = machine.library.attribute(machine, owner, name) or machine.get(owner, name)
+            rest = machine.get(owner, Slot.REST)
+            return or_else(found, part_of(machine, rest, name, f".{name}")) if isinstance(rest, Unknown) else found
+        case Known(value=None) | Function() | Partial():
+            return ABSENT
+        case Items() if name in ("shape", "size") and owner.kind == "array":
+            length = machine.call(machine.from_outside("len"), owner)
+            return machine.items([length], "tuple") if name == "shape" else length
+    if (found_by_library := machine.library.attribute(machine, owner, name)) is not None:
+        return found_by_library
+    if isinstance(owner, Known) and isinstance(owner.value, str) and name in _PATH_PARTS:
+        return machine.call(Method(owner, name))
+    return (
+        owner if name in ("value", "data") and (is_numeric(owner) or isinstance(owner, Known)) else Method(owner, name)
+    )
+
+
+_PATH_PARTS = ("parent", "parents", "name", "stem", "suffix")
+"""A path is held as its text."""
+
+
+def attribute(machine: Machine, owner: Value, name: str) -> Value:
+    found = present(lookup(machine, owner, name))
+    if found is not ABSENT:
+        return found
+    if isinstance(owner, Known):
+        return unknown_from([machine.unknown(why=f"None has no attribute '{name}'.")])
+    machine.fail("AttributeError", "")
+    return machine.missing(f"{owner.name or 'self'}.{name}") if isinstance(owner, Box) else machine.unknown(name)
+
+
+def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> Value:
+    match owner:
+        case Op() if not owner.numeric:
+            machine.each(owner, lambda each: set_attribute(machine, each, name, value))
+        case Unknown() if owner.stands_for is not None:
+            set_attribute(machine, owner.stands_for, name, value)
+        case modules.Module():
+            machine.put(modules.load(machine, owner), name, value)
+        case Instance() if name == "__dict__":
+            if value is not owner:
+                machine.call(Method(View(owner), "update"), value)
+        case Instance() if owner.cls and isinstance(found := inherited(machine, owner.cls.order, name), Function):
+            if found.setter:
+                machine.call(found.setter, owner, value)
+            else:
+                machine.put(owner, name, value)
+        case Box():
+            hand_to(machine, owner, value)
+            machine.put(owner, name, value)
+    return value
+
+
+def hand_to(machine: Machine, owner: Value, value: Value) -> None:
+    """A write into an unknown that may be a watched object, or of one into an unknown that keeps nothing."""
+    if isinstance(owner, Unknown) and watched_in([*owner.holds, *([value] if owner.birth is NOWHERE else [])]):
+        machine.call(part_of(machine, owner, "__setattr__", ""), value)
+
+
+def forget(machine: Machine, box: Box, cause: Value) -> None:
+    """Any entry of the box may have been given another value."""
+    why = cause.why if isinstance(cause, Unknown) else ""
+    rest = machine.unknown(
+        box.name, why or "A setting may be replaced by one that is only known while the script runs.", [cause]
+    )
+    rest.askable, rest.nameless = bool(box.name), False
+    machine.spend(len(box.slots))
+    for key, value in list(box.slots.items()):
+        is_forgotten = isinstance(value, Unknown) and value.owner is cause
+        is_data = isinstance(value, Known | Op | Items | Dict) or is_numeric(value) or is_forgotten
+        if is_data and key is not Slot.LEFT and not watched_in([value]):
+            suffix = f"[{key!r}]" if isinstance(box, Dict | Items) else f".{key}"
+            machine.put(box, key, lost := part_of(machine, rest, key, suffix))
+            if isinstance(value, Op) and value.size > _LARGEST_KEPT:
+                machine.set(box, key, lost)
+    machine.put(box, Slot.REST, rest)

@@ -1,0 +1,339 @@
+"""What each statement does."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from schedlab.pyreader.interpreter import branching, containers, expressions, loops, modules, objects, sequences
+from schedlab.pyreader.interpreter.expressions import evaluate
+from schedlab.pyreader.interpreter.iteration import collected, iterate
+from schedlab.pyreader.interpreter.machine import Machine, Native, Thrown
+from schedlab.pyreader.interpreter.targets import assign, with_settings
+from schedlab.pyreader.provenance import Place
+from schedlab.pyreader.syntax import facts, last_name
+from schedlab.pyreader.terms import both, conditions, either, negation
+from schedlab.pyreader.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Box,
+    Class,
+    Frame,
+    Function,
+    Generator,
+    Items,
+    Known,
+    Slot,
+    Unknown,
+    Value,
+)
+
+_BINDINGS = {"cached_property": "property", **{name: name for name in ("property", "staticmethod", "classmethod")}}
+_WHILE_WORK = 3000
+
+
+def execute(machine: Machine, block: Sequence[ast.stmt], frame: Frame) -> None:
+    outer, machine.in_model = machine.context, not frame.file
+    for node in block:
+        if frame.file:
+            machine.place = Place(frame.file, node.lineno)
+        machine.spend()
+        jumps = machine.jumps
+        if reader := _READERS.get(type(node)):
+            reader(machine, node, frame)
+        if machine.jumps != jumps and not _goes_on(machine, frame):
+            break
+    machine.context = outer
+
+
+def _goes_on(machine: Machine, frame: Frame) -> bool:
+    """Whether code after a `return`, `break` or `continue` may be reached. If so, that becomes its condition."""
+    for box in frame.exits:
+        # From inside a summarised loop, the trace's own Stop does the leaving.
+        if len(box.birth.loops) == len(machine.context.loops):
+            left = branching.decided(machine, objects.or_else(machine.get(box, Slot.LEFT), FALSE))
+            if not isinstance(left, Known):
+                machine.assume(conditions(left, False))
+            elif left.value:
+                return False
+    return True
+
+
+def _leave(machine: Machine, box: Box) -> None:
+    machine.put(box, Slot.LEFT, TRUE)
+    machine.jumps += 1
+    if inner := machine.context.loops[len(box.birth.loops) :]:
+        machine.stop(inner[0])
+
+
+def _exit(machine: Machine) -> Box:
+    box = Box(machine.context)
+    box.slots[Slot.LEFT] = FALSE
+    return box
+
+
+def _round(machine: Machine, whole: Box, frame: Frame, read: Callable[[], None]) -> None:
+    outer, exits = machine.context, frame.exits
+    frame.exits = [*exits, whole]
+    try:
+        if _goes_on(machine, frame):
+            frame.exits = [*exits, whole, _exit(machine)]
+            read()
+    finally:
+        machine.context, frame.exits = outer, exits
+
+
+def _after_loop(machine: Machine, node: ast.For | ast.While, whole: Box, frame: Frame) -> None:
+    def finish() -> Value:
+        if _goes_on(machine, frame):
+            execute(machine, node.orelse, frame)
+        return NONE
+
+    if node.orelse:
+        outer = machine.context
+        branching.either_way(machine, machine.get(whole, Slot.LEFT), lambda: NONE, finish)
+        machine.context = outer
+
+
+def _for(machine: Machine, node: ast.For, frame: Frame) -> None:
+    source, whole = evaluate(machine, node.iter, frame), _exit(machine)
+
+    def receive(value: Value) -> None:
+        def read() -> None:
+            assign(machine, node.target, value, frame)
+            execute(machine, node.body, frame)
+
+        _round(machine, whole, frame, read)
+
+    if frame.file:
+        machine.place = Place(frame.file, node.lineno)
+    iterate(machine, source, receive, f"{facts(node.target).words}\n{facts(node.iter).words}")
+    _after_loop(machine, node, whole, frame)
+
+
+def _while(machine: Machine, node: ast.While, frame: Frame) -> None:
+    whole, start = _exit(machine), machine.checkpoint()
+    if branching.test(machine, node.test, frame) == FALSE:
+        _after_loop(machine, node, whole, frame)
+        return
+    machine.roll_back(start)
+
+    def body(index: Value) -> None:
+        if (goes_on := branching.test(machine, node.test, frame)) != TRUE:
+            machine.assume(() if goes_on == FALSE else conditions(negation(goes_on), True))
+            machine.stop(machine.context.loops[-1])
+            machine.context = machine.context._replace(path=machine.passes[-1].path)
+        _round(machine, whole, frame, lambda: execute(machine, node.body, frame))
+
+    def unroll() -> bool:
+        end = machine.work + _WHILE_WORK
+        while machine.work < end:
+            left = [objects.or_else(machine.get(box, Slot.LEFT), FALSE) for box in (whole, frame)]
+            goes_on = FALSE if TRUE in left else branching.test(machine, node.test, frame)
+            if goes_on != TRUE or left != [FALSE, FALSE]:
+                return goes_on == FALSE
+            _round(machine, whole, frame, lambda: execute(machine, node.body, frame))
+        return False
+
+    def in_pieces(index: Value) -> None:
+        check = ast.If(node.test, [], [ast.copy_location(ast.Break(), node)])
+        _round(machine, whole, frame, lambda: execute(machine, [ast.copy_location(check, node), *node.body], frame))
+
+    loops.repeat(machine, None, facts(node.test).words, body, unroll, None if node.orelse else in_pieces)
+    _after_loop(machine, node, whole, frame)
+
+
+def _jump(machine: Machine, node: ast.Break | ast.Continue, frame: Frame) -> None:
+    if len(frame.exits) >= 3:
+        _leave(machine, frame.exits[-2 if isinstance(node, ast.Break) else -1])
+
+
+def _return(machine: Machine, node: ast.Return, frame: Frame) -> None:
+    machine.put(frame, Slot.RESULT, evaluate(machine, node.value, frame) if node.value else NONE)
+    if frame is not frame.module:
+        _leave(machine, frame)
+
+
+def _assign(machine: Machine, node: ast.Assign | ast.AnnAssign, frame: Frame) -> None:
+    if node.value is not None:
+        value = evaluate(machine, node.value, frame)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            assign(machine, target, with_settings(machine, target, node.value, value, frame), frame)
+
+
+def _augment(machine: Machine, node: ast.AugAssign, frame: Frame) -> None:
+    old, value = evaluate(machine, node.target, frame), evaluate(machine, node.value, frame)
+    if isinstance(old, Items) and old.kind == "list" and isinstance(node.op, ast.Add):
+        sequences.extend(machine, old, value if isinstance(value, Unknown) else collected(machine, value))
+    else:
+        assign(machine, node.target, expressions.binary(machine, node.op, old, value), frame)
+
+
+def _expression(machine: Machine, node: ast.Expr, frame: Frame) -> None:
+    if isinstance(node.value, ast.Call):
+        expressions.call(machine, node.value, frame, is_statement=True)
+    else:
+        evaluate(machine, node.value, frame)
+
+
+def _decorated(machine: Machine, value: Value, decorators: list[ast.expr], frame: Frame) -> Value:
+    for node in reversed(decorators):
+        if isinstance(value, Function) and last_name(node) in _BINDINGS:
+            value.binding = _BINDINGS[last_name(node)]
+            continue
+        decorator = evaluate(machine, node, frame)
+        result = machine.call(decorator, value)
+        # A decorator that cannot be seen is taken to keep the function, as those for speed and logging do.
+        value = value if isinstance(result, Unknown) else result
+    return value
+
+
+def _function(machine: Machine, node: ast.FunctionDef, frame: Frame) -> None:
+    function = expressions.define(machine, node, frame)
+    function.owner = frame.method_of[0] if frame.is_class and frame.method_of else None
+    if frame.file:
+        machine.defined[node] = function
+    machine.put(
+        frame.shared.get(node.name, frame), node.name, _decorated(machine, function, node.decorator_list, frame)
+    )
+
+
+def _class(machine: Machine, node: ast.ClassDef, frame: Frame) -> None:
+    bases = [evaluate(machine, base, frame) for base in node.bases]
+    cls = Class(machine.context, node, frame, [b for b in bases if not (isinstance(b, Native) and b.name == "object")])
+    body = Frame(machine.context, frame)
+    body.is_class, body.name, body.method_of, body.slots = True, node.name, (cls, cls), cls.slots
+    execute(machine, node.body, body)
+    machine.put(frame, node.name, _decorated(machine, cls, node.decorator_list, frame))
+
+
+def _with(machine: Machine, node: ast.With, frame: Frame, first: int = 0) -> None:
+    if first == len(node.items):
+        execute(machine, node.body, frame)
+        return
+    item = node.items[first]
+    manager, entered = evaluate(machine, item.context_expr, frame), []
+
+    def inside(value: Value) -> None:
+        entered.append(value)
+        if item.optional_vars:
+            assign(machine, item.optional_vars, value, frame)
+        _with(machine, node, frame, first + 1)
+
+    if isinstance(manager, Generator):
+        manager.run(inside)
+    if not entered:
+        enter, leave = (objects.special(machine, manager, name) for name in ("__enter__", "__exit__"))
+        inside(machine.call(enter) if enter else manager)
+        if leave:
+            machine.call(leave, NONE, NONE, NONE)
+
+
+def _try(machine: Machine, node: ast.Try, frame: Frame) -> None:
+    """A run has no errors, but for those that are sure to happen and for an iterator's running out."""
+    body, handler = branching.fresh_start(machine, node) or (node.body, None)
+    optional = branching.optional_import(machine, node) if frame.file else None
+    if optional and not optional[0].value:
+        body, handler = [], optional[1]
+    start, outer, calling = machine.checkpoint(), machine.handlers, machine.calling[:]
+    machine.handlers, exits = [*outer, (node, machine.context)], frame.exits
+    try:
+        execute(machine, body, frame)
+    except Thrown as thrown:
+        if thrown.handler not in node.handlers:
+            raise
+        machine.resume(start)
+        handler, machine.calling, frame.exits = thrown.handler, calling, exits
+    finally:
+        machine.handlers = outer
+    if _goes_on(machine, frame):
+        if handler and handler.name:
+            machine.put(frame, handler.name, machine.unknown(handler.name))
+        execute(machine, handler.body if handler else node.orelse, frame)
+        if any(call.endswith(("next", "__next__")) for line in node.body for call in facts(line).calls.split("\n")):
+            for other in node.handlers if handler is None else ():
+                with machine.under(machine.unknown("next(…)", "It is not known when an iterator runs out.")):
+                    execute(machine, other.body, frame)
+    machine.context = start.context
+    if optional:
+        branching.rest_on_test(machine, node, frame, optional[0])
+    for statement in node.finalbody:
+        execute(machine, [statement], frame)
+
+
+def _raise(machine: Machine, node: ast.Raise, frame: Frame) -> None:
+    if node.exc is not None:
+        machine.fail(last_name(node.exc.func if isinstance(node.exc, ast.Call) else node.exc) or "Exception", "")
+
+
+def _share(machine: Machine, node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
+    for name in node.names:
+        home = frame.parent if isinstance(node, ast.Nonlocal) else None
+        while home is not None and name not in home.slots:
+            home = home.parent
+        frame.shared[name] = home or frame.module
+
+
+def _delete(machine: Machine, node: ast.Delete, frame: Frame) -> None:
+    for target in node.targets:
+        if isinstance(target, ast.Subscript):
+            owner, index = evaluate(machine, target.value, frame), evaluate(machine, target.slice, frame)
+            if isinstance(owner, Items) or sequences.mapping_of(owner):
+                machine.call(objects.attribute(machine, owner, "pop"), index)
+
+
+def _match(machine: Machine, node: ast.Match, frame: Frame, first: int = 0) -> Value:
+    if first < len(node.cases):
+        case = node.cases[first]
+        fits = _fits(machine, case.pattern, evaluate(machine, node.subject, frame), frame)
+        if case.guard is not None and fits != FALSE:
+            fits = both(fits, branching.test(machine, case.guard, frame))
+        machine.consult(fits)
+        branching.either_way(
+            machine,
+            fits,
+            lambda: execute(machine, case.body, frame),
+            lambda: _match(machine, node, frame, first + 1),
+        )
+    return NONE
+
+
+def _fits(machine: Machine, pattern: ast.pattern, subject: Value, frame: Frame) -> Value:
+    match pattern:
+        case ast.MatchValue(value):
+            return containers.equal(machine, subject, evaluate(machine, value, frame))
+        case ast.MatchSingleton(constant):
+            return containers.same(machine, subject, Known(constant))
+        case ast.MatchOr([one, *others]):
+            rest = _fits(machine, ast.MatchOr(others), subject, frame) if others else FALSE
+            return either(_fits(machine, one, subject, frame), rest)
+        case ast.MatchAs(None, name):
+            if name:
+                machine.put(frame, name, subject)
+            return TRUE
+    return machine.unknown(why="schedlab does not follow this pattern.")
+
+
+_READERS: dict[type[ast.stmt], Callable[[Machine, Any, Frame], object]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _assign,
+    ast.AugAssign: _augment,
+    ast.If: branching.branch,
+    ast.For: _for,
+    ast.While: _while,
+    ast.Break: _jump,
+    ast.Continue: _jump,
+    ast.Return: _return,
+    ast.FunctionDef: _function,
+    ast.ClassDef: _class,
+    ast.With: _with,
+    ast.Try: _try,
+    ast.Raise: _raise,
+    ast.Global: _share,
+    ast.Nonlocal: _share,
+    ast.Delete: _delete,
+    ast.Match: _match,
+    ast.Import: modules.import_modules,
+    ast.ImportFrom: modules.import_names,
+}

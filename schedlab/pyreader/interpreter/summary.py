@@ -1,0 +1,238 @@
+"""A loop is read once, for all its rounds: the slots that it writes become cells, and its body joins the trace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from schedlab.pyreader.errors import Refusal
+from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.interpreter.containers import replace_items
+from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.interpreter.memory import Address, Checkpoint, Fill, Pass, is_term
+from schedlab.pyreader.interpreter.objects import or_else
+from schedlab.pyreader.terms import apply, both, choose, substitute, unknown_from, written
+from schedlab.pyreader.trace import Loop
+from schedlab.pyreader.values import (
+    ABSENT,
+    ZERO,
+    Box,
+    Carried,
+    Context,
+    Dict,
+    Frame,
+    Index,
+    Items,
+    Known,
+    Series,
+    Slot,
+    Unknown,
+    Value,
+    alternatives,
+    is_numeric,
+    leaves,
+    watched_in,
+    whole_of,
+)
+
+Body = Callable[[Value], None]
+_UNSET = Known("<unset>")
+_MOST_PASSES = 8
+
+
+class Form(IntEnum):
+    """How a slot is carried from round to round. A later form can hold an earlier one."""
+
+    NUMBER = 1
+    SCALAR = 2
+    LIST = 3
+    LOST = 4
+
+
+@dataclass(frozen=True)
+class Shape:
+    form: Form
+    holds: tuple[Value, ...] = ()
+
+
+def _carried(old: Value, new: list[Value]) -> Shape:
+    every = [each for value in (old, *new) for each in alternatives(value) if each is not ABSENT]
+    if all(map(is_numeric, every)):
+        return Shape(Form.NUMBER)
+    opaque = all(isinstance(each, Unknown) for each in every) or watched_in(every)
+    if all(map(is_term, every)) and not opaque:
+        return Shape(Form.SCALAR)
+    if isinstance(old, Items) and 0 < old.size <= 100 and all(is_row(value, old.size) for value in (*new, old)):
+        return Shape(Form.LIST)
+    return Shape(Form.LOST, tuple(dict.fromkeys(every))[:20])
+
+
+def _kept(value: Value, loop: Index, depth: int = 2) -> Value:
+    """A mapping that one round has made, as it stays once that round is taken back."""
+    if isinstance(value, Unknown) and loop in value.birth.loops and depth:
+        value.holds = tuple(_kept(each, loop, depth - 1) for each in value.holds)
+    if not isinstance(value, Dict) or loop not in value.birth.loops:
+        return value
+    made = Dict(Context())
+    made.slots = {key: item if isinstance(item, Known) else unknown_from([item]) for key, item in value.slots.items()}
+    return made
+
+
+def is_row(value: Value, size: int) -> bool:
+    return isinstance(value, Items) and len(value.slots) == size and all(map(is_numeric, value.slots.values()))
+
+
+class Summary:
+    """Reads a body again and again, until it has found every slot that one round leaves to the next."""
+
+    def __init__(self, machine: Machine, count: Value | None, title: str, body: Body, is_piece: bool = False) -> None:
+        self.machine, self.count, self.title, self.body, self.is_piece = machine, count, title, body, is_piece
+        self.place = machine.place
+        self.start: Checkpoint = machine.checkpoint()
+        self.carried: dict[Address, Shape] = {}
+        self.own: dict[Address, tuple[Carried, ...]] = {}
+
+    def read(self, is_draft: bool) -> Pass:
+        machine = self.machine
+        loop = Loop(Index(), self.count, machine.local_path, self.place, self.title)
+        this = Pass(loop.index, machine.context.path, is_draft, whole_of(self.count) if self.is_piece else None)
+        self.before = {address: address[0].slots.get(address[1], ABSENT) for address in self.carried}
+        self.own = {
+            address: self._new_cells(address, carried.form)
+            for address, carried in self.carried.items()
+            if carried.form is not Form.LOST and address not in machine.cells
+        }
+        machine.spend(10 + 2 * len(self.carried))
+        machine.body.append(loop)
+        machine.body, machine.passes, machine.cells = loop.body, [*machine.passes, this], machine.cells | self.own
+        machine.context = Context(machine.context.path, (*machine.context.loops, loop.index))
+        for address in self.carried:
+            machine.set(*address, self._current(address, machine.cells.get(address), loop.index))
+        self.body(loop.index)
+        machine.resume(self.start)
+        return this
+
+    def _new_cells(self, address: Address, form: Form) -> tuple[Carried, ...]:
+        (box, key), old = address, self.machine.get(*address)
+        may_be_unset = ABSENT in alternatives(old) and not isinstance(box, Frame)
+        size = old.size if isinstance(old, Items) else 1
+        cells = tuple(Carried(str(key), form is not Form.SCALAR and not may_be_unset) for _ in range(size))
+        self.machine.record(cells, or_else(old, _UNSET), ABSENT)
+        return cells
+
+    def _current(self, address: Address, cells: tuple[Carried, ...] | None, index: Index | None) -> Value:
+        """What the slot holds at the start of a round, or after the last."""
+        (box, key), carried, old = address, self.carried[address], self.before[address]
+        if cells is None or carried.form is Form.LOST:
+            name = key if isinstance(key, str) else box.name
+            lost = self.machine.unknown(name, f"The loop at line {self.place.line} changes what '{name}' is.")
+            lost.askable, lost.lost_in = False, index or Index()
+            lost.holds = tuple(
+                held for each in carried.holds for held in (each.holds if isinstance(each, Unknown) else [each])
+            )[:20]
+            # What is only computed from unknowns has their causes, which the user may be able to give.
+            sources = [each for each in carried.holds if isinstance(each, Unknown)]
+            is_computed = len(sources) == len(carried.holds) and any(each.causes for each in sources)
+            return unknown_from(sources) if is_computed and not lost.holds else lost
+        reads: list[Value] = [self.machine.read(cell) for cell in cells]
+        if carried.form is Form.LIST:
+            made = self.machine.items(reads, old.kind if isinstance(old, Items) else "list")
+            made.copied_to = cells
+            return made
+        if ABSENT in alternatives(old) and not isinstance(box, Frame):
+            return choose(apply("==", reads[0], _UNSET), ABSENT, reads[0])
+        return reads[0]
+
+    def learn(self, this: Pass) -> bool:
+        """Take the pass back, if it wrote anything in a way that it did not allow for."""
+        found = dict(self.carried)
+        olds = {(box, key): old for box, key, old in reversed(self.machine.journal[self.start.journal :])}
+        for address, writes in this.written.items():
+            old = olds.get(address, address[0].slots.get(address[1], ABSENT))
+            carried = _carried(old, [value for value, _ in writes])
+            earlier = found.get(address)
+            if earlier is None or carried.form > earlier.form or (watched_in([*carried.holds]) and not earlier.holds):
+                found[address] = Shape(carried.form, tuple(_kept(each, this.index) for each in carried.holds))
+        if found == self.carried and not this.is_draft:
+            return False
+        self.carried = found
+        self.machine.roll_back(self.start)
+        return True
+
+    def settle(self, this: Pass) -> Pass:
+        for _ in range(_MOST_PASSES):
+            if not self.learn(this):
+                return this
+            this = self.read(is_draft=False)
+        raise Refusal(self.place, "schedlab cannot tell what this loop leaves from one round to the next.")
+
+    def finish(self, this: Pass) -> bool:
+        """Give each slot its value after the loop. False if a list that the loop fills could not be followed."""
+        machine = self.machine
+        for address in self.carried:
+            machine.set(*address, self.before[address])
+        filled: dict[Box, Series | None] = {
+            box: self._filled(box, this) for box in dict.fromkeys(fill.box for fill in this.fills)
+        }
+        in_model, machine.in_model = machine.in_model, True  # These are no writes of the user's.
+        for address, carried in self.carried.items():
+            if filled.get(address[0]) is None:
+                value = self._current(address, self.own.get(address) or machine.cells.get(address), None)
+                if address in machine.cells and carried.form is not Form.LOST:
+                    for each in machine.passes_since(address[0]):
+                        each.written.setdefault(address, []).append((value, ()))
+                    machine.set(*address, value)
+                else:
+                    machine.put(*address, value)
+        for box, series in filled.items():
+            if series is not None and isinstance(box, Items):
+                replace_items(machine, box, series)
+        machine.in_model = in_model
+        machine.jumps += 1
+        return all(series is not None for series in filled.values())
+
+    def _filled(self, box: Items, this: Pass) -> Series | None:
+        """The list after the loop, if each round gives it one item that depends on the round alone."""
+        fills, old = [fill for fill in this.fills if fill.box is box], sequences.series_of(self.machine, box)
+        key, count = fills[0].key, self.count
+        left = any(address[1] is Slot.LEFT for address in self.carried)
+        if old is None or count is None or left or not self.machine.is_settled(box) or not _are_exclusive(fills):
+            return None
+        value: Value = ABSENT
+        for fill in fills:
+            value = written(value, fill.path, fill.value)
+        if is_batch(value) and key is None and old.count == ZERO and whole_of(count) is not None:
+            return Series(count, lambda index: self._batch(box))
+        if not is_numeric(value) or not leaves(value) <= {this.index} or any(fill.key != key for fill in fills):
+            return None
+        new = Series(count, lambda index: substitute(value, {this.index: index}))
+        if key is None:
+            return new if old.count == ZERO else sequences.joined(old, new)
+        first, second = (whole_of(substitute(key, {this.index: Known(number)})) for number in (0, 1))
+        if (
+            first is None
+            or second != first + 1
+            or substitute(key, {this.index: count}) != apply("+", count, Known(first))
+        ):
+            return None
+
+        def at(index: Value) -> Value:
+            own = apply("-", index, Known(first))
+            return choose(both(apply(">=", own, ZERO), apply("<", own, count)), new.at(own), old.at(index))
+
+        return Series(old.count, at)
+
+    def _batch(self, box: Items) -> Unknown:
+        made = self.machine.unknown(f"{box.name}[…]")
+        made.askable = False
+        return made
+
+
+def is_batch(value: Value) -> bool:
+    """A tuple of nothing but data."""
+    parts = list(value.slots.values()) if isinstance(value, Items) and value.kind == "tuple" else []
+    return bool(parts) and all(isinstance(part, Unknown) and not part.holds for part in parts)
+
+
+def _are_exclusive(fills: list[Fill]) -> bool:
+    pairs = ((one, other) for number, one in enumerate(fills) for other in fills[:number])
+    return all(any((test, not outcome) in other.path for test, outcome in one.path) for one, other in pairs)

@@ -1,0 +1,332 @@
+"""The part of a trace that some events depend on, and all that is unknown in it."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from schedlab.pyreader.provenance import NO_PROVENANCE, Kind, Place, Provenance, Setting, has_placeholder
+from schedlab.pyreader.terms import apply, conditions, holds, negation, substitute, written
+from schedlab.pyreader.trace import SPLIT, Chain, Event, Loop, Placed, Statement, Stop, Write, walk
+from schedlab.pyreader.values import (
+    FALSE,
+    ONE,
+    TRUE,
+    Carried,
+    Context,
+    Known,
+    Op,
+    Path,
+    Read,
+    Slot,
+    Unknown,
+    Value,
+    leaves,
+    provenance_of,
+)
+
+Rounds = Callable[[Loop, Chain], Value | None]
+"""The count of a loop that the script does not bound."""
+
+
+@dataclass
+class Slice:
+    body: list[Statement] = field(default_factory=list)
+    doubts: list[tuple[Unknown, Place]] = field(default_factory=list)
+    provenance: Provenance = NO_PROVENANCE
+    early_stops: list[Place] = field(default_factory=list)
+    unmeasured: list[Place] = field(default_factory=list)
+    """The loops whose data are taken to last until their own stop."""
+    stops: bool = False
+    """Whether anything but its count can end a loop."""
+    repeats: bool = False
+    """Whether one round passes the same line several times, as it does in a loop that was read round by round."""
+    chain: Chain = ()
+    """The loops around the first event."""
+    inner: Chain = ()
+    """Those inside them, whose rounds all have the same values and count as one."""
+
+
+class Slicer:
+    def __init__(self, trace: list[Statement], rounds: Rounds, once: Chain = ()) -> None:
+        self.trace, self.rounds, self.once = trace, rounds, once
+        self.chains: dict[Statement, Chain] = dict(walk(trace))
+        self.writes: dict[Carried, list[Write]] = {}
+        for statement in self.chains:
+            if isinstance(statement, Write):
+                self.writes.setdefault(statement.cell, []).append(statement)
+        self.homes: dict[Value, Chain] = {s: chain for s, chain in self.chains.items() if isinstance(s, Read)}
+        self.homes |= {s.index: (*chain, s) for s, chain in self.chains.items() if isinstance(s, Loop)}
+        self.stops = {s: holds(s.path) for s in self.chains if isinstance(s, Stop)}
+        self.presumed: dict[Value, Value] = {}
+        self.counts: dict[Loop, Value | None] = {}
+        self.tainted: set[Carried] = set()
+        self.decisive: set[Value] = set()
+        self.result = Slice()
+
+    def steady_loops(self, placed: Placed) -> int:
+        """How many of the loops around an event, from the innermost, leave its values as they are."""
+        event, chain = placed
+        homes = [self.homes.get(leaf, ()) for value in event.values for leaf in leaves(value)]
+        return next(
+            (count for count, loop in enumerate(reversed(chain)) if any(loop in home for home in homes)), len(chain)
+        )
+
+    def slice(self, events: list[Placed], lifted: int, extra: tuple[Value, ...] = (), is_reached: bool = True) -> Slice:
+        """With each event lifted out of its `lifted` innermost loops. `is_reached` takes it that the data skip none."""
+        moved = self._moved(events, lifted)
+        self.decisive = self._find_decisive(events)
+        first = max((chain for _, chain in events), key=len)
+        depth = max(len(first) - lifted, 0)
+        self.result.chain = tuple(loop for loop in first[:depth] if loop not in self.once)
+        self.result.inner = first[depth:]
+        self.result.repeats = any(
+            one.place == other.place and self.chains[a] == self.chains[b] != () and not _excludes(one.path, other.path)
+            for (a, one), (b, other) in pairwise(moved.items())
+        )
+        for _ in range(2):
+            self._presume([(event, self.chains[anchor]) for anchor, event in moved.items() if is_reached])
+            self._find_tainted()
+        self._fold_constants()
+        needed = self._needed(moved, extra)
+        self.result.stops = any(isinstance(each, Stop) for each in needed)
+        self.result.body = self._rebuilt(self.trace, needed, moved)
+        return self.result
+
+    def _moved(self, events: list[Placed], lifted: int) -> dict[Statement, Event]:
+        """Marks by the statement that they stand before. Alternatives, and one round's repeats, become one."""
+        moved: dict[Statement, Event] = {}
+        last: Statement | None = None
+        originals = {each.identity: each for each in self.chains if isinstance(each, Event)}
+        for event, chain in events:
+            anchor: Event | Loop = chain[-min(lifted, len(chain))] if lifted and chain else originals[event.identity]
+            own = replace(event, path=anchor.path)
+            if last is not None and self.chains[last] == self.chains[anchor] and moved[last].values == own.values:
+                earlier = moved[last].path
+                is_other_way = _excludes(earlier, own.path)
+                if anchor is last or is_other_way or (lifted and self.chains[anchor]):
+                    del moved[last]
+                    test = written(holds(earlier), own.path, TRUE)
+                    own.path = () if test == TRUE else conditions(test, True)
+            moved[last := anchor] = own
+        return moved
+
+    def _is_open(self, term: Value) -> bool:
+        """Whether it hangs on the data, as `loss > best` does. `step >= args.limit` only lacks a number."""
+        for leaf in leaves(term):
+            if isinstance(leaf, Unknown):
+                is_asked = leaf.counters and leaf.causes and leaf.causes[0].askable
+                if not is_asked or any(map(self._is_open, leaf.counters)):
+                    return True
+            elif isinstance(leaf, Read) and leaf.cell in self.tainted:
+                return True
+        return False
+
+    def _decide(self, test: Value, wanted: bool, is_stop: bool) -> Value:
+        """The test with its open parts settled: towards `wanted`, or so that its other parts still decide."""
+        if not self._is_open(test):
+            return test
+        if isinstance(test, Op) and test.name == "not":
+            return negation(self._decide(test.args[0], not wanted, is_stop))
+        if isinstance(test, Op) and test.name == "if":
+            first, yes, no = test.args
+            for fixed, other, side in ((no, yes, True), (yes, no, False)):
+                if isinstance(fixed, Known):
+                    mixed = (
+                        not is_stop and not isinstance(other, Known) and self._is_open(first) != self._is_open(other)
+                    )
+                    goal = (not fixed.value) if mixed else wanted
+                    decided = self._decide(first, side == (goal != bool(fixed.value)), is_stop)
+                    rest = self._decide(other, goal, is_stop)
+                    return apply("if", decided, *((rest, fixed) if side else (fixed, rest)))
+        return Known(wanted, NO_PROVENANCE if is_stop else self._record(test, wanted))
+
+    def _record(self, test: Value, wanted: bool) -> Provenance:
+        if not isinstance(test, Unknown) or test.test is None:
+            return NO_PROVENANCE
+        kind: Kind = "placeholder"
+        provenance = frozenset([Setting(ast.unparse(test.test[0]), str(wanted), test.test[1], kind)])
+        self.presumed[test] = Known(wanted, provenance)
+        return provenance
+
+    def _presume(self, events: list[Placed]) -> None:
+        """An event is reached whatever the data are, and the data end no loop early."""
+        for event, chain in events:
+            for test, outcome in [*(condition for loop in chain for condition in loop.path), *event.path]:
+                if self._is_open(own := self.settled(test)):
+                    self.presumed[test] = self._decide(own, outcome, False)
+        for stop, guard in self.stops.items():
+            if self._is_open(own := self.settled(guard)):
+                self.stops[stop] = self._decide(own, False, True)
+                chain = self.chains[stop]
+                test, outcome = stop.path[-1]
+                ends_episode = chain and chain[-1].count is None and stop.loop is chain[-1].index and len(chain) > 1
+                is_only_end = isinstance(test, Unknown) and len(stop.path) == 1
+                if not (ends_episode and is_only_end) or self._stops_of(chain[-1]):
+                    if isinstance(test, Unknown) and test not in self.decisive:
+                        self.presumed.setdefault(test, Known(not outcome))
+                elif (count := self._count(chain[-1])) is not None:
+                    last = apply("==", chain[-1].index, apply("-", count, ONE))
+                    self.presumed[test] = last if outcome else negation(last)
+
+    def settled(self, term: Value) -> Value:
+        if term in self.presumed:
+            return self.presumed[term]
+        if isinstance(term, Op) and term.name in ("if", "not") and any(isinstance(key, Op) for key in self.presumed):
+            args = [self.settled(arg) for arg in term.args]
+            term = term if args == list(term.args) else apply(term.name, *args)
+        return substitute(term, self.presumed)
+
+    def guard(self, path: Path) -> Value:
+        return holds(tuple((self.settled(test), outcome) for test, outcome in path))
+
+    def _find_decisive(self, events: list[Placed]) -> set[Value]:
+        """All that the events' values are computed from, and the tests that their cells are written under."""
+        found: set[Value] = set()
+        terms = [value for event, _ in events for value in event.values]
+        while terms:
+            for leaf in leaves(terms.pop()) - found:
+                found.add(leaf)
+                for write in self.writes.get(leaf.cell, ()) if isinstance(leaf, Read) else ():
+                    terms += [write.value, *(test for test, _ in write.path)]
+        return found
+
+    def _live(self, cell: Carried) -> list[Write]:
+        """Less the flags that are only set on the way to a stop that never comes."""
+        dropped = [(stop.path, self.chains[stop]) for stop, guard in self.stops.items() if guard == FALSE]
+
+        def is_dropped(write: Write) -> bool:
+            is_flag = write.value in (TRUE, FALSE) or cell.name == str(Slot.RESULT)
+            return is_flag and (write.path, self.chains[write]) in dropped
+
+        return [each for each in self.writes.get(cell, ()) if self.guard(each.path) != FALSE and not is_dropped(each)]
+
+    def _find_tainted(self) -> None:
+        sources = {
+            cell: {
+                leaf
+                for w in self._live(cell)
+                for term in (self.settled(w.value), self.guard(w.path))
+                for leaf in leaves(term)
+            }
+            for cell in self.writes
+        }
+        self.tainted = set()
+        while more := {
+            cell for cell, own in sources.items() if cell not in self.tainted and any(map(self._is_open, own))
+        }:
+            self.tainted |= more
+
+    def _fold_constants(self) -> None:
+        steady = {cell: live[0].value for cell in self.writes if len(live := self._live(cell)) == 1}
+        reads = (read for read in self.homes if isinstance(read, Read) and isinstance(steady.get(read.cell), Known))
+        self.presumed |= {read: steady[read.cell] for read in reads}
+
+    def _stops_of(self, loop: Loop) -> list[Stop]:
+        outer = {None, loop.index, *(each.index for each in self.chains[loop])}
+        return [s for s, guard in self.stops.items() if guard != FALSE and loop in self.chains[s] and s.loop in outer]
+
+    def _outlasts(self, loop: Loop) -> bool:
+        """Whether it is the whole run, goes through data of a length that is not known, and has a stop of its own."""
+        provenance = provenance_of(loop.count or ONE)
+        if any(isinstance(each, Event) and each.kind == SPLIT for each in self.trace):
+            return False
+        if (
+            not isinstance(loop.count, Known)
+            or not has_placeholder(provenance)
+            or set(self.chains[loop]) - set(self.once)
+        ):
+            return False
+        guards = [self.stops[stop] for stop in self._stops_of(loop) if self.chains[stop][-1] is loop]
+        is_over_data = all(part.name.startswith("len(") for part in provenance if isinstance(part, Setting))
+        return is_over_data and bool(guards) and not any(has_placeholder(provenance_of(guard)) for guard in guards)
+
+    def _count(self, loop: Loop) -> Value | None:
+        if loop not in self.counts:
+            count = ONE if loop in self.once else loop.count and self.settled(loop.count)
+            opaque = [leaf for leaf in leaves(count or ONE) if isinstance(leaf, Unknown)]
+            is_asked = opaque and all(leaf.roots[0].askable for leaf in opaque)
+            if self._outlasts(loop):
+                self.result.unmeasured.append(loop.place)
+                count = None
+            elif count is None or (self._is_open(count) and not is_asked):
+                count = None if self._stops_of(loop) else self.rounds(loop, self.chains[loop])
+            self.counts[loop] = count
+        return self.counts[loop]
+
+    def _needed(self, moved: dict[Statement, Event], extra: tuple[Value, ...]) -> set[Statement]:
+        needed: set[Statement] = set()
+        cells: set[Carried] = set()
+        waiting: list[tuple[Value, Place]] = []
+
+        def include(statement: Statement, place: Place) -> None:
+            for each in (*self.chains[statement], statement):
+                if each in needed:
+                    continue
+                needed.add(each)
+                if isinstance(each, Loop):
+                    waiting.extend([(self.guard(each.path), each.place), (self._count(each) or ONE, each.place)])
+                    for stop in self._stops_of(each):
+                        include(stop, stop.place)
+                    dropped = (s for s, guard in self.stops.items() if s.loop in (None, each.index) and guard == FALSE)
+                    self.result.early_stops += [s.place for s in dropped if each.count and each in self.chains[s]]
+                elif isinstance(each, Stop):
+                    waiting.append((self.settled(self.stops[each]), each.place))
+                elif isinstance(each, Write):
+                    waiting.extend([(self.settled(each.value), each.place), (self.guard(each.path), each.place)])
+
+        for anchor, event in moved.items():
+            waiting += [(term, event.place) for term in (*map(self.settled, event.values), self.guard(event.path))]
+            for loop in self.chains[anchor]:
+                include(loop, event.place)
+        for stop, guard in self.stops.items():
+            if stop.loop is None and not self.chains[stop] and guard != FALSE:
+                include(stop, stop.place)
+        while waiting:
+            term, place = waiting.pop()
+            self.result.provenance |= provenance_of(term)
+            for leaf in leaves(term):
+                if isinstance(leaf, Read) and leaf in self.chains:
+                    include(leaf, place)
+                    for write in () if leaf.cell in cells else self._live(leaf.cell):
+                        include(write, write.place)
+                    cells.add(leaf.cell)
+                elif leaf not in self.homes:
+                    self.result.doubts.append((leaf if isinstance(leaf, Unknown) else _odd(place), place))
+        return needed | {
+            leaf for term in extra for leaf in leaves(term) if isinstance(leaf, Read) and leaf.cell in cells
+        }
+
+    def _rebuilt(self, body: list[Statement], needed: set[Statement], moved: dict[Statement, Event]) -> list[Statement]:
+        kept: list[Statement] = []
+
+        def path(test: Value) -> Path:
+            return () if test == TRUE else conditions(test, True)
+
+        for statement in body:
+            if event := moved.get(statement):
+                kept.append(
+                    replace(event, values=tuple(map(self.settled, event.values)), path=path(self.guard(event.path)))
+                )
+            match statement if statement in needed else None:
+                case Loop() as loop:
+                    inner = self._rebuilt(loop.body, needed, moved)
+                    kept.append(replace(loop, count=self._count(loop), path=path(self.guard(loop.path)), body=inner))
+                case Write() as write:
+                    value, before = self.settled(write.value), self.settled(write.before)
+                    kept.append(replace(write, value=value, before=before, path=path(self.guard(write.path))))
+                case Stop() as stop:
+                    kept.append(replace(stop, path=path(self.settled(self.stops[stop]))))
+                case Read():
+                    kept.append(statement)
+        return kept
+
+
+def _excludes(one: Path, other: Path) -> bool:
+    return any((test, not outcome) in other for test, outcome in one)
+
+
+def _odd(place: Place) -> Unknown:
+    made = Unknown(Context(), "", place)
+    made.why = "This is not a number."
+    return made

@@ -1,0 +1,157 @@
+"""Reads a script from its top, and gives its trace."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from schedlab.core import limits
+from schedlab.pyreader.errors import Refusal, TooMuch
+from schedlab.pyreader.inputs import Inputs
+from schedlab.pyreader.interpreter import calls, expressions, modules, statements
+from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model, Native
+from schedlab.pyreader.project import Files
+from schedlab.pyreader.provenance import Setting
+from schedlab.pyreader.stubs import NATIVES, arguments, arrays, configs, system
+from schedlab.pyreader.syntax import facts
+from schedlab.pyreader.values import ABSENT, Context, Frame, Function, Method, Unknown, Value
+
+_USUAL_NAMES = {
+    **{name: name for name in ("math", "os", "sys", "json", "yaml", "argparse", "functools", "bisect", "numpy")},
+    **{name: f"math.{name}" for name in ("pi", "cos", "sqrt", "exp", "floor", "ceil")},
+    "np": "numpy",
+    "partial": "functools.partial",
+    "tqdm": "tqdm.tqdm",
+    "trange": "tqdm.trange",
+    "dataclass": "dataclasses.dataclass",
+    "bisect_right": "bisect.bisect_right",
+    "deepcopy": "copy.deepcopy",
+}
+_MODELS = (Model("os", system.MODEL), Model(r"yacs\.config", configs.YACS))
+
+
+@cache
+def _tree(model: Model) -> ast.Module:
+    return ast.parse(model.text)
+
+
+@cache
+def _defined_in(model: Model) -> frozenset[str]:
+    return frozenset(re.findall(r"^(?:class |def )?(\w+)", model.text, re.MULTILINE))
+
+
+class Interpreter(Machine):
+    def __init__(self, library: Library, files: Files, inputs: Inputs) -> None:
+        super().__init__(library, files, inputs)
+        self._models: dict[Model, Frame] = {}
+        self._free: dict[str, Value] = {}
+
+    def evaluate(self, node: ast.expr, frame: Frame) -> Value:
+        return expressions.evaluate(self, node, frame)
+
+    def execute(self, block: Sequence[ast.stmt], frame: Frame) -> None:
+        statements.execute(self, block, frame)
+
+    def dispatch(self, call: Call) -> Value:
+        return calls.dispatch(call)
+
+    def own_method(self, call: Call) -> Value | None:
+        match call.function:
+            case Method(arguments.Parser() as parser, name):
+                return arguments.parser_method(call, parser, name)
+            case Method(system.File() as file, name):
+                return file if name == "read" else self.unknown()
+        return None
+
+    def from_outside(self, path: str) -> Value:
+        if path not in self.outside:
+            self.outside[path] = self._meaning(path)
+        return self.outside[path]
+
+    def _meaning(self, path: str) -> Value:
+        if run := self.library.natives.get(path) or NATIVES.get(path):
+            return Native(path, run)
+        if path in system.VALUES:
+            return system.VALUES[path](self)
+        if path in arrays.CONSTANTS:
+            return arrays.CONSTANTS[path]
+        module, _, name = path.rpartition(".")
+        for model in (*_MODELS, *self.library.models):
+            if name in _defined_in(model) and re.fullmatch(model.modules, module) and name in self._model(model).slots:
+                return self._model(model).slots[name]
+        made = Unknown(Context(), path.lstrip("."), self.place)
+        made.path, made.askable = path, True
+        return self.setting(made.name, made) if self.inputs.has(made.name) else made
+
+    def _model(self, model: Model) -> Frame:
+        if model not in self._models:
+            frame = self._models[model] = modules.new_module("model", "")
+            ceiling, self.ceiling = self.ceiling, limits.SCRIPT_STEPS
+            with self.at_top_level():
+                self.execute(_tree(model).body, frame)
+            self.ceiling = ceiling
+        return self._models[model]
+
+    def free_name(self, name: str) -> Value:
+        if name not in self._free:
+            path = name if name in NATIVES else self.library.usual_names.get(name) or _USUAL_NAMES.get(name)
+            self._free[name] = self.from_outside(path) if path else self.missing(name)
+        return self._free[name]
+
+    def follow(self, tree: ast.Module, has_found: Callable[[], bool]) -> None:
+        """If the top level does not reach what is looked for, functions that nothing calls are tried."""
+        script = self.files.script
+        self.counters = {
+            n.target.id for n in ast.walk(tree) if isinstance(n, ast.AugAssign) and isinstance(n.target, ast.Name)
+        }
+        assigned = (line for line in tree.body if isinstance(line, ast.Assign | ast.AnnAssign))
+        self.globals = {
+            target.id for line in assigned for target in facts(line).targets if isinstance(target, ast.Name)
+        }
+        frame = self.modules[posixpath.splitext(script)[0]] = modules.new_module("__main__", script)
+        try:
+            self.execute(tree.body, frame)
+            if not has_found():
+                self.library.complete(self)
+            self._enter_uncalled(has_found)
+        except TooMuch:
+            what = (
+                f"Following the script takes more than the limit of {limits.SCRIPT_STEPS:,} statements and expressions."
+            )
+            raise Refusal(self.place, what) from None
+        except RecursionError:
+            raise Refusal(self.place, "The script is nested too deeply to follow.") from None
+        self.trace[:0] = self.imported
+
+    def _enter_uncalled(self, has_found: Callable[[], bool]) -> None:
+        idle = [
+            each
+            for node, each in self.defined.items()
+            if node not in self.called and each.frame.file == self.files.script
+        ]
+        named = {word for each in idle for word in set(facts(each.node).words.split("\n")) - {each.name}}
+        instances = dict(self.instances)
+        for function in sorted(idle, key=lambda each: (each.name in named, "main" not in each.name))[:50]:
+            if has_found():
+                return
+            if function.node not in self.called and self.library.concerns.search(facts(function.node).words):
+                start = self.checkpoint()
+                self._enter(function)
+                if not has_found():
+                    self.library.complete(self)
+                if not has_found():
+                    self.roll_back(start)
+                    self.instances = dict(instances)
+
+    def _enter(self, function: Function) -> None:
+        parameters, first = arguments.parameters_of(self, function), []
+        if function.owner is not None and function.binding == "method" and parameters:
+            first, parameters = [self.instances.get(function.owner) or self.call(function.owner)], parameters[1:]
+        given: dict[str, Value] = {}
+        for each in parameters:
+            if each.default is not ABSENT:
+                like = Setting(each.name, "", each.place, "default", span=each.span)
+                given[each.name] = self.setting(each.name, each.default, like=like)
+        if not (first and function.name == "__init__"):
+            self.library.entered(self, function, first, given)

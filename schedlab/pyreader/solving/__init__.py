@@ -1,1 +1,0 @@
-"""From a trace to numbers: the values that some marks have, one for each time that they are reached."""

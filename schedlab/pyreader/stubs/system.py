@@ -1,0 +1,361 @@
+"""The standard library, as far as it decides what a script does: files, the environment, and small tools."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from schedlab.core.errors import InputError
+from schedlab.pyreader.inputs import NotLiteral, literal, typed
+from schedlab.pyreader.interpreter import calls, methods, modules, objects, sequences
+from schedlab.pyreader.interpreter.iteration import source_of
+from schedlab.pyreader.interpreter.machine import Call, Machine, Native, to_data
+from schedlab.pyreader.project import ROOT
+from schedlab.pyreader.provenance import Caveat
+from schedlab.pyreader.stubs.builtins import NATIVES as BUILT_IN
+from schedlab.pyreader.stubs.builtins import Natives, first, mapping, open_result
+from schedlab.pyreader.syntax import parse_script
+from schedlab.pyreader.terms import apply
+from schedlab.pyreader.values import (
+    NONE,
+    ONE,
+    ZERO,
+    Box,
+    Class,
+    Dict,
+    Frame,
+    Instance,
+    Items,
+    Known,
+    Partial,
+    Series,
+    Slot,
+    Unknown,
+    Value,
+    View,
+    provenance_of,
+    text_of,
+)
+
+_CHECKPOINT = re.compile(r"resum|ckp|checkpoint|\.pth?\b|snapshot|latest|last\b|state", re.IGNORECASE)
+_ONE_PROCESS = {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": "1"}
+
+
+@dataclass(frozen=True)
+class File(Value):
+    """A file that the script has opened, or its text."""
+
+    name: Value
+
+
+def _text_function(act: Callable[..., str], call: Call) -> Value:
+    parts = [text_of(arg) for arg in call.args]
+    if None in parts or not parts or (act is not posixpath.join and len(parts) > 1):
+        return open_result(call)
+    return Known(act(*parts)[:10_000], frozenset().union(*map(provenance_of, call.args)))
+
+
+def _exists(call: Call) -> Value:
+    machine, name = call.machine, text_of(call.get(0))
+    if name is not None and (not name or machine.files.find(name)):
+        return Known(bool(name), provenance_of(call.get(0)))
+    written = ast.unparse(call.node) if call.node else ""
+    if written and _CHECKPOINT.search(f"{written} {name}") and not machine.passes:
+        return machine.setting(written, Known(False))
+    return machine.unknown(written)
+
+
+def _variable(machine: Machine, name: Value, default: Value) -> Value:
+    if (text := text_of(name)) is None:
+        return machine.unknown()
+    own, given = machine.state.slots.get(("environ", text)), machine.inputs.command.environment.get(text)
+    names = (f"os.environ[{text!r}]", f"os.getenv({text!r})", f"os.environ.get({text!r})")
+    return own or machine.setting(
+        next(filter(machine.inputs.has, names), names[0]), default if given is None else Known(given)
+    )
+
+
+def _environ_item(call: Call) -> Value:
+    name = text_of(call.get(0)) or ""
+    found = _variable(call.machine, call.get(0), Known(_ONE_PROCESS.get(name)))
+    return call.machine.missing(f"os.environ[{name!r}]") if found == NONE else found
+
+
+def _set_variable(call: Call) -> Value:
+    call.machine.put(call.machine.state, ("environ", text_of(call.get(0))), call.get(1))
+    return NONE
+
+
+def _add_to_path(call: Call) -> Value:
+    machine = call.machine
+    if (name := text_of(call.get(len(call.args) - 1) if call.args else NONE)) is not None:
+        folder = posixpath.normpath(posixpath.join(ROOT, posixpath.dirname(machine.files.script), name))
+        if f"{folder}/".startswith(f"{ROOT}/"):
+            machine.search_path.append(folder[len(ROOT) + 1 :])
+    return NONE
+
+
+def _exit(call: Call) -> Value:
+    """Before any training, an exit that is sure to happen only asks for something that the user will supply."""
+    if call.machine.local_path or call.machine.run_events:
+        call.machine.stop(None)
+    return NONE
+
+
+def _code(call: Call) -> Value:
+    """`exec` of a project's file reads that file in place."""
+    machine, source, frame = call.machine, call.get(0), call.frame
+    name = text_of(source.name) if isinstance(source, File) else None
+    path = machine.files.find(name) if name else None
+    text = machine.files.read(path) if path else None
+    if frame is None:
+        return NONE
+    try:
+        tree = parse_script(text, path) if text is not None and path and len(machine.calling) < 20 else None
+    except InputError:
+        tree = None
+    if tree is None or path is None or len(call.args) > 1:
+        provenance = frozenset(
+            [Caveat(machine.place, "exec() runs code that is not here, and may change any setting.")]
+        )
+        for key, value in list(frame.slots.items()):
+            machine.set(frame, key, machine.resting_on(value, provenance))
+        return NONE
+    file, frame.file = frame.file, path
+    machine.calling.append(tree)
+    try:
+        machine.execute(tree.body, frame)
+    finally:
+        frame.file = file
+        machine.calling.pop()
+    return NONE
+
+
+def _literal(call: Call) -> Value:
+    try:
+        return call.machine.resting_on(
+            call.machine.from_data(literal(text_of(call.get(0)) or "?")), provenance_of(call.get(0))
+        )
+    except NotLiteral:
+        return call.machine.fail("ValueError", "") if text_of(call.get(0)) else open_result(call)
+
+
+def _expression(call: Call) -> Value:
+    """`eval` of a known text is read like any other expression."""
+    machine, text = call.machine, text_of(call.get(0))
+    try:
+        body = parse_script(text.strip(), "").body if text and len(machine.calling) < 20 else []
+    except InputError:
+        body = []
+    if call.frame is None or len(body) != 1 or not isinstance(body[0], ast.Expr):
+        return open_result(call)
+    inner = Frame(machine.context, call.frame)
+    inner.file = ""
+    machine.calling.append(body[0])
+    try:
+        return machine.resting_on(machine.evaluate(body[0].value, inner), provenance_of(call.get(0)))
+    finally:
+        machine.calling.pop()
+
+
+def copied(machine: Machine, value: Value, depth: int) -> Value:
+    if not isinstance(value, Items | Dict | Instance) or depth < 0:
+        return value
+    if value.watched and not isinstance(value, Dict):
+        return machine.unknown(value.name, "schedlab does not follow a copy of this object.")
+    machine.spend(len(value.slots) // 2)
+    made: Box = Dict(machine.context)
+    if not isinstance(value, Dict):
+        made = machine.items([], value.kind) if isinstance(value, Items) else Instance(machine.context, value.cls)
+    made.slots = {key: copied(machine, machine.get(value, key), depth - 1) for key in value.slots}
+    return made
+
+
+def _namespace(call: Call) -> Value:
+    made = Instance(call.machine.context)
+    methods.call_method(call, View(made), "update")
+    return made
+
+
+def _is_class(call: Call) -> Value:
+    return call.machine.unknown() if isinstance(call.get(0), Unknown) else Known(isinstance(call.get(0), Class))
+
+
+def _dataclass(call: Call) -> Value:
+    if isinstance(cls := call.get(0), Class):
+        cls.is_record = True
+        return cls
+    return call.function
+
+
+def _field(call: Call) -> Value:
+    factory = call.keywords.get("default_factory")
+    return calls.Factory(factory) if factory else call.get(0, "default", call.machine.unknown())
+
+
+def _replace(call: Call) -> Value:
+    made = copied(call.machine, call.get(0), 0)
+    for name, value in call.keywords.items():
+        objects.set_attribute(call.machine, made, name, value)
+    return made
+
+
+def _default_dict(call: Call) -> Value:
+    made = mapping(replace(call, args=call.args[1:]))
+    if isinstance(made, Dict):
+        made.slots[Slot.RESULT] = call.get(0)
+    return made
+
+
+def _count(call: Call) -> Value:
+    start, stride = call.get(0, "start", ZERO), call.get(1, "step", ONE)
+    return Series(None, lambda index: apply("+", start, apply("*", index, stride)))
+
+
+def _cycle(call: Call) -> Value:
+    series = sequences.series_of(call.machine, source_of(call.machine, call.get(0)))
+    if series is None or (count := series.count) is None:
+        return call.machine.unknown(holds=call.args)
+    return Series(None, lambda index: series.at(apply("%", index, count)))
+
+
+def _islice(call: Call) -> Value:
+    series = sequences.series_of(call.machine, source_of(call.machine, call.get(0)))
+    if series is None or len(call.args) != 2:
+        return call.machine.unknown("batches", holds=call.args)
+    if call.get(1) == NONE:
+        return series
+    return Series(call.get(1) if series.count is None else apply("min", series.count, call.get(1)), series.at)
+
+
+def _chain(call: Call) -> Value:
+    made = call.machine.items([])
+    for part in call.args:
+        sequences.extend(call.machine, made, part)
+    return made
+
+
+def _progress(call: Call, source: Value | None = None) -> Value:
+    bar, source = call.machine.unknown("progress"), source or call.get(0, "iterable")
+    bar.wraps = None if source == NONE else source
+    return bar
+
+
+def _argv(machine: Machine) -> Value:
+    machine.inputs.arguments_read = True
+    return machine.items([Known(machine.files.script), *(_word(machine, w) for w in machine.inputs.command.arguments)])
+
+
+def _word(machine: Machine, word: str) -> Value:
+    """A `--name=value` that the script takes apart by itself is a setting too."""
+    if not (found := re.fullmatch(r"--(\w+)=(.+)", word)):
+        return Known(word)
+    value = machine.setting(found[1], machine.from_data(typed(found[2])), "given")
+    is_replaced = machine.inputs.has(found[1]) and isinstance(value, Known)
+    return Known(f"--{found[1]}={to_data(value)}" if is_replaced else word, provenance_of(value))
+
+
+def _import(call: Call) -> Value:
+    name = text_of(call.get(0))
+    if name is None or call.frame is None:
+        return open_result(call)
+    call.machine.consult(call.get(0))
+    return modules.find(call.machine, name.lstrip("."), len(name) - len(name.lstrip(".")), call.frame)
+
+
+def _module_at(call: Call) -> Value:
+    """The module of a spec, which is held as its file's name."""
+    name = text_of(spec.slots.get("origin")) if isinstance(spec := call.get(0), Box) else None
+    path = call.machine.files.find(name) if name else None
+    return (
+        modules.Module(path.removesuffix(".py"))
+        if path
+        else call.machine.unknown(why=f"The file {name or 'that it loads'} is not here.")
+    )
+
+
+def _spec(call: Call) -> Value:
+    spec = call.machine.unknown()
+    spec.slots["origin"] = call.get(1, "location")
+    call.machine.consult(spec.slots["origin"])
+    return spec
+
+
+def _now(call: Call) -> Value:
+    made = call.machine.unknown("the time")
+    made.askable = False
+    return made
+
+
+MODEL = """
+from reader import get_variable, set_variable, variable
+
+class _Environment:
+    def get(self, name, default=None):
+        return get_variable(name, default)
+    def __contains__(self, name):
+        return get_variable(name) is not None
+    def __getitem__(self, name):
+        return variable(name)
+    def __setitem__(self, name, value):
+        set_variable(name, value)
+    def setdefault(self, name, value):
+        set_variable(name, get_variable(name, value))
+
+environ = _Environment()
+"""
+
+VALUES: dict[str, Callable[[Machine], Value]] = {"sys.argv": _argv, "typing.TYPE_CHECKING": lambda _: Known(False)}
+NATIVES: Natives = {
+    **dict.fromkeys(["os.path.exists", "os.path.isfile", "os.path.isdir"], _exists),
+    "os.path.join": partial(_text_function, posixpath.join),
+    **dict.fromkeys(
+        ["os.path.abspath", "os.path.realpath", "os.path.expanduser"], partial(_text_function, posixpath.normpath)
+    ),
+    **dict.fromkeys(
+        ["os.getenv", "reader.get_variable"], lambda call: _variable(call.machine, call.get(0), call.get(1, "default"))
+    ),
+    **dict.fromkeys(["sys.path.append", "sys.path.insert"], _add_to_path),
+    **dict.fromkeys(["sys.exit", "exit", "quit", "os._exit"], _exit),
+    **dict.fromkeys(["types.SimpleNamespace", "argparse.Namespace"], _namespace),
+    **dict.fromkeys(["dataclasses.field", "pydantic.Field"], _field),
+    **dict.fromkeys(["contextlib.contextmanager", "abc.abstractmethod", "functools.cache"], first),
+    **dict.fromkeys(["tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm", "tqdm.autonotebook.tqdm"], _progress),
+    **dict.fromkeys(["tqdm.tqdm_notebook", "rich.progress.track", "fastprogress.progress_bar"], _progress),
+    **dict.fromkeys(
+        ["tqdm.trange", "tqdm.auto.trange", "tqdm.notebook.trange"],
+        lambda call: _progress(call, BUILT_IN["range"](call)),
+    ),
+    **dict.fromkeys(["time.time", "time.perf_counter", "time.monotonic"], _now),
+    **dict.fromkeys(["os.getcwd", "pathlib.Path.cwd"], lambda call: Known(ROOT)),
+    "os.path.relpath": first,
+    "os.path.dirname": partial(_text_function, posixpath.dirname),
+    "os.path.basename": partial(_text_function, posixpath.basename),
+    "reader.variable": _environ_item,
+    "reader.set_variable": _set_variable,
+    "open": lambda call: File(call.get(0, "file")),
+    "exec": _code,
+    "eval": _expression,
+    "ast.literal_eval": _literal,
+    "copy.copy": lambda call: copied(call.machine, call.get(0), 0),
+    "copy.deepcopy": lambda call: copied(call.machine, call.get(0), 4),
+    "functools.partial": lambda call: Partial(call.get(0), tuple(call.args[1:]), call.keywords),
+    "functools.wraps": lambda call: Native("wraps", first),
+    "dataclasses.dataclass": _dataclass,
+    "inspect.isclass": _is_class,
+    "dataclasses.replace": _replace,
+    "dataclasses.asdict": lambda call: mapping(
+        replace(call, args=[objects.attribute(call.machine, call.get(0), "__dict__")])
+    ),
+    "collections.OrderedDict": mapping,
+    "collections.defaultdict": _default_dict,
+    "itertools.count": _count,
+    "itertools.cycle": _cycle,
+    "itertools.islice": _islice,
+    "itertools.chain": _chain,
+    "importlib.util.spec_from_file_location": _spec,
+    "importlib.util.module_from_spec": _module_at,
+    "importlib.import_module": _import,
+}
