@@ -1,7 +1,7 @@
 """The settings that bring a trainer nearest to a design, as the fewest changes to its file."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from schedlab.frameworks.flat.files import UNTOLD, Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.schedules import Schedule
+from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import converted
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
@@ -71,6 +71,19 @@ def fidelity(name: str, wanted: Schedule, got: Schedule, how: str, tolerance: To
     return Fidelity(name, wanted, how, line, None, float(gaps.max()), worst, peak, relative, tolerance)
 
 
+def stated_figures(design: Design, own: Run, is_origin: bool) -> dict[str, int]:
+    """The figures of the run that the design states, where they differ from the file's `own`.
+
+    A design that says nothing of devices or accumulation has 1 for them. That is a statement only if it was read from
+    this very file, which has another number.
+    """
+    unstated = own if is_origin else Run()
+    figures = design.run.model_dump(exclude_none=True)
+    return {
+        name: value for name, value in figures.items() if value not in (getattr(unstated, name), getattr(own, name))
+    }
+
+
 def _watches(schedule: Schedule) -> bool:
     """It is stepped at evaluations, whatever the trainer's clock."""
     return schedule.live.kind == "ReduceLROnPlateau"
@@ -81,11 +94,11 @@ def export(
     options: ExportOptions,
     settings_of: Callable[[Source, ReadOptions], Settings],
     before: Source,
-    figures: Callable[[Settings], Changes],
+    figures: Callable[[Mapping[str, int], Settings], Changes],
     candidates: Callable[[Schedule, Settings], Iterable[Changes]],
     how: Callable[[Settings], str],
 ) -> Export:
-    """`figures` gives the run's figures that the design has changed, under the trainer's names."""
+    """`figures` puts the figures of the run that the design states under the trainer's names."""
     is_origin = design.origin is not None and design.origin.text == before.text
     reading = ReadOptions.of(design.origin) if design.origin and is_origin else ReadOptions(variant=options.variant)
     report, name = Report(design, options), design.schedule_name(options.schedule)
@@ -94,7 +107,7 @@ def export(
     ]
     report.left_out += ["The curriculum."] if design.curriculum and design.curriculum.parameters else []
     own, wanted = settings_of(before, reading), report.take(name)
-    own_schedule, _ = own.trainer.draw(own)
+    own_schedule, own_run = own.trainer.draw(own)
     if wanted.clock != (clock := own_schedule.clock) and not _watches(wanted) and not _watches(own_schedule):
         wanted = converted(wanted, design.run, clock)
         report.notes.append(f"{name} is counted in {UNIT_NAMES[clock]}: there are {wanted.length:,}.")
@@ -110,7 +123,7 @@ def export(
         except InputError:
             return math.inf
 
-    kept = figures(own)
+    kept = figures(stated_figures(design, own_run, is_origin), own)
     changes = fewest(candidates(wanted, drawn(kept)[1]), distance_with, kept)
     if distance_with(changes) == math.inf:
         what = f"No settings give a run of {wanted.length:,} {wanted.clock}."

@@ -1,9 +1,9 @@
 """The flags and the YAML of timm's training script. They are drawn by the model that scripts are read with."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -147,10 +147,9 @@ def read(source: Source, options: ReadOptions) -> Imported:
     return settings.imported(LAUNCH if settings.is_shell else CONFIG)
 
 
-def _changed_figures(wanted: Run, own: Settings) -> Changes:
+def _changed_figures(wanted: Run, stated: Mapping[str, int], own: Settings) -> Changes:
     names = {"batch_size": "batch_size", "accumulation": "grad_accum_steps", "devices": WORLD_SIZE}
-    now = _figures(own) if wanted.batch_size else {}
-    changes = {names[field]: getattr(wanted, field) for field in now if getattr(wanted, field) != now[field]}
+    changes = {key: stated[figure] for figure, key in names.items() if figure in stated}
     if own.peek("sched_on_updates") is True:
         changes[UPDATES] = int(wanted.ratio("epochs", "updates"))
     return changes
@@ -217,7 +216,7 @@ def write(design: Design, options: ExportOptions) -> Export:
         options,
         _settings,
         base or Source("args.yaml", new),
-        lambda settings: _changed_figures(design.run, settings),
+        partial(_changed_figures, design.run),
         _candidates,
         lambda settings: f"sched {settings.peek('sched') or 'cosine'}",
     )

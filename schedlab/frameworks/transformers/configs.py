@@ -76,7 +76,7 @@ def write(design: Design, options: ExportOptions) -> Export:
         options,
         _settings,
         base or Source("training_args.yaml", new),
-        lambda settings: dialect_of(settings).figures(design.run),
+        lambda stated, settings: dialect_of(settings).figures(stated),
         lambda wanted, settings: dialect_of(settings).candidates(wanted),
         lambda settings: str(settings.peek((own := dialect_of(settings)).kind_key) or own.usual_kind),
     )

@@ -2,7 +2,7 @@
 
 import math
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -169,16 +169,10 @@ class Arguments:
                 return
         own.notes.append(f"{path} is not here. If it names a scheduler, DeepSpeed runs that one instead.")
 
-    def figures(self, wanted: Run) -> Changes:
-        _, own = self.run()
+    def figures(self, stated: Mapping[str, int]) -> Changes:
         names = {"batch_size": self.batch_key, "accumulation": "gradient_accumulation_steps", "devices": WORLD_SIZE}
         names |= {"dataset_size": SAMPLES} | ({} if self.is_counted_by_samples() else {UPDATES: UPDATES})
-        is_stated = wanted != Run()
-        return {
-            key: new
-            for field, key in names.items()
-            if is_stated and (new := getattr(wanted, field)) not in (None, getattr(own, field))
-        }
+        return {key: stated[figure] for figure, key in names.items() if figure in stated}
 
     def lengths(self, total: int) -> Changes:
         """Epochs stay epochs, if a number of few digits gives the steps."""
