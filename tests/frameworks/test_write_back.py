@@ -1,5 +1,6 @@
 """What every write-back promises: only what the user changed, and an error that is never understated."""
 
+import numpy as np
 import pytest
 
 from schedlab.frameworks import ExportOptions, export_design
@@ -36,3 +37,14 @@ def test_one_device_is_written_where_the_user_has_changed_the_file_s_eight(to, t
     opened = read(text, "launch.sh")
     export = into(opened.replace(run=opened.run.replace(devices=1, accumulation=1)), to, text)
     assert export.text == text.replace(" 8 ", " 1 ").replace(" 16", " 1")
+
+
+def test_the_error_of_a_long_run_is_a_bound_and_no_sample():
+    stages = [{"linear": {"start": 0, "end": 1, "length": 3000}}, {"exponential": {"rate": 0.5, "length": 1500}}]
+    export = export_design(
+        design(schedule({"multiply": {"stages": stages}}, 1e-3, 6_000_000, "updates")), "transformers"
+    )
+    steps = np.arange(6_000_000.0)
+    designed = 1e-3 * np.minimum(steps / 3000, 1) * 0.5 ** (steps / 1500)
+    true = np.abs(read(export.text).schedules["learning_rate"].values(steps) - designed).max()
+    assert true <= export.fidelity[0].error <= 1.01 * true

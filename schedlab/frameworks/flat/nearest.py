@@ -16,11 +16,10 @@ from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import converted
-from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
-from schedlab.schedules.fitting.line import Line
+from schedlab.schedules.fitting.fidelity import Tolerance
+from schedlab.schedules.fitting.measure import measure_schedule
 
 _SAMPLES = 4000
-_EVERY_STEP = 5_000_000
 _EXACT = 1e-9
 """Of the peak. Values are written with fewer digits than a float holds."""
 
@@ -54,21 +53,6 @@ def fewest(candidates: Iterable[Changes], distance_with: Callable[[Changes], flo
         if distance_with(fewer := {key: value for key, value in best.items() if key != name}) <= least:
             best = fewer
     return best
-
-
-def fidelity(name: str, wanted: Schedule, got: Schedule, how: str, tolerance: Tolerance) -> Fidelity:
-    sampled = np.union1d(telling_steps(wanted), telling_steps(got))
-    steps = np.arange(float(wanted.length)) if wanted.length <= _EVERY_STEP else sampled
-    ours, theirs = wanted.values(steps), got.values(steps)
-    gaps, peak = np.abs(ours - theirs), float(np.abs(ours).max())
-    if gaps.max() <= _EXACT * peak:
-        return Fidelity(name, wanted, how)
-    worst = int(steps[gaps.argmax()])
-    knots = np.union1d(sampled, [worst])
-    line = Line(tuple(zip(map(int, knots), map(float, got.values(knots)), strict=True)))
-    with np.errstate(all="ignore"):
-        relative = float(np.nan_to_num(gaps / np.abs(ours), posinf=1e9).max()) if tolerance.mode == "relative" else None
-    return Fidelity(name, wanted, how, line, None, float(gaps.max()), worst, peak, relative, tolerance)
 
 
 def stated_figures(design: Design, own: Run, is_origin: bool) -> dict[str, int]:
@@ -141,7 +125,7 @@ def export(
     again.given = outside
     if distance(schedule, again.trainer.draw(again)[0]):
         raise ExportRefused(before.name, "The edit cannot be written into this file.", "Export to a new file.")
-    report.fidelity.append(fidelity(name, wanted, schedule, how(settings), options.tolerance or Tolerance()))
+    report.fidelity.append(measure_schedule(name, wanted, how(settings), schedule, options.tolerance or Tolerance()))
     rests_on = [each for each in again.assumptions.values() if each.kind == "placeholder" or each.name in outside]
     report.notes += [f"This file gives the curve only if the run has {each.name} = {each.value}." for each in rests_on]
     return Export(

@@ -1,4 +1,4 @@
-"""The largest difference between a schedule and a line, as a true upper bound.
+"""The largest difference between a schedule and what a trainer follows, as a true upper bound.
 
 Short runs and torch stacks are compared at every step. A long curve made of straight pieces is
 compared where either curve bends. Any other is cut into ranges, and a range is split for as long
@@ -18,6 +18,8 @@ from schedlab.schedules.fitting.line import Line
 
 WALKED = 200_000
 """A run up to this long is compared at every step."""
+_WALKED_BESIDE_SCHEDULE = 5_000_000
+"""Ranges cannot show two curves that bend to be the same, so those are walked for longer."""
 _RANGES = 1 << 17
 _ROUNDING = 4e-15
 """What another program's interpolation can differ by, as a share of the values."""
@@ -25,7 +27,7 @@ _LEVEL = ("constant", "step_decay")
 
 
 def measure(name: str, schedule: Schedule, how: str, line: Line, clock_map: ClockMap, tolerance: Tolerance) -> Fidelity:
-    search = _Search(name, schedule, line, clock_map, tolerance.mode == "relative")
+    search = _Search(name, schedule, line, clock_map, tolerance.mode == "relative", schedule.length)
     with np.errstate(all="ignore"):
         if schedule.length <= WALKED or not schedule.live.closed_form:
             for first, values in schedule.blocks():
@@ -38,6 +40,71 @@ def measure(name: str, schedule: Schedule, how: str, line: Line, clock_map: Cloc
     return Fidelity(
         name, schedule, how, line, clock_map, error + rounding, search.steps[0], search.peak, relative, tolerance
     )
+
+
+def measure_schedule(
+    name: str,
+    schedule: Schedule,
+    how: str,
+    followed: Schedule,
+    tolerance: Tolerance,
+    clock_map: ClockMap | None = None,
+) -> Fidelity:
+    """As `measure`, for a trainer that follows another schedule. It covers each update of each parameter group."""
+    if clock_map is None and (followed.bases, followed.live, followed.length) == (
+        schedule.bases,
+        schedule.live,
+        schedule.length,
+    ):
+        return Fidelity(name, schedule, how, tolerance=tolerance)
+    clock_map = clock_map or ClockMap(schedule.clock)
+    is_relative = tolerance.mode == "relative"
+    search = _Search(name, schedule, _Followed(followed), clock_map, is_relative, last=schedule.length - 1)
+    with np.errstate(all="ignore"):
+        is_closed = schedule.live.closed_form and followed.live.closed_form and not schedule.groups
+        if schedule.length > _WALKED_BESIDE_SCHEDULE and is_closed:
+            search.narrow()
+        else:
+            for group in range(len(schedule.bases)):
+                search.line = _Followed(followed, min(group, len(followed.bases) - 1))
+                for first, values in schedule.blocks(high=search.last, group=group):
+                    search.compare(np.arange(first, first + len(values), dtype=float), values)
+    error = max(search.errors[0], search.bounds[0])
+    relative = max(search.errors[1], search.bounds[1]) + _ROUNDING if is_relative else None
+    rounding = _ROUNDING * (search.peak + error) if error else 0
+    line = _Followed(followed).outline(clock_map(np.array([float(search.steps[0])])))
+    return Fidelity(
+        name, schedule, how, line, clock_map, error + rounding, search.steps[0], search.peak, relative, tolerance
+    )
+
+
+@dataclass(frozen=True)
+class _Followed:
+    """One parameter group of a schedule that a trainer follows. Its last value holds."""
+
+    schedule: Schedule
+    group: int = 0
+
+    @property
+    def steps(self) -> Floats:
+        return self.schedule.marks()
+
+    def _whole(self, steps: Floats) -> Floats:
+        return np.clip(np.floor(steps + 1e-9), 0, self.schedule.length)
+
+    def __call__(self, steps: Floats) -> Floats:
+        """Where torch raises there is no value, which is infinitely far from any."""
+        return np.nan_to_num(self.schedule.values(self._whole(steps), self.group), nan=np.inf, posinf=np.inf)
+
+    def bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        return self.schedule.bounds(self._whole(low), self._whole(high))
+
+    def outline(self, steps: Floats) -> Line:
+        """A line to draw, which has the true values at `steps`."""
+        length = self.schedule.length
+        spread = np.concatenate([np.rint(np.linspace(0, length, 2001)), self._whole(steps)])
+        knots = np.union1d(spread, around(self.steps[:2000], length))
+        return Line(tuple(zip(map(int, knots), self(knots).tolist(), strict=True)))
 
 
 def around(steps: Floats, length: int, reach: int = 1) -> Floats:
@@ -77,9 +144,11 @@ class _Search:
 
     name: str
     schedule: Schedule
-    line: Line
+    line: Line | _Followed
     clock_map: ClockMap
     relative: bool
+    last: int
+    """The last step that counts."""
     peak: float = 0.0
 
     def __post_init__(self) -> None:
@@ -95,21 +164,33 @@ class _Search:
     def kinds(self, errors: Floats, sizes: Floats) -> list[Floats]:
         return [errors, np.where(errors > 0, errors / sizes, 0)] if self.relative else [errors]
 
+    def are_both_straight(self) -> bool:
+        if isinstance(self.line, Line):
+            return is_straight(self.schedule)
+        return is_straight(self.schedule) and is_straight(self.line.schedule) and self.clock_map.ratio.denominator == 1
+
+    def line_bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """No range has a knot inside it, so a line stays between its values at the ends."""
+        if not isinstance(self.line, Line):
+            return self.line.bounds(low, high)
+        first, last = self.line(low), self.line(high)
+        return np.minimum(first, last), np.maximum(first, last)
+
     def narrow(self) -> None:
         schedule = self.schedule
         bends = np.concatenate([self.clock_map.back(self.line.steps), schedule.marks()])
-        edges = np.union1d(around(bends, schedule.length), np.rint(np.linspace(0, schedule.length, 1025)))
+        edges = np.union1d(around(bends, self.last), np.rint(np.linspace(0, self.last, 1025)))
         values = schedule.values(edges)
         self.compare(edges, values)
         # Between two steps of one sign, the ratio of two straight lines is monotonic too.
-        if is_straight(schedule) and not (self.relative and (values[:-1] * values[1:] < 0).any()):
+        if self.are_both_straight() and not (self.relative and (values[:-1] * values[1:] < 0).any()):
             return
         low, high = edges[:-1], edges[1:]
         while (wide := high - low > 1).any():
             low, high = low[wide], high[wide]
             least, most = schedule.bounds(low, high)
-            first, last = self.line(self.clock_map(low)), self.line(self.clock_map(high))
-            room = np.maximum(most - np.minimum(first, last), np.maximum(first, last) - least)
+            their_least, their_most = self.line_bounds(self.clock_map(low), self.clock_map(high))
+            room = np.maximum(most - their_least, their_most - least)
             limits = self.kinds(np.nan_to_num(room, nan=np.inf), np.maximum(np.maximum(least, -most), 0))
             unsure = np.any([limit > 1.002 * self.errors[kind] for kind, limit in enumerate(limits)], axis=0)
             if unsure.sum() > _RANGES:

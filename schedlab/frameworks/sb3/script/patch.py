@@ -22,11 +22,8 @@ from schedlab.frameworks.scripts.patching import patched
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.inputs import Data, typed
 from schedlab.schedules import Schedule
-from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
-from schedlab.schedules.fitting.fitting import fit
-from schedlab.schedules.fitting.line import Line
-from schedlab.schedules.fitting.measure import measure
+from schedlab.schedules.fitting.measure import measure_schedule
 from schedlab.schedules.roles import EPSILON
 
 
@@ -136,12 +133,12 @@ def _judged(wanted: Wanted, after: Script, key: str, how: str | None, tolerance:
     """By the changed script, read again. What was written must be exact."""
     if (drawn := after.design.schedules.get(key)) is None:
         raise NoRoom(f"the changed script would not tell {key}")
+    if how is None:
+        return measure_schedule(wanted.name, wanted.schedule, f"{key}, as it is", drawn, tolerance, wanted.clock)
+    # The function is written from the design itself. This only tells whether the model is given it.
     each = after.first.run.learns[0].rollout or 1
     steps = np.unique(np.rint(np.linspace(0, min(drawn.length, wanted.end) // each, 5000))) * each
     designed = wanted.at(steps)
-    if np.abs(drawn.values(steps) - designed).max() <= 1e-9 * np.abs(designed).max():
-        return Fidelity(wanted.name, wanted.schedule, how or f"{key}, as it is")
-    if how is not None:
+    if np.abs(drawn.values(steps) - designed).max() > 1e-9 * np.abs(designed).max():
         raise NoRoom(f"other code in it decides {key}")
-    line = fit(key, drawn, key, ClockMap(), Tolerance(1e-5)).followed or Line.flat(drawn.base)
-    return measure(wanted.name, wanted.schedule, f"{key}, as it is", line, wanted.clock, tolerance)
+    return Fidelity(wanted.name, wanted.schedule, how)
