@@ -33,7 +33,7 @@ _PATTERNS = {
         rf"(.* )?{_REWARD}( .*)?",
     ),
     "step": (
-        r"(ray tune )?num env steps sampled lifetime",
+        r"(ray tune )?num env steps sampled lifetime|curr?(ent)? ((global|time) ?)?steps?",
         r"(ray tune )?timesteps total|(time )?total (time ?)?steps|(trainer |train )?global ?steps?",
         r"(env|environment|training|train) steps?|time ?steps?|step",
         r"(.* )?(total|global|env|num|cumulative) (frames|(time ?)?steps)|(time ?steps|frames) (total|so far)",

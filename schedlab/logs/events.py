@@ -13,7 +13,7 @@ from schedlab.logs.episode_counts import with_running_total
 from schedlab.logs.files import LogFile
 from schedlab.logs.numbers import finite
 from schedlab.logs.reader import LogReader, TraceBuilder
-from schedlab.logs.row_order import Place
+from schedlab.logs.row_order import Place, never_changes
 from schedlab.logs.sessions import printed_settings
 from schedlab.logs.tfrecord import Events, is_event_file, read_events
 from schedlab.logs.trace import SERIES, Session, Track
@@ -30,6 +30,8 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     found = column_names.candidates(tags, builder.options, name)
     taken = column_names.choose(found, lambda tag: _joined(parts, tag).values, builder, name)
     taken = {role: tag for role, tag in taken.items() if role not in ("run", "behavior", "time", *COUNTERS)}
+    if "step" in taken and builder.options.step is None and _stands_still(parts, taken):
+        builder.note(f"{quoted(taken.pop('step'))} never changes, so it is not taken as the steps.")
     by_behavior = not _ML_AGENTS.isdisjoint(tags) or any("trainer_type:" in part.settings for part in parts)
     # ML-Agents logs its entropy and its lessons at every summary, even if no episode has ended.
     clocks = [tag for tag in tags if by_behavior and tag.startswith(("Policy/Entropy", "Environment/Lesson"))]
@@ -54,6 +56,12 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
                     int(unread.sum()), f"with no number for {quoted(taken[role])}", place(int(unread.argmax()))
                 )
             add_series(RunColumns({"step": steps, role: values}, place, label, behavior), builder)
+
+
+def _stands_still(parts: Sequence[Events], taken: Mapping[str, str]) -> bool:
+    """Whether the tag of steps never changes, though some series was logged more than once."""
+    repeats = any(len(_joined(parts, taken[role]).steps) > 1 for role in SERIES if role in taken)
+    return repeats and never_changes(_joined(parts, taken["step"]).values)
 
 
 def _runs(parts: Sequence[Events], tag: str, by_behavior: bool, builder: TraceBuilder) -> list[list[Events]]:

@@ -28,6 +28,11 @@ def counts_up(values: Floats) -> bool:
     return len(known) > 0 and (len(known) == 1 or bool(np.ptp(known) > 0)) and falling_share(known) < 1 / 3
 
 
+def never_changes(values: Floats) -> bool:
+    known = values[np.isfinite(values)]
+    return len(known) > 0 and bool(np.ptp(known) == 0)
+
+
 def split_runs(steps: Floats, builder: TraceBuilder, place: Place, *, resumable: bool, unique: bool) -> list[Indices]:
     """The rows of each run, in order. In a `resumable` log, a row replaces the earlier ones from its step on.
 

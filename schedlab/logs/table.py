@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from schedlab.logs import column_names
 from schedlab.logs.episode_counts import with_running_total
 from schedlab.logs.numbers import MISSING, TEXT, decimal_mark, is_number, to_numbers
 from schedlab.logs.reader import TraceBuilder
-from schedlab.logs.row_order import Indices, across_epochs, counts_up, falling_share, restarts_with
+from schedlab.logs.row_order import Indices, across_epochs, counts_up, falling_share, never_changes, restarts_with
 from schedlab.logs.sessions import add_sessions
 from schedlab.logs.trace import NO_COLUMN, SERIES, Ambiguous, Rows, listed
 from schedlab.logs.tracks import COUNTERS, RunColumns, add_series, clock_of, is_aside, to_tracks
@@ -97,6 +97,12 @@ def read_table(
     if largest is not None and not resumable and _steps_are_lengths(table, taken, numbers, largest, times, builder):
         taken["length"], numbers["length"] = taken.pop("step"), numbers.pop("step")
         builder.note(f"{quoted(taken['length'])} does not count up, so it is taken as each episode's length.")
+    if "step" in taken and builder.options.step is None and _stands_still(numbers, groups):
+        name = taken["step"]
+        builder.note(f"{quoted(name)} never changes, so it is not taken as the steps.")
+        others = replace(table, names=[other for other in table.names if other != name])
+        read_table(others, builder, run, rows, resumable, elapsed)
+        return
     if taken.get("step") == "_step":
         builder.note("Weights & Biases' _step may count calls of log(). If so, choose your own with --step NAME.")
     unsaid = COUNTERS if {"step", "reward"} & set(taken) else ()
@@ -113,6 +119,13 @@ def read_table(
         add_series(columns, builder)
         if resumable or clocks:
             add_sessions(columns, clock_of(columns, builder), resumable, builder)
+
+
+def _stands_still(numbers: Mapping[str, Floats], groups: Mapping[tuple[str, str], Indices]) -> bool:
+    """Whether the steps never change, though a run has logged some series more than once."""
+    series = [numbers[role] for role in SERIES if role in numbers]
+    repeats = any(np.isfinite(values[rows]).sum() > 1 for values in series for rows in groups.values())
+    return repeats and never_changes(numbers["step"])
 
 
 def _places(table: Table, lines: np.ndarray) -> Callable[[int], str]:

@@ -202,3 +202,26 @@ def test_a_second_policys_rate_is_named_in_a_note(header, cells, other):
     trace = read(f"training_iteration,timesteps_total,episode_reward_mean,{header}\n{rows}", "progress.csv")
     assert points(trace, "learning_rate") == ([100, 200, 300], [0.1] * 3)
     assert says(trace, f"not from '{other}")
+
+
+def test_llama_factorys_log_is_read_by_its_current_steps():
+    trace = read_trace(CASES / "llamafactory_trainer_log.jsonl")
+    assert points(trace, "loss")[0] == list(range(10, 401, 10)) and trace.dropped == 0
+
+
+@pytest.mark.parametrize(("clock", "steps"), [("step", [5, 10, 15]), ("epoch", [5, 10, 15]), ("acc", [0, 1, 2])])
+def test_a_column_that_never_changes_is_no_clock(clock, steps):
+    values = (5, 10, 15) if clock != "acc" else (0.5, 0.6, 0.7)
+    rows = "".join(f"900,{value},{loss}\n" for value, loss in zip(values, (3, 2, 1), strict=True))
+    trace = read(f"total_steps,{clock},loss\n{rows}")
+    assert points(trace, "loss") == (steps, [3, 2, 1]) and says(trace, "'total_steps' never changes")
+
+
+def test_a_tag_that_never_changes_is_no_clock():
+    logged = [(step, tag, value) for step in (1, 2, 3) for tag, value in (("total_steps", 900), ("loss", 4 - step))]
+    assert points(read(events(*logged), "events.out.tfevents.1"), "loss") == ([1, 2, 3], [3, 2, 1])
+
+
+def test_the_first_rows_of_a_log_may_share_their_step():
+    trace = read("step,loss,val_loss\n10,2,\n10,,3\n")
+    assert points(trace, "loss") == ([10], [2])
