@@ -1,15 +1,10 @@
 """Which column or tag holds what, told from the names that trainers and people give them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
-from schedlab.core.arrays import Floats
-from schedlab.core.errors import InputError, quoted, suggestion
-from schedlab.logs.reader import TraceBuilder
-from schedlab.logs.trace import ANNEALED, NO_COLUMN, SERIES, VALIDATION_LOSS, Ambiguous, LogOptions, listed
+from schedlab.logs.trace import SERIES, VALIDATION_LOSS
 from schedlab.schedules.roles import LEARNING_RATE, is_learning_rate, role_of
 
 _MEAN = r"(mean|avg|average|smoothed|rolling|running)"
@@ -18,6 +13,7 @@ _REWARD = r"(rewards?|returns?|scores?|rew)"
 _RLLIB = r"(ray tune )?(env runners )?"
 _NO_STATISTIC = r"(?!.*\b(min|max|std|sd|hist|best|config)\b)"
 _PER = r"( (step|epoch))?"
+_CURRENT_STEP = r"curr?(ent)? ((global|time) ?)?steps?"
 _HELD_OUT = r"(val|valid|validation|eval|evaluation|dev)"
 
 # For each role, patterns for a whole name, best first. Those after "(.* )?" also match behind any prefix.
@@ -33,9 +29,9 @@ _PATTERNS = {
         rf"(.* )?{_REWARD}( .*)?",
     ),
     "step": (
-        r"(ray tune )?num env steps sampled lifetime|curr?(ent)? ((global|time) ?)?steps?",
+        r"(ray tune )?num env steps sampled lifetime",
         r"(ray tune )?timesteps total|(time )?total (time ?)?steps|(trainer |train )?global ?steps?",
-        r"(env|environment|training|train) steps?|time ?steps?|step",
+        rf"(env|environment|training|train) steps?|time ?steps?|step|{_CURRENT_STEP}",
         r"(.* )?(total|global|env|num|cumulative) (frames|(time ?)?steps)|(time ?steps|frames) (total|so far)",
         r"steps|frames?",
         r"wandb step",
@@ -72,19 +68,10 @@ _PATTERNS = {
     "value": (r"values?",),
     "value's name": (r"tag|key|metric( name)?|name|variable",),
 }
-_CHOSEN = ("reward", "step", "length", "learning_rate", "loss")
-_LESSON = re.compile(r"(?:environment/)?lesson(?:[ _]?number)?(?:/(.+))?", re.IGNORECASE)
-_ANNEALED = {
-    "beta": r"policy beta",
-    "epsilon": r"policy epsilon",
-    "clip_range": r"train clip range",
-    "exploration_rate": r"rollout exploration rate",
-    "entropy_coeff": r"(.* )?learners? .* (curr )?entropy coeff",
-}
-"""Under each trainer's own name for the setting."""
+ROLES = tuple(_PATTERNS)
 CLOCK_ROLES = ("seconds", "since restore")
-_MOST_CANDIDATES = 12
-_NAME_WIDTH = 120
+LAST_STEP = "last step"
+"""The role of a column that repeats the length which the run was planned for."""
 
 
 @lru_cache(maxsize=8192)
@@ -109,6 +96,13 @@ def matches(role: str, names: Sequence[str]) -> list[str]:
     if role == "loss":
         return [name for tier in tiers for name in tier]
     return next(filter(None, tiers), [])
+
+
+def last_steps(names: Sequence[str]) -> list[str]:
+    """Beside a `current_steps`, the `total_steps` are those of the whole run and not those so far."""
+    if not any(re.fullmatch(_CURRENT_STEP, words(name)) for name in names):
+        return []
+    return [name for name in names if re.fullmatch(r"(total|max) (time ?)?steps", words(name))][:1]
 
 
 def is_mean(name: str) -> bool:
@@ -137,57 +131,3 @@ def names_settings(names: Sequence[str]) -> bool:
 
 def names_a_series(names: Sequence[str]) -> bool:
     return any(matches(role, names) for role in (*SERIES, "part of a loss"))
-
-
-def candidates(names: Sequence[str], options: LogOptions, where: str) -> dict[str, list[str]]:
-    """For each role, the user's choice, or else the names that could fill it. A lesson's role is its series' name."""
-    found: dict[str, list[str]] = {}
-    for role in _CHOSEN:
-        if (choice := getattr(options, role)) is not None:
-            named = [name for name in names if name.lower() == choice.strip().lower()]
-            if not named and (role, choice) != ("step", NO_COLUMN):
-                raise InputError(where, f"There is no column {quoted(choice)}.", suggestion(choice, names[:200]))
-            found[role] = [choice] if choice in named else named[:1]
-    # It is looked for among all the names, since a log's only loss fills both roles.
-    held_out = [] if options.loss else matches(VALIDATION_LOSS, names)[:_MOST_CANDIDATES]
-    for role in ("learning_rate", *(role for role in _PATTERNS if role not in (*CLOCK_ROLES, VALIDATION_LOSS))):
-        used = {name for fitting in found.values() for name in fitting}
-        found.setdefault(role, matches(role, [name for name in names if name not in used])[:_MOST_CANDIDATES])
-    if options.reward and (usual := matches("reward", names)) and found["reward"][0] not in usual:
-        found |= {"deviation": [], "lowest": [], "highest": []}  # They describe the usual reward.
-    parts, values, _ = found.pop("part of a loss"), found.pop("value"), found.pop("value's name")
-    supervised = found["epoch"] and (found["loss"] or parts) and not found["episode"] and not found["length"]
-    if supervised and not options.reward:
-        found["reward"] = list(filter(says_reward, found["reward"]))
-    if not found["reward"] and not found["loss"]:
-        found["loss"] = parts
-    found[VALIDATION_LOSS] = held_out if found["loss"] else []
-    if not any(found[role] for role in SERIES):
-        found[options.wanted] = values
-    if options.wanted != "reward":
-        found["reward"] = []
-    lessons = {f"lesson/{match[1] or ''}".rstrip("/"): [name] for name in names if (match := _LESSON.fullmatch(name))}
-    for setting, pattern in _ANNEALED.items():
-        found[ANNEALED + setting] = [name for name in names if re.fullmatch(pattern, words(name))][:1]
-    return {role: fitting for role, fitting in found.items() if fitting} | lessons
-
-
-def choose(
-    found: Mapping[str, Sequence[str]], numbers: Callable[[str], Floats], builder: TraceBuilder, where: str
-) -> dict[str, str]:
-    """One name for each role. Columns with the same values are one, and an empty one gives way."""
-    taken = {role: names[0] for role, names in found.items()}
-    for role in (role for role in (VALIDATION_LOSS, *SERIES) if len(found.get(role, ())) > 1):
-        filled = [name for name in found[role] if np.isfinite(numbers(name)).sum() > 1]
-        first, *others = filled or found[role]
-        rivals = [name for name in others if not np.array_equal(numbers(name), numbers(first), equal_nan=True)]
-        rivals = [name for name in rivals if name != taken.get(VALIDATION_LOSS)] if role == "loss" else rivals
-        taken[role] = first
-        if rivals and role == "reward":
-            what = f"Several columns could be the reward: {listed([first, *rivals])}."
-            raise Ambiguous(where, what, "Choose one with --reward NAME.", "reward", [first, *rivals])
-        if rivals:
-            # RLlib's names are long paths, and must show whose rate each is.
-            chosen, left = quoted(first, _NAME_WIDTH), listed(rivals, 4, _NAME_WIDTH)
-            builder.note(f"The {role.replace('_', ' ')} is taken from {chosen}, not from {left}.")
-    return taken

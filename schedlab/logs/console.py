@@ -4,19 +4,20 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted
-from schedlab.logs import column_names
+from schedlab.core.location import Location
+from schedlab.logs import roles
 from schedlab.logs.files import HEAD, LogFile
 from schedlab.logs.numbers import finite
-from schedlab.logs.reader import LogReader, TraceBuilder
+from schedlab.logs.reader import CUT_SHORT, LogReader, TraceBuilder
+from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import add_sessions
-from schedlab.logs.tracks import RunColumns, add_series, to_tracks
 
 # The trainer always prints decimals, so "0." is a number cut short and not one that ends its sentence.
 _NUMBER = r"(-?\d+[.,]\d+(?:e[+-]?\d+)?|-?\d+e[+-]?\d+|-?\d+(?=\.\s+[A-Z])|-?nan|-?inf)"
@@ -109,7 +110,7 @@ def _scan(file: LogFile, builder: TraceBuilder) -> _Console:
         if match := _LINE.search(line[:600] + " " + ahead if "tep:" in line.lower() else line[:600]):
             console.take(match, index + 1)
         elif re.search(r"(^|[.:] )Step:|Time Elapsed", line):
-            builder.drop(1, "cut short", f"{file.name}, line {index + 1}")
+            builder.drop(1, CUT_SHORT, Location(file.name, index + 1))
     return console
 
 
@@ -143,38 +144,52 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     for parameter, names in console.names.items():
         if console.resumed and names[0]:
             what = f"The run was resumed, so {quoted(names[0])} need not be the first lesson of {quoted(parameter)}."
-            builder.note(f"{what} A forecast finds its number by its name.")
-    if not console.summaries and (unread := next(iter(builder.dropped.get("cut short", ())), None)):
+            builder.note("lessons-unnumbered", f"{what} A forecast finds its number by its name.")
+    if not console.summaries and (unread := next(iter(builder.dropped.get(CUT_SHORT, ())), None)):
         what = "This summary is cut short or not in ML-Agents' form, and the log has no other."
         mend = "A whole one reads 'Step: 1000. Mean Reward: 0.500. Std of Reward: 0.100.'"
         builder.unusable["reward"] = InputError(unread, what, mend)
-    for behavior, rows in console.summaries.items():
-        printed = {}
-        for name, group in _COLUMNS.items():
-            if (column := _column([match for _, match, _ in rows], group)) is not None:
-                printed[name] = column
-            elif name in ("Mean Reward", builder.options.reward):
-                printed[name] = np.full(len(rows), np.nan)
-        if "Step" not in printed:
-            builder.note("The summaries give no step, as in the first ML-Agents release, so they are numbered from 1.")
-        builder.columns |= dict.fromkeys(printed)
-        found = column_names.candidates(list(printed), builder.options, file.name)
-        taken = column_names.choose(found, printed.__getitem__, builder, file.name)
-        builder.taken |= taken
-        numbers = {role: printed[name] for role, name in taken.items()}
-        for brain, parameter in (key for key in console.lessons if key[0] in ("", behavior)):
-            lessons = [state.get((brain, parameter), 0) for *_, state in rows]
-            numbers[f"lesson/{parameter}".rstrip("/")] = np.array(lessons, dtype=float)
-        if (seconds := _column([match for _, match, _ in rows], "seconds")) is not None:
-            numbers["seconds"] = seconds
-        places = [f"{file.name}, line {line}" for line, *_ in rows]
-        columns = RunColumns(numbers, places.__getitem__, str(file.path), behavior or None)
-        if "reward" in numbers:
-            tracks = to_tracks(columns, "summaries", True, builder)
-            builder.tracks += [replace(track, lesson_names=dict(console.names)) for track in tracks]
+    for behavior in console.summaries:
+        columns = _run_columns(file, console, behavior, builder)
         add_series(columns, builder)
-        if "step" in numbers:
-            add_sessions(columns, numbers["step"], True, builder)
+        if "step" in columns.numbers:
+            add_sessions(columns, builder, {})
+
+
+def _run_columns(file: LogFile, console: _Console, behavior: str, builder: TraceBuilder) -> RunColumns:
+    lines, matches, lessons = zip(*console.summaries[behavior], strict=True)
+    printed = _printed_columns(matches, builder)
+    builder.columns |= dict.fromkeys(printed)
+    found = roles.candidates(list(printed), builder.options, file.name)
+    taken = roles.choose(found, printed.__getitem__, builder, file.name)
+    builder.taken |= taken
+    numbers = {role: printed[name] for role, name in taken.items()}
+    for brain, parameter in (key for key in console.lessons if key[0] in ("", behavior)):
+        in_force = [state.get((brain, parameter), 0) for state in lessons]
+        numbers[f"lesson/{parameter}".rstrip("/")] = np.array(in_force, dtype=float)
+    if (seconds := _column(matches, "seconds")) is not None:
+        numbers["seconds"] = seconds
+    return RunColumns(
+        numbers,
+        lambda row: Location(file.name, lines[row]),
+        str(file.path),
+        behavior or None,
+        rows="summaries",
+        lesson_names=dict(console.names),
+    )
+
+
+def _printed_columns(matches: Sequence[re.Match[str]], builder: TraceBuilder) -> dict[str, Floats]:
+    printed = {}
+    for name, group in _COLUMNS.items():
+        if (column := _column(matches, group)) is not None:
+            printed[name] = column
+        elif name in ("Mean Reward", builder.options.reward):
+            printed[name] = np.full(len(matches), np.nan)
+    if "Step" not in printed:
+        what = "The summaries give no step, as in the first ML-Agents release, so they are numbered from 1."
+        builder.note("rows-numbered", what)
+    return printed
 
 
 CONSOLE = LogReader("ML-Agents console log", _recognises, _read)

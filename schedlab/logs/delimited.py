@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import Location
 from schedlab.logs.column_names import matches, names_a_series
 from schedlab.logs.files import HEAD, LogFile
 from schedlab.logs.numbers import MISSING, TEXT, is_number
-from schedlab.logs.reader import TraceBuilder
+from schedlab.logs.reader import CUT_SHORT, TraceBuilder
 from schedlab.logs.table import Table
-from schedlab.logs.trace import SERIES, Ambiguous
+from schedlab.logs.trace import Ambiguous
 
 _DELIMITERS = "\t;|, "
 _NO_DELIMITER = "\x1f"
@@ -126,7 +128,7 @@ def read_delimited(file: LogFile, builder: TraceBuilder, layout: Layout | None =
     text = builder.decoded(file.start, file.name)
     layout = layout or find_layout(text)
     if layout is None:
-        what = "It holds no rows of numbers, so no rewards."
+        what = f"It holds no rows of numbers, so no {builder.options.noun_of(builder.options.wanted).many}."
         raise InputError(file.name, what, "Let the run finish some episodes first.")
     if layout.header is None:
         return _headless(file, builder, layout)
@@ -143,7 +145,7 @@ def _load(file: LogFile, layout: Layout, builder: TraceBuilder, wanted: Sequence
 
     parts = [pd.DataFrame(columns=list(wanted), dtype=TEXT)]
     # A look at the first rows is not the read that the user is told about.
-    for line, block in _blocks(file, layout, builder if rows is None else TraceBuilder(builder.options)):
+    for line, block in _blocks(file, layout, builder if rows is None else builder.silent()):
         cells = _parsed(block, line, file.name, layout, wanted)
         filled = (cells != "").any(axis=1)
         parts.append(cells if filled.all() else cells[filled])
@@ -170,7 +172,7 @@ def _blocks(file: LogFile, layout: Layout, builder: TraceBuilder) -> Iterator[tu
             if not text.endswith("\n"):
                 whole, newline, last = text.rpartition("\n")
                 if last.strip() and _is_cut_short(last, (before + whole)[-HEAD:].splitlines()[-20:], layout):
-                    builder.drop(1, "cut short", f"{file.name}, line {line + count}")
+                    builder.drop(1, CUT_SHORT, Location(file.name, line + count))
                     text = whole + newline
             if text.strip():
                 yield line, text if text.endswith("\n") else text + "\n"
@@ -203,18 +205,18 @@ def _parsed(block: str, line: int, name: str, layout: Layout, wanted: Sequence[s
     )
     last = line + len(table) + len(uneven) - 1
     if last in uneven or any(table.slice(len(table) - 1).to_pylist()[0].values()):
-        raise InputError(f"{name}, line {last}", "A quote opens and never closes.", "Mend that row.")
+        raise InputError(Location(name, last), "A quote opens and never closes.", "Mend that row.")
     cells = table.slice(0, len(table) - 1).to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
     cells.index = pd.RangeIndex(line, last).difference(list(uneven))
     if uneven:
         picked = [names.index(title) for title in wanted]
-        rows = {number: _evened(text, f"{name}, line {number}", layout) for number, text in uneven.items()}
+        rows = {number: _evened(text, Location(name, number), layout) for number, text in uneven.items()}
         others = pd.DataFrame([[row[i] for i in picked] for row in rows.values()], list(rows), list(wanted), dtype=TEXT)
         cells = pd.concat([cells, others]).sort_index()
     return cells.apply(lambda column: column.str.strip()) if " " in block and len(cells) else cells
 
 
-def _evened(row: str, where: str, layout: Layout) -> list[str]:
+def _evened(row: str, where: Location, layout: Layout) -> list[str]:
     """A short row's last cells are empty. A long one may end in stray delimiters, or be a line of words."""
     width = len(layout.header or [])
     try:
@@ -258,17 +260,19 @@ def _headless(file: LogFile, builder: TraceBuilder, layout: Layout) -> Table:
         text = " ".join(file.text().text.splitlines()[layout.skip :])
         cells = [cell for cell in re.split(r"[;\s]+" if spaced else r"[,;\s]+", text) if cell]
         return Table.of(file.name, {builder.options.wanted: cells}, "number")
+    noun = builder.options.noun_of(builder.options.wanted)
     firsts = [line.split(layout.delimiter)[0].strip() for line in lines]
     whole = all(cell.isdecimal() and len(cell) < 19 for cell in firsts)
     rising = whole and all(int(a) < int(b) for a, b in pairwise(firsts))
     if layout.delimiter == "," and all(re.fullmatch(r"[+\-−]?\d+(,\d+)?", line.strip()) for line in lines):
         if rising and builder.options.decimal is None:
-            what = f"{lines[0].strip()!r} could be a step and a reward, or one number with a decimal comma."
-            raise Ambiguous(file.name, what, "Add a header, or give the decimal mark with --decimal.", "decimal", ",.")
+            what = f"{lines[0].strip()!r} could be a step and a {noun.one}, or one number with a decimal comma."
+            hint = Hint("Add a header, or give the decimal mark with ", Option("decimal"), ".")
+            raise Ambiguous(file.name, what, hint, "decimal", ",.")
         if builder.options.decimal != ".":
             layout = layout._replace(delimiter=_NO_DELIMITER, width=1)
     header = [""] * layout.width
     if layout.width == 1 or (layout.width == 2 and rising):
         header = ["step", builder.options.wanted][-layout.width :]
-        builder.note(f"The numbers have no header, and are taken as {SERIES[builder.options.wanted]}.")
+        builder.note("series-assumed", f"The numbers have no header, and are taken as {noun.some}.")
     return read_delimited(file, builder, layout._replace(header=header))

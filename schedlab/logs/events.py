@@ -8,16 +8,18 @@ import numpy as np
 from schedlab.core import limits
 from schedlab.core.arrays import Floats, Series
 from schedlab.core.errors import InputError, quoted
-from schedlab.logs import column_names
-from schedlab.logs.episode_counts import with_running_total
+from schedlab.core.location import Location
+from schedlab.logs import column_names, roles
+from schedlab.logs.episodes import with_running_total
 from schedlab.logs.files import LogFile
 from schedlab.logs.numbers import finite
 from schedlab.logs.reader import LogReader, TraceBuilder
-from schedlab.logs.row_order import Place, never_changes
+from schedlab.logs.roles import COUNTERS, LABELS
+from schedlab.logs.row_order import Locate, never_changes
+from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import printed_settings
 from schedlab.logs.tfrecord import Events, is_event_file, read_events
-from schedlab.logs.trace import SERIES, Session, Track
-from schedlab.logs.tracks import COUNTERS, RunColumns, add_series, is_aside, is_series, to_tracks
+from schedlab.logs.trace import SERIES, Session
 
 _ML_AGENTS = {"Environment/Cumulative Reward", "Info/cumulative_reward", "Policy/Learning Rate", "Policy/Entropy"}
 
@@ -26,36 +28,31 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     parts = sorted((read_events(file, builder) for file in files), key=lambda events: events.started)
     tags = list(dict.fromkeys(tag for part in parts for tag in part.chunks))
     builder.columns |= dict.fromkeys(tags)
-    name, folder = parts[0].name, files[0].path.parent
-    found = column_names.candidates(tags, builder.options, name)
-    taken = column_names.choose(found, lambda tag: _joined(parts, tag).values, builder, name)
-    taken = {role: tag for role, tag in taken.items() if role not in ("run", "behavior", "time", *COUNTERS)}
-    if "step" in taken and builder.options.step is None and _stands_still(parts, taken):
-        builder.note(f"{quoted(taken.pop('step'))} never changes, so it is not taken as the steps.")
+    taken = _tags_by_role(parts, tags, builder)
     by_behavior = not _ML_AGENTS.isdisjoint(tags) or any("trainer_type:" in part.settings for part in parts)
-    # ML-Agents logs its entropy and its lessons at every summary, even if no episode has ended.
-    clocks = [tag for tag in tags if by_behavior and tag.startswith(("Policy/Entropy", "Environment/Lesson"))]
-    clocks = [*(taken[role] for role in SERIES if role in taken), *clocks]
-    if not clocks and not by_behavior:
+    clocks = [taken[role] for role in SERIES if role in taken]
+    if by_behavior:
+        # ML-Agents logs its entropy and its lessons at every summary, even if no episode has ended.
+        clocks += [tag for tag in tags if tag.startswith(("Policy/Entropy", "Environment/Lesson"))]
+    elif not clocks:
         return
-    main = clocks[0] if clocks else ""
-    builder.taken |= {role: tag for role, tag in taken.items() if not is_aside(role)}
+    builder.taken |= {role: tag for role, tag in taken.items() if not roles.is_aside(role)}
+    folder = files[0].path.parent
     run, behavior = (folder.parent, folder.name or None) if by_behavior else (folder, None)
-    for index, own in enumerate(_runs(parts, main, by_behavior, builder)):
+    for index, own in enumerate(_runs(parts, clocks[0] if clocks else "", by_behavior, builder)):
         label = f"{run} ({index + 1})" if index else str(run)
         builder.sessions += _sessions(own, clocks, taken.get("step"), label, behavior)
-        if "reward" in taken:
-            builder.tracks += _tracks(own, taken, label, behavior, builder)
-        for role in filter(is_series, taken):  # Each is logged at steps of its own.
-            steps, values = _joined(own, taken[role])
-            place = _places(own, steps)
-            if "step" in taken:
-                steps = _at(steps, _joined(own, taken["step"]))
-            if "reward" not in taken and (unread := np.isnan(values)).any():
-                builder.drop(
-                    int(unread.sum()), f"with no number for {quoted(taken[role])}", place(int(unread.argmax()))
-                )
-            add_series(RunColumns({"step": steps, role: values}, place, label, behavior), builder)
+        for role in filter(roles.is_series, taken):  # Each is logged at steps of its own.
+            columns = _rewards(own, taken, builder) if role == "reward" else _values(role, own, taken, builder)
+            add_series(replace(columns, run=label, behavior=behavior), builder, [role])
+
+
+def _tags_by_role(parts: Sequence[Events], tags: Sequence[str], builder: TraceBuilder) -> dict[str, str]:
+    found = roles.candidates(tags, builder.options, parts[0].name)
+    taken = roles.choose(found, lambda tag: _joined(parts, tag).values, builder, parts[0].name)
+    if "step" in taken and builder.options.step is None and _stands_still(parts, taken):
+        roles.note_no_clock(taken.pop("step"), builder)
+    return {role: tag for role, tag in taken.items() if role not in ("time", *LABELS, *COUNTERS)}
 
 
 def _stands_still(parts: Sequence[Events], taken: Mapping[str, str]) -> bool:
@@ -81,7 +78,7 @@ def _runs(parts: Sequence[Events], tag: str, by_behavior: bool, builder: TraceBu
                 "Only their folders name them: give the results folder, or a zip of it.",
             )
         elif runs and len(logged) == 1 and len(_joined(runs[-1], tag).steps) > 1:
-            builder.drop(1, "whose step lies far before those around it", f"{part.name}, step {first:,.0f}")
+            builder.drop(1, "whose step lies far before those around it", _at_step(part, first))
         else:
             runs.append([part])
             begun = first
@@ -104,8 +101,12 @@ def _sessions(
     return sessions
 
 
-def _places(parts: Sequence[Events], steps: Floats) -> Place:
-    return lambda row: f"{parts[0].name}, step {steps[row]:,.0f}"
+def _at_step(part: Events, step: float) -> Location:
+    return Location(part.name, subject=f"step {step:,.0f}")
+
+
+def _locator(parts: Sequence[Events], steps: Floats) -> Locate:
+    return lambda row: _at_step(parts[0], steps[row])
 
 
 def _joined(parts: Sequence[Events], tag: str) -> Series:
@@ -123,9 +124,18 @@ def _at(steps: Floats, other: Series) -> Floats:
     return np.where(known[index] == steps, values[index], np.nan)
 
 
-def _tracks(
-    parts: Sequence[Events], taken: Mapping[str, str], run: str, behavior: str | None, builder: TraceBuilder
-) -> list[Track]:
+def _values(role: str, parts: Sequence[Events], taken: Mapping[str, str], builder: TraceBuilder) -> RunColumns:
+    steps, values = _joined(parts, taken[role])
+    locate = _locator(parts, steps)
+    if "step" in taken:
+        steps = _at(steps, _joined(parts, taken["step"]))
+    if "reward" not in taken and (unread := np.isnan(values)).any():
+        builder.drop(int(unread.sum()), f"with no number for {quoted(taken[role])}", locate(int(unread.argmax())))
+    return RunColumns({"step": steps, role: values}, locate, run="")
+
+
+def _rewards(parts: Sequence[Events], taken: Mapping[str, str], builder: TraceBuilder) -> RunColumns:
+    """The rewards, with all that was logged at their steps."""
     tag = taken["reward"]
     steps = _joined(parts, tag).steps
     numbers = {"step": steps} | {role: _at(steps, _joined(parts, name)) for role, name in taken.items()}
@@ -142,14 +152,13 @@ def _tracks(
         numbers |= dict(zip(("count", "deviation", "lowest", "highest"), table.T, strict=True))
     if taken.get("length") in ("Environment/Episode Length", "Info/episode_length"):
         numbers["length"] = numbers["length"] + 1  # ML-Agents leaves out an episode's last step.
-    columns = RunColumns(numbers, _places(parts, steps), run, behavior)
-    tracks = to_tracks(columns, "summaries" if column_names.is_mean(tag) else None, True, builder)
-    return [
-        replace(track, histograms=[known[step].histogram if step in known else None for step in track.steps])
-        if known and track.rows == "summaries"
-        else track
-        for track in tracks
-    ]
+    return RunColumns(
+        numbers,
+        _locator(parts, steps),
+        run="",
+        rows="summaries" if column_names.is_mean(tag) else None,
+        histograms={step: episodes.histogram for step, episodes in known.items()},
+    )
 
 
 EVENTS = LogReader("TensorBoard event files", lambda file: is_event_file(file.head), _read, lambda f: f.path.parent)

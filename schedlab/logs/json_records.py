@@ -8,9 +8,10 @@ from typing import Any
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
+from schedlab.core.location import Location
 from schedlab.logs.files import LogFile
 from schedlab.logs.numbers import TEXT
-from schedlab.logs.reader import TraceBuilder
+from schedlab.logs.reader import CUT_SHORT, TraceBuilder
 from schedlab.logs.table import Table
 
 _SPACE = re.compile(r"\s*")
@@ -53,9 +54,9 @@ def _records(text: str, name: str, key: str | None, builder: TraceBuilder) -> It
         try:
             value, end = decoder.raw_decode(text, at)
         except (json.JSONDecodeError, RecursionError) as error:
-            place = f"{name}, line {getattr(error, 'lineno', 1)}"
+            place = Location(name, getattr(error, "lineno", 1))
             if not first and "\n" not in text[at:].strip():
-                builder.drop(1, "cut short", place)
+                builder.drop(1, CUT_SHORT, place)
                 return
             what = f"This is not valid JSON: {getattr(error, 'msg', 'it is nested too deeply')}."
             raise InputError(place, what, "Download the file again, or mend that line.") from None

@@ -11,6 +11,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import quoted
+from schedlab.core.hints import Hint, Option
 from schedlab.core.numerals import DecimalMark, decimal_mark_of, with_point
 from schedlab.logs.trace import Ambiguous
 
@@ -50,7 +51,8 @@ def decimal_mark(measured: Iterable["pd.Series"], whole: Iterable["pd.Series"], 
     unsure = [cell for cell in cells if "," in cell and not decimal_mark_of(cell)]
     if votes["."] == votes[","] and unsure:
         what = f"The comma in {quoted(unsure[0])} could mark decimals or thousands."
-        raise Ambiguous(where, what, "Say which is the decimal mark, with --decimal , or --decimal .", "decimal", ",.")
+        hint = Hint("Say with ", Option("decimal"), " whether the comma or the point marks decimals.")
+        raise Ambiguous(where, what, hint, "decimal", ",.")
     return "," if votes[","] > votes["."] else "."
 
 

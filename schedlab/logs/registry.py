@@ -9,15 +9,17 @@ from itertools import takewhile
 from os import PathLike
 
 from schedlab.core import limits
+from schedlab.core.diagnostics import warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.files import StrPath, check_size
+from schedlab.core.location import Location
 from schedlab.logs import table_formats
 from schedlab.logs.console import CONSOLE
 from schedlab.logs.delimited import is_printout
 from schedlab.logs.events import EVENTS
 from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_path, from_uploads, in_memory
 from schedlab.logs.json_records import is_json, not_a_log
-from schedlab.logs.reader import LogReader, Progress, TraceBuilder
+from schedlab.logs.reader import LogReader, Progress, TraceBuilder, left_out
 from schedlab.logs.run_folders import run_folders
 from schedlab.logs.trace import SERIES, Ambiguous, LogOptions, Trace
 
@@ -35,6 +37,7 @@ READERS: tuple[LogReader, ...] = (
 """The first that knows a file reads it. A folder is read by the first that finds what is wanted in it."""
 
 _DEFAULT = LogOptions()
+_MOST_FAILURES = 5
 _NO_LOGS = (".py", ".ipynb", ".yaml", ".yml", ".html", ".sh")
 """Code, pages and YAML can hold a line of a log, or rows that look like a table."""
 _CODE_LINE = re.compile(
@@ -75,7 +78,7 @@ def read_trace(
 ) -> Trace:
     """The log in a file, a folder or a zip. Several paths are pooled."""
     paths = [path] if isinstance(path, str | PathLike) else path
-    return _pooled([read_files(from_path(one), str(one), options, progress) for one in paths], options.wanted)
+    return _pooled([read_files(from_path(one), str(one), options, progress) for one in paths], options)
 
 
 def read_uploads(
@@ -87,13 +90,9 @@ def read_uploads(
 
 
 def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progress: Progress | None) -> Trace:
-    claimed: dict[LogReader, list[LogFile]] = defaultdict(list)
     # A run's folder can hold its config before it holds a log.
     is_alone = len(files) == 1 and (files[0].name == name or files[0].path.name != RUN_CONFIG)
-    for file in sorted(files, key=lambda file: file.path.parent):
-        if reader := _reader_of(file) if is_alone else _reader_among_others(file, options):
-            claimed[reader].append(file)
-        file.forget_head()
+    claimed = _claims(files, is_alone, options)
     failures = [file.failure for file in files if file.failure]
     traces = []
     for reader in (reader for reader in READERS if reader in claimed):
@@ -101,20 +100,8 @@ def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progres
         traces.append(_read_format(reader, claimed[reader], name, options, progress, failures))
         if traces[-1].series(options.wanted):
             break
-    usable = [trace for trace in traces if any(map(trace.series, SERIES))]
-    best = next((trace for trace in usable if trace.series(options.wanted)), None)
-    if best is None and (asked := [failure for failure in failures if isinstance(failure, Ambiguous)]):
-        raise asked[0]
-    if best is None and usable and not (failures and options.reward):
-        best = usable[0]
-    if best is not None:
-        notes = [*best.notes, *(f"Left out: {failure}" for failure in failures[:5])]
-        if len(failures) > 5:
-            notes.append(f"{len(failures) - 5} more files were left out.")
-        folders = run_folders(best.runs, files, notes)
-        configs = {folder.config for folder in folders.values()}
-        best = replace(best, notes=tuple(notes), folders=folders, config=configs.pop() if len(configs) == 1 else None)
-        return _with_short_run_names(best)
+    if (best := _best(traces, failures, options)) is not None:
+        return _with_short_run_names(_with_folders(_with_failures(best, failures), files))
     if failures:
         raise failures[0]
     is_messages = is_alone and table_formats.TABLE in claimed and is_printout(files[0].start.text)
@@ -122,8 +109,44 @@ def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progres
         others = ("learning_rate", "loss") if options.wanted == "reward" else ()
         raise traces[0].missing(options.wanted, *others)
     if is_alone:
-        raise _unknown(files[0], options.wanted)
+        raise _unknown(files[0], options)
     raise InputError(name, "It holds no log.", "Choose a run's folder, such as results/<run-id>, or one log file.")
+
+
+def _claims(files: Sequence[LogFile], is_alone: bool, options: LogOptions) -> dict[LogReader, list[LogFile]]:
+    """The files that each reader knows."""
+    claimed: dict[LogReader, list[LogFile]] = defaultdict(list)
+    for file in sorted(files, key=lambda file: file.path.parent):
+        if reader := _reader_of(file) if is_alone else _reader_among_others(file, options):
+            claimed[reader].append(file)
+        file.forget_head()
+    return claimed
+
+
+def _best(traces: Sequence[Trace], failures: Sequence[InputError], options: LogOptions) -> Trace | None:
+    """The first that holds the wanted series. Failing that, an open question comes before any other series."""
+    if found := [trace for trace in traces if trace.series(options.wanted)]:
+        return found[0]
+    if questions := [failure for failure in failures if isinstance(failure, Ambiguous)]:
+        raise questions[0]
+    if failures and options.reward:
+        return None
+    return next((trace for trace in traces if any(map(trace.series, SERIES))), None)
+
+
+def _with_failures(trace: Trace, failures: Sequence[InputError]) -> Trace:
+    told = [left_out(failure) for failure in failures[:_MOST_FAILURES]]
+    if untold := failures[_MOST_FAILURES:]:
+        told.append(warning("left-out", f"{len(untold)} more files were left out.", at=Location(trace.name)))
+    return replace(trace, diagnostics=(*trace.diagnostics, *told))
+
+
+def _with_folders(trace: Trace, files: Sequence[LogFile]) -> Trace:
+    diagnostics = list(trace.diagnostics)
+    folders = run_folders(trace.runs, files, diagnostics)
+    configs = {folder.config for folder in folders.values()}
+    config = configs.pop() if len(configs) == 1 else None
+    return replace(trace, diagnostics=tuple(diagnostics), folders=folders, config=config)
 
 
 def _read_format(
@@ -151,10 +174,12 @@ def _read_format(
     return builder.build(name, reader.name)
 
 
-def _unknown(file: LogFile, wanted: str) -> InputError:
-    text, lacking = file.start.text.strip(), SERIES[wanted].removeprefix("a ")
+def _unknown(file: LogFile, options: LogOptions) -> InputError:
+    text = file.start.text.strip()
+    lacking = options.noun_of(options.wanted).many
     if not file.head.strip():
-        mend = "Let the run finish some episodes first." if wanted == "reward" else "Let the run log some steps first."
+        has_episodes = options.wanted == "reward" and options.noun is None
+        mend = "Let the run finish some episodes first." if has_episodes else "Let the run log some steps first."
         return InputError(file.name, f"It is empty, so it holds no {lacking}.", mend)
     if is_json(text):
         return not_a_log(file.name)
@@ -189,12 +214,14 @@ def _run_within(log: str, run: str) -> str:
     return f"{log} {run}".strip()
 
 
-def _pooled(traces: Sequence[Trace], wanted: str) -> Trace:
+def _pooled(traces: Sequence[Trace], options: LogOptions) -> Trace:
     if len(traces) == 1:
         return traces[0]
-    notes = [note for trace in traces for note in trace.notes]
-    if any(trace.series(wanted) for trace in traces):
-        notes += [f"{t.name} holds no {SERIES[wanted].removeprefix('a ')}." for t in traces if not t.series(wanted)]
+    diagnostics = [each for trace in traces for each in trace.diagnostics]
+    lacking = [trace for trace in traces if not trace.series(options.wanted)]
+    if len(lacking) < len(traces):
+        what = f"It holds no {options.noun_of(options.wanted).many}."
+        diagnostics += [warning("series-missing", what, at=Location(trace.name)) for trace in lacking]
     named = [trace.renamed(partial(_run_within, trace.name)) for trace in traces]
     return replace(
         traces[0],
@@ -204,6 +231,6 @@ def _pooled(traces: Sequence[Trace], wanted: str) -> Trace:
         sessions=tuple(session for trace in named for session in trace.sessions),
         folders={run: folder for trace in named for run, folder in trace.folders.items()},
         dropped=sum(trace.dropped for trace in traces),
-        notes=tuple(dict.fromkeys(notes)),
+        diagnostics=tuple(dict.fromkeys(diagnostics)),
         config=None,
     )

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
+from schedlab.core.location import Location
 from schedlab.logs.reader import TraceBuilder
 
 Indices = NDArray[np.intp]
-Place = Callable[[int], str]
-"""A row's file and line, for a message."""
+Locate = Callable[[int], Location]
+"""Gives a row's file and line."""
 _SHORTEST_RUN = 3
 
 
@@ -33,7 +34,7 @@ def never_changes(values: Floats) -> bool:
     return len(known) > 0 and bool(np.ptp(known) == 0)
 
 
-def split_runs(steps: Floats, builder: TraceBuilder, place: Place, *, resumable: bool, unique: bool) -> list[Indices]:
+def split_runs(steps: Floats, builder: TraceBuilder, locate: Locate, *, resumable: bool, unique: bool) -> list[Indices]:
     """The rows of each run, in order. In a `resumable` log, a row replaces the earlier ones from its step on.
 
     With `unique`, a step has one row. Episodes may share one.
@@ -43,21 +44,22 @@ def split_runs(steps: Floats, builder: TraceBuilder, place: Place, *, resumable:
         runs, resumable = [rows], False
     else:
         if resumable and len(strays := _strays(steps)):
-            builder.drop(len(strays), "whose step lies far before those around it", place(int(strays[0])))
+            builder.drop(len(strays), "whose step lies far before those around it", locate(int(strays[0])))
             rows = np.delete(rows, strays)
         runs = np.split(rows, _restarts(steps[rows]))
     if len(runs) > limits.LOG_FILES:
         what = f"Its steps start again more than the limit of {limits.LOG_FILES:,} times."
-        raise InputError(place(int(runs[1][0])), what, "Choose a column that counts the whole run's steps.")
+        raise InputError(locate(int(runs[1][0])), what, "Choose a column that counts the whole run's steps.")
     if len(runs) > 1:
-        builder.note(f"The steps start again at {place(int(runs[1][0]))}, so the rows are read as {len(runs)} runs.")
+        what = f"The steps start again here, so the rows are read as {len(runs)} runs."
+        builder.note("steps-restart", what, at=locate(int(runs[1][0])))
     kept = []
     for run in runs:
         if not resumable and np.any(np.diff(steps[run]) < 0):
-            builder.note("The rows were not in the order of their steps, and were sorted.")
+            builder.note("rows-sorted", "The rows were not in the order of their steps, and were sorted.")
             run = run[np.argsort(steps[run], kind="stable")]
         stays = _standing(steps[run], unique)
-        builder.drop(int(np.sum(~stays)), "whose steps were logged again later", place(int(run[np.argmin(stays)])))
+        builder.drop(int(np.sum(~stays)), "whose steps were logged again later", locate(int(run[np.argmin(stays)])))
         kept.append(run[stays])
     return kept
 

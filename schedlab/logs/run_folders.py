@@ -7,12 +7,14 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from schedlab.core import limits
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, LogFile
+from schedlab.logs.reader import left_out
 from schedlab.logs.trace import Checkpoint, RunFolder, SavedStatus
 
 
-def run_folders(runs: Sequence[str], files: Sequence[LogFile], notes: list[str]) -> dict[str, RunFolder]:
+def run_folders(runs: Sequence[str], files: Sequence[LogFile], notes: list[Diagnostic]) -> dict[str, RunFolder]:
     """`runs` are still named by their paths. A lone run takes the one config that is given with it."""
     configs = {file.path.parent: file for file in files if file.path.name == RUN_CONFIG}
     statuses = {_run_of_status(file.path): file for file in files if file.path.name == RUN_STATUS}
@@ -37,20 +39,20 @@ def _own(path: PurePosixPath, among: dict[PurePosixPath, LogFile], is_alone: boo
     return nearest or (next(iter(among.values())) if is_alone and len(among) == 1 else None)
 
 
-def _read(file: LogFile | None, limit: int, notes: list[str]) -> bytes | None:
+def _read(file: LogFile | None, limit: int, notes: list[Diagnostic]) -> bytes | None:
     if file is None:
         return None
     if file.size > limit:
-        notes.append(f"Left out: {file.name} is larger than the limit of {limit // limits.MB} MB.")
+        notes.append(left_out(InputError(file.name, f"It is larger than the limit of {limit // limits.MB} MB.")))
         return None
     try:
         return file.read()
     except InputError as error:
-        notes.append(f"Left out: {error}")
+        notes.append(left_out(error))
         return None
 
 
-def _status(file: LogFile, notes: list[str]) -> SavedStatus | None:
+def _status(file: LogFile, notes: list[Diagnostic]) -> SavedStatus | None:
     if (text := _read(file, limits.STATUS_BYTES, notes)) is None:
         return None
     try:
@@ -58,7 +60,7 @@ def _status(file: LogFile, notes: list[str]) -> SavedStatus | None:
         lessons = {name: int(section["lesson_num"]) for name, section in sections.items() if "lesson_num" in section}
         checkpoints = {name: last for name, section in sections.items() if (last := _last_checkpoint(section))}
     except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError):
-        notes.append(f"Left out: {file.name} is cut short, or is not in the form that the trainer writes.")
+        notes.append(left_out(InputError(file.name, "It is cut short, or is not in the form that the trainer writes.")))
         return None
     return SavedStatus({name: min(max(n, 0), limits.LESSONS) for name, n in lessons.items()}, checkpoints)
 

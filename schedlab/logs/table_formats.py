@@ -9,15 +9,19 @@ import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import Location
 from schedlab.logs import column_names
 from schedlab.logs.delimited import Layout, find_layout, read_delimited
 from schedlab.logs.files import LogFile
 from schedlab.logs.json_records import is_json, read_json
 from schedlab.logs.numbers import TEXT, decimal_mark, to_numbers
+from schedlab.logs.pipeline import Conventions, read_table
 from schedlab.logs.reader import LogReader, TraceBuilder
-from schedlab.logs.table import Table, read_table
-from schedlab.logs.trace import SERIES, LogOptions
+from schedlab.logs.table import Table
+from schedlab.logs.trace import LogOptions
 
+_EPISODES = Conventions("episodes")
+_SUMMARIES = Conventions("summaries", resumable=True)
 _CUR_LR = re.compile(r"'cur_lr': ([\d.e+-]+)")
 
 
@@ -50,11 +54,14 @@ def _read_monitors(files: Sequence[LogFile], builder: TraceBuilder) -> None:
 
     run = str(_monitor_run(files[0]))
     if len(files) == 1:
-        return read_table(_table(files[0], builder), builder, run, "episodes", elapsed=("t", _started(files[0])))
+        read_table(
+            _table(files[0], builder), builder, run, Conventions("episodes", elapsed="t", started=_started(files[0]))
+        )
+        return
     parts, times = [], []
     for file in files:
         if not {"r", "l", "t"} <= set(_header(file)):
-            builder.note(f"{file.name} holds no episodes, and was left out.")
+            builder.leave_out(InputError(file.name, "It holds no episodes."))
             continue
         table = _table(file, builder)
         parts.append(cells := table.load(table.names, None))
@@ -64,8 +71,7 @@ def _read_monitors(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         merged = pd.concat(parts).fillna("").iloc[np.argsort(np.concatenate(times), kind="stable")]
         merged.index = range(1, len(merged) + 1)
         merged["t"] = pd.array([f"{time:.0f}" for time in np.sort(np.concatenate(times))], dtype=TEXT)
-        read_table(Table.of(run, merged, "episode"), builder, run, "episodes", elapsed=("t", 0))
-    return None
+        read_table(Table.of(run, merged, "episode"), builder, run, Conventions("episodes", elapsed="t"))
 
 
 def _is_rllib(file: LogFile) -> bool:
@@ -88,9 +94,11 @@ def _read_rllib(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         what = "It lists an experiment's trials with their last results, and is not the log of one."
         builder.unusable["reward"] = InputError(file.name, what, "Give a trial's folder, or its progress.csv.")
         return
-    read_table(table, builder, str(_trial(file)), "summaries", resumable=True)
+    read_table(table, builder, str(_trial(file)), _SUMMARIES)
     if builder.tracks:
-        builder.note("RLlib may average a row over episodes of earlier rows too, so its rewards can lag.")
+        builder.note(
+            "rewards-lag", "RLlib may average a row over episodes of earlier rows too, so its rewards can lag."
+        )
 
 
 def _with_learner_rate(table: Table) -> Table:
@@ -128,13 +136,10 @@ def _read_trainer_state(files: Sequence[LogFile], builder: TraceBuilder) -> None
     """Each checkpoint repeats the history so far, so the largest has all of it."""
     file = max(files, key=lambda file: file.size)
     table = read_json(file, builder, "log_history")
+    planned = re.search(r'"max_steps":\s*(\d+)', file.text().text)
+    conventions = replace(_SUMMARIES, settings={"max_steps": planned[1]} if planned else {})
     # The last record's train_loss is the mean of the whole run.
-    table = replace(table, names=[name for name in table.names if name != "train_loss"])
-    earlier = len(builder.sessions)
-    read_table(table, builder, str(file.path), "summaries", resumable=True)
-    if planned := re.search(r'"max_steps":\s*(\d+)', file.text().text):
-        settings = {"max_steps": planned[1]}
-        builder.sessions[earlier:] = [session._replace(settings=settings) for session in builder.sessions[earlier:]]
+    read_table(table.without("train_loss"), builder, str(file.path), conventions)
 
 
 # A date and a time, as GA3C or a spreadsheet writes them, then the reward and the length.
@@ -153,7 +158,7 @@ def _ga3c_layout(file: LogFile) -> Layout | None:
 
 
 def _read_ga3c(files: Sequence[LogFile], builder: TraceBuilder) -> None:
-    read_table(read_delimited(files[0], builder, _ga3c_layout(files[0])), builder, str(files[0].path), "episodes")
+    read_table(read_delimited(files[0], builder, _ga3c_layout(files[0])), builder, str(files[0].path), _EPISODES)
 
 
 def _is_download(file: LogFile) -> bool:
@@ -176,10 +181,11 @@ def _read_download(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         tag = value
     elif not marked and not chosen and not column_names.names_a_series([tag]):
         tag = value
-        builder.note(f"{file.path.name} does not say what its values are. They are taken as {SERIES[options.wanted]}.")
+        what = f"It does not say what its values are. They are taken as {options.noun_of(options.wanted).some}."
+        builder.note("series-assumed", what, at=Location(file.name))
     if tag not in table.names:
         table = Table.of(table.name, table.load(table.names, None).rename(columns={value: tag}), table.unit)
-    read_table(table, builder, str(file.path), "summaries", resumable=True)
+    read_table(table, builder, str(file.path), _SUMMARIES)
 
 
 def _is_wandb(file: LogFile) -> bool:
@@ -198,9 +204,11 @@ def _read_wandb(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         if f"{name.lower()}__min" in lower and metric.lower() not in ("_step", "step"):
             runs.setdefault(run, {axis: "step"})[name] = metric
     if "step" not in axis.lower():
-        builder.note(f"The x axis is {quoted(axis)}, and is taken as steps. Export the chart against steps.")
+        what = f"The x axis is {quoted(axis)}, and is taken as steps."
+        builder.note("steps-assumed", what, "Export the chart against steps.")
     elif axis.lower() == "step":
-        builder.note("Weights & Biases' Step may count calls of log(). If so, export the chart against your own step.")
+        what = "Weights & Biases' Step may count calls of log()."
+        builder.note("steps-doubted", what, "If so, export the chart against your own step.")
     cells = table.load(list(dict.fromkeys([axis, *(name for names in runs.values() for name in names)])), None)
     for run, names in runs.items():
         own = cells[list(names)].rename(columns=names)

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from schedlab.core.arrays import Floats
+from schedlab.core.location import Location
 from schedlab.logs.files import LogFile
 from schedlab.logs.numbers import LARGEST
-from schedlab.logs.reader import TraceBuilder
+from schedlab.logs.reader import CUT_SHORT, TraceBuilder
 from schedlab.logs.scalar_records import Scalars, decode_scalars
 from schedlab.logs.trace import Histogram
 
@@ -51,7 +52,7 @@ class Events:
     """Where the first record that is not yet whole begins."""
     is_damaged: bool = False
     """There is no record at `offset`."""
-    dropped: dict[str, tuple[int, str]] = field(default_factory=dict)
+    dropped: dict[str, tuple[int, Location]] = field(default_factory=dict)
     """By reason, how many records, and the first one's place."""
 
     def rows(self, tag: str) -> Floats:
@@ -59,7 +60,7 @@ class Events:
             chunks[:] = [np.concatenate(chunks)]
         return chunks[0] if chunks else np.empty((0, 3))
 
-    def drop(self, count: int, reason: str, place: str) -> None:
+    def drop(self, count: int, reason: str, place: Location) -> None:
         before, first = self.dropped.get(reason, (0, place))
         self.dropped[reason] = before + count, first
 
@@ -88,9 +89,10 @@ def read_events(file: LogFile, builder: TraceBuilder) -> Events:
                 if found.is_damaged:
                     break
     if found.is_damaged:
-        builder.note(f"{file.name} is damaged at byte {found.offset:,} of {file.size:,}. The rest was not read.")
+        what = f"It is damaged at byte {found.offset:,} of {file.size:,}. The rest was not read."
+        builder.warn("log-damaged", what, Location(file.name))
     if found.offset < file.size:
-        builder.drop(1, "cut short", f"{file.name}, byte {found.offset:,}")
+        builder.drop(1, CUT_SHORT, Location(file.name, subject=f"byte {found.offset:,}"))
     for reason, (count, first) in found.dropped.items():
         builder.drop(count, reason, first)
     return found
@@ -126,7 +128,7 @@ def _take(block: bytes, found: Events) -> int:
     starts = np.append(0, ends[:-1]) + _HEADER.size
     stated = sliding_window_view(np.frombuffer(block, np.uint8), 4)[ends - 4].view("<u4")[:, 0]
     if len(wrong := np.flatnonzero(stated != _masked(np.array(checksums, np.uint64)))):
-        place = f"{found.name}, byte {found.offset + starts[wrong[0]] - _HEADER.size:,}"
+        place = Location(found.name, subject=f"byte {found.offset + starts[wrong[0]] - _HEADER.size:,}")
         found.drop(len(wrong), "with a wrong checksum", place)
         starts, ends = np.delete(starts, wrong), np.delete(ends, wrong)
     parts = list(decode_scalars(block, starts, ends - 4 - starts))
@@ -160,7 +162,7 @@ def _parse_each(records: Iterable[tuple[int, bytes]], found: Events) -> list[Sca
         try:
             event = Event.FromString(data)
         except DecodeError:
-            found.drop(1, "that TensorBoard did not write", found.name)
+            found.drop(1, "that TensorBoard did not write", Location(found.name))
             continue
         step, time = event.step, event.wall_time
         for value in event.summary.value[:]:  # A slice is several times faster to walk.

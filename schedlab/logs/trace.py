@@ -7,12 +7,15 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from schedlab.core.arrays import Floats, Series
+from schedlab.core.diagnostics import Diagnostic, sentences
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import Location
 from schedlab.core.numerals import DecimalMark
 
 Rows = Literal["episodes", "summaries"]
 SERIES = {"reward": "rewards", "group_reward": "group rewards", "learning_rate": "a learning rate", "loss": "a loss"}
-"""The series that make a file a log, each as a message calls it. Lessons are `lesson/<parameter>`, or `lesson`."""
+"""The series that make a file a log, each as it follows "It holds". Lessons are `lesson/<parameter>`, or `lesson`."""
 VALIDATION_LOSS = "validation_loss"
 """Read beside `loss`, which is the training loss if the log has both."""
 ANNEALED = "annealed/"
@@ -29,6 +32,17 @@ class Histogram(NamedTuple):
     counts: Floats
 
 
+class Noun(NamedTuple):
+    """What messages call a series."""
+
+    one: str
+    """As it follows "the"."""
+    many: str
+    """As it follows "no"."""
+    some: str
+    """As it follows "It holds"."""
+
+
 @dataclass(frozen=True)
 class LogOptions:
     """The user's say in how a log is read. What is left out is told from the content."""
@@ -42,14 +56,28 @@ class LogOptions:
     wanted: str = "reward"
     """The series that matters most. It chooses among a folder's formats, and is what unnamed values are taken for."""
     loss: str | None = None
+    noun: str | None = None
+    """The caller's own word for the wanted series, such as "value". Its plural must end in s."""
+
+    def noun_of(self, series: str) -> Noun:
+        """
+        >>> LogOptions().noun_of("learning_rate").many, LogOptions(noun="value").noun_of("reward").many
+        ('learning rate', 'values')
+        """
+        if self.noun is not None and series == self.wanted:
+            return Noun(self.noun, f"{self.noun}s", f"{self.noun}s")
+        one = series.replace("_", " ")
+        some = SERIES.get(series, f"a {one}")
+        return Noun(one, some if series in ("reward", "group_reward") else one, some)
 
 
 class Ambiguous(InputError):
     """A question about a log, answered by setting `LogOptions.<option>` to one of `choices`."""
 
-    def __init__(self, where: str, what: str, mend: str, option: str, choices: Sequence[str]) -> None:
+    def __init__(self, where: Location | str, what: str, mend: Hint | str, option: str, choices: Sequence[str]) -> None:
         super().__init__(where, what, mend)
-        self.option, self.choices = option, tuple(choices)
+        self.option = option
+        self.choices = tuple(choices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,8 +196,8 @@ class Trace:
     columns: tuple[str, ...] = ()
     """All that could be taken."""
     dropped: int = 0
-    notes: tuple[str, ...] = ()
-    """What was dropped, guessed or doubted, as sentences. Whoever uses the trace shows them."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """What was dropped, guessed or doubted. Whoever uses the trace shows them."""
     unusable: Mapping[str, InputError] = field(default_factory=dict)
     """Why a series is missing though a column has its name."""
     config: bytes | None = None
@@ -177,6 +205,13 @@ class Trace:
     sessions: tuple[Session, ...] = ()
     folders: Mapping[str, RunFolder] = field(default_factory=dict)
     """By run."""
+    options: LogOptions = LogOptions()
+    """Those that it was read with."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The diagnostics, as sentences."""
+        return sentences(self.diagnostics)
 
     @property
     def every_series(self) -> tuple[NamedSeries, ...]:
@@ -231,18 +266,19 @@ class Trace:
         """The cause for which the log has none of these series. The first is the one to ask for."""
         if causes := [self.unusable[name] for name in names if name in self.unusable]:
             return causes[0]
+        noun = self.options.noun_of(names[0]).many
         if not self.columns:
-            what = f"It holds no {SERIES[names[0]].removeprefix('a ')}, nor any other numbers."
+            what = f"It holds no {noun}, nor any other numbers."
             return InputError(self.name, what, "Let the run go on for longer, or choose another log.")
-        *first, last = (SERIES[name] for name in names)
+        *first, last = (self.options.noun_of(name).some for name in names)
         wanted = f"{', '.join(first)} or {last}" if first else last
         what = f"No column holds {wanted}. Its columns are {listed(self.columns)}."
-        mend = f"Name the column with the {SERIES[names[0]].removeprefix('a ')} '{names[0]}'"
-        if names[0] == "reward":
-            mend += ", or choose it with --reward NAME"
         if names[0] == "loss" and any("reward" in column.lower() for column in self.columns):
-            mend = "Rewards of reinforcement learning do not follow the law of the loss. Give a supervised run"
-        return Ambiguous(self.name, what, f"{mend}.", names[0], self.columns)
+            hint = Hint("Rewards of reinforcement learning do not follow the law of the loss. Give a supervised run.")
+        else:
+            by_name = Hint(", or choose it with ", Option("reward")) if names[0] == "reward" else ""
+            hint = Hint(f"Name the column with the {noun} '{names[0]}'", by_name, ".")
+        return Ambiguous(self.name, what, hint, names[0], self.columns)
 
     def describe(self) -> str:
         """What was read, in a sentence."""

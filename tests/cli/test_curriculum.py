@@ -77,7 +77,7 @@ def test_a_readers_note_is_told_once_and_is_in_the_json(run, tmp_path, command):
     (log := tmp_path / "console.log").write_text((REACH / "console.log").read_text() + "[INFO] Reach. Step: 31")
     code, out, err = run(command, CONFIG, "--trace", log, "--json")
     assert code == 0 and err.count("Dropped 1 row cut short") == 1
-    assert json.loads(out)["notes"][0].startswith("Dropped 1 row cut short")
+    assert "Dropped 1 row cut short" in json.loads(out)["notes"][0]
 
 
 def test_a_resumed_console_log_is_in_the_lesson_that_it_names(run):

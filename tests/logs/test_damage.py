@@ -111,7 +111,7 @@ def test_other_numbers_in_a_folder_are_not_pooled():
 
 def test_a_broken_file_among_others_is_named():
     trace = read_uploads([("a.csv", b"step,reward\n5,1\n"), ("b.csv", b"step,reward\n5,1\n6,1\n7,0,5\n")])
-    assert len(trace.tracks) == 1 and says(trace, "Left out: b.csv, line 4")
+    assert len(trace.tracks) == 1 and says(trace, "b.csv, line 4: Left out")
 
 
 def test_rewards_that_are_all_nan_are_the_cause():
@@ -141,7 +141,7 @@ def test_a_subfolder_that_cannot_be_read_is_named(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="closed: It cannot be read: Permission denied"):
         read_trace(tmp_path)
     (tmp_path / "log.csv").write_text("step,reward\n5,1\n")
-    assert says(read_trace(tmp_path), "closed: It cannot be read: Permission denied")
+    assert says(read_trace(tmp_path), "closed: Left out: It cannot be read: Permission denied")
 
 
 def test_a_guessed_encoding_is_told():

@@ -207,6 +207,7 @@ def test_a_second_policys_rate_is_named_in_a_note(header, cells, other):
 def test_llama_factorys_log_is_read_by_its_current_steps():
     trace = read_trace(CASES / "llamafactory_trainer_log.jsonl")
     assert points(trace, "loss")[0] == list(range(10, 401, 10)) and trace.dropped == 0
+    assert trace.sessions[-1].settings == {"max_steps": "1000"}
 
 
 @pytest.mark.parametrize(("clock", "steps"), [("step", [5, 10, 15]), ("epoch", [5, 10, 15]), ("acc", [0, 1, 2])])
@@ -225,3 +226,15 @@ def test_a_tag_that_never_changes_is_no_clock():
 def test_the_first_rows_of_a_log_may_share_their_step():
     trace = read("step,loss,val_loss\n10,2,\n10,,3\n")
     assert points(trace, "loss") == ([10], [2])
+
+
+def test_what_was_dropped_has_a_code_and_a_line():
+    [dropped] = read("step,reward\n1,1\n2,\n3,2\n4,1\n").diagnostics
+    assert (dropped.code, dropped.severity, dropped.file, dropped.line) == ("rows-dropped", "warning", "log.csv", 3)
+
+
+def test_a_caller_has_the_series_called_by_its_own_noun():
+    assert says(read("step,reward\n1,1\n2,\n3,2\n", noun="value"), "with no value or no step")
+    assert says(read("0.5\n0.4\n0.3\n", noun="value"), "are taken as values")
+    with pytest.raises(InputError, match="No column holds values"):
+        read("step,a\n1,1\n2,3\n", noun="value")

@@ -64,7 +64,7 @@ def test_a_row_of_units_is_neither_the_header_nor_an_episode():
 def test_dropped_rows_are_counted_and_still_take_their_steps():
     trace = read("reward,length\n1,10\nNaN,10\n,10\n2,10\nTotal,40\n")
     assert pairs(trace) == ([10, 40], [1, 2])
-    assert trace.dropped == 3 and says(trace, "Dropped 2 rows with no reward or no step (first at log.csv, line 3)")
+    assert trace.dropped == 3 and says(trace, "log.csv, line 3: Dropped 2 rows with no reward or no step")
 
 
 @pytest.mark.parametrize(
