@@ -53,7 +53,7 @@ def check_named(design: Design, name: str) -> list[Diagnostic]:
 
 def _hedged(finding: Diagnostic, design: Design) -> Diagnostic:
     """Past the first step, a curve that rests on a placeholder may not be the real one."""
-    assumed = design.origin.assumptions if design.origin else ()
+    assumed = design.assumptions
     guesses = ", ".join(f"{each.name} = {each.value}" for each in assumed if each.kind == "placeholder")
     if not guesses or finding.location.step == 0:
         return finding

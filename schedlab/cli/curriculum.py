@@ -177,4 +177,4 @@ def tune(
     if from_now and log is not None:
         save_resumed(proposal.design, log, file, out)
     elif out is not None:
-        write_atomic(out, dumps(proposal.design))
+        write_atomic(out, dumps(proposal.design, out.parent))

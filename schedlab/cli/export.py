@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from schedlab.api.sources import with_source_for_export
 from schedlab.checks.harness import errors_in
 from schedlab.cli.log_options import AvoidLeaps, FromNow, read_logs, require_from_now
 from schedlab.cli.messages import tell
@@ -18,6 +19,7 @@ from schedlab.core.files import read_bytes, write_atomic
 from schedlab.frameworks import Export, ExportOptions, export_design, registry
 from schedlab.frameworks.adapter import Option
 from schedlab.frameworks.exporting import default_target, home_target, target_named
+from schedlab.frameworks.importing import file_source
 from schedlab.frameworks.source import Source
 from schedlab.overwriting import protect, protect_project, same_file
 from schedlab.schedules.fitting.fidelity import Mode, Tolerance
@@ -85,6 +87,7 @@ def export(
         own=own,
     )
     design = next(iter(designs.values()))
+    design = with_source_for_export(design, named and named.name, into and file_source(into), new)
     target = named or target_named(default_target(design, base))
     if from_now:
         from schedlab.runs.resuming import export_resumed, require_one_run

@@ -1,6 +1,7 @@
 """The arguments that every command with a FILE shares."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -81,8 +82,9 @@ def load(file: Path, options: "ReadOptions | None" = None) -> "Design":
 
 def load_with_notes(file: Path, options: "ReadOptions") -> "Imported":
     """Open FILE. What the import assumed or left out goes to stderr."""
+    from schedlab.api.sources import read_from
     from schedlab.frameworks import import_file
 
     imported = import_file(file, options)
     tell_notes(imported.messages)
-    return imported
+    return replace(imported, design=read_from(imported.design, file))

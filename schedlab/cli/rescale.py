@@ -79,5 +79,5 @@ def rescale(
         name = error.where.removeprefix("run.")
         flag = "--old-batch-size" if name == "batch_size" else f"--{name.replace('_', '-')}"
         raise InputError(error.where, error.what, f"Add {flag} N.") if name in facts else error from None
-    deliver(dumps(design).encode(), out)
+    deliver(dumps(design, out and out.parent).encode(), out)
     tell(notes)

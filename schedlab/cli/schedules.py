@@ -77,6 +77,7 @@ def explain(
 def import_(
     file: File,
     out: Out = None,
+    with_source: Annotated[bool, typer.Option("--with-source", help="Keep the source's text in it.")] = False,
     values: Values = None,
     length: RunLength = None,
     variant: Variant = None,
@@ -89,7 +90,7 @@ def import_(
     protect(out, [file])
     design = load(file, reading(values, length, variant, arguments, assume))
     protect_project(out, design)
-    deliver(dumps(design).encode(), out)
+    deliver(dumps(design, out and out.parent, with_source=with_source or None).encode(), out)
 
 
 def report(

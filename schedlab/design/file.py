@@ -1,10 +1,14 @@
 """The design file: YAML in, YAML out."""
 
+import os
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
 from schedlab.design.model import FORMAT_VERSION, Design
+from schedlab.design.paths import Paths
+from schedlab.design.reference import reference_to
 from schedlab.sources.yaml.emitter import dump_design
 from schedlab.sources.yaml.parser import Document, parse
 
@@ -31,7 +35,8 @@ def from_document(document: Document) -> Design:
         raise InputError(
             f"{document.name}, line {line}", f"The key {quoted(name)} is given twice.", "Remove or rename one."
         )
-    return build(Design, {name: value for name, value in fields.items() if value is not None}, document.place)
+    design = build(Design, {name: value for name, value in fields.items() if value is not None}, document.place)
+    return design.replace(paths=Paths(holds_source=True)) if design.origin else design
 
 
 def loads(text: str, name: str = "design") -> Design:
@@ -44,8 +49,29 @@ def to_data(design: Design) -> dict[str, Any]:
     data["notes"] = [note.model_dump(exclude_defaults=True) for note in design.notes]
     if design.origin:
         data["origin"] = {key: value for key, value in data["origin"].items() if value or key in ("name", "text")}
+    if design.source:
+        data["source"] = design.source.model_dump(mode="json", exclude_defaults=True)
     return {"schedlab": FORMAT_VERSION} | {key: value for key, value in data.items() if value}
 
 
-def dumps(design: Design) -> str:
+def dumps(design: Design, folder: Path | None = None, *, with_source: bool | None = None) -> str:
+    """The text of a design file that will lie in `folder`, by default the working one.
+
+    It names the source by its path and digest. It holds the text only `with_source`, or if it was read with it.
+    """
+    keeps_text = design.paths.holds_source if with_source is None else with_source
+    path = _relative(design.paths.source, folder or Path()) if design.paths.source else None
+    if design.origin and not keeps_text:
+        design = design.replace(
+            origin=None, source=reference_to(design.origin, path or PureWindowsPath(design.origin.name).name)
+        )
+    elif design.source and path:
+        design = design.replace(source=design.source.replace(path=path))
     return dump_design(to_data(design))
+
+
+def _relative(source: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(os.path.realpath(source), os.path.realpath(folder))).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return source.name

@@ -15,7 +15,7 @@ _ASK = "Ask for the design as a file."
 
 def encode(design: Design) -> str | None:
     """Without the text of the file that it came from, which may hold secrets. None if it is too large for a link."""
-    text = dumps(design.model_copy(update={"origin": None})).encode()
+    text = dumps(design.without_source()).encode()
     code = base64.urlsafe_b64encode(zlib.compress(text, 9)).decode().rstrip("=")
     return code if len(code) <= limits.LINK_CHARACTERS and len(text) <= limits.CONFIG_BYTES else None
 

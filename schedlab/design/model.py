@@ -2,14 +2,16 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, InstanceOf
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import Frozen, Name, Text, to_number
 from schedlab.core.jupyter import NotebookDisplay
 from schedlab.curriculum.model import Curriculum
-from schedlab.design.origin import Origin
+from schedlab.design.origin import Assumption, Origin
+from schedlab.design.paths import Paths
+from schedlab.design.reference import SourceReference
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.schedules.roles import LEARNING_RATE, is_learning_rate, role_of
@@ -69,9 +71,23 @@ class Design(Frozen, NotebookDisplay):
     """Variants kept for comparison, by label."""
     exercise: Exercise | None = None
     origin: Origin | None = None
+    """The config or script that the design came from, with its text."""
+    source: SourceReference | None = None
+    """In the place of `origin`, where that file is named but not at hand."""
+    paths: Annotated[InstanceOf[Paths], Field(exclude=True, repr=False)] = Paths()
 
     def __hash__(self) -> int:
         return hash((self.title, frozenset(self.schedules.items()), self.run))
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """What the curves of a script or a trainer's config rest on."""
+        read = self.origin or self.source
+        return read.assumptions if read else ()
+
+    def without_source(self) -> Self:
+        """The design alone, for a link, a report or generated code."""
+        return self.model_copy(update={"origin": None, "source": None})
 
     def schedule_name(self, name: str | None = None) -> str:
         """`name`, checked; by default the learning rate, or else the first schedule."""

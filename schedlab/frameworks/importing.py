@@ -165,7 +165,8 @@ def open_design(path: files.StrPath, options: ReadOptions = _DEFAULTS) -> Design
 
 def origin_format(design: Design) -> Format | None:
     """That of the file which the design came from, if its framework is installed."""
-    return registry.formats().get(design.origin.format) if design.origin else None
+    read = design.origin or design.source
+    return registry.formats().get(read.format) if read else None
 
 
 def origin_behaviors(design: Design) -> Behaviors | None:

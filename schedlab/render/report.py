@@ -101,7 +101,7 @@ def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, 
     yield _notes(design, at_end=True) + "<h2>Findings</h2>"
     rows = [{"Severity": f.severity, "Code": f.code, "Place": f.place, "Message": f.message} for f in findings]
     yield _table(rows) if rows else "<p>None.</p>"
-    yield f"<details><summary>The design file</summary><pre>{escape(dumps(design))}</pre></details>"
+    yield f"<details><summary>The design file</summary><pre>{escape(dumps(design.without_source()))}</pre></details>"
 
 
 def _how_it_was_read(import_notes: Sequence[str], trace: "Trace | None") -> str:

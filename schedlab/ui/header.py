@@ -9,6 +9,7 @@ import streamlit as st
 from schedlab.core.errors import InputError
 from schedlab.design import link
 from schedlab.design.file import dumps
+from schedlab.design.paths import Paths
 from schedlab.ui import controls, log_reading, opening, start
 from schedlab.ui.controls import Download, Node, Outcome
 from schedlab.ui.session import Session
@@ -20,6 +21,7 @@ ICON = (
     '<path d="M5 25 10 8c9 0 9 16 17 16" fill="none" stroke="#fff" stroke-width="3" stroke-linecap="round" '
     'stroke-linejoin="round"/></svg>'
 )
+_WITH_SOURCE = "design.with_source"
 _PLACES = {
     "Design": {"design": "Editor", "gallery": "Recipes", "compare": "Compare", "fit": "Fit to a log"},
     "Curriculum": {"curriculum": ""},
@@ -53,15 +55,25 @@ def _report(space: Workspace) -> Download:
     return Download("report.html", html.encode(errors="replace"))
 
 
+def _saves_source(space: Workspace) -> bool:
+    return space.choice(_WITH_SOURCE, space.work.reading is not None and space.work.reading.holds_source)
+
+
 def _design_file(space: Workspace) -> Download:
-    return Download("design.yaml", dumps(space.design).encode())
+    """The server's paths stay out of it, so it names its source by the file's name alone."""
+    design = space.design.replace(paths=Paths())
+    return Download("design.yaml", dumps(design, with_source=_saves_source(space)).encode())
 
 
 def _share(session: Session) -> Node:
     design, address = session.workspace.design, urlsplit(st.context.url or "")
     about = "The link holds the design. Nothing is stored on the server."
+    with_source = None
     if design.origin:
-        about += f" The text of {design.origin.name} is not in the link, but it is in the design file and the report."
+        about += f" Neither the link nor the report has any text of {design.origin.name}."
+        label = f"Put the text of {design.origin.name} into the design file"
+        on, caution = _saves_source(session.workspace), "With all that it loads, and any tokens or keys in those files."
+        with_source = controls.switch(_WITH_SOURCE, label, on, controls.choosing(_WITH_SOURCE), help=caution)
     if code := _link_code(session):
         shared = controls.code(
             "Link", f"{address.scheme}://{address.netloc}{address.path}?{link.PARAMETER}={code}", wraps=True
@@ -74,6 +86,7 @@ def _share(session: Session) -> Node:
             controls.button("save.design", "Design file", _design_file, kind="primary"),
             controls.button("save.report", "HTML report", _report),
         ),
+        with_source,
         shared,
         controls.text(about, "caption"),
         stays=True,

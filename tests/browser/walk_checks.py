@@ -66,7 +66,7 @@ def _agree(drawn, saved, complaint):
 
 def design_file(app, content):
     design, complaint = loads(content.decode()), "The design file differs from the screen."
-    same(screen.design_text(app), dumps(design.model_copy(update={"origin": None})), complaint)
+    same(screen.design_text(app), dumps(design.without_source()), complaint)
     if app.page.locator(".sl-tall").count():
         schedule = design.schedules[screen.curve(app)["name"]]
         drawn = _drawn(app, schedule.length)

@@ -71,7 +71,7 @@ def design_text(app):
     """From the share link, which every page holds. A design that is too large for one is downloaded."""
     address = app.page.evaluate("document.querySelector('.sl-bar pre')?.textContent")
     if address is None:
-        return dumps(app.design().model_copy(update={"origin": None}))
+        return dumps(app.design().without_source())
     return dumps(link.decode(parse_qs(urlsplit(address).query)[link.PARAMETER][0]))
 
 

@@ -282,7 +282,7 @@ def test_a_finding_about_a_curve_or_a_lesson_points_at_its_line(run, repo, name,
 
 def test_a_design_file_has_the_findings_of_its_origin_at_that_key(run, repo):
     repo({"ppo.yaml": MISSPELT})
-    run("import ppo.yaml -o design.yaml")
+    run("import ppo.yaml --with-source -o design.yaml")
     line = line_of(Path("design.yaml").read_text(), "origin:")
     assert found(run, "design.yaml") == [("design.yaml", line, "unknown-key")]
     assert b"(ppo.yaml, line 4 " in run("check design.yaml")[1]

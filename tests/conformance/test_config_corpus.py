@@ -21,7 +21,10 @@ def test_the_corpus_is_there():
 
 @each_file
 def test_an_unchanged_import_gives_the_same_bytes(path):
-    assert export_back(design_file.loads(design_file.dumps(open_design(path)))).content == path.read_bytes()
+    assert (
+        export_back(design_file.loads(design_file.dumps(open_design(path), with_source=True))).content
+        == path.read_bytes()
+    )
 
 
 @each_file

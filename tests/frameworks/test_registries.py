@@ -44,7 +44,7 @@ def test_an_unchanged_import_goes_back_byte_for_byte(path, encoding, newline):
     data = f"# Größe: café\n{path.read_text()}".replace("\n", newline).encode(encoding)
     imported = read_design(data, "no-suffix")
     assert imported.replace(origin=None) == open_design(path).replace(origin=None)
-    result = export_back(design_file.loads(design_file.dumps(imported)))
+    result = export_back(design_file.loads(design_file.dumps(imported, with_source=True)))
     assert result.content == data and all(fidelity.exact for fidelity in result.fidelity)
 
 

@@ -76,7 +76,7 @@ def test_the_defaults_behind_the_curve_are_assumed_and_shown():
 def test_what_is_given_replaces_a_default_and_is_kept(options):
     result = imported(FLAGS, **options)
     assert rate(result) == (0.5, 3 * 500)
-    origin = design_file.loads(design_file.dumps(result.design)).origin
+    origin = design_file.loads(design_file.dumps(result.design, with_source=True)).origin
     assert import_origin(origin, ReadOptions.of(origin)) == result
 
 

@@ -221,7 +221,9 @@ def test_a_script_lends_its_plain_settings_to_an_export():
 
 def test_a_design_that_was_stored_from_such_a_script_as_torch_s_still_works():
     script = imported(CONFIG).design
-    stored = design_file.loads(design_file.dumps(script).replace("format: rllib_python", "format: torch"))
+    stored = design_file.loads(
+        design_file.dumps(script, with_source=True).replace("format: rllib_python", "format: torch")
+    )
     assert stored.origin.format == "torch" and check(stored) == [] and export(stored, "rllib-python").faithful
 
 

@@ -10,7 +10,7 @@ _MARK = "# The design behind this module. schedlab opens it from here, for as lo
 
 def as_comment(design: Design) -> str:
     """The emitter escapes every line end but the plain one, so a user's text cannot leave the comment."""
-    lines = design_file.dumps(design.replace(origin=None)).removesuffix("\n").split("\n")
+    lines = design_file.dumps(design.without_source()).removesuffix("\n").split("\n")
     return "\n".join([_MARK, *(f"# {line}" if line else "#" for line in lines)])
 
 

@@ -53,6 +53,8 @@ class Reading(Frozen):
 
     messages: tuple[str, ...] = ()
     variants: tuple[str, ...] = ()
+    holds_source: bool = False
+    """It was a design file that held its source's text, so it is saved with that text."""
 
 
 class LossRuns(Frozen):

@@ -55,7 +55,9 @@ def _reading_of(imported: Imported) -> Reading:
     """The assumptions have a table of their own."""
     assumed = tuple(map(str, imported.design.origin.assumptions)) if imported.design.origin else ()
     return Reading(
-        messages=tuple(m for m in imported.messages if not m.startswith(assumed)), variants=imported.variants
+        messages=tuple(m for m in imported.messages if not m.startswith(assumed)),
+        variants=imported.variants,
+        holds_source=imported.design.paths.holds_source,
     )
 
 
@@ -122,7 +124,7 @@ def read_again(space: Workspace, options: ReadOptions) -> Opened:
     imported = import_origin(origin, options, _project(space, origin))
     designs = (import_origin(origin, ReadOptions.of(origin)).design, space.design, imported.design)
     notice = "This also sets something that you had edited, and replaces that edit. Undo brings it back."
-    reading = _reading_of(imported).replace(variants=before.variants if before else ())
+    reading = (before or Reading()).replace(messages=_reading_of(imported).messages)
     work = replace(space.work, design=merging.read_again(*designs), reading=reading)
     return Opened(space.with_work(work), notice=notice if merging.loses_edits(*designs) else "")
 

@@ -207,7 +207,7 @@ def test_a_project_is_followed_from_its_entry_point(tmp_path):
     ],
 )
 def test_an_edit_is_as_small_as_it_can_be(code, name, fields, old, new):
-    edited = design_file.loads(design_file.dumps(changed(opened(code), name, **fields)))
+    edited = design_file.loads(design_file.dumps(changed(opened(code), name, **fields), with_source=True))
     assert export_back(edited).text == HEAD + code.replace(old, new)
 
 

@@ -53,7 +53,7 @@ def test_a_script_a_folder_and_a_zip_give_the_same_named_stages(tmp_path):
 
 
 def test_a_saved_design_is_read_again_without_its_project(tmp_path):
-    schedlab.save(schedlab.load(write(tmp_path / "repo")), tmp_path / "design.yaml")
+    schedlab.save(schedlab.load(write(tmp_path / "repo")), tmp_path / "design.yaml", with_source=True)
     (tmp_path / "repo").rename(tmp_path / "gone")
     origin = schedlab.load(tmp_path / "design.yaml").origin
     assert rates(import_origin(origin, ReadOptions({"config.warmup": "50"})).design) == expected(warmup=50)

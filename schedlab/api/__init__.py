@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from numpy.typing import ArrayLike
 
 from schedlab import frameworks, overwriting
+from schedlab.api.sources import read_from, with_source_for_export
 from schedlab.checks import harness as checks
 from schedlab.core import files
 from schedlab.core.diagnostics import Diagnostic
@@ -21,7 +22,8 @@ from schedlab.design import rescaling
 from schedlab.design.model import Design as Design
 from schedlab.design.origin import Assumption
 from schedlab.frameworks import registry
-from schedlab.frameworks.exporting import default_target
+from schedlab.frameworks.exporting import default_target, target_named
+from schedlab.frameworks.importing import file_source
 from schedlab.frameworks.source import Source
 from schedlab.render import sentences as words
 from schedlab.schedules import Schedule as Schedule
@@ -91,7 +93,7 @@ def load(
     imported = frameworks.import_file(path, _options(length, values, variant, arguments, assume))
     _inputs.add(Path(path).absolute())
     _tell(path, imported.messages)
-    return imported.design
+    return read_from(imported.design, path)
 
 
 def loads(
@@ -111,7 +113,7 @@ def loads(
 
 def assumptions(design: Design) -> tuple[Assumption, ...]:
     """The defaults, placeholders and given values that a script's curves rest on. `values=` takes their names."""
-    return design.origin.assumptions if design.origin else ()
+    return design.assumptions
 
 
 def variants(path: StrPath) -> tuple[str, ...]:
@@ -119,11 +121,11 @@ def variants(path: StrPath) -> tuple[str, ...]:
     return frameworks.variants_of(path)
 
 
-def save(design: Design, path: StrPath) -> None:
+def save(design: Design, path: StrPath, *, with_source: bool | None = None) -> None:
     """Write the design file. Of the files that were read, it may replace only a design file."""
     if not overwriting.is_design_file(path):
         _protect(path, design)
-    files.write_atomic(path, design_file.dumps(design))
+    files.write_atomic(path, design_file.dumps(design, Path(path).parent, with_source=with_source))
 
 
 def explain(
@@ -325,6 +327,7 @@ def export(
     if into is not None:
         source = Source.from_bytes(files.read_bytes(into), str(into))
         _inputs.add(Path(into).absolute())
+    design = with_source_for_export(design, to and target_named(to).name, into and file_source(into), new)
     within = Tolerance.chosen(None if tolerance is None else str(tolerance), tolerance_mode)
     options = frameworks.ExportOptions(source, new, variant, within, param, grid or {}, own)
     to = default_target(design, source) if to is None else to

@@ -1,0 +1,134 @@
+"""Source text stays with its owner: a design file names it, and a report has none of it."""
+
+import base64
+import shutil
+from pathlib import Path
+
+import pytest
+
+import schedlab
+from schedlab.design.file import dumps
+from schedlab.frameworks import import_bytes
+from schedlab.ui.workspace import opening
+from tests.ui.tab import Tab
+
+CASES = Path(__file__).parents[1] / "cases" / "sharing"
+SCRIPT = "secret_in_report/train.py"
+SECRETS = {"token.sh": "hf_FAKE_NOT_A_TOKEN", SCRIPT: "SECRET_TOKEN"}
+
+
+@pytest.fixture(autouse=True)
+def cases(tmp_path):
+    shutil.copytree(CASES, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "designs").mkdir()
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
+@pytest.mark.parametrize("source", SECRETS)
+@pytest.mark.parametrize("command", ["import", "report", "plot"])
+def test_no_output_has_a_line_of_the_source(run, source, command):
+    assert run(f"{command} {source} -o out.html")[0] == 0
+    written = Path("out.html").read_text(encoding="utf-8")
+    assert SECRETS[source] not in written
+    assert not [line for line in Path(source).read_text().splitlines() if line.strip() in written]
+
+
+@pytest.mark.parametrize("source", SECRETS)
+def test_a_design_with_its_source_saves_whole_and_its_report_has_none(run, source):
+    run(f"import {source} --with-source -o design.yaml")
+    assert SECRETS[source] in Path("design.yaml").read_text()
+    Path(source).unlink()
+    assert run("import design.yaml")[1] == Path("design.yaml").read_bytes()
+    schedlab.save(schedlab.load("design.yaml"), "again.yaml")
+    assert Path("again.yaml").read_bytes() == Path("design.yaml").read_bytes()
+    run("report design.yaml -o report.html")
+    assert SECRETS[source] not in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_a_secret_on_the_command_line_is_withheld(run):
+    Path("train.py").write_text(
+        "import argparse, torch\n"
+        "parser = argparse.ArgumentParser()\n"
+        "parser.add_argument('--hub_token')\n"
+        "parser.add_argument('--lr', type=float, default=0.1)\n"
+        "args = parser.parse_args()\n"
+        "opt = torch.optim.SGD(model.parameters(), lr=args.lr)\n"
+        "for epoch in range(10):\n"
+        "    opt.step()\n"
+    )
+    run("import train.py -o design.yaml -- --hub_token hf_FAKE --lr 0.5")
+    assert "hf_FAKE" not in Path("design.yaml").read_text()
+    assert schedlab.load("design.yaml").origin.arguments == ("--hub_token", "withheld", "--lr", "0.5")
+
+
+def test_an_export_finds_the_source_from_the_design_files_folder(run):
+    run("import token.sh -o designs/design.yaml")
+    assert "path: ../token.sh" in Path("designs/design.yaml").read_text()
+    edit("designs/design.yaml", "base: 2.0e-05", "base: 3.0e-05")
+    code, out, _ = run("export designs/design.yaml")
+    assert (code, out.decode()) == (0, Path("token.sh").read_text().replace("2e-5", "3e-5"))
+
+
+def test_saving_elsewhere_keeps_the_way_to_the_source(run):
+    run(f"import {SCRIPT} -o design.yaml")
+    run("import design.yaml -o designs/copy.yaml")
+    assert f"path: ../{SCRIPT}" in Path("designs/copy.yaml").read_text()
+    assert schedlab.load("designs/copy.yaml") == schedlab.load(SCRIPT)
+
+
+@pytest.mark.parametrize(
+    ("source", "base", "old", "new"), [("token.sh", "2.0e-05", "2e-5", "0.5"), (SCRIPT, "0.1", "0.1", "0.5")]
+)
+def test_a_changed_source_is_asked_for(run, source, base, old, new):
+    run(f"import {source} -o design.yaml")
+    edit("design.yaml", f"base: {base}", "base: 0.5")
+    Path(source).write_text(Path(source).read_text() + "# A later change.\n")
+    code, out, err = run("export design.yaml")
+    assert (code, out) == (2, b"")
+    assert "has changed since" in err and "into" in err
+    code, out, _ = run(f"export design.yaml --into {source}")
+    assert code == 0
+    assert out.decode().replace("5e-1", "0.5") == Path(source).read_text().replace(old, new)
+
+
+def test_a_fix_of_the_source_outlasts_saving_without_its_text(run):
+    Path("ppo.yaml").write_text("behaviors:\n  A: {trainer_type: ppo, max_step: 1000}  # key: FAKEKEY\n")
+    design = schedlab.load("ppo.yaml")
+    [finding] = [each for each in schedlab.check(design) if each.code == "unknown-key"]
+    schedlab.save(finding.fix.apply(design), "design.yaml")
+    assert "FAKEKEY" not in Path("design.yaml").read_text()
+    assert run("export design.yaml")[1].decode() == Path("ppo.yaml").read_text().replace("max_step", "max_steps")
+
+
+def test_a_design_file_cannot_name_an_absolute_path(run):
+    run("import token.sh -o design.yaml")
+    edit("design.yaml", "path: token.sh", f"path: {Path('token.sh').absolute()}")
+    code, _, err = run("export design.yaml")
+    assert code == 2 and "not a relative path" in err
+
+
+def test_an_uploaded_design_never_leads_to_a_file_of_the_server(run):
+    run("import token.sh -o design.yaml")
+    design = import_bytes(Path("design.yaml").read_bytes(), "design.yaml").design
+    assert design.origin is None
+    assert "path: token.sh" in dumps(design)
+
+
+def test_the_app_saves_the_source_only_when_asked():
+    def saved():
+        tab.draw()
+        return tab.send(tab.control("Design file"))["file"]["content"]
+
+    tab = Tab()
+    tab.session.apply(lambda space: opening.open_files(space, [("token.sh", (CASES / "token.sh").read_bytes())]))
+    assert b"hf_FAKE" not in base64.b64decode(saved())
+    tab.send(tab.control("Put the text of token.sh into the design file"), True)
+    whole = base64.b64decode(saved())
+    assert b"hf_FAKE" in whole
+    tab.session.apply(lambda space: opening.open_files(space, [("design.yaml", whole)]))
+    assert base64.b64decode(saved()) == whole
