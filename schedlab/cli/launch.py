@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from typing import Annotated
 
@@ -12,11 +13,24 @@ from schedlab.core.bundle import OPEN_VARIABLE, ROOT
 from schedlab.core.errors import InputError
 
 
+def _local_names() -> list[str]:
+    settings = tomllib.loads((ROOT / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
+    return settings["server"]["allowedHosts"]
+
+
 def app(
     file: Annotated[
         Path | None, typer.Argument(help="A design, config or script to open, or a run's folder or log to follow.")
     ] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            envvar=["STREAMLIT_BROWSER_SERVER_ADDRESS", "STREAMLIT_SERVER_ADDRESS"],
+            help="Another name that the app is reached by, such as a proxy's.",
+        ),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:
     """Start the app on localhost."""
@@ -29,6 +43,8 @@ def app(
     command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
     if port:
         command.append(f"--server.port={port}")
+    if host:
+        command += [f"--server.allowedHosts={name}" for name in (*_local_names(), host)]
     if not browser:
         command.append("--server.headless=true")
     if os.name == "posix":
