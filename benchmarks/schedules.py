@@ -57,7 +57,7 @@ def cold(work: Callable[[], Any], repeats: int = 5) -> float:
 def in_torch(subject: Schedule) -> tuple[float, np.ndarray]:
     """The exported module's scheduler, so that a lambda is plain Python, stepped as a user would to plot it."""
     from schedlab.design.model import Design
-    from schedlab.frameworks.torch import write
+    from schedlab.frameworks.torch import write_module as write
     from schedlab.schedules import real_torch
 
     module: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Remark
 from schedlab.frameworks.importing import import_origin, import_source, origin_format
 from schedlab.frameworks.lint import FileFix
-from schedlab.frameworks.scripts.give_back import mended as mended_script
+from schedlab.frameworks.scripts.search import mended as mended_script
 from schedlab.frameworks.source import ReadOptions, Source
 
 

@@ -1,6 +1,6 @@
 """Why a reading ends without a result."""
 
-from schedlab.pyreader.provenance import Place
+from schedlab.sources.spans import Place
 
 
 class TooMuch(Exception):

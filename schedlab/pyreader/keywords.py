@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from schedlab.pyreader.inputs import Data
 from schedlab.pyreader.interpreter import objects
 from schedlab.pyreader.interpreter.machine import Call
-from schedlab.pyreader.provenance import Place, Setting, Span
 from schedlab.pyreader.syntax import is_constant
 from schedlab.pyreader.values import Value, provenance_of
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 
 def room_for(name: str, node: ast.Call, file: str, text: str) -> tuple[Span, str]:

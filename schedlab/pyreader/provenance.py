@@ -1,28 +1,9 @@
 """Where a value came from. Showing assumptions, marking a curve and patching a file all follow from this."""
 
-import ast
-import typing
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-
-class Place(NamedTuple):
-    file: str
-    """Its path in the project."""
-    line: int
-
-
-class Span(NamedTuple):
-    """An expression's text. Columns count UTF-8 bytes, as Python's do."""
-
-    file: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-
-    @classmethod
-    def of(cls, node: ast.expr, file: str) -> Self:
-        return cls(file, node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0)
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 
 class Literal(NamedTuple):
@@ -30,27 +11,6 @@ class Literal(NamedTuple):
 
     span: Span
     value: float
-
-
-Kind = typing.Literal["default", "placeholder", "given"]
-
-
-class Setting(NamedTuple):
-    """A value that can be given by name."""
-
-    name: str
-    value: str
-    place: Place
-    kind: Kind
-    flag: str | None = None
-    span: Span | None = None
-    """Its default, in code."""
-    keys: tuple[str | int, ...] = ()
-    """Its default, in the JSON or YAML file of `place`."""
-    spelling: typing.Literal["spaced", "joined", "switch"] = "spaced"
-    """How its flag takes a value: `--lr 1`, `--lr=1` or not at all."""
-    template: str = "{}"
-    """What a value is written into `span` as. It names the keyword, if the call leaves that out."""
 
 
 class Caveat(NamedTuple):

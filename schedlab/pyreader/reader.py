@@ -12,10 +12,10 @@ from schedlab.pyreader.inputs import Inputs
 from schedlab.pyreader.interpreter import calls, expressions, modules, statements
 from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model, Native
 from schedlab.pyreader.project import Files
-from schedlab.pyreader.provenance import Setting
 from schedlab.pyreader.stubs import NATIVES, arguments, arrays, configs, system
 from schedlab.pyreader.syntax import facts
 from schedlab.pyreader.values import ABSENT, Context, Frame, Function, Method, Unknown, Value
+from schedlab.sources.settings import Setting
 
 _USUAL_NAMES = {
     **{name: name for name in ("math", "os", "sys", "json", "yaml", "argparse", "functools", "bisect", "numpy")},

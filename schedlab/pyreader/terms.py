@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from schedlab.core import limits
-from schedlab.pyreader.provenance import Place, Provenance, Setting
+from schedlab.pyreader.provenance import Provenance
 from schedlab.pyreader.values import (
     ABSENT,
     FALSE,
@@ -24,6 +24,8 @@ from schedlab.pyreader.values import (
     provenance_of,
 )
 from schedlab.schedules.formula import scalar
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place
 
 BINARY: dict[type[ast.operator], str] = {
     ast.Add: "+",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import Carried, Index, Path, Read, Value
+from schedlab.sources.spans import Place
 
 SPLIT = "split"
 """The events before and after a loop that is read in pieces."""

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from itertools import count
 from typing import NamedTuple, TypeVar
 
-from schedlab.pyreader.provenance import NO_PROVENANCE, Place, Provenance
+from schedlab.pyreader.provenance import NO_PROVENANCE, Provenance
+from schedlab.sources.spans import Place
 
 Scalar = int | float | str | None
 Key = Hashable

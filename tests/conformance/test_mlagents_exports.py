@@ -12,8 +12,8 @@ import yaml
 from schedlab.design.model import Design
 from schedlab.frameworks import export_design, open_design
 from schedlab.frameworks.mlagents import schema
-from schedlab.frameworks.rllib.rules import Lessons
-from schedlab.frameworks.rllib.script import lesson_data
+from schedlab.frameworks.rllib.lessons import Lessons
+from schedlab.frameworks.rllib.write_module import lesson_data
 from tests.conformance.real_mlagents import probe, python
 from tests.frameworks.designs import (
     CHAIN_VALUES,

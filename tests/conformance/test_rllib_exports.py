@@ -25,9 +25,9 @@ from ray.util.debug import reset_log_once
 from schedlab.checks.harness import check_origin
 from schedlab.frameworks import import_bytes
 from schedlab.frameworks.rllib import stops
-from schedlab.frameworks.rllib.findings import KNOT_KEYS
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, known_keys, renamed
 from schedlab.frameworks.rllib.python import methods
+from schedlab.frameworks.rllib.rules.findings import KNOT_KEYS
 from schedlab.frameworks.rllib.settings import ALGORITHMS, OFF_POLICY, ON_POLICY
 from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.schedules.resume import resumed

@@ -13,8 +13,8 @@ from rl_zoo3.exp_manager import ExperimentManager
 from rl_zoo3.utils import ALGOS
 
 from schedlab.checks.harness import check, check_origin
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS
-from schedlab.frameworks.sb3.zoo.check import check as check_file
+from schedlab.frameworks.sb3.settings import ALGORITHMS
+from schedlab.frameworks.sb3.zoo.rules import check as check_file
 from schedlab.frameworks.source import Source
 from tests.frameworks.designs import CASES, CHAIN_VALUES, chain, changed, design, export, export_back, read, schedule
 

@@ -10,8 +10,8 @@ from schedlab.core.arrays import Series
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Replay
 from schedlab.curriculum.rules import RULE_SETS, Plan
-from schedlab.frameworks.rllib.rules import Lessons
-from schedlab.frameworks.rllib.script import lesson_data
+from schedlab.frameworks.rllib.lessons import Lessons
+from schedlab.frameworks.rllib.write_module import lesson_data
 
 
 @dataclass

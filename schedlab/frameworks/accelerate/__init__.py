@@ -2,7 +2,7 @@
 
 import re
 
-from schedlab.frameworks.accelerate import calls, lengths
+from schedlab.frameworks.accelerate import calls, rules
 from schedlab.frameworks.adapter import Framework
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
@@ -19,7 +19,7 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
         ):
             reading.provenance |= provenance_of(event.values[1]) | provenance_of(event.values[2])
             drawn.run["devices"] = whole_of(accelerator.slots["num_processes"]) or 1
-            lengths.check(reading, drawn, event)
+            rules.check(reading, drawn, event)
 
 
 EXTENSION = Extension(
@@ -30,4 +30,4 @@ EXTENSION = Extension(
     usual_names={"Accelerator": "accelerate.Accelerator"},
     finish=_finish,
 )
-FRAMEWORK = Framework("Accelerate", rules=(lengths.WRONG_LENGTHS,))
+FRAMEWORK = Framework("Accelerate", rules=(rules.WRONG_LENGTHS,))

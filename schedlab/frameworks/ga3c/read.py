@@ -6,7 +6,7 @@ from pathlib import PurePath
 from schedlab.curriculum.model import Curriculum
 from schedlab.design.model import Design
 from schedlab.design.origin import Anchor
-from schedlab.frameworks.ga3c.config import ANNEALING, EPISODES, PREFIXES, WINDOW, Constants
+from schedlab.frameworks.ga3c.settings import ANNEALING, EPISODES, PREFIXES, WINDOW, Constants
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.line import Line

@@ -5,8 +5,8 @@ import numpy as np
 from schedlab.core.errors import ExportRefused
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.ga3c.config import ANNEALING, EPISODES, PREFIXES, WINDOW, Constants
 from schedlab.frameworks.ga3c.read import schedule_of
+from schedlab.frameworks.ga3c.settings import ANNEALING, EPISODES, PREFIXES, WINDOW, Constants
 from schedlab.frameworks.report import Report, remarks, same_curve
 from schedlab.frameworks.source import Source
 from schedlab.schedules import Schedule

@@ -3,7 +3,7 @@
 import re
 
 from schedlab.frameworks.adapter import Framework
-from schedlab.frameworks.lightning import calls, intervals
+from schedlab.frameworks.lightning import calls, rules
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
@@ -22,9 +22,9 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
         for event, _ in reading.of_kind("lightning scheduler", "misnamed scheduler"):
             if isinstance(event.subject, Box) and event.subject.slots.get("optimizer") is optimizer:
                 if event.kind == "misnamed scheduler":
-                    intervals.check_name(reading, event)
+                    rules.check_name(reading, event)
                 else:
-                    intervals.check(reading, optimizer, drawn, event, updates)
+                    rules.check(reading, optimizer, drawn, event, updates)
 
 
 def _advice(reading: Reading) -> list[str]:
@@ -50,4 +50,4 @@ EXTENSION = Extension(
     finish=_finish,
     advice=_advice,
 )
-FRAMEWORK = Framework("Lightning", rules=(intervals.WRONG_INTERVAL, intervals.MISPLACED_KEY))
+FRAMEWORK = Framework("Lightning", rules=(rules.WRONG_INTERVAL, rules.MISPLACED_KEY))

@@ -6,7 +6,7 @@ from schedlab.design.model import Design
 from schedlab.frameworks.adapter import Fallback, Format, Framework, Option, Target
 from schedlab.frameworks.export import ExportOptions
 from schedlab.frameworks.lint import COMMON_RULES
-from schedlab.frameworks.mlagents import check, legacy, plugin, read, schema, updates, write
+from schedlab.frameworks.mlagents import legacy, plugin, read, rules, schema, updates, write
 from schedlab.frameworks.source import Source
 
 
@@ -81,7 +81,7 @@ FRAMEWORK = Framework(
             detect=read.detect,
             read=read.read,
             home_target=_home_target,
-            lint=check.check,
+            lint=rules.check,
             behaviors=read.behavior_facts,
             roles={"epsilon": "clip"},
         ),

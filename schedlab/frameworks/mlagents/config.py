@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from schedlab.frameworks.mlagents.behavior import Behavior, behaviors_of
 from schedlab.frameworks.mlagents.legacy import Brains, holder
+from schedlab.frameworks.mlagents.settings import Behavior, behaviors_of
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Source
 from schedlab.sources.yaml.data import deep_copy, mapping

@@ -9,9 +9,9 @@ from schedlab.frameworks import lint
 from schedlab.frameworks.adapter import Behaviors
 from schedlab.frameworks.lint import LEGACY_FORMAT, FileFix, Mistake
 from schedlab.frameworks.mlagents import schema
-from schedlab.frameworks.mlagents.behavior import Behavior
 from schedlab.frameworks.mlagents.read import design_of
 from schedlab.frameworks.mlagents.read import detect as detect_current
+from schedlab.frameworks.mlagents.settings import Behavior
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.sources.yaml.data import deep_copy, mapping

@@ -6,7 +6,7 @@ from typing import Any
 from schedlab.core.keys import Keys
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import FileFix
-from schedlab.frameworks.mlagents.behavior import Behavior
+from schedlab.frameworks.mlagents.settings import Behavior
 from schedlab.sources.yaml.data import mapping
 
 _ABSENT = object()

@@ -15,9 +15,9 @@ from schedlab.design.origin import Anchor
 from schedlab.frameworks import lint
 from schedlab.frameworks.adapter import Behaviors
 from schedlab.frameworks.mlagents import schema
-from schedlab.frameworks.mlagents.behavior import Behavior, behaviors_of
-from schedlab.frameworks.mlagents.check import check
 from schedlab.frameworks.mlagents.merged import Merged
+from schedlab.frameworks.mlagents.rules import check
+from schedlab.frameworks.mlagents.settings import Behavior, behaviors_of
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.schedules import Run, Schedule

@@ -4,28 +4,28 @@ from pathlib import Path
 
 from schedlab.core.errors import quoted
 from schedlab.frameworks.export import shell_word
-from schedlab.frameworks.mlagents.draft import Draft
+from schedlab.frameworks.mlagents.writer import Writer
 from schedlab.sources.yaml.data import mapping
 
 
-def prepare_resume(draft: Draft, folder: str) -> str:
+def prepare_resume(writer: Writer, folder: str) -> str:
     """Changes the config, and gives the command's flags."""
-    data, path = draft.config.data, Path(folder)
+    data, path = writer.config.data, Path(folder)
     saved = mapping(data.get("checkpoint_settings"))
     sections = {"default_settings": data.get("default_settings"), **mapping(data.get("behaviors"))}
     for name, section in sections.items():
         if mapping(section).get("init_path"):
             section["init_path"] = None
-            draft.report.notes.append(
+            writer.report.notes.append(
                 f"init_path of {quoted(name)} is emptied. Even at a resume, the trainer would load that model "
                 "in place of the run's own."
             )
     if saved.get("inference"):
         saved["inference"] = False
-        draft.report.notes.append("inference is turned off, since the run would not train with it.")
+        writer.report.notes.append("inference is turned off, since the run would not train with it.")
     # An uploaded folder or its zip may have been renamed, and its place on the user's disk is unknown.
     run_id = path.name if path.is_absolute() else str(saved.get("run_id") or path.name or "RUN_ID")
-    if draft.config.legacy:
+    if writer.config.legacy:
         return f"--run-id={shell_word(run_id)} --load"
     results = f" --results-dir={shell_word(str(path.parent))}" if path.is_absolute() else ""
     return f"--run-id={shell_word(run_id)}{results} --resume"

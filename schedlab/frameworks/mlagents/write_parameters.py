@@ -5,53 +5,53 @@ from typing import Any
 from schedlab.core.errors import ExportRefused, quoted
 from schedlab.curriculum.model import Lesson
 from schedlab.frameworks.mlagents import lessons
-from schedlab.frameworks.mlagents.draft import Draft
 from schedlab.frameworks.mlagents.read import curriculum_of
+from schedlab.frameworks.mlagents.writer import Writer
 from schedlab.sources.yaml.data import mapping
 from schedlab.sources.yaml.matching import renamed_keys
 
 
-def write_parameters(draft: Draft, targets: dict[str | None, Any]) -> None:
-    curriculum = draft.design.curriculum
+def write_parameters(writer: Writer, targets: dict[str | None, Any]) -> None:
+    curriculum = writer.design.curriculum
     given = curriculum.parameters if curriculum else {}
-    if draft.config.legacy:
+    if writer.config.legacy:
         if given:
-            draft.report.left_out.append("The curriculum: the old trainer reads it from a file of its own.")
+            writer.report.left_out.append("The curriculum: the old trainer reads it from a file of its own.")
         return
     if curriculum and given and curriculum.rules != "mlagents":
-        draft.report.notes.append(
+        writer.report.notes.append(
             f"The lessons were made for the rules '{curriculum.rules}'. ML-Agents 1.x tests strictly above the "
             "threshold, never smooths progress, and empties every reward buffer at a change."
         )
-    known = curriculum_of(draft.config.source, draft.config.parameters())
+    known = curriculum_of(writer.config.source, writer.config.parameters())
     old = known.parameters if known else {}
-    raw = mapping(draft.config.data.get("environment_parameters"))
-    if draft.own:
+    raw = mapping(writer.config.data.get("environment_parameters"))
+    if writer.own:
         # A renamed parameter keeps its place and its spelling.
         was, now = ({name: lessons.as_data(ls) for name, ls in each.items()} for each in (old, given))
         names = renamed_keys(was, now)
         old = {names.get(name, name): listed for name, listed in old.items()}
         raw = {names.get(str(key), key): value for key, value in raw.items()}
     keys = {str(key): key for key in raw}
-    entries = {key: value for key, value in raw.items() if not draft.own or str(key) in given}
-    placed = {name: _with_file_behaviors(draft, listed, old.get(name), targets) for name, listed in given.items()}
-    for name, listed in (placed | draft.scheduled).items():
+    entries = {key: value for key, value in raw.items() if not writer.own or str(key) in given}
+    placed = {name: _with_file_behaviors(writer, listed, old.get(name), targets) for name, listed in given.items()}
+    for name, listed in (placed | writer.scheduled).items():
         key = keys.get(name, name)
         if key in raw or listed != old.get(name):
             entries[key] = lessons.parameter(name, listed, old.get(name, ()) if key in raw else (), raw.get(key))
     if entries:
-        draft.config.data["environment_parameters"] = entries
+        writer.config.data["environment_parameters"] = entries
     elif raw:
-        del draft.config.data["environment_parameters"]
+        del writer.config.data["environment_parameters"]
 
 
 def _with_file_behaviors(
-    draft: Draft, listed: tuple[Lesson, ...], old: tuple[Lesson, ...] | None, targets: dict[str | None, Any]
+    writer: Writer, listed: tuple[Lesson, ...], old: tuple[Lesson, ...] | None, targets: dict[str | None, Any]
 ) -> tuple[Lesson, ...]:
     """The lessons, with each behavior called as the file calls it."""
-    if listed == old and not draft.options.text("behavior"):
+    if listed == old and not writer.options.text("behavior"):
         return listed
-    labels = {behavior.label for behavior in draft.config.behaviors()}
+    labels = {behavior.label for behavior in writer.config.behaviors()}
     moved = []
     for lesson in listed:
         if criteria := lesson.completion_criteria:
@@ -60,7 +60,7 @@ def _with_file_behaviors(
                 what = "A lesson needs the name of a behavior, and the file has none."
                 raise ExportRefused("curriculum", what, "Name the behavior.")
             if str(target) not in labels and None not in labels:
-                draft.report.notes.append(f"No behavior is called {quoted(target)}, so its lessons never end.")
+                writer.report.notes.append(f"No behavior is called {quoted(target)}, so its lessons never end.")
             lesson = lesson.replace(completion_criteria=criteria.replace(behavior=str(target)))
         moved.append(lesson)
     return tuple(moved)

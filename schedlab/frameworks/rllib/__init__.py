@@ -4,10 +4,13 @@ from schedlab.design.model import Design
 from schedlab.frameworks.adapter import Format, Framework, Option, Target
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.lint import BAD_VALUE, NUMBER_IS_STRING, REPEATED_KEY, UNKNOWN_KEY
-from schedlab.frameworks.rllib import check, findings, patch, read, script, write
-from schedlab.frameworks.rllib.python import check as check_python
+from schedlab.frameworks.rllib import read, write, write_module
 from schedlab.frameworks.rllib.python import configs
 from schedlab.frameworks.rllib.python import read as read_python
+from schedlab.frameworks.rllib.python import rules as python_rules
+from schedlab.frameworks.rllib.python import write as write_python
+from schedlab.frameworks.rllib.rules import findings
+from schedlab.frameworks.rllib.rules.config import check
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 
 
@@ -16,7 +19,11 @@ def _is_new(design: Design, options: ExportOptions) -> bool:
 
 
 def _write_python(design: Design, options: ExportOptions) -> Export:
-    return script.write(design, options) if options.into is None else patch.write(design, options, options.into)
+    return (
+        write_module.write(design, options)
+        if options.into is None
+        else write_python.write(design, options, options.into)
+    )
 
 
 _OPTIONS = (
@@ -42,7 +49,7 @@ FRAMEWORK = Framework(
             detect=read.detect,
             read=read.read,
             home_target=lambda design: "rllib",
-            lint=check.check,
+            lint=check,
             roles={"epsilon": "exploration"},
         ),
         Format(
@@ -52,7 +59,7 @@ FRAMEWORK = Framework(
             detect=read_python.detect,
             read=read_python.read,
             home_target=lambda design: "rllib-python",
-            lint=check_python.check,
+            lint=python_rules.check,
             roles={"epsilon": "exploration"},
         ),
     ),

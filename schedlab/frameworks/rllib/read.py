@@ -6,11 +6,12 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.model import Design
 from schedlab.frameworks import lint
-from schedlab.frameworks.rllib import agents, check, curves, stops, undrawn
+from schedlab.frameworks.rllib import agents, curves, other_rates, stops
 from schedlab.frameworks.rllib.evidence import has_evidence
 from schedlab.frameworks.rllib.experiment import choose, roots
-from schedlab.frameworks.rllib.findings import BAD_KNOTS, WRONG_KEY
 from schedlab.frameworks.rllib.keys import STEP_SIZES, TORCH_SCHEDULERS
+from schedlab.frameworks.rllib.rules.config import check
+from schedlab.frameworks.rllib.rules.findings import BAD_KNOTS, WRONG_KEY
 from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.schedules import Run
@@ -25,7 +26,7 @@ def detect(source: Source) -> int:
 
 def read(source: Source, options: ReadOptions) -> Imported:
     imported = read_run(source, options, "rllib")
-    mistakes = check.check(source, options.variant)
+    mistakes = check(source, options.variant)
     return replace(imported, messages=(*imported.messages, *lint.summary(mistakes, WRONG_KEY, BAD_KNOTS)))
 
 
@@ -78,4 +79,4 @@ def _assumptions(settings: Settings, lines: dict[str, Line]) -> list[str]:
         messages.append("Its torch schedulers are not in the file, so they are not drawn. Open the script instead.")
     if algorithm == "DQN" and "epsilon" not in lines and not curves.is_unread(settings, settings.slots["exploration"]):
         messages.append("It does not explore by one epsilon-greedy schedule, so no epsilon is drawn.")
-    return messages + undrawn.notes(settings)
+    return messages + other_rates.notes(settings)

@@ -4,7 +4,7 @@ from schedlab.core.errors import ExportRefused
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import remarks
-from schedlab.frameworks.rllib import check
+from schedlab.frameworks.rllib.rules.config import check
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.source import Source
@@ -26,7 +26,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     data = writer.experiment.source.data
     text = rewrite(before.document, data) if before else dump_config(data, *remarks(design))
     name = before.file_name("rllib.yaml") if before else "rllib.yaml"
-    for mistake in check.check(Source(name, text)):
+    for mistake in check(Source(name, text)):
         if mistake.severity != "info":
             report.notes.append(f"Still to mend, at {mistake.place}: {mistake.message}")
     return Export(text, name, *report.parts(), command=_command(writer), before=before)

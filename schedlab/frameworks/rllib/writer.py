@@ -11,9 +11,9 @@ from schedlab.frameworks.report import Report, same_curve
 from schedlab.frameworks.rllib import agents, curves, stops
 from schedlab.frameworks.rllib.experiment import Path, choose
 from schedlab.frameworks.rllib.keys import FIRST_EPSILON, STACK_FLAGS
+from schedlab.frameworks.rllib.new_file import extracted_run, new_run
 from schedlab.frameworks.rllib.python.configs import FORMAT, Configs
 from schedlab.frameworks.rllib.settings import PPO_MINIBATCH, Settings, Slot
-from schedlab.frameworks.rllib.standalone import extracted_run, new_run
 from schedlab.frameworks.written_knots import as_written, scale_factor
 from schedlab.schedules import Run
 from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates

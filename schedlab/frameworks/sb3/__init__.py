@@ -2,14 +2,15 @@
 
 from schedlab.frameworks.adapter import Fallback, Format, Framework, Option, Target
 from schedlab.frameworks.lint import COMMON_RULES
-from schedlab.frameworks.sb3 import module, rules, write
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS
+from schedlab.frameworks.sb3 import rules, write, write_module
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT
 from schedlab.frameworks.sb3.script import read as read_script
-from schedlab.frameworks.sb3.zoo import check, entries
+from schedlab.frameworks.sb3.settings import ALGORITHMS
+from schedlab.frameworks.sb3.zoo import entries
 from schedlab.frameworks.sb3.zoo import read as read_zoo
-from schedlab.frameworks.scripts.patching import FLAGS
+from schedlab.frameworks.sb3.zoo import rules as zoo_rules
 from schedlab.frameworks.scripts.reading import UNFOLLOWED
+from schedlab.frameworks.scripts.write import FLAGS
 
 _ROLES = {"epsilon": "exploration"}
 _OPTIONS = (
@@ -49,7 +50,7 @@ FRAMEWORK = Framework(
             detect=entries.detect,
             read=read_zoo.read,
             home_target=lambda design: "sb3",
-            lint=check.check,
+            lint=zoo_rules.check,
             roles=_ROLES,
         ),
     ),
@@ -68,7 +69,7 @@ FRAMEWORK = Framework(
         Target(
             "sb3-python",
             "Stable-Baselines3 functions",
-            module.write,
+            write_module.write,
             options=_OPTIONS,
             has_batch=True,
             excerpt=write.excerpt,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from schedlab.frameworks.sb3.algorithms import EXPLORATION
 from schedlab.frameworks.sb3.exploration import closest_exploration
 from schedlab.frameworks.sb3.plan import Wanted
-from schedlab.frameworks.torch.write import Code
+from schedlab.frameworks.sb3.settings import EXPLORATION
+from schedlab.frameworks.torch.write_module import Code
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.schedules.fitting.fitting import knots_through

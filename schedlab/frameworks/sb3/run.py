@@ -8,11 +8,11 @@ from itertools import accumulate
 
 import numpy as np
 
-from schedlab.frameworks.sb3.algorithms import Algorithm
+from schedlab.frameworks.sb3.settings import Algorithm
 from schedlab.pyreader.formulas import over
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import apply, substitute
 from schedlab.pyreader.values import FLAT_INDEX, Index, Known, Value
+from schedlab.sources.spans import Place
 
 SCRIPT_FORMAT, ZOO_FORMAT = "sb3", "sb3_zoo"
 PROGRESS = Index()

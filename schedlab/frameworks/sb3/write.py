@@ -5,12 +5,12 @@ from dataclasses import replace
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.sb3 import module
+from schedlab.frameworks.sb3 import write_module
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT
-from schedlab.frameworks.sb3.script import patch
+from schedlab.frameworks.sb3.script import write as script
 from schedlab.frameworks.sb3.zoo import entries
 from schedlab.frameworks.sb3.zoo import write as zoo
-from schedlab.frameworks.scripts.patching import own_script
+from schedlab.frameworks.scripts.write import own_script
 from schedlab.frameworks.source import Source
 
 
@@ -25,10 +25,10 @@ def write(design: Design, options: ExportOptions) -> Export:
     if options.into is not None and is_zoo_file(options.into):
         return zoo.write(design, options, options.into)
     origin = own_script(design, options, SCRIPT_FORMAT)
-    patched = patch.export(design, options, origin) if origin else []
+    patched = script.export(design, options, origin) if origin else []
     if isinstance(patched, Export):
         return patched
-    made = module.write(design, options)
+    made = write_module.write(design, options)
     return replace(made, notes=(*patched, *made.notes))
 
 

@@ -19,12 +19,14 @@ from schedlab.pyreader.interpreter.machine import CONSULTED, Library
 from schedlab.pyreader.loops.slicing import Slice, Slicer
 from schedlab.pyreader.loops.stepping import Stepper
 from schedlab.pyreader.project import ROOT, Files
-from schedlab.pyreader.provenance import NO_PROVENANCE, Caveat, Place, Provenance, Setting, Span
+from schedlab.pyreader.provenance import NO_PROVENANCE, Caveat, Provenance
 from schedlab.pyreader.reader import Interpreter
 from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.terms import NEEDS_NUMBER
 from schedlab.pyreader.trace import Chain, Loop, Placed, events
 from schedlab.pyreader.values import Known, Unknown, Value, leaves, provenance_of
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 CAPTURE = "For any scheduler, call schedlab.capture(scheduler, length) in your own process."
 UNFOLLOWED = Rule("script-unfollowed", "warning", "Code that cannot be followed may change the rate that is drawn")

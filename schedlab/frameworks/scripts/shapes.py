@@ -11,7 +11,6 @@ from schedlab.frameworks.scripts.naming import Target, named, neat
 from schedlab.pyreader.curve import Curve, agree
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula, formula_text
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import apply, choose
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Stage
@@ -19,6 +18,7 @@ from schedlab.schedules.fitting.fitting import knots_through
 from schedlab.schedules.formula import Formula
 from schedlab.schedules.shapes import Piecewise
 from schedlab.schedules.torch.absolute import LambdaLR
+from schedlab.sources.spans import Place
 
 _KNOTS_FROM = 5_000_000
 _LOOSE = 1e-4

@@ -3,30 +3,31 @@
 from functools import partial
 
 from schedlab.frameworks.adapter import Fallback, Format, Framework, Syntax, Target
-from schedlab.frameworks.flat import settings
-from schedlab.frameworks.timm import configs
-from schedlab.frameworks.timm.scripts import EXTENSION, VERSION, WRONG_METHOD
+from schedlab.frameworks.flat import settings as flat
+from schedlab.frameworks.timm import read, write
+from schedlab.frameworks.timm.rules import VERSION, WRONG_METHOD
+from schedlab.frameworks.timm.scripts import EXTENSION
 
 __all__ = ["EXTENSION", "FRAMEWORK"]
 
 
 def _format(name: str, label: str, syntax: Syntax) -> Format:
-    lint = partial(settings.lint, configs.TRAINER)
-    return Format(name, label, syntax, configs.TRAINER.detect, configs.read, lambda design: "timm", lint)
+    lint = partial(flat.lint, read.TRAINER)
+    return Format(name, label, syntax, read.TRAINER.detect, read.read, lambda design: "timm", lint)
 
 
 FRAMEWORK = Framework(
     "timm",
     formats=(
-        _format(configs.CONFIG, "a config for timm", "yaml"),
-        _format(configs.LAUNCH, "a launch script for timm", "shell"),
+        _format(read.CONFIG, "a config for timm", "yaml"),
+        _format(read.LAUNCH, "a launch script for timm", "shell"),
     ),
     targets=(
         Target(
             "timm",
             "timm",
-            configs.write,
-            (configs.CONFIG, configs.LAUNCH),
+            write.write,
+            (read.CONFIG, read.LAUNCH),
             ("tolerance", "variant", "schedule"),
             clock="epochs",
             fallback=Fallback(
@@ -36,5 +37,5 @@ FRAMEWORK = Framework(
             ),
         ),
     ),
-    rules=(WRONG_METHOD, VERSION, *settings.RULES),
+    rules=(WRONG_METHOD, VERSION, *flat.RULES),
 )

@@ -6,20 +6,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError
-from schedlab.frameworks.flat.nearest import distance
+from schedlab.frameworks.flat.write import distance
 from schedlab.frameworks.scripts.naming import neat
 from schedlab.frameworks.scripts.reading import Reading
+from schedlab.frameworks.timm.rules import VERSION, WRONG_METHOD
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
 from schedlab.pyreader.values import TRUE, Instance, Known, Value, provenance_of, text_of
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Linear
 from schedlab.schedules.waves import CosineWave
-
-WRONG_METHOD = Rule("clock-mismatch", "warning", "`t_in_epochs` makes a timm scheduler ignore the calls that it gets")
-VERSION = Rule("timm-version", "info", "A scheduler is given `t_mul` or `decay_rate`, which timm has renamed")
 
 
 def _number(value: Value | None) -> Any:

@@ -3,8 +3,8 @@
 from functools import partial
 
 from schedlab.frameworks.adapter import Format, Framework, Target
-from schedlab.frameworks.scripts.patching import FLAGS
-from schedlab.frameworks.torch import library, module, patch, read
+from schedlab.frameworks.scripts.write import FLAGS
+from schedlab.frameworks.torch import library, read, read_module, write
 from schedlab.frameworks.torch.extension import Extension
 
 
@@ -16,18 +16,18 @@ def framework(*extensions: Extension) -> Framework:
         "a PyTorch script",
         "python",
         partial(read.detect, torch),
-        partial(module.read, torch),
+        partial(read_module.read, torch),
         lambda _: "torch",
         is_handed_over=lambda source: any(each.hands_over.search(source.text) for each in extensions),
     )
     target = Target(
         "torch",
         "PyTorch",
-        partial(patch.export, torch, partial(read.design_and_reading, torch)),
+        partial(write.export, torch, partial(read.design_and_reading, torch)),
         formats=("torch",),
         heeds=("schedule",),
         options=(FLAGS,),
         suits=("updates", "epochs"),
-        excerpt=patch.excerpt,
+        excerpt=write.excerpt,
     )
     return Framework("PyTorch", (script,), (target,), read.RULES)

@@ -9,9 +9,9 @@ from schedlab.design.model import Design
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.pyreader.inputs import Data
 from schedlab.pyreader.interpreter.machine import Call, Machine, Model
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import Function, Instance, Value
 from schedlab.schedules import Schedule
+from schedlab.sources.spans import Place
 
 
 @dataclass

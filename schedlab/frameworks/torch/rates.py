@@ -22,7 +22,7 @@ from schedlab.pyreader.curve import Curve, agree
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter import objects
 from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.provenance import Place, Setting, has_placeholder
+from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.terms import apply
 from schedlab.pyreader.trace import SPLIT, Chain, Placed
 from schedlab.pyreader.values import ONE, Instance, Known, Unknown, Value, leaves, provenance_of, text_of, whole_of
@@ -32,6 +32,8 @@ from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant
 from schedlab.schedules.torch.absolute import LambdaLR
 from schedlab.schedules.torch.annealing import CosineAnnealingLR
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place
 
 _EPOCHS = re.compile(r"epoch|^ep?$", re.IGNORECASE | re.MULTILINE)
 _ENV_STEPS = re.compile(r"timesteps|frame|env_step", re.IGNORECASE)

@@ -11,18 +11,18 @@ from schedlab.design.model import Design
 from schedlab.frameworks.lookalikes import unread_library
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.source import Imported, ReadOptions, Source
-from schedlab.frameworks.torch import library, remarks
+from schedlab.frameworks.torch import library, rules
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.rates import Rates, add_varying
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.trace import SPLIT, Placed
 from schedlab.pyreader.values import NONE, TRUE, Dict, Instance, Value, text_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
+from schedlab.sources.spans import Place
 
-RULES = (UNFOLLOWED, *remarks.RULES)
+RULES = (UNFOLLOWED, *rules.RULES)
 
 _SIGNS = re.compile(r"\btorch\b|lr_scheduler|\boptim\.|\w(LR|Plateau|Restarts)\(|param_groups")
 _LOCAL_IMPORT = re.compile(r"^\s*(?:from|import) +([\w.]+)", re.MULTILINE)
@@ -78,7 +78,7 @@ def _imported(reading: Reading) -> Imported:
     used.sort(key=lambda rates: (rates.size < longest / 10 < math.inf, rates.is_idle))
     for idle in (rates for rates in every if used[0].kind and not used[0].builder.schedulers):
         if idle.kind in (None, library.STEPPED) and used[0].kind == library.UPDATE:
-            remarks.on_idle(reading, idle)
+            rules.on_idle(reading, idle)
     results: list[Drawn] = []
     owners: list[Rates] = []
     for rates in used[:_MOST_OPTIMIZERS]:
@@ -161,9 +161,9 @@ def _checked(reading: Reading, rates: Rates) -> Drawn:
         reading.remark(UNFOLLOWED, event.place, text_of(event.values[0]) or "")
     for event, _ in reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=own)[:1]:
         reading.notes.append(f"{reading.where(event.place)}: This may load a checkpoint. A fresh run is drawn.")
-    remarks.on_schedulers(reading, rates, drawn, bool(handed))
+    rules.on_schedulers(reading, rates, drawn, bool(handed))
     if drawn.is_plain:
-        drawn.schedules[""] = remarks.with_resume(reading, rates, drawn.schedules[""])
+        drawn.schedules[""] = rules.with_resume(reading, rates, drawn.schedules[""])
     for each in getattr(reading.machine.library, "extensions", ()):
         each.finish(reading, rates.optimizer, drawn)
     return drawn

@@ -10,7 +10,6 @@ from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula, formula_text
 from schedlab.pyreader.interpreter import sequences
 from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import substitute
 from schedlab.pyreader.values import (
     FLAT_INDEX,
@@ -33,6 +32,7 @@ from schedlab.schedules.formula import Formula
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.state import Group
 from schedlab.schedules.torch.walk import Machine
+from schedlab.sources.spans import Place
 
 _WHOLE = ("T_0", "T_mult", "total_steps", "anneal_epochs")
 _WORDS = ("mode", "threshold_mode", "scale_mode", "anneal_strategy")

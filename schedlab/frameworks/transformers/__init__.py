@@ -4,10 +4,10 @@ import re
 from functools import partial
 
 from schedlab.frameworks.adapter import Fallback, Format, Framework, Syntax, Target
-from schedlab.frameworks.flat import settings
+from schedlab.frameworks.flat import settings as flat
 from schedlab.frameworks.lint import NUMBER_IS_STRING
 from schedlab.frameworks.torch.extension import Extension, model
-from schedlab.frameworks.transformers import calls, configs, rules, scripts
+from schedlab.frameworks.transformers import calls, read, rules, scripts, write
 
 _HELPERS = model(__package__, "optimization", r"transformers(\.\w+)?")
 _CLASSES = ("Trainer", "TrainingArguments", "Seq2SeqTrainer", "Seq2SeqTrainingArguments", "HfArgumentParser")
@@ -39,22 +39,22 @@ EXTENSION = Extension(
 
 
 def _format(name: str, label: str, syntax: Syntax) -> Format:
-    detect, lint = configs.TRAINER.detect, partial(settings.lint, configs.TRAINER)
-    return Format(name, label, syntax, detect, configs.read, lambda design: "transformers", lint)
+    detect, lint = read.TRAINER.detect, partial(flat.lint, read.TRAINER)
+    return Format(name, label, syntax, detect, read.read, lambda design: "transformers", lint)
 
 
 FRAMEWORK = Framework(
     "transformers",
     formats=(
-        _format(configs.CONFIG, "a config for transformers, TRL, LLaMA-Factory or axolotl", "yaml"),
-        _format(configs.LAUNCH, "a launch script for transformers", "shell"),
+        _format(read.CONFIG, "a config for transformers, TRL, LLaMA-Factory or axolotl", "yaml"),
+        _format(read.LAUNCH, "a launch script for transformers", "shell"),
     ),
     targets=(
         Target(
             "transformers",
             "transformers",
-            configs.write,
-            (configs.CONFIG, configs.LAUNCH),
+            write.write,
+            (read.CONFIG, read.LAUNCH),
             ("tolerance", "variant", "schedule"),
             clock="updates",
             fallback=Fallback(
@@ -71,6 +71,6 @@ FRAMEWORK = Framework(
         rules.REPLACED,
         rules.VERSION,
         NUMBER_IS_STRING,
-        *settings.RULES,
+        *flat.RULES,
     ),
 )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from schedlab.core.errors import InputError
 from schedlab.frameworks.flat.files import Changes
 from schedlab.frameworks.scripts.reading import CAPTURE
-from schedlab.frameworks.transformers import inverse, stages
-from schedlab.frameworks.transformers.dialects import KWARGS, Arguments
+from schedlab.frameworks.transformers import proposals, stages
+from schedlab.frameworks.transformers.settings import KWARGS, Arguments
 from schedlab.frameworks.transformers.stages import Plan, in_turn
 from schedlab.schedules import Run, Schedule, Stage
 from schedlab.schedules.operators import Multiply
@@ -79,17 +79,17 @@ class Axolotl(Arguments):
 
     def warmup(self, steps: int, total: int) -> Changes:
         if self.settings.peek("warmup_steps") is None and self.settings.peek("warmup_ratio") is not None:
-            return {"warmup_ratio": inverse.shortest_ratio(steps, total, rounds_up=False)}
+            return {"warmup_ratio": proposals.shortest_ratio(steps, total, rounds_up=False)}
         return super().warmup(steps, total)
 
-    def spelt(self, guess: inverse.Guess) -> Changes:
+    def spelt(self, guess: proposals.Guess) -> Changes:
         if guess.kind == "cosine_with_min_lr" and guess.arguments.keys() == {"min_lr_rate"}:
             return {self.kind_key: "cosine", _FLOOR: guess.arguments["min_lr_rate"], _HELD: None, KWARGS: None}
         return {**super().spelt(guess), _FLOOR: None, _HELD: None}
 
     def candidates(self, wanted: Schedule) -> Iterator[Changes]:
         """First as it is, with only its numbers changed."""
-        guess = next(inverse.guesses(wanted, "linear", {}))
+        guess = next(proposals.guesses(wanted, "linear", {}))
         rate = getattr(wanted.live, "max_lr", guess.rate)
         yield {"learning_rate": rate, **self.lengths(wanted.length)}
         yield {"learning_rate": rate, **self.lengths(wanted.length), **self.warmup(guess.warm, wanted.length)}

@@ -6,17 +6,19 @@ from typing import Any
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.frameworks.flat.nearest import distance
+from schedlab.frameworks.flat.write import distance
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
 from schedlab.frameworks.torch.extension import Drawn
-from schedlab.frameworks.transformers import inverse, rules, stages
+from schedlab.frameworks.transformers import proposals as inverse
+from schedlab.frameworks.transformers import rules, stages
 from schedlab.frameworks.transformers.calls import NAMES
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.pyreader.inputs import Data
 from schedlab.pyreader.interpreter.machine import NotData, to_data
-from schedlab.pyreader.provenance import NO_PROVENANCE, Setting
+from schedlab.pyreader.provenance import NO_PROVENANCE
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import NONE, Instance, Items, Value, provenance_of, text_of, whole_of
+from schedlab.sources.settings import Setting
 
 _RUN = "trainer run"
 _FIGURES = {"batch_size": "per_device_train_batch_size", "accumulation": "gradient_accumulation_steps"}

@@ -10,10 +10,11 @@ import numpy as np
 from schedlab.pyreader.formulas import NoFormula, over
 from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.machine import Machine
-from schedlab.pyreader.provenance import Literal, Setting, has_placeholder
+from schedlab.pyreader.provenance import Literal, has_placeholder
 from schedlab.pyreader.syntax import facts, last_name
 from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation
 from schedlab.pyreader.values import FALSE, NONE, TRUE, Box, Frame, Known, Op, Unknown, Value, leaves, provenance_of
+from schedlab.sources.settings import Setting
 
 GOES_ON = "goes on"
 """The event of a `raise` that the script reaches as it stands, and that is passed over."""

@@ -10,7 +10,7 @@ from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.iteration import collected, iterate, source_of
 from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.interpreter.targets import assign
-from schedlab.pyreader.provenance import Literal, Place, Span
+from schedlab.pyreader.provenance import Literal
 from schedlab.pyreader.terms import (
     BINARY,
     COMPARISONS,
@@ -41,6 +41,7 @@ from schedlab.pyreader.values import (
     name_of,
     whole_of,
 )
+from schedlab.sources.spans import Place, Span
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 

@@ -11,7 +11,7 @@ from schedlab.pyreader.errors import TooMuch
 from schedlab.pyreader.inputs import Data, Inputs, fitted, shown
 from schedlab.pyreader.interpreter.memory import Memory
 from schedlab.pyreader.project import Files
-from schedlab.pyreader.provenance import Caveat, Kind, Literal, Place, Provenance, Setting
+from schedlab.pyreader.provenance import Caveat, Literal, Provenance
 from schedlab.pyreader.terms import based, choose, conditions
 from schedlab.pyreader.values import (
     ABSENT,
@@ -33,6 +33,8 @@ from schedlab.pyreader.values import (
     name_of,
     provenance_of,
 )
+from schedlab.sources.settings import Kind, Setting
+from schedlab.sources.spans import Place
 
 CONSULTED = "consulted"
 """The event of a test that was decided, and that concerns the library. Its value has the test's provenance."""

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import NOWHERE, conditions, narrowed, unknown_from, written
 from schedlab.pyreader.trace import Event, Statement, Stop, Write
 from schedlab.pyreader.values import (
@@ -26,6 +25,7 @@ from schedlab.pyreader.values import (
     Value,
     alternatives,
 )
+from schedlab.sources.spans import Place
 
 Address = tuple[Box, Key]
 TOUCHED = "touched"

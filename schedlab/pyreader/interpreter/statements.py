@@ -9,7 +9,6 @@ from schedlab.pyreader.interpreter.expressions import evaluate
 from schedlab.pyreader.interpreter.iteration import collected, iterate
 from schedlab.pyreader.interpreter.machine import Machine, Native, Thrown
 from schedlab.pyreader.interpreter.targets import assign, with_settings
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.syntax import facts, last_name
 from schedlab.pyreader.terms import both, conditions, either, negation
 from schedlab.pyreader.values import (
@@ -27,6 +26,7 @@ from schedlab.pyreader.values import (
     Unknown,
     Value,
 )
+from schedlab.sources.spans import Place
 
 _BINDINGS = {"cached_property": "property", **{name: name for name in ("property", "staticmethod", "classmethod")}}
 _WHILE_WORK = 3000

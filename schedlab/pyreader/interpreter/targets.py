@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from schedlab.pyreader.interpreter import containers, objects, sequences
 from schedlab.pyreader.interpreter.iteration import collected
 from schedlab.pyreader.interpreter.machine import Machine
-from schedlab.pyreader.provenance import Place, Setting, Span
 from schedlab.pyreader.syntax import is_constant, last_name
 from schedlab.pyreader.values import (
     ABSENT,
@@ -24,6 +23,8 @@ from schedlab.pyreader.values import (
     watched_in,
 )
 from schedlab.schedules.formula.scalar import dotted_name
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 
 def assign(machine: Machine, target: ast.expr, value: Value, frame: Frame) -> None:

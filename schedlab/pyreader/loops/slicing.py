@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from schedlab.pyreader.provenance import NO_PROVENANCE, Kind, Place, Provenance, Setting, has_placeholder
+from schedlab.pyreader.provenance import NO_PROVENANCE, Provenance, has_placeholder
 from schedlab.pyreader.terms import apply, conditions, holds, negation, substitute, written
 from schedlab.pyreader.trace import SPLIT, Chain, Event, Loop, Placed, Statement, Stop, Write, walk
 from schedlab.pyreader.values import (
@@ -24,6 +24,8 @@ from schedlab.pyreader.values import (
     leaves,
     provenance_of,
 )
+from schedlab.sources.settings import Kind, Setting
+from schedlab.sources.spans import Place
 
 Rounds = Callable[[Loop, Chain], Value | None]
 """The count of a loop that the script does not bound."""

@@ -8,7 +8,6 @@ from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter import calls, objects, sequences
 from schedlab.pyreader.interpreter.machine import Call, Machine, Native, title_of
-from schedlab.pyreader.provenance import Place, Setting, Span
 from schedlab.pyreader.stubs.builtins import Natives
 from schedlab.pyreader.values import (
     ABSENT,
@@ -28,6 +27,8 @@ from schedlab.pyreader.values import (
     text_of,
     whole_of,
 )
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 _LENGTHS = (
     (re.compile(r"^((total|num|n|max|train)_?)?epochs$"), 100),

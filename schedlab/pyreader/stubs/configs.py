@@ -12,11 +12,12 @@ from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter import methods
 from schedlab.pyreader.interpreter.machine import Call, Machine, Native
 from schedlab.pyreader.interpreter.sequences import mapping_of
-from schedlab.pyreader.provenance import Place, Setting
 from schedlab.pyreader.stubs.builtins import Natives, first, mapping
 from schedlab.pyreader.stubs.system import NATIVES as SYSTEM
 from schedlab.pyreader.stubs.system import File, copied
 from schedlab.pyreader.values import NONE, Box, Dict, Known, Unknown, Value, provenance_of, text_of
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place
 from schedlab.sources.yaml.parser import Document, parse
 
 _EXPONENT = re.compile(r"[-+]?[\d.]+[eE][-+]?\d+")

@@ -9,8 +9,8 @@ from schedlab.frameworks.rllib.patch.draft import Draft, Edit
 from schedlab.frameworks.rllib.patch.spelling import gap_before, laid_out, newline_of, spelt
 from schedlab.frameworks.rllib.python.methods import SETTERS, TRAINING
 from schedlab.pyreader.keywords import room_for
-from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import last_name
+from schedlab.sources.spans import Span
 
 _SETTERS = {
     **dict.fromkeys(STACK_FLAGS, "api_stack"),

@@ -8,10 +8,10 @@ from typing import Any
 
 from schedlab.frameworks.rllib.experiment import Experiment, Path, experiments
 from schedlab.frameworks.rllib.python.configs import Configs, Run
-from schedlab.frameworks.scripts.give_back import spliced
+from schedlab.frameworks.scripts.search import spliced
 from schedlab.frameworks.source import Source
-from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import parse_script
+from schedlab.sources.spans import Span
 
 Edit = tuple[Span, str]
 

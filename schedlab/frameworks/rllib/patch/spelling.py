@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any
 
-from schedlab.frameworks.rllib.script import literal
+from schedlab.frameworks.rllib.write_module import literal
 
 
 def spelt(value: Any, like: str = "") -> str:

@@ -10,9 +10,9 @@ from schedlab.frameworks.rllib.patch.draft import Draft, Edit, is_same
 from schedlab.frameworks.rllib.patch.spelling import laid_out, spelt
 from schedlab.frameworks.rllib.python.methods import KEYS
 from schedlab.pyreader.inputs import typed
-from schedlab.pyreader.provenance import Setting
 from schedlab.pyreader.syntax import is_constant, last_name
 from schedlab.schedules.fitting.line import tidy
+from schedlab.sources.settings import Setting
 
 
 def _is_number(value: Any) -> bool:

@@ -21,9 +21,9 @@ from schedlab.frameworks.rllib.settings import ALGORITHMS, BATCH_KEYS
 from schedlab.pyreader.interpreter.containers import entry
 from schedlab.pyreader.interpreter.machine import Call, Machine, Native
 from schedlab.pyreader.interpreter.objects import or_else
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.stubs.builtins import mapping
 from schedlab.pyreader.values import NONE, Box, Dict, Key, Slot, Unknown, Value, text_of
+from schedlab.sources.spans import Place
 
 TELLING = ("training", "api_stack", "env_runners", "experimental", "learners", "multi_agent", "rollouts")
 """Methods that show an object from outside the script to be an RLlib config."""

@@ -18,10 +18,12 @@ from schedlab.frameworks.rllib.python.project import WithoutRay
 from schedlab.frameworks.rllib.python.values import CONFIG, FOUND, MUTATED, UNDECIDED, Config
 from schedlab.frameworks.scripts.reading import Reading, read_with
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.provenance import NO_PROVENANCE, Place, Provenance, Setting
+from schedlab.pyreader.provenance import NO_PROVENANCE, Provenance
 from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.trace import Chain, Event
 from schedlab.pyreader.values import NONE, Dict, Slot, Value, text_of
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place
 from schedlab.sources.yaml.parser import Document
 
 FORMAT = "rllib_python"

@@ -12,8 +12,8 @@ from schedlab.frameworks.rllib.settings import Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch.library import DOUBTED
 from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import NONE, Function, text_of
+from schedlab.sources.spans import Place
 
 NOT_STATED = "An experiment that is run here is not stated in the script. If it is in a YAML file, open that."
 

@@ -10,20 +10,21 @@ from schedlab.design.model import Design
 from schedlab.frameworks import lint
 from schedlab.frameworks.rllib import curves, stops
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Path, Unread, choose
-from schedlab.frameworks.rllib.findings import BAD_KNOTS, WRONG_KEY
 from schedlab.frameworks.rllib.keys import FIRST_EPSILON, STACK_FLAGS, TORCH_SCHEDULERS
-from schedlab.frameworks.rllib.python import check, notes, schedulers
+from schedlab.frameworks.rllib.python import notes, rules, schedulers
 from schedlab.frameworks.rllib.python.configs import FORMAT, Configs, Run, read_script
 from schedlab.frameworks.rllib.python.plain import unread
 from schedlab.frameworks.rllib.python.values import FOUND, UNSTATED
 from schedlab.frameworks.rllib.read import read_run
+from schedlab.frameworks.rllib.rules.findings import BAD_KNOTS, WRONG_KEY
 from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.torch.library import BUILT
-from schedlab.pyreader.provenance import Place, Setting
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place
 
 _SIGNS = re.compile(
     rf"\brllib\b|(?i:{'|'.join(ALGORITHMS)})Config\(|\.(training|experimental|build_algo)\(|\.build\(\)"
@@ -89,7 +90,7 @@ def _imported(reading: Reading) -> Imported:
         *imported.messages,
         *unfollowed,
         *reading.messages(origin),
-        *lint.summary(check.mistakes(configs, options.variant), WRONG_KEY, BAD_KNOTS),
+        *lint.summary(rules.mistakes(configs, options.variant), WRONG_KEY, BAD_KNOTS),
     ]
     return replace(imported, design=imported.design.replace(origin=origin), messages=tuple(dict.fromkeys(messages)))
 

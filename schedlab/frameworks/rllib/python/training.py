@@ -10,11 +10,12 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import NeedsValues
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter.machine import Call, Machine
-from schedlab.pyreader.provenance import Place, has_placeholder
+from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.syntax import facts, parse_pasted
 from schedlab.pyreader.terms import unknown_from
 from schedlab.pyreader.trace import Chain, Loop, Placed
 from schedlab.pyreader.values import NONE, ONE, Frame, Known, Value
+from schedlab.sources.spans import Place
 
 
 def train(algorithm: Algorithm, call: Call) -> Value:

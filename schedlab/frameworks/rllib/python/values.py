@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.values import Box, Context, Dict, Key, Unknown, Value
+from schedlab.sources.spans import Place
 
 FOUND = "found"
 """Stands beside an event of the next three kinds, and shows that the code which sets up a run has been reached."""

@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass, field
 
 from schedlab.frameworks.sb3.script.arguments import Site
-from schedlab.frameworks.scripts.give_back import spliced
+from schedlab.frameworks.scripts.search import spliced
 from schedlab.pyreader.keywords import room_for
-from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import parse_script
+from schedlab.sources.spans import Span
 
 
 class NoRoom(Exception):

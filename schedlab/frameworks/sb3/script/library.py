@@ -5,8 +5,8 @@ import sys
 from functools import partial
 from importlib.resources import files
 
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS
 from schedlab.frameworks.sb3.script import envs, models
+from schedlab.frameworks.sb3.settings import ALGORITHMS
 from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model
 from schedlab.pyreader.values import FALSE, NONE, Dict, Known, Slot, Unknown, Value, watched_in
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from schedlab.core.errors import quoted, suggestion
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS, Algorithm
 from schedlab.frameworks.sb3.run import PROGRESS
 from schedlab.frameworks.sb3.script import envs
 from schedlab.frameworks.sb3.script.arguments import by_name, settings_of, site_of
+from schedlab.frameworks.sb3.settings import ALGORITHMS, Algorithm
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter import objects
 from schedlab.pyreader.interpreter.machine import Call, Machine, Native

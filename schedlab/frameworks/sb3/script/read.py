@@ -9,23 +9,25 @@ from typing import NamedTuple
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.model import Design
 from schedlab.frameworks.sb3 import remarks
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS
 from schedlab.frameworks.sb3.curves import schedule_of
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT
-from schedlab.frameworks.sb3.script import models, unfollowed
+from schedlab.frameworks.sb3.script import models, rules
 from schedlab.frameworks.sb3.script.arguments import Site
 from schedlab.frameworks.sb3.script.library import UNTOLD, StableBaselines
 from schedlab.frameworks.sb3.script.runs import Trained, trained
+from schedlab.frameworks.sb3.settings import ALGORITHMS
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter.machine import Call
-from schedlab.pyreader.provenance import Literal, Place, Setting, Span
+from schedlab.pyreader.provenance import Literal
 from schedlab.pyreader.trace import events
 from schedlab.pyreader.values import Instance, Known, Unknown, Value, leaves, provenance_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import EPSILON
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 _SB3 = StableBaselines()
 _NAMES = "|".join(ALGORITHMS)
@@ -163,7 +165,7 @@ def _script(reading: Reading, sought: str) -> Script:
 
 def _schedules(reading: Reading, own: Trained) -> dict[str, Schedule]:
     schedules = {}
-    unfollowed.mark_all(reading, own)
+    rules.mark_all(reading, own)
     for name in own.run.names:
         schedules[name], note = schedule_of(own.run, name, stretches=reading.length is None)
         reading.notes += [f"{name}: {note}"] if note else []

@@ -7,10 +7,10 @@ import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
-from schedlab.frameworks.sb3.algorithms import Algorithm
 from schedlab.frameworks.sb3.run import PROGRESS, Learn, ModelRun
 from schedlab.frameworks.sb3.script import models
 from schedlab.frameworks.sb3.script.arguments import Site
+from schedlab.frameworks.sb3.settings import Algorithm
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.trace import Chain, Event

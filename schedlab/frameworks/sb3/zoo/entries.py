@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from schedlab.core.errors import InputError, quoted, suggestion
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS, Algorithm
+from schedlab.frameworks.sb3.settings import ALGORITHMS, Algorithm
 from schedlab.frameworks.source import Source
 from schedlab.sources.yaml.data import mapping
 

@@ -7,11 +7,12 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Anchor, Assumption, Mend, Remark
 from schedlab.frameworks import lint
 from schedlab.frameworks.sb3 import remarks, rules
-from schedlab.frameworks.sb3.algorithms import EXPLORATION
 from schedlab.frameworks.sb3.curves import schedule_of
 from schedlab.frameworks.sb3.run import ZOO_FORMAT, ModelRun
-from schedlab.frameworks.sb3.zoo import check, entries, values
+from schedlab.frameworks.sb3.settings import EXPLORATION
+from schedlab.frameworks.sb3.zoo import entries, settings
 from schedlab.frameworks.sb3.zoo.entries import ALGO, TOTAL, Entry
+from schedlab.frameworks.sb3.zoo.rules import check_entry
 from schedlab.frameworks.scripts.reading import UNFOLLOWED
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
 from schedlab.pyreader.errors import Refusal
@@ -24,8 +25,8 @@ _HARMLESS = ("stable_baselines3.", "sb3_contrib.", "rl_zoo3.", "wandb.")
 
 def entry_and_run(source: Source, options: ReadOptions) -> tuple[Entry, ModelRun]:
     entry = entries.entry_of(source, entries.chosen(source, options.variant), options.values.get(ALGO))
-    given = values.count(entry, TOTAL, options.values[TOTAL]) if TOTAL in options.values else None
-    return entry, values.run_of(entry, options.length or given or (None if TOTAL in entry.data else _USUAL_TOTAL))
+    given = settings.count(entry, TOTAL, options.values[TOTAL]) if TOTAL in options.values else None
+    return entry, settings.run_of(entry, options.length or given or (None if TOTAL in entry.data else _USUAL_TOTAL))
 
 
 def read(source: Source, options: ReadOptions) -> Imported:
@@ -45,7 +46,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
         anchors=[Anchor(schedule=name, file=file, line=_line_of(entry, name)) for name in schedules],
     )
     mistakes = lint.Lint(source)
-    check.check_entry(mistakes, entry)
+    check_entry(mistakes, entry)
     messages = [
         *_choice(entry, options),
         *(f"{remark.file}, line {remark.line}: {remark.message}" for remark in origin.remarks),

@@ -8,11 +8,11 @@ from schedlab.core.errors import ExportRefused
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.sb3 import remarks
-from schedlab.frameworks.sb3.algorithms import EXPLORATION
 from schedlab.frameworks.sb3.exploration import Exploration, closest_exploration
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, Wanted, plan
 from schedlab.frameworks.sb3.run import ZOO_FORMAT, ModelRun
-from schedlab.frameworks.sb3.zoo import values
+from schedlab.frameworks.sb3.settings import EXPLORATION
+from schedlab.frameworks.sb3.zoo import settings
 from schedlab.frameworks.sb3.zoo.entries import ALGO, TOTAL, Entry
 from schedlab.frameworks.sb3.zoo.read import entry_and_run
 from schedlab.frameworks.source import ReadOptions, Source
@@ -36,19 +36,19 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
     is_own = own is not None and own.variant == entry.name
     stated = run.learns[0].total
     if is_own and TOTAL in assumed:
-        run = values.run_of(entry, values.count(entry, TOTAL, assumed[TOTAL]))
+        run = settings.run_of(entry, settings.count(entry, TOTAL, assumed[TOTAL]))
     run = _with_rollout(design, entry, run) if is_own or design.origin is None else run
     wanted = plan(design, options, run, is_own)
     if wanted.total != stated:
         entry.data[TOTAL] = wanted.total
-    run, report = values.run_of(entry, wanted.total), wanted.report
+    run, report = settings.run_of(entry, wanted.total), wanted.report
     report.fidelity += [_write(entry, key, each, wanted, run.length) for key, each in wanted.settings.items()]
     if not is_own:
         report.notes.append(f"This goes into the entry {entry.name}, for {entry.algorithm.name}.")
     if entry.env is None:
         report.notes.append(f"The entry {entry.name} serves every such environment that has none of its own.")
     if not any("below 0" in note for note in report.notes):
-        report.notes += [fault.message for fault in remarks.faults(values.run_of(entry, wanted.total), TOTAL)]
+        report.notes += [fault.message for fault in remarks.faults(settings.run_of(entry, wanted.total), TOTAL)]
     env = shlex.quote(entry.env or "ENV")
     command = f"python -m rl_zoo3.train --algo {entry.algorithm.zoo_name} --env {env} --conf-file FILE"
     text = rewrite(into.document, copy.data)
@@ -64,7 +64,7 @@ def _with_rollout(design: Design, entry: Entry, run: ModelRun) -> ModelRun:
         what = f"{steps:,} steps do not divide among the entry's {run.n_envs} environments."
         raise ExportRefused("run.steps_per_update", what, f"Write a multiple of {run.n_envs}.")
     entry.data[key] = steps // run.n_envs
-    return values.run_of(entry, int(learn.total))
+    return settings.run_of(entry, int(learn.total))
 
 
 def _write(entry: Entry, key: str, wanted: Wanted, whole: Plan, length: int) -> Fidelity:
@@ -76,11 +76,11 @@ def _write(entry: Entry, key: str, wanted: Wanted, whole: Plan, length: int) -> 
 
     def measured() -> Fidelity:
         if key == EPSILON:
-            line, how = Exploration(*values.exploration(entry)).line(total), "the three exploration keys"
+            line, how = Exploration(*settings.exploration(entry)).line(total), "the three exploration keys"
         elif key == ENTROPY:
-            line, how = Line.flat(values.number(entry, key, 0.0)), f"{key}, a constant"
+            line, how = Line.flat(settings.number(entry, key, 0.0)), f"{key}, a constant"
         else:
-            own = values.setting(entry, key) or values.Setting(0, False)
+            own = settings.setting(entry, key) or settings.Setting(0, False)
             line = linear(own.value) if own.is_linear else Line.flat(own.value)
             how = f"{key}: {'lin_' if own.is_linear else ''}{own.value:g}"
         return measure(wanted.name, wanted.schedule, how, line, wanted.clock, tolerance)
@@ -89,12 +89,12 @@ def _write(entry: Entry, key: str, wanted: Wanted, whole: Plan, length: int) -> 
         return before
     if key == EPSILON:
         for name, value in zip(EXPLORATION, closest_exploration(wanted, total), strict=True):
-            if not isclose(values.number(entry, name), value, rel_tol=1e-11):
+            if not isclose(settings.number(entry, name), value, rel_tol=1e-11):
                 entry.data[name] = value
     else:
         forms = {"constant": Line.flat} | ({} if key == ENTROPY else {"linear": linear})
         form, height = closest(wanted.name, wanted.schedule, wanted.clock, forms)
-        old = None if key == ENTROPY else values.setting(entry, key)
+        old = None if key == ENTROPY else settings.setting(entry, key)
         if old is None or old != (height, form == "linear"):
             entry.data[key] = _linear_text(entry.data.get(key), height) if form == "linear" else height
     return measured()

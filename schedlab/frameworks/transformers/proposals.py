@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from schedlab.frameworks.flat.nearest import telling_steps
+from schedlab.frameworks.flat.write import telling_steps
 from schedlab.frameworks.transformers.stages import PLATEAU, WSD
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.line import tidy

@@ -2,9 +2,9 @@
 
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import Lint, Mistake
-from schedlab.frameworks.rllib import check_keys, check_values
 from schedlab.frameworks.rllib.experiment import choose, experiments
-from schedlab.frameworks.rllib.findings import Findings
+from schedlab.frameworks.rllib.rules import keys, values
+from schedlab.frameworks.rllib.rules.findings import Findings
 from schedlab.frameworks.rllib.settings import Settings
 from schedlab.frameworks.source import Source
 
@@ -15,8 +15,8 @@ def check(source: Source, variant: str | None = None) -> list[Mistake]:
     runs = [choose(source, variant)[0], *experiments(source)[: min(50, 500_000 // len(source.text))]]
     for run in {(run.root, run.grid): run for run in runs}.values():
         findings = Findings(Lint(source), Settings(run))
-        check_keys.check(findings)
-        check_values.check(findings)
+        keys.check(findings)
+        values.check(findings)
         for mistake in findings.lint.mistakes:
             found.setdefault((mistake.place, mistake.message), mistake)
         if len(found) >= lint.MOST_MISTAKES:

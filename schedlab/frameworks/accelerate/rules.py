@@ -10,10 +10,10 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import planned_steps
-from schedlab.pyreader.provenance import Place, Span
 from schedlab.pyreader.syntax import last_name, parse_pasted
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Instance, name_of, whole_of
+from schedlab.sources.spans import Place, Span
 
 WRONG_LENGTHS = Rule(
     "clock-mismatch", "warning", "A prepared scheduler's lengths leave out the accumulation or the processes"

@@ -9,7 +9,7 @@ from schedlab.frameworks.report import Report
 from schedlab.frameworks.source import Source
 
 
-class Draft:
+class Writer:
     def __init__(self, design: Design, options: ExportOptions, plugin: bool) -> None:
         self.design, self.options, self.plugin = design, options, plugin
         self.report = Report(design, options)

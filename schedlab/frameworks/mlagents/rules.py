@@ -4,8 +4,8 @@ import yaml
 
 from schedlab.frameworks.lint import BAD_VALUE, Mistake
 from schedlab.frameworks.mlagents import updates, validators
-from schedlab.frameworks.mlagents.behavior import behaviors_of
 from schedlab.frameworks.mlagents.merged import Merged
+from schedlab.frameworks.mlagents.settings import behaviors_of
 from schedlab.frameworks.mlagents.walk import REFUSED, Walk
 from schedlab.frameworks.source import Source
 

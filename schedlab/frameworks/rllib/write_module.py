@@ -15,7 +15,7 @@ from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.keys import CURRICULUM_CALLBACK, STACK_FLAGS
 from schedlab.frameworks.rllib.settings import ALGORITHMS, ON_POLICY
 from schedlab.frameworks.rllib.writer import Writer
-from schedlab.frameworks.torch.write import partials
+from schedlab.frameworks.torch.write_module import partials
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.roles import role_of
@@ -150,7 +150,7 @@ class _Script:
             return {}
         if not self.helpers:
             package = files(__package__)
-            rules = package.joinpath("rules.py").read_text("utf-8").partition("\n\n\n")[2]
+            rules = package.joinpath("lessons.py").read_text("utf-8").partition("\n\n\n")[2]
             self.helpers = [rules.strip(), package.joinpath("callback.py.txt").read_text("utf-8").strip()]
             self.imports |= {"import math", "import random", "from collections import deque", "from typing import Any"}
             self.imports |= {
@@ -172,7 +172,7 @@ class _Script:
 
 
 def lesson_data(lesson: Lesson) -> dict[str, Any]:
-    """A lesson as `rules.Lessons` takes it."""
+    """A lesson as `lessons.Lessons` takes it."""
     data = lesson.model_dump(mode="json", exclude_none=True)
     criteria = data.pop("completion_criteria", {})
     return data | {key: value for key, value in criteria.items() if key not in ("behavior", "require_reset")}

@@ -20,8 +20,10 @@ from schedlab.design.origin import Mend, Origin
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.inputs import CommandLine, Data, shown, typed
-from schedlab.pyreader.provenance import Literal, Setting, Span
+from schedlab.pyreader.provenance import Literal
 from schedlab.schedules import Run
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Span
 from schedlab.sources.yaml.data import deep_copy, put_value
 from schedlab.sources.yaml.edit import rewrite
 

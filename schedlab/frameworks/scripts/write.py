@@ -11,7 +11,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks.adapter import Option
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.scripts.give_back import Change, Reader, change_for, command_for, flags_for, gives, script_path
+from schedlab.frameworks.scripts.search import Change, Reader, change_for, command_for, flags_for, gives, script_path
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.inputs import CommandLine, Data
 

@@ -13,9 +13,9 @@ from schedlab.frameworks.torch.stacks import Builder, NotPlain, planned_steps
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter.objects import inherited
 from schedlab.pyreader.keywords import room_for
-from schedlab.pyreader.provenance import Place, Span
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Box, Dict, Function, Instance, Value, text_of, whole_of
+from schedlab.sources.spans import Place, Span
 
 WRONG_INTERVAL = Rule("clock-mismatch", "warning", "A scheduler's `interval` is not the unit of its lengths")
 MISPLACED_KEY = Rule("unknown-key", "warning", "A key of `configure_optimizers` stands where Lightning drops it")

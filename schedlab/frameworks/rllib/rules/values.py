@@ -8,7 +8,7 @@ from schedlab.frameworks import lint
 from schedlab.frameworks.lint import BAD_VALUE
 from schedlab.frameworks.rllib.curves import written_knots
 from schedlab.frameworks.rllib.experiment import Path
-from schedlab.frameworks.rllib.findings import BAD_KNOTS, CLOCK_MISMATCH, KNOT_KEYS, Findings
+from schedlab.frameworks.rllib.rules.findings import BAD_KNOTS, CLOCK_MISMATCH, KNOT_KEYS, Findings
 from schedlab.frameworks.rllib.settings import ON_POLICY, PPO_MINIBATCH
 from schedlab.sources.yaml.data import mapping
 from schedlab.sources.yaml.emitter import flow

@@ -17,8 +17,8 @@ from schedlab.frameworks.sb3.script import models
 from schedlab.frameworks.sb3.script.arguments import Site
 from schedlab.frameworks.sb3.script.edits import Edits, NoRoom
 from schedlab.frameworks.sb3.script.read import Script, design_and_reading, read_script
-from schedlab.frameworks.scripts.give_back import command_for, script_path
-from schedlab.frameworks.scripts.patching import patched
+from schedlab.frameworks.scripts.search import command_for, script_path
+from schedlab.frameworks.scripts.write import patched
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.inputs import Data, typed
 from schedlab.schedules import Schedule

@@ -10,7 +10,7 @@ from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.frameworks.torch import read as script
 from schedlab.frameworks.torch.library import Torch
 from schedlab.frameworks.torch.stored_design import stored_in
-from schedlab.frameworks.torch.write import module_text
+from schedlab.frameworks.torch.write_module import module_text
 from schedlab.schedules.formula import parse_python
 
 _CONSTANTS = {"BASE_LR": "base", "TOTAL_STEPS": "length"}

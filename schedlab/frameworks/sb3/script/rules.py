@@ -11,10 +11,10 @@ from schedlab.frameworks.sb3.script.runs import Trained
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.provenance import Span
 from schedlab.pyreader.syntax import facts, last_name, parse_pasted
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Function, Instance, Unknown, Value, alternatives, name_of, text_of, within
+from schedlab.sources.spans import Span
 
 _SETTING = re.compile(
     r"lr|learning_rate|lr_schedule|clip_range(_vf)?|exploration_\w+|delta_std_schedule|n_steps|train_freq"

@@ -16,16 +16,16 @@ from schedlab.frameworks.rllib.experiment import Path, choose, experiments
 from schedlab.frameworks.rllib.keys import TORCH_SCHEDULERS
 from schedlab.frameworks.rllib.patch import additions, values
 from schedlab.frameworks.rllib.patch.draft import Draft, is_same, values_of
-from schedlab.frameworks.rllib.python import check
+from schedlab.frameworks.rllib.python import rules
 from schedlab.frameworks.rllib.python.configs import FORMAT, Configs
 from schedlab.frameworks.rllib.python.read import design_and_reading, read, runs_torch_schedulers
 from schedlab.frameworks.rllib.writer import Writer
-from schedlab.frameworks.scripts.give_back import Change, command_for, flags_for
-from schedlab.frameworks.scripts.patching import patched
+from schedlab.frameworks.scripts.search import Change, command_for, flags_for
+from schedlab.frameworks.scripts.write import patched
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.provenance import Setting
 from schedlab.schedules import Run
 from schedlab.schedules.fitting.fidelity import Fidelity
+from schedlab.sources.settings import Setting
 
 _MOST_READINGS = 30
 """For one value."""
@@ -79,7 +79,7 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
     number = experiments(configs.source).index(choose(configs.source, variant)[0])
     draft = _without_given(Draft(source, number), report.notes)
     draft = _towards(draft, values_of(writer.experiment.source.data), report.notes)
-    for mistake in check.mistakes(draft.configs, str(number + 1)):
+    for mistake in rules.mistakes(draft.configs, str(number + 1)):
         if mistake.severity != "info":
             report.notes.append(f"Still to mend, at {mistake.place}: {mistake.message}")
     stem, suffix = posixpath.splitext(source.file_name("train_rllib.py"))

@@ -11,7 +11,7 @@ from schedlab.core.frozen import build, to_number
 from schedlab.frameworks.flat.files import Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
 from schedlab.frameworks.lint import NUMBER_IS_STRING, is_number
-from schedlab.frameworks.transformers import inverse, stages
+from schedlab.frameworks.transformers import proposals, stages
 from schedlab.frameworks.transformers.rules import (
     IGNORED,
     ONE_CYCLE,
@@ -191,17 +191,17 @@ class Arguments:
         own = self.settings
         stated = own.optional("warmup_steps") or 0
         if steps < total and (0 < stated < 1 or (not stated and own.peek("warmup_ratio") is not None)):
-            return {"warmup_steps" if stated else "warmup_ratio": inverse.shortest_ratio(steps, total)}
+            return {"warmup_steps" if stated else "warmup_ratio": proposals.shortest_ratio(steps, total)}
         return {"warmup_steps": steps, "warmup_ratio": None}
 
     def candidates(self, wanted: Schedule) -> Iterator[Changes]:
         own, is_watching = self.settings, wanted.live.kind == "ReduceLROnPlateau"
         lengths = {} if is_watching else self.lengths(wanted.length)
-        for guess in inverse.guesses(wanted, str(own.peek(self.kind_key) or self.usual_kind), self.arguments()):
+        for guess in proposals.guesses(wanted, str(own.peek(self.kind_key) or self.usual_kind), self.arguments()):
             warmup = {} if is_watching else self.warmup(guess.warm, wanted.length)
             yield {"learning_rate": guess.rate, **lengths, **warmup, **self.spelt(guess)}
 
-    def spelt(self, guess: inverse.Guess) -> Changes:
+    def spelt(self, guess: proposals.Guess) -> Changes:
         return {self.kind_key: guess.kind, KWARGS: guess.arguments or None}
 
 
@@ -229,7 +229,7 @@ class LlamaFactory(Arguments):
             arguments = {"num_stable_steps": stable, "num_decay_steps": plan.total - plan.warm - stable} | arguments
         return stages.stack_of(kind, plan, arguments)
 
-    def spelt(self, guess: inverse.Guess) -> Changes:
+    def spelt(self, guess: proposals.Guess) -> Changes:
         if guess.kind == stages.WSD and "num_stable_steps" not in guess.arguments:
             stable = max(self.run()[0] - guess.warm - guess.arguments["num_decay_steps"], 0)
             guess = guess._replace(arguments=guess.arguments | {"num_stable_steps": stable})
@@ -260,5 +260,5 @@ class LlamaFactoryV1(Arguments):
         return build(Schedule, fields, lambda keys: own.place("max_steps")), run
 
     def candidates(self, wanted: Schedule) -> Iterator[Changes]:
-        rate = next(inverse.guesses(wanted, "constant", {})).rate
+        rate = next(proposals.guesses(wanted, "constant", {})).rate
         yield {"learning_rate": rate, **self.lengths(wanted.length)}

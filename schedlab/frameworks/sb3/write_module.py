@@ -7,16 +7,16 @@ from schedlab.core.errors import ExportRefused, InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import Report, remarks
-from schedlab.frameworks.sb3.algorithms import ALGORITHMS, Algorithm
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, plan
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, Learn, ModelRun
 from schedlab.frameworks.sb3.script.read import read_script
+from schedlab.frameworks.sb3.settings import ALGORITHMS, Algorithm
 from schedlab.frameworks.sb3.zoo.read import entry_and_run
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.pyreader.provenance import Place
 from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.roles import EPSILON
+from schedlab.sources.spans import Place
 from schedlab.sources.yaml.emitter import comment_lines
 
 _TOTAL = "TOTAL_TIMESTEPS"

@@ -6,16 +6,16 @@ from schedlab.core.diagnostics import Severity
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import Mistake
-from schedlab.frameworks.rllib import check as yaml_check
 from schedlab.frameworks.rllib.experiment import choose
-from schedlab.frameworks.rllib.findings import WRONG_KEY
 from schedlab.frameworks.rllib.keys import SUCCESSORS
 from schedlab.frameworks.rllib.python import methods
 from schedlab.frameworks.rllib.python.configs import Configs, Run
+from schedlab.frameworks.rllib.rules.config import check as check_config
+from schedlab.frameworks.rllib.rules.findings import WRONG_KEY
 from schedlab.frameworks.rllib.settings import Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import Source
-from schedlab.pyreader.provenance import Setting
+from schedlab.sources.settings import Setting
 
 
 def check(source: Source, variant: str | None = None) -> list[Mistake]:
@@ -36,7 +36,7 @@ def mistakes(configs: Configs, variant: str | None) -> list[Mistake]:
     run = configs.run_of(experiment)
     raised = _raising_calls(configs.reading, run, Settings(experiment))
     places = {mistake.place for mistake in raised}
-    others = [mistake for mistake in yaml_check.check(configs.source, variant) if mistake.place not in places]
+    others = [mistake for mistake in check_config(configs.source, variant) if mistake.place not in places]
     return [*raised, *(_hedged(replace(mistake, fix=None), run) for mistake in others)]
 
 

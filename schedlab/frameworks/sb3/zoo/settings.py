@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks.lint import is_number
-from schedlab.frameworks.sb3.algorithms import EXPLORATION
 from schedlab.frameworks.sb3.run import PROGRESS, Learn, ModelRun
+from schedlab.frameworks.sb3.settings import EXPLORATION
 from schedlab.frameworks.sb3.zoo.entries import TOTAL, Entry
-from schedlab.pyreader.provenance import Place
 from schedlab.pyreader.terms import apply, choose
 from schedlab.pyreader.values import ONE, Known, Value
 from schedlab.schedules.roles import EPSILON
+from schedlab.sources.spans import Place
 
 
 class Setting(NamedTuple):

@@ -1,17 +1,11 @@
-"""The Trainer's arguments in YAML, JSON or a launch script: which dialect a file has, and an export into it."""
+"""The Trainer's arguments in YAML, JSON or a launch script: which dialect a file has, and its design."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
-from schedlab.design.model import Design
-from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.flat import nearest
 from schedlab.frameworks.flat.settings import Settings, Trainer
-from schedlab.frameworks.report import remarks
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.frameworks.transformers.axolotl import Axolotl
-from schedlab.frameworks.transformers.dialects import Arguments, LlamaFactory, LlamaFactoryV1
-from schedlab.sources.yaml.emitter import dump_config
+from schedlab.frameworks.transformers.settings import Arguments, LlamaFactory, LlamaFactoryV1
 
 CONFIG, LAUNCH = "transformers", "transformers-launch"
 _OWN = {"lr_scheduler_type", "per_device_train_batch_size", "num_train_epochs", "lr_scheduler_kwargs"}
@@ -55,30 +49,14 @@ def dialect_of(settings: Settings) -> Arguments:
 TRAINER = Trainer(lambda settings: dialect_of(settings).draw(), _claims, "learning_rate")
 
 
-def _settings(source: Source, options: ReadOptions) -> Settings:
+def settings_of(source: Source, options: ReadOptions) -> Settings:
     return Settings(TRAINER, source, options)
 
 
 def read(source: Source, options: ReadOptions) -> Imported:
-    settings = _settings(source, options)
+    settings = settings_of(source, options)
     if settings.is_shell:
         settings.notes.append(
             "These flags are drawn as transformers' Trainer takes them. The script itself is not read."
         )
     return settings.imported(LAUNCH if settings.is_shell else CONFIG)
-
-
-def write(design: Design, options: ExportOptions) -> Export:
-    base = options.base(design, CONFIG, LAUNCH)
-    new = dump_config({"learning_rate": 5e-5, "lr_scheduler_type": "linear", "max_steps": 1}, *remarks(design))
-    export = nearest.export(
-        design,
-        options,
-        _settings,
-        base or Source("training_args.yaml", new),
-        lambda stated, settings: dialect_of(settings).figures(stated),
-        lambda wanted, settings: dialect_of(settings).candidates(wanted),
-        lambda settings: str(settings.peek((own := dialect_of(settings)).kind_key) or own.usual_kind),
-    )
-    usage = "Give these to TrainingArguments, or put them into your TRL or LLaMA-Factory config."
-    return export if base else replace(export, before=None, notes=(*export.notes, usage))

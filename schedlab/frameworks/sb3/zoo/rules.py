@@ -7,10 +7,10 @@ from schedlab.core.errors import quoted
 from schedlab.frameworks import lint
 from schedlab.frameworks.lint import BAD_VALUE, LEGACY_FORMAT, MISSING_KEY, UNKNOWN_KEY, Lint, Mistake
 from schedlab.frameworks.sb3 import rules
-from schedlab.frameworks.sb3.algorithms import EXPLORATION, SCHEDULED
+from schedlab.frameworks.sb3.settings import EXPLORATION, SCHEDULED
 from schedlab.frameworks.sb3.zoo import entries
 from schedlab.frameworks.sb3.zoo.entries import ALGO, NOISE, TOTAL, Entry
-from schedlab.frameworks.sb3.zoo.values import linear_start
+from schedlab.frameworks.sb3.zoo.settings import linear_start
 from schedlab.frameworks.source import Source
 
 _COUNTS = ("n_envs", "n_steps", "batch_size", "buffer_size", "n_epochs", "n_delta", "frame_stack")

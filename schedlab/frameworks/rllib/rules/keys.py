@@ -11,8 +11,8 @@ from schedlab.frameworks import lint
 from schedlab.frameworks.lint import UNKNOWN_KEY, FileFix
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.experiment import Path
-from schedlab.frameworks.rllib.findings import KNOT_KEYS, RESUME_LEAP, WRONG_KEY, Findings
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, TORCH_SCHEDULERS, known_keys, renamed
+from schedlab.frameworks.rllib.rules.findings import KNOT_KEYS, RESUME_LEAP, WRONG_KEY, Findings
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.sources.yaml.data import mapping
 

@@ -1,0 +1,1 @@
+"""The rules of RLlib: the keys and the values that it rejects, ignores or fails on."""
