@@ -12,15 +12,12 @@ from schedlab.pyreader.loops.integers import tidy
 from schedlab.pyreader.loops.stepping import Piece
 from schedlab.pyreader.terms import apply, choose, substitute
 from schedlab.pyreader.values import FLAT_INDEX, Known, Op, Value
+from schedlab.schedules.fitting.measure import agree
+from schedlab.schedules.fitting.samples import Samples
 
 EVERY_STEP = 300_000
 """Up to this many steps, a comparison of two curves tries each."""
 _MOST_CASES = 12
-
-
-def agree(one: Floats, other: Floats, scale: float = 0.0) -> bool:
-    """But for rounding. `scale` is the size of the numbers that the values were computed from."""
-    return bool((np.abs(one - other) <= 1e-10 * np.abs(other) + 1e-14 * scale).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +74,10 @@ class Curve:
     @cached_property
     def told(self) -> Floats:
         return self.values(self.telling_steps)
+
+    @property
+    def samples(self) -> Samples:
+        return Samples(self.telling_steps, self.told, self.values)
 
     def formula(self) -> Value | None:
         """One formula for all of it, if a few cases suffice."""

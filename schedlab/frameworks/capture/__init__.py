@@ -10,10 +10,11 @@ from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.design.editing import unused
 from schedlab.design.model import Design, Note
-from schedlab.frameworks.capture.recognition import EXACT, schedule_through
+from schedlab.frameworks.capture.stages import EXACT, schedule_through
 from schedlab.frameworks.capture.stepping import record
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import Clock
+from schedlab.schedules.fitting.measure import measure_samples
 from schedlab.schedules.roles import LEARNING_RATE
 
 _MOST_CURVES = 10
@@ -47,10 +48,12 @@ def capture(subject: Any, length: int, clock: Clock) -> Design:
             notes.append(f"There are over {_MOST_CURVES} different curves. The groups from {group} on are left out.")
             break
         if schedule is None:
-            name, schedule = unused(LEARNING_RATE, schedules), schedule_through(values, subject, clock)
-            firsts[name], gaps = values, np.abs(schedule.values() - values)
+            name = unused(LEARNING_RATE, schedules)
+            schedule = schedule_through(values, subject, clock)
+            firsts[name] = values
             if not _follows(schedule, values, 0):
-                notes.append(f"{name} is off by up to {show(gaps.max())}, at step {gaps.argmax():,}.")
+                gap = measure_samples(schedule, np.arange(float(len(values))), values)
+                notes.append(f"{name} is off by up to {show(gap.error)}, at step {gap.step:,}.")
         schedules[name] = schedule
     title = f"Captured from {getattr(subject, '__name__', type(subject).__name__)}"
     return Design(title=title, schedules=schedules, notes=tuple(Note(text=note) for note in notes))

@@ -1,21 +1,21 @@
 """A run's schedules as stacks on the clock of environment steps."""
 
 import math
-from itertools import islice
 
 import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.frameworks.sb3.run import Learn, ModelRun
-from schedlab.frameworks.scripts.naming import Target, named, neat
 from schedlab.frameworks.scripts.shapes import Shape, formula_of, shape_of
-from schedlab.pyreader.curve import Curve, agree
+from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import over
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Schedule, Stage
-from schedlab.schedules.fitting.fitting import knots_through
+from schedlab.schedules.fitting.measure import agree
+from schedlab.schedules.fitting.recognition import knotted, recognise
+from schedlab.schedules.fitting.samples import neat
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Exponential, Linear, Piecewise, Ramp
 from schedlab.schedules.stage import Context
@@ -65,7 +65,7 @@ def _named(curve: Curve, base: float) -> Stage | None:
         decay = Exponential(start=neat(first), rate=float(f"{last / first:.13g}"), length=curve.length - 1)
         if agree(base * decay.factors(curve.telling_steps, Context(curve.length, base)), curve.told):
             return decay
-    return named(Target(lambda at: curve.values(at) / base, curve.telling_steps, curve.told / base))
+    return recognise(curve.samples, base)
 
 
 def _of_one_call(learn: Learn, name: str) -> Shape:
@@ -132,10 +132,8 @@ def _through_updates(run: ModelRun, curve: Curve, base: float) -> Shape:
     if sum(learn.steps // (learn.rollout or 1) for learn in run.learns) <= _MOST_UPDATES:
         updates = [np.arange(at, at + learn.steps + 1.0, learn.rollout or 1) for at, learn in run.placed()]
         steps = np.unique(np.concatenate([*updates, curve.starts]))
-        factors = curve.values(steps) / base
-        for share, how in ((1e-12, "exactly"), (_LOOSE, f"to within {_LOOSE:.2%} of its peak")):
-            fitted = knots_through(steps, factors, np.full(len(steps), share), steps[:0])
-            if len(knots := list(islice(fitted, limits.READ_KNOTS + 1))) <= limits.READ_KNOTS:
-                stack = Piecewise(points=tuple((int(step), float(value)) for step, value in knots))
-                return Shape(base, stack, f"It has no short formula. Its knots give each update's value {how}.")
+        if found := knotted(steps, curve.values(steps) / base, (1e-12, _LOOSE), limits.READ_KNOTS, floor=1):
+            stack, share = found
+            how = f"to within {_LOOSE:.2%} of its peak" if share == _LOOSE else "exactly"
+            return Shape(base, stack, f"It has no short formula. Its knots give each update's value {how}.")
     raise Refusal(run.learns[0].place, "The schedule has no short formula, and too many bends to draw through knots.")

@@ -2,21 +2,19 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from schedlab.core import limits
-from schedlab.frameworks.scripts.naming import Target, named, neat
-from schedlab.pyreader.curve import Curve, agree
+from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula, formula_text
 from schedlab.pyreader.terms import apply, choose
 from schedlab.pyreader.values import Known, Op, Value
 from schedlab.schedules import Stage
-from schedlab.schedules.fitting.fitting import knots_through
+from schedlab.schedules.fitting.measure import agree
+from schedlab.schedules.fitting.recognition import base_of, knotted, recognise
 from schedlab.schedules.formula import Formula
-from schedlab.schedules.shapes import Piecewise
 from schedlab.schedules.torch.absolute import LambdaLR
 from schedlab.sources.spans import Place
 
@@ -74,24 +72,16 @@ def shape_of(curve: Curve, usual_base: float | None, place: Place) -> Shape:
             place,
             f"The rate cannot be computed at step {steps[np.isfinite(values).argmin()]:,.0f}: Python raises there.",
         )
-    peak = float(np.abs(values).max()) or 1.0
-    base = usual_base if usual_base and peak / 2 <= usual_base <= 20 * peak else neat(peak) or peak
-    stack = named(Target(lambda at: curve.values(at) / base, steps, values / base)) if len(steps) > 1 else None
+    base = base_of(curve.samples, usual_base)
+    stack = recognise(curve.samples, base)
     if stack and (stack.closed_form or curve.length <= limits.TORCH_STEPS):
         return Shape(base, stack)
     if curve.length <= limits.TORCH_STEPS and (formula := formula_of(curve, base)):
         return Shape(base, LambdaLR(lr_lambda=formula))
     if curve.length <= _KNOTS_FROM:
         steps = np.arange(float(curve.length))
-        factors = curve.values(steps) / base
-        for share in (1e-12, _LOOSE):
-            allowed = share * np.abs(factors) + 1e-3 * share * peak / base
-            knots = list(islice(knots_through(steps, factors, allowed, steps[:0]), limits.READ_KNOTS + 1))
-            if len(knots) <= limits.READ_KNOTS and np.isfinite(factors).all():
-                note = (
-                    f"It has no short formula, and is drawn through knots to within {_LOOSE:.2%}."
-                    if share == _LOOSE
-                    else ""
-                )
-                return Shape(base, Piecewise(points=tuple((int(step), float(value)) for step, value in knots)), note)
+        if found := knotted(steps, curve.values(steps) / base, (1e-12, _LOOSE), limits.READ_KNOTS):
+            knots, share = found
+            note = f"It has no short formula, and is drawn through knots to within {_LOOSE:.2%}."
+            return Shape(base, knots, note if share == _LOOSE else "")
     raise Refusal(place, "The rate has no short formula, and too many bends to draw through knots.")

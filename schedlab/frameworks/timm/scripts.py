@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from schedlab.core.errors import InputError
 from schedlab.frameworks.flat.write import distance
-from schedlab.frameworks.scripts.naming import neat
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.timm.rules import VERSION, WRONG_METHOD
 from schedlab.frameworks.torch.extension import Drawn, Extension, model
 from schedlab.pyreader.values import TRUE, Instance, Known, Value, provenance_of, text_of
 from schedlab.schedules import Schedule, Stage
+from schedlab.schedules.fitting.samples import neat
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Linear
 from schedlab.schedules.waves import CosineWave

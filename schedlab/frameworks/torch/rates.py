@@ -11,14 +11,13 @@ import numpy as np
 
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
-from schedlab.frameworks.scripts.naming import Target, named
 from schedlab.frameworks.scripts.reading import Observed, Reading
 from schedlab.frameworks.scripts.shapes import formula_of, shape_of
 from schedlab.frameworks.source import LENGTH
 from schedlab.frameworks.torch import library
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, Stack, members
-from schedlab.pyreader.curve import Curve, agree
+from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter import objects
 from schedlab.pyreader.interpreter.memory import TOUCHED
@@ -27,6 +26,9 @@ from schedlab.pyreader.terms import apply
 from schedlab.pyreader.trace import SPLIT, Chain, Placed
 from schedlab.pyreader.values import ONE, Instance, Known, Unknown, Value, leaves, provenance_of, text_of, whole_of
 from schedlab.schedules import Schedule
+from schedlab.schedules.fitting.measure import agree
+from schedlab.schedules.fitting.recognition import recognise
+from schedlab.schedules.fitting.samples import Samples
 from schedlab.schedules.formula import Formula
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant
@@ -313,8 +315,7 @@ def _named(schedule: Schedule) -> Schedule:
     stack = schedule.stack
     if not isinstance(stack, LambdaLR) or isinstance(stack.lr_lambda, tuple) or schedule.length > _TABLE:
         return schedule
-    table = Curve((0,), (schedule.values() / schedule.base,), schedule.length + 1)
-    if np.isfinite(table.told).all() and (stages := named(Target(table.values, table.telling_steps, table.told))):
+    if stages := recognise(Samples.of_every_step(schedule.values()), schedule.base):
         own = schedule.replace(stack=stages)
         return own if agree(own.values(), schedule.values(), 100 * schedule.base) else schedule
     return schedule

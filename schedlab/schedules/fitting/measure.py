@@ -6,6 +6,7 @@ as its bounds leave room for an error above the largest one found.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,37 @@ _ROUNDING = 4e-15
 _LEVEL = ("constant", "step_decay")
 
 
+def agree(one: Floats, other: Floats, scale: float = 0.0) -> bool:
+    """Whether two curves are the same but for rounding. `scale` is the size of what they were computed from."""
+    return bool((np.abs(one - other) <= 1e-10 * np.abs(other) + 1e-14 * scale).all())
+
+
+class Gap(NamedTuple):
+    """The largest difference between a schedule and some values."""
+
+    error: float
+    step: int
+    relative_error: float
+    """The largest as a share of the value at its step."""
+
+
+def measure_samples(
+    schedule: Schedule, steps: Floats, values: Floats, slack: Floats | float = 0.0, floor: float = 0.0
+) -> Gap:
+    """Compares them at each of `steps`. Where torch raises there is no value, which is infinitely far from any.
+
+    For the relative error, a difference counts only beyond `slack`, and no value counts as smaller than `floor`.
+    """
+    gaps = np.nan_to_num(np.abs(schedule.values(steps) - values), nan=np.inf)
+    with np.errstate(all="ignore"):
+        relative = _shares(np.maximum(gaps - slack, 0), np.maximum(np.abs(values), floor))
+    return Gap(float(gaps.max()), int(steps[gaps.argmax()]), float(relative.max()))
+
+
+def _shares(errors: Floats, sizes: Floats) -> Floats:
+    return np.where(errors > 0, errors / sizes, 0)
+
+
 def measure(name: str, schedule: Schedule, how: str, line: Line, clock_map: ClockMap, tolerance: Tolerance) -> Fidelity:
     search = _Search(name, schedule, line, clock_map, tolerance.mode == "relative", schedule.length)
     with np.errstate(all="ignore"):
@@ -34,12 +66,7 @@ def measure(name: str, schedule: Schedule, how: str, line: Line, clock_map: Cloc
                 search.compare(np.arange(first, first + len(values), dtype=float), values)
         else:
             search.narrow()
-    error = max(search.errors[0], search.bounds[0])
-    relative = max(search.errors[1], search.bounds[1]) + _ROUNDING if search.relative else None
-    rounding = 0 if error == 0 and line.is_flat else _ROUNDING * (search.peak + error)
-    return Fidelity(
-        name, schedule, how, line, clock_map, error + rounding, search.steps[0], search.peak, relative, tolerance
-    )
+    return search.fidelity(how, line, tolerance, is_rounded=not line.is_flat)
 
 
 def measure_schedule(
@@ -69,13 +96,8 @@ def measure_schedule(
                 search.line = _Followed(followed, min(group, len(followed.bases) - 1))
                 for first, values in schedule.blocks(high=search.last, group=group):
                     search.compare(np.arange(first, first + len(values), dtype=float), values)
-    error = max(search.errors[0], search.bounds[0])
-    relative = max(search.errors[1], search.bounds[1]) + _ROUNDING if is_relative else None
-    rounding = _ROUNDING * (search.peak + error) if error else 0
     line = _Followed(followed).outline(clock_map(np.array([float(search.steps[0])])))
-    return Fidelity(
-        name, schedule, how, line, clock_map, error + rounding, search.steps[0], search.peak, relative, tolerance
-    )
+    return search.fidelity(how, line, tolerance, is_rounded=False)
 
 
 @dataclass(frozen=True)
@@ -161,8 +183,18 @@ class _Search:
             if errors[worst := errors.argmax()] > self.errors[kind]:
                 self.errors[kind], self.steps[kind] = float(errors[worst]), int(steps[worst])
 
+    def fidelity(self, how: str, line: Line, tolerance: Tolerance, is_rounded: bool) -> Fidelity:
+        """The bound that was found. With `is_rounded`, the trainer's arithmetic may differ where ours did not."""
+        error = max(self.errors[0], self.bounds[0])
+        if error or is_rounded:
+            error += _ROUNDING * (self.peak + error)
+        relative = max(self.errors[1], self.bounds[1]) + _ROUNDING if self.relative else None
+        return Fidelity(
+            self.name, self.schedule, how, line, self.clock_map, error, self.steps[0], self.peak, relative, tolerance
+        )
+
     def kinds(self, errors: Floats, sizes: Floats) -> list[Floats]:
-        return [errors, np.where(errors > 0, errors / sizes, 0)] if self.relative else [errors]
+        return [errors, _shares(errors, sizes)] if self.relative else [errors]
 
     def are_both_straight(self) -> bool:
         if isinstance(self.line, Line):

@@ -1,0 +1,145 @@
+"""A first guess at the numbers of each shape, from values that may be rounded, noisy or far apart."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from schedlab.core.arrays import Floats
+from schedlab.schedules import Stage
+from schedlab.schedules.fitting.samples import FLOAT_NOISE
+
+Make = Callable[..., Stage]
+"""Builds a stage from its kind and fields."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    stack: Callable[..., Stage]
+    """Takes a `Make`, and then the numbers."""
+    numbers: Sequence[float]
+    kinds: str
+    """For each number: `l` a level, `s` steps, `p` a positive number."""
+    has_jumps: bool = False
+
+
+@dataclass(frozen=True)
+class Decay:
+    """The rows of a log from the end of its warm-up on, counted from there, as shares of the peak."""
+
+    steps: Floats
+    levels: Floats
+
+    @property
+    def last(self) -> float:
+        return float(self.levels[-1])
+
+    @property
+    def whole(self) -> float:
+        return float(self.steps[-1])
+
+    @property
+    def length(self) -> float:
+        """The steps until it has its last level."""
+        return float(self.steps[np.argmax(np.abs(self.levels - self.last) <= FLOAT_NOISE)]) or self.whole
+
+    @property
+    def left(self) -> float:
+        """The last level, as a share that a decay could leave."""
+        return min(max(self.last, 1e-9), 0.999)
+
+
+def ramp(kind: str, decay: Decay) -> Iterator[Guess]:
+    """To a floor, to 0, and to a floor from which a line goes on."""
+    yield Guess(lambda make, end, length: make(kind, end=end, length=length), [decay.last, decay.length], "ls")
+    yield Guess(lambda make, length: make(kind, length=length), [decay.length / max(1 - decay.last, 0.2)], "s")
+
+    def then_line(make: Make, floor: float, length: float, end: float, tail: float) -> Stage:
+        stages = make(kind, end=floor, length=length), make("linear", start=floor, end=end, length=tail)
+        return make("sequence", stages=stages)
+
+    if (corner := _corner(decay)) is not None:
+        step = float(decay.steps[corner])
+        yield Guess(then_line, [float(decay.levels[corner]), step, decay.last, decay.length - step], "lsls")
+
+
+def _corner(decay: Decay) -> int | None:
+    """The row at which the curve's last straight piece begins, if it is neither flat nor all of the curve."""
+    moving = decay.steps <= decay.length
+    slopes = np.diff(decay.levels[moving]) / np.diff(decay.steps[moving])
+    if len(slopes) < 8 or slopes[-2] == 0:
+        return None
+    bent = np.flatnonzero(np.abs(slopes[:-1] - slopes[-2]) > 0.01 * abs(slopes[-2]))
+    if not len(bent) or not 3 <= bent[-1] < len(slopes) - 4:
+        return None
+    is_sharp = abs(slopes[bent[-1] - 1] - slopes[-2]) > 0.1 * abs(slopes[-2])
+    return int(bent[-1]) + 1 if is_sharp else None
+
+
+def polynomial(decay: Decay) -> Iterator[Guess]:
+    def to_floor(make: Make, end: float, length: float, power: float) -> Stage:
+        return make("polynomial", end=end, length=length, power=power)
+
+    yield Guess(to_floor, [decay.last, decay.length, 2], "lsp")
+    yield Guess(lambda make, length, power: to_floor(make, 0, length, power), [decay.length + 1, 1], "sp")
+
+
+def exponential(decay: Decay) -> Iterator[Guess]:
+    yield Guess(lambda make, rate: make("exponential", rate=rate, length=round(decay.whole)), [decay.left], "p")
+
+
+def inverse_sqrt(decay: Decay) -> Iterator[Guess]:
+    yield Guess(lambda make, length: make("inverse_sqrt", length=length), [decay.whole / (decay.left**-2 - 1)], "s")
+
+
+def even_stairs(decay: Decay) -> Iterator[Guess]:
+    levels = decay.levels
+    drops = np.flatnonzero(np.diff(levels) < -1e-4 * np.abs(levels[:-1]))
+    if 0 < len(drops) < len(levels) / 2:
+        # The k-th drop lies after one logged step, and at or before the next.
+        pace = (decay.steps[drops + 1] / np.arange(1, len(drops) + 1)).min()
+        share = max(levels[drops[0] + 1] / levels[drops[0]], 1e-9)
+        yield Guess(lambda make, length, rate: make("step_decay", length=length, rate=rate), [pace, share], "sp")
+
+
+def restarts(decay: Decay) -> Iterator[Guess]:
+    """Of lines and of cosines: even ones, ones that decay, and ones that stretch too."""
+    steps, levels = decay.steps, decay.levels
+    jumps = np.flatnonzero(np.diff(levels) > 0.5 * (np.abs(levels[1:]) - levels.min()) + 1e-3) + 1
+    if not len(jumps):
+        return
+    tops = (steps[jumps] + steps[jumps - 1] + 1) / 2
+    lengths = np.diff(tops, prepend=0)
+    stretch = max(round(lengths[-1] / lengths[-2], 1), 1.1) if len(jumps) > 1 else 2
+    first = tops[-1] / np.sum(stretch ** np.arange(min(len(jumps), 30.0)))
+    floor = levels.min()
+    period = tops[-1] / len(jumps)
+    share = max(levels[jumps[0]], 0.01)
+    for kind in ("linear", "cosine"):
+        yield Guess(_cycles_of(kind), [floor, period], "ls", has_jumps=True)
+        yield Guess(_cycles_of(kind), [floor, period, share], "lsp", has_jumps=True)
+        yield Guess(_cycles_of(kind), [floor, first, share, stretch], "lspp", has_jumps=True)
+
+
+def _cycles_of(kind: str) -> Callable[..., Stage]:
+    def cycles(make: Make, end: float, length: float, decay: float = 1, stretch: float = 1) -> Stage:
+        stretch = min(stretch, 1000) if stretch > 1.001 else 1
+        return make("repeat", stage=make(kind, end=end, length=length), decay=decay, stretch=stretch)
+
+    return cycles
+
+
+def triangles(decay: Decay) -> Iterator[Guess]:
+    """They rise first, so they are guessed only where the rows begin below the peak."""
+    steps, levels = decay.steps, decay.levels
+    valleys = np.flatnonzero((levels[1:-1] < levels[:-2]) & (levels[1:-1] <= levels[2:])) + 1
+    if not len(valleys) or levels[0] >= 1 - FLOAT_NOISE:
+        return
+
+    def stack(make: Make, low: float, up: float, down: float) -> Stage:
+        sides = make("linear", start=low, end=1, length=up), make("linear", start=1, end=low, length=down)
+        return make("repeat", stage=make("sequence", stages=sides))
+
+    period = min(steps[valleys[-1]] / len(valleys), decay.whole)
+    crest = float(steps[levels[: valleys[0]].argmax()])
+    yield Guess(stack, [levels.min(), crest, period - crest], "lss")
