@@ -12,7 +12,7 @@ from schedlab import frameworks, overwriting
 from schedlab.api.sources import read_from, with_source_for_export
 from schedlab.checks import harness as checks
 from schedlab.core import files
-from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.diagnostics import Diagnostic, sentences
 from schedlab.core.errors import InputError as InputError
 from schedlab.core.errors import quoted, suggestion
 from schedlab.core.files import StrPath
@@ -92,7 +92,7 @@ def load(
     """Open a design, config, script or project. The keywords are the command line's options for FILE."""
     imported = frameworks.import_file(path, _options(length, values, variant, arguments, assume))
     _inputs.add(Path(path).absolute())
-    _tell(path, imported.messages)
+    _tell(path, sentences(imported.diagnostics))
     return read_from(imported.design, path)
 
 
@@ -107,7 +107,7 @@ def loads(
 ) -> Design:
     """The same, from text."""
     imported = frameworks.import_bytes(text.encode(), "text", _options(length, values, variant, arguments, assume))
-    _tell("text", imported.messages)
+    _tell("text", sentences(imported.diagnostics))
     return imported.design
 
 
@@ -340,7 +340,7 @@ def export(
         if not isinstance(from_now, Trace):
             raise InputError("from_now", "There is no run to go on from.", "Give from_now=schedlab.read_trace(RUN).")
         result = export_resumed(design, from_now, to, options, avoid_leaps)
-    errors = checks.errors_in(result, design, variant)
+    errors = result.errors
     _tell("export", [f"Still wrong: {error.place}: {error.message}" for error in errors])
     return result
 

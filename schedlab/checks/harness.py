@@ -7,18 +7,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, get_args
 
 from schedlab.checks import registry
-from schedlab.checks.file_fixes import design_fix, script_fix
-from schedlab.checks.locations import located, location_of
+from schedlab.checks.file_fixes import with_rereading
+from schedlab.checks.locations import located
 from schedlab.checks.rule import Check, Subject
 from schedlab.checks.schedule import CheckedSchedule
 from schedlab.core.diagnostics import Diagnostic, Severity
-from schedlab.core.errors import InputError
-from schedlab.core.location import Location
 from schedlab.design.model import Design
-from schedlab.frameworks.detection import format_of
-from schedlab.frameworks.export import Export
 from schedlab.frameworks.importing import origin_format
 from schedlab.frameworks.source import LENGTH, Source
+from schedlab.frameworks.stored import causes_in, findings_in
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import is_learning_rate
 
@@ -43,9 +40,8 @@ def check(design: Design, trace: "Trace | None" = None, from_now: bool = False) 
 
 def check_named(design: Design, name: str) -> list[Diagnostic]:
     found = check_schedule(name, design.schedules[name], design.run)
-    if design.origin and is_learning_rate(name) and any(remark.is_cause for remark in design.origin.remarks):
+    if design.origin and is_learning_rate(name) and (causes := causes_in(design.origin)):
         # A shorter stage would only hide the cause, which has a finding and a fix of its own.
-        causes = {remark.code for remark in design.origin.remarks if remark.is_cause}
         found = tuple(replace(each, fix=None) if each.code in _SYMPTOMS else each for each in found)
         found = tuple(each for each in found if each.code not in causes | {"schedule-unfinished", "stage-inert"})
     return [_hedged(finding, design) for finding in found]
@@ -68,31 +64,9 @@ def check_origin(design: Design) -> list[Diagnostic]:
     format = origin_format(design)
     if format is None or design.origin is None:
         return []
-    remarks = [
-        Diagnostic(r.code, r.severity, Location(r.file, r.line), r.message, fix=script_fix(r))
-        for r in design.origin.remarks
-    ]
-    return remarks + [
-        mistake.rule.at(location_of(mistake.place), mistake.message, design_fix(mistake.fix), mistake.severity)
-        for mistake in format.lint(Source.from_origin(design.origin), design.origin.variant)
-    ]
-
-
-def errors_in(export: Export, design: Design, variant: str | None = None) -> list[Diagnostic]:
-    """What stops the trainer in a user's file as it is given back. An export mends only the values that it writes."""
-    loaded = [file.text for file in (*design.origin.files, *design.origin.opened) if file.name] if design.origin else []
-    if export.before is None or export.package or export.before.text in loaded:
-        return []
-    is_origin = design.origin is not None and design.origin.is_from(export.before.text)
-    format = origin_format(design) if is_origin else format_of(export.before)
-    variant = design.origin.variant if design.origin and is_origin and not variant else variant
-    try:
-        mistakes = format.lint(replace(export.before, text=export.text), variant) if format else ()
-    except InputError:
-        # An edit of a grid's point renames its variant.
-        mistakes = format.lint(export.before, variant) if format else ()
-    errors = [mistake for mistake in mistakes if mistake.severity == "error"]
-    return [error.rule.at(location_of(error.place), error.message, None, "error") for error in errors]
+    source = Source.from_origin(design.origin)
+    findings = [*findings_in(design.origin), *format.lint(source, design.origin.variant)]
+    return [with_rereading(source.located(finding)) for finding in findings]
 
 
 @lru_cache(maxsize=256)

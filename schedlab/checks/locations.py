@@ -5,17 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from schedlab.core.diagnostics import Diagnostic
-from schedlab.core.location import Location
 from schedlab.design.origin import Origin
+from schedlab.frameworks.source import Source
 from schedlab.schedules.roles import is_learning_rate
 
-_PLACE = re.compile(r"(.+?), line (\d+)(?: \((.*)\))?", re.DOTALL)
 _LINE_END = re.compile(r"\r\n|\r|\n")
-
-
-def location_of(place: object) -> Location:
-    found = _PLACE.fullmatch(str(place))
-    return Location(found[1], int(found[2]), found[3] or "") if found else Location(str(place))
 
 
 def moved(finding: Diagnostic, **fields: Any) -> Diagnostic:
@@ -29,12 +23,16 @@ def lines_of(text: str) -> list[str]:
 
 def located(finding: Diagnostic, origin: Origin) -> Diagnostic:
     """The file is the origin's own name, or the path of another file in its project."""
+    return Source(origin.name, origin.text).located(_on_its_line(finding, origin))
+
+
+def _on_its_line(finding: Diagnostic, origin: Origin) -> Diagnostic:
     name, lesson = finding.location.lesson or (finding.location.schedule, None)
     if name is None:
         return finding if finding.line else moved(finding, file=origin.name, line=1)
     for anchor in origin.anchors:
         if (anchor.schedule, anchor.lesson) == (name, lesson):
-            return moved(finding, file=anchor.file, line=max(anchor.line, 1))
+            return moved(finding, file=anchor.file, line=max(anchor.line, 1), cell=anchor.cell)
     return moved(finding, file=origin.name, line=_first_mention(name, origin.text))
 
 

@@ -23,7 +23,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def print_result(result: "CheckResult", output: OutputFormat) -> None:
     if output == "json":
-        rows = [{key: getattr(finding, key) for key in _JSON_KEYS} for finding in result.findings]
+        rows = [_row(finding) for finding in result.findings]
         typer.echo(json.dumps(rows, indent=2))
         tell(map(_line, result.not_followed))
     elif output == "github":
@@ -37,15 +37,22 @@ def print_result(result: "CheckResult", output: OutputFormat) -> None:
         typer.echo("No findings.")
 
 
+def _row(finding: "Diagnostic") -> dict[str, object]:
+    row = {key: getattr(finding, key) for key in _JSON_KEYS}
+    return row | {"cell": finding.location.cell} if finding.location.cell else row
+
+
 def _line(finding: "Diagnostic") -> str:
     return printable(f"{finding.location}: {finding.severity} [{finding.code}] {finding.message}")
 
 
 def _annotation(finding: "Diagnostic", level: str) -> str:
     """GitHub knows a file by its path from the repository's root."""
+    from schedlab.checks.repository.positions import line_in_file
+
     path, root = Path(os.path.abspath(finding.file or "")), os.environ.get("GITHUB_WORKSPACE") or os.getcwd()
     file = path.relative_to(root) if path.is_relative_to(root) else Path(finding.file or "")
-    properties = {"file": file.as_posix(), "line": str(finding.line), "title": f"schedlab: {finding.code}"}
+    properties = {"file": file.as_posix(), "line": str(line_in_file(finding)), "title": f"schedlab: {finding.code}"}
     listed = ",".join(f"{name}={value.translate(_IN_PROPERTY)}" for name, value in properties.items())
     message = ": ".join(filter(None, [finding.location.subject, finding.message]))
     return f"::{level} {listed}::{message.translate(_IN_MESSAGE)}"

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from schedlab.api.sources import with_source_for_export
-from schedlab.checks.harness import errors_in
 from schedlab.cli.log_options import AvoidLeaps, FromNow, read_logs, require_from_now
 from schedlab.cli.messages import tell
 from schedlab.cli.options import Assume, Out, Param, RunLength, Values, Variant, load, reading, split_arguments
@@ -17,7 +16,7 @@ from schedlab.cli.output import deliver
 from schedlab.core.errors import InputError
 from schedlab.core.files import read_bytes, write_atomic
 from schedlab.frameworks import Export, ExportOptions, export_design, registry
-from schedlab.frameworks.adapter import Option
+from schedlab.frameworks.adapter import TargetOption
 from schedlab.frameworks.exporting import default_target, home_target, target_named
 from schedlab.frameworks.importing import file_source
 from schedlab.frameworks.source import Source
@@ -101,14 +100,14 @@ def export(
     saved, package = _save(result, out, [path for path in (*files, into, run) if path])
     lines = [*map(str, result.fidelity), *(f"note: {note}" for note in result.notes)]
     lines += [f"left out: {part}" for part in result.left_out]
-    lines += [f"still wrong: {error.place}: {error.message}" for error in errors_in(result, design, options.variant)]
+    lines += [f"still wrong: {error.place}: {error.message}" for error in result.errors]
     if named is None:
         lines.insert(0, f"note: This is an export to {target.name}. --to chooses another target.")
     if target.fallback and not result.faithful:
         lines.append(f"note: {target.fallback.reason} Use --to {target.fallback.target}.")
     if result.package and out is None:
         lines.append("note: The plugin was not written. Add -o FOLDER to get it with the config.")
-    if result.before is not None:
+    if result.is_edit:
         lines.append(result.diff or result.why_unchanged)
     if result.command:
         lines += [f"run: {line}" for line in result.command_for(str(saved), str(package)).splitlines()]
@@ -133,7 +132,7 @@ def save_resumed(design: "Design", trace: "Trace", file: Path, out: Path | None)
 
 def with_target_options(command: Callable[..., None]) -> Callable[..., None]:
     """Typer reads a command's flags off its signature, so `**own` is spelt out there."""
-    by_name: dict[str, dict[str, Option]] = {}
+    by_name: dict[str, dict[str, TargetOption]] = {}
     for framework in registry.frameworks():
         for target in framework.targets:
             for option in target.options:
@@ -151,7 +150,7 @@ def with_target_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
-def _parameter(name: str, uses: dict[str, Option]) -> inspect.Parameter:
+def _parameter(name: str, uses: dict[str, TargetOption]) -> inspect.Parameter:
     """One flag for the options of that name, by framework."""
     sentences = []
     for label, option in uses.items():

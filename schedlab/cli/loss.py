@@ -11,6 +11,7 @@ from schedlab.cli.log_options import Decimal, FromNow, StepColumn, read_with
 from schedlab.cli.messages import tell, tell_notes
 from schedlab.cli.options import Assume, Out, RunLength, Values, Variant, count, reading, split_arguments
 from schedlab.cli.output import deliver
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import split_numbers
 from schedlab.overwriting import protect
@@ -63,7 +64,7 @@ def loss(
     forecasts = {}
     for label, imported in imports.items():
         whose = f"{label}: " if len(files) > 1 else ""
-        tell_notes(whose + message for message in imported.messages)
+        tell_notes(whose + message for message in sentences(imported.diagnostics))
         try:
             forecasts[label] = forecast_loss(model, imported.design, steps, from_now=from_now)
         except InputError as error:

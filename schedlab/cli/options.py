@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from schedlab.cli.messages import tell_notes
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -86,5 +87,5 @@ def load_with_notes(file: Path, options: "ReadOptions") -> "Imported":
     from schedlab.frameworks import import_file
 
     imported = import_file(file, options)
-    tell_notes(imported.messages)
+    tell_notes(sentences(imported.diagnostics))
     return replace(imported, design=read_from(imported.design, file))

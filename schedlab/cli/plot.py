@@ -12,6 +12,8 @@ import typer
 from schedlab.cli.messages import tell, tell_notes
 from schedlab.cli.options import Assume, RunLength, Values, Variant, reading, split_arguments
 from schedlab.cli.output import deliver
+from schedlab.core.diagnostics import sentences
+from schedlab.frameworks.stored import told
 from schedlab.overwriting import protect, protect_project
 
 if TYPE_CHECKING:
@@ -56,7 +58,7 @@ def plot(
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         typer.echo(drawing(curves, shutil.get_terminal_size().columns, colour))
     else:
-        listed = {str(each) for design in designs.values() if design.origin for each in design.origin.assumptions}
+        listed = {str(told(each)) for design in designs.values() if design.origin for each in design.origin.assumptions}
         deliver(images.image(curves, kind, [*together.assumed_by(designs), *_messages(imports, listed)]), out)
     tell_notes([*_messages(imports), *curves.notes])
     tell(f"error: {failure}" for failure in curves.failures)
@@ -69,6 +71,6 @@ def _messages(imports: dict[str, "Imported"], without: Container[str] = ()) -> l
     return [
         message if len(imports) == 1 or message.startswith(name) else f"{name}: {message}"
         for name, imported in imports.items()
-        for message in imported.messages
+        for message in sentences(imported.diagnostics)
         if message not in without
     ]

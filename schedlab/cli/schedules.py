@@ -22,6 +22,7 @@ from schedlab.cli.options import (
     reading,
 )
 from schedlab.cli.output import deliver
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import split_numbers
 from schedlab.overwriting import protect, protect_project
@@ -114,4 +115,4 @@ def report(
     imported = load_with_notes(file, reading(values, length, variant, arguments, assume))
     protect_project(out, imported.design)
     trace = read_logs(logs, reward, step, rows, decimal) if logs else None
-    deliver(report_html(imported.design, trace, imported.messages).encode(), out)
+    deliver(report_html(imported.design, trace, sentences(imported.diagnostics)).encode(), out)

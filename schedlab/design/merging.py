@@ -4,6 +4,7 @@ from typing import Any
 
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
+from schedlab.curriculum.model import Curriculum
 from schedlab.design.model import Design
 from schedlab.design.rescaling import Rescale, rescaled
 from schedlab.schedules import Schedule
@@ -26,6 +27,13 @@ def _schedule(old: Schedule, edited: Schedule, new: Schedule) -> Schedule:
         return build(Schedule, _merged(*(one.model_dump(mode="json") for one in (old, edited, new))))
     except InputError:
         return new
+
+
+def _curriculum(old: Curriculum | None, edited: Curriculum | None, new: Curriculum | None) -> Curriculum | None:
+    """Edited lessons stay whole. No config has a learner, so having one is no edit of the file's lessons."""
+    if (edited and edited.replace(learner=None)) != old:
+        return edited
+    return new and new.replace(learner=edited and edited.learner)
 
 
 def _rescaled_as(edited: Design, old: Design, new: Design) -> tuple[Design, Design]:
@@ -53,7 +61,9 @@ def read_again(old: Design, edited: Design, new: Design) -> Design:
     order = [name for name in dict.fromkeys([*edited.schedules, *new.schedules]) if name in schedules]
     run = _merged(*(one.run.model_dump() for one in (old, edited, new)))
     origin = new.origin.after(edited.origin) if new.origin and edited.origin else new.origin
-    return edited.replace(schedules={name: schedules[name] for name in order}, run=run, origin=origin)
+    curriculum = _curriculum(old.curriculum, edited.curriculum, new.curriculum)
+    ordered = {name: schedules[name] for name in order}
+    return edited.replace(schedules=ordered, run=run, curriculum=curriculum, origin=origin)
 
 
 def loses_edits(old: Design, edited: Design, new: Design) -> bool:

@@ -1,8 +1,12 @@
-"""Where a design came from: its source files, how they were read, and what the reading found."""
+"""Where a design came from: its source files, how they were read, and what the reading found.
+
+These classes are the form that design files store. `frameworks.stored` turns them into diagnostics and edits.
+"""
 
 from typing import Literal, Self
 
 from schedlab.core.frozen import Frozen, Name, Text
+from schedlab.core.location import Location
 
 Encoding = Literal["utf_8", "utf_8_sig", "utf_16", "cp1252"]
 
@@ -11,7 +15,7 @@ class Assumption(Frozen):
     """A value that the curve of a script rests on, and that can be changed without editing the script."""
 
     name: str
-    """As `--set` takes it."""
+    """The name that it can be given by."""
     value: Text
     file: str
     line: int
@@ -19,14 +23,24 @@ class Assumption(Frozen):
     """A placeholder stands for what only the data can tell."""
     flag: str | None = None
     """The script's own flag for it."""
+    cell: int | None = None
+    """In a notebook. `line` then counts from the top of that cell."""
+
+    @property
+    def location(self) -> Location:
+        return Location(self.file, self.line, cell=self.cell)
+
+    @property
+    def statement(self) -> str:
+        verb = {"default": "Assumed", "placeholder": "Placeholder", "given": "Given"}[self.kind]
+        return f"{verb}: {self.name} = {self.value}"
 
     def __str__(self) -> str:
-        verb = {"default": "Assumed", "placeholder": "Placeholder", "given": "Given"}[self.kind]
-        return f"{verb}: {self.name} = {self.value} ({self.file}, line {self.line})"
+        return f"{self.statement} ({self.location})"
 
 
 class Mend(Frozen):
-    """New text for a stretch of a script. Columns count UTF-8 bytes, as Python's do."""
+    """A stored edit: new text for a range of a file. Columns count UTF-8 bytes, as Python's do."""
 
     file: str
     line: int
@@ -37,7 +51,7 @@ class Mend(Frozen):
 
 
 class Remark(Frozen):
-    """What reading a script found, under the code of a rule."""
+    """A stored finding: what reading a script found, under the code of a rule."""
 
     code: str
     file: str
@@ -49,6 +63,7 @@ class Remark(Frozen):
     mends: tuple[Mend, ...] = ()
     is_cause: bool = False
     """The rate misfits its run for this reason, so that is not reported again."""
+    cell: int | None = None
 
 
 class Anchor(Frozen):
@@ -59,6 +74,7 @@ class Anchor(Frozen):
     file: str
     line: int
     lesson: int | None = None
+    cell: int | None = None
 
 
 class ProjectFile(Frozen):
@@ -97,13 +113,8 @@ class Origin(Frozen):
     def is_from(self, text: str) -> bool:
         return text == self.text or any(file.text == text and not file.name for file in self.opened)
 
-    def as_opened(self, text: str) -> str:
-        """One of its files' texts, without the fixes."""
-        name = "" if text == self.text else next((file.name for file in self.files if file.text == text), None)
-        return next((file.text for file in self.opened if file.name == name), text)
-
     def after(self, earlier: "Origin") -> Self:
-        """Remembers how each file was opened, where this is a mended or a new reading of `earlier`."""
+        """Remembers how each file was opened, where this is a fixed or a new reading of `earlier`."""
         now = {"": self.text} | {file.name: file.text for file in self.files}
         first = {"": earlier.text} | {file.name: file.text for file in (*earlier.files, *earlier.opened)}
         changed = (ProjectFile(name=name, text=text) for name, text in first.items() if now.get(name, text) != text)

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from schedlab.core.diagnostics import Rule
+from schedlab.core.diagnostics import Diagnostic, Rule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.lint import Mistake
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.schedules.clocks import Unit
 
@@ -37,7 +36,8 @@ class Format:
     read: Callable[[Source, ReadOptions], Imported]
     home_target: Callable[[Design], str]
     """The target that takes a design back to such a file."""
-    lint: Callable[[Source, str | None], list[Mistake]] = lambda source, variant: []
+    lint: Callable[[Source, str | None], list[Diagnostic]] = lambda source, variant: []
+    """The findings in a file, for one of its variants."""
     behaviors: Callable[[Source], Behaviors] | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     """What a role that differs between trainers means in this format."""
@@ -46,7 +46,7 @@ class Format:
 
 
 @dataclass(frozen=True)
-class Option:
+class TargetOption:
     """An export option of a target's own. It becomes a flag of the command line and an input of the Export page."""
 
     name: str
@@ -79,7 +79,7 @@ class Target:
     """Those of the files that it can go into."""
     heeds: tuple[Literal["tolerance", "variant", "schedule", "grid", "resume"], ...] = ()
     """The fields of `ExportOptions` that it uses, beside `into`."""
-    options: tuple[Option, ...] = ()
+    options: tuple[TargetOption, ...] = ()
     clock: Unit = "env_steps"
     """What the trainer's schedules count."""
     has_batch: bool = False

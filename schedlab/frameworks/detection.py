@@ -5,6 +5,7 @@ import re
 from pathlib import PurePath
 
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import Location
 from schedlab.design import file as design_file
 from schedlab.frameworks import registry
 from schedlab.frameworks.adapter import Format, Syntax
@@ -49,7 +50,7 @@ def _refuse_colour_codes(source: Source) -> None:
     line = source.text.count("\n", 0, found.start()) + 1
     what = f"It holds a terminal's colour codes, such as {quoted(found[0])}."
     mend = "Give the file itself and not a terminal's view of it, or remove the codes."
-    raise InputError(f"{source.name}, line {line}", what, mend)
+    raise InputError(Location(source.name, line), what, mend)
 
 
 def _syntax(source: Source) -> Syntax | None:

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import in_option
 from schedlab.pyreader.project import CODE_SUFFIXES, Project
 
 _STARTS = re.compile(
@@ -38,4 +39,6 @@ def chosen(entries: list[str], variant: str) -> str:
     by_name = {posixpath.basename(path): path for path in reversed(entries)}
     if found := (numbered | by_name | {path: path for path in entries}).get(variant):
         return found
-    raise InputError("--variant", f"The project has no entry point {quoted(variant)}.", suggestion(variant, entries))
+    raise InputError(
+        in_option("variant"), f"The project has no entry point {quoted(variant)}.", suggestion(variant, entries)
+    )

@@ -1,17 +1,22 @@
 """An export: text, and how faithful it is."""
 
-import difflib
 import io
 import re
 import shlex
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from schedlab.core.errors import ExportRefused
+from schedlab.core.diagnostics import Diagnostic, info, sentences
+from schedlab.core.location import NOWHERE, Location
 from schedlab.design.model import Design
 from schedlab.frameworks.source import Source
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
+from schedlab.sources.patches import Patch, encoded
+
+LEFT_OUT = "left-out"
+"""The code of a part of the design that the target has no place for."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +55,20 @@ class ExportOptions:
 @dataclass(frozen=True)
 class Export:
     text: str
+    """The new file, or the one file of the user's that it goes into. Where several files change, their diff."""
     file_name: str
     fidelity: tuple[Fidelity, ...] = ()
-    notes: tuple[str, ...] = ()
-    """What was assumed, and the arithmetic of each conversion."""
-    left_out: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """What was assumed, converted and left out, and the errors that the file still has."""
     command: str = ""
     """How to run it. `FILE` stands for the saved file."""
+    patches: tuple[Patch, ...] = ()
+    """One for each of the user's files that changes."""
     before: Source | None = None
-    """The user's file that `text` replaces."""
+    """The user's file that `text` replaces. None for a new file, and where several files change."""
+    after: Source | None = field(default=None, compare=False, repr=False)
+    """The edited script or config with its project, as a reader takes it. None for a new file."""
+    encoding: str = "utf_8"
     package: Mapping[str, str] = field(default_factory=dict)
     """More files that it needs, by name. `PACKAGE` in the command stands for their folder."""
     package_name: str = ""
@@ -68,24 +78,36 @@ class Export:
         return all(fidelity.faithful for fidelity in self.fidelity)
 
     @property
+    def is_edit(self) -> bool:
+        """Whether it goes into the user's files, even if nothing changes there."""
+        return self.after is not None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The diagnostics that are neither `left_out` nor `errors`."""
+        return sentences(each for each in self.diagnostics if each.code != LEFT_OUT and each.severity != "error")
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The parts of the design that the target has no place for."""
+        return sentences(each for each in self.diagnostics if each.code == LEFT_OUT)
+
+    @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        """What stops the trainer in the file as it is now. An export corrects only the values that it writes."""
+        return tuple(each for each in self.diagnostics if each.severity == "error")
+
+    @property
     def content(self) -> bytes:
         """The text in the encoding of the user's file."""
-        encoding = self.before.encoding if self.before else "utf_8"
-        try:
-            return self.text.encode(encoding)
-        except UnicodeEncodeError as error:
-            raise ExportRefused(
-                self.file_name,
-                f"The file's encoding, {encoding}, cannot hold {error.object[error.start]!r}.",
-                "Save the file as UTF-8, or change that name.",
-            ) from None
+        if len(self.patches) > 1:
+            return b"".join(patch.diff_content for patch in self.patches)
+        return encoded(self.text, self.encoding, self.file_name)
 
     @property
     def diff(self) -> str:
-        if self.before is None:
-            return ""
-        old, new = self.before.text.splitlines(), self.text.splitlines()
-        return "\n".join(difflib.unified_diff(old, new, self.file_name, self.file_name, n=2, lineterm=""))
+        """A unified diff of all the files that change, for `git apply` or `patch -p1` in the project's root."""
+        return "".join(patch.diff for patch in self.patches)
 
     @property
     def why_unchanged(self) -> str:
@@ -94,17 +116,28 @@ class Export:
             return f"Nothing changes in {self.file_name}: it already says what the design does."
         return f"Nothing changes in {self.file_name}, because it cannot come closer to the design. The notes say why."
 
+    def noting(self, *diagnostics: Diagnostic) -> Self:
+        """The same export with more diagnostics, each once."""
+        return replace(self, diagnostics=tuple(dict.fromkeys([*self.diagnostics, *diagnostics])))
+
     def archive(self) -> bytes:
-        """The text and the package in one zip."""
+        """The text and the package in one zip. Where several files change, it has each of them at its path too."""
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, text in self.package.items():
                 archive.writestr(name, text)
             archive.writestr(self.file_name, self.content)
+            for patch in self.patches if len(self.patches) > 1 else ():
+                archive.writestr(patch.path, patch.content)
         return buffer.getvalue()
 
     def command_for(self, file: str, package: str = ".") -> str:
         return re.sub("FILE|PACKAGE", lambda word: shell_word(file if word[0] == "FILE" else package), self.command)
+
+
+def by_hand(message: str, at: Location = NOWHERE) -> Diagnostic:
+    """A change that the user has to make in their script, to use an export that could not go into it."""
+    return info("edit-by-hand", message, at=at)
 
 
 def shell_word(path: str) -> str:

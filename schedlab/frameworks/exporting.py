@@ -1,9 +1,13 @@
 """What every export goes through."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import ExportRefused, InputError, quoted, suggestion
+from schedlab.core.location import in_option
 from schedlab.design.model import Design
+from schedlab.design.origin import Origin
 from schedlab.frameworks import registry
 from schedlab.frameworks.adapter import Format, Target
 from schedlab.frameworks.detection import format_of
@@ -37,13 +41,13 @@ def pinned_grid(design: Design) -> dict[str, Design]:
 def target_named(to: str) -> Target:
     targets = registry.targets()
     if to.lower() not in targets:
-        raise InputError("--to", f"There is no target {quoted(to)}.", suggestion(to, targets))
+        raise InputError(in_option("to"), f"There is no target {quoted(to)}.", suggestion(to, targets))
     return targets[to.lower()]
 
 
 def default_target(design: Design, into: Source | None = None) -> str:
     """That of the file to go into, or else of the file that the design came from."""
-    if into is not None and not (design.origin and design.origin.text == into.text):
+    if into is not None and not (design.origin and design.origin.text == _as_origin(into, design.origin).text):
         fitting = _targets_into(format_of(into))
         if origin_format(design) and home_target(design) in fitting:
             return home_target(design)
@@ -51,7 +55,7 @@ def default_target(design: Design, into: Source | None = None) -> str:
             return fitting[0]
     if origin_format(design) is None:
         what = "The design came from no trainer's file, so there is none to go back to."
-        raise InputError("--to", what, f"Name a target. {suggestion('', registry.targets())}")
+        raise InputError(in_option("to"), what, f"Name a target. {suggestion('', registry.targets())}")
     return home_target(design)
 
 
@@ -60,27 +64,59 @@ def _targets_into(format: Format | None) -> list[str]:
 
 
 def export_design(design: Design, to: str, options: ExportOptions = _DEFAULTS) -> Export:
-    target, home = target_named(to), origin_format(design)
-    if design.origin and design.origin.opened and options.into and design.origin.is_from(options.into.text):
-        options = replace(options, into=replace(options.into, text=design.origin.text))
-    if options.into is not None:
-        is_origin = design.origin is not None and design.origin.text == options.into.text
-        _check_into(options.into, home if is_origin and home else format_of(options.into), target)
+    target = target_named(to)
+    home = origin_format(design)
+    into = _as_origin(options.into, design.origin) if options.into and design.origin else options.into
+    format = None
+    if into is not None:
+        is_origin = design.origin is not None and design.origin.text == into.text
+        format = home if is_origin and home else format_of(into)
+        _check_into(into, format, target)
     if options.grid and "grid" not in target.heeds:
         searching = " or ".join(name for name, other in registry.targets().items() if "grid" in other.heeds)
-        raise ExportRefused(to, "This target takes one design.", f"Export several to {searching}, as a grid search.")
-    checked = replace(options, own=_own_options(target, options), origin_roles=home.roles if home else {})
+        hint = f"Export several to {searching}, as a grid search."
+        raise ExportRefused(in_option("to"), f"{target.label} takes one design.", hint)
+    options_used = replace(
+        options, into=into, own=_own_options(target, options), origin_roles=home.roles if home else {}
+    )
+    source = into or (Source.from_origin(design.origin) if design.origin else Source("", ""))
     try:
-        export = target.write(design, checked)
+        with source.locating_errors():
+            export = target.write(design, options_used)
     except MissingFigure as error:
-        raise ExportRefused(error.where, error.what, error.mend) from None
-    notes = [*export.notes, *_unheeded(target, options)]
-    if options.into is not None and options.into.note:
-        notes.append(f"{options.into.name}: {options.into.note}")
-    before = export.before
-    if before is not None and design.origin is not None:
-        before = replace(before, text=design.origin.as_opened(before.text))  # So a fix shows in the diff.
-    return replace(export, notes=tuple(dict.fromkeys(notes)), before=before)
+        raise ExportRefused(error.location, error.what, error.hint) from None
+    export = replace(export, diagnostics=tuple(map(source.located, export.diagnostics)))
+    variant = options.variant or (
+        design.origin.variant if design.origin and design.origin.text == source.text else None
+    )
+    errors = _errors_in(export, format, variant)
+    return export.noting(*_unheeded(target, options), *(into.diagnostics if into else ()), *errors)
+
+
+def _as_origin(into: Source, origin: Origin) -> Source:
+    """The design's own file with its fixes in it, if `into` is that file as it was opened, or one that it loads."""
+    if origin.is_from(into.text):
+        return replace(into, text=origin.text)
+    if any(file.text == into.text for file in (*origin.files, *origin.opened)):
+        return replace(Source.from_origin(origin), project=into.project)
+    return into
+
+
+def _errors_in(export: Export, format: Format | None, variant: str | None) -> list[Diagnostic]:
+    """What stops the trainer in the exported file. `format` is that of the file which it went into."""
+    source = export.after or Source(export.file_name, export.text)
+    if not export.is_edit:
+        format = None
+    # A config may have been converted on its way, and a new one has the mistakes of the file that lent its settings.
+    if format.syntax == "yaml" if format else export.file_name.endswith((".yaml", ".yml", ".json")):
+        with suppress(InputError):
+            format = format_of(source)
+    # An edit of a grid's point renames its variant.
+    for chosen in dict.fromkeys([variant, None]) if format else ():
+        with suppress(InputError):
+            findings = format.lint(source, chosen) if format else []
+            return [source.located(replace(each, fix=None)) for each in findings if each.severity == "error"]
+    return []
 
 
 def _check_into(into: Source, format: Format | None, target: Target) -> None:
@@ -103,17 +139,17 @@ def _own_options(target: Target, options: ExportOptions) -> dict[str, str | bool
             known = {choice.lower(): choice for choice in option.choices}
             if str(value).lower() not in known:
                 what = f"{target.label} has no {option.name} {quoted(value)}."
-                raise InputError(f"--{option.name}", what, suggestion(value, option.choices))
+                raise InputError(in_option(option.name), what, suggestion(value, option.choices))
             own[option.name] = known[str(value).lower()]
     return own
 
 
-def _unheeded(target: Target, options: ExportOptions) -> list[str]:
+def _unheeded(target: Target, options: ExportOptions) -> list[Diagnostic]:
     given = {"variant": options.variant, "tolerance": options.tolerance, "schedule": options.schedule, **options.own}
     given["resume"] = options.resume is not None
     heeded = {*target.heeds, *(option.name for option in target.options)}
     return [
-        f"The option '{name.replace('_', '-')}' means nothing to {target.label}, and was not used."
+        info("option-unused", f"This option means nothing to {target.label}, and was not used.", at=in_option(name))
         for name, value in given.items()
         if value and name not in heeded
     ]

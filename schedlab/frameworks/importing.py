@@ -7,9 +7,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from schedlab.core import files, limits
+from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import refusing
+from schedlab.core.hints import Hint, Option
 from schedlab.core.keys import dotted
+from schedlab.core.location import Location, in_schedule
 from schedlab.design import file as design_file
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
@@ -18,7 +21,6 @@ from schedlab.frameworks.adapter import Behaviors, Format
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.entry_points import chosen, entry_points
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
-from schedlab.pyreader.notebook import is_notebook, notebook_code
 from schedlab.pyreader.project import Bundle, Folder, Project, size_limit
 from schedlab.schedules.conversion import rounding_notes
 
@@ -28,25 +30,48 @@ _ENTRIES_TRIED = 3
 
 def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Format | None = None) -> Imported:
     """Without a `format`, it is told from the content."""
-    format = format or format_of(source)
     # A file's values can be fine one by one, and still give a factor or a length that no design holds.
-    with refusing(lambda keys: f"{source.name} (as the design's {dotted(keys)})"):
+    with (
+        source.locating_errors(),
+        refusing(lambda keys: Location(source.name, subject=f"as the design's {dotted(keys)}")),
+    ):
+        format = format or format_of(source)
         imported = format.read(source, options) if format else Imported(design_file.from_document(source.document))
     if options.variant is not None and not imported.variants:
-        raise InputError(source.name, "The file holds one run, so there is no variant to choose.", "Leave it out.")
-    design, messages = imported.design, [source.note] if source.note else []
+        raise InputError(
+            source.name,
+            "The file holds one run, so there is no variant to choose.",
+            Hint("Leave out ", Option("variant"), "."),
+        )
+    design = imported.design
     if options.arguments and not (design.origin and design.origin.arguments):
-        raise InputError(source.name, "This file takes no command line.", "Give one FILE, and nothing after it.")
+        raise InputError(source.name, "This file takes no command line.", Hint("Leave out ", Option("arguments"), "."))
     if options.length is not None:
         design = design.replace(schedules={n: s.replace(length=options.length) for n, s in design.schedules.items()})
-    messages += imported.messages
-    messages += [f"{name}: {note}" for name, schedule in design.schedules.items() for note in rounding_notes(schedule)]
-    return replace(imported, design=design, messages=tuple(messages))
+    if design.origin is not None and (own := Source.from_origin(design.origin)).is_notebook:
+        design = design.replace(origin=_in_cells(design.origin, own))
+    rounded = [
+        info("stage-rounded-away", note, at=in_schedule(name))
+        for name, schedule in design.schedules.items()
+        for note in rounding_notes(schedule)
+    ]
+    diagnostics = (*source.diagnostics, *map(source.located, imported.diagnostics), *rounded)
+    return replace(imported, design=design, diagnostics=diagnostics)
+
+
+def _in_cells(origin: Origin, notebook: Source) -> Origin:
+    """The origin of a notebook, with each line that it stores counted in its cell."""
+    fields = {}
+    for name in ("assumptions", "remarks", "anchors"):
+        stored = getattr(origin, name)
+        locations = [notebook.in_cell(Location(each.file, each.line, cell=each.cell)) for each in stored]
+        fields[name] = [each.replace(line=at.line, cell=at.cell) for each, at in zip(stored, locations, strict=True)]
+    return origin.replace(**fields)
 
 
 def import_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Imported:
     """A design, config or script, told apart by content, with what the import has to say."""
-    return import_source(_source(data, name), options)
+    return import_source(Source.from_bytes(data, name), options)
 
 
 def import_file(path: files.StrPath, options: ReadOptions = _DEFAULTS) -> Imported:
@@ -66,7 +91,7 @@ def import_file(path: files.StrPath, options: ReadOptions = _DEFAULTS) -> Import
 def file_source(path: files.StrPath) -> Source:
     """A file in its project. Of a notebook, the code."""
     project, folder = Folder.around(path)
-    source = _source(files.read_bytes(path, size_limit(str(path))), str(path))
+    source = Source.from_bytes(files.read_bytes(path, size_limit(str(path))), str(path))
     return replace(source, project=project, folder=folder)
 
 
@@ -97,7 +122,7 @@ def import_project(uploads: Sequence[tuple[str, bytes]], options: ReadOptions = 
 
 def holds_origin(project: Project, origin: Origin) -> bool:
     path = posixpath.join(origin.folder.partition("/")[2], origin.name)
-    return project.has(path) and _source(project.read(path), path).text == origin.text
+    return project.has(path) and Source.from_bytes(project.read(path), path).text == origin.text
 
 
 def import_origin(origin: Origin, options: ReadOptions, project: Project | None = None) -> Imported:
@@ -112,13 +137,6 @@ def import_origin(origin: Origin, options: ReadOptions, project: Project | None 
     return import_source(source, options, format)
 
 
-def _source(data: bytes, name: str) -> Source:
-    if is_notebook(data, name):
-        files.check_size(len(data), name, limits.NOTEBOOK_BYTES)
-        data = notebook_code(data, name).encode()
-    return Source.from_bytes(data, name)
-
-
 def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported:
     """Without a variant, the likeliest entry point that can be read."""
     entries = entry_points(project)
@@ -127,12 +145,14 @@ def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported
     if not entries:
         from schedlab.logs import RUN_CONFIG
 
-        mend = f"If it is a run, give its {RUN_CONFIG} as FILE, and this with --trace."
+        mend = Hint(f"If it is a run, open its {RUN_CONFIG}, and give the folder with ", Option("trace"), ".")
         raise InputError(name, "It holds no training script.", mend)
     refusals = []
     for path in entries[:_ENTRIES_TRIED] if options.variant is None else [chosen(entries, options.variant)]:
         try:
-            source = replace(_source(project.read(path), path), project=project, folder=posixpath.dirname(path))
+            source = replace(
+                Source.from_bytes(project.read(path), path), project=project, folder=posixpath.dirname(path)
+            )
             imported = import_source(source, replace(options, variant=None))
         except NeedsValues:
             raise
@@ -142,9 +162,9 @@ def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported
         if len(entries) == 1:
             return imported
         others = ", ".join([entry for entry in entries if entry != path][:10])
-        notes = [f"This is {path}. The project's other entry points are variants: {others}."]
-        notes += [f"Passed over: {error.where}: {error.what}" for error in refusals]
-        return replace(_as_entry(imported, path), messages=(*notes, *imported.messages), variants=tuple(entries))
+        notes = [info("variant-chosen", f"This is {path}. The project's other entry points are variants: {others}.")]
+        notes += [info("entry-passed-over", f"Passed over: {error.what}", at=error.location) for error in refusals]
+        return replace(_as_entry(imported, path), diagnostics=(*notes, *imported.diagnostics), variants=tuple(entries))
     raise refusals[0]
 
 

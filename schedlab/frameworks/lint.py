@@ -1,23 +1,29 @@
-"""What the checks of all config formats share: common rules, mistakes with lines, and fixes that edit the file."""
+"""What the checks of all config formats share: common rules, findings with lines, and fixes that edit the file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
-from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity
+from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity, info
 from schedlab.core.errors import quoted
 from schedlab.core.frozen import to_number
+from schedlab.core.hints import NO_HINT, Command, Hint
 from schedlab.core.keys import Keys
+from schedlab.core.location import Location
 from schedlab.design.model import Design
 from schedlab.frameworks.source import Source
+from schedlab.frameworks.write_back.fixes import edit_origin, editing
+from schedlab.sources.edits import Edit
 from schedlab.sources.yaml.data import deep_copy, put_value
-from schedlab.sources.yaml.edit import rename_key, rewrite
+from schedlab.sources.yaml.edit import rename_key
 from schedlab.sources.yaml.emitter import flow
 
-MOST_MISTAKES = 200
+MOST_FINDINGS = 200
 """In one file. Each costs a search for a close match and for its line."""
-_MORE = "more such mistakes; a check lists them."
+MORE_FINDINGS = "more-findings"
+"""The code of the note that a summary has left some out."""
 
 UNKNOWN_KEY = Rule(
     "unknown-key", "error", "A misspelt key or choice. It is a warning where the trainer ignores it without a word"
@@ -32,56 +38,39 @@ LEGACY_FORMAT = Rule("legacy-format", "error", "A file or key of an earlier rele
 COMMON_RULES = (UNKNOWN_KEY, MISSING_KEY, BAD_VALUE, REPEATED_KEY, NUMBER_IS_STRING, LEGACY_FORMAT)
 
 
-@dataclass(frozen=True)
-class FileFix:
-    """A fix that gives the file's new text. The harness reads that again, and keeps what the user has edited since."""
-
-    label: str
-    mend: Callable[[Source], str]
-    values: tuple[tuple[Keys, Any], ...] = field(default=(), compare=False)
-    """What it sets and where, if that is all it does."""
-
-
-@dataclass(frozen=True)
-class Mistake:
-    rule: Rule
-    severity: Severity
-    place: str
-    message: str
-    fix: FileFix | Fix[Design] | None = None
-
-
 @dataclass
 class Lint:
-    """Gathers the mistakes of one file. A format's reader finds them on the same walk that gives it the values."""
+    """Gathers the findings in one file. A format's reader finds them on the same walk that gives it the values."""
 
     source: Source
-    mistakes: list[Mistake] = field(default_factory=list)
+    findings: list[Diagnostic] = field(default_factory=list)
     seen: dict[tuple[int, str], int] = field(default_factory=dict)
-    """Each mistake's index, by its line and message."""
+    """Each finding's index, by its line and message."""
 
     @property
     def full(self) -> bool:
-        return len(self.mistakes) >= MOST_MISTAKES
+        return len(self.findings) >= MOST_FINDINGS
 
     def add(
         self,
         rule: Rule,
         keys: Keys,
         message: str,
-        fix: FileFix | Fix[Design] | None = None,
+        fix: Fix[Design] | None = None,
         severity: Severity | None = None,
+        hint: Hint = NO_HINT,
     ) -> None:
         """A mistake inside an anchor is reported once, not for each alias, and its fix reaches them all."""
         if self.full:
             return
-        index = self.seen.setdefault((self.source.document.line(keys), message), len(self.mistakes))
-        if index == len(self.mistakes):
-            self.mistakes.append(Mistake(rule, severity or rule.severity, str(self.source.place(keys)), message, fix))
+        index = self.seen.setdefault((self.source.document.line(keys), message), len(self.findings))
+        if index == len(self.findings):
+            self.findings.append(rule.at(self.source.place(keys), message, fix, severity, hint))
             return
-        first = self.mistakes[index].fix
-        if isinstance(first, FileFix) and isinstance(fix, FileFix) and first.values:
-            self.mistakes[index] = replace(self.mistakes[index], fix=_put_all(first.label, first.values + fix.values))
+        first = self.findings[index]
+        if first.fix and fix and isinstance(first.fix.apply, _Put) and isinstance(fix.apply, _Put):
+            both = _Put(first.fix.apply.values + fix.apply.values)
+            self.findings[index] = replace(first, fix=Fix(fix.label, both))
 
     def closest(self, key: Any, known: Iterable[str], cutoff: float = 0.75) -> str | None:
         by_case = {} if self.full else {name.lower(): name for name in known}
@@ -96,10 +85,11 @@ class Lint:
         message = f"{quoted(text)} is read as text, not as a number, {consequence}. Write {spelt}."
         self.add(NUMBER_IS_STRING, keys, message, put(f"Write {spelt}", keys, value), severity)
 
-    def repeated_keys(self) -> None:
-        for key, line in list(dict.fromkeys(self.source.document.repeated))[:MOST_MISTAKES]:
+    def repeated_keys(self, among: Collection[str] | None = None) -> None:
+        repeated = [each for each in dict.fromkeys(self.source.document.repeated) if among is None or each[0] in among]
+        for key, line in repeated[:MOST_FINDINGS]:
             message = f"{quoted(key)} is given twice, and the trainer silently takes the last. Remove one."
-            self.mistakes.append(Mistake(REPEATED_KEY, "warning", f"{self.source.name}, line {line}", message))
+            self.findings.append(REPEATED_KEY.at(Location(self.source.name, line), message))
 
 
 def is_number(value: Any) -> bool:
@@ -111,46 +101,48 @@ def is_number(value: Any) -> bool:
     return True
 
 
-def put(label: str, keys: Keys, value: Any) -> FileFix:
-    return _put_all(label, ((keys, value),))
+@dataclass(frozen=True, eq=False)
+class _Put:
+    """The `apply` of a fix that only sets values. Two such fixes can be joined."""
 
+    values: tuple[tuple[Keys, Any], ...]
 
-def _put_all(label: str, values: tuple[tuple[Keys, Any], ...]) -> FileFix:
-    def mend(data: Any) -> None:
-        for keys, value in values:
+    def __call__(self, design: Design) -> Design:
+        return edit_origin(partial(_edits_of_change, self._put), design)
+
+    def _put(self, data: Any) -> None:
+        for keys, value in self.values:
             put_value(data, keys, value)
 
-    return replace(change(label, mend), values=values)
+
+def put(label: str, keys: Keys, value: Any) -> Fix[Design]:
+    """A fix that sets one value of the file."""
+    return Fix(label, _Put(((keys, value),)))
 
 
-def rename(keys: Keys, name: str) -> FileFix:
-    return FileFix(f"Rename it to {name}", lambda source: rename_key(source.document, keys, name))
+def rename(keys: Keys, name: str) -> Fix[Design]:
+    return editing(f"Rename it to {name}", lambda source: rename_key(source.document, keys, name))
 
 
-def change(label: str, mend: Callable[[Any], None]) -> FileFix:
-    """A fix that changes the file's data."""
-
-    def text(source: Source) -> str:
-        data = deep_copy(source.data)
-        mend(data)
-        return rewrite(source.document, data)
-
-    return FileFix(label, text)
+def change(label: str, update: Callable[[Any], None]) -> Fix[Design]:
+    """A fix that changes the file's data. `update` is given a copy to change in place."""
+    return editing(label, partial(_edits_of_change, update))
 
 
-def summary(mistakes: list[Mistake], *misread: Rule) -> list[str]:
-    """For an import's messages: what the trainer refuses, and warnings that it does not read a key as written."""
-    rules = (UNKNOWN_KEY, REPEATED_KEY, *misread)
-    unread = [m for m in mistakes if m.severity == "error" or (m.rule in rules and m.severity == "warning")]
-    messages = [f"{mistake.place}: {mistake.message}" for mistake in unread[:3]]
+def _edits_of_change(update: Callable[[Any], None], source: Source) -> list[Edit]:
+    data = deep_copy(source.data)
+    update(data)
+    return source.edits_for(data)
+
+
+def summary(findings: list[Diagnostic], *misread: Rule) -> list[Diagnostic]:
+    """For an import: what the trainer refuses, and warnings that it does not read a key as written."""
+    codes = {rule.code for rule in (UNKNOWN_KEY, REPEATED_KEY, *misread)}
+    unread = [
+        each for each in findings if each.severity == "error" or (each.code in codes and each.severity == "warning")
+    ]
+    shown = [replace(each, fix=None) for each in unread[:3]]
     if len(unread) > 3:
-        messages.append(f"There are {len(unread) - 3} {_MORE}")
-    return messages
-
-
-def without_summary(messages: Iterable[str], findings: Iterable[Diagnostic]) -> list[str]:
-    """An import's messages, less those of `summary` that the findings beside them say again."""
-    endings = tuple(f": {finding.message}" for finding in findings)
-    if not endings:
-        return list(messages)
-    return [message for message in messages if not message.endswith((*endings, _MORE))]
+        message = f"There are {len(unread) - 3} more such mistakes."
+        shown.append(info(MORE_FINDINGS, message, Hint("All are listed by ", Command("check"), ".")))
+    return shown

@@ -3,11 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import ExportRefused, quoted
+from schedlab.core.hints import Hint
+from schedlab.core.location import NOWHERE, Location, in_schedule
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
-from schedlab.frameworks.export import ExportOptions
+from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
 from schedlab.schedules import Schedule
+from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.fitting.fitting import sample
 from schedlab.schedules.roles import EPSILON, is_learning_rate, role_of
@@ -30,8 +34,22 @@ class Report:
     design: Design
     options: ExportOptions
     fidelity: list[Fidelity] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def note(self, code: str, message: str, hint: Hint | str = "", at: Location = NOWHERE) -> None:
+        self.diagnostics.append(info(code, message, hint, at))
+
+    def warn(self, code: str, message: str, hint: Hint | str = "", at: Location = NOWHERE) -> None:
+        self.diagnostics.append(warning(code, message, hint, at))
+
+    def leave_out(self, message: str, hint: Hint | str = "") -> None:
+        """Tell of a part of the design that the target has no place for."""
+        self.warn(LEFT_OUT, message, hint)
+
+    def note_conversion(self, name: str, schedule: Schedule, clock_map: ClockMap) -> None:
+        """Show the arithmetic, if the target has another clock than the schedule."""
+        for sentence in clock_map.arithmetic(name, schedule):
+            self.note("clock-converted", sentence)
 
     def role(self, name: str, explores: bool = False) -> str | None:
         """`epsilon` is what the design's origin means by it, or else the exploration rate if the target `explores`."""
@@ -47,9 +65,9 @@ class Report:
         for name in names:
             role = self.role(name, "exploration" in roles)
             if role is None or role not in roles:
-                self.left_out.append(f"The schedule {quoted(name)}: {trainer} has no such setting to schedule.")
+                self.leave_out(f"The schedule {quoted(name)}: {trainer} has no such setting to schedule.")
             elif role in assigned:
-                self.left_out.append(f"The schedule {quoted(name)}: {quoted(assigned[role])} is the same setting.")
+                self.leave_out(f"The schedule {quoted(name)}: {quoted(assigned[role])} is the same setting.")
             else:
                 assigned[role] = name
         return assigned
@@ -60,7 +78,7 @@ class Report:
         first = next((owner for name, owner in owners.items() if "/" not in name), next(iter(owners.values()), None))
         others = [quoted(name) for name, owner in owners.items() if owner not in (None, first)]
         if others:
-            self.left_out.append(f"The other behaviors' schedules: {', '.join(others)}.")
+            self.leave_out(f"The other behaviors' schedules: {', '.join(others)}.")
         return [name for name, owner in owners.items() if owner in (None, first)]
 
     def take(self, name: str) -> Schedule:
@@ -68,25 +86,29 @@ class Report:
         schedule = self.design.schedules[name]
         if failure := schedule.failure():
             what = f"torch raises at step {failure.step:,}, so the curve ends there."
-            raise ExportRefused(name, what, "Mend the stack first: a check names the cause.")
+            raise ExportRefused(in_schedule(name), what, "Correct the stack first: a check names the cause.")
         if is_learning_rate(name):
             steps, values = sample(name, schedule)
             if values.min() < -1e-12 * values.max():
                 what = f"The learning rate is {show(values.min())} at step {int(steps[values.argmin()]):,}."
-                raise ExportRefused(name, what, "Keep it at 0 or above, with a clamp if need be.")
+                raise ExportRefused(in_schedule(name), what, "Keep it at 0 or above, with a clamp if need be.")
         if schedule.groups:
-            self.left_out.append(f"The further parameter groups of {quoted(name)}: the trainer has one.")
+            self.leave_out(f"The further parameter groups of {quoted(name)}: the trainer has one.")
         if schedule.stepped_on or schedule.resume:
-            self.notes.append(f"{name} is exported as designed, without its what-if on resuming or on the clock.")
+            self.note(
+                "what-if-dropped", f"{name} is exported as designed, without its what-if on resuming or on the clock."
+            )
         if any(stage.kind == "ReduceLROnPlateau" for _, stage in schedule.live.walk()):
-            self.notes.append(f"{name} drops where the design's metric stalls. The trainer will not watch a metric.")
+            self.note(
+                "metric-unwatched",
+                f"{name} drops where the design's metric stalls. The trainer will not watch a metric.",
+            )
         return schedule
 
-    def parts(self) -> tuple[tuple[Fidelity, ...], tuple[str, ...], tuple[str, ...]]:
-        """The fields of an `Export` that follow its text and its name."""
-        return tuple(self.fidelity), tuple(self.notes), tuple(dict.fromkeys(self.left_out))
+    def new_file(self, text: str, name: str, command: str = "") -> Export:
+        return Export(text, name, tuple(self.fidelity), tuple(dict.fromkeys(self.diagnostics)), command)
 
 
-def remarks(design: Design) -> list[str]:
+def title_and_notes(design: Design) -> list[str]:
     """The design's title and notes, for the head of a new file."""
     return [text for text in (design.title, *(note.text for note in design.notes)) if text]

@@ -1,19 +1,27 @@
 """What a reader is given, and what it gives back."""
 
-from collections.abc import Iterable, Mapping
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any, Self
 
-from schedlab.core import files
-from schedlab.core.errors import InputError
+from schedlab.core import files, limits
+from schedlab.core.diagnostics import Diagnostic, info, warning
+from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import build, to_number
+from schedlab.core.hints import Hint, Option, given_values
 from schedlab.core.keys import Keys
 from schedlab.core.location import Location
 from schedlab.design.model import Design
 from schedlab.design.origin import Anchor, Origin
+from schedlab.pyreader.notebook import is_notebook, notebook_code
 from schedlab.pyreader.project import Bundle, Project
+from schedlab.sources.edits import Edit, edits_between
+from schedlab.sources.notebook import CELL_HEAD, cell_and_line
+from schedlab.sources.yaml.edit import rewrite
 from schedlab.sources.yaml.parser import Document, parse
 
 LENGTH = "length"
@@ -23,23 +31,35 @@ LENGTH = "length"
 class NeedsValues(InputError):
     """The script does not state these values. Each name comes with its argparse default, or with ""."""
 
+    code = "needs-values"
+
     def __init__(self, where: Location | str, names: Mapping[str, str], why: str = "") -> None:
         listed = [
             "the number of step() calls" if name == LENGTH else name + (f" (default {hint})" if hint else "")
             for name, hint in names.items()
         ]
-        flags = [
-            "--length N" if name == LENGTH else f'--set "{name}={hint or "VALUE"}"' for name, hint in names.items()
-        ]
         what = f"{why} The script does not state {', '.join(listed)}.".strip()
-        super().__init__(where, what, f"Add {' '.join(flags)}.")
+        super().__init__(where, what, _asking_for(names))
         self.names, self.why = dict(names), why
+
+
+def unused_value(name: str, known: Iterable[str]) -> Diagnostic:
+    """The warning for a value that was given under a name which no setting has."""
+    return warning("value-unused", f"{quoted(name)} was given, but nothing needed it.", suggestion(name, known))
+
+
+def _asking_for(names: Mapping[str, str]) -> Hint:
+    values = {name: default or "VALUE" for name, default in names.items() if name != LENGTH}
+    if not values:
+        return Hint("Give it with ", Option("length"), ".")
+    length = Hint(" and ", Option("length")) if LENGTH in names else ""
+    return Hint("Give ", given_values(values), length, ".")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     values: Mapping[str, str] = field(default_factory=dict)
-    """What a script cannot tell, by name: `--set NAME=VALUE`."""
+    """What a script cannot tell, by name."""
     length: int | None = None
     """The length of every schedule."""
     variant: str | None = None
@@ -58,8 +78,8 @@ class ReadOptions:
 @dataclass(frozen=True)
 class Imported:
     design: Design
-    messages: tuple[str, ...] = ()
-    """What was assumed or left out."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """What was assumed or left out, and the findings that change how the file is drawn."""
     variants: tuple[str, ...] = ()
     """The labels to choose from, where the file holds several runs."""
 
@@ -77,9 +97,16 @@ class Source:
     """Where it lies in the project."""
     read_with: ReadOptions = field(default_factory=ReadOptions, compare=False, repr=False)
     """Of a design's origin: what it was given, so that checks and exports see the run that is drawn."""
+    notebook: bytes | None = field(default=None, compare=False, repr=False)
+    """The whole .ipynb file, where `text` is the code of one. A design does not keep it."""
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str) -> Self:
+        if is_notebook(data, name):
+            files.check_size(len(data), name, limits.NOTEBOOK_BYTES)
+            code = notebook_code(data, name)
+            files.check_size(len(code.encode()), name)
+            return cls(name, code, notebook=data)
         files.check_size(len(data), name)
         decoded = files.decode(data, name)
         return cls(name, decoded.text, decoded.encoding if decoded.encoding != "ascii" else "utf_8")
@@ -91,9 +118,38 @@ class Source:
         return cls(origin.name, origin.text, origin.encoding, Bundle.of(kept, root), folder, ReadOptions.of(origin))
 
     @property
-    def note(self) -> str | None:
+    def path(self) -> str:
+        """Its path in the project."""
+        return posixpath.join(self.folder, posixpath.basename(self.name.replace("\\", "/")))
+
+    @property
+    def is_notebook(self) -> bool:
+        return bool(CELL_HEAD.match(self.text)) and not self.name.lower().endswith(".py")
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
         """What was guessed about its encoding."""
-        return files.Text(self.text, self.encoding).note
+        note = files.Text(self.text, self.encoding).note
+        return [info("encoding-guessed", note, at=Location(self.name))] if note else []
+
+    def in_cell(self, location: Location) -> Location:
+        """Readers count the lines of all a notebook's code. Users are told the cell, and the line in that cell."""
+        is_here = location.file in (self.name, PurePath(self.name).name)
+        if not (self.is_notebook and is_here and location.line and location.cell is None):
+            return location
+        cell, line = cell_and_line(self.text, location.line)
+        return replace(location, line=line, cell=cell)
+
+    def located(self, diagnostic: Diagnostic) -> Diagnostic:
+        return replace(diagnostic, location=self.in_cell(diagnostic.location))
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            error.diagnostic = self.located(error.diagnostic)
+            raise
 
     @cached_property
     def document(self) -> Document:
@@ -112,6 +168,10 @@ class Source:
         edited = replace(self)
         vars(edited)["document"] = replace(self.document, data=data)
         return edited
+
+    def edits_for(self, data: Any) -> list[Edit]:
+        """The least edits with which this YAML or JSON file loads as `data`."""
+        return edits_between(self.path, self.text, rewrite(self.document, data))
 
     def file_name(self, usual: str) -> str:
         """The name to save it under; pasted text has none of its own."""

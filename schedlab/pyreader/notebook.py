@@ -5,6 +5,7 @@ import re
 
 from schedlab.core.errors import InputError
 from schedlab.pyreader.syntax import parse_script
+from schedlab.sources.notebook import CELL_HEAD, cell_head
 
 _START = re.compile(rb'\A(\xef\xbb\xbf)?\s*\{\s*"(cells|nbformat|nbformat_minor)"\s*:')
 _MAGIC = re.compile(
@@ -27,11 +28,13 @@ def notebook_code(data: bytes, name: str) -> str:
         raise InputError(name, "This is not a whole Jupyter notebook of format 4.", "Save it again.") from None
     if not sources:
         raise InputError(name, "This Jupyter notebook has no code.", "Give the one that trains.")
-    code = "".join(f"# %% cell {number}\n{_as_python(source.rstrip())}\n" for number, source in sources)
+    code = "".join(f"{cell_head(number)}\n{_as_python(source.rstrip())}\n" for number, source in sources)
     return code.encode(errors="replace").decode()
 
 
 def _as_python(cell: str) -> str:
+    """Each line stays on its line, so that a finding or an edit can be taken back to the cell."""
+    cell = CELL_HEAD.sub("#", cell)
     if cell.lstrip().startswith("%%") and not cell.lstrip().startswith(_PYTHON_MAGICS):
         return "\n".join(f"# {line}" for line in cell.split("\n"))
     if not _MAGIC.search(cell):

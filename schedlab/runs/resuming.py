@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.model import Design
 from schedlab.frameworks import Export, ExportOptions, export_design
@@ -42,7 +43,8 @@ def export_resumed(design: Design, trace: Trace, to: str, options: ExportOptions
         notes.append(found.message)
     folder = next((folder.path for folder in trace.folders.values()), "")
     export = export_design(design, to, replace(options, resume=folder))
-    return replace(export, notes=(*notes, *_before_a_resume(design, trace), *export.notes))
+    told = [info("resume", note) for note in (*notes, *_before_a_resume(design, trace))]
+    return replace(export, diagnostics=(*told, *export.diagnostics))
 
 
 def _before_a_resume(design: Design, trace: Trace) -> list[str]:

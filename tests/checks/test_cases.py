@@ -3,6 +3,7 @@
 import pytest
 
 import schedlab
+from schedlab.core.diagnostics import sentences
 from schedlab.frameworks import import_file
 from tests.frameworks.designs import CASES, design, read, schedule
 
@@ -34,7 +35,7 @@ def test_a_sound_file_gets_nothing(name):
 
 def test_a_share_of_the_run_that_rounds_to_nothing_is_told():
     imported = import_file(CASES / "percent_epochs.yaml")
-    assert "linear has no effect" in imported.messages[0]
+    assert "linear has no effect" in sentences(imported.diagnostics)[0]
     assert "linear has no effect" in schedlab.explain(imported.design.schedules["learning_rate"])
 
 

@@ -288,14 +288,15 @@ def test_a_design_file_has_the_findings_of_its_origin_at_that_key(run, repo):
     assert b"(ppo.yaml, line 4 " in run("check design.yaml")[1]
 
 
-def test_a_notebook_has_the_line_of_its_file_and_names_the_cell(run, repo):
+def test_a_notebook_s_finding_names_its_cell_and_an_annotation_has_the_line_of_its_file(run, repo):
     first, rest = REBOUND.split("\n", 1)
     cells = [("markdown", "# Title"), ("code", f"%matplotlib inline\n{first}"), ("code", rest)]
     cells = [{"cell_type": kind, "source": source.splitlines(keepends=True)} for kind, source in cells]
     text = json.dumps({"cells": cells}, indent=1)
     repo({"a.ipynb": text})
-    assert found(run) == [("a.ipynb", line_of(text, "T_max"), "cosine-rebound")]
-    assert b"line 2 of cell 3" in run("check .")[1]
+    assert found(run) == [("a.ipynb", 2, "cosine-rebound")]
+    assert b"a.ipynb, cell 3, line 2" in run("check .")[1]
+    assert f"line={line_of(text, 'T_max')},".encode() in run("check . --format github")[1]
 
 
 def test_every_variant_is_checked_up_to_the_limit(run, repo, monkeypatch):

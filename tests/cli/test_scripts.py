@@ -13,7 +13,7 @@ def project(tmp_path):
 def test_what_follows_two_dashes_goes_to_the_script(run):
     code, out, err = run("curve repo --at 300 -- --lr 1e-3 --steps 500")
     assert code == 0 and float(out.split(b",")[-1]) == pytest.approx(rate(300, 1e-3, 500))
-    assert "Given: args.lr = 0.001" in err and "Assumed: config.warmup = 100 (config.json, line 1)" in err
+    assert "Given: args.lr = 0.001" in err and "config.json, line 1: Assumed: config.warmup = 100" in err
 
 
 def test_no_assume_asks_for_each_default(run):

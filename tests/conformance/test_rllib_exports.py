@@ -23,6 +23,7 @@ from ray.tune.utils import flatten_dict
 from ray.util.debug import reset_log_once
 
 from schedlab.checks.harness import check_origin
+from schedlab.core.diagnostics import sentences
 from schedlab.frameworks import import_bytes
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, known_keys, renamed
@@ -334,7 +335,7 @@ def test_a_params_json_is_told_by_its_keys_and_gives_its_rate(algorithm):
     # Tune knows TQC by no name.
     config = (TQC if algorithm == "TQC" else get_trainable_cls(algorithm)).get_default_config()
     imported = import_bytes(json.dumps(config.to_dict(), default=str).encode(), "params.json")
-    assert f"The file names no algorithm. By its keys it is {algorithm.upper()}." in imported.messages
+    assert f"The file names no algorithm. By its keys it is {algorithm.upper()}." in sentences(imported.diagnostics)
     assert imported.design.schedules["learning_rate"].base == getattr(config, "actor_lr", config.lr)
     assert ("alpha_lr" in imported.design.schedules) == hasattr(config, "alpha_lr")
 
@@ -462,7 +463,7 @@ def test_where_three_agents_bring_the_schedule_in_one_update(algorithm, is_new, 
     imported = import_bytes(text.encode(), "config.yaml")
     assert imported.design.run.steps_per_update == 120
     assert rate == pytest.approx(imported.design.schedules["learning_rate"].values([clock])[0], rel=1e-6)
-    for notes in (imported.messages, export_back(imported.design).notes):
+    for notes in (sentences(imported.diagnostics), export_back(imported.design).notes):
         assert [said in note for note in notes if "agent steps" in note] == ([True] if said else [])
 
 

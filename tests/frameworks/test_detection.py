@@ -3,6 +3,7 @@
 import pytest
 
 import schedlab
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.frameworks import import_bytes, import_file
 from schedlab.frameworks.exporting import home_target
@@ -87,11 +88,11 @@ def test_a_comment_does_not_choose_the_target():
 
 
 def test_a_guessed_encoding_is_named(caplog):
-    assert "cp1252" in import_file(CASES / "cp1251.yaml").messages[0]
+    assert "cp1252" in sentences(import_file(CASES / "cp1251.yaml").diagnostics)[0]
     design = schedlab.load(CASES / "cp1251.yaml")
     assert "cp1252" in caplog.text
     assert any("cp1252" in note for note in schedlab.export(design, "mlagents", into=CASES / "cp1251.yaml").notes)
-    assert import_bytes((CASES / "cp1251.yaml").read_text("cp1251").encode(), "a.yaml").messages == ()
+    assert sentences(import_bytes((CASES / "cp1251.yaml").read_text("cp1251").encode(), "a.yaml").diagnostics) == ()
 
 
 @pytest.mark.parametrize("name", ["cp1251.yaml", "never_updates.yaml"])

@@ -3,6 +3,7 @@ import pytest
 import yaml
 
 from schedlab.checks.harness import check, check_origin
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.curriculum import editing
 from schedlab.frameworks import ReadOptions, import_bytes, import_file
@@ -191,7 +192,7 @@ def test_a_legacy_trainer_that_is_not_drawn_is_named(text, cause):
 
 
 def test_a_brain_that_is_left_out_is_told_its_trainer():
-    messages = import_bytes((LEGACY + "Odd: {trainer: PPO}\n").encode(), "config.yaml").messages
+    messages = sentences(import_bytes((LEGACY + "Odd: {trainer: PPO}\n").encode(), "config.yaml").diagnostics)
     assert "Left out. The brain 'Odd': ML-Agents has no trainer 'PPO'. Did you mean 'ppo'?" in messages
 
 

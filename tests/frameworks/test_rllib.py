@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from schedlab.checks.harness import check_origin
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.frameworks import ReadOptions, import_bytes, import_file
 from tests.frameworks.designs import (
@@ -59,7 +60,7 @@ def test_each_stack_s_keys_give_its_curve(text, name, expected):
 def test_experiments_and_grids_are_variants():
     path = CONFIGS / "rllib_grid.yaml"
     first, second = import_file(path), import_file(path, ReadOptions(variant="2")).design
-    assert len(first.variants) == 3 and "3 variants" in first.messages[0]
+    assert len(first.variants) == 3 and "3 variants" in sentences(first.diagnostics)[0]
     assert first.design.schedules["learning_rate"].length == 50 * 1000
     assert second.schedules["learning_rate"].values([25_000]) == [5e-4]
     assert "epsilon" in import_file(path, ReadOptions(variant="dqn")).design.schedules
@@ -260,7 +261,7 @@ def test_learners_share_a_train_batch_unless_each_has_its_own(keys, steps):
 )
 def test_the_old_stack_s_agent_steps_are_told_on_the_way_in_and_out(keys, is_said):
     imported = import_bytes(run("PPO", keys).encode(), "config.yaml")
-    for notes in (imported.messages, export(chain(), "rllib", run("PPO", keys)).notes):
+    for notes in (sentences(imported.diagnostics), export(chain(), "rllib", run("PPO", keys)).notes):
         assert any("how many agents" in note for note in notes) == is_said
 
 
@@ -313,7 +314,7 @@ def starts(design):
 def test_an_actor_and_a_critic_without_a_temperature_are_not_taken_for_sac():
     imported = bare(actor_lr=1e-3, critic_lr=2e-3, twin_q=False, learning_starts=100)
     assert starts(imported.design) == {"learning_rate": 1e-3, "critic_lr": 2e-3}
-    assert "SAC" not in " ".join(imported.messages)
+    assert "SAC" not in " ".join(sentences(imported.diagnostics))
     assert [finding for finding in check_origin(imported.design) if finding.severity != "info"] == []
     result = export(design(schedule("linear")), "rllib", imported.design.origin.text)
     assert "alpha_lr" not in result.text and isinstance(json.loads(result.text)["actor_lr"], float)
@@ -334,7 +335,7 @@ def test_an_actor_and_a_critic_without_a_temperature_are_not_taken_for_sac():
     ],
 )
 def test_the_keys_tell_the_algorithm(keys, algorithm):
-    assert f"The file names no algorithm. By its keys it is {algorithm}." in bare(**keys).messages
+    assert f"The file names no algorithm. By its keys it is {algorithm}." in sentences(bare(**keys).diagnostics)
 
 
 @pytest.mark.parametrize("old", [{}, {"learning_starts": 100}])
@@ -347,7 +348,7 @@ def test_an_epsilon_greedy_config_is_drawn_with_its_own_epsilon(old):
 
 def test_what_may_be_ape_x_is_said_to_be_and_its_workers_have_no_schedule():
     keys = {"double_q": True, "num_workers": 8, "exploration_fraction": 0.1}
-    assert "Ape-X" in " ".join(bare(**keys).messages)
+    assert "Ape-X" in " ".join(sentences(bare(**keys).diagnostics))
     assert list(bare(**keys, per_worker_exploration=True).design.schedules) == ["learning_rate"]
 
 
@@ -385,7 +386,7 @@ def test_on_the_new_stack_sac_s_relatives_take_knots():
 def test_each_rate_is_drawn_or_named_in_a_note(text, rate, words):
     imported = import_bytes(text.encode(), "config.yaml")
     assert imported.design.schedules["learning_rate"].values([0]) == [rate]
-    assert words in " ".join(imported.messages)
+    assert words in " ".join(sentences(imported.diagnostics))
     assert export_back(imported.design).text == text
     for to in ("rllib", "rllib-python") if "PPO" in text else ("rllib",):
         again = read(export(changed(imported.design, "learning_rate", base=0.125), to).text, "exported")

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from schedlab.checks.harness import check_origin
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.design import file as design_file
 from schedlab.frameworks import ReadOptions, import_bytes, import_file
@@ -148,7 +149,7 @@ def test_a_rate_that_is_none_by_default_is_asked_for():
 )
 def test_an_imported_value_is_given_by_the_script_s_name_for_it(code, name):
     result = imported(code, values={name: "0.5"})
-    assert rate(result)[0] == 0.5 and "nothing needed" not in " ".join(result.messages)
+    assert rate(result)[0] == 0.5 and "nothing needed" not in " ".join(sentences(result.diagnostics))
 
 
 def test_a_mistake_that_may_be_a_placeholder_s_is_no_error():
@@ -208,8 +209,8 @@ def test_what_picks_the_config_is_asked_for(code):
 
 def test_a_rate_that_is_set_on_a_built_algorithm_is_noted():
     code = BUILT + "for n in range(6):\n    algo.train()\n    algo.get_policy().optimizer().param_groups[0]['lr'] = n"
-    assert any(message.startswith("Line 7 sets 'lr'") for message in imported(code).messages)
-    assert not any("sets 'lr'" in message for message in imported(code.removesuffix(" = n")).messages)
+    assert any("line 7: This sets 'lr'" in message for message in sentences(imported(code).diagnostics))
+    assert not any("sets 'lr'" in message for message in sentences(imported(code.removesuffix(" = n")).diagnostics))
 
 
 def test_a_scheduler_class_of_the_script_s_own_is_followed():

@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from schedlab.checks.harness import check, check_origin
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.design import file as design_file
 from schedlab.frameworks import ReadOptions, import_bytes, import_file
@@ -138,15 +139,15 @@ def test_what_decides_the_rate_is_asked_for(code, name, value, rate):
             "entropy_coeff is not drawn. It needs a value for args.entropy",
         ),
         ("config.learners(num_learners=gpus)", "the steps of an update are not known"),
-        ("config.update_from_dict(load())", "Line 4: schedlab cannot tell further settings"),
-        ("tweak(config)", "Line 4 hands the config to 'tweak'"),
+        ("config.update_from_dict(load())", "line 4: schedlab cannot tell further settings"),
+        ("tweak(config)", "line 4: This hands the config to 'tweak'"),
         ("config.callbacks(Lessons)", "callbacks are not followed"),
         ("algo = config.build()\nfor _ in range(args.iters):\n    algo.train()", "when the run stops"),
         ("config.multi_agent(policies=POLICIES).api_stack(False, False)", "how many agents"),
     ],
 )
 def test_what_cannot_be_followed_is_said(code, words):
-    assert any(words in message for message in imported(CONFIG + code).messages)
+    assert any(words in message for message in sentences(imported(CONFIG + code).diagnostics))
 
 
 def test_a_script_without_a_config_or_a_rate_names_that_cause():
@@ -304,7 +305,7 @@ OLD = "tune.run('PPO', config={'lr': 0.25, 'num_sgd_iter': 3, 'multiagent': {'po
 def test_a_rate_that_is_not_drawn_is_named(code, words):
     result = imported(code)
     assert ends(result.design) == {"learning_rate": [0.25, 0.25]}
-    assert sum(words in message for message in result.messages) == 1
+    assert sum(words in message for message in sentences(result.diagnostics)) == 1
     assert export(result.design, "rllib").faithful
 
 
@@ -316,10 +317,12 @@ def test_a_rate_that_is_not_drawn_is_named(code, words):
     ],
 )
 def test_what_leaves_the_curves_alone_gets_no_note(code):
-    assert "not drawn" not in " ".join(imported(code).messages)
+    assert "not drawn" not in " ".join(sentences(imported(code).diagnostics))
 
 
 def test_an_exported_script_says_that_its_curriculum_is_not_read_back():
     text = export(design(curriculum=LESSONS), "rllib-python").text
     again = import_bytes(text.encode(), "train.py")
-    assert again.design.curriculum is None and "has a curriculum, which is not read back" in " ".join(again.messages)
+    assert again.design.curriculum is None and "has a curriculum, which is not read back" in " ".join(
+        sentences(again.diagnostics)
+    )

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 import schedlab
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.design.merging import read_again
 from schedlab.design.model import Design
@@ -236,7 +237,9 @@ def test_a_fix_shows_in_the_diff_against_the_users_file(name):
 
 
 def test_a_misspelt_override_is_named():
-    messages = import_bytes(FACTORY.encode(), "a.yaml", ReadOptions(arguments="--learning_rte 1 --bf16")).messages
+    messages = sentences(
+        import_bytes(FACTORY.encode(), "a.yaml", ReadOptions(arguments="--learning_rte 1 --bf16")).diagnostics
+    )
     assert [each for each in messages if "nothing needed it" in each] == [
         "--learning_rte was given, but nothing needed it. Did you mean --learning_rate?"
     ]

@@ -6,20 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from schedlab.checks import harness
-from schedlab.checks.locations import location_of
+from schedlab.checks import harness, registry
 from schedlab.checks.repository import relevance, silencing
 from schedlab.checks.repository.positions import Positions, in_design_file
 from schedlab.checks.repository.results import NOT_FOLLOWED, FileResult
 from schedlab.core import limits
-from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import Location
 from schedlab.design import file as design_file
+from schedlab.design.model import Design
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.importing import file_source, import_file, import_source, origin_format
-from schedlab.frameworks.lint import without_summary
+from schedlab.frameworks.lint import MORE_FINDINGS
+from schedlab.frameworks.references import missing_source, with_source_on_disk
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.stored import ASSUMPTION
 from schedlab.pyreader.project import Folder
 
 if TYPE_CHECKING:
@@ -56,7 +60,7 @@ def crashed(job: Job, cause: str) -> FileResult:
 
 def refused(job: Job, error: InputError) -> FileResult:
     if job.is_named:
-        return FileResult(job.path, refusal=InputError(error.where, error.what, error.mend))
+        return FileResult(job.path, refusal=InputError(error.location, error.what, error.hint))
     result = FileResult(job.path)
     _add_not_followed(result, Positions(Source(job.path, "")), error)
     return result
@@ -65,7 +69,8 @@ def refused(job: Job, error: InputError) -> FileResult:
 def _check_named(job: Job) -> FileResult:
     if not os.path.isdir(job.path) and not job.path.lower().endswith(".zip"):
         source = file_source(job.path)
-        return _check_variants(job, source, format_of(source))
+        with source.locating_errors():
+            return _check_variants(job, source, format_of(source))
     imported = import_file(job.path, job.options)
     if (origin := imported.design.origin) is None:
         raise InputError(job.path, "Its entry point is a design file.", "Give that file.")
@@ -136,11 +141,11 @@ def _check_variants(job: Job, source: Source, format: Format | None) -> FileResu
         except InputError as error:
             _add_not_followed(result, Positions(source), error, label)
     if len(labels) < len(first.variants):
-        result.notes.append(
-            f"{job.path}: Only its first {len(labels)} variants are checked. Name any other to check it."
-        )
+        message = f"Only its first {len(labels)} variants are checked."
+        hint = Hint("Name any other with ", Option("variant"), ".")
+        result.notes.append(warning("variants-cut", message, hint, Location(job.path)))
     elif job.is_alone:
-        result.notes.append(f"All {len(labels)} variants are checked.")
+        result.notes.append(info("variants-checked", f"All {len(labels)} variants are checked."))
     return result
 
 
@@ -148,43 +153,64 @@ def _add_run(
     result: FileResult, job: Job, source: Source, format: Format | None, imported: Imported, variant: str | None = None
 ) -> None:
     """What an earlier variant had in the same place is not said again with other numbers."""
-    positions, origin = Positions(source), imported.design.origin
-    findings = harness.check(imported.design, job.trace, job.from_now)
+    design = imported.design if format else with_source_on_disk(imported.design, Path(job.path))
+    findings = harness.check(design, job.trace, job.from_now)
     is_first = variant is None or variant == imported.variants[0]
     if job.is_alone and is_first:
-        result.notes += without_summary(imported.messages, findings)
+        said = {MORE_FINDINGS, *(rule.code for rule in registry.file_rules())}
+        result.notes += [each for each in imported.diagnostics if each.code not in said]
+    result.notes += [each.in_file(job.path) for each in missing_source(design)]
     earlier = {_spot(finding) for finding in (*result.findings, *result.silenced)}
     for finding in findings:
-        finding = finding if format else in_design_file(finding, source)
+        positions = Positions(source)
+        if format is None:
+            positions, finding = _of_design_file(finding, design, source)
         if _spot(positions.placed(finding)) in earlier:
             continue
         if variant is not None and (finding.location.schedule or finding.location.lesson):
             finding = replace(finding, message=f"{finding.message} This is in the variant {variant}.")
         _add(result, positions, finding, result.findings)
-    if origin is not None and format is not None:
-        result.loaded |= {os.path.realpath(positions.project_path(file.name)) for file in origin.files}
-        if origin.assumptions and not job.is_alone and is_first:
-            result.assumed.append(f"{source.name} was read with {origin.assumed}.")
+    if design.origin is not None and format is not None:
+        result.loaded |= {os.path.realpath(Positions(source).project_path(file.name)) for file in design.origin.files}
+        if design.origin.assumptions and not job.is_alone and is_first:
+            result.assumed.append(info(ASSUMPTION, f"{source.name} was read with {design.origin.assumed}."))
+
+
+def _of_design_file(finding: Diagnostic, design: Design, file: Source) -> tuple[Positions, Diagnostic]:
+    """A finding about a curve or a lesson is the design file's. One about a source that it names is that file's."""
+    is_of_source = finding.location.schedule is None and finding.location.lesson is None
+    if not is_of_source or design.origin is None or design.paths.source is None:
+        return Positions(file), in_design_file(finding, file)
+    source = Source.from_origin(design.origin)
+    path = str(design.paths.source) if os.path.isabs(file.name) else os.path.relpath(design.paths.source)
+    if os.path.isdir(path) or path.lower().endswith(".zip"):
+        path = os.path.normpath(os.path.join(path, source.path))
+    return Positions(replace(source, name=path)), finding
 
 
 def _spot(finding: Diagnostic) -> tuple[object, ...]:
-    return finding.file, finding.line, finding.code, finding.severity, finding.place
+    return finding.file, finding.location.cell, finding.line, finding.code, finding.severity, finding.place
 
 
 def _add_not_followed(result: FileResult, positions: Positions, error: InputError, variant: str | None = None) -> None:
-    location = location_of(error.where)
-    reason = f"{error.what} {error.mend}" if isinstance(error, NeedsValues) else error.what
-    if not positions.is_own(location.file):
+    reason = error.what
+    if not positions.is_own(error.location.file):
         reason += f" It is reached from {result.path}."
     if variant is not None:
         reason += f" This is in the variant {variant}."
-    _add(result, positions, Diagnostic(NOT_FOLLOWED, "info", location, reason), result.not_followed)
+    hint = error.hint if isinstance(error, NeedsValues) else ""
+    _add(result, positions, info(NOT_FOLLOWED, reason, hint, error.location), result.not_followed)
 
 
 def _add(result: FileResult, positions: Positions, finding: Diagnostic, kept: list[Diagnostic]) -> None:
-    text, line, placed = positions.text(finding.file), finding.line or 1, positions.placed(finding)
+    text = positions.text(finding.file)
+    placed = positions.placed(finding)
+    line = positions.line_in_text(placed)
     if silencing.is_silenced(finding.code, text, line):
         result.silenced.append(placed)
     else:
         kept.append(placed)
-        result.notes += [f"{placed.file}, line {placed.line}: {note}" for note in silencing.misspelt_codes(text, line)]
+        result.notes += [
+            warning("code-unknown", note, at=replace(placed.location, subject=""))
+            for note in silencing.misspelt_codes(text, line)
+        ]

@@ -12,6 +12,7 @@ from schedlab.checks.repository.silencing import known_codes
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.core.files import StrPath
+from schedlab.core.location import NOWHERE
 from schedlab.frameworks.source import ReadOptions
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def _jobs(
     """One for each file, however often it is reached; and the results of the folders that cannot be listed."""
     is_one_run = options.variant is not None or bool(options.arguments)
     if is_one_run and len(paths) > 1:
-        raise InputError("check", "A variant or a command line describes one run.", "Give one path with it.")
+        raise InputError(NOWHERE, "A variant or a command line describes one run.", "Give one path with it.")
     jobs: dict[str, Job] = {}
     closed: list[FileResult] = []
 
@@ -83,7 +84,7 @@ def _gathered(results: list[FileResult], ignored: frozenset[str], strict: bool) 
         findings=tuple(sorted((each for each in findings if each.code not in ignored), key=lambda f: f.file or "")),
         not_followed=tuple(each for each in not_followed if each.code not in ignored),
         refusals=tuple(result.refusal for result in results if result.refusal),
-        notes=tuple(dict.fromkeys(note for result in results for note in _notes(result, ignored))),
+        diagnostics=tuple(dict.fromkeys(note for result in results for note in _notes(result, ignored))),
         checked=tuple(result.path for result in results if result.was_checked),
         skipped=sum(not (r.was_checked or r.not_followed or r.silenced or r.refusal) for r in results),
         silenced=len(silenced),
@@ -96,7 +97,7 @@ def _as_a_part(result: FileResult) -> FileResult:
     return replace(result, not_followed=[]) if is_config else result
 
 
-def _notes(result: FileResult, ignored: frozenset[str]) -> list[str]:
+def _notes(result: FileResult, ignored: frozenset[str]) -> list[Diagnostic]:
     """Among many files, what one was read with is told only beside its findings."""
     has_findings = any(finding.code not in ignored for finding in result.findings)
     return [*result.notes, *result.assumed] if has_findings else result.notes
@@ -106,5 +107,7 @@ def _once(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
     """Two scripts can reach the same line of a module."""
     first: dict[tuple[object, ...], Diagnostic] = {}
     for each in findings:
-        first.setdefault((os.path.realpath(each.file or ""), each.line, each.code, each.message), each)
+        first.setdefault(
+            (os.path.realpath(each.file or ""), each.location.cell, each.line, each.code, each.message), each
+        )
     return list(first.values())

@@ -1,20 +1,16 @@
 """From a reader's name for a file and its line to the path and the line that an editor opens."""
 
 import os
-import re
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from schedlab.checks.locations import lines_of, moved
+from schedlab.checks.locations import moved
 from schedlab.core import files, limits
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.core.keys import Keys
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.project import Folder
-from schedlab.sources.yaml.parser import Document, parse
-
-_CELL = re.compile(r"# %% cell (\d+)")
+from schedlab.sources import notebook
 
 
 @dataclass(frozen=True)
@@ -45,29 +41,27 @@ class Positions:
         return str(path) if os.path.isabs(self.source.name) else os.path.relpath(path)
 
     def placed(self, finding: Diagnostic) -> Diagnostic:
-        """The finding with its path. A line of a notebook's code becomes a line of its file, and names the cell."""
-        line, place = finding.line or 1, finding.location.subject
-        if self.is_own(finding.file) and self.source.name.lower().endswith(".ipynb") and (cell := self._cell(line)):
-            number, inside = cell
-            line = self._notebook.line(["cells", number - 1, "source", inside - 1]) if self._notebook else 1
-            place = ", ".join(filter(None, [place, f"line {inside} of cell {number}"]))
-        return moved(replace(finding, fix=None), file=self.path(finding.file), line=line, subject=place)
+        """The finding with its path, and without its fix, which cannot be sent from one process to another."""
+        return self.source.located(
+            moved(replace(finding, fix=None), file=self.path(finding.file), line=finding.line or 1)
+        )
 
-    def _cell(self, line: int) -> tuple[int, int] | None:
-        """The cell's number, and the line in it."""
-        for above, text in enumerate(reversed(lines_of(self.source.text)[:line])):
-            if found := _CELL.fullmatch(text):
-                return int(found[1]), max(above, 1)
-        return None
+    def line_in_text(self, finding: Diagnostic) -> int:
+        """The finding's line in `text`, which for a notebook is the code of all its cells."""
+        cell = finding.location.cell
+        return notebook.line_in_code(self.source.text, cell, finding.line or 1) if cell else finding.line or 1
 
-    @cached_property
-    def _notebook(self) -> Document | None:
-        """None if its outputs are past the limits of the parser."""
-        try:
-            data = files.read_bytes(self.source.name, limits.NOTEBOOK_BYTES)
-            return parse(data.decode("utf_8_sig", "replace"), self.source.name)
-        except InputError:
-            return None
+
+def line_in_file(finding: Diagnostic) -> int | None:
+    """The line that a tool which knows no cells can point at. In a notebook it is a line of the .ipynb file."""
+    cell = finding.location.cell
+    if cell is None or finding.file is None:
+        return finding.line
+    try:
+        text = files.decode(files.read_bytes(finding.file, limits.NOTEBOOK_BYTES), finding.file).text
+        return notebook.line_in_file(text, cell, finding.line or 1)
+    except (InputError, LookupError, ValueError):
+        return 1  # It lies in a zip, or has changed since it was read.
 
 
 def in_design_file(finding: Diagnostic, source: Source) -> Diagnostic:
@@ -78,4 +72,4 @@ def in_design_file(finding: Diagnostic, source: Source) -> Diagnostic:
         keys = ["curriculum", "parameters", parameter, index]
     elif finding.location.schedule is not None:
         keys = ["schedules", finding.location.schedule]
-    return moved(finding, file=source.name, line=source.document.line(keys))
+    return moved(finding, file=source.name, line=source.document.line(keys), cell=None, subject=finding.place)

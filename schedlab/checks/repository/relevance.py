@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 
-from schedlab.checks.locations import location_of
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.frameworks import registry
@@ -134,7 +133,7 @@ def seems_to_schedule(error: InputError, format: Format | None, source: Source, 
     if isinstance(error, NeedsValues) or (format is not None and format.syntax != "python"):
         return True
     # A reader that found no training at all refuses the file as a whole, and one that got stuck names the line.
-    line = location_of(error.where).line or 0
+    line = error.location.line or 0
     got_stuck = line > (0 if format is None else 1) and not source.name.lower().endswith(".sh")
     if got_stuck and (format is not None or _RATE.search(words)):
         return True

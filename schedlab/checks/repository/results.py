@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.diagnostics import Diagnostic, sentences
 from schedlab.core.errors import InputError
 
 NOT_FOLLOWED = "not-followed"
@@ -21,8 +21,8 @@ class FileResult:
     silenced: list[Diagnostic] = field(default_factory=list)
     refusal: InputError | None = None
     """Why a file that was named cannot be read."""
-    notes: list[str] = field(default_factory=list)
-    assumed: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
+    assumed: list[Diagnostic] = field(default_factory=list)
     """The values that it was read with, in a sentence."""
     loaded: set[str] = field(default_factory=set)
     """The real paths of the modules and configs that were read as a part of it."""
@@ -35,12 +35,17 @@ class CheckResult:
     not_followed: tuple[Diagnostic, ...]
     """The message of each is the reason."""
     refusals: tuple[InputError, ...]
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    """What the readers assumed or left out, beside the findings."""
     checked: tuple[str, ...]
     """The files that hold a schedule or lessons."""
     skipped: int
     silenced: int
     strict: bool
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
     @property
     def passed(self) -> bool:

@@ -7,6 +7,7 @@ from schedlab.checks import registry
 from schedlab.checks.locations import lines_of
 from schedlab.checks.repository.results import NOT_FOLLOWED
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import in_option
 
 _COMMENT = re.compile(r"#\s*schedlab:\s*ignore(?:\s*\[(?P<codes>[^\]]*)|(?![\w-]))")
 _STRING = re.compile(r"""(?<!\w)[a-zA-Z]{0,2}("(\\.|[^"\\])*+"|'(\\.|[^'\\])*+')""")
@@ -21,7 +22,7 @@ def known_codes(given: Iterable[str]) -> frozenset[str]:
     codes = [code for each in given for code in _split(each)]
     for code in codes:
         if mend := _mend_of(code):
-            raise InputError("--ignore", f"There is no rule {quoted(code)}.", mend)
+            raise InputError(in_option("ignore"), f"There is no rule {quoted(code)}.", mend)
     return frozenset(codes)
 
 

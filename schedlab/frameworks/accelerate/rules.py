@@ -13,6 +13,7 @@ from schedlab.frameworks.torch.stacks import planned_steps
 from schedlab.pyreader.syntax import last_name, parse_pasted
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Instance, name_of, whole_of
+from schedlab.sources.edits import Edit
 from schedlab.sources.spans import Place, Span
 
 WRONG_LENGTHS = Rule(
@@ -33,10 +34,10 @@ def _length_nodes(text: str, place: Place) -> list[ast.expr]:
     return []
 
 
-def _edits(reading: Reading, place: Place, rewritten: Callable[[ast.expr, str], str]) -> list[tuple[Span, str]]:
+def _edits(reading: Reading, place: Place, rewritten: Callable[[ast.expr, str], str]) -> list[Edit]:
     text = reading.machine.files.read(place.file) or ""
     nodes = [node for node in _length_nodes(text, place) if getattr(node, "value", 1) != 0]
-    return [(Span.of(node, place.file), rewritten(node, text)) for node in nodes]
+    return [Edit(Span.of(node, place.file), rewritten(node, text)) for node in nodes]
 
 
 def _operand(node: ast.expr, text: str) -> str:

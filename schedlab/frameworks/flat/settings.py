@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import PurePath
 from typing import Any
 
-from schedlab.core.diagnostics import Rule
+from schedlab.core.diagnostics import Diagnostic, Rule, info, warning
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import build, to_amount
+from schedlab.core.location import Location, in_option
 from schedlab.design.model import Design
 from schedlab.design.origin import Anchor, Assumption, Origin
 from schedlab.frameworks.flat import shell
 from schedlab.frameworks.flat.files import UNTOLD, Changes, InFlags, InMapping, Stated
-from schedlab.frameworks.lint import REPEATED_KEY, FileFix, Lint, Mistake
-from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.lint import REPEATED_KEY, Lint
+from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, unused_value
+from schedlab.frameworks.stored import told
+from schedlab.frameworks.write_back.fixes import editing
 from schedlab.pyreader.inputs import shown, typed, words_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
+from schedlab.sources.edits import Edit, edits_between
 
 CUT_OFF = Rule("flags-cut-off", "error", "A comment or a missing `\\` ends a command, so the flags below it are lost")
 WORLD_SIZE, UPDATES = "world_size", "updates_per_epoch"
@@ -81,11 +85,11 @@ class Settings:
         self.assumptions: dict[str, Assumption] = {}
         self.asked: set[str] = set()
         self.loaded: dict[str, Source] = {}
-        self.notes: list[str] = []
-        self.mistakes: list[Mistake] = []
+        self.notes: list[Diagnostic] = []
+        self.findings: list[Diagnostic] = []
 
-    def place(self, name: str) -> str:
-        return name if name in self.given else f"{self.source.name}, line {self._line(name)} ({name})"
+    def place(self, name: str) -> Location:
+        return Location(subject=name) if name in self.given else Location(self.source.name, self._line(name), name)
 
     def _line(self, name: str) -> int:
         return self.stated.line(name if name in self.stated.values else self.trainer.rate)
@@ -149,12 +153,16 @@ class Settings:
         self.loaded[path] = Source.from_bytes(self.source.project.read(path), path)
         return self.loaded[path]
 
-    def mistake(self, rule: Rule, name: str, message: str, fix: str = "", changes: Changes | None = None) -> None:
-        def mend(source: Source) -> str:
-            return Settings(self.trainer, source, self.options).stated.text_with(changes or {})
+    def note(self, code: str, message: str) -> None:
+        self.notes.append(info(code, message))
 
-        place = f"{self.source.name}, line {self._line(name)}"
-        self.mistakes.append(Mistake(rule, rule.severity, place, message, FileFix(fix, mend) if changes else None))
+    def finding(self, rule: Rule, name: str, message: str, fix: str = "", changes: Changes | None = None) -> None:
+        def edits(source: Source) -> list[Edit]:
+            text = Settings(self.trainer, source, self.options).stated.text_with(changes or {})
+            return edits_between(source.path, source.text, text)
+
+        location = Location(self.source.name, self._line(name))
+        self.findings.append(rule.at(location, message, editing(fix, edits) if changes else None))
 
     def imported(self, format: str) -> Imported:
         schedule, run = self.trainer.draw(self)
@@ -175,43 +183,42 @@ class Settings:
             fields |= {"files": files, "folder": f"{self.source.project.name}/{self.source.folder}"}
         origin = build(Origin, dict(self.source.origin(format, self.variant)) | fields)
         unused = [
-            f"{quoted(name)} was given, but nothing needed it. {suggestion(name, sorted(self.asked))}".strip()
+            unused_value(name, sorted(self.asked))
             for name in self.options.values
             if name.lstrip("-").replace("-", "_") not in self.asked
         ]
         unused += [
-            f"--{name} was given, but nothing needed it. Did you mean --{close[0]}?"
+            warning("value-unused", f"--{name} was given, but nothing needed it.", f"Did you mean --{close[0]}?")
             for name in self.given.keys() - self.asked - self.options.values.keys()
             if (close := get_close_matches(name, self.asked, 1, 0.9))
         ]
-        chosen = [f"This is {self.variant} of {len(self.variants)}."] if self.variants else []
-        mistakes = [f"{each.place}: {each.message}" for each in self.all_mistakes() if each.severity != "info"]
-        messages = (*chosen, *mistakes, *self.notes, *map(str, assumptions), *unused)
+        chosen = [info("variant-chosen", f"This is {self.variant} of {len(self.variants)}.")] if self.variants else []
+        mistakes = [replace(each, fix=None) for each in self.all_findings() if each.severity != "info"]
+        messages = (*chosen, *mistakes, *self.notes, *map(told, assumptions), *unused)
         return Imported(Design(schedules={LEARNING_RATE: schedule}, run=run, origin=origin), messages, self.variants)
 
-    def all_mistakes(self) -> list[Mistake]:
+    def all_findings(self) -> list[Diagnostic]:
         """Once the curve is drawn."""
         if not isinstance(self.stated, InFlags):
-            (lint := Lint(self.source)).repeated_keys()
-            own = tuple(quoted(name) for name in self.asked)
-            return self.mistakes + [each for each in lint.mistakes if each.message.startswith(own)]
+            (lint := Lint(self.source)).repeated_keys(among=self.asked)
+            return self.findings + lint.findings
         starts = [words[0] for words in shell.commands(self.source.text, self.source.name) if words]
         end = self.stated.words[0].start
         after = next((word for word in starts if word.start > end), None)
         if after is None or not self.source.text.startswith("--", after.start):
-            return self.mistakes
-        place = f"{self.source.name}, line {self.source.text.count(chr(10), 0, after.start) + 1}"
+            return self.findings
+        place = Location(self.source.name, self.source.text.count("\n", 0, after.start) + 1)
         message = (
             f"The command has ended above {after.text}, so the trainer gets no flag from here on. "
             "End each line with \\, and take out any comment or empty line between them."
         )
-        return [*self.mistakes, Mistake(CUT_OFF, "error", place, message)]
+        return [*self.findings, CUT_OFF.at(place, message)]
 
 
-def lint(trainer: Trainer, source: Source, variant: str | None) -> list[Mistake]:
+def lint(trainer: Trainer, source: Source, variant: str | None) -> list[Diagnostic]:
     options = ReadOptions(source.read_with.values, None, variant, source.read_with.arguments)
     trainer.draw(settings := Settings(trainer, source, options))
-    return settings.all_mistakes()
+    return settings.all_findings()
 
 
 def _split(word: str) -> list[str]:
@@ -224,7 +231,9 @@ def _chosen(variants: tuple[str, ...], wanted: str | None) -> str | None:
     if wanted is None or not variants:
         return variants[0] if variants else None
     if (label := wanted if wanted in variants else f"command {wanted}") not in variants:
-        raise InputError("--variant", f"There is no {quoted(wanted)}.", f"Give a number from 1 to {len(variants)}.")
+        raise InputError(
+            in_option("variant"), f"There is no {quoted(wanted)}.", f"Give a number from 1 to {len(variants)}."
+        )
     return label
 
 

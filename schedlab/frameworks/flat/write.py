@@ -7,17 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from schedlab.core.errors import ExportRefused, InputError, quoted
+from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.flat.files import UNTOLD, Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.source import ReadOptions, Source
+from schedlab.frameworks.write_back.draft import Draft
+from schedlab.frameworks.write_back.result import as_export
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import converted
 from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.schedules.fitting.measure import measure_schedule
+from schedlab.sources.edits import edits_between
 
 _SAMPLES = 4000
 _EXACT = 1e-9
@@ -78,6 +82,7 @@ def export(
     options: ExportOptions,
     settings_of: Callable[[Source, ReadOptions], Settings],
     before: Source,
+    is_new: bool,
     figures: Callable[[Mapping[str, int], Settings], Changes],
     candidates: Callable[[Schedule, Settings], Iterable[Changes]],
     how: Callable[[Settings], str],
@@ -86,15 +91,16 @@ def export(
     is_origin = design.origin is not None and design.origin.text == before.text
     reading = ReadOptions.of(design.origin) if design.origin and is_origin else ReadOptions(variant=options.variant)
     report, name = Report(design, options), design.schedule_name(options.schedule)
-    report.left_out += [
-        f"The schedule {quoted(other)}: only the rate is scheduled." for other in design.schedules if other != name
-    ]
-    report.left_out += ["The curriculum."] if design.curriculum and design.curriculum.parameters else []
+    for other in design.schedules:
+        if other != name:
+            report.leave_out(f"The schedule {quoted(other)}: only the rate is scheduled.")
+    if design.curriculum and design.curriculum.parameters:
+        report.leave_out("The curriculum.")
     own, wanted = settings_of(before, reading), report.take(name)
     own_schedule, own_run = own.trainer.draw(own)
     if wanted.clock != (clock := own_schedule.clock) and not _watches(wanted) and not _watches(own_schedule):
         wanted = converted(wanted, design.run, clock)
-        report.notes.append(f"{name} is counted in {UNIT_NAMES[clock]}: there are {wanted.length:,}.")
+        report.note("clock-converted", f"{name} is counted in {UNIT_NAMES[clock]}: there are {wanted.length:,}.")
 
     def drawn(changes: Changes) -> tuple[Schedule, Settings]:
         trial = settings_of(before, reading)
@@ -111,7 +117,7 @@ def export(
     changes = fewest(candidates(wanted, drawn(kept)[1]), distance_with, kept)
     if distance_with(changes) == math.inf:
         what = f"No settings give a run of {wanted.length:,} {wanted.clock}."
-        raise ExportRefused(name, what, "Change its length or its clock.")
+        raise ExportRefused(in_schedule(name), what, "Change its length or its clock.")
     schedule, settings = drawn(changes)
     given = {key: value for key, value in own.given.items() if key in own.assumptions}
     untold = {key for key in given if own.stated.values.get(key) is UNTOLD and key not in changes}
@@ -127,7 +133,10 @@ def export(
         raise ExportRefused(before.name, "The edit cannot be written into this file.", "Export to a new file.")
     report.fidelity.append(measure_schedule(name, wanted, how(settings), schedule, options.tolerance or Tolerance()))
     rests_on = [each for each in again.assumptions.values() if each.kind == "placeholder" or each.name in outside]
-    report.notes += [f"This file gives the curve only if the run has {each.name} = {each.value}." for each in rests_on]
-    return Export(
-        text, before.file_name("launch.sh" if own.is_shell else "config.yaml"), *report.parts(), before=before
-    )
+    for each in rests_on:
+        report.note("rests-on", f"This file gives the curve only if the run has {each.name} = {each.value}.")
+    if is_new:
+        return report.new_file(text, before.name)
+    draft = Draft.of(design, before)
+    draft = draft.edited(edits_between(draft.path, before.text, text))
+    return as_export(report, draft, "launch.sh" if own.is_shell else "config.yaml")

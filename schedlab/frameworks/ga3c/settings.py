@@ -2,19 +2,20 @@
 
 import ast
 import math
-import re
 from dataclasses import dataclass
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
+from schedlab.core.location import Location
 from schedlab.frameworks.source import Source
 from schedlab.schedules import formula
 from schedlab.schedules.fitting.line import Line
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place, Span
 
 PREFIXES = {"learning_rate": "LEARNING_RATE", "beta": "BETA"}
 """By schedule name."""
 ANNEALING, EPISODES, WINDOW = "ANNEALING_EPISODE_COUNT", "EPISODES", "STAT_ROLLING_MEAN_WINDOW"
-_LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Constants:
                     for inner in ast.walk(statement):
                         if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store):
                             what = f"{inner.id} is set by code that schedlab does not run."
-                            values[inner.id] = InputError(f"line {inner.lineno}", what, "Assign it one number.")
+                            values[inner.id] = InputError(Location(line=inner.lineno), what, "Assign it one number.")
                             known.pop(inner.id, None)
             for name in (
                 ast.unparse(t).removeprefix("Config.") for t in targets if isinstance(t, ast.Name | ast.Attribute)
@@ -59,12 +60,15 @@ class Constants:
         if value is None:
             raise InputError(self.source.name, f"class Config has no {name}.", "Add it.")
         if isinstance(value, InputError):
-            raise InputError(f"{self.source.name}, {value.where} ({name})", value.what, value.mend)
+            raise InputError(Location(self.source.name, value.location.line, name), value.what, value.hint)
         return value
+
+    def location(self, name: str) -> Location:
+        return Location(self.source.name, self.nodes[name].lineno, name)
 
     def count(self, name: str) -> int:
         if not 1 <= (value := self[name]) <= limits.STEPS or value % 1:
-            place = f"{self.source.name}, line {self.nodes[name].lineno} ({name})"
+            place = self.location(name)
             raise InputError(place, f"{value:g} is no count of episodes.", "Write a whole number above 0.")
         return int(value)
 
@@ -73,20 +77,11 @@ class Constants:
         start, end, count = self[f"{prefix}_START"], self[f"{prefix}_END"], self.count(ANNEALING)
         last = start + (end - start) * (count - 1) / count
         if not math.isfinite(last / (start or 1)):
-            place = f"{self.source.name}, line {self.nodes[f'{prefix}_END'].lineno} ({prefix}_END)"
+            place = self.location(f"{prefix}_END")
             raise InputError(place, f"The way from {start:g} to {end:g} is more than a float holds.", "Correct it.")
         return Line.flat(start) if last == start else Line(((0, start), (count - 1, last)))
 
-    def text_with(self, wanted: dict[str, float]) -> str:
-        """The text with these values. One that is defined by another is pinned when that one changes."""
-        now = self
-        for name in sorted(wanted, key=lambda name: self.nodes[name].lineno):
-            if now[name] != wanted[name]:
-                now = Constants.of(Source(self.source.name, now._spliced(name, repr(wanted[name]))))
-        return now.source.text
-
-    def _spliced(self, name: str, value: str) -> str:
-        node, lines = self.nodes[name], _LINES.findall(self.source.text)
-        last = node.end_lineno or node.lineno
-        before = "".join(lines[: node.lineno - 1]) + lines[node.lineno - 1].encode()[: node.col_offset].decode()
-        return before + value + lines[last - 1].encode()[node.end_col_offset :].decode() + "".join(lines[last:])
+    def setting(self, name: str) -> Setting:
+        node = self.nodes[name]
+        path = self.source.path
+        return Setting(name, repr(self[name]), Place(path, node.lineno), "stated", span=Span.of(node, path))

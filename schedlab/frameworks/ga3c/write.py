@@ -3,18 +3,23 @@
 import numpy as np
 
 from schedlab.core.errors import ExportRefused
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.ga3c.read import schedule_of
 from schedlab.frameworks.ga3c.settings import ANNEALING, EPISODES, PREFIXES, WINDOW, Constants
-from schedlab.frameworks.report import Report, remarks, same_curve
+from schedlab.frameworks.report import Report, same_curve, title_and_notes
 from schedlab.frameworks.source import Source
+from schedlab.frameworks.write_back.draft import Draft
+from schedlab.frameworks.write_back.result import as_export
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.closest import even_sample
 from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.fitting.measure import measure
+from schedlab.sources.edits import Edit
+from schedlab.sources.spans import Span
 from schedlab.sources.yaml.emitter import comment_lines
 
 _ROLES = {"learning_rate": PREFIXES["learning_rate"], "entropy": PREFIXES["beta"]}
@@ -26,7 +31,9 @@ def write(design: Design, options: ExportOptions) -> Export:
     roles = [role for role, prefix in _ROLES.items() if not old or f"{prefix}_START" in old.values]
     names = {_ROLES[role]: name for role, name in report.assign(report.main_schedules(), roles, "GA3C").items()}
     if not names:
-        raise ExportRefused("schedules", "GA3C anneals only learning_rate and beta.", "Give a schedule such a name.")
+        raise ExportRefused(
+            in_design("schedules"), "GA3C anneals only learning_rate and beta.", "Give a schedule such a name."
+        )
     schedules = {prefix: report.take(names[prefix]) for prefix in PREFIXES.values() if prefix in names}
     clock_maps = {prefix: ClockMap.of(names[prefix], s, design.run, "episodes") for prefix, s in schedules.items()}
     leader = next(iter(schedules))
@@ -42,7 +49,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     wanted: dict[str, float] = {EPISODES: clock_maps[leader].end(schedules[leader])}
     wanted[ANNEALING] = count or wanted[EPISODES]
     for prefix, schedule in schedules.items():
-        report.notes += clock_maps[prefix].arithmetic(names[prefix], schedule)
+        report.note_conversion(names[prefix], schedule, clock_maps[prefix])
         if old and prefix not in changed:
             ends = old[f"{prefix}_START"], old[f"{prefix}_END"]
         else:
@@ -51,20 +58,33 @@ def write(design: Design, options: ExportOptions) -> Export:
     if design.curriculum and design.curriculum.rolling_window:
         wanted[WINDOW] = design.curriculum.rolling_window
     if design.curriculum and design.curriculum.parameters:
-        report.left_out.append("The curriculum: GA3C has no lessons.")
-    if old:
-        text = old.text_with({name: value for name, value in wanted.items() if name in old.nodes})
+        report.leave_out("The curriculum: GA3C has no lessons.")
+    draft = _with_constants(Draft.of(design, before), wanted) if before else None
+    if draft:
+        text = draft.source.text
     else:
         lines = [f"    {name} = {value!r}" for name, value in wanted.items()]
         text = "\n".join(
-            [*comment_lines("GA3C's annealing constants.", " ", *remarks(design)), "class Config:", *lines, ""]
+            [*comment_lines("GA3C's annealing constants.", " ", *title_and_notes(design)), "class Config:", *lines, ""]
         )
-        report.notes.append("These are only the annealing constants. Export into your Config.py to keep the rest.")
+        report.note(
+            "partial-file", "These are only the annealing constants. Export into your Config.py to keep the rest."
+        )
     now = Constants.of(Source("Config.py", text))
     for prefix, schedule in schedules.items():
         how, tolerance = f"{prefix}_START and {prefix}_END", options.tolerance or Tolerance()
         report.fidelity.append(measure(names[prefix], schedule, how, now.line(prefix), clock_maps[prefix], tolerance))
-    return Export(text, before.file_name("Config.py") if before else "Config.py", *report.parts(), before=before)
+    return as_export(report, draft, "Config.py") if draft else report.new_file(text, "Config.py")
+
+
+def _with_constants(draft: Draft, wanted: dict[str, float]) -> Draft:
+    """The constants are set from the top down, so one that is defined by another is pinned when that one changes."""
+    now = Constants.of(draft.source)
+    for name in sorted(wanted.keys() & now.nodes.keys(), key=lambda name: now.nodes[name].lineno):
+        if now[name] != wanted[name]:
+            draft = draft.edited([Edit(Span.of(now.nodes[name], draft.path), repr(wanted[name]))])
+            now = Constants.of(draft.source)
+    return draft
 
 
 def _ramp(name: str, schedule: Schedule, clock_map: ClockMap) -> int:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from schedlab.design.model import Design
-from schedlab.frameworks.adapter import Format, Framework, Option, Target
+from schedlab.frameworks.adapter import Format, Framework, Target, TargetOption
 from schedlab.frameworks.lesson_controller import read, write
 from schedlab.frameworks.lint import LEGACY_FORMAT, NUMBER_IS_STRING, REPEATED_KEY, UNKNOWN_KEY
 
@@ -13,7 +13,7 @@ def _home_target(design: Design) -> str:
     return "lesson-controller" if is_controller else "legacy-curriculum"
 
 
-_BRAIN = Option(
+_BRAIN = TargetOption(
     "behavior",
     "Behavior name",
     "The brain whose lessons they are.",

@@ -8,15 +8,17 @@ from pathlib import PurePath
 from typing import Any
 
 from schedlab.core import limits
-from schedlab.core.diagnostics import Fix
+from schedlab.core.diagnostics import Diagnostic, Fix, info
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
+from schedlab.core.hints import Command, Hint, Option
 from schedlab.core.keys import Keys
+from schedlab.core.location import Location
 from schedlab.curriculum.model import Criteria, Curriculum, Lesson
 from schedlab.design.model import Design
 from schedlab.design.origin import Anchor
 from schedlab.frameworks import lint
-from schedlab.frameworks.lint import LEGACY_FORMAT, UNKNOWN_KEY, Lint, Mistake
+from schedlab.frameworks.lint import LEGACY_FORMAT, UNKNOWN_KEY, Lint
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.sources.yaml.data import mapping
 
@@ -44,27 +46,31 @@ def detect(source: Source) -> int:
 def read(source: Source, options: ReadOptions) -> Imported:
     checks = Lint(source)
     curriculum, anchors = _curriculum_and_anchors(checks)
-    messages = (
-        "A curriculum file has no schedule, and does not say how long the run is.",
-        *lint.summary(checks.mistakes),
+    diagnostics = (
+        info("no-schedule", "A curriculum file has no schedule, and does not say how long the run is."),
+        *lint.summary(checks.findings),
     )
     origin = source.origin("curriculum", anchors=anchors)
     design = Design(curriculum=curriculum.replace(max_steps=options.length), origin=origin)
-    return Imported(design, messages)
+    return Imported(design, diagnostics)
 
 
-def check(source: Source, variant: str | None = None) -> list[Mistake]:
+def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
     checks = Lint(source)
     checks.repeated_keys()
     if curriculum_of(checks).rules == "mlagents_legacy":
-        message = (
-            "This is a curriculum file of ML-Agents up to 0.16, which today's trainer cannot read. Its lessons go into "
-            f"the trainer's config: schedlab export {source.name} --to mlagents --into CONFIG --convert"
-        )
+        message = "This is a curriculum file of ML-Agents up to 0.16, which today's trainer cannot read."
+        convert = Command("export", (Option("to", "mlagents"), Option("into", "CONFIG"), Option("convert", True)))
+        fix = Fix("Take it as a curriculum of ML-Agents 1.x", _current)
         checks.add(
-            LEGACY_FORMAT, (), message, Fix("Take it as a curriculum of ML-Agents 1.x", _current), severity="warning"
+            LEGACY_FORMAT,
+            (),
+            message,
+            fix,
+            "warning",
+            Hint("Put its lessons into the trainer's config with ", convert, "."),
         )
-    return checks.mistakes
+    return checks.findings
 
 
 def _current(design: Design) -> Design:
@@ -93,7 +99,7 @@ def _curriculum_and_anchors(checks: Lint) -> tuple[Curriculum, list[Anchor]]:
             parameters[unique] = lessons
             anchors += [source.anchor(unique, [*keys, "thresholds", i], i) for i in range(len(lessons) - 1)]
     rules = "mlagents_legacy" if legacy else "lesson_controller"
-    return build(Curriculum, {"rules": rules, "parameters": parameters}, lambda _: source.name), anchors
+    return build(Curriculum, {"rules": rules, "parameters": parameters}, lambda _: Location(source.name)), anchors
 
 
 def _spelt_right(checks: Lint, raw: dict[Any, Any], keys: Keys) -> dict[Any, Any]:

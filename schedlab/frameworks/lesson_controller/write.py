@@ -4,15 +4,16 @@ import json
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Criteria, Lesson, Rules, Sampler
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.lesson_controller.read import LESSON_NUMBER, brain_of, curriculum_of, sections
 from schedlab.frameworks.lint import Lint
-from schedlab.frameworks.report import Report, remarks
+from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.source import Source
+from schedlab.frameworks.write_back.result import write_data
 from schedlab.sources.yaml.data import deep_copy, mapping
-from schedlab.sources.yaml.edit import rewrite
 from schedlab.sources.yaml.emitter import dump_config
 
 Parameters = dict[str, tuple[Lesson, ...]]
@@ -21,41 +22,39 @@ Parameters = dict[str, tuple[Lesson, ...]]
 def write(design: Design, options: ExportOptions, rules: Rules = "mlagents_legacy") -> Export:
     report, curriculum = Report(design, options), design.curriculum
     if curriculum is None or not curriculum.parameters:
-        raise ExportRefused("curriculum", "The design has no lessons.", "Add a curriculum first.")
+        raise ExportRefused(in_design("curriculum"), "The design has no lessons.", "Add a curriculum first.")
     before = options.base(design, "curriculum")
     known = before and curriculum_of(Lint(before))
     if known and known.rules != rules:
         before, known, rules = (before, known, known.rules) if options.into else (None, None, rules)
     if design.schedules:
-        report.left_out.append("The schedules: a curriculum file holds none.")
+        report.leave_out("The schedules: a curriculum file holds none.")
     if curriculum.rules != rules:
-        report.notes.append(f"The lessons were made for the rules '{curriculum.rules}', and will run under '{rules}'.")
+        report.note(
+            "other-rules", f"The lessons were made for the rules '{curriculum.rules}', and will run under '{rules}'."
+        )
     if before and known and known.parameters == curriculum.parameters:
-        return Export(before.text, before.file_name("curriculum.yaml"), *report.parts(), before=before)
+        return write_data(report, before, before.data, "curriculum.yaml")
     default = options.text("behavior") or next(iter(design.behaviors), "MyBrain")
     brains = _by_brain(curriculum.parameters, default, options.text("behavior"))
     if rules == "lesson_controller" or (before and None in sections(before.data)):
         own = brain_of(before, None) if before else None
         first = own if own in brains else next(iter(brains))
         if others := [quoted(brain) for brain in brains if brain != first]:
-            report.left_out.append(f"The lessons of {', '.join(others)}: the file holds those of one brain.")
+            report.leave_out(f"The lessons of {', '.join(others)}: the file holds those of one brain.")
         data = _part(brains[first], first, rules, report)
     else:
         data = {brain: _part(parameters, brain, rules, report) for brain, parameters in brains.items()}
     if before:
-        return Export(
-            rewrite(before.document, _merged(before, data)),
-            before.file_name("curriculum.yaml"),
-            *report.parts(),
-            before=before,
-        )
+        return write_data(report, before, _merged(before, data), "curriculum.yaml")
     name, command = "lesson_config.yaml", ""
     if rules == "mlagents_legacy":
-        report.notes.append(
-            "This is the YAML of ML-Agents 0.14 to 0.16. For a JSON file of an earlier release, export into it."
+        report.note(
+            "usage",
+            "This is the YAML of ML-Agents 0.14 to 0.16. For a JSON file of an earlier release, export into it.",
         )
         name, command = "curriculum.yaml", "mlagents-learn trainer_config.yaml --curriculum=FILE --train"
-    return Export(dump_config(data, *remarks(design)), name, *report.parts(), command=command)
+    return report.new_file(dump_config(data, *title_and_notes(design)), name, command)
 
 
 def _merged(before: Source, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -90,7 +89,7 @@ def _part(parameters: Parameters, brain: str, rules: Rules, report: Report) -> d
     ends = _ends(lessons)
     if len({end.measure for end in ends}) > 1:
         what = "Its lessons end on reward and on progress, and this file has one measure for all."
-        raise ExportRefused(f"curriculum, {quoted(lead)}", what, "Give them one measure.")
+        raise ExportRefused(in_design(f"curriculum.parameters.{lead}"), what, "Give them one measure.")
     first = ends[0] if ends else Criteria()
     part: dict[str, Any] = {
         "measure": first.measure,
@@ -101,17 +100,17 @@ def _part(parameters: Parameters, brain: str, rules: Rules, report: Report) -> d
     everyone = [end for listed in parameters.values() for end in _ends(listed)]
     for key, value in (part | {"require_reset": False}).items():
         if key in Criteria.model_fields and any(getattr(end, key) != value for end in everyone):
-            report.left_out.append(f"Each lesson's own {key}: the file has one for all, {json.dumps(value)}.")
+            report.leave_out(f"Each lesson's own {key}: the file has one for all, {json.dumps(value)}.")
     values = {}
     for name, listed in parameters.items():
         if len(listed) > 1 and [end.threshold for end in _ends(listed)] != part["thresholds"]:
-            report.left_out.append(f"The parameter {quoted(name)}: its thresholds are not those of {quoted(lead)}.")
+            report.leave_out(f"The parameter {quoted(name)}: its thresholds are not those of {quoted(lead)}.")
         elif any(isinstance(lesson.value, Sampler) for lesson in listed):
-            report.left_out.append(f"The parameter {quoted(name)}: this file takes no samplers.")
+            report.leave_out(f"The parameter {quoted(name)}: this file takes no samplers.")
         else:
             values[name.removeprefix(f"{brain}/")] = [lesson.value for lesson in listed] * (len(lessons) // len(listed))
     if rules == "mlagents_legacy":
         return part | {"parameters": values}
     if values and values != {LESSON_NUMBER: list(range(len(lessons)))}:
-        report.left_out.append(f"The values of {', '.join(map(quoted, values))}: LessonController only counts lessons.")
+        report.leave_out(f"The values of {', '.join(map(quoted, values))}: LessonController only counts lessons.")
     return part

@@ -2,7 +2,9 @@
 
 import re
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.frameworks.adapter import Framework
+from schedlab.frameworks.export import by_hand
 from schedlab.frameworks.lightning import calls, rules
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import library
@@ -27,14 +29,16 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
                     rules.check(reading, optimizer, drawn, event, updates)
 
 
-def _advice(reading: Reading) -> list[str]:
+def _advice(reading: Reading) -> list[Diagnostic]:
     if not reading.of_kind(_RUN):
         return []
     place = reading.where(reading.of_kind(library.OPTIMIZER)[0][0].place)
     return [
-        f"{place}: Give the optimizer lr=BASE_LR, and remove its schedulers.",
-        'Return {"optimizer": optimizer, "lr_scheduler": {"scheduler": make_scheduler(optimizer), "interval": '
-        '"step"}}. If the module counts epochs, the interval is "epoch".',
+        by_hand("Give the optimizer lr=BASE_LR, and remove its schedulers.", place),
+        by_hand(
+            'Return {"optimizer": optimizer, "lr_scheduler": {"scheduler": make_scheduler(optimizer), "interval": '
+            '"step"}}. If the module counts epochs, the interval is "epoch".'
+        ),
     ]
 
 

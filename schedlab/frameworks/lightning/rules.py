@@ -15,12 +15,12 @@ from schedlab.pyreader.interpreter.objects import inherited
 from schedlab.pyreader.keywords import room_for
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Box, Dict, Function, Instance, Value, text_of, whole_of
+from schedlab.sources.edits import Edit
 from schedlab.sources.spans import Place, Span
 
 WRONG_INTERVAL = Rule("clock-mismatch", "warning", "A scheduler's `interval` is not the unit of its lengths")
 MISPLACED_KEY = Rule("unknown-key", "warning", "A key of `configure_optimizers` stands where Lightning drops it")
 _OWN_KEYS = ("scheduler", "name", "interval", "frequency", "reduce_on_plateau", "monitor", "strict")
-Edit = tuple[Span, str]
 Entries = dict[str, ast.expr]
 
 
@@ -64,7 +64,7 @@ class Hook:
         if (value := _entries(mapping).get(key)) is None or value is values[0]:
             return []
         after, own = self._end(values[values.index(value) - 1]), Span.of(value, self.file)
-        return [(own._replace(line=after.line, column=after.column), "")]
+        return [Edit(own._replace(line=after.line, column=after.column), "")]
 
     def setting(self, is_mapping: bool, values: dict[str, str]) -> list[Edit]:
         """The edits that give the scheduler these keys, and take them out of the mapping around it."""
@@ -72,16 +72,16 @@ class Hook:
             return []
         (holder, scheduler), edits = found, list[Edit]()
         stated = _entries(holder) if is_mapping else {}
-        edits += [(Span.of(stated[key], self.file), text) for key, text in values.items() if key in stated]
+        edits += [Edit(Span.of(stated[key], self.file), text) for key, text in values.items() if key in stated]
         added = {key: text for key, text in values.items() if key not in stated}
         pairs = "".join(f', "{key}": {text}' for key, text in added.items())
         if not is_mapping:
-            edits.append((Span.of(scheduler, self.file), f'{{"scheduler": {self._source(scheduler)}{pairs}}}'))
+            edits.append(Edit(Span.of(scheduler, self.file), f'{{"scheduler": {self._source(scheduler)}{pairs}}}'))
         elif isinstance(holder, ast.Call):
             rooms = ((room_for(key, holder, self.file, self.text), text) for key, text in added.items())
-            edits += [(span, template.replace("{}", text)) for (span, template), text in rooms]
+            edits += [Edit(span, template.replace("{}", text)) for (span, template), text in rooms]
         elif added:
-            edits.append((self._end(scheduler), pairs))
+            edits.append(Edit(self._end(scheduler), pairs))
         outers = self._holding("lr_scheduler")
         return edits + [
             edit for outer, _ in outers[: len(outers) == 1] for key in values for edit in self._removed(outer, key)
@@ -127,7 +127,7 @@ def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: Event, upd
     for key in own.slots.keys() - set(_OWN_KEYS):
         if isinstance(key, str):
             message = f"Lightning drops the key '{key}' of a scheduler. It takes {', '.join(_OWN_KEYS)}."
-            reading.remark(MISPLACED_KEY, own.places.get(key, event.place), message)
+            reading.finding(MISPLACED_KEY, own.places.get(key, event.place), message)
     interval, schedule = text_of(config.slots["interval"]), drawn.schedules[""]
     epochs = schedule.length if schedule.clock == "epochs" else -(-schedule.length // updates)
     misplaced = {
@@ -177,5 +177,5 @@ def check_name(reading: Reading, event: Event) -> None:
         for spelt in (b'"scheduler"', b"'scheduler'", b" scheduler=")
         if spelt in line
     ]
-    edits = [(Span(place.file, place.line, column, place.line, column), "lr_") for column in columns[:1]]
+    edits = [Edit(Span.at(place.file, place.line, column), "lr_") for column in columns[:1]]
     reading.cause(MISPLACED_KEY, place, message, "Rename it to lr_scheduler", *edits)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from schedlab.design.model import Design
-from schedlab.frameworks.adapter import Fallback, Format, Framework, Option, Target
+from schedlab.frameworks.adapter import Fallback, Format, Framework, Target, TargetOption
 from schedlab.frameworks.export import ExportOptions
 from schedlab.frameworks.lint import COMMON_RULES
 from schedlab.frameworks.mlagents import legacy, plugin, read, rules, schema, updates, write
@@ -28,7 +28,7 @@ def _is_legacy(design: Design, options: ExportOptions) -> bool:
 
 
 _OPTIONS = (
-    Option(
+    TargetOption(
         "algorithm",
         "Algorithm",
         "The trainer type of a new file.",
@@ -36,7 +36,7 @@ _OPTIONS = (
         placeholder="ppo",
         applies=_is_new,
     ),
-    Option(
+    TargetOption(
         "behavior",
         "Behavior name",
         "The behavior to write to, as in your Unity scene.",
@@ -44,7 +44,7 @@ _OPTIONS = (
         applies=_is_another_file,
     ),
 )
-_CONVERT = Option(
+_CONVERT = TargetOption(
     "convert", "Convert it to the current format", "Make a legacy config a current one.", "flag", applies=_is_legacy
 )
 _NATIVE = Target(

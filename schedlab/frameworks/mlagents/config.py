@@ -7,8 +7,8 @@ from schedlab.frameworks.mlagents.legacy import Brains, holder
 from schedlab.frameworks.mlagents.settings import Behavior, behaviors_of
 from schedlab.frameworks.mlagents.walk import Walk
 from schedlab.frameworks.source import Source
+from schedlab.sources.edits import Edit
 from schedlab.sources.yaml.data import deep_copy, mapping
-from schedlab.sources.yaml.edit import rewrite
 
 
 @dataclass
@@ -57,8 +57,8 @@ class Config:
             section.setdefault("trainer_type", behavior.trainer)
         return _child(section, "hyperparameters")
 
-    def text(self) -> str:
-        return rewrite(self.source.document, self.data)
+    def edits(self) -> list[Edit]:
+        return self.source.edits_for(self.data)
 
 
 def _child(parent: dict[Any, Any], key: Any) -> dict[Any, Any]:

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from schedlab.core.diagnostics import Diagnostic, Fix, info, warning
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.hints import Command, Hint, Option
 from schedlab.core.keys import Keys
+from schedlab.design.model import Design
 from schedlab.frameworks import lint
 from schedlab.frameworks.adapter import Behaviors
-from schedlab.frameworks.lint import LEGACY_FORMAT, FileFix, Mistake
+from schedlab.frameworks.lint import LEGACY_FORMAT
 from schedlab.frameworks.mlagents import schema
 from schedlab.frameworks.mlagents.read import design_of
 from schedlab.frameworks.mlagents.read import detect as detect_current
@@ -72,7 +75,7 @@ class Brains:
 
     settings: dict[Any, dict[str, Any]]
     default: dict[str, Any]
-    mistakes: list[Mistake]
+    findings: list[Diagnostic]
 
     @classmethod
     def of(cls, source: Source) -> "Brains":
@@ -81,7 +84,7 @@ class Brains:
         own = {name: walk.section(raw, _SPEC, [name]) for name, raw in source.data.items() if isinstance(raw, dict)}
         default = own.pop("default", {})
         settings = {name: default | own.get(holder(source.data, name), {}) for name in source.data if name != "default"}
-        return cls(settings or {None: default}, default, walk.mistakes)
+        return cls(settings or {None: default}, default, walk.findings)
 
     @property
     def trained(self) -> dict[Any, dict[str, Any]]:
@@ -133,17 +136,24 @@ def read(source: Source, options: ReadOptions) -> Imported:
         return ["default" if is_inherited else own, setting]
 
     design = design_of(source, "mlagents_legacy", brains.behaviors(), [], written_at)
-    messages = [f"Left out. {text}" for text in brains.skipped] + lint.summary(brains.mistakes)
-    return Imported(design, ("This is a legacy ML-Agents config, drawn as the old trainer ran it.", *messages))
+    legacy = info("legacy-trainer", "This is a legacy ML-Agents config, drawn as the old trainer ran it.")
+    skipped = [warning("not-drawn", f"Left out. {text}") for text in brains.skipped]
+    return Imported(design, (legacy, *skipped, *lint.summary(brains.findings)))
 
 
-def check(source: Source, variant: str | None = None) -> list[Mistake]:
-    message = (
-        "This is the flat format of ML-Agents up to 0.16, which today's trainer refuses. "
-        f"Convert it: schedlab export {source.name} --to mlagents"
-    )
-    fix = FileFix("Convert it to the current format", lambda file: convert(file)[0].text)
-    return [Mistake(LEGACY_FORMAT, "error", source.place(()), message, fix), *Brains.of(source).mistakes]
+def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
+    message = "This is the flat format of ML-Agents up to 0.16, which today's trainer refuses."
+    hint = Hint("Convert it with ", Command("export", (Option("to", "mlagents"),)), ".")
+    fix = Fix("Convert it to the current format", _converted)
+    return [LEGACY_FORMAT.at(source.place(()), message, fix, hint=hint), *Brains.of(source).findings]
+
+
+def _converted(design: Design) -> Design:
+    """The design, with its origin written anew as a current config."""
+    if design.origin is None:
+        return design
+    current, _ = convert(Source.from_origin(design.origin))
+    return design.replace(origin=design.origin.replace(format="mlagents", text=current.text))
 
 
 def convert(source: Source) -> tuple[Source, list[str]]:

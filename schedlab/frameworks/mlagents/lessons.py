@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from schedlab.core.errors import ExportRefused, quoted
+from schedlab.core.errors import ExportRefused
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Criteria, Lesson, Sampler
 from schedlab.schedules.fitting.line import Line
 from schedlab.sources.yaml.data import mapping
@@ -45,7 +46,9 @@ def as_data(lessons: tuple[Lesson, ...]) -> list[dict[str, Any]]:
 def _criteria(name: str, criteria: Criteria, old: Criteria | None, raw: Any) -> dict[str, Any]:
     if criteria.measure == "progress" and not 0 <= criteria.threshold <= 1:
         what = f"ML-Agents refuses the progress threshold {criteria.threshold:g}."
-        raise ExportRefused(f"curriculum, {quoted(name)}", what, "Write a share of max_steps, from 0 to 1.")
+        raise ExportRefused(
+            in_design(f"curriculum.parameters.{name}"), what, "Write a share of max_steps, from 0 to 1."
+        )
     before = dict(old) if old else {"require_reset": False}
     return mapping(raw) | {key: value for key, value in criteria if key not in before or before[key] != value}
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from schedlab.core.diagnostics import Fix
 from schedlab.core.keys import Keys
+from schedlab.design.model import Design
 from schedlab.frameworks import lint
-from schedlab.frameworks.lint import FileFix
 from schedlab.frameworks.mlagents.settings import Behavior
 from schedlab.sources.yaml.data import mapping
 
@@ -39,7 +40,7 @@ class Merged:
         root = next((root for root, _ in self._stated(keys)), self.layers[0][0])
         return [*root, *keys]
 
-    def fix(self, keys: Keys, value: Any) -> FileFix:
+    def fix(self, keys: Keys, value: Any) -> Fix[Design]:
         """Sets a value under the behavior itself, so that it reaches no other."""
         return lint.put(f"Set {keys[-1]} to {value:,}", [*self.layers[0][0], *keys], value)
 

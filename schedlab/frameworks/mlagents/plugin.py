@@ -3,6 +3,7 @@
 from dataclasses import replace
 from importlib.resources import files
 
+from schedlab.core.diagnostics import info
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.mlagents import write as native
@@ -29,10 +30,10 @@ py-modules = ["mlagents_curves"]
 def write(design: Design, options: ExportOptions) -> Export:
     export = native.write(design, options, plugin=True)
     module = files(__package__).joinpath("mlagents_curves.py.txt").read_text("utf-8")
+    usage = info("usage", "Install the plugin once, in the environment that has ML-Agents. It serves every curve.")
     return replace(
-        export,
+        export.noting(usage),
         package={"pyproject.toml": _PYPROJECT, "mlagents_curves.py": module},
         package_name="mlagents_curves",
-        notes=(*export.notes, "Install the plugin once, in the environment that has ML-Agents. It serves every curve."),
         command=f"pip install PACKAGE\n{export.command}",
     )

@@ -6,9 +6,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from schedlab.core import limits
+from schedlab.core.diagnostics import warning
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.core.keys import Keys
+from schedlab.core.location import Location
 from schedlab.curriculum.model import Curriculum
 from schedlab.design.model import Design
 from schedlab.design.origin import Anchor
@@ -75,14 +77,17 @@ def read(source: Source, options: ReadOptions) -> Imported:
 
     lessons = _lesson_anchors(source, config["environment_parameters"])
     design = design_of(source, "mlagents", behaviors, ["behaviors"], written_at, lessons)
-    messages = [
-        f"{behavior.trainer} is a trainer plugin that schedlab does not know. It is drawn with the base trainer's "
-        "learning rate, and the plugin may do otherwise."
+    plugins = [
+        warning(
+            "plugin-unknown",
+            f"{behavior.trainer} is a trainer plugin that schedlab does not know. It is drawn with the base trainer's "
+            "learning rate, and the plugin may do otherwise.",
+        )
         for behavior in behaviors
         if behavior.trainer not in schema.TRAINERS
     ]
     curriculum = curriculum_of(source, config["environment_parameters"])
-    return Imported(design.replace(curriculum=curriculum), (*dict.fromkeys(messages), *lint.summary(check(source))))
+    return Imported(design.replace(curriculum=curriculum), (*dict.fromkeys(plugins), *lint.summary(check(source))))
 
 
 def _lesson_anchors(source: Source, parameters: dict[Any, Any]) -> list[Anchor]:
@@ -135,7 +140,7 @@ def curriculum_of(source: Source, parameters: dict[Any, Any]) -> Curriculum | No
         for name, value in parameters.items()
     }
 
-    def place(keys: Keys) -> str:
+    def place(keys: Keys) -> Location:
         return source.place(["environment_parameters", *keys[1:2], "curriculum", *keys[2:]])
 
     return build(Curriculum, {"parameters": lessons}, place) if lessons else None

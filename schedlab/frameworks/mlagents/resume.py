@@ -16,13 +16,14 @@ def prepare_resume(writer: Writer, folder: str) -> str:
     for name, section in sections.items():
         if mapping(section).get("init_path"):
             section["init_path"] = None
-            writer.report.notes.append(
+            writer.report.note(
+                "resume-setting",
                 f"init_path of {quoted(name)} is emptied. Even at a resume, the trainer would load that model "
-                "in place of the run's own."
+                "in place of the run's own.",
             )
     if saved.get("inference"):
         saved["inference"] = False
-        writer.report.notes.append("inference is turned off, since the run would not train with it.")
+        writer.report.note("resume-setting", "inference is turned off, since the run would not train with it.")
     # An uploaded folder or its zip may have been renamed, and its place on the user's disk is unknown.
     run_id = path.name if path.is_absolute() else str(saved.get("run_id") or path.name or "RUN_ID")
     if writer.config.legacy:

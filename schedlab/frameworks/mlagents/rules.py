@@ -2,7 +2,9 @@
 
 import yaml
 
-from schedlab.frameworks.lint import BAD_VALUE, Mistake
+from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.location import Location
+from schedlab.frameworks.lint import BAD_VALUE
 from schedlab.frameworks.mlagents import updates, validators
 from schedlab.frameworks.mlagents.merged import Merged
 from schedlab.frameworks.mlagents.settings import behaviors_of
@@ -10,7 +12,7 @@ from schedlab.frameworks.mlagents.walk import REFUSED, Walk
 from schedlab.frameworks.source import Source
 
 
-def check(source: Source, variant: str | None = None) -> list[Mistake]:
+def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
     walk = Walk(source)
     config = walk.config()
     validators.check_environment(walk, config)
@@ -23,17 +25,17 @@ def check(source: Source, variant: str | None = None) -> list[Mistake]:
         validators.check_parsing(walk, settings)
         validators.check_start(walk, settings)
         updates.check(walk, settings)
-    return [*_unloadable(source), *walk.mistakes]
+    return [*_unloadable(source), *walk.findings]
 
 
-def _unloadable(source: Source) -> list[Mistake]:
+def _unloadable(source: Source) -> list[Diagnostic]:
     """The trainer reads plain text with PyYAML's own scanner, which takes fewer tabs than libyaml does."""
     if source.encoding == "utf_16":
-        return [Mistake(BAD_VALUE, "error", source.name, f"It is in UTF-16, {REFUSED}. Save it as UTF-8.")]
+        return [BAD_VALUE.at(Location(source.name), f"It is in UTF-16, {REFUSED}. Save it as UTF-8.")]
     if "\t" in source.text:
         try:
             list(yaml.scan(source.text, yaml.SafeLoader))
         except yaml.MarkedYAMLError as error:
-            place = f"{source.name}, line {error.problem_mark.line + 1}" if error.problem_mark else source.name
-            return [Mistake(BAD_VALUE, "error", place, f"This line has a tab, {REFUSED}. Use spaces.")]
+            place = Location(source.name, error.problem_mark.line + 1 if error.problem_mark else None)
+            return [BAD_VALUE.at(place, f"This line has a tab, {REFUSED}. Use spaces.")]
     return []

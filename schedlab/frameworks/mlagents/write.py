@@ -3,16 +3,18 @@
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted, suggestion
+from schedlab.core.hints import Hint, Option
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.mlagents import legacy, schema
+from schedlab.frameworks.mlagents import schema
 from schedlab.frameworks.mlagents.resume import prepare_resume
-from schedlab.frameworks.mlagents.rules import check
 from schedlab.frameworks.mlagents.write_parameters import write_parameters
 from schedlab.frameworks.mlagents.write_schedules import write_behavior
 from schedlab.frameworks.mlagents.writer import Writer
-from schedlab.frameworks.report import behavior_of, remarks
-from schedlab.frameworks.source import Source
+from schedlab.frameworks.report import behavior_of, title_and_notes
+from schedlab.frameworks.write_back.draft import Draft
+from schedlab.frameworks.write_back.result import as_export
+from schedlab.sources.edits import edits_between
 from schedlab.sources.yaml.emitter import dump_config
 
 _UNITY_DEFAULT = "My Behavior"
@@ -32,15 +34,16 @@ def write(design: Design, options: ExportOptions, plugin: bool = False) -> Expor
         writer.config.section(main.name)["max_steps"] = steps
     write_parameters(writer, targets)
     flags = "--run-id=run1" if options.resume is None else prepare_resume(writer, options.resume)
-    text = writer.config.text() if writer.before else dump_config(writer.config.data, *remarks(design))
-    name = writer.config.source.file_name("config.yaml")
-    for mistake in (legacy.check if writer.config.legacy else check)(Source(name, text)):
-        if mistake.severity == "error":
-            writer.report.notes.append(f"Still to mend, at {mistake.place}: {mistake.message}")
     command = f"mlagents-learn FILE {flags}"
     if writer.config.legacy:
         command += " --train"
-    return Export(text, name, *writer.report.parts(), command=command, before=writer.before)
+    if writer.before is None:
+        text = dump_config(writer.config.data, *title_and_notes(design))
+        return writer.report.new_file(text, "config.yaml", command)
+    draft = Draft.of(design, writer.before)
+    # A legacy file that is converted is written anew.
+    draft = draft.edited(edits_between(draft.path, writer.before.text, writer.config.source.text))
+    return as_export(writer.report, draft.edited(writer.config.edits()), "config.yaml", command)
 
 
 def _target_behaviors(writer: Writer) -> dict[str | None, Any]:
@@ -60,16 +63,22 @@ def _target_behaviors(writer: Writer) -> dict[str | None, Any]:
     if listed and not chosen and main not in listed and len(named) <= 1:
         main = next(iter(listed))
         if len(listed) > 1:
-            writer.report.notes.append(f"The design goes to the behavior {quoted(main)}. Name another to change that.")
+            writer.report.note(
+                "behavior-chosen",
+                f"The design goes to the behavior {quoted(main)}.",
+                Hint("Name another with ", Option("behavior"), "."),
+            )
     elif main is None and not listed:
         main = _UNITY_DEFAULT
-        writer.report.notes.append(f"The behavior is called '{main}'. It must match Behavior Name in your scene.")
+        writer.report.note(
+            "behavior-chosen", f"The behavior is called '{main}'. It must match Behavior Name in your scene."
+        )
     labels: dict[str | None, str | None] = {name: name for name in named} | {None: main, first: main}
     for label in dict.fromkeys([main, *labels.values()]):
         if label not in listed and (design.schedules or not writer.before):
             _add_behavior(writer, label)
     if writer.options.text("algorithm") and listed:
-        writer.report.notes.append("Each behavior in the file keeps its own trainer type.")
+        writer.report.note("option-unused", "Each behavior in the file keeps its own trainer type.")
     return {name: listed.get(label, label) for name, label in labels.items()}
 
 

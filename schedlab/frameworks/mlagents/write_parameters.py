@@ -3,6 +3,7 @@
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Lesson
 from schedlab.frameworks.mlagents import lessons
 from schedlab.frameworks.mlagents.read import curriculum_of
@@ -16,12 +17,13 @@ def write_parameters(writer: Writer, targets: dict[str | None, Any]) -> None:
     given = curriculum.parameters if curriculum else {}
     if writer.config.legacy:
         if given:
-            writer.report.left_out.append("The curriculum: the old trainer reads it from a file of its own.")
+            writer.report.leave_out("The curriculum: the old trainer reads it from a file of its own.")
         return
     if curriculum and given and curriculum.rules != "mlagents":
-        writer.report.notes.append(
+        writer.report.note(
+            "other-rules",
             f"The lessons were made for the rules '{curriculum.rules}'. ML-Agents 1.x tests strictly above the "
-            "threshold, never smooths progress, and empties every reward buffer at a change."
+            "threshold, never smooths progress, and empties every reward buffer at a change.",
         )
     known = curriculum_of(writer.config.source, writer.config.parameters())
     old = known.parameters if known else {}
@@ -58,9 +60,11 @@ def _with_file_behaviors(
             target = targets.get(criteria.behavior, criteria.behavior) or criteria.behavior
             if target is None:
                 what = "A lesson needs the name of a behavior, and the file has none."
-                raise ExportRefused("curriculum", what, "Name the behavior.")
+                raise ExportRefused(in_design("curriculum"), what, "Name the behavior.")
             if str(target) not in labels and None not in labels:
-                writer.report.notes.append(f"No behavior is called {quoted(target)}, so its lessons never end.")
+                writer.report.note(
+                    "behavior-unknown", f"No behavior is called {quoted(target)}, so its lessons never end."
+                )
             lesson = lesson.replace(completion_criteria=criteria.replace(behavior=str(target)))
         moved.append(lesson)
     return tuple(moved)

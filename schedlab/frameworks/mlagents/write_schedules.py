@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from schedlab.core.errors import ExportRefused, quoted
+from schedlab.core.hints import Hint, Option
 from schedlab.frameworks.mlagents import lessons, schema
 from schedlab.frameworks.mlagents.settings import Behavior, native_line
 from schedlab.frameworks.mlagents.writer import Writer
@@ -19,6 +20,7 @@ from schedlab.schedules.fitting.measure import measure
 from schedlab.sources.yaml.data import mapping
 
 _SETTINGS = {"learning_rate": "learning_rate", "entropy": "beta", "clip": "epsilon"}
+_TO_PLUGIN = Hint("To follow the design, export it with ", Option("to", "mlagents-plugin"), ".")
 
 
 def write_behavior(writer: Writer, old: Behavior, names: list[str], first: bool) -> None:
@@ -37,9 +39,11 @@ def write_behavior(writer: Writer, old: Behavior, names: list[str], first: bool)
     if max_steps != old.max_steps:
         writer.config.section(old.name)["max_steps"] = max_steps
     for name, schedule in schedules.items():
-        writer.report.notes += clock_maps[name].arithmetic(name, schedule)
+        writer.report.note_conversion(name, schedule, clock_maps[name])
         if (end := clock_maps[name].end(schedule)) != max_steps:
-            writer.report.notes.append(f"{name} is designed for {end:,} steps, and the run has {max_steps:,}.")
+            writer.report.note(
+                "length-differs", f"{name} is designed for {end:,} steps, and the run has {max_steps:,}."
+            )
     wanted = replace(old, hyperparameters=dict(old.hyperparameters), max_steps=max_steps)
     for setting in old.settings:
         if setting in settings:
@@ -47,7 +51,9 @@ def write_behavior(writer: Writer, old: Behavior, names: list[str], first: bool)
             writer.report.fidelity.append(_choose(writer, old, wanted, setting, name, clock_maps[name]))
         elif writer.before is None:
             value, mode = (wanted.hyperparameters[key] for key in (setting, f"{setting}_schedule"))
-            writer.report.notes.append(f"The design has no {setting}, so it is ML-Agents' default: {value}, {mode}.")
+            writer.report.note(
+                "default-taken", f"The design has no {setting}, so it is ML-Agents' default: {value}, {mode}."
+            )
     _write_hyperparameters(writer, old, wanted)
     for name in parameters:
         fidelity = fit_stairs(name, schedules[name], clock_maps[name], writer.options.tolerance, lessons.MOST_LESSONS)
@@ -75,9 +81,10 @@ def _write_run(writer: Writer, behavior: Behavior, first: bool, converts: bool) 
     if writer.before is None:
         writer.config.hyperparameters(behavior)[key] = now[key]
     whence = "the design's run" if key in changes else "your config" if writer.before else "ML-Agents' default"
-    writer.report.notes.append(
+    writer.report.note(
+        "update-size",
         f"One update is {key} = {int(now[key]):,} environment steps, from {whence}. "
-        "The trainer reads a schedule at the step of each update, so its first update takes the value after one."
+        "The trainer reads a schedule at the step of each update, so its first update takes the value after one.",
     )
     return run.replace(steps_per_update=now[key], epochs_per_update=now.get("num_epoch", 1))
 
@@ -98,7 +105,7 @@ def _choose(writer: Writer, old: Behavior, wanted: Behavior, setting: str, name:
     native = measure(name, schedule, wanted.describe(setting), wanted.line(setting), clock_map, tolerance)
     good = native.error <= 1e-4 * native.peak and native.faithful
     if not writer.plugin and not native.faithful:
-        writer.report.notes.append(_why_not_followed(writer, setting, name))
+        writer.report.note("closest-curve", _why_not_followed(writer, setting, name), _TO_PLUGIN)
     if not writer.plugin or (writer.before and good and (untouched or not old.points(setting))):
         return native
     return _choose_points(writer, old, wanted, setting, schedule, name, clock_map)
@@ -110,7 +117,7 @@ def _why_not_followed(writer: Writer, setting: str, name: str) -> str:
         can = f"The old trainer always takes {setting} in {line}"
     else:
         can = f"ML-Agents can only hold {setting} constant or take it in {line}"
-    return f"{can}, so {name} gets the closest such curve. Export to mlagents-plugin to follow the design."
+    return f"{can}, so {name} gets the closest such curve."
 
 
 def _choose_points(
@@ -155,11 +162,12 @@ def _schedule_parameter(writer: Writer, fidelity: Fidelity, behavior: Behavior) 
     if writer.config.legacy or behavior.label is None or (curriculum and key in curriculum.parameters):
         why = "its lessons need a named behavior in a current config"
         why = "the curriculum sets that parameter" if curriculum and key in curriculum.parameters else why
-        writer.report.left_out.append(f"The schedule {quoted(name)}: {why}.")
+        writer.report.leave_out(f"The schedule {quoted(name)}: {why}.")
     elif fidelity.followed:
         writer.scheduled[key] = lessons.progress_lessons(fidelity.followed, behavior.label, behavior.max_steps)
         writer.report.fidelity.append(fidelity)
-        writer.report.notes.append(
+        writer.report.note(
+            "as-parameter",
             f"{quoted(name)} is no setting of the trainer, so it becomes an environment parameter. "
-            "Each of its lesson changes empties the reward buffers, which restarts other lessons' counts."
+            "Each of its lesson changes empties the reward buffers, which restarts other lessons' counts.",
         )

@@ -27,8 +27,10 @@ class Writer:
         else:
             converted, left_out = legacy.convert(self.before)
             self.config = Config(converted)
-            self.report.notes.append(
+            self.report.note(
+                "converted",
                 "The legacy file is converted to the current format. Before release 0.14, max_steps counted one step "
-                "for all agents together: if the file is that old, multiply it by their number."
+                "for all agents together: if the file is that old, multiply it by their number.",
             )
-            self.report.left_out += left_out
+            for part in left_out:
+                self.report.leave_out(part)

@@ -1,7 +1,7 @@
 """RLlib: YAML, params.json and scripts, of both API stacks."""
 
 from schedlab.design.model import Design
-from schedlab.frameworks.adapter import Format, Framework, Option, Target
+from schedlab.frameworks.adapter import Format, Framework, Target, TargetOption
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.lint import BAD_VALUE, NUMBER_IS_STRING, REPEATED_KEY, UNKNOWN_KEY
 from schedlab.frameworks.rllib import read, write, write_module
@@ -27,7 +27,7 @@ def _write_python(design: Design, options: ExportOptions) -> Export:
 
 
 _OPTIONS = (
-    Option(
+    TargetOption(
         "algorithm",
         "Algorithm",
         "The algorithm of a new file.",
@@ -35,8 +35,10 @@ _OPTIONS = (
         placeholder="Automatic",
         applies=_is_new,
     ),
-    Option("env", "Environment", "The environment to train on.", placeholder="A Gymnasium id", applies=_is_new),
-    Option("old_stack", "For the old API stack", "Write a new file for the old API stack.", "flag", applies=_is_new),
+    TargetOption("env", "Environment", "The environment to train on.", placeholder="A Gymnasium id", applies=_is_new),
+    TargetOption(
+        "old_stack", "For the old API stack", "Write a new file for the old API stack.", "flag", applies=_is_new
+    ),
 )
 
 FRAMEWORK = Framework(

@@ -1,5 +1,6 @@
 """What the steps of a multi-agent run are. A config does not say how many agents act in each environment step."""
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.settings import ON_POLICY, Settings
 from schedlab.sources.yaml.data import mapping
@@ -7,8 +8,12 @@ from schedlab.sources.yaml.data import mapping
 _UNKNOWN = "The config does not say how many agents act in a step, so the figures here are those of one."
 
 
-def clock_notes(settings: Settings) -> list[str]:
-    """For an import's messages and an export's notes alike."""
+def clock_notes(settings: Settings) -> list[Diagnostic]:
+    """For an import and an export alike."""
+    return [info("agent-steps", sentence) for sentence in _on_the_clock(settings)]
+
+
+def _on_the_clock(settings: Settings) -> list[str]:
     by_agent = "agent_steps" in (settings.get("count_steps_by"), settings.get("multiagent", "count_steps_by"))
     if not (by_agent or _has_policies(settings)):
         return []

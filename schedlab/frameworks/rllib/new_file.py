@@ -17,7 +17,9 @@ def new_run(report: Report) -> Experiment:
     algorithm = report.options.text("algorithm") or fitting
     config: dict[str, Any] = {"env": "Pendulum-v1" if algorithm == "SAC" else "CartPole-v1"}
     if not report.options.text("env"):
-        report.notes.append(f"It trains {algorithm} on {config['env']}. Put your own environment in its place.")
+        report.note(
+            "default-taken", f"It trains {algorithm} on {config['env']}. Put your own environment in its place."
+        )
     if algorithm == "PPO":
         config["num_env_runners"] = 0
     if report.options.flag("old_stack"):
@@ -34,27 +36,27 @@ def extracted_run(settings: Settings, report: Report) -> Experiment:
     if unread := [key for key, value in config.items() if isinstance(value, Unread)]:
         config = {key: value for key, value in config.items() if key not in unread}
         if keys := [quoted(key) for key in unread if key not in (TORCH_SCHEDULERS, OTHER_KEYS)]:
-            report.left_out.append(f"The script's settings that are no plain values: {', '.join(keys)}.")
+            report.leave_out(f"The script's settings that are no plain values: {', '.join(keys)}.")
         if OTHER_KEYS in unread:
-            report.left_out.append("The settings that the script takes from elsewhere.")
+            report.leave_out("The settings that the script takes from elsewhere.")
     # A params.json holds Python objects as their printed names.
     if printed := [key for key, value in config.items() if "'<" in repr(value) or '"<' in repr(value)]:
-        report.left_out.append(f"Settings that were saved only as names: {', '.join(map(quoted, printed))}.")
+        report.leave_out(f"Settings that were saved only as names: {', '.join(map(quoted, printed))}.")
     config = {key: value for key, value in config.items() if key not in (*printed, *FIRST_EPSILON) and value != -1}
     if names := {key: new for key, new in (renamed() | SUCCESSORS).items() if key in config and new not in config}:
         config = {names.get(key, key): value for key, value in config.items()}
-        report.notes.append(f"These keys have their names of RLlib 2.61: {', '.join(names.values())}.")
+        report.note("keys-renamed", f"These keys have their names of RLlib 2.61: {', '.join(names.values())}.")
     if (env := experiment.resolved("env")) is not None:
         config = {"env": env} | config
     if config.get("env") is None and "env" in unread and not report.options.text("env"):
-        report.notes.append("It has no environment yet. Give the name under which yours is registered.")
+        report.note("no-environment", "It has no environment yet. Give the name under which yours is registered.")
     if settings.old_stack and settings.declared is None:
         config |= dict.fromkeys(STACK_FLAGS, False)
     if settings.algorithm is None:
-        report.notes.append("The file names no algorithm, so this runs PPO. Name yours to change that.")
+        report.note("default-taken", "The file names no algorithm, so this runs PPO. Name yours to change that.")
     others = [k for k in mapping(experiment.root and experiment.get()) if k not in ("run", "env", "stop", "config")]
     if others:
-        report.left_out.append(f"Tune's settings: {', '.join(map(quoted, others))}.")
+        report.leave_out(f"Tune's settings: {', '.join(map(quoted, others))}.")
     stop = {key: value for key, value in mapping(experiment.resolved("stop")).items() if value is not None}
     return _standalone({"run": settings.algorithm or "PPO", "stop": stop, "config": config})
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import quoted
 from schedlab.frameworks.rllib import curves
 from schedlab.frameworks.rllib.experiment import Unread
@@ -16,8 +17,9 @@ _POLICY_KEYS = ("policies", "policy_graphs")
 _MOST_NAMES = 6
 
 
-def notes(settings: Settings) -> list[str]:
-    return [*_other_rates(settings), *_overrides(settings), *_mutations(settings)]
+def notes(settings: Settings) -> list[Diagnostic]:
+    sentences = [*_other_rates(settings), *_overrides(settings), *_mutations(settings)]
+    return [warning("not-drawn", sentence) for sentence in sentences]
 
 
 def _other_rates(settings: Settings) -> Iterator[str]:

@@ -1,14 +1,14 @@
 """A design as RLlib YAML: a new mapping with `run` and `config`, or a change to the user's file."""
 
 from schedlab.core.errors import ExportRefused
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.report import remarks
-from schedlab.frameworks.rllib.rules.config import check
+from schedlab.frameworks.report import title_and_notes
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.frameworks.rllib.writer import Writer
-from schedlab.frameworks.source import Source
-from schedlab.sources.yaml.edit import rewrite
+from schedlab.frameworks.write_back.result import write_data
 from schedlab.sources.yaml.emitter import dump_config
 
 _LOAD = "import sys, yaml; from ray import tune; e = {}; tune.run(e['run'], config={}, stop=e.get('stop'))"
@@ -19,17 +19,17 @@ def write(design: Design, options: ExportOptions) -> Export:
     writer.write()
     report, before = writer.report, writer.before
     if design.curriculum and design.curriculum.parameters:
-        report.left_out.append("The curriculum: YAML cannot hold a callback. Export to rllib-python for that.")
+        report.leave_out(
+            "The curriculum: YAML cannot hold a callback.",
+            Hint("Export it with ", Option("to", "rllib-python"), " for that."),
+        )
     if not report.fidelity:
         what = f"None of the design's schedules is a setting of {writer.settings.algorithm}."
-        raise ExportRefused("schedules", what, "Call the main one learning_rate.")
+        raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
     data = writer.experiment.source.data
-    text = rewrite(before.document, data) if before else dump_config(data, *remarks(design))
-    name = before.file_name("rllib.yaml") if before else "rllib.yaml"
-    for mistake in check(Source(name, text)):
-        if mistake.severity != "info":
-            report.notes.append(f"Still to mend, at {mistake.place}: {mistake.message}")
-    return Export(text, name, *report.parts(), command=_command(writer), before=before)
+    if before is None:
+        return report.new_file(dump_config(data, *title_and_notes(design)), "rllib.yaml", _command(writer))
+    return write_data(report, before, data, "rllib.yaml", _command(writer))
 
 
 def _command(writer: Writer) -> str:

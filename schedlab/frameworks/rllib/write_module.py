@@ -7,10 +7,11 @@ from textwrap import indent
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Curriculum, Lesson
 from schedlab.design.model import Design
-from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.report import Report, remarks
+from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
+from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.keys import CURRICULUM_CALLBACK, STACK_FLAGS
 from schedlab.frameworks.rllib.settings import ALGORITHMS, ON_POLICY
@@ -65,8 +66,10 @@ def write(design: Design, options: ExportOptions) -> Export:
         suffix, lead = (f"_{number}", f"{label}: ") if options.grid else ("", "")
         writer = script.add(each, options, suffix)
         report.fidelity += [replace(fidelity, name=lead + fidelity.name) for fidelity in writer.report.fidelity]
-        report.notes += writer.report.notes
-        report.left_out += [lead + part for part in writer.report.left_out]
+        report.diagnostics += [
+            replace(each, message=lead + each.message) if each.code == LEFT_OUT else each
+            for each in writer.report.diagnostics
+        ]
         entries.append(f"    {label!r}: (make_config{suffix}, TOTAL_STEPS{suffix}),")
     ending = [_TRAIN, _ONE]
     if options.grid:
@@ -74,9 +77,9 @@ def write(design: Design, options: ExportOptions) -> Export:
         ending = ["\n".join(["DESIGNS = {", *entries, "}"]), _TRAIN, _GRID]
     # The docstring takes the first two lines, where a user's comment could name an encoding.
     head = ['"""Trains RLlib. Run it with Python, after: pip install "ray[rllib]" torch."""', ""]
-    head += [*comments, ""] if (comments := comment_lines(*remarks(design))) else []
+    head += [*comments, ""] if (comments := comment_lines(*title_and_notes(design))) else []
     text = "\n\n\n".join(["\n".join([*head, *script.import_lines()]), *script.helpers, *script.parts, *ending])
-    return Export(text + "\n", "train_rllib.py", *report.parts(), command="python FILE")
+    return report.new_file(text + "\n", "train_rllib.py", "python FILE")
 
 
 @dataclass
@@ -113,13 +116,15 @@ class _Script:
             calls.append(_call("callbacks", [f"lambda: {made}"]))
         elif not writer.report.fidelity:
             what = f"None of the design's schedules is a setting of {algorithm}."
-            raise ExportRefused("schedules", what, "Call the main one learning_rate.")
+            raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
         if not writer.steps:
-            raise ExportRefused("curriculum.max_steps", "The design does not say how long the run is.", "Set it.")
+            raise ExportRefused(
+                in_design("curriculum.max_steps"), "The design does not say how long the run is.", "Set it."
+            )
         if others := [
             key for key in mapping(writer.experiment.get("stop")) if key != stops.first_to_fire(writer.settings)
         ]:
-            writer.report.left_out.append(f"The other stop criteria: {', '.join(map(quoted, others))}.")
+            writer.report.leave_out(f"The other stop criteria: {', '.join(map(quoted, others))}.")
         calls = [*_config_calls(config, writer), *calls]
         body = indent("\n".join([f"{algorithm}Config()", *calls]), " " * 8)
         self.parts += ["\n".join(constants), f"def make_config{suffix}():\n    return (\n{body}\n    )"]
@@ -133,20 +138,21 @@ class _Script:
             return None, []
         schedule = design.schedules[names[0]].replace(groups=None)
         if why := _obstacle(schedule, settings.algorithm, settings.old_stack):
-            writer.report.notes.append(f"{names[0]} is given as knots, not as torch schedulers: {why}.")
+            writer.report.note("as-knots", f"{names[0]} is given as knots, not as torch schedulers: {why}.")
             return None, []
         schedulers = partials(schedule) or []
         self.imports |= {"import torch", "from functools import partial"}
         self.imports |= {"import math"} if "math." in "".join(schedulers) else set()
-        writer.report.notes.append(
-            "RLlib steps torch schedulers once for each Learner update, and starts them again after a restore."
+        writer.report.note(
+            "scheduler-clock",
+            "RLlib steps torch schedulers once for each Learner update, and starts them again after a restore.",
         )
         return names[0], schedulers
 
     def lessons(self, writer: Writer, curriculum: Curriculum) -> dict[str, list[dict[str, Any]]]:
         report = writer.report
         if writer.settings.old_stack:
-            report.left_out.append("The curriculum: its callback needs the new API stack.")
+            report.leave_out("The curriculum: its callback needs the new API stack.")
             return {}
         if not self.helpers:
             package = files(__package__)
@@ -161,12 +167,13 @@ class _Script:
             c for listed in curriculum.parameters.values() for lesson in listed if (c := lesson.completion_criteria)
         ]
         if len({end.behavior for end in ends} - {None}) > 1:
-            report.left_out.append("The lessons' behaviors: every lesson is judged by the return of whole episodes.")
+            report.leave_out("The lessons' behaviors: every lesson is judged by the return of whole episodes.")
         if any(end.require_reset for end in ends):
-            report.left_out.append("require_reset: a new lesson starts with each environment's next episode.")
-        report.notes.append(
+            report.leave_out("require_reset: a new lesson starts with each environment's next episode.")
+        report.note(
+            "usage",
             "The callback sets each parameter as an attribute of your environment. A lesson that ends during an "
-            "iteration changes after that iteration. A checkpoint does not hold the lesson numbers."
+            "iteration changes after that iteration. A checkpoint does not hold the lesson numbers.",
         )
         return {name: [lesson_data(lesson) for lesson in listed] for name, listed in curriculum.parameters.items()}
 

@@ -5,6 +5,7 @@ from math import ceil, prod
 from typing import Any
 
 from schedlab.core.errors import ExportRefused
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import ExportOptions
 from schedlab.frameworks.report import Report, same_curve
@@ -47,13 +48,15 @@ class Writer:
             experiment, label, _ = choose(base, variant)
             self.experiment = experiment.editable()
             if label:
-                self.report.notes.append(f"This is variant {label}. A value outside the grids changes for all of them.")
+                self.report.note(
+                    "variant-chosen", f"This is variant {label}. A value outside the grids changes for all of them."
+                )
             if options.into is None and (alone or experiment.root != ()):
                 self.experiment, self.before = extracted_run(self.settings, self.report), None
             if options.text("algorithm") not in (None, self.settings.algorithm) or (
                 options.flag("old_stack") and not self.settings.old_stack
             ):
-                self.report.notes.append("The file keeps its own algorithm and API stack.")
+                self.report.note("option-unused", "The file keeps its own algorithm and API stack.")
         if options.text("env"):
             self.experiment.put(
                 ("config", "env") if self.experiment.get("env") is None else ("env",), options.text("env")
@@ -82,28 +85,30 @@ class Writer:
             shared = [role for role in slots if role not in names]
             names |= dict.fromkeys(shared, names["learning_rate"])
             if shared:
-                self.report.notes.append(f"The learning rate also serves as {' and '.join(shared)}.")
+                self.report.note("rate-shared", f"The learning rate also serves as {' and '.join(shared)}.")
         batch = self.settings.steps_per_update or 1
         for role, name in names.items():
-            self.report.notes += clock_maps[name].arithmetic(name, schedules[name])
+            self.report.note_conversion(name, schedules[name], clock_maps[name])
             if name != skip:
                 fidelity = self.write_slot(slots[role], name, clock_maps[name])
                 # DQN sets epsilon for each action, and a schedule in updates moves only with them anyway.
                 stepped = role != "exploration" and not counts_updates(schedules[name]) and batch > 1
                 self.report.fidelity.append(replace(fidelity, held=batch if stepped else None))
         if self.settings.old_stack and self.settings.algorithm == "DQN":
-            self.report.notes.append("RLlib 2.61 fails to build any DQN on the old API stack. Use an earlier release.")
+            self.report.note(
+                "cannot-build", "RLlib 2.61 fails to build any DQN on the old API stack. Use an earlier release."
+            )
         if self.steps:
             self.write_stop()
-        self.report.notes += agents.clock_notes(self.settings)
+        self.report.diagnostics += agents.clock_notes(self.settings)
 
     def write_batch(self, converts: bool) -> Run:
         run, settings = self.design.run, self.settings
         key, factors = settings.batch_key, settings.batch_factors()
         if factors is None:
             if converts and run.steps_per_update:
-                self.report.notes.append(
-                    "The file has no plain batch size, so the design's steps_per_update is trusted."
+                self.report.note(
+                    "update-size", "The file has no plain batch size, so the design's steps_per_update is trusted."
                 )
             return run
         whence = "your config" if key in settings.keys else "RLlib's default"
@@ -115,7 +120,7 @@ class Writer:
                 copies, rest = settings.learners, factors[key] % settings.learners
             if rest:
                 what = f"{run.steps_per_update:,} steps do not divide among the config's {copies} learners or samplers."
-                raise ExportRefused("run.steps_per_update", what, f"Write a multiple of {copies}.")
+                raise ExportRefused(in_design("run.steps_per_update"), what, f"Write a multiple of {copies}.")
         if whence == "the design's run" or (converts and whence == "RLlib's default"):
             self.put((key,), factors[key])
             if settings.algorithm == "PPO":
@@ -126,9 +131,11 @@ class Writer:
         if len(factors) > 1:
             terms.append(" × ".join(f"{count:,}" for count in factors.values()))
         product = f"{' = '.join(terms)} = {prod(factors.values()):,}"
-        self.report.notes.append(f"One update is {product} environment steps, from {whence}.")
+        self.report.note("update-size", f"One update is {product} environment steps, from {whence}.")
         if settings.algorithm in ("APPO", "IMPALA"):
-            self.report.notes.append(f"An update of {settings.algorithm} is one train batch, however often it is used.")
+            self.report.note(
+                "update-size", f"An update of {settings.algorithm} is one train batch, however often it is used."
+            )
         epochs = self.settings.number("num_epochs", default=self.settings.number("num_sgd_iter", default=0))
         epochs = epochs or (30 if settings.algorithm == "PPO" else 1)
         return run.replace(steps_per_update=prod(factors.values()), epochs_per_update=int(epochs))
@@ -167,7 +174,7 @@ class Writer:
         if fidelity is None or fidelity.followed != line:
             fidelity = measure(name, schedule, how, line, clock_map, tolerance or Tolerance())
             if not fidelity.exact and (why := self.why_not_followed(slot)):
-                self.report.notes.append(f"{name} cannot be written as designed. {why}")
+                self.report.note("closest-curve", f"{name} cannot be written as designed. {why}")
         return replace(fidelity, how=how)
 
     def why_not_followed(self, slot: Slot) -> str | None:
@@ -194,9 +201,10 @@ class Writer:
         if slot.knots and before and not {"lr_schedule", "entropy_coeff_schedule"} & set(before.keys):
             for flag in STACK_FLAGS:
                 self.put((flag,), False)
-            self.report.notes.append(
+            self.report.note(
+                "old-stack-declared",
                 f"The file's keys are the old API stack's, so the knots go in {slot.knots}, and two flags tell "
-                "RLlib 2.61 to run that stack. Remove them for a release that does not know them."
+                "RLlib 2.61 to run that stack. Remove them for a release that does not know them.",
             )
 
     def write_stop(self) -> None:
@@ -204,12 +212,14 @@ class Writer:
         for key, successor in () if settings.dated else stops.unreported(settings).items():
             mended = {successor if k == key else k: v for k, v in stop.items() if k != key or successor not in stop}
             self.experiment.put(("stop",), stop := mended)
-            self.report.notes.append(f"RLlib 2.61 does not report {key} here, so the run stops on {successor}.")
+            self.report.note("stop-renamed", f"RLlib 2.61 does not report {key} here, so the run stops on {successor}.")
         first, lengths = stops.first_to_fire(settings), stops.lengths(settings)
         if first is None and self.before is None:
             self.experiment.put(("stop", "timesteps_total" if settings.old_stack else stops.LIFETIME_STEPS), self.steps)
         elif first is None:
-            self.report.notes.append(f"The file stops at no step. The design lasts {self.steps:,} environment steps.")
+            self.report.note(
+                "no-stop", f"The file stops at no step. The design lasts {self.steps:,} environment steps."
+            )
         for key, steps in lengths.items():
             if steps < self.steps or (key == first and steps != self.steps):
                 self.experiment.put(("stop", key), ceil(self.steps / stops.steps_in(settings, key)))

@@ -1,6 +1,6 @@
 """Stable-Baselines3 and sb3_contrib: scripts, and the hyperparameter files of their zoo."""
 
-from schedlab.frameworks.adapter import Fallback, Format, Framework, Option, Target
+from schedlab.frameworks.adapter import Fallback, Format, Framework, Target, TargetOption
 from schedlab.frameworks.lint import COMMON_RULES
 from schedlab.frameworks.sb3 import rules, write, write_module
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT
@@ -14,7 +14,7 @@ from schedlab.frameworks.scripts.write import FLAGS
 
 _ROLES = {"epsilon": "exploration"}
 _OPTIONS = (
-    Option(
+    TargetOption(
         "algorithm",
         "Algorithm",
         "The algorithm of a new script, or of a zoo file.",
@@ -22,7 +22,7 @@ _OPTIONS = (
         placeholder="Automatic",
         applies=lambda design, options: options.into is None or write.is_zoo_file(options.into),
     ),
-    Option(
+    TargetOption(
         "env",
         "Environment",
         "The environment of a new script.",

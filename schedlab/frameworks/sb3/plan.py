@@ -6,11 +6,13 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import ExportRefused
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import ExportOptions
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, ModelRun
+from schedlab.frameworks.stored import findings_in
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
 from schedlab.schedules.fitting.fitting import sample
@@ -67,9 +69,9 @@ def plan(design: Design, options: ExportOptions, run: ModelRun, is_own: bool = F
     by_key = {_KEYS[role]: name for role, name in by_role.items()} | by_key
     if not by_key:
         what = f"None of the design's schedules is a setting of {algorithm.name}."
-        raise ExportRefused("schedules", what, "Call the main one learning_rate.")
+        raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
     if design.curriculum and design.curriculum.parameters:
-        report.left_out.append("The curriculum: Stable-Baselines3 has no such thing.")
+        report.leave_out("The curriculum: Stable-Baselines3 has no such thing.")
     figures = design.run.replace(steps_per_update=learn.rollout or design.run.steps_per_update)
     first = replace(learn, rollout=figures.steps_per_update).first_update
     settings = {}
@@ -77,7 +79,7 @@ def plan(design: Design, options: ExportOptions, run: ModelRun, is_own: bool = F
         schedule = _taken(report, name)
         settings[key] = Wanted(name, schedule, ClockMap.of(name, schedule, figures, offset=first))
         if schedule.clock != "env_steps":
-            report.notes.append(_arithmetic(settings[key]))
+            report.note("clock-converted", _arithmetic(settings[key]))
     leader = settings.get(LEARNING_RATE) or next(iter(settings.values()))
     total = int(learn.total) if is_own and leader.end == run.length else max(leader.end, 1)
     return Plan(report, settings, total, learn.rollout)
@@ -86,11 +88,13 @@ def plan(design: Design, options: ExportOptions, run: ModelRun, is_own: bool = F
 def _taken(report: Report, name: str) -> Schedule:
     """A rate that its own file takes below 0 in the last rollout may stay so."""
     origin = report.design.origin
-    remarks = origin.remarks if origin and origin.format in (SCRIPT_FORMAT, ZOO_FORMAT) else ()
+    findings = findings_in(origin) if origin and origin.format in (SCRIPT_FORMAT, ZOO_FORMAT) else []
     schedule = report.design.schedules[name]
-    overshoots = any(remark.code == rules.NEGATIVE.code for remark in remarks) and not schedule.failure()
+    overshoots = any(each.code == rules.NEGATIVE.code for each in findings) and not schedule.failure()
     if overshoots and name == LEARNING_RATE and sample(name, schedule)[1].min() < 0:
-        report.notes.append(f"{name} goes below 0, as it does in {origin and origin.name}. A clamp keeps it at 0.")
+        report.warn(
+            rules.NEGATIVE.code, f"{name} goes below 0, as it does in {origin and origin.name}. A clamp keeps it at 0."
+        )
         return schedule.replace(groups=None)
     return report.take(name).replace(groups=None)
 

@@ -1,6 +1,14 @@
 """What can be amiss in a script or a zoo file, beyond the rules that all formats share."""
 
-from schedlab.core.diagnostics import Rule
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from schedlab.core.diagnostics import Diagnostic, Rule, info
+from schedlab.core.numerals import show
+from schedlab.frameworks.sb3.run import Learn, ModelRun
+from schedlab.schedules.roles import EPSILON, LEARNING_RATE
 
 RESTART = Rule("sb3-restart", "warning", "`learn()` is called again, and a schedule leaps back")
 NEGATIVE = Rule("value-negative", "warning", "The last rollout overshoots the total, and its update has a rate below 0")
@@ -8,3 +16,87 @@ NO_VALUE = Rule("sb3-overshoot", "warning", "The last rollout overshoots the tot
 NEVER_UPDATES = Rule("never-updates", "warning", "The run is over before `learning_starts`")
 IGNORED = Rule("sb3-ignored", "warning", "A value is written where Stable-Baselines3 or its zoo does not look")
 RULES = (RESTART, NEGATIVE, NO_VALUE, NEVER_UPDATES, IGNORED)
+
+
+class Fault(NamedTuple):
+    rule: Rule
+    learn: Learn
+    message: str
+    total: int | None = None
+    """The total that would correct it."""
+
+
+def faults(run: ModelRun, total_key: str) -> list[Fault]:
+    """The first of each kind. `total_key` is the file's word for the total."""
+    kinds = (_restarts(run), _overshoots(run, total_key), _idle(run))
+    return [fault for kind in kinds if (fault := next(kind, None))]
+
+
+def _restarts(run: ModelRun) -> Iterator[Fault]:
+    for (_, before), (offset, learn) in pairwise(run.placed()):
+        for name in (name for name in run.names if before.terms[name] == learn.terms[name]):
+            old, new = before.value(name, before.steps), learn.value(name, learn.rollout or 1)
+            # One update's share of the way is no leap.
+            leap = abs(learn.value(name, 0) - old)
+            if leap <= 0.01 * max(abs(before.value(name, 0)), abs(old), abs(new)):
+                continue
+            why = (
+                "reset_num_timesteps=False only adds each call's steps to the total"
+                if learn.start
+                else "each call starts progress_remaining at 1 again"
+            )
+            message = (
+                f"learn() is called again at step {offset:,}, and {name} leaps from {show(old)} to {show(new)}: {why}. "
+                f"For one schedule over the run, call learn({run.length:_}) once, and save or evaluate in a callback."
+            )
+            yield Fault(RESTART, learn, message)
+
+
+def _overshoots(run: ModelRun, total_key: str) -> Iterator[Fault]:
+    for learn in run.learns:
+        if learn.rollout is None or learn.steps == learn.total:
+            continue
+        cause = (
+            f"{total_key} is {learn.total:,.0f}, and rollouts of {learn.rollout:,} steps end at {learn.steps:,}. "
+            f"So the last update has a progress_remaining of {show(1 - (learn.start + learn.steps) / learn.horizon)}"
+        )
+        cure = f"Set {total_key} to {learn.steps:,}."
+        for name in run.names:
+            planned, last = learn.value(name, math.floor(learn.total)), learn.value(name, learn.steps)
+            if math.isfinite(planned) and not math.isfinite(last):
+                message = f"{cause}, for which {name} has no value: the run raises, or trains with NaN. {cure}"
+                yield Fault(NO_VALUE, learn, message, learn.steps)
+            elif name == LEARNING_RATE and last < -1e-15 <= planned:
+                message = f"{cause} and a rate of {show(last)}, and climbs the loss. {cure}"
+                yield Fault(NEGATIVE, learn, message, learn.steps)
+
+
+def _idle(run: ModelRun) -> Iterator[Fault]:
+    if all(learn.first_update > learn.steps for learn in run.learns):
+        last = run.learns[-1]
+        message = (
+            f"learning_starts is {last.learning_starts:,.0f}, and the model only counts to "
+            f"{last.start + last.steps:,} steps. So it never updates. Lower learning_starts, or lengthen the run."
+        )
+        yield Fault(NEVER_UPDATES, last, message)
+
+
+def update_notes(run: ModelRun) -> list[Diagnostic]:
+    """At which steps of the curve the updates come."""
+    first, name = run.learns[0], run.algorithm.name
+    updating = [(offset, learn) for offset, learn in run.placed() if learn.first_update <= learn.steps]
+    found = []
+    if first.rollout is None:
+        found.append(f"{name} updates after whole episodes here, so the run goes on past its total until one ends.")
+    elif updating:
+        offset, learn = updating[0]
+        every = "step" if learn.rollout == 1 else f"{learn.rollout:,} steps"
+        found.append(
+            f"{name} updates after every {every}, from step {offset + learn.first_update:,} to {run.length:,}. "
+            "Each update gets the curve's value at its own step."
+        )
+    if EPSILON in run.names and first.learning_starts > first.start:
+        found.append(
+            f"Until step {first.learning_starts - first.start:,.0f} all actions are random, whatever epsilon is."
+        )
+    return [info("update-steps", sentence) for sentence in found]

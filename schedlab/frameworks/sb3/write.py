@@ -29,10 +29,10 @@ def write(design: Design, options: ExportOptions) -> Export:
     if isinstance(patched, Export):
         return patched
     made = write_module.write(design, options)
-    return replace(made, notes=(*patched, *made.notes))
+    return replace(made, diagnostics=(*patched, *made.diagnostics))
 
 
 def excerpt(export: Export) -> str:
-    if export.before is not None:
+    if export.is_edit:
         return export.diff or export.why_unchanged
     return export.text.partition('\n"""\n')[2].replace("\n\n\n", "\n\n").strip() or export.text

@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from schedlab.core.errors import ExportRefused, InputError
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.report import Report, remarks
+from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, plan
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, Learn, ModelRun
@@ -41,11 +42,13 @@ def write(design: Design, options: ExportOptions) -> Export:
     report, main = wanted.report, _main(design, run, wanted, code)
     if not options.text("env"):
         advice = "Put your own environment and other settings in."
-        report.notes.append(f"It trains {algorithm.name} on {run.env}, with only its schedules and pace set. {advice}")
+        report.note(
+            "default-taken", f"It trains {algorithm.name} on {run.env}, with only its schedules and pace set. {advice}"
+        )
     if wanted.rollout and wanted.total % wanted.rollout:
         end = replace(run.learns[0], total=wanted.total).steps
-        report.notes.append(
-            f"Rollouts of {wanted.rollout:,} steps end at {end:,}. The last update gets the last value."
+        report.note(
+            "overshoot", f"Rollouts of {wanted.rollout:,} steps end at {end:,}. The last update gets the last value."
         )
     has_callback = _CALLBACK in code.definitions
     imports = [
@@ -58,12 +61,12 @@ def write(design: Design, options: ExportOptions) -> Export:
     # The docstring takes the first lines, where a user's comment could name an encoding.
     head = [
         _HEAD,
-        "\n".join(comment_lines(*remarks(design))),
+        "\n".join(comment_lines(*title_and_notes(design))),
         "\n".join(imports).strip(),
         f"{_TOTAL} = {wanted.total:_}",
     ]
     text = "\n\n\n".join(["\n\n".join(filter(None, head)), *code.definitions, main])
-    return Export(text + "\n", "train_sb3.py", *report.parts(), command="python FILE")
+    return report.new_file(text + "\n", "train_sb3.py", "python FILE")
 
 
 def _lent_run(design: Design) -> ModelRun | None:
@@ -93,7 +96,7 @@ def _run(design: Design, options: ExportOptions, lent: ModelRun | None) -> Model
     rollout = (design.run.steps_per_update or algorithm.defaults[algorithm.pace]) if algorithm.pace else None
     if rollout == 1 and "clip_range" in algorithm.defaults:
         what = f"{algorithm.name} refuses a rollout of one step."
-        raise ExportRefused("run.steps_per_update", what, "Write 2 or more, or choose another algorithm.")
+        raise ExportRefused(in_design("run.steps_per_update"), what, "Write 2 or more, or choose another algorithm.")
     n_envs = lent.n_envs if lent and rollout and rollout % lent.n_envs == 0 else 1
     wait = lent.learns[0].learning_starts if lent else algorithm.defaults.get("learning_starts") or 0
     usual = "Pendulum-v1" if "action_noise" in algorithm.parameters else "CartPole-v1"

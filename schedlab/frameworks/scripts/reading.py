@@ -1,15 +1,18 @@
 """One reading of a script: its trace, the curves of its events, and all that those rest on."""
 
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from schedlab.core.diagnostics import Rule
-from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.diagnostics import Diagnostic, Rule, info, warning
+from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build, refusing
-from schedlab.design.origin import Anchor, Assumption, Mend, Origin, ProjectFile, Remark
-from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source
+from schedlab.core.location import NOWHERE, Location, in_option
+from schedlab.design.origin import Anchor, Assumption, Origin, ProjectFile
+from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source, unused_value
+from schedlab.frameworks.stored import as_remark, findings_in, told
+from schedlab.frameworks.write_back.fixes import fix_with
 from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal, TooMuch
 from schedlab.pyreader.inputs import Inputs, spelt, words_of
@@ -25,8 +28,9 @@ from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.terms import NEEDS_NUMBER
 from schedlab.pyreader.trace import Chain, Loop, Placed, events
 from schedlab.pyreader.values import Known, Unknown, Value, leaves, provenance_of
+from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Setting
-from schedlab.sources.spans import Place, Span
+from schedlab.sources.spans import Place
 
 CAPTURE = "For any scheduler, call schedlab.capture(scheduler, length) in your own process."
 UNFOLLOWED = Rule("script-unfollowed", "warning", "Code that cannot be followed may change the rate that is drawn")
@@ -46,7 +50,7 @@ class Observed:
 class Reading:
     def __init__(self, source: Source, options: ReadOptions, library: Library) -> None:
         self.source, self.options, self.words = source, options, words_of(options.arguments)
-        self.path = posixpath.join(source.folder, posixpath.basename(source.name.replace("\\", "/")))
+        self.path = source.path
         arguments = (
             self.words[1:]
             if self.words[:1] and posixpath.basename(self.words[0]) == posixpath.basename(self.path)
@@ -56,15 +60,16 @@ class Reading:
         other = posixpath.join(source.folder, self.inputs.command.script)
         if other != self.path and source.project.has(other):
             what = f"It runs {other}, and the script that is open is {self.path}."
-            raise InputError("The command line", what, "Open that script first.")
+            raise InputError(in_option("arguments"), what, "Open that script first.")
         given = self.inputs.take(LENGTH) if LENGTH in self.inputs.values else None
         if given is not None and not (isinstance(given, int) and given > 0):
-            raise InputError(LENGTH, f"{quoted(given)} is not a count.", "Write one such as 500.")
+            raise InputError(in_option(LENGTH), f"{quoted(given)} is not a count.", "Write one such as 500.")
         self.length = options.length or given
         self.machine = Interpreter(library, Files(source.project, self.path, source.text), self.inputs)
         self.provenance: Provenance = NO_PROVENANCE
-        self.notes: list[str] = []
-        self.remarks: list[Remark] = []
+        self.notes: list[Diagnostic] = []
+        self.findings: dict[Diagnostic, bool] = {}
+        """Each with whether it is the cause of a rate that misfits its run."""
         self.anchors: list[Anchor] = []
         self.events: list[Placed] = []
         self._work = 0
@@ -88,18 +93,18 @@ class Reading:
     def shown(self, place: Place) -> str:
         return posixpath.basename(self.path) if place.file in (self.path, "") else place.file
 
-    def where(self, place: Place) -> str:
-        return f"{self.source.name if place.file in (self.path, '') else place.file}, line {place.line}"
+    def where(self, place: Place, subject: str = "") -> Location:
+        return Location(self.source.name if place.file in (self.path, "") else place.file, place.line, subject)
 
-    def remark(self, rule: Rule, place: Place, message: str) -> None:
-        remark = Remark(code=rule.code, file=self.shown(place), line=place.line, message=message)
-        self.remarks.append(remark.replace(severity="info") if rule.severity == "info" else remark)
+    def note(self, code: str, message: str, place: Place | None = None) -> None:
+        self.notes.append(info(code, message, at=self.where(place) if place else NOWHERE))
 
-    def cause(self, rule: Rule, place: Place, message: str, fix: str = "", *edits: tuple[Span, str]) -> None:
-        """A remark on why the rate misfits its run, with the edits of the script that mend it."""
-        self.remark(rule, place, message)
-        mends = [Mend(**span._asdict(), text=text) for span, text in edits]
-        self.remarks[-1] = self.remarks[-1].replace(fix=fix if mends else "", mends=mends, is_cause=True)
+    def finding(self, rule: Rule, place: Place, message: str) -> None:
+        self.findings.setdefault(rule.at(Location(self.shown(place), place.line), message), False)
+
+    def cause(self, rule: Rule, place: Place, message: str, fix: str = "", *edits: Edit) -> None:
+        """A finding that tells why the rate misfits its run, with the edits of the script that correct it."""
+        self.findings[rule.at(Location(self.shown(place), place.line), message, fix_with(fix, edits))] = True
 
     def anchor(self, schedule: str, place: Place) -> None:
         self.anchors.append(Anchor(schedule=schedule, file=self.shown(place), line=place.line))
@@ -141,9 +146,9 @@ class Reading:
     def rest_on(self, observed: Observed) -> None:
         self.provenance |= observed.slice.provenance
         for place in observed.slice.unmeasured:
-            self.notes.append(f"{self.where(place)}: The data are taken to last until this loop's own stop.")
+            self.note("data-assumed", "The data are taken to last until this loop's own stop.", place)
         for place in observed.slice.early_stops[:2]:
-            self.notes.append(f"{self.where(place)}: The data can end the loop here. All its rounds are drawn.")
+            self.note("early-stop", "The data can end the loop here. All its rounds are drawn.", place)
 
     def settle(self, doubts: list[tuple[Unknown, Place]]) -> None:
         """Refuse what hangs on the data, and ask for what is only missing."""
@@ -167,7 +172,7 @@ class Reading:
 
     def origin(self, format: str) -> Origin:
         for caveat in sorted(part for part in self.provenance if isinstance(part, Caveat)):
-            self.remark(UNFOLLOWED, *caveat)
+            self.finding(UNFOLLOWED, *caveat)
         assumptions = [
             Assumption(
                 name=s.name,
@@ -191,31 +196,36 @@ class Reading:
             "values": tuple(self.options.values.items()),
             "length": self.options.length,
             "assumptions": assumptions,
-            "remarks": tuple(dict.fromkeys(self.remarks)),
+            "remarks": [as_remark(finding, is_cause) for finding, is_cause in self.findings.items()],
             "anchors": self.anchors,
         }
         return build(Origin, dict(self.source.origin(format)) | fields)
 
-    def unread(self) -> list[str]:
-        return [f"{error.where} could not be read: {error.what}" for error in self.machine.unreadable[:2]]
+    def unread(self) -> list[Diagnostic]:
+        return [
+            warning("file-unreadable", f"This could not be read: {error.what}", at=error.location)
+            for error in self.machine.unreadable[:2]
+        ]
 
-    def messages(self, origin: Origin) -> tuple[str, ...]:
+    def diagnostics(self, origin: Origin) -> tuple[Diagnostic, ...]:
+        for event, _ in self.of_kind(GOES_ON)[:1]:
+            self.note("script-stops", "With these values the script stops here. It is drawn as going on.", event.place)
+        findings = [replace(each, fix=None) for each in findings_in(origin)]
+        assumed = map(told, origin.assumptions)
+        return tuple(dict.fromkeys([*findings, *self.notes, *self.unread(), *assumed, *self._unused_inputs(origin)]))
+
+    def _unused_inputs(self, origin: Origin) -> Iterator[Diagnostic]:
         names = [each.name for each in origin.assumptions]
         idle_lengths = {name for name in self.inputs.taken if name.startswith("len(")} - set(map(spelt, names))
-        unused = [
-            f"{quoted(name)} was given, but nothing needed it. {suggestion(name, names) if names else ''}".strip()
-            for name in sorted(self.inputs.values.keys() - self.inputs.taken | idle_lengths)
-        ]
-        if (launched := self.inputs.command.script) not in ("", origin.name) and origin.name.endswith(".py"):
-            unused.append(f"The command line runs {launched}. Its arguments were given to {origin.name}.")
+        for name in sorted(self.inputs.values.keys() - self.inputs.taken | idle_lengths):
+            yield unused_value(name, names)
+        launched = self.inputs.command.script
+        if launched not in ("", origin.name) and origin.name.endswith(".py"):
+            message = f"The command line runs {launched}. Its arguments were given to {origin.name}."
+            yield warning("other-script-launched", message)
         if self.inputs.command.arguments and not self.inputs.arguments_read:
-            unused.append("The script reads no command line that schedlab knows, so its arguments were not used.")
-        for event, _ in self.of_kind(GOES_ON)[:1]:
-            unused.append(
-                f"{self.where(event.place)}: With these values the script stops here. It is drawn as going on."
-            )
-        remarks = [f"{remark.file}, line {remark.line}: {remark.message}" for remark in origin.remarks]
-        return tuple(dict.fromkeys([*remarks, *self.notes, *self.unread(), *map(str, origin.assumptions), *unused]))
+            message = "The script reads no command line that schedlab knows, so its arguments were not used."
+            yield warning("arguments-unused", message)
 
 
 def _rank(setting: Setting) -> tuple[bool, Place, bool, str]:
@@ -227,7 +237,7 @@ def read_with(source: Source, options: ReadOptions, library: Library, assemble: 
     reading = Reading(source, options, library)
 
     def assembled(reading: Reading) -> T:
-        with refusing(lambda keys: f"{source.name}, the schedule's {keys[-1] if keys else 'values'}"):
+        with refusing(lambda keys: Location(source.name, subject=f"the schedule's {keys[-1] if keys else 'values'}")):
             return assemble(reading)
 
     try:
@@ -243,7 +253,8 @@ def read_with(source: Source, options: ReadOptions, library: Library, assemble: 
         values = {meant.get(spelt(name), name): text for name, text in options.values.items()}
         return assembled(Reading(source, replace(options, values=values), library))
     except Refusal as refusal:
-        raise InputError(reading.where(refusal.place), " ".join([refusal.what, *reading.unread()]), CAPTURE) from None
+        what = " ".join([refusal.what, *map(str, reading.unread())])
+        raise InputError(reading.where(refusal.place), what, CAPTURE) from None
     except (RecursionError, TooMuch):
         raise InputError(
             reading.where(reading.machine.place), "The script is nested too deeply to follow.", CAPTURE

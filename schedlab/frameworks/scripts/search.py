@@ -16,12 +16,13 @@ import numpy as np
 from schedlab.core.errors import InputError
 from schedlab.core.keys import Keys
 from schedlab.design.model import Design
-from schedlab.design.origin import Mend, Origin
+from schedlab.design.origin import Origin
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.inputs import CommandLine, Data, shown, typed
 from schedlab.pyreader.provenance import Literal
 from schedlab.schedules import Run
+from schedlab.sources.edits import Edit, apply_edits
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Span
 from schedlab.sources.yaml.data import deep_copy, put_value
@@ -84,29 +85,17 @@ def _texts(origin: Origin) -> dict[str, str]:
     return {file.name: file.text for file in origin.files} | {script_path(origin): origin.text}
 
 
-def spliced(text: str, edits: list[tuple[Span, str]]) -> str:
-    lines = text.encode().splitlines(keepends=True)
-    for span, new in sorted(edits, reverse=True):
-        head, tail = lines[span.line - 1][: span.column], lines[span.end_line - 1][span.end_column :]
-        lines[span.line - 1 : span.end_line] = [head + new.encode() + tail]
-    return b"".join(lines).decode()
-
-
 def _patched(origin: Origin, edits: list[tuple[Span, str]]) -> dict[str, str]:
     texts = _texts(origin)
     return {
-        path: spliced(texts[path], [e for e in edits if e[0].file == path]) for path in {span.file for span, _ in edits}
+        path: apply_edits(texts[path], [Edit(*e) for e in edits if e[0].file == path])
+        for path in {span.file for span, _ in edits}
     }
 
 
 def _with_texts(origin: Origin, texts: dict[str, str]) -> Origin:
     files = tuple(file.replace(text=texts.get(file.name, file.text)) for file in origin.files)
     return origin.replace(text=texts.get(script_path(origin), origin.text), files=files)
-
-
-def mended(origin: Origin, mends: Iterable[Mend]) -> Origin:
-    edits = [(Span(m.file, m.line, m.column, m.end_line, m.end_column), m.text) for m in mends]
-    return _with_texts(origin, _patched(origin, edits))
 
 
 def _spelt(value: object) -> str:

@@ -30,5 +30,5 @@ def settings_of(source: Source, options: ReadOptions) -> Settings:
 
 def read(source: Source, options: ReadOptions) -> Imported:
     settings = settings_of(source, options)
-    settings.notes.append("These settings are drawn as timm's own train.py takes them.")
+    settings.note("trainer-assumed", "These settings are drawn as timm's own train.py takes them.")
     return settings.imported(LAUNCH if settings.is_shell else CONFIG)

@@ -53,7 +53,7 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
                 own = schedule.replace(stack=_cosine(schedule, scheduler))
                 drawn.schedules[""] = schedule if distance(schedule, own) else own
         if reading.of_kind("timm before 0.5", subjects=[scheduler]):
-            reading.remark(
+            reading.finding(
                 VERSION, event.place, "This is drawn as timm 0.4 ran it. Later ones take cycle_mul and cycle_decay."
             )
         calls = [each for each, _ in reading.of_kind("timm step", subjects=[scheduler])]

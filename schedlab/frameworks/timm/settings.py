@@ -81,7 +81,7 @@ def scheduler_arguments(own: Settings) -> dict[str, Any]:
     if kind == "plateau":
         found |= {"patience_epochs": own.count("patience_epochs", 10, 0), "min_lr": own.number("min_lr", 0)}
         found["plateau_mode"] = "min" if "loss" in str(own.peek("eval_metric")) else "max"
-        own.notes.append("The run's metric is not known, so the plateau is that of a synthetic one.")
+        own.note("synthetic-metric", "The run's metric is not known, so the plateau is that of a synthetic one.")
     return found
 
 
@@ -102,11 +102,11 @@ def draw(own: Settings) -> tuple[Schedule, Run]:
             own.place("sched"), error.what, f"Check the settings of {quoted(arguments['sched'])}."
         ) from None
     if own.peek("lr_noise"):
-        own.notes.append("lr_noise adds random noise to the rate, which is not drawn.")
+        own.note("not-drawn", "lr_noise adds random noise to the rate, which is not drawn.")
     if own.peek("layer_decay"):
-        own.notes.append("With layer_decay, the earlier layers get lower rates. The last layer's is drawn.")
+        own.note("other-groups", "With layer_decay, the earlier layers get lower rates. The last layer's is drawn.")
     if own.peek("start_epoch"):
-        own.notes.append("The whole schedule is drawn, and the run enters it at start_epoch.")
+        own.note("starts-later", "The whole schedule is drawn, and the run enters it at start_epoch.")
     is_told = UNTOLD not in (own.peek("batch_size"), own.peek("grad_accum_steps"))
     shown, figures = dict(own.assumptions), run_figures(own) if is_told else {}
     own.assumptions = {name: each for name, each in own.assumptions.items() if name in shown or each.kind == "given"}

@@ -12,7 +12,7 @@ from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.flat import write as nearest
 from schedlab.frameworks.flat.files import Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
-from schedlab.frameworks.report import remarks
+from schedlab.frameworks.report import title_and_notes
 from schedlab.frameworks.source import Source
 from schedlab.frameworks.timm.read import CONFIG, LAUNCH, settings_of
 from schedlab.frameworks.timm.settings import DECAYS, draw, scheduler_arguments
@@ -85,14 +85,15 @@ def write(design: Design, options: ExportOptions) -> Export:
     on_updates = (
         {"sched_on_updates": True} if design.schedules[design.schedule_name(options.schedule)].clock != "epochs" else {}
     )
-    new = dump_config({"sched": "cosine", "lr": 0.1, "epochs": 300, **on_updates}, *remarks(design))
+    new = dump_config({"sched": "cosine", "lr": 0.1, "epochs": 300, **on_updates}, *title_and_notes(design))
     export = nearest.export(
         design,
         options,
         settings_of,
         base or Source("args.yaml", new),
+        base is None,
         partial(_changed_figures, design.run),
         _candidates,
         lambda settings: f"sched {settings.peek('sched') or 'cosine'}",
     )
-    return export if base else replace(export, before=None, command="python train.py -c FILE")
+    return export if base else replace(export, command="python train.py -c FILE")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.design.model import Design
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.pyreader.inputs import Data
@@ -43,10 +44,10 @@ class Extension:
     complete: Callable[[Machine], None] = lambda machine: None
     """Starts the training that a snippet only sets up."""
     finish: Callable[[Reading, Instance, Drawn], None] = lambda reading, optimizer, drawn: None
-    """Names the optimizer's stages, gives the run's figures and makes remarks."""
+    """Names the optimizer's stages, gives the run's figures and adds findings."""
     proposals: Callable[[Design, Reading], Iterable[Mapping[str, Data]]] = lambda design, reading: ()
     """Values by name that may make the script give an edited design."""
-    advice: Callable[[Reading], list[str]] = lambda reading: []
+    advice: Callable[[Reading], list[Diagnostic]] = lambda reading: []
     """How to use an exported module, if the library and not the script steps the scheduler."""
 
 

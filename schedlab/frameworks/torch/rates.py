@@ -146,16 +146,18 @@ class Rates:
         if agree(calls.told, steps):
             schedule = _named(schedule.replace(length=reading.length or length, clock=clock))
         elif watches:
-            reading.notes.append(
-                "ReduceLROnPlateau is not stepped once in each round, so the curve counts its own steps."
+            reading.note(
+                "plateau-clock",
+                "ReduceLROnPlateau is not stepped once in each round, so the curve counts its own steps.",
             )
             schedule = schedule.replace(length=max(int(calls.told[-1]), 1))
         elif delay > 0 and agree(calls.told, np.maximum(steps - delay, 0)) and not schedule.groups and calls.told[-1]:
             hold = Constant(value=float(schedule.values(0)[0]) / schedule.base, length=delay)
             schedule = schedule.replace(length=length, clock=clock, stack=Sequence(stages=(hold, schedule.stack)))
         elif every > 1 and length % every == 0 and agree(calls.told, steps // every):
-            reading.notes.append(
-                f"The scheduler is stepped after every {every:,} updates, and the curve counts its steps."
+            reading.note(
+                "scheduler-clock",
+                f"The scheduler is stepped after every {every:,} updates, and the curve counts its steps.",
             )
             reading.rest_on(observed)
             run = {"accumulation": every * self._run(observed).get("accumulation", 1)}
@@ -169,8 +171,8 @@ class Rates:
         """The stack's values, at the number of its steps that each update comes after."""
         calls = observed.curves[0]
         if calls.told[0] > 0:
-            self.reading.notes.append(
-                "The scheduler is stepped before the optimizer, so its first value is never used."
+            self.reading.note(
+                "first-value-unused", "The scheduler is stepped before the optimizer, so its first value is never used."
             )
         rule, times = getattr(schedule.stack, "lr_lambda", None), int(calls.values(np.ones(1))[0])
         if (
@@ -263,7 +265,8 @@ class Rates:
         shape, clock = shape_of(first, usual, self.place), clock_of(observed)
         fields = {"base": shape.base, "clock": clock, "length": first.length, "stack": shape.stack}
         drawn, top = Drawn(run=self._run(observed)), int(np.abs(first.told).argmax())
-        reading.notes += [f"learning_rate: {shape.note}"] if shape.note else []
+        if shape.note:
+            reading.note("approximated", f"learning_rate: {shape.note}")
         ratios = [float(other.told[top] / first.told[top]) if first.told[top] else 1.0 for other in others]
         formulas = []
         if all(
@@ -286,7 +289,7 @@ class Rates:
         chain, inner, length = observed.slice.chain, observed.slice.inner, observed.curves[0].length
         if inner and clock_of(observed) != "epochs" and chain:
             held = "One step of the curve is one round of this loop, whose updates all have the same rate."
-            self.reading.notes.append(f"{self.reading.where(chain[-1].place)}: {held}")
+            self.reading.note("loop-round", held, chain[-1].place)
         if inner:
             each, provenance = _rounds(inner), provenance_of(inner[-1].count or ONE)
             is_told = not has_placeholder(provenance) or provenance <= self.reading.provenance
@@ -333,4 +336,4 @@ def add_varying(reading: Reading, drawn: Drawn, name: str, observe: Callable[[],
             )
             reading.rest_on(observed)
     except (Refusal, InputError) as error:
-        reading.notes.append(f"{name} is not drawn. {error.what}")
+        reading.note("not-drawn", f"{name} is not drawn. {error.what}")

@@ -7,6 +7,7 @@ from functools import partial
 
 from schedlab.core.errors import quoted
 from schedlab.core.frozen import build
+from schedlab.core.location import Location
 from schedlab.design.model import Design
 from schedlab.frameworks.lookalikes import unread_library
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
@@ -87,7 +88,7 @@ def _imported(reading: Reading) -> Imported:
         except Refusal as refusal:
             if rates is used[0]:
                 raise
-            reading.remark(UNFOLLOWED, refusal.place, f"The rate of another optimizer is not drawn. {refusal.what}")
+            reading.finding(UNFOLLOWED, refusal.place, f"The rate of another optimizer is not drawn. {refusal.what}")
             continue
         is_repeat = any(
             other.place == rates.place and other.optimizer.name == rates.optimizer.name
@@ -105,17 +106,19 @@ def _imported(reading: Reading) -> Imported:
         owner = owners[number - 1]
         if len(results) > 1:
             title = quoted(owner.optimizer.name) if owner.optimizer.name else "this optimizer"
-            reading.notes.append(f"{reading.where(owner.place)}: {LEARNING_RATE}{ordinal} is the rate of {title}.")
+            reading.note("schedule-named", f"{LEARNING_RATE}{ordinal} is the rate of {title}.", owner.place)
         for key, schedule in drawn.schedules.items():
             full = f"{LEARNING_RATE}{ordinal}{key}" if key[:1] in ("", "_") else f"{key}{ordinal}"
             schedules[full] = schedule
             built = [owner.place, *(event.place for event, _ in owner.builder.built.values())]
             reading.anchor(full, drawn.place or built[-1])
     if any(stage.kind == "ReduceLROnPlateau" for each in schedules.values() for _, stage in each.stack.walk()):
-        reading.notes.append("The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one.")
+        reading.note(
+            "synthetic-metric", "The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one."
+        )
     origin = reading.origin("torch")
     fields = {"schedules": schedules, "run": build(Run, results[0].run), "origin": origin}
-    return Imported(build(Design, fields, lambda keys: reading.source.name), reading.messages(origin))
+    return Imported(build(Design, fields, lambda keys: Location(reading.source.name)), reading.diagnostics(origin))
 
 
 def _refuse_unseen(reading: Reading, subjects: list[Value]) -> None:
@@ -156,11 +159,11 @@ def _checked(reading: Reading, rates: Rates) -> Drawn:
     drawn = rates.drawn()
     _refuse_unseen(reading, own)  # A snippet has only now been stepped.
     for event, _ in handed[:1]:
-        reading.remark(UNFOLLOWED, event.place, f"{text_of(event.values[0])} What it does to the rate is not drawn.")
+        reading.finding(UNFOLLOWED, event.place, f"{text_of(event.values[0])} What it does to the rate is not drawn.")
     for event, _ in reading.of_kind(library.DOUBTED, subjects=own):
-        reading.remark(UNFOLLOWED, event.place, text_of(event.values[0]) or "")
+        reading.finding(UNFOLLOWED, event.place, text_of(event.values[0]) or "")
     for event, _ in reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=own)[:1]:
-        reading.notes.append(f"{reading.where(event.place)}: This may load a checkpoint. A fresh run is drawn.")
+        reading.note("may-resume", "This may load a checkpoint. A fresh run is drawn.", event.place)
     rules.on_schedulers(reading, rates, drawn, bool(handed))
     if drawn.is_plain:
         drawn.schedules[""] = rules.with_resume(reading, rates, drawn.schedules[""])

@@ -4,6 +4,7 @@ import ast
 from contextlib import suppress
 from dataclasses import replace
 
+from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.source import Imported, ReadOptions, Source
@@ -27,7 +28,8 @@ def read(torch: Torch, source: Source, options: ReadOptions) -> Imported:
     clock = stored.schedules[stored.schedule_name()].clock
     schedules = {name: schedule.replace(clock=clock) for name, schedule in imported.design.schedules.items()}
     note = "The code was changed after its export, so it is read as a script. Only the clock is the stored design's."
-    return replace(imported, design=imported.design.replace(schedules=schedules), messages=(note, *imported.messages))
+    diagnostics = (info("module-changed", note), *imported.diagnostics)
+    return replace(imported, design=imported.design.replace(schedules=schedules), diagnostics=diagnostics)
 
 
 def _agreeing(stored: Design, tree: ast.Module) -> Design | None:

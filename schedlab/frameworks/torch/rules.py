@@ -31,24 +31,24 @@ def on_schedulers(reading: Reading, rates: Rates, drawn: Drawn, is_handed: bool)
             is_stepped = True
             continue
         if event.values[2] != NONE:
-            reading.remark(REMOVED_ARGUMENT, event.place, "torch after 2.6 raises TypeError on verbose=. Remove it.")
+            reading.finding(REMOVED_ARGUMENT, event.place, "torch after 2.6 raises TypeError on verbose=. Remove it.")
         _on_last_epoch(reading, rates, event, schedule)
         late = schedule.values([schedule.length * 3 // 4, schedule.length - 1])
         if is_stepped and (late <= 1e-9 * schedule.base).all():
             message = "This scheduler goes on from the rate that the last one left, so the rate stays at 0."
-            reading.remark(RESTART, event.place, f"{message} Set each group's lr before you build it.")
+            reading.finding(RESTART, event.place, f"{message} Set each group's lr before you build it.")
     first = next(iter(rates.builder.schedulers), None)
     is_torchs = first is not None and first.cls is not None and not first.cls.frame.file
     if first and is_torchs and rates.kind and not is_handed and not rates.is_stepped:
         message = "The training loop never steps this scheduler. Call its step() in the loop."
-        reading.remark(NEVER_STEPPED, built[first].place, message)
+        reading.finding(NEVER_STEPPED, built[first].place, message)
 
 
 def on_idle(reading: Reading, rates: Rates) -> None:
     """For an optimizer that the training loop does not step, though it steps another."""
     for event, _ in list(rates.builder.built.values())[:1]:
         message = "This scheduler belongs to an optimizer that the training loop never steps."
-        reading.remark(NEVER_STEPPED, event.place, f"{message} Build it on the one that trains.")
+        reading.finding(NEVER_STEPPED, event.place, f"{message} Build it on the one that trains.")
 
 
 def _on_last_epoch(reading: Reading, rates: Rates, built: Event, schedule: Schedule) -> None:
@@ -60,13 +60,13 @@ def _on_last_epoch(reading: Reading, rates: Rates, built: Event, schedule: Sched
         is_loaded = reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=rates.optimizers)
         if not is_loaded and any(group.places.get("initial_lr") == built.place for group in groups):
             message = "With last_epoch, torch raises KeyError unless each group has an initial_lr."
-            reading.remark(RESTART, built.place, f"{message} Load the optimizer's state first.")
+            reading.finding(RESTART, built.place, f"{message} Load the optimizer's state first.")
         return
     message = f"last_epoch does not reach the members, so the run starts at {show(schedule.values(0)[0])}"
     with suppress(NotPlain, InputError):
         meant = rates.builder.schedule_of([scheduler]).replace(length=last_epoch + 1).values(last_epoch + 1)[0]
         message += f", where step {last_epoch + 1:,} of the schedule is {show(meant)}"
-    reading.remark(RESTART, built.place, f"{message}. Build it without last_epoch, and load its state_dict.")
+    reading.finding(RESTART, built.place, f"{message}. Build it without last_epoch, and load its state_dict.")
 
 
 def with_resume(reading: Reading, rates: Rates, schedule: Schedule) -> Schedule:

@@ -102,7 +102,7 @@ class Builder:
             raise NotPlain
         stack = stages[0] if len(stages) == 1 else {"ChainedScheduler": {"schedulers": stages}}
         fields = {"base": bases[0], "groups": bases[1:] or None, "length": 1, "stack": stack}
-        return build(Schedule, fields, lambda keys: reading.where(first.place) + (f" ({keys[-1]})" if keys else ""))
+        return build(Schedule, fields, lambda keys: reading.where(first.place, str(keys[-1]) if keys else ""))
 
     def _items(self, value: Value) -> list[Value]:
         if (items := sequences.listed(self.machine, value)) is None:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.export import Export, ExportOptions, by_hand
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.scripts.search import Reader
 from schedlab.frameworks.scripts.write import own_script, patched
@@ -30,34 +31,35 @@ def export(torch: library.Torch, read: Reader, design: Design, options: ExportOp
     return _as_module(design, options, advice or _lines_to_replace(reading))
 
 
-def _as_module(design: Design, options: ExportOptions, advice: list[str]) -> Export:
-    module, why = (
-        write_module.write(design, options),
-        "No other values make the script give this design, so it comes as a module.",
-    )
-    return replace(module, notes=(why, *dict.fromkeys(advice), *module.notes))
+def _as_module(design: Design, options: ExportOptions, advice: list[Diagnostic]) -> Export:
+    why = info("as-module", "No other values make the script give this design, so it comes as a module.")
+    module = write_module.write(design, options)
+    return replace(module, diagnostics=(why, *dict.fromkeys(advice), *module.diagnostics))
 
 
-def _lines_to_replace(reading: Reading) -> list[str]:
-    by_hand = [event for event, _ in reading.of_kind(TOUCHED) if text_of(event.values[0]) == "lr" and not event.entry]
+def _lines_to_replace(reading: Reading) -> list[Diagnostic]:
+    set_by_hand = [
+        event for event, _ in reading.of_kind(TOUCHED) if text_of(event.values[0]) == "lr" and not event.entry
+    ]
     advice = (
         ([event for event, _ in reading.of_kind(library.OPTIMIZER)], "Give the optimizer lr=BASE_LR."),
         (
             [event for event, _ in reading.of_kind(library.BUILT)],
             "Replace this with scheduler = make_scheduler(optimizer).",
         ),
-        (by_hand, "Remove this line, which sets the rate by hand."),
+        (set_by_hand, "Remove this line, which sets the rate by hand."),
         ([event for event, _ in reading.of_kind(library.STEPPED)], "Step the new scheduler here, with no epoch."),
     )
     notes = [
-        f"{reading.where(event.entry or event.place)}: {sentence}" for events, sentence in advice for event in events
+        by_hand(sentence, reading.where(event.entry or event.place)) for events, sentence in advice for event in events
     ]
     if not reading.of_kind(library.BUILT):
-        notes.append("After the optimizer, add scheduler = make_scheduler(optimizer), and step it as the module says.")
+        sentence = "After the optimizer, add scheduler = make_scheduler(optimizer), and step it as the module says."
+        notes.append(by_hand(sentence))
     return notes
 
 
 def excerpt(export: Export) -> str:
-    if export.before is not None:
+    if export.is_edit:
         return export.diff or export.why_unchanged
     return write_module.excerpt(export) or export.text

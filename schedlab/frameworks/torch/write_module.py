@@ -4,8 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.report import Report
 from schedlab.frameworks.torch.stored_design import as_comment
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.fidelity import Fidelity
@@ -249,18 +251,15 @@ def partials(schedule: Schedule) -> list[str] | None:
 
 def write(design: Design, options: ExportOptions) -> Export:
     name = design.schedule_name(options.schedule)
-    failures = [f"{other}: {failure}" for other, s in design.schedules.items() if (failure := s.failure())]
-    return Export(
-        f"{module_text(design, name)}\n\n{as_comment(design)}\n",
-        "schedule.py",
-        tuple(
-            Fidelity(other, schedule, "make_scheduler(optimizer)" if other == name else "a function in SCHEDULES")
-            for other, schedule in design.schedules.items()
-        ),
-        tuple(failures),
-        ("The curriculum: torch has no such thing.",) if design.curriculum and design.curriculum.parameters else (),
-        "python FILE",
-    )
+    report = Report(design, options)
+    for other, schedule in design.schedules.items():
+        how = "make_scheduler(optimizer)" if other == name else "a function in SCHEDULES"
+        report.fidelity.append(Fidelity(other, schedule, how))
+        if failure := schedule.failure():
+            report.warn("torch-raises", str(failure), at=in_schedule(other, failure.step))
+    if design.curriculum and design.curriculum.parameters:
+        report.leave_out("The curriculum: torch has no such thing.")
+    return report.new_file(f"{module_text(design, name)}\n\n{as_comment(design)}\n", "schedule.py", "python FILE")
 
 
 def excerpt(export: Export) -> str:

@@ -56,7 +56,8 @@ def settings_of(source: Source, options: ReadOptions) -> Settings:
 def read(source: Source, options: ReadOptions) -> Imported:
     settings = settings_of(source, options)
     if settings.is_shell:
-        settings.notes.append(
-            "These flags are drawn as transformers' Trainer takes them. The script itself is not read."
+        settings.note(
+            "trainer-assumed",
+            "These flags are drawn as transformers' Trainer takes them. The script itself is not read.",
         )
     return settings.imported(LAUNCH if settings.is_shell else CONFIG)

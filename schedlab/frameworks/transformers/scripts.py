@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
+from schedlab.frameworks.export import by_hand
 from schedlab.frameworks.flat.write import distance
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
 from schedlab.frameworks.torch.extension import Drawn
@@ -18,6 +20,7 @@ from schedlab.pyreader.interpreter.machine import NotData, to_data
 from schedlab.pyreader.provenance import NO_PROVENANCE
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import NONE, Instance, Items, Value, provenance_of, text_of, whole_of
+from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Setting
 
 _RUN = "trainer run"
@@ -64,24 +67,24 @@ def _remark(reading: Reading, run: Event, optimizer: Instance) -> None:
     if is_own and kind == "constant" and (steps or ratio):
         warm = (_known(trainer.slots["lr_scheduler"], "_asked") if isinstance(trainer, Instance) else 0) or 0
         edits = (
-            [(setting.span, setting.template.replace("{}", '"constant_with_warmup"'))]
+            [Edit(setting.span, setting.template.replace("{}", '"constant_with_warmup"'))]
             if setting and setting.span and setting.kind != "given"
             else []
         )
         reading.cause(rules.IGNORED, place, rules.warmup_ignored(warm), "Use constant_with_warmup", *edits)
     if is_own and kind == "cosine_with_restarts" and not _known(args, "lr_scheduler_kwargs"):
-        reading.remark(rules.ONE_CYCLE, place, rules.ONE_CYCLE_MESSAGE)
+        reading.finding(rules.ONE_CYCLE, place, rules.ONE_CYCLE_MESSAGE)
     if ratio and (stated := _setting(args, "warmup_ratio")):
         if steps:
-            reading.remark(rules.WARMUP_TWICE, stated.place, rules.WARMUP_TWICE_MESSAGE)
+            reading.finding(rules.WARMUP_TWICE, stated.place, rules.WARMUP_TWICE_MESSAGE)
         message = "The newest transformers has no warmup_ratio. From version 5 on, warmup_steps takes a share too."
-        reading.remark(rules.VERSION, stated.place, message)
+        reading.finding(rules.VERSION, stated.place, message)
     classes = trainer.cls.order if isinstance(trainer, Instance) and trainer.cls else []
     for cls in (cls for cls in classes if cls.frame.file and "create_optimizer_and_scheduler" in cls.slots):
         message = (
             f"transformers 5 does not call {cls.name}.create_optimizer_and_scheduler, and is drawn so. Version 4 did."
         )
-        reading.remark(UNFOLLOWED, run.place, f"{message} Override create_optimizer and create_scheduler.")
+        reading.finding(UNFOLLOWED, run.place, f"{message} Override create_optimizer and create_scheduler.")
     for event, _ in reading.of_kind("stands in"):
         name, own = text_of(event.subject), text_of(event.values[0])
         note = (
@@ -89,7 +92,7 @@ def _remark(reading: Reading, run: Event, optimizer: Instance) -> None:
             if name
             else "These arguments are drawn as transformers' Trainer runs them."
         )
-        reading.notes.append(f"{reading.where(event.place)}: {note}")
+        reading.note("trainer-assumed", note, event.place)
 
 
 def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
@@ -111,7 +114,7 @@ def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
         drawn.run = {field: value for field, value in figures.items() if type(value) is int and value > 0}
         drawn.place = next((event.place for event, _ in reading.of_kind("training arguments", subjects=[args])), None)
         if _known(args, "packing") is True and samples != NONE:
-            reading.notes.append("The samples are packed, so len(train_dataset) counts packs.")
+            reading.note("samples-packed", "The samples are packed, so len(train_dataset) counts packs.")
         _remark(reading, run, optimizer)
 
 
@@ -181,9 +184,12 @@ def _changed(args: Value, values: Mapping[str, Any]) -> dict[str, Data]:
     return {getattr(settings[name], "name", name) if is_plain[name] else name: value for name, value in own.items()}
 
 
-def advice(reading: Reading) -> list[str]:
+def advice(reading: Reading) -> list[Diagnostic]:
     return [
-        f"{reading.where(run.place)}: Build an optimizer with lr=BASE_LR, and give the Trainer "
-        "optimizers=(optimizer, make_scheduler(optimizer)) and max_steps=TOTAL_STEPS."
+        by_hand(
+            "Build an optimizer with lr=BASE_LR, and give the Trainer "
+            "optimizers=(optimizer, make_scheduler(optimizer)) and max_steps=TOTAL_STEPS.",
+            reading.where(run.place),
+        )
         for run, _ in reading.of_kind(_RUN)[:1]
     ]

@@ -8,6 +8,7 @@ from typing import Any
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build, to_number
+from schedlab.core.location import Location
 from schedlab.frameworks.flat.files import Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
 from schedlab.frameworks.lint import NUMBER_IS_STRING, is_number
@@ -67,7 +68,7 @@ class Arguments:
         fields: dict[str, Any] = {"batch_size": batch, "accumulation": accumulation, "sequence_length": tokens}
         if steps > 0:
             fields |= {"dataset_size": own.optional(SAMPLES, 1), "devices": own.processes()}
-            return own.count("max_steps", 1), build(Run, fields, lambda keys: own.source.name)
+            return own.count("max_steps", 1), build(Run, fields, lambda keys: Location(own.source.name))
         if not self.is_counted_by_samples():
             fields[UPDATES] = own.count(UPDATES, 1000, is_placeholder=True)
         else:
@@ -76,15 +77,15 @@ class Arguments:
             if own.get("dataloader_drop_last") is True:
                 fields[UPDATES] = max(-(-(samples // batch // devices) // accumulation), 1)
             if own.peek("packing") is True or own.peek("sample_packing") is True or own.peek("neat_packing") is True:
-                own.notes.append(f"The samples are packed, so {SAMPLES} counts packs.")
-        run = build(Run, fields, lambda keys: own.source.name)
+                own.note("samples-packed", f"The samples are packed, so {SAMPLES} counts packs.")
+        run = build(Run, fields, lambda keys: Location(own.source.name))
         return self.steps_in(own.number(self.epochs_key, self.usual_epochs), run), run
 
     def warm(self, total: int) -> int:
         own = self.settings
         steps, ratio = own.optional("warmup_steps") or 0, own.optional("warmup_ratio") or 0
         if steps and ratio:
-            own.mistake(
+            own.finding(
                 WARMUP_TWICE, "warmup_ratio", WARMUP_TWICE_MESSAGE, "Remove warmup_ratio", {"warmup_ratio": None}
             )
         if not steps and not ratio:
@@ -106,7 +107,7 @@ class Arguments:
             message = (
                 f"{quoted(stated[key])} is read as text, so the scheduler may raise TypeError. Write {flow(number)}."
             )
-            own.mistake(NUMBER_IS_STRING, KWARGS, message, f"Write {flow(number)}", {KWARGS: stated | numbers})
+            own.finding(NUMBER_IS_STRING, KWARGS, message, f"Write {flow(number)}", {KWARGS: stated | numbers})
         return {str(key): value for key, value in stated.items()} | numbers
 
     def stack(self, kind: str, plan: Plan) -> Stage:
@@ -141,7 +142,10 @@ class Arguments:
 
     def _evaluations(self, total: int, run: Run) -> dict[str, Any]:
         own = self.settings
-        own.notes.append("The curve counts evaluations. Their metric is not known, so it runs on a synthetic one.")
+        own.note(
+            "synthetic-metric",
+            "The curve counts evaluations. Their metric is not known, so it runs on a synthetic one.",
+        )
         if "epoch" in (own.peek("eval_strategy"), own.peek("evaluation_strategy")):
             return {"clock": "epochs", "length": math.ceil(own.number(self.epochs_key, self.usual_epochs))}
         every = own.optional("eval_steps") or own.number("logging_steps", 500)
@@ -151,9 +155,9 @@ class Arguments:
         own = self.settings
         if kind == "constant" and plan.warm and (own.peek("warmup_steps") or own.peek("warmup_ratio")):
             fix = {self.kind_key: "constant_with_warmup"}
-            own.mistake(IGNORED, self.kind_key, warmup_ignored(plan.warm), "Use constant_with_warmup", fix)
+            own.finding(IGNORED, self.kind_key, warmup_ignored(plan.warm), "Use constant_with_warmup", fix)
         if kind == "cosine_with_restarts" and "num_cycles" not in self.arguments():
-            own.mistake(ONE_CYCLE, self.kind_key, ONE_CYCLE_MESSAGE)
+            own.finding(ONE_CYCLE, self.kind_key, ONE_CYCLE_MESSAGE)
         if isinstance(path := own.peek("deepspeed"), str) and path:
             self._check_deepspeed(path)
 
@@ -165,9 +169,9 @@ class Arguments:
             with suppress(InputError):
                 data = own.load(found).data
                 if isinstance(data, dict) and data.get("scheduler"):
-                    own.mistake(REPLACED, "deepspeed", f"{path} {OWN_SCHEDULER}")
+                    own.finding(REPLACED, "deepspeed", f"{path} {OWN_SCHEDULER}")
                 return
-        own.notes.append(f"{path} is not here. If it names a scheduler, DeepSpeed runs that one instead.")
+        own.note("deepspeed-unread", f"{path} is not here. If it names a scheduler, DeepSpeed runs that one instead.")
 
     def figures(self, stated: Mapping[str, int]) -> Changes:
         names = {"batch_size": self.batch_key, "accumulation": "gradient_accumulation_steps", "devices": WORLD_SIZE}
@@ -221,9 +225,11 @@ class LlamaFactory(Arguments):
     def stack(self, kind: str, plan: Plan) -> Stage:
         own, arguments = self.settings, self.arguments()
         if ratio := own.optional("loraplus_lr_ratio"):
-            own.notes.append(f"With LoRA+, the B matrices get {ratio:g} times this rate.")
+            own.note("other-groups", f"With LoRA+, the B matrices get {ratio:g} times this rate.")
         if own.peek("tensor_model_parallel_size") is not None:
-            own.notes.append("This is the curve of transformers' Trainer. Megatron has a scheduler of its own.")
+            own.note(
+                "other-trainer", "This is the curve of transformers' Trainer. Megatron has a scheduler of its own."
+            )
         if kind == stages.WSD:
             stable = (plan.total - plan.warm) // 3
             arguments = {"num_stable_steps": stable, "num_decay_steps": plan.total - plan.warm - stable} | arguments

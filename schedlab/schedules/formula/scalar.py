@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import Location
 
 
 def power(base: float, exponent: float) -> float:
@@ -109,7 +110,7 @@ def evaluate(node: ast.AST, names: Mapping[str, Any]) -> Any:
 
 def number(node: ast.AST, names: Mapping[str, Any]) -> float:
     """The value of constant arithmetic such as `10 * 10**7`; whole numbers stay `int`."""
-    where = f"line {getattr(node, 'lineno', 1)}"
+    where = Location(line=getattr(node, "lineno", 1))
     try:
         value = evaluate(node, names)
         if not math.isfinite(value):

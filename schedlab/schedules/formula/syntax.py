@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import Location
 from schedlab.schedules.formula import scalar, vector
 from schedlab.schedules.formula.scalar import CONSTANTS, FUNCTIONS, OPERATORS, NotArithmetic, dotted_name
 
@@ -23,7 +24,7 @@ def parse_python(text: str, name: str) -> ast.Module:
             warnings.simplefilter("ignore")
             return ast.parse(text)
     except SyntaxError as error:
-        where = f"{name}, line {error.lineno or 1}"
+        where = Location(name, error.lineno or 1)
         raise InputError(where, f"This is not valid Python: {error.msg}.", "Correct that line.") from None
     except (ValueError, RecursionError, MemoryError):
         raise InputError(name, "This is nested too deeply, or is not Python text.", "Simplify it.") from None

@@ -11,6 +11,7 @@ from typing import Any
 
 from schedlab.core.errors import ExportRefused
 from schedlab.core.keys import Keys
+from schedlab.sources.edits import Edit, span_of, splice
 from schedlab.sources.yaml.data import same
 from schedlab.sources.yaml.emitter import block, flow, is_tall
 from schedlab.sources.yaml.matching import matched_items, renamed_keys
@@ -24,12 +25,23 @@ _DECIMALS = re.compile(r"-?\d+\.\d+")
 _EXPONENT = re.compile(r"-?\d\.\d*([eE])-(\d+)")
 
 
-def rename_key(document: Document, keys: Keys, name: str) -> str:
-    """The text with the key at `keys` spelt `name`, wherever it is written."""
+def rename_key(document: Document, keys: Keys, name: str) -> list[Edit]:
+    """The edit that spells the key at `keys` as `name`, wherever it is written."""
     entries = list(document.root.entries_to(keys)) if document.root else []
     if len(entries) < len(keys):
-        return document.text
-    return document.text[: entries[-1].start] + flow(name, document.is_json) + document.text[entries[-1].key_end :]
+        return []
+    span = span_of(document.name, document.text, entries[-1].start, entries[-1].key_end)
+    return [Edit(span, flow(name, document.is_json))]
+
+
+def respell_value(document: Document, keys: Keys, text: str) -> list[Edit]:
+    """The edit that writes `text` for the value at `keys`. `rewrite` would see no change from 64.0 to 64."""
+    entries = list(document.root.entries_to(keys)) if document.root else []
+    if len(entries) < len(keys):
+        return []
+    value = entries[-1].value.target or entries[-1].value
+    anchor = f"&{value.anchor} " if value.anchor else ""
+    return [Edit(span_of(document.name, document.text, value.start, value.end), anchor + text)]
 
 
 def rewrite(document: Document, wanted: Any) -> str:
@@ -58,11 +70,7 @@ class _Splicer:
         self.lost: set[str] = set()  # anchors whose aliases must be written out
 
     def result(self) -> str:
-        pieces, done = [], 0
-        for start, end, text in sorted(self.splices, key=lambda splice: splice[0]):
-            pieces += [self.text[done:start], text]
-            done = max(done, end)
-        edited = "".join([*pieces, self.text[done:]])
+        edited = splice(self.text, self.splices)
         # A line is removed with the line end before it, and the file's first has none.
         return edited if self.text.startswith(self.newline) else edited.removeprefix(self.newline)
 

@@ -109,15 +109,15 @@ def _events_within_limits(text: str, name: str) -> Iterator[Any]:
         yield event
 
 
-def _at(name: str, event: Any) -> str:
-    return f"{name}, line {event.start_mark.line + 1}"
+def _at(name: str, event: Any) -> Location:
+    return Location(name, event.start_mark.line + 1)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputError:
     lines = text.splitlines()
     number = min(error.problem_mark.line if error.problem_mark else 0, max(len(lines) - 1, 0))
     start = error.context_mark.line if error.context_mark else number
-    where = f"{name}, line {number + 1}"
+    where = Location(name, number + 1)
     if "single document" in str(error.context):
         return InputError(where, "A second YAML document starts here, and a config is one.", "Remove or move it.")
     if "constructor for the tag" in str(error.problem):

@@ -79,8 +79,12 @@ def leaps(space: Workspace) -> list[Node]:
 def exported(design: Design, run: Trace, to: str, options: ExportOptions) -> Export:
     """Without its notes on the leaps, which the page shows as findings."""
     export, shown = export_resumed(design, run, to, options), set(map(describe_leap, leaps_of(design, run)))
-    notes = (note for note in export.notes if note not in shown and not note.startswith("--avoid-leaps"))
-    return replace(export, notes=tuple(notes))
+    notes = (
+        each
+        for each in export.diagnostics
+        if each.message not in shown and not each.message.startswith("--avoid-leaps")
+    )
+    return replace(export, diagnostics=tuple(notes))
 
 
 def _own_export(space: Workspace) -> Export:

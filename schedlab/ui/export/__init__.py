@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import streamlit as st
 
-from schedlab.checks.harness import errors_in
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.frameworks import Export, export_design
 from schedlab.frameworks.registry import targets
@@ -97,10 +96,7 @@ def _downloads(space: Workspace, export: Export) -> list[Node | None]:
 
 
 def _errors(space: Workspace, export: Export) -> list[Node]:
-    design, variant = space.design, choices.file(space).variant
-    inputs = (export.text, design.origin, variant)
-    found = page.session().remembered("export.errors", inputs, lambda: errors_in(export, design, variant))
-    return [controls.text(f"{error.place}: {error.message}", "error") for error in found[:_MOST_ERRORS]]
+    return [controls.text(f"{error.place}: {error.message}", "error") for error in export.errors[:_MOST_ERRORS]]
 
 
 def _usual_curve(space: Workspace, names: list[str]) -> str:

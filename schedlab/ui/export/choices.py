@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from schedlab.frameworks import ExportOptions, import_bytes, read_design
-from schedlab.frameworks.adapter import Option, Target
+from schedlab.frameworks.adapter import Target, TargetOption
 from schedlab.frameworks.exporting import fitting_target, pinned_grid
 from schedlab.frameworks.registry import targets
 from schedlab.frameworks.source import Source
@@ -53,7 +53,7 @@ def file(space: Workspace) -> ExportOptions:
     )
 
 
-def own_options(space: Workspace) -> dict[str, Option]:
+def own_options(space: Workspace) -> dict[str, TargetOption]:
     """Those that the target declares and that apply, by the name of their choice."""
     chosen = file(space)
     return {f"export.own.{o.name}": o for o in target(space).options if o.applies(space.design, chosen)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from schedlab.frameworks.adapter import Option, Target
+from schedlab.frameworks.adapter import Target, TargetOption
 from schedlab.schedules.fitting.clock_map import counts_updates
 from schedlab.ui import controls, fields, page
 from schedlab.ui.controls import Node
@@ -48,7 +48,7 @@ def render(space: Workspace) -> None:
         page.uploader("More designs, for a grid search", "export.grid", _keeping(choices.GRID))
 
 
-def _option(space: Workspace, name: str, option: Option) -> Node:
+def _option(space: Workspace, name: str, option: TargetOption) -> Node:
     if option.kind == "flag":
         return controls.switch(
             name, option.label, bool(space.choice(name, False)), controls.choosing(name), help=option.help

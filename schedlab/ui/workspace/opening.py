@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from schedlab.core import limits
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.design import editing, merging
 from schedlab.design.model import Design
@@ -11,6 +12,7 @@ from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.source import NeedsValues
+from schedlab.frameworks.stored import ASSUMPTION
 from schedlab.logs import RUN_CONFIG, RUN_STATUS, Trace, is_log
 from schedlab.logs.files import ZIP_MARK, from_uploads
 from schedlab.logs.tfrecord import is_event_file
@@ -53,9 +55,8 @@ def open_design(space: Workspace, design: Design, reading: Reading | None = None
 
 def _reading_of(imported: Imported) -> Reading:
     """The assumptions have a table of their own."""
-    assumed = tuple(map(str, imported.design.origin.assumptions)) if imported.design.origin else ()
     return Reading(
-        messages=tuple(m for m in imported.messages if not m.startswith(assumed)),
+        messages=sentences(each for each in imported.diagnostics if each.code != ASSUMPTION),
         variants=imported.variants,
         holds_source=imported.design.paths.holds_source,
     )

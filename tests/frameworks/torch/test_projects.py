@@ -9,6 +9,7 @@ import pytest
 
 import schedlab
 from schedlab.core import limits
+from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
 from schedlab.frameworks import ExportOptions, ReadOptions, export_design
 from schedlab.frameworks.entry_points import entry_points
@@ -97,7 +98,9 @@ def test_a_count_may_be_given_with_a_suffix(tmp_path):
 def test_a_length_under_another_name_is_said_to_be_unused():
     text = "import torch\nCosineAnnealingLR(torch.optim.SGD(p, lr=0.1), 3 * len(train_loader))"
     [note] = [
-        m for m in import_bytes(text.encode(), "a.py", ReadOptions({"len(loader)": "7"})).messages if "given" in m
+        m
+        for m in sentences(import_bytes(text.encode(), "a.py", ReadOptions({"len(loader)": "7"})).diagnostics)
+        if "given" in m
     ]
     assert "nothing needed it" in note and "len(train_loader)" in note
 

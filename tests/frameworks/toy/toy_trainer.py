@@ -3,7 +3,7 @@
 from schedlab.core.diagnostics import Rule
 from schedlab.design.model import Design
 from schedlab.frameworks import lint
-from schedlab.frameworks.adapter import Format, Framework, Option, Target
+from schedlab.frameworks.adapter import Format, Framework, Target, TargetOption
 from schedlab.frameworks.export import Export
 from schedlab.frameworks.source import Imported
 from schedlab.schedules import Schedule
@@ -21,7 +21,7 @@ def check(source, variant):
     found = lint.Lint(source)
     if source.data["toy_rate"] > 1:
         found.add(TOO_FAST, ["toy_rate"], "The toy breaks above 1.", lint.put("Write 0.5", ["toy_rate"], 0.5))
-    return found.mistakes
+    return found.findings
 
 
 def write(design, options):
@@ -33,6 +33,6 @@ def write(design, options):
 FRAMEWORK = Framework(
     "Toy",
     formats=(Format("toy", "a toy config", "yaml", lambda s: "toy_rate" in s.data, read, lambda _: "toy", check),),
-    targets=(Target("toy", "Toy trainer", write, options=(Option("toy_colour", "Colour", "Of the toy."),)),),
+    targets=(Target("toy", "Toy trainer", write, options=(TargetOption("toy_colour", "Colour", "Of the toy."),)),),
     rules=(TOO_FAST,),
 )

@@ -8,9 +8,10 @@ from typing import Any
 
 from schedlab.frameworks.rllib.experiment import Experiment, Path, experiments
 from schedlab.frameworks.rllib.python.configs import Configs, Run
-from schedlab.frameworks.scripts.search import spliced
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.syntax import parse_script
+from schedlab.sources.edits import Edit as TextEdit
+from schedlab.sources.edits import apply_edits
 from schedlab.sources.spans import Span
 
 Edit = tuple[Span, str]
@@ -53,7 +54,12 @@ class Draft:
         return ast.get_source_segment(self.source.text, node) or ""
 
     def edited(self, edits: list[Edit]) -> "Draft":
-        return replace(self, source=replace(self.source, text=spliced(self.source.text, list(dict(edits).items()))))
+        return replace(
+            self,
+            source=replace(
+                self.source, text=apply_edits(self.source.text, [TextEdit(*each) for each in dict(edits).items()])
+            ),
+        )
 
 
 def values_of(data: dict[str, Any]) -> dict[Path, Any]:

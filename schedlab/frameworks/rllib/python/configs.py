@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from schedlab.core import limits
 from schedlab.core.keys import Keys, dotted
+from schedlab.core.location import Location
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Experiment, Path, Unread
 from schedlab.frameworks.rllib.keys import MUTATIONS, RETIRED, known_keys, renamed
@@ -49,7 +50,7 @@ def _follow(reading: Reading) -> None:
 @dataclass(frozen=True)
 class _Document(Document):
     places: Mapping[Path, Place] = field(default_factory=dict)
-    where: Callable[[Place], str] = str
+    where: Callable[[Place, str], Location] = field(kw_only=True)
 
     def _written_at(self, keys: Keys) -> Place:
         written = (tuple(keys[:count]) for count in range(len(keys), 0, -1))
@@ -58,10 +59,10 @@ class _Document(Document):
     def line(self, keys: Keys) -> int:
         return self._written_at(keys).line
 
-    def place(self, keys: Keys) -> str:
+    def place(self, keys: Keys) -> Location:
         """The run's label and `config` are no words of the script."""
         own = keys[2:] if tuple(keys[1:2]) == ("config",) else keys[1:]
-        return self.where(self._written_at(keys)) + (f" ({dotted(own)})" if own else "")
+        return self.where(self._written_at(keys), dotted(own))
 
 
 @dataclass(frozen=True)

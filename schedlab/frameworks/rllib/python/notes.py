@@ -2,7 +2,9 @@
 
 import ast
 
+from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import quoted
+from schedlab.core.location import NOWHERE, Location
 from schedlab.frameworks.rllib import curves, stops
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Unread
 from schedlab.frameworks.rllib.keys import CURRICULUM_CALLBACK, STACK_FLAGS
@@ -13,24 +15,26 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch.library import DOUBTED
 from schedlab.pyreader.interpreter.memory import TOUCHED
 from schedlab.pyreader.values import NONE, Function, text_of
-from schedlab.sources.spans import Place
 
 NOT_STATED = "An experiment that is run here is not stated in the script. If it is in a YAML file, open that."
 
 
-def not_followed(reading: Reading, run: Run, settings: Settings) -> list[str]:
-    notes = [f"{_line(reading, event.place)}: {NOT_STATED}" for event, _ in reading.of_kind(UNSTATED)]
+def not_followed(reading: Reading, run: Run, settings: Settings) -> list[Diagnostic]:
+    notes = [_not_drawn(NOT_STATED, reading.where(event.place)) for event, _ in reading.of_kind(UNSTATED)]
     for name, place in run.config.handed_to:
-        handed = f"{_line(reading, place)} hands the config to {quoted(name)}"
-        notes.append(f"{handed}, which is not in the script. What that changes is not drawn.")
-    return [*notes, *_untold(reading, run, settings), *_set_by_hand(reading, settings), *_callbacks(run, settings)]
+        message = (
+            f"This hands the config to {quoted(name)}, which is not in the script. What that changes is not drawn."
+        )
+        notes.append(_not_drawn(message, reading.where(place)))
+    notes += [*_untold(reading, run, settings), *_set_by_hand(reading, settings)]
+    return notes + [_not_drawn(message) for message in _callbacks(run, settings)]
 
 
-def _line(reading: Reading, place: Place) -> str:
-    return f"Line {place.line}" if place.file in (reading.path, "") else reading.where(place)
+def _not_drawn(message: str, at: Location = NOWHERE) -> Diagnostic:
+    return warning("not-drawn", message, at=at)
 
 
-def _untold(reading: Reading, run: Run, settings: Settings) -> list[str]:
+def _untold(reading: Reading, run: Run, settings: Settings) -> list[Diagnostic]:
     effects = dict.fromkeys(settings.unread_batch_keys, "the steps of an update are not known")
     effects |= dict.fromkeys(STACK_FLAGS, "the API stack is told from the other keys")
     for slot in settings.slots.values():
@@ -41,29 +45,31 @@ def _untold(reading: Reading, run: Run, settings: Settings) -> list[str]:
     for key, effect in effects.items():
         if isinstance(unread := settings.experiment.get("config", key), Unread):
             what = "further settings" if key == OTHER_KEYS else key
-            notes.append(_note(_line(reading, run.place("config", key)), what, effect, unread))
+            notes.append(_note(reading.where(run.place("config", key)), what, effect, unread))
     for key in (*stops.STEPS, stops.ITERATIONS, OTHER_KEYS):
         if criterion := run.untold.get(("stop", key)):
-            line = _line(reading, run.place("stop", key))
+            line = reading.where(run.place("stop", key))
             notes.append(_note(line, "when the run stops", "that does not set the length", Unread(criterion.names)))
     return notes
 
 
-def _note(line: str, what: str, effect: str, unread: Unread) -> str:
+def _note(line: Location, what: str, effect: str, unread: Unread) -> Diagnostic:
     cause = f"It needs a value for {', '.join(unread.names)}." if unread.names else unread.reason
-    return f"{line}: schedlab cannot tell {what}, so {effect}. {cause}".strip()
+    return _not_drawn(f"schedlab cannot tell {what}, so {effect}. {cause}".strip(), line)
 
 
-def _set_by_hand(reading: Reading, settings: Settings) -> list[str]:
+def _set_by_hand(reading: Reading, settings: Settings) -> list[Diagnostic]:
     drawn = {"lr", *(keys[0] for slot in settings.slots.values() for keys in curves.keys_of(settings, slot))}
     notes = [
-        f"{_line(reading, event.place)} sets {quoted(key)} on a built algorithm. What that changes is not drawn."
+        _not_drawn(
+            f"This sets {quoted(key)} on a built algorithm. What that changes is not drawn.", reading.where(event.place)
+        )
         for event, _ in reading.of_kind(TOUCHED)
         if isinstance(event.subject, Running) and (key := text_of(event.values[0])) in drawn
     ]
     doubts = reading.of_kind(DOUBTED, subjects=[NONE])
     return notes + [
-        f"{_line(reading, event.place)}: {text_of(event.values[0])} That is not drawn." for event, _ in doubts
+        _not_drawn(f"{text_of(event.values[0])} That is not drawn.", reading.where(event.place)) for event, _ in doubts
     ]
 
 

@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from math import ceil
 
+from schedlab.core.diagnostics import info, warning
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
+from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.frameworks import lint
 from schedlab.frameworks.rllib import curves, stops
@@ -71,7 +73,9 @@ def _imported(reading: Reading) -> Imported:
     _require_rate(reading, run, settings)
     length = reading.length
     if length is not None:
-        length = build(Schedule, {"base": 1, "length": length, "stack": "constant"}, lambda keys: LENGTH).length
+        length = build(
+            Schedule, {"base": 1, "length": length, "stack": "constant"}, lambda keys: in_option(LENGTH)
+        ).length
     _rest_on(reading, run, settings)
     unfollowed = notes.not_followed(reading, run, settings)
     if runs_torch_schedulers(settings):
@@ -80,19 +84,21 @@ def _imported(reading: Reading) -> Imported:
         imported = read_run(configs.source, replace(options, length=length), FORMAT)
         if _has_torch_schedulers(settings):
             why = "the old API stack has none" if settings.declared is False else "SAC has several optimizers"
-            unfollowed.append(f"Its torch schedulers are not drawn: {why}.")
+            unfollowed.append(warning("not-drawn", f"Its torch schedulers are not drawn: {why}."))
     for slot in settings.slots.values():
         written = [("config", keys[0]) for keys in curves.keys_of(settings, slot)]
         if slot.name in imported.design.schedules:
             reading.anchor(slot.name, run.place(*next((path for path in written if path in run.places), ())))
     origin = reading.origin(FORMAT).replace(variant=label)
-    messages = [
-        *imported.messages,
+    diagnostics = [
+        *imported.diagnostics,
         *unfollowed,
-        *reading.messages(origin),
+        *reading.diagnostics(origin),
         *lint.summary(rules.mistakes(configs, options.variant), WRONG_KEY, BAD_KNOTS),
     ]
-    return replace(imported, design=imported.design.replace(origin=origin), messages=tuple(dict.fromkeys(messages)))
+    return replace(
+        imported, design=imported.design.replace(origin=origin), diagnostics=tuple(dict.fromkeys(diagnostics))
+    )
 
 
 def _question(reading: Reading, doubts: list[tuple[Unread, Place]], what: str) -> InputError:
@@ -164,10 +170,17 @@ def _with_torch_schedulers(configs: Configs, run: Run, settings: Settings, updat
     schedule = schedulers.chained(configs.reading, run, line.knots[0][1], updates)
     options = replace(configs.reading.options, length=steps or schedule.length * (batch or 1))
     imported = read_run(configs.source, options, FORMAT)
-    messages = [
-        *imported.messages,
-        "RLlib steps these schedulers once for each Learner update, not for each environment step.",
+    diagnostics = [
+        *imported.diagnostics,
+        info(
+            "scheduler-clock",
+            "RLlib steps these schedulers once for each Learner update, not for each environment step.",
+        ),
     ]
     if any(stage.kind == "ReduceLROnPlateau" for _, stage in schedule.stack.walk()):
-        messages.append("The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one.")
-    return replace(imported, design=imported.design.with_schedule(LEARNING_RATE, schedule), messages=tuple(messages))
+        diagnostics.append(
+            info("synthetic-metric", "The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one.")
+        )
+    return replace(
+        imported, design=imported.design.with_schedule(LEARNING_RATE, schedule), diagnostics=tuple(diagnostics)
+    )

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from schedlab.core.diagnostics import Severity
+from schedlab.core.diagnostics import Diagnostic, Severity
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.frameworks import lint
-from schedlab.frameworks.lint import Mistake
 from schedlab.frameworks.rllib.experiment import choose
 from schedlab.frameworks.rllib.keys import SUCCESSORS
 from schedlab.frameworks.rllib.python import methods
@@ -18,7 +17,7 @@ from schedlab.frameworks.source import Source
 from schedlab.sources.settings import Setting
 
 
-def check(source: Source, variant: str | None = None) -> list[Mistake]:
+def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
     """What depends on a value that the script does not state is not checked."""
     configs = Configs.of(source)
     if not configs.is_decided:
@@ -30,28 +29,28 @@ def check(source: Source, variant: str | None = None) -> list[Mistake]:
     return mistakes(configs, variant)
 
 
-def mistakes(configs: Configs, variant: str | None) -> list[Mistake]:
+def mistakes(configs: Configs, variant: str | None) -> list[Diagnostic]:
     """Those of the calls, then those that a YAML file would have. None has a fix."""
     experiment = choose(configs.source, variant)[0]
     run = configs.run_of(experiment)
     raised = _raising_calls(configs.reading, run, Settings(experiment))
-    places = {mistake.place for mistake in raised}
-    others = [mistake for mistake in check_config(configs.source, variant) if mistake.place not in places]
+    places = {mistake.location for mistake in raised}
+    others = [mistake for mistake in check_config(configs.source, variant) if mistake.location not in places]
     return [*raised, *(_hedged(replace(mistake, fix=None), run) for mistake in others)]
 
 
-def _hedged(mistake: Mistake, run: Run) -> Mistake:
+def _hedged(mistake: Diagnostic, run: Run) -> Diagnostic:
     """A mistake in the values may be the placeholder's."""
     settings = (part for part in run.provenance([*run.bases]) if isinstance(part, Setting))
     guesses = ", ".join(sorted({f"{each.name} = {each.value}" for each in settings if each.kind == "placeholder"}))
-    if not guesses or mistake.severity != "error" or mistake.rule is WRONG_KEY:
+    if not guesses or mistake.severity != "error" or mistake.code == WRONG_KEY.code:
         return mistake
     return replace(
         mistake, severity="warning", message=f"{mistake.message} This may rest on the placeholder {guesses}."
     )
 
 
-def _raising_calls(reading: Reading, run: Run, settings: Settings) -> list[Mistake]:
+def _raising_calls(reading: Reading, run: Run, settings: Settings) -> list[Diagnostic]:
     takes, found = methods.TRAINING.get(str(settings.experiment.get("run"))), []
     severity: Severity = "warning" if settings.dated else "error"
     for method, key, place in run.config.calls:
@@ -63,5 +62,5 @@ def _raising_calls(reading: Reading, run: Run, settings: Settings) -> list[Mista
             message = f"{settings.algorithm}'s training() has no argument {quoted(key)}, and raises TypeError. {hint}"
         else:
             continue
-        found.append(Mistake(WRONG_KEY, severity, f"{reading.where(place)} ({key or method})", message))
-    return found[: lint.MOST_MISTAKES]
+        found.append(WRONG_KEY.at(reading.where(place, key or method), message, severity=severity))
+    return found[: lint.MOST_FINDINGS]

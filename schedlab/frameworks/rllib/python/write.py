@@ -1,6 +1,5 @@
 """A design into a Python config, one changed value at a time."""
 
-import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,23 +7,26 @@ from itertools import islice
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, InputError, quoted
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.report import same_curve
+from schedlab.frameworks.report import Report, same_curve
 from schedlab.frameworks.rllib.experiment import Path, choose, experiments
 from schedlab.frameworks.rllib.keys import TORCH_SCHEDULERS
 from schedlab.frameworks.rllib.patch import additions, values
 from schedlab.frameworks.rllib.patch.draft import Draft, is_same, values_of
-from schedlab.frameworks.rllib.python import rules
 from schedlab.frameworks.rllib.python.configs import FORMAT, Configs
 from schedlab.frameworks.rllib.python.read import design_and_reading, read, runs_torch_schedulers
 from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.scripts.search import Change, command_for, flags_for
 from schedlab.frameworks.scripts.write import patched
 from schedlab.frameworks.source import ReadOptions, Source
+from schedlab.frameworks.write_back.draft import Draft as FilesDraft
+from schedlab.frameworks.write_back.result import as_export
 from schedlab.schedules import Run
 from schedlab.schedules.fitting.fidelity import Fidelity
+from schedlab.sources.edits import edits_between
 from schedlab.sources.settings import Setting
 
 _MOST_READINGS = 30
@@ -68,27 +70,25 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
             return turned
         else:
             writer.experiment.put(("config", TORCH_SCHEDULERS), None)
-            writer.report.notes.append("No other arguments make its torch schedulers give the design, so lr does.")
+            writer.report.note(
+                "schedulers-replaced", "No other arguments make its torch schedulers give the design, so lr does."
+            )
     writer.write(skipped)
     report = writer.report
     if not report.fidelity:
         what = f"None of the design's schedules is a setting of {writer.settings.algorithm}."
-        raise ExportRefused("schedules", what, "Call the main one learning_rate.")
+        raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
     if design.curriculum and design.curriculum.parameters:
-        report.left_out.append("The curriculum: its callback only comes with a new script.")
+        report.leave_out("The curriculum: its callback only comes with a new script.")
     number = experiments(configs.source).index(choose(configs.source, variant)[0])
-    draft = _without_given(Draft(source, number), report.notes)
-    draft = _towards(draft, values_of(writer.experiment.source.data), report.notes)
-    for mistake in rules.mistakes(draft.configs, str(number + 1)):
-        if mistake.severity != "info":
-            report.notes.append(f"Still to mend, at {mistake.place}: {mistake.message}")
-    stem, suffix = posixpath.splitext(source.file_name("train_rllib.py"))
-    if suffix == ".ipynb":
-        report.notes.append("These are the notebook's code cells. Make the same change in the notebook.")
+    draft = _without_given(Draft(source, number), report)
+    draft = _towards(draft, values_of(writer.experiment.source.data), report)
     if origin and _arguments(draft) != origin.arguments:
-        report.notes.append("The command line gives a value that has changed. Launch with the new one.")
+        report.note("relaunch", "The command line gives a value that has changed. Launch with the new one.")
     command = command_for(origin, _arguments(draft), "FILE") if origin else "python FILE"
-    return Export(draft.source.text, f"{stem}.py", *report.parts(), command=command, before=source)
+    files = FilesDraft.of(design, into)
+    files = files.edited(edits_between(files.path, into.text, draft.source.text)).read_with(draft.source.read_with)
+    return as_export(report, files, "train_rllib.py", command)
 
 
 def _length(design: Design) -> int:
@@ -103,7 +103,7 @@ def _with_options(draft: Draft, options: ReadOptions) -> Draft:
     return replace(draft, source=replace(draft.source, read_with=options))
 
 
-def _without_given(draft: Draft, notes: list[str]) -> Draft:
+def _without_given(draft: Draft, report: Report) -> Draft:
     """A value that was given by name is no part of the file yet. It goes where the script has its default."""
     options = draft.source.read_with
     parts = {part for path in draft.run.bases for part in values.settings_behind(draft, path)}
@@ -115,11 +115,11 @@ def _without_given(draft: Draft, notes: list[str]) -> Draft:
         written = _with_options(draft.edited(edits), replace(options, values=left))
         draft = written if placed and is_same(written.values, draft.values) else draft
     if left := dict(draft.source.read_with.values):
-        notes.append(f"It rests on what was given, and is not in the file: {', '.join(map(quoted, left))}.")
+        report.note("rests-on", f"It rests on what was given, and is not in the file: {', '.join(map(quoted, left))}.")
     return draft
 
 
-def _towards(draft: Draft, wanted: dict[Path, Any], notes: list[str]) -> Draft:
+def _towards(draft: Draft, wanted: dict[Path, Any], report: Report) -> Draft:
     label, before = draft.experiment.path()[0], draft.values
     for path, value in wanted.items():
         if path[0] != label or is_same(draft.values.get(path), value):
@@ -127,16 +127,17 @@ def _towards(draft: Draft, wanted: dict[Path, Any], notes: list[str]) -> Draft:
         if (after := _with_value(draft, path, wanted)) is not None:
             kept = {each.name for each in values.settings_behind(after, path[1:])}
             lost = [each.flag or each.name for each in values.settings_behind(draft, path[1:]) if each.name not in kept]
-            notes += [f"{path[-1]} is now written out, and no longer follows {', '.join(lost)}."] if lost else []
+            if lost:
+                report.note("written-out", f"{path[-1]} is now written out, and no longer follows {', '.join(lost)}.")
             draft = after
         elif path[1] == "stop":
-            notes.append(f"The script's length could not be changed. Make it stop at {path[-1]} = {value:,}.")
+            report.warn("no-stop", f"The script's length could not be changed. Make it stop at {path[-1]} = {value:,}.")
         else:
             place = draft.run.place(*path[1:])
             what = f"No edit of this file was found that sets {path[-1]}."
             raise ExportRefused(draft.configs.reading.where(place), what, "Export to a new file, and copy the value.")
     if any(not is_same(value, before.get(path)) for path, value in draft.values.items() if path[0] != label):
-        notes.append("The script's other configs share what has changed.")
+        report.warn("shared-value", "The script's other configs share what has changed.")
     return draft
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from schedlab.core.diagnostics import Rule, Severity
-from schedlab.frameworks.lint import FileFix, Lint
+from schedlab.core.diagnostics import Fix, Rule, Severity
+from schedlab.design.model import Design
+from schedlab.frameworks.lint import Lint
 from schedlab.frameworks.rllib.experiment import Path
 from schedlab.frameworks.rllib.settings import Settings
 
@@ -38,6 +39,6 @@ class Findings:
     settings: Settings
 
     def add(
-        self, rule: Rule, keys: Path, message: str, fix: FileFix | None = None, severity: Severity | None = None
+        self, rule: Rule, keys: Path, message: str, fix: Fix[Design] | None = None, severity: Severity | None = None
     ) -> None:
         self.lint.add(rule, self.settings.path(*keys), message, fix, severity)

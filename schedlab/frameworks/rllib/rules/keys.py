@@ -5,10 +5,11 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from schedlab.core.diagnostics import Severity
+from schedlab.core.diagnostics import Fix, Severity
 from schedlab.core.errors import quoted
+from schedlab.design.model import Design
 from schedlab.frameworks import lint
-from schedlab.frameworks.lint import UNKNOWN_KEY, FileFix
+from schedlab.frameworks.lint import UNKNOWN_KEY
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.experiment import Path
 from schedlab.frameworks.rllib.keys import RETIRED, STACK_FLAGS, TORCH_SCHEDULERS, known_keys, renamed
@@ -131,7 +132,7 @@ def _sac_keys(found: Findings) -> None:
         found.add(WRONG_KEY, ("optimization",), message, severity="warning")
 
 
-def _move(found: Findings, old: str, *new: str) -> FileFix:
+def _move(found: Findings, old: str, *new: str) -> Fix[Design]:
     parent, keys = found.settings.path(), sorted(new)
 
     def mend(data: Any) -> None:

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 
 from schedlab.frameworks.sb3.script.arguments import Site
-from schedlab.frameworks.scripts.search import spliced
 from schedlab.pyreader.keywords import room_for
 from schedlab.pyreader.syntax import parse_script
+from schedlab.sources.edits import Edit, apply_edits
 from schedlab.sources.spans import Span
 
 
@@ -22,7 +22,7 @@ class Edits:
     changes: dict[Span, str] = field(default_factory=dict)
 
     def result(self) -> str:
-        return spliced(self.text, list(self.changes.items()))
+        return apply_edits(self.text, [Edit(*each) for each in self.changes.items()])
 
     def _add(self, span: Span, text: str) -> None:
         self.changes[span] = self.changes.get(span, "") + text

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.model import Design
-from schedlab.frameworks.sb3 import remarks
+from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.curves import schedule_of
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT
-from schedlab.frameworks.sb3.script import models, rules
+from schedlab.frameworks.sb3.script import models
 from schedlab.frameworks.sb3.script.arguments import Site
 from schedlab.frameworks.sb3.script.library import UNTOLD, StableBaselines
+from schedlab.frameworks.sb3.script.rules import mark_all
 from schedlab.frameworks.sb3.script.runs import Trained, trained
 from schedlab.frameworks.sb3.settings import ALGORITHMS
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
@@ -26,6 +27,7 @@ from schedlab.pyreader.trace import events
 from schedlab.pyreader.values import Instance, Known, Unknown, Value, leaves, provenance_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import EPSILON
+from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place, Span
 
@@ -97,7 +99,7 @@ def read_script(source: Source, options: ReadOptions) -> Script:
 
 def read(source: Source, options: ReadOptions) -> Imported:
     design, reading, _ = read_script(source, options)
-    return Imported(design, reading.messages(design.origin) if design.origin else ())
+    return Imported(design, reading.diagnostics(design.origin) if design.origin else ())
 
 
 def design_and_reading(source: Source, options: ReadOptions) -> tuple[Design, Reading]:
@@ -126,7 +128,7 @@ def _imagine_learn(reading: Reading) -> None:
     machine, birth = reading.machine, built[0][0]
     machine.place = birth.place
     total = Known(reading.length) if reading.length else reading.placeholder(models.TOTAL, _USUAL_TOTAL, birth.place)
-    reading.notes.append("No call of learn() is reached, so the model is drawn as if there were one.")
+    reading.note("learn-assumed", "No call of learn() is reached, so the model is drawn as if there were one.")
     models.learn(birth.subject, Call(machine, total, [total]))
     reading.events = events(machine.trace)
 
@@ -154,9 +156,11 @@ def _script(reading: Reading, sought: str) -> Script:
     if not drawn:
         raise failures[0][1] if failures else _NoModel
     for place, failure in failures:
-        reading.remark(UNFOLLOWED, place, f"The model that learns here is not drawn. {failure.what}")
+        reading.finding(UNFOLLOWED, place, f"The model that learns here is not drawn. {failure.what}")
     if len(every) > _MOST_MODELS:
-        reading.notes.append(f"The script trains {len(every):,} models, and only the first {_MOST_MODELS} are read.")
+        reading.note(
+            "models-cut", f"The script trains {len(every):,} models, and only the first {_MOST_MODELS} are read."
+        )
     named = _named(reading, drawn)
     first = drawn[0][0]
     run = Run(steps_per_update=first.run.learns[0].rollout)
@@ -165,19 +169,20 @@ def _script(reading: Reading, sought: str) -> Script:
 
 def _schedules(reading: Reading, own: Trained) -> dict[str, Schedule]:
     schedules = {}
-    rules.mark_all(reading, own)
+    mark_all(reading, own)
     for name in own.run.names:
         schedules[name], note = schedule_of(own.run, name, stretches=reading.length is None)
-        reading.notes += [f"{name}: {note}"] if note else []
-    reading.notes += remarks.notes(own.run)
-    for fault in remarks.faults(own.run, models.TOTAL):
+        if note:
+            reading.note("approximated", f"{name}: {note}")
+    reading.notes += rules.update_notes(own.run)
+    for fault in rules.faults(own.run, models.TOTAL):
         span = _span_of_total(reading, own, fault) if fault.total else None
-        edits = [(span, f"{fault.total:_}")] if span else []
+        edits = [Edit(span, f"{fault.total:_}")] if span else []
         reading.cause(fault.rule, fault.learn.place, fault.message, f"Set the total to {fault.total or 0:,}", *edits)
     return schedules
 
 
-def _span_of_total(reading: Reading, own: Trained, fault: remarks.Fault) -> Span | None:
+def _span_of_total(reading: Reading, own: Trained, fault: rules.Fault) -> Span | None:
     """Where the total is written as the number that it is."""
     calls = reading.of_kind(models.LEARNS, subjects=[own.model])
     total = next(event for event, _ in calls if event.place == fault.learn.place).values[models.FIGURES.index("total")]
@@ -195,7 +200,7 @@ def _named(reading: Reading, drawn: list[tuple[Trained, dict[str, Schedule]]]) -
         ordinal = f"_{number}" if number > 1 else ""
         if len(drawn) > 1:
             title = quoted(own.model.name) if own.model.name else f"this {own.run.algorithm.name}"
-            reading.notes.append(f"{reading.where(own.birth.place)}: learning_rate{ordinal} is the rate of {title}.")
+            reading.note("schedule-named", f"learning_rate{ordinal} is the rate of {title}.", own.birth.place)
         for name, schedule in schedules.items():
             named[name + ordinal] = schedule
             reading.anchor(name + ordinal, _place_of(own.site, name) or own.birth.place)

@@ -14,6 +14,7 @@ from schedlab.pyreader.interpreter.memory import TOUCHED
 from schedlab.pyreader.syntax import facts, last_name, parse_pasted
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Function, Instance, Unknown, Value, alternatives, name_of, text_of, within
+from schedlab.sources.edits import Edit
 from schedlab.sources.spans import Span
 
 _SETTING = re.compile(
@@ -31,13 +32,13 @@ _SET_UP = "Call _setup_lr_schedule() after it"
 def mark_all(reading: Reading, trained: Trained) -> None:
     if trained.birth.kind == models.LOADED:
         message = "This model is loaded. What the script does not set comes from its file, which is not read."
-        reading.remark(UNFOLLOWED, trained.birth.place, message)
+        reading.finding(UNFOLLOWED, trained.birth.place, message)
     _on_subclass(reading, trained)
     calls = reading.of_kind(models.CALLED, subjects=[trained.model])
     for event, _ in calls:
         _on_callbacks(reading, event)
     for event, _ in reading.of_kind(UNTOLD)[:1]:
-        reading.remark(UNFOLLOWED, event.place, "schedlab cannot tell which model learns here, so that is not drawn.")
+        reading.finding(UNFOLLOWED, event.place, "schedlab cannot tell which model learns here, so that is not drawn.")
     # What comes after the last call, and in no loop with it, is too late to matter.
     last, loops = calls[-1]
     end = next(number for number, (event, _) in enumerate(reading.events) if event is last)
@@ -45,7 +46,7 @@ def mark_all(reading: Reading, trained: Trained) -> None:
     for event in in_time:
         if event.kind == HANDED and event.subject is trained.model:
             message = f"{quoted(text_of(event.values[0]))} is given the model, and its code is not here."
-            reading.remark(UNFOLLOWED, event.place, f"{message} What it does to the schedules is not drawn.")
+            reading.finding(UNFOLLOWED, event.place, f"{message} What it does to the schedules is not drawn.")
     _on_ignored(reading, trained, in_time)
 
 
@@ -58,7 +59,7 @@ def _on_subclass(reading: Reading, trained: Trained) -> None:
             message = (
                 f"This model's class has a {method.name}() of its own. It is drawn as {trained.run.algorithm.name}."
             )
-            reading.remark(UNFOLLOWED, trained.birth.place, message)
+            reading.finding(UNFOLLOWED, trained.birth.place, message)
 
 
 def _code(reading: Reading, value: Value) -> list[ast.AST]:
@@ -99,16 +100,14 @@ def _on_callbacks(reading: Reading, called: Event) -> None:
         title = quoted(each.cls.name if isinstance(each, Instance) and each.cls else name_of(each))
         if setting := _sets(nodes, watched):
             message = f"The callback {title} may set {setting}. What it does is not drawn."
-            reading.remark(UNFOLLOWED, called.place, message)
+            reading.finding(UNFOLLOWED, called.place, message)
         elif _sets(nodes, {"ent_coef"}):
-            reading.notes.append(
-                f"{reading.where(called.place)}: The callback {title} sets ent_coef, which is not drawn."
-            )
+            reading.note("not-drawn", f"The callback {title} sets ent_coef, which is not drawn.", called.place)
         elif (source := _unseen_source(each)) is not None:
             message = f"The callback {quoted(source or name_of(each))} may set the rate, and its code is not here."
-            reading.remark(UNFOLLOWED, called.place, message)
+            reading.finding(UNFOLLOWED, called.place, message)
         elif isinstance(each, Unknown) and "StopTraining" in each.made_by:
-            reading.notes.append(f"{reading.where(called.place)}: {title} can end the run early. All of it is drawn.")
+            reading.note("early-stop", f"{title} can end the run early. All of it is drawn.", called.place)
 
 
 def _callbacks(value: Value, depth: int = 0) -> list[Value]:
@@ -153,10 +152,10 @@ def _on_ignored(reading: Reading, trained: Trained, events: list[Event]) -> None
         if key == "learning_rate" and (edit := _set_up_after(reading, event)):
             reading.cause(rules.IGNORED, event.place, f"{message} {_SET_UP}.", _SET_UP, edit)
         else:
-            reading.remark(rules.IGNORED, event.place, f"{message} Set that to a function.")
+            reading.finding(rules.IGNORED, event.place, f"{message} Set that to a function.")
 
 
-def _set_up_after(reading: Reading, event: Event) -> tuple[Span, str] | None:
+def _set_up_after(reading: Reading, event: Event) -> Edit | None:
     file = event.place.file
     text = reading.machine.files.read(file) or ""
     for node in ast.walk(parse_pasted(text, file)):
@@ -166,5 +165,5 @@ def _set_up_after(reading: Reading, event: Event) -> tuple[Span, str] | None:
                 margin, end = lines[node.lineno - 1][: node.col_offset].decode(), len(lines[last - 1])
                 newline = "\r\n" if "\r\n" in text else "\n"
                 added = f"{newline}{margin}{ast.unparse(owner)}._setup_lr_schedule()"
-                return None if margin.strip() else (Span(file, last, end, last, end), added)
+                return None if margin.strip() else Edit(Span.at(file, last, end), added)
     return None

@@ -70,7 +70,9 @@ class _Calls:
         self.reading.rest_on(observed)
         count = observed.curves[0].length
         if count > MOST_CALLS and self.reading.length is None:
-            self.reading.notes.append(f"learn() is called {count:,} times, and the first {MOST_CALLS:,} are drawn.")
+            self.reading.note(
+                "calls-cut", f"learn() is called {count:,} times, and the first {MOST_CALLS:,} are drawn."
+            )
         calls = np.arange(float(min(count, MOST_CALLS)))
         table = np.array([curve.values(calls) for curve in observed.curves]).T.tolist()
         return [(int(number), own) for number, *own in table]
@@ -98,7 +100,7 @@ def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
     birth, home = reading.of_kind(models.BUILT, models.LOADED, subjects=[model])[0]
     calls = _Calls(reading, model, home)
     if home:
-        reading.notes.append(f"{reading.where(birth.place)}: A loop makes this model anew. Its first round is drawn.")
+        reading.note("first-round", "A loop makes this model anew. Its first round is drawn.", birth.place)
     figures = calls.rows([list(event.values[: len(models.FIGURES)]) for event, _ in calls.events])
     terms: dict[str, list[Value]] = {}
     for column, name in enumerate(algorithm.schedules, len(models.FIGURES)):
@@ -108,7 +110,7 @@ def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
         except (Refusal, InputError) as error:
             if name == LEARNING_RATE:
                 raise
-            reading.notes.append(f"{name} is not drawn. {error.what}")
+            reading.note("not-drawn", f"{name} is not drawn. {error.what}")
     learns: list[Learn] = []
     length = 0
     for call, (number, (start, total, horizon, rollout, wait, _)) in enumerate(figures):

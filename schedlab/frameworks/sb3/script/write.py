@@ -1,15 +1,15 @@
 """The export into a design's own script: other values where they do, or else new functions for its arguments."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
-from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.export import Export, ExportOptions, by_hand
 from schedlab.frameworks.report import same_curve
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, Wanted, plan
@@ -20,14 +20,18 @@ from schedlab.frameworks.sb3.script.read import Script, design_and_reading, read
 from schedlab.frameworks.scripts.search import command_for, script_path
 from schedlab.frameworks.scripts.write import patched
 from schedlab.frameworks.source import ReadOptions, Source
+from schedlab.frameworks.stored import findings_in
+from schedlab.frameworks.write_back.draft import Draft
+from schedlab.frameworks.write_back.result import as_export
 from schedlab.pyreader.inputs import Data, typed
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
 from schedlab.schedules.fitting.measure import measure_schedule
 from schedlab.schedules.roles import EPSILON
+from schedlab.sources.edits import edits_between
 
 
-def export(design: Design, options: ExportOptions, origin: Origin) -> Export | list[str]:
+def export(design: Design, options: ExportOptions, origin: Origin) -> Export | list[Diagnostic]:
     """Or else why the edit cannot go into the script, and what to change there by hand."""
     script = _read(origin, origin.text)
     learn, where = script.first.run.learns[0], script.reading.where
@@ -40,9 +44,9 @@ def export(design: Design, options: ExportOptions, origin: Origin) -> Export | l
     except (NoRoom, InputError) as error:
         why = error.what if isinstance(error, InputError) else f"The reason: {error}."
     return [
-        f"The edit cannot go into {origin.name}, so it comes as a file of its own. {why}",
-        f"{where(script.first.birth.place)}: Give the model the schedules as that file does.",
-        f"{where(learn.place)}: Call learn(TOTAL_TIMESTEPS) once.",
+        info("as-module", f"The edit cannot go into {origin.name}, so it comes as a file of its own. {why}"),
+        by_hand("Give the model the schedules as that file does.", where(script.first.birth.place)),
+        by_hand("Call learn(TOTAL_TIMESTEPS) once.", where(learn.place)),
     ]
 
 
@@ -81,14 +85,14 @@ def _rewritten(design: Design, options: ExportOptions, origin: Origin, script: S
             report.fidelity += [Fidelity(each.name, each.schedule, hows[key])] if key in hows else []
         else:
             report.fidelity.append(_judged(each, after, key, hows.get(key), options.tolerance or Tolerance()))
-    report.notes += [remark.message for remark in after.design.origin.remarks] if after.design.origin else []
-    given = [f"{name} = {value}" for name, value in origin.values]
-    report.notes += [f"It rests on what was given, and is not in the file: {', '.join(given)}."] if given else []
-    name = posixpath.splitext(origin.name)[0] + ".py"
-    if origin.name.endswith(".ipynb"):
-        report.notes.append("These are the notebook's code cells. Make the same change in the notebook.")
-    command = command_for(origin, origin.arguments, "FILE")
-    return Export(text, name, *report.parts(), command=command, before=Source.from_origin(origin))
+    report.diagnostics += (
+        [replace(each, fix=None) for each in findings_in(after.design.origin)] if after.design.origin else []
+    )
+    if given := [f"{name} = {value}" for name, value in origin.values]:
+        report.note("rests-on", f"It rests on what was given, and is not in the file: {', '.join(given)}.")
+    draft = Draft.of_origin(origin, options.into)
+    draft = draft.edited(edits_between(draft.path, origin.text, text))
+    return as_export(report, draft, "train.py", command_for(origin, origin.arguments, "FILE"))
 
 
 def _write_schedules(edits: Edits, script: Script, wanted: Plan) -> dict[str, str]:

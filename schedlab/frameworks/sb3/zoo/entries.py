@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import Location
 from schedlab.frameworks.sb3.settings import ALGORITHMS, Algorithm
 from schedlab.frameworks.source import Source
 from schedlab.sources.yaml.data import mapping
@@ -39,7 +40,7 @@ class Entry:
     def line(self, key: str) -> int:
         return self.source.document.line((self.name, key))
 
-    def place(self, key: str) -> str:
+    def place(self, key: str) -> Location:
         return self.source.place((self.name, key))
 
 
@@ -102,7 +103,9 @@ def entry_of(source: Source, name: str, given: str | None = None) -> Entry:
     if given is not None:
         known = BY_ZOO_NAME | {algorithm.name.lower(): algorithm for algorithm in BY_ZOO_NAME.values()}
         if given.lower() not in known:
-            raise InputError(ALGO, f"The zoo has no algorithm {quoted(given)}.", suggestion(given, BY_ZOO_NAME))
+            raise InputError(
+                Location(subject=ALGO), f"The zoo has no algorithm {quoted(given)}.", suggestion(given, BY_ZOO_NAME)
+            )
         return Entry(source, name, known[given.lower()], None)
     data = mapping(source.data[name])
     if (inner := str(data.get("model_class")).lower()) in BY_ZOO_NAME:

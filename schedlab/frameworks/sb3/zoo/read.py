@@ -1,12 +1,15 @@
 """One entry of a zoo file as a design."""
 
+from dataclasses import replace
 from pathlib import PurePath
 
-from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import Location
 from schedlab.design.model import Design
-from schedlab.design.origin import Anchor, Assumption, Mend, Remark
+from schedlab.design.origin import Anchor, Assumption, Remark
 from schedlab.frameworks import lint
-from schedlab.frameworks.sb3 import remarks, rules
+from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.curves import schedule_of
 from schedlab.frameworks.sb3.run import ZOO_FORMAT, ModelRun
 from schedlab.frameworks.sb3.settings import EXPLORATION
@@ -14,10 +17,13 @@ from schedlab.frameworks.sb3.zoo import entries, settings
 from schedlab.frameworks.sb3.zoo.entries import ALGO, TOTAL, Entry
 from schedlab.frameworks.sb3.zoo.rules import check_entry
 from schedlab.frameworks.scripts.reading import UNFOLLOWED
-from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, unused_value
+from schedlab.frameworks.stored import as_remark, findings_in, told
+from schedlab.frameworks.write_back.fixes import fix_with
 from schedlab.pyreader.errors import Refusal
 from schedlab.schedules import Run
 from schedlab.schedules.roles import EPSILON
+from schedlab.sources.yaml.data import deep_copy
 
 _USUAL_TOTAL = 1_000_000
 _HARMLESS = ("stable_baselines3.", "sb3_contrib.", "rl_zoo3.", "wandb.")
@@ -42,32 +48,29 @@ def read(source: Source, options: ReadOptions) -> Imported:
         values=tuple(options.values.items()),
         length=options.length,
         assumptions=assumptions,
-        remarks=_remarks(entry, run, file, can_mend=options.length is None and TOTAL not in options.values),
+        remarks=_findings(entry, run, file, can_fix=options.length is None and TOTAL not in options.values),
         anchors=[Anchor(schedule=name, file=file, line=_line_of(entry, name)) for name in schedules],
     )
     mistakes = lint.Lint(source)
     check_entry(mistakes, entry)
-    messages = [
+    diagnostics = [
         *_choice(entry, options),
-        *(f"{remark.file}, line {remark.line}: {remark.message}" for remark in origin.remarks),
-        *remarks.notes(run),
+        *(replace(each, fix=None) for each in findings_in(origin)),
+        *rules.update_notes(run),
         *_defaults(entry),
-        *map(str, assumptions),
-        *(
-            f"{quoted(name)} was given, but nothing needed it. {suggestion(name, [ALGO, TOTAL])}"
-            for name in sorted(options.values.keys() - {ALGO, TOTAL})
-        ),
-        *lint.summary(mistakes.mistakes, rules.IGNORED),
+        *map(told, assumptions),
+        *(unused_value(name, [ALGO, TOTAL]) for name in sorted(options.values.keys() - {ALGO, TOTAL})),
+        *lint.summary(mistakes.findings, rules.IGNORED),
     ]
     design = Design(schedules=schedules, run=Run(steps_per_update=run.learns[0].rollout), origin=origin)
-    return Imported(design, tuple(messages), tuple(entries.names(source)))
+    return Imported(design, tuple(diagnostics), tuple(entries.names(source)))
 
 
 def _line_of(entry: Entry, name: str) -> int:
     return entry.line(next((key for key in EXPLORATION if key in entry.data), name) if name == EPSILON else name)
 
 
-def _choice(entry: Entry, options: ReadOptions) -> list[str]:
+def _choice(entry: Entry, options: ReadOptions) -> list[Diagnostic]:
     count, found = len(entries.names(entry.source)), []
     if options.variant is None and count > 1:
         found.append(f"The file has {count:,} entries, each a variant. This is the first: {entry.name}.")
@@ -77,13 +80,13 @@ def _choice(entry: Entry, options: ReadOptions) -> list[str]:
         found.append(
             f"The zoo takes the algorithm from its command line. By {entry.whence} it is {entry.algorithm.name}."
         )
-    return found
+    return [info("variant-chosen", sentence) for sentence in found]
 
 
-def _defaults(entry: Entry) -> list[str]:
+def _defaults(entry: Entry) -> list[Diagnostic]:
     defaults = entry.algorithm.defaults.items()
     taken = [f"{key} = {value:g}" for key, value in defaults if key not in entry.data and value is not None]
-    return [f"These are {entry.algorithm.name}'s defaults: {', '.join(taken)}."] if taken else []
+    return [info("default-taken", f"These are {entry.algorithm.name}'s defaults: {', '.join(taken)}.")] if taken else []
 
 
 def _assumptions(entry: Entry, run: ModelRun, options: ReadOptions) -> list[Assumption]:
@@ -97,33 +100,20 @@ def _assumptions(entry: Entry, run: ModelRun, options: ReadOptions) -> list[Assu
     return found
 
 
-def _remarks(entry: Entry, run: ModelRun, file: str, can_mend: bool) -> list[Remark]:
+def _findings(entry: Entry, run: ModelRun, file: str, can_fix: bool) -> list[Remark]:
+    """Those that depend on the run which is drawn, in the form that its origin stores."""
     found = []
-    for fault in remarks.faults(run, TOTAL):
-        remark = Remark(code=fault.rule.code, file=file, line=entry.line(TOTAL), message=fault.message, is_cause=True)
-        if fault.total and can_mend:
-            fix = lint.put(f"Set {TOTAL} to {fault.total:,}", (entry.name, TOTAL), fault.total)
-            remark = remark.replace(fix=fix.label, mends=[_mend(file, entry.source.text, fix.mend(entry.source))])
-        found.append(remark)
+    for fault in rules.faults(run, TOTAL):
+        fix = None
+        if fault.total and can_fix:
+            data = deep_copy(entry.source.data)
+            data[entry.name][TOTAL] = fault.total
+            fix = fix_with(f"Set {TOTAL} to {fault.total:,}", entry.source.edits_for(data))
+        found.append(as_remark(fault.rule.at(Location(file, entry.line(TOTAL)), fault.message, fix), is_cause=True))
     listed = entry.data.get("callback")
     for callback in listed if isinstance(listed, list) else [listed] if listed else []:
         name = str(next(iter(callback), "") if isinstance(callback, dict) else callback)
         if not name.startswith(_HARMLESS):
             message = f"The callback {quoted(name)} may set the rate, and its code is not here."
-            found.append(Remark(code=UNFOLLOWED.code, file=file, line=entry.line("callback"), message=message))
+            found.append(as_remark(UNFOLLOWED.at(Location(file, entry.line("callback")), message)))
     return found
-
-
-def _shared(one: list[bytes], other: list[bytes]) -> int:
-    """How many lines both begin with."""
-    differing = (number for number, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
-def _mend(file: str, old: str, new: str) -> Mend:
-    """The whole lines in which two texts differ."""
-    before, after = old.encode().splitlines(keepends=True), new.encode().splitlines(keepends=True)
-    head = min(_shared(before, after), len(before) - 1)
-    tail = _shared(before[:head:-1], after[:head:-1])
-    end, text = len(before) - tail, b"".join(after[head : len(after) - tail]).decode()
-    return Mend(file=file, line=head + 1, column=0, end_line=end, end_column=len(before[end - 1]), text=text)

@@ -1,17 +1,19 @@
 """What the zoo refuses or ignores in a file. The conformance suite gives it such files."""
 
-from functools import partial
 from typing import Any
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import quoted
 from schedlab.frameworks import lint
-from schedlab.frameworks.lint import BAD_VALUE, LEGACY_FORMAT, MISSING_KEY, UNKNOWN_KEY, Lint, Mistake
+from schedlab.frameworks.lint import BAD_VALUE, LEGACY_FORMAT, MISSING_KEY, UNKNOWN_KEY, Lint
 from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.settings import EXPLORATION, SCHEDULED
 from schedlab.frameworks.sb3.zoo import entries
 from schedlab.frameworks.sb3.zoo.entries import ALGO, NOISE, TOTAL, Entry
 from schedlab.frameworks.sb3.zoo.settings import linear_start
 from schedlab.frameworks.source import Source
+from schedlab.frameworks.write_back.fixes import editing
+from schedlab.sources.yaml.edit import respell_value
 
 _COUNTS = ("n_envs", "n_steps", "batch_size", "buffer_size", "n_epochs", "n_delta", "frame_stack")
 _NUMBERS = (
@@ -21,13 +23,13 @@ _NUMBERS = (
 _OF_HER = ("model_class", "n_sampled_goal", "goal_selection_strategy", "online_sampling", "max_episode_length")
 
 
-def check(source: Source, variant: str | None = None) -> list[Mistake]:
+def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
     """Of all entries, the chosen one first."""
     found = Lint(source)
     for name in sorted(entries.names(source), key=lambda name: name != variant):
         check_entry(found, entries.entry_of(source, name, source.read_with.values.get(ALGO)))
     found.repeated_keys()
-    return found.mistakes
+    return found.findings
 
 
 def check_entry(found: Lint, entry: Entry) -> None:
@@ -91,20 +93,10 @@ def _check_number(found: Lint, keys: tuple[str, str], value: Any) -> None:
     elif isinstance(value, str):
         found.text_number(keys, value, "error", "and the run raises", whole=is_count or key == TOTAL)
     elif is_count and isinstance(value, float):
-        fix = lint.FileFix(f"Write {int(value)}", partial(_respelt, keys, str(int(value))))
+        fix = editing(f"Write {int(value)}", lambda source: respell_value(source.document, keys, str(int(value))))
         found.add(BAD_VALUE, keys, f"{key} must be a whole number, and {value!r} is a float. {fix.label}.", fix)
     elif key in ("n_envs", "train_freq") and value < 1:
         found.add(BAD_VALUE, keys, f"{key} is {value}, and the run raises. Write 1 or more.")
-
-
-def _respelt(keys: tuple[str, str], text: str, source: Source) -> str:
-    """An edit of the data would see no change from 64.0 to 64."""
-    root = source.document.root
-    written = [entry.value for entry in root.entries_to(keys)] if root else []
-    if len(written) < len(keys):
-        return source.text
-    value = written[-1].target or written[-1]
-    return source.text[: value.start] + (f"&{value.anchor} " if value.anchor else "") + text + source.text[value.end :]
 
 
 def _check_schedule(found: Lint, keys: tuple[str, str], value: Any) -> None:

@@ -5,9 +5,10 @@ import shlex
 from math import isclose
 
 from schedlab.core.errors import ExportRefused
+from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.sb3 import remarks
+from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.exploration import Exploration, closest_exploration
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, Wanted, plan
 from schedlab.frameworks.sb3.run import ZOO_FORMAT, ModelRun
@@ -16,13 +17,13 @@ from schedlab.frameworks.sb3.zoo import settings
 from schedlab.frameworks.sb3.zoo.entries import ALGO, TOTAL, Entry
 from schedlab.frameworks.sb3.zoo.read import entry_and_run
 from schedlab.frameworks.source import ReadOptions, Source
+from schedlab.frameworks.write_back.result import write_data
 from schedlab.schedules.fitting.closest import closest
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
 from schedlab.schedules.fitting.line import Line
 from schedlab.schedules.fitting.measure import measure
 from schedlab.schedules.roles import EPSILON
 from schedlab.sources.yaml.data import deep_copy
-from schedlab.sources.yaml.edit import rewrite
 
 
 def write(design: Design, options: ExportOptions, into: Source) -> Export:
@@ -44,15 +45,15 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
     run, report = settings.run_of(entry, wanted.total), wanted.report
     report.fidelity += [_write(entry, key, each, wanted, run.length) for key, each in wanted.settings.items()]
     if not is_own:
-        report.notes.append(f"This goes into the entry {entry.name}, for {entry.algorithm.name}.")
+        report.note("variant-chosen", f"This goes into the entry {entry.name}, for {entry.algorithm.name}.")
     if entry.env is None:
-        report.notes.append(f"The entry {entry.name} serves every such environment that has none of its own.")
-    if not any("below 0" in note for note in report.notes):
-        report.notes += [fault.message for fault in remarks.faults(settings.run_of(entry, wanted.total), TOTAL)]
+        report.note("shared-entry", f"The entry {entry.name} serves every such environment that has none of its own.")
+    if not any(each.code == rules.NEGATIVE.code for each in report.diagnostics):
+        for fault in rules.faults(run, TOTAL):
+            report.warn(fault.rule.code, fault.message)
     env = shlex.quote(entry.env or "ENV")
     command = f"python -m rl_zoo3.train --algo {entry.algorithm.zoo_name} --env {env} --conf-file FILE"
-    text = rewrite(into.document, copy.data)
-    return Export(text, into.file_name(f"{entry.algorithm.zoo_name}.yml"), *report.parts(), command, before=into)
+    return write_data(report, into, copy.data, f"{entry.algorithm.zoo_name}.yml", command)
 
 
 def _with_rollout(design: Design, entry: Entry, run: ModelRun) -> ModelRun:
@@ -62,7 +63,7 @@ def _with_rollout(design: Design, entry: Entry, run: ModelRun) -> ModelRun:
         return run
     if steps % run.n_envs:
         what = f"{steps:,} steps do not divide among the entry's {run.n_envs} environments."
-        raise ExportRefused("run.steps_per_update", what, f"Write a multiple of {run.n_envs}.")
+        raise ExportRefused(in_design("run.steps_per_update"), what, f"Write a multiple of {run.n_envs}.")
     entry.data[key] = steps // run.n_envs
     return settings.run_of(entry, int(learn.total))
 

@@ -1,0 +1,1 @@
+"""The one way by which a design goes back into a user's files."""
