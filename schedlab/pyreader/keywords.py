@@ -4,8 +4,7 @@ import ast
 from collections.abc import Mapping
 
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.interpreter import objects
-from schedlab.pyreader.interpreter.machine import Call
+from schedlab.pyreader.packages import Call
 from schedlab.pyreader.syntax import is_constant
 from schedlab.pyreader.values import Value, provenance_of
 from schedlab.sources.settings import Setting
@@ -28,28 +27,28 @@ def room_for(name: str, node: ast.Call, file: str, text: str) -> tuple[Span, str
 
 def keyword_settings(call: Call, defaults: Mapping[str, Data | Value]) -> dict[str, Value]:
     """Each under its own name. One that the script works out keeps what it rests on, unless it is given."""
-    machine, node, file = call.machine, call.node, call.frame.file if call.frame else ""
+    reader, node, file = call.reader, call.node, call.frame.file if call.frame else ""
     written = {keyword.arg: keyword.value for keyword in node.keywords} if node and file else {}
     found = {}
     for name, default in defaults.items():
-        like = Setting(name, "", machine.place, "default")
+        like = Setting(name, "", reader.place, "default")
         if name in call.keywords:
             value, own = call.keywords[name], written.get(name)
             if any(isinstance(part, Setting) and part.name == name and part.flag for part in provenance_of(value)):
                 found[name] = value
                 continue
-            if own is not None and (is_constant(own) or machine.inputs.has(name)):
+            if own is not None and (is_constant(own) or reader.is_given(name)):
                 like = like._replace(place=Place(file, own.lineno), span=Span.of(own, file))
-            elif not machine.inputs.has(name):
+            elif not reader.is_given(name):
                 found[name] = value
                 continue
-        elif call.further is not None and not machine.inputs.has(name):
-            found[name] = objects.part_of(machine, call.further, name, f"[{name!r}]")
+        elif call.further is not None and not reader.is_given(name):
+            found[name] = reader.part_of(call.further, name, f"[{name!r}]")
             continue
         else:
-            value = default if isinstance(default, Value) else machine.from_data(default)
+            value = default if isinstance(default, Value) else reader.from_data(default)
             if node and file:
-                span, template = room_for(name, node, file, machine.files.read(file) or "")
+                span, template = room_for(name, node, file, reader.source_of(file))
                 like = like._replace(span=span, template=template)
-        found[name] = machine.setting(name, value, like=like)
+        found[name] = reader.setting(name, value, like=like)
     return found

@@ -1,20 +1,24 @@
-"""Reads a script from its top, and gives its trace."""
+"""The machine put together: it reads a script from its top, and answers what libraries ask."""
 
 import ast
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from schedlab.core import limits
+from schedlab.pyreader import packages
 from schedlab.pyreader.errors import Refusal, TooMuch
 from schedlab.pyreader.inputs import Inputs
 from schedlab.pyreader.interpreter import calls, expressions, modules, statements
-from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model, Native
+from schedlab.pyreader.interpreter.machine import Call
+from schedlab.pyreader.interpreter.services import Services
+from schedlab.pyreader.packages import Library, Native, Stub
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.stubs import NATIVES, arguments, arrays, configs, system
 from schedlab.pyreader.syntax import facts
-from schedlab.pyreader.values import ABSENT, Context, Frame, Function, Method, Unknown, Value
+from schedlab.pyreader.values import ABSENT, NONE, Class, Context, Frame, Function, Method, Unknown, Value
 from schedlab.sources.settings import Setting
 
 _USUAL_NAMES = {
@@ -28,23 +32,23 @@ _USUAL_NAMES = {
     "bisect_right": "bisect.bisect_right",
     "deepcopy": "copy.deepcopy",
 }
-_MODELS = (Model("os", system.MODEL), Model(r"yacs\.config", configs.YACS))
+_STUBS = (Stub("os", system.STUB), Stub(r"yacs\.config", configs.YACS))
 
 
 @cache
-def _tree(model: Model) -> ast.Module:
-    return ast.parse(model.text)
+def _tree(stub: Stub) -> ast.Module:
+    return ast.parse(stub.text)
 
 
 @cache
-def _defined_in(model: Model) -> frozenset[str]:
-    return frozenset(re.findall(r"^(?:class |def )?(\w+)", model.text, re.MULTILINE))
+def _defined_in(stub: Stub) -> frozenset[str]:
+    return frozenset(re.findall(r"^(?:class |def )?(\w+)", stub.text, re.MULTILINE))
 
 
-class Interpreter(Machine):
+class Interpreter(Services):
     def __init__(self, library: Library, files: Files, inputs: Inputs) -> None:
         super().__init__(library, files, inputs)
-        self._models: dict[Model, Frame] = {}
+        self._stubs: dict[Stub, Frame] = {}
         self._free: dict[str, Value] = {}
 
     def evaluate(self, node: ast.expr, frame: Frame) -> Value:
@@ -77,27 +81,54 @@ class Interpreter(Machine):
         if path in arrays.CONSTANTS:
             return arrays.CONSTANTS[path]
         module, _, name = path.rpartition(".")
-        for model in (*_MODELS, *self.library.models):
-            if name in _defined_in(model) and re.fullmatch(model.modules, module) and name in self._model(model).slots:
-                return self._model(model).slots[name]
+        for stub in (*_STUBS, *self.library.stubs):
+            if name in _defined_in(stub) and re.fullmatch(stub.modules, module) and name in self._stub(stub).slots:
+                return self._stub(stub).slots[name]
         made = Unknown(Context(), path.lstrip("."), self.place)
         made.path, made.askable = path, True
         return self.setting(made.name, made) if self.inputs.has(made.name) else made
 
-    def _model(self, model: Model) -> Frame:
-        if model not in self._models:
-            frame = self._models[model] = modules.new_module("model", "")
+    def _stub(self, stub: Stub) -> Frame:
+        if stub not in self._stubs:
+            frame = self._stubs[stub] = modules.new_module("model", "")
             ceiling, self.ceiling = self.ceiling, limits.SCRIPT_STEPS
             with self.at_top_level():
-                self.execute(_tree(model).body, frame)
+                self.execute(_tree(stub).body, frame)
             self.ceiling = ceiling
-        return self._models[model]
+        return self._stubs[stub]
 
     def free_name(self, name: str) -> Value:
         if name not in self._free:
             path = name if name in NATIVES else self.library.usual_names.get(name) or _USUAL_NAMES.get(name)
             self._free[name] = self.from_outside(path) if path else self.missing(name)
         return self._free[name]
+
+    def builtin(self, name: str, call: packages.Call) -> Value:
+        return NATIVES[name](self.as_own(call))
+
+    def flag(self, name: str) -> Value:
+        return arguments.parsed(self, [arguments.guessed(self, name, NONE, self.place, None)], False)[name]
+
+    def record_from_flags(
+        self, record: Class, inherited: Sequence[str], stated: Value, reads_flags: bool, prefix: str
+    ) -> Value:
+        defaults = {name: self.field_default(record, name) for name in inherited}
+        known = {name: arguments.guessed(self, name, value, self.place, None) for name, value in defaults.items()}
+        known |= {each.name: each for each in arguments.record_arguments(self, record)}
+        given = Call(self, record, [])
+        calls.unpack_keywords(given, stated)
+        if given.further is not None:
+            return self.dispatch(given)
+        # A bool's flag takes a value, or none.
+        flags = [
+            replace(each, switch=None, default=given.keywords.get(name, each.default)) for name, each in known.items()
+        ]
+        return self.call(record, **arguments.parsed(self, flags, False, None if reads_flags else [], prefix))
+
+    def allow_unknown_flags(self, parser: Value) -> bool:
+        if isinstance(parser, arguments.Parser):
+            parser.is_whole = False
+        return isinstance(parser, arguments.Parser)
 
     def follow(self, tree: ast.Module, has_found: Callable[[], bool]) -> None:
         """If the top level does not reach what is looked for, functions that nothing calls are tried."""

@@ -18,6 +18,7 @@ from schedlab.pyreader.values import (
     Op,
     Path,
     Read,
+    Reason,
     Unknown,
     Value,
     is_numeric,
@@ -73,9 +74,6 @@ def unknown_from(values: Iterable[Value], why: str = "") -> Unknown:
     return result
 
 
-NEEDS_NUMBER = "where a number is needed."
-
-
 def _mistyped(args: tuple[Known, ...]) -> Unknown:
     """A setting that is None by default is one that the script expects to be given."""
     for arg in args:
@@ -86,7 +84,9 @@ def _mistyped(args: tuple[Known, ...]) -> Unknown:
                 return unknown_from([asked])
     odd = next((arg.value for arg in args if not is_numeric(arg)), None)
     kind = f"{odd!r:.40} is text here" if isinstance(odd, str) else "A value is None here"
-    return unknown_from([], f"{kind}, {NEEDS_NUMBER}")
+    result = unknown_from([], f"{kind}, where a number is needed.")
+    result.reason = Reason.NOT_A_NUMBER
+    return result
 
 
 def _folded(name: str, args: tuple[Known, ...]) -> Value:
@@ -278,3 +278,19 @@ def pick(index: Value, items: list[Value], first: int = 0) -> Value:
     half = len(items) // 2
     low, high = pick(index, items[:half], first), pick(index, items[half:], first + half)
     return choose(apply("<", index, Known(first + half)), low, high)
+
+
+def or_else(value: Value, default: Value) -> Value:
+    """With `default` where the value is absent."""
+    if isinstance(value, Op) and not value.numeric:
+        test, yes, no = value.args
+        return choose(test, or_else(yes, default), or_else(no, default))
+    return default if value is ABSENT else value
+
+
+def present(value: Value) -> Value:
+    """Code that reads a slot relies on its being there."""
+    if isinstance(value, Op) and not value.numeric:
+        test, yes, no = value.args[0], present(value.args[1]), present(value.args[2])
+        return no if yes is ABSENT else yes if no is ABSENT else choose(test, yes, no)
+    return value

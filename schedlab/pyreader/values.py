@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import count
 from typing import NamedTuple, TypeVar
 
+from schedlab.pyreader.inputs import Data
 from schedlab.pyreader.provenance import NO_PROVENANCE, Provenance
 from schedlab.sources.spans import Place
 
@@ -72,7 +73,7 @@ class Carried:
 class Read(Value):
     """What a cell held at one point of the trace."""
 
-    cell: Carried
+    variable: Carried
 
 
 _NO_LEAVES: frozenset[Value] = frozenset()
@@ -143,6 +144,16 @@ class Box(Value):
         self.slots: dict[Key, Value] = {}
 
 
+class Reason(Enum):
+    """Why a value is unknown, where code has to know. `Unknown.why` says it to the user."""
+
+    OTHER = auto()
+    NOT_A_NUMBER = auto()
+    """Text or None stands where a number is needed."""
+    RUN_TIME = auto()
+    """A library has said that only the running program has it."""
+
+
 class Unknown(Box):
     """Something that only running the script would tell."""
 
@@ -153,6 +164,7 @@ class Unknown(Box):
     askable = False
     """It is the same throughout the run, so it can be given by name."""
     why = ""
+    reason = Reason.OTHER
     causes: tuple["Unknown", ...] = ()
     """Those that it was computed from."""
     holds: tuple[Value, ...] = ()
@@ -240,7 +252,7 @@ class Frame(Box):
         self.parent = parent
         self.module: Frame = parent.module if parent else self
         self.file: str = parent.file if parent else file
-        """Empty in a library's model."""
+        """Empty in a stub."""
         self.shared: dict[str, Frame] = {}
         """The homes of the names declared `global` or `nonlocal`."""
         self.exits: list[Box] = [self]
@@ -320,7 +332,7 @@ def is_numeric(value: Value) -> bool:
     if isinstance(value, Known):
         return isinstance(value.value, int | float)
     if isinstance(value, Read):
-        return value.cell.numeric
+        return value.variable.numeric
     return value.numeric if isinstance(value, Op) else isinstance(value, Index)
 
 
@@ -374,3 +386,22 @@ def within(values: list[Value], depth: int = 3) -> list[Value]:
 
 def watched_in(values: list[Value]) -> list[Box]:
     return [value for value in dict.fromkeys(within(values)) if isinstance(value, Box) and value.watched]
+
+
+class NotData(Exception):
+    """Some part of a value is not known."""
+
+
+def to_data(value: Value, depth: int = 0) -> Data:
+    """A value that is wholly known, as JSON would hold it."""
+    if isinstance(value, Known):
+        return value.value
+    if isinstance(value, Items | Dict) and depth < 3 and Slot.REST not in value.slots and len(value.slots) <= 200:
+        entries = {str(key): to_data(item, depth + 1) for key, item in value.slots.items()}
+        return list(entries.values()) if isinstance(value, Items) else entries
+    raise NotData
+
+
+def keys_of(box: Box) -> list[Key]:
+    hidden = ("__name__", "__file__") if isinstance(box, Frame) else ()
+    return [key for key in box.slots if not isinstance(key, Slot) and key not in hidden]

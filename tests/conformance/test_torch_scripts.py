@@ -70,7 +70,7 @@ def test_a_transformers_helper_is_read_as_it_runs(call):
 
 def model(name, framework="torch"):
     """A model's classes and functions by name, and its other statements."""
-    body = ast.parse(files(f"schedlab.frameworks.{framework}").joinpath("models", f"{name}.py.txt").read_text()).body
+    body = ast.parse(files(f"schedlab.frameworks.{framework}").joinpath("stubs", f"{name}.py.txt").read_text()).body
     return {node.name: node for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef)}, body
 
 

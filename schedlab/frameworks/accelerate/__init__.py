@@ -2,22 +2,22 @@
 
 import re
 
-from schedlab.frameworks.accelerate import calls, rules
+from schedlab.frameworks.accelerate import rules, stubs
 from schedlab.frameworks.adapter import Framework
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch.extension import Drawn, Extension, model
+from schedlab.frameworks.torch.extension import Drawn, Extension, stub
 from schedlab.pyreader.values import Box, Instance, provenance_of, whole_of
 
 
 def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
-    for event, _ in reading.of_kind("prepared scheduler"):
-        accelerator, scheduler = event.values[0], event.subject
+    for event, _ in reading.of_kind(stubs.SchedulerPrepared):
+        accelerator, scheduler = event.accelerator, event.subject
         if (
             isinstance(accelerator, Box)
             and isinstance(scheduler, Box)
             and scheduler.slots.get("optimizer") is optimizer
         ):
-            reading.provenance |= provenance_of(event.values[1]) | provenance_of(event.values[2])
+            reading.provenance |= provenance_of(event.steps_per_call) | provenance_of(event.accumulation)
             drawn.run["devices"] = whole_of(accelerator.slots["num_processes"]) or 1
             rules.check(reading, drawn, event)
 
@@ -25,8 +25,8 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
 EXTENSION = Extension(
     packages=("accelerate",),
     signs=re.compile(r"\bAccelerator\b"),
-    models=(model(__package__, "accelerator", r"accelerate(\.\w+)*"),),
-    natives=calls.NATIVES,
+    stubs=(stub(__package__, "accelerator", r"accelerate(\.\w+)*"),),
+    natives=stubs.NATIVES,
     usual_names={"Accelerator": "accelerate.Accelerator"},
     finish=_finish,
 )

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from schedlab.core.diagnostics import Rule
 from schedlab.core.numerals import percent, show
+from schedlab.frameworks.accelerate.stubs import SchedulerPrepared
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch import library
+from schedlab.frameworks.torch.events import SchedulerBuilt
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import planned_steps
 from schedlab.pyreader.syntax import last_name, parse_pasted
-from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Instance, name_of, whole_of
 from schedlab.sources.edits import Edit
 from schedlab.sources.spans import Place, Span
@@ -35,7 +35,7 @@ def _length_nodes(text: str, place: Place) -> list[ast.expr]:
 
 
 def _edits(reading: Reading, place: Place, rewritten: Callable[[ast.expr, str], str]) -> list[Edit]:
-    text = reading.machine.files.read(place.file) or ""
+    text = reading.reader.source_of(place.file)
     nodes = [node for node in _length_nodes(text, place) if getattr(node, "value", 1) != 0]
     return [Edit(Span.of(node, place.file), rewritten(node, text)) for node in nodes]
 
@@ -46,14 +46,15 @@ def _operand(node: ast.expr, text: str) -> str:
     return source if is_bound else f"({source})"
 
 
-def check(reading: Reading, drawn: Drawn, event: Event) -> None:
+def check(reading: Reading, drawn: Drawn, event: SchedulerPrepared) -> None:
     scheduler, schedule = event.subject, drawn.schedules[""]
-    built = reading.of_kind(library.BUILT, subjects=[scheduler])
+    built = reading.of_kind(SchedulerBuilt, subjects=[scheduler])
     planned = planned_steps(scheduler) if isinstance(scheduler, Instance) else None
-    times, group = (whole_of(each) or 1 for each in event.values[1:])
+    times = whole_of(event.steps_per_call) or 1
+    group = whole_of(event.accumulation) or 1
     if not planned or not built or schedule.failure():
         return
-    place, owner, length = built[0][0].place, name_of(event.values[0]) or "accelerator", schedule.length
+    place, owner, length = built[0][0].place, name_of(event.accelerator) or "accelerator", schedule.length
     ratio, last = planned / (length * times), show(schedule.values(length)[0])
 
     def divided(node: ast.expr, text: str) -> str:

@@ -5,34 +5,34 @@ import re
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.frameworks.adapter import Framework
 from schedlab.frameworks.export import by_hand
-from schedlab.frameworks.lightning import calls, rules
+from schedlab.frameworks.lightning import rules, stubs
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch import library
-from schedlab.frameworks.torch.extension import Drawn, Extension, model
+from schedlab.frameworks.torch.events import OptimizerBuilt
+from schedlab.frameworks.torch.extension import Drawn, Extension, stub
 from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.values import Box, Instance, provenance_of, whole_of
 
-_RUN = "lightning run"
-
 
 def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
-    for run, _ in reading.of_kind(_RUN)[:1]:
-        updates, accumulation, devices = (whole_of(each) or 1 for each in run.values)
+    for run, _ in reading.of_kind(stubs.LightningFits)[:1]:
+        updates, accumulation, devices = (
+            whole_of(each) or 1 for each in (run.updates_per_epoch, run.accumulation, run.devices)
+        )
         drawn.run |= {"accumulation": accumulation, "devices": devices}
-        if not has_placeholder(provenance := provenance_of(run.values[0])) or provenance <= reading.provenance:
+        if not has_placeholder(provenance := provenance_of(run.updates_per_epoch)) or provenance <= reading.provenance:
             drawn.run["updates_per_epoch"] = updates
-        for event, _ in reading.of_kind("lightning scheduler", "misnamed scheduler"):
+        for event, _ in reading.of_kind(stubs.SchedulerConfigured, stubs.SchedulerMisnamed):
             if isinstance(event.subject, Box) and event.subject.slots.get("optimizer") is optimizer:
-                if event.kind == "misnamed scheduler":
+                if isinstance(event, stubs.SchedulerMisnamed):
                     rules.check_name(reading, event)
-                else:
+                elif isinstance(event, stubs.SchedulerConfigured):
                     rules.check(reading, optimizer, drawn, event, updates)
 
 
 def _advice(reading: Reading) -> list[Diagnostic]:
-    if not reading.of_kind(_RUN):
+    if not reading.of_kind(stubs.LightningFits):
         return []
-    place = reading.where(reading.of_kind(library.OPTIMIZER)[0][0].place)
+    place = reading.where(reading.of_kind(OptimizerBuilt)[0][0].place)
     return [
         by_hand("Give the optimizer lr=BASE_LR, and remove its schedulers.", place),
         by_hand(
@@ -45,12 +45,12 @@ def _advice(reading: Reading) -> list[Diagnostic]:
 EXTENSION = Extension(
     packages=("lightning", "pytorch_lightning"),
     signs=re.compile(r"\bconfigure_optimizers\b|\bLightningModule\b"),
-    models=(model(__package__, "trainer", r"(pytorch_)?lightning(\.pytorch)?(\.trainer){0,2}"),),
-    natives=calls.NATIVES,
+    stubs=(stub(__package__, "trainer", r"(pytorch_)?lightning(\.pytorch)?(\.trainer){0,2}"),),
+    natives=stubs.NATIVES,
     usual_names={"L": "lightning", "pl": "lightning"},
     hands_over=re.compile(r"^ +def configure_optimizers\b(?s:.{0,4000}?)[sS]chedul", re.MULTILINE),
-    unseen_call=calls.unseen_call,
-    entered=calls.entered,
+    unseen_call=stubs.unseen_call,
+    entered=stubs.entered,
     finish=_finish,
     advice=_advice,
 )

@@ -6,14 +6,13 @@ from contextlib import suppress
 from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
+from schedlab.frameworks.lightning.stubs import SchedulerConfigured, SchedulerMisnamed
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch import library
+from schedlab.frameworks.torch.events import SchedulerBuilt
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, planned_steps
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.interpreter.objects import inherited
 from schedlab.pyreader.keywords import room_for
-from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Box, Dict, Function, Instance, Value, text_of, whole_of
 from schedlab.sources.edits import Edit
 from schedlab.sources.spans import Place, Span
@@ -38,7 +37,7 @@ class Hook:
 
     def __init__(self, reading: Reading, function: Function, scheduler: Value) -> None:
         self.file, self.nodes = function.frame.file, list(ast.walk(function.node))
-        self.text, self.name = reading.machine.files.read(self.file) or "", getattr(scheduler, "name", "")
+        self.text, self.name = reading.reader.source_of(self.file), getattr(scheduler, "name", "")
 
     def _only(self, candidates: list[tuple[ast.AST, ast.expr]]) -> tuple[ast.AST, ast.expr] | None:
         named = [each for each in candidates if ast.unparse(each[1]).removeprefix("self.") == self.name.split(".")[-1]]
@@ -109,18 +108,18 @@ def _outcome(drawn: Drawn) -> str:
     return f", and the rate stays between {show(rates.min())} and {show(rates.max())}"
 
 
-def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: Event, updates: int) -> None:
+def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: SchedulerConfigured, updates: int) -> None:
     """`updates` is how many an epoch has."""
-    scheduler, (trainer, config) = event.subject, event.values
+    scheduler, trainer, config = event.subject, event.trainer, event.config
     if not (isinstance(scheduler, Instance) and isinstance(trainer, Box) and isinstance(config, Dict)):
         return
     own, outer, module = config.slots["own"], config.slots["outer"], trainer.slots["lightning_module"]
     function = (
-        inherited(reading.machine, module.cls.order, "configure_optimizers")
+        reading.reader.inherited(module.cls, "configure_optimizers")
         if isinstance(module, Instance) and module.cls
         else None
     )
-    built = reading.of_kind(library.BUILT, subjects=[scheduler])
+    built = reading.of_kind(SchedulerBuilt, subjects=[scheduler])
     if not (isinstance(own, Dict) and isinstance(outer, Dict) and isinstance(function, Function) and built):
         return
     hook, is_mapping = Hook(reading, function, scheduler), own.places.get("scheduler") != event.place
@@ -165,12 +164,12 @@ def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: Event, upd
         reading.cause(WRONG_INTERVAL, place, message, "Set interval: epoch", *edits)
 
 
-def check_name(reading: Reading, event: Event) -> None:
+def check_name(reading: Reading, event: SchedulerMisnamed) -> None:
     """For a scheduler under the key `scheduler`, beside its optimizer."""
-    outer = event.values[0]
+    outer = event.mapping
     place: Place = outer.places["scheduler"] if isinstance(outer, Dict) else event.place
     message = "Lightning drops the key 'scheduler' here, so the scheduler is never stepped. Call it 'lr_scheduler'."
-    text = (reading.machine.files.read(place.file) or "").encode().splitlines()
+    text = (reading.reader.source_of(place.file)).encode().splitlines()
     line = text[place.line - 1] if place.line <= len(text) else b""
     columns = [
         line.find(spelt) + spelt.index(b"s")

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from schedlab.core.diagnostics import Diagnostic, Rule, info, warning
@@ -13,21 +13,15 @@ from schedlab.design.origin import Anchor, Assumption, Origin, ProjectFile
 from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source, unused_value
 from schedlab.frameworks.stored import as_remark, findings_in, told
 from schedlab.frameworks.write_back.fixes import fix_with
-from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal, TooMuch
 from schedlab.pyreader.inputs import Inputs, spelt, words_of
-from schedlab.pyreader.interpreter.branching import GOES_ON
-from schedlab.pyreader.interpreter.loops import repeat
-from schedlab.pyreader.interpreter.machine import CONSULTED, Library
-from schedlab.pyreader.loops.slicing import Slice, Slicer
-from schedlab.pyreader.loops.stepping import Stepper
+from schedlab.pyreader.packages import Library
 from schedlab.pyreader.project import ROOT, Files
 from schedlab.pyreader.provenance import NO_PROVENANCE, Caveat, Provenance
-from schedlab.pyreader.reader import Interpreter
+from schedlab.pyreader.script import Doubts, Gaps, Observed, Script
 from schedlab.pyreader.syntax import parse_pasted
-from schedlab.pyreader.terms import NEEDS_NUMBER
-from schedlab.pyreader.trace import Chain, Loop, Placed, events
-from schedlab.pyreader.values import Known, Unknown, Value, leaves, provenance_of
+from schedlab.pyreader.trace import AnyEvent, Chain, Consulted, Event, GoesOn, Loop, Placed, Probes
+from schedlab.pyreader.values import Known, Reason, Unknown, Value, provenance_of
 from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place
@@ -36,15 +30,6 @@ CAPTURE = "For any scheduler, call schedlab.capture(scheduler, length) in your o
 UNFOLLOWED = Rule("script-unfollowed", "warning", "Code that cannot be followed may change the rate that is drawn")
 _ROUNDS = 1000
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Observed:
-    curves: list[Curve]
-    """One for each value of the events."""
-    slice: Slice
-    after: list[float | None]
-    """Further values, as the run leaves them."""
 
 
 class Reading:
@@ -65,30 +50,20 @@ class Reading:
         if given is not None and not (isinstance(given, int) and given > 0):
             raise InputError(in_option(LENGTH), f"{quoted(given)} is not a count.", "Write one such as 500.")
         self.length = options.length or given
-        self.machine = Interpreter(library, Files(source.project, self.path, source.text), self.inputs)
+        self.script = Script(Files(source.project, self.path, source.text), library, self.inputs)
+        self.reader = self.script.reader
         self.provenance: Provenance = NO_PROVENANCE
         self.notes: list[Diagnostic] = []
         self.findings: dict[Diagnostic, bool] = {}
         """Each with whether it is the cause of a rate that misfits its run."""
         self.anchors: list[Anchor] = []
-        self.events: list[Placed] = []
-        self._work = 0
 
-    def follow(self, sought: str) -> None:
+    def follow(self, sought: type[Event]) -> None:
         """`sought` is the kind of event that shows the training code to have been reached."""
-        machine = self.machine
-        tree = parse_pasted(self.source.text, self.source.name)
-        machine.follow(tree, lambda: any(event.kind == sought for event, _ in events(machine.imported + machine.trace)))
-        self.events = events(machine.trace)
+        self.script.follow(parse_pasted(self.source.text, self.source.name), sought)
 
-    def imagine(self, count: Value, one_round: Callable[[Value], None]) -> None:
-        """Add a loop to the script's end."""
-        repeat(self.machine, count, "", one_round)
-        self.events = events(self.machine.trace)
-
-    def of_kind(self, *kinds: str, subjects: Iterable[Value] | None = None) -> list[Placed]:
-        among = None if subjects is None else set(subjects)
-        return [each for each in self.events if each[0].kind in kinds and (among is None or each[0].subject in among)]
+    def of_kind(self, *kinds: type[AnyEvent], subjects: Iterable[Value] | None = None) -> list[Placed[AnyEvent]]:
+        return self.script.of_kind(*kinds, subjects=subjects)
 
     def shown(self, place: Place) -> str:
         return posixpath.basename(self.path) if place.file in (self.path, "") else place.file
@@ -110,38 +85,20 @@ class Reading:
         self.anchors.append(Anchor(schedule=schedule, file=self.shown(place), line=place.line))
 
     def placeholder(self, name: str, value: int, place: Place) -> Value:
-        return self.machine.setting(name, Known(value), "placeholder", Setting(name, "", place, "placeholder"))
+        return self.reader.setting(name, Known(value), "placeholder", Setting(name, "", place, "placeholder"))
 
-    def observe(
-        self, placed: list[Placed], once: Chain = (), after: tuple[Value, ...] = (), lifted: int | None = None
-    ) -> Observed:
-        """The events' values, counted in the rounds of the innermost loop that changes them."""
+    def observe(self, probes: Probes, once: Chain = (), lifted: int | None = None) -> Observed:
+        """As `Script.observe`. A loop that the script does not bound gets the given length, or a placeholder."""
 
-        def rounds(loop: Loop, chain: Chain) -> Value | None:
+        def count(loop: Loop, chain: Chain) -> Value | None:
             for cause in loop.count.roots if isinstance(loop.count, Unknown) else ():
-                if cause.why.endswith(NEEDS_NUMBER):
+                if cause.reason is Reason.NOT_A_NUMBER:
                     raise Refusal(loop.place, cause.why)
-            if any(loop is each[0] for _, each in placed if each) and self.length:
+            if any(loop is each[0] for _, each in probes if each) and self.length:
                 return None
             return self.placeholder(f"rounds({self.shown(loop.place)}:{loop.place.line})", _ROUNDS, loop.place)
 
-        slicer = Slicer(self.machine.trace, rounds, once)
-        if lifted is None:
-            deepest = max(len(chain) for _, chain in placed) - len(once)
-            lifted = min(max(deepest - 1, 0), *(slicer.steady_loops(each) for each in placed))
-        found = slicer.slice(placed, lifted, after)
-        self.settle(found.doubts)
-        is_endless = any(isinstance(each, Loop) and each.count is None for each in found.body)
-        stepper = Stepper(self.length if is_endless else None, self._work)
-        pieces = stepper.run(found.body)
-        self._work = stepper.work
-        if not pieces:
-            raise Refusal(placed[0][0].place, "As it stands, the script never gets to this line.")
-        if lifted and sum(piece.count for piece in pieces) == 1:
-            return self.observe(placed, once, after, lifted - 1)
-        finals = [stepper.guarded(term)() if leaves(term) <= stepper.state.keys() else None for term in after]
-        curves = [Curve.of(pieces, column) for column in range(len(placed[0][0].values))]
-        return Observed(curves, found, [final if isinstance(final, int | float) else None for final in finals])
+        return self.script.observe(probes, Gaps(count, self.settle, self.length), once, lifted)
 
     def rest_on(self, observed: Observed) -> None:
         self.provenance |= observed.slice.provenance
@@ -150,7 +107,7 @@ class Reading:
         for place in observed.slice.early_stops[:2]:
             self.note("early-stop", "The data can end the loop here. All its rounds are drawn.", place)
 
-    def settle(self, doubts: list[tuple[Unknown, Place]]) -> None:
+    def settle(self, doubts: Doubts) -> None:
         """Refuse what hangs on the data, and ask for what is only missing."""
         for unknown, place in doubts:
             for cause in unknown.roots:
@@ -164,7 +121,7 @@ class Reading:
 
     def settings(self) -> list[Setting]:
         """Those that the curves are computed from, and then those that only decide a test."""
-        consulted = NO_PROVENANCE.union(*(provenance_of(event.values[0]) for event, _ in self.of_kind(CONSULTED)))
+        consulted = NO_PROVENANCE.union(*(provenance_of(event.test) for event, _ in self.of_kind(Consulted)))
         found: dict[str, Setting] = {}
         for provenance in (self.provenance, consulted - self.provenance):
             found |= {part.name: part for part in sorted((p for p in provenance if isinstance(p, Setting)), key=_rank)}
@@ -186,7 +143,7 @@ class Reading:
         ]
         if not self.options.assume and (asked := {a.name: a.value for a in assumptions if a.kind != "given"}):
             raise NeedsValues(self.source.name, asked)
-        opened = self.machine.files.opened
+        opened = self.script.files.opened
         fields = {
             "folder": f"{self.source.project.name}/{self.source.folder}" if opened or self.source.folder else "",
             "files": [
@@ -204,11 +161,11 @@ class Reading:
     def unread(self) -> list[Diagnostic]:
         return [
             warning("file-unreadable", f"This could not be read: {error.what}", at=error.location)
-            for error in self.machine.unreadable[:2]
+            for error in self.script.unreadable[:2]
         ]
 
     def diagnostics(self, origin: Origin) -> tuple[Diagnostic, ...]:
-        for event, _ in self.of_kind(GOES_ON)[:1]:
+        for event, _ in self.of_kind(GoesOn)[:1]:
             self.note("script-stops", "With these values the script stops here. It is drawn as going on.", event.place)
         findings = [replace(each, fix=None) for each in findings_in(origin)]
         assumed = map(told, origin.assumptions)
@@ -257,5 +214,5 @@ def read_with(source: Source, options: ReadOptions, library: Library, assemble: 
         raise InputError(reading.where(refusal.place), what, CAPTURE) from None
     except (RecursionError, TooMuch):
         raise InputError(
-            reading.where(reading.machine.place), "The script is nested too deeply to follow.", CAPTURE
+            reading.where(reading.reader.place), "The script is nested too deeply to follow.", CAPTURE
         ) from None

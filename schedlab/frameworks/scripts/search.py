@@ -140,7 +140,7 @@ def _turned(read: Reader, origin: Origin, turns: Turns) -> Trial | None:
     # The numbers of a list that is written in code are among the literals.
     lists = [each for each in settings if not each.span or each.kind == "given"]
     items = [Item(each, *numbered) for each in lists for numbered in enumerate(_numbers(each.value))]
-    return Trial(design, [*numeric, *literals, *items], settings, frozenset(reading.inputs.taken), reading.machine.work)
+    return Trial(design, [*numeric, *literals, *items], settings, frozenset(reading.inputs.taken), reading.script.work)
 
 
 def _fields(design: Design) -> Fields:

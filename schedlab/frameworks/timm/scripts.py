@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,13 +11,41 @@ from schedlab.core.errors import InputError
 from schedlab.frameworks.flat.write import distance
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.timm.rules import VERSION, WRONG_METHOD
-from schedlab.frameworks.torch.extension import Drawn, Extension, model
+from schedlab.frameworks.torch.extension import Drawn, Extension, stub
+from schedlab.pyreader.packages import emitters
+from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import TRUE, Instance, Known, Value, provenance_of, text_of
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.samples import neat
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Linear
 from schedlab.schedules.waves import CosineWave
+
+
+@dataclass(eq=False)
+class TimmBuilt(Event):
+    """One of timm's schedulers is built on the optimizer."""
+
+    scheduler: Value
+
+
+@dataclass(eq=False)
+class TimmStepped(Event):
+    method: Value
+    """Its name: "step" or "step_update"."""
+    has_effect: Value
+
+
+class TimmBefore05(Event):
+    """The scheduler is given arguments that only timm 0.4 had."""
+
+
+@dataclass(eq=False)
+class TimmPlateau(Event):
+    """The optimizer gets torch's ReduceLROnPlateau, after a warm-up."""
+
+    warmup_t: Value
+    warmup_lr_init: Value
 
 
 def _number(value: Value | None) -> Any:
@@ -41,24 +70,24 @@ def _cosine(schedule: Schedule, scheduler: Instance) -> Stage:
 
 def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
     schedule = drawn.schedules[""]
-    for event, _ in reading.of_kind("timm plateau", subjects=[optimizer])[:1]:
-        if (warm := _number(event.values[0])) and warm > 0:
-            reading.provenance |= provenance_of(event.values[0]) | provenance_of(event.values[1])
-            stages = (_warm_up(schedule, warm, _number(event.values[1])), schedule.stack)
+    for event, _ in reading.of_kind(TimmPlateau, subjects=[optimizer])[:1]:
+        if (warm := _number(event.warmup_t)) and warm > 0:
+            reading.provenance |= provenance_of(event.warmup_t) | provenance_of(event.warmup_lr_init)
+            stages = (_warm_up(schedule, warm, _number(event.warmup_lr_init)), schedule.stack)
             drawn.schedules[""] = schedule.replace(stack=Sequence(stages=stages))
-    for event, _ in reading.of_kind("timm scheduler", subjects=[optimizer])[:1]:
-        scheduler, drawn.place = event.values[0], event.place
+    for built, _ in reading.of_kind(TimmBuilt, subjects=[optimizer])[:1]:
+        scheduler, drawn.place = built.scheduler, built.place
         if isinstance(scheduler, Instance) and scheduler.cls and scheduler.cls.name == "CosineLRScheduler":
             with suppress(InputError, ValidationError, TypeError, ZeroDivisionError):
                 own = schedule.replace(stack=_cosine(schedule, scheduler))
                 drawn.schedules[""] = schedule if distance(schedule, own) else own
-        if reading.of_kind("timm before 0.5", subjects=[scheduler]):
+        if reading.of_kind(TimmBefore05, subjects=[scheduler]):
             reading.finding(
-                VERSION, event.place, "This is drawn as timm 0.4 ran it. Later ones take cycle_mul and cycle_decay."
+                VERSION, built.place, "This is drawn as timm 0.4 ran it. Later ones take cycle_mul and cycle_decay."
             )
-        calls = [each for each, _ in reading.of_kind("timm step", subjects=[scheduler])]
-        if calls and not any(each.values[1] == TRUE for each in calls):
-            method = text_of(calls[0].values[0])
+        calls = [each for each, _ in reading.of_kind(TimmStepped, subjects=[scheduler])]
+        if calls and not any(each.has_effect == TRUE for each in calls):
+            method = text_of(calls[0].method)
             other, unit = ("step_update(updates)", "updates") if method == "step" else ("step(epoch)", "epochs")
             message = f"This scheduler counts {unit}, so {method}() does nothing. Call {other}."
             reading.cause(WRONG_METHOD, calls[0].place, message)
@@ -67,13 +96,14 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
 EXTENSION = Extension(
     packages=("timm",),
     signs=re.compile(r"\b(Cosine|Step|MultiStep|Plateau|Poly|Tanh|WSD)LRScheduler\b|\bcreate_scheduler(_v2)?\b"),
-    models=(
-        model(__package__, "scheduler", r"timm\.(scheduler|optim)(\.\w+)?"),
-        model(__package__, "utils", r"timm\.utils(\.\w+)?"),
+    stubs=(
+        stub(__package__, "scheduler", r"timm\.(scheduler|optim)(\.\w+)?"),
+        stub(__package__, "utils", r"timm\.utils(\.\w+)?"),
     ),
     usual_names={
         f"{kind}LRScheduler": f"timm.scheduler.{kind}LRScheduler"
         for kind in ("Cosine", "Step", "MultiStep", "Plateau", "Poly", "Tanh", "WSD")
     },
+    natives=emitters(TimmBuilt, TimmStepped, TimmBefore05, TimmPlateau),
     finish=_finish,
 )

@@ -12,7 +12,7 @@ from schedlab.frameworks.flat.settings import UPDATES, Settings
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.frameworks.timm.scripts import EXTENSION
 from schedlab.frameworks.torch import read as script
-from schedlab.frameworks.torch.library import Torch
+from schedlab.frameworks.torch.stubs import Torch
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 

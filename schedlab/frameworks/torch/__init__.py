@@ -4,13 +4,13 @@ from functools import partial
 
 from schedlab.frameworks.adapter import Format, Framework, Target
 from schedlab.frameworks.scripts.write import FLAGS
-from schedlab.frameworks.torch import library, read, read_module, write
+from schedlab.frameworks.torch import read, read_module, stubs, write
 from schedlab.frameworks.torch.extension import Extension
 
 
 def framework(*extensions: Extension) -> Framework:
     """One script may use several of the libraries around torch, so they share its format and its target."""
-    torch = library.Torch(extensions)
+    torch = stubs.Torch(extensions)
     script = Format(
         "torch",
         "a PyTorch script",

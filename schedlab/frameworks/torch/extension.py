@@ -9,7 +9,7 @@ from schedlab.core.diagnostics import Diagnostic
 from schedlab.design.model import Design
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.interpreter.machine import Call, Machine, Model
+from schedlab.pyreader.packages import Call, ScriptReader, Stub
 from schedlab.pyreader.values import Function, Instance, Value
 from schedlab.schedules import Schedule
 from schedlab.sources.spans import Place
@@ -30,18 +30,18 @@ class Drawn:
 @dataclass(frozen=True, eq=False)
 class Extension:
     packages: tuple[str, ...]
-    """These are read from `models`, even where a project holds their source."""
+    """These are read from `stubs`, even where a project holds their source."""
     signs: re.Pattern[str]
     """Names that show a script or a function to use it."""
-    models: tuple[Model, ...]
+    stubs: tuple[Stub, ...]
     natives: Mapping[str, Callable[[Call], Value]] = field(default_factory=dict)
     usual_names: Mapping[str, str] = field(default_factory=dict)
     hands_over: re.Pattern[str] = re.compile("$^")
     """Code in which a module gives the library its schedule."""
     unseen_call: Callable[[Call], Value | None] = lambda call: None
-    entered: Callable[[Machine, Function, list[Value]], bool] = lambda machine, function, args: False
+    entered: Callable[[ScriptReader, Function, list[Value]], bool] = lambda reader, function, args: False
     """Calls a function that the script leaves to the library, and says whether it did."""
-    complete: Callable[[Machine], None] = lambda machine: None
+    complete: Callable[[ScriptReader], None] = lambda reader: None
     """Starts the training that a snippet only sets up."""
     finish: Callable[[Reading, Instance, Drawn], None] = lambda reading, optimizer, drawn: None
     """Names the optimizer's stages, gives the run's figures and adds findings."""
@@ -51,5 +51,5 @@ class Extension:
     """How to use an exported module, if the library and not the script steps the scheduler."""
 
 
-def model(package: str | None, name: str, modules: str) -> Model:
-    return Model(modules, files(package or "").joinpath("models", f"{name}.py.txt").read_text())
+def stub(package: str | None, name: str, modules: str) -> Stub:
+    return Stub(modules, files(package or "").joinpath("stubs", f"{name}.py.txt").read_text())

@@ -1,11 +1,9 @@
-"""What a model may ask the reader. Unlike a test on an unknown value, each question always has an answer."""
+"""What a stub may ask the reader. Unlike a test on an unknown value, each question always has an answer."""
 
 from dataclasses import replace
 
-from schedlab.pyreader.interpreter import calls
-from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.keywords import keyword_settings
-from schedlab.pyreader.stubs.builtins import Natives
+from schedlab.pyreader.packages import Call, Natives
 from schedlab.pyreader.values import Dict, Instance, Known, Unknown, Value, provenance_of, text_of, whole_of
 
 
@@ -18,16 +16,16 @@ def _has_own(call: Call) -> Value:
 
 def _setting(call: Call) -> Value:
     """`setting(name, default)`, or with a third argument a placeholder."""
-    return call.machine.setting(text_of(call.get(0)) or "", call.get(1), "placeholder" if call.args[2:] else "default")
+    return call.reader.setting(text_of(call.get(0)) or "", call.get(1), "placeholder" if call.args[2:] else "default")
 
 
 def _keywords(call: Call) -> Value:
     """Those of the user's call that have these defaults, each as a setting."""
-    machine, given, defaults = call.machine, call.get(0), call.get(1)
+    reader, given, defaults = call.reader, call.get(0), call.get(1)
     assert isinstance(given, Dict) and isinstance(defaults, Dict)
-    entering = replace(machine.entering or call, keywords={}, further=None)
-    calls.unpack_keywords(entering, given)
-    return machine.mapping(keyword_settings(entering, {str(name): value for name, value in defaults.slots.items()}))
+    entering = replace(reader.call_into_stub() or call, keywords={}, further=None)
+    reader.unpack_keywords(entering, given)
+    return reader.mapping(keyword_settings(entering, {str(name): value for name, value in defaults.slots.items()}))
 
 
 NATIVES: Natives = {

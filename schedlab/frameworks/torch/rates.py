@@ -11,20 +11,28 @@ import numpy as np
 
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
-from schedlab.frameworks.scripts.reading import Observed, Reading
+from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.scripts.shapes import formula_of, shape_of
 from schedlab.frameworks.source import LENGTH
-from schedlab.frameworks.torch import library
+from schedlab.frameworks.torch import stubs
+from schedlab.frameworks.torch.events import (
+    Handed,
+    Imagined,
+    OptimizerBuilt,
+    RatesUsed,
+    SchedulerStepped,
+    Updated,
+    UpdatedUnseen,
+)
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, Stack, members
 from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.interpreter import objects
-from schedlab.pyreader.interpreter.memory import TOUCHED
 from schedlab.pyreader.provenance import has_placeholder
+from schedlab.pyreader.script import Observed
 from schedlab.pyreader.terms import apply
-from schedlab.pyreader.trace import SPLIT, Chain, Placed
-from schedlab.pyreader.values import ONE, Instance, Known, Unknown, Value, leaves, provenance_of, text_of, whole_of
+from schedlab.pyreader.trace import AnyEvent, Chain, Peeled, Placed, Probes, Touched, probes
+from schedlab.pyreader.values import ONE, Instance, Known, Unknown, Value, leaves, provenance_of, whole_of
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.measure import agree
 from schedlab.schedules.fitting.recognition import recognise
@@ -64,11 +72,11 @@ class Rates:
     def __init__(self, reading: Reading, optimizers: list[Instance]) -> None:
         """Several optimizers are one run where each takes the place of the one before."""
         self.reading, self.optimizers, self.optimizer = reading, optimizers, optimizers[0]
-        [(birth, self.home)] = reading.of_kind(library.OPTIMIZER, subjects=optimizers[:1])[:1]
+        [(birth, self.home)] = reading.of_kind(OptimizerBuilt, subjects=optimizers[:1])[:1]
         self.place: Place = birth.place
         self.builder = Builder(reading, self.optimizer)
-        kinds = (library.UPDATE, f"{library.HANDED} {library.UPDATE}", library.STEPPED)
-        self.is_stepped = self._is_run(self._events(library.STEPPED))
+        kinds: tuple[type[RatesUsed], ...] = (Updated, UpdatedUnseen, SchedulerStepped)
+        self.is_stepped = self._is_run(self._events(SchedulerStepped))
         """Whether a loop steps one of its schedulers."""
         self.kind = next((kind for kind in kinds if self._is_run(self._events(kind))), None)
 
@@ -80,15 +88,15 @@ class Rates:
     @property
     def is_idle(self) -> bool:
         """Only its scheduler is stepped, and no code that cannot be seen could step the optimizer."""
-        return self.kind == library.STEPPED and not self._events(library.HANDED)
+        return self.kind is SchedulerStepped and not self._events(Handed)
 
-    def _events(self, kind: str | None) -> list[Placed]:
-        return self.reading.of_kind(kind or "", subjects=self.optimizers)
+    def _events(self, kind: type[AnyEvent] | None) -> list[Placed[AnyEvent]]:
+        return self.reading.of_kind(kind, subjects=self.optimizers) if kind else []
 
-    def _is_run(self, events: list[Placed]) -> bool:
+    def _is_run(self, events: list[Placed[AnyEvent]]) -> bool:
         return len(events) > 2 or any(chain for _, chain in events)
 
-    def _once(self, events: list[Placed]) -> Chain:
+    def _once(self, events: Probes) -> Chain:
         """The loops that only start the same run again, as one over seeds does."""
         inside = {leaf for event, _ in events for value in event.values for leaf in leaves(value)}
         own = [loop for loop in self.home if not inside & {loop.index, *loop.body}]
@@ -96,12 +104,14 @@ class Rates:
             tuple(own) if all(len(chain) > len(self.home) + 1 for _, chain in events) or self.builder.schedulers else ()
         )
 
-    def _observe(self, events: list[Placed], columns: slice, lifted: int | None = None) -> Observed:
-        cut = [(replace(event, values=event.values[columns]), chain) for event, chain in events]
+    def _observe(self, asked: Probes) -> Observed:
         # A group that is added later has no value in the earlier events.
-        fewest = min(len(event.values) for event, _ in cut)
-        cut = [(replace(event, values=event.values[:fewest]), chain) for event, chain in cut]
-        return self.reading.observe(cut, self._once(cut), lifted=lifted)
+        fewest = min(len(probe.values) for probe, _ in asked)
+        asked = [(replace(probe, values=probe.values[:fewest]), chain) for probe, chain in asked]
+        return self.reading.observe(asked, self._once(asked))
+
+    def _first_group(self, key: str) -> Observed:
+        return self._observe(probes(self._events(self.kind), lambda event: event.groups[key][:1]))
 
     def drawn(self) -> Drawn:
         drawn = None
@@ -109,34 +119,21 @@ class Rates:
             if len(self.optimizers) == 1:
                 drawn = self._plain(self.builder.stack())
         drawn = drawn or self._by_arithmetic()
-        events = self._events(self.kind)
-        for number, key in enumerate(library.GROUP_KEYS[1:], 1):
-            if (
-                any(text_of(event.values[0]) == key and chain for event, chain in self.reading.of_kind(TOUCHED))
-                and events
-            ):
-                size = len(events[0][0].values) // len(library.GROUP_KEYS)
-                add_varying(
-                    self.reading,
-                    drawn,
-                    key,
-                    partial(self._observe, events, slice(number * size, number * size + 1)),
-                    self.place,
-                )
+        written_in_loops = {event.key for event, chain in self.reading.of_kind(Touched) if chain}
+        for key in stubs.GROUP_KEYS[1:]:
+            if key in written_in_loops and self._events(self.kind):
+                add_varying(self.reading, drawn, key, partial(self._first_group, key), self.place)
         return drawn
 
     def _plain(self, stack: Stack) -> Drawn:
         reading, schedule = self.reading, stack.schedule
-        events, is_stepped = self._events(f"{self.kind} {library.CALLS}"), self.is_stepped
-        if not is_stepped and (self.kind is None or reading.of_kind(library.HANDED, subjects=stack.roots)):
+        events, is_stepped = self._events(self.kind), self.is_stepped
+        if not is_stepped and (self.kind is None or reading.of_kind(Handed, subjects=stack.roots)):
             return Drawn({"": _named(schedule.replace(length=self._planned(stack)))}, is_plain=True)
         columns = [self.builder.schedulers.index(root) for root in stack.roots]
-        if not is_stepped or any(len(event.values) <= max(columns) for event, _ in events):
+        if not is_stepped or any(len(event.scheduler_steps) <= max(columns) for event, _ in events):
             raise NotPlain
-        events = [
-            (replace(event, values=tuple(event.values[column] for column in columns)), chain) for event, chain in events
-        ]
-        observed = self._observe(events, slice(None))
+        observed = self._observe(probes(events, lambda event: [event.scheduler_steps[each] for each in columns]))
         calls, steps = observed.curves[0], observed.curves[0].telling_steps
         if any(not agree(other.told, calls.told) for other in observed.curves[1:]):
             raise NotPlain
@@ -209,29 +206,24 @@ class Rates:
         return usual
 
     def _by_arithmetic(self) -> Drawn:
-        reading, machine = self.reading, self.reading.machine
-        events, size = self._events(self.kind), len(library.groups(machine, self.optimizer))
-        if not events:
-            first = library.groups(machine, self.optimizer)[0]
-            writes = [each for each in reading.of_kind(TOUCHED, subjects=[first]) if text_of(each[0].values[0]) == "lr"]
-            # Where no step of the optimizer is seen, only a write in every round tells how long the run is.
-            is_told = self._is_run(writes) and (len(writes) > 1 or not writes[0][0].path)
-            events = [(replace(event, values=event.values[1:]), chain) for event, chain in writes if is_told]
-        else:
-            events = [
-                (replace(m, values=m.values[: len(m.values) // len(library.GROUP_KEYS)]), chain) for m, chain in events
-            ]
-        if not events:
-            events = self._imagined_run()
-        observed = self._observe(events, slice(0, size))
+        groups = stubs.groups(self.reading.reader, self.optimizer)
+        asked = probes(self._events(self.kind), lambda event: event.groups["lr"][: len(groups)])
+        asked = asked or self._writes_of_rate(groups[0]) or self._imagined_run()
+        observed = self._observe(asked)
         defaults = self.optimizer.slots.get("defaults")
         usual = getattr(defaults, "slots", {}).get("lr")
         stated = usual.value if isinstance(usual, Known) and usual.provenance else None
         return self._of_curves(observed, stated if isinstance(stated, int | float) else None)
 
-    def _imagined_run(self) -> list[Placed]:
+    def _writes_of_rate(self, group: Value) -> Probes:
+        """Where no step of the optimizer is seen, only a write in every iteration tells how long the run is."""
+        writes = [each for each in self.reading.of_kind(Touched, subjects=[group]) if each[0].key == "lr"]
+        is_told = self._is_run(writes) and (len(writes) > 1 or not writes[0][0].path)
+        return probes(writes, lambda write: [write.value]) if is_told else []
+
+    def _imagined_run(self) -> Probes:
         """A snippet without a loop is stepped as a loop would step it."""
-        machine, schedulers = self.reading.machine, self.builder.schedulers
+        reader, schedulers = self.reading.reader, self.builder.schedulers
         inner = [member for each in schedulers for member in members(each)]
         roots = [each for each in schedulers if each not in inner]
         built = (event for event, _ in self.builder.built.values() if len(roots) > 1)
@@ -246,16 +238,12 @@ class Rates:
             raise Refusal(self.place, "No training loop that steps this optimizer is reached, and it has no scheduler.")
         count = Known(self.reading.length or self._placeholder_length(100))
 
-        def one_round(index: Value) -> None:
-            machine.event(
-                "imagined",
-                self.optimizer,
-                *library.group_values(machine, self.optimizer)[: len(library.groups(machine, self.optimizer))],
-            )
-            machine.call(objects.attribute(machine, roots[0], "step"))
+        def iteration(index: Value) -> None:
+            stubs.use_rates(reader, self.optimizer, Imagined)
+            reader.call(reader.attribute(roots[0], "step"))
 
-        self.reading.imagine(count, one_round)
-        return self._events("imagined")
+        self.reading.script.imagine(count, iteration)
+        return probes(self._events(Imagined), lambda event: event.groups["lr"])
 
     def _of_curves(self, observed: Observed, usual: float | None) -> Drawn:
         reading, (first, *others) = self.reading, observed.curves
@@ -295,7 +283,7 @@ class Rates:
             is_told = not has_placeholder(provenance) or provenance <= self.reading.provenance
             return {"updates_per_epoch": each} if each and is_told and clock_of(observed) == "epochs" else {}
         rounds, epochs = _rounds(chain), _rounds(chain[:1])
-        if not rounds or not epochs or observed.slice.stops or self.reading.of_kind(SPLIT):
+        if not rounds or not epochs or observed.slice.stops or self.reading.of_kind(Peeled):
             return {}
         per_epoch = {"updates_per_epoch": max(round(length / epochs), 1)} if len(chain) > 1 else {}
         loaders = [

@@ -12,13 +12,23 @@ from schedlab.design.model import Design
 from schedlab.frameworks.lookalikes import unread_library
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.source import Imported, ReadOptions, Source
-from schedlab.frameworks.torch import library, rules
+from schedlab.frameworks.torch import rules, stubs
+from schedlab.frameworks.torch.events import (
+    Annealed,
+    Doubted,
+    Handed,
+    Loaded,
+    MayLoad,
+    OptimizerBuilt,
+    SchedulerStepped,
+    SetsRate,
+    Updated,
+)
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.rates import Rates, add_varying
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.trace import SPLIT, Placed
-from schedlab.pyreader.values import NONE, TRUE, Dict, Instance, Value, text_of
+from schedlab.pyreader.trace import Peeled, Placed, Touched, probes
+from schedlab.pyreader.values import NONE, Dict, Instance, Value, text_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.sources.spans import Place
@@ -30,7 +40,7 @@ _LOCAL_IMPORT = re.compile(r"^\s*(?:from|import) +([\w.]+)", re.MULTILINE)
 _MOST_OPTIMIZERS = 12
 
 
-def detect(torch: library.Torch, source: Source) -> int:
+def detect(torch: stubs.Torch, source: Source) -> int:
     """A snippet may have no import, so a scheduler's name is evidence too. So is an import of the project's own."""
     stems = [name.replace(".", "/") for name in _LOCAL_IMPORT.findall(source.text)[:50]]
     paths = (
@@ -43,11 +53,11 @@ def detect(torch: library.Torch, source: Source) -> int:
     return int(any(each.search(source.text) for each in signs) or any(map(source.project.has, paths)))
 
 
-def read(torch: library.Torch, source: Source, options: ReadOptions) -> Imported:
+def read(torch: stubs.Torch, source: Source, options: ReadOptions) -> Imported:
     return read_with(source, options, torch, _imported)
 
 
-def design_and_reading(torch: library.Torch, source: Source, options: ReadOptions) -> tuple[Design, Reading]:
+def design_and_reading(torch: stubs.Torch, source: Source, options: ReadOptions) -> tuple[Design, Reading]:
     return read_with(source, options, torch, lambda reading: (_imported(reading).design, reading))
 
 
@@ -55,9 +65,9 @@ def _runs(reading: Reading) -> list[list[Instance]]:
     """The optimizers, with those that take each other's place in one loop together."""
     runs: list[list[Instance]] = []
     is_split = False
-    for event, _ in reading.of_kind(library.OPTIMIZER, SPLIT):
-        if event.kind == SPLIT:
-            is_split = event.subject == TRUE
+    for event, _ in reading.of_kind(OptimizerBuilt, Peeled):
+        if isinstance(event, Peeled):
+            is_split = event.begins
         elif isinstance(own := event.subject, Instance):
             earlier = next((run for run in reversed(runs) if run[-1].name == own.name), None) if is_split else None
             if earlier:
@@ -68,7 +78,7 @@ def _runs(reading: Reading) -> list[list[Instance]]:
 
 
 def _imported(reading: Reading) -> Imported:
-    reading.follow(library.OPTIMIZER)
+    reading.follow(OptimizerBuilt)
     every = [Rates(reading, run) for run in _runs(reading)[:200]]
     if not every:
         what = "No optimizer of torch is built in this code, or in the files of its project that are here."
@@ -78,7 +88,7 @@ def _imported(reading: Reading) -> Imported:
     longest = max(rates.size for rates in used)
     used.sort(key=lambda rates: (rates.size < longest / 10 < math.inf, rates.is_idle))
     for idle in (rates for rates in every if used[0].kind and not used[0].builder.schedulers):
-        if idle.kind in (None, library.STEPPED) and used[0].kind == library.UPDATE:
+        if idle.kind in (None, SchedulerStepped) and used[0].kind == Updated:
             rules.on_idle(reading, idle)
     results: list[Drawn] = []
     owners: list[Rates] = []
@@ -97,9 +107,15 @@ def _imported(reading: Reading) -> Imported:
         if not (is_repeat and drawn in results):
             results.append(drawn)
             owners.append(rates)
-    for name in dict.fromkeys(event.subject for event, _ in reading.of_kind(library.ANNEALED)):
-        own = reading.of_kind(library.ANNEALED, subjects=[name])[:1]
-        add_varying(reading, results[0], text_of(name) or "", partial(reading.observe, own), own[0][0].place)
+    for name in dict.fromkeys(event.subject for event, _ in reading.of_kind(Annealed)):
+        own = reading.of_kind(Annealed, subjects=[name])[:1]
+        add_varying(
+            reading,
+            results[0],
+            text_of(name) or "",
+            partial(reading.observe, probes(own, lambda event: [event.value])),
+            own[0][0].place,
+        )
     schedules: dict[str, Schedule] = {}
     for number, drawn in enumerate(results, 1):
         ordinal = f"_{number}" if number > 1 else ""
@@ -122,51 +138,47 @@ def _imported(reading: Reading) -> Imported:
 
 
 def _refuse_unseen(reading: Reading, subjects: list[Value]) -> None:
-    for event, _ in reading.of_kind(library.SETS_RATE, subjects=subjects):
-        raise Refusal(event.place, f"{text_of(event.values[0])} It seems to set the rate.")
+    for event, _ in reading.of_kind(SetsRate, subjects=subjects):
+        raise Refusal(event.place, f"{event.message} It seems to set the rate.")
 
 
-def _before_the_end(reading: Reading, subjects: list[Value]) -> list[Placed]:
+def _before_the_end(reading: Reading, subjects: list[Value]) -> list[Placed[Handed]]:
     """Unseen code that is given the optimizer after its last update matters only if it may train on."""
-    own = reading.of_kind(library.HANDED, library.UPDATE, subjects=subjects)
+    own = reading.of_kind(Handed, Updated, subjects=subjects)
     last = max(
-        (number for number, (event, chain) in enumerate(own) if event.kind == library.UPDATE and chain),
+        (number for number, (event, chain) in enumerate(own) if isinstance(event, Updated) and chain),
         default=len(own),
     )
     return [
         (event, chain)
         for number, (event, chain) in enumerate(own)
-        if event.kind == library.HANDED and (number < last or chain or event.values[1] == TRUE)
+        if isinstance(event, Handed) and (number < last or chain or event.may_train)
     ]
 
 
 def _checked(reading: Reading, rates: Rates) -> Drawn:
     """The optimizer's schedules, refused or marked for all that reaches it and cannot be followed."""
     schedulers = rates.builder.schedulers
-    groups = [group for each in rates.optimizers for group in library.groups(reading.machine, each)]
+    groups = [group for each in rates.optimizers for group in stubs.groups(reading.reader, each)]
     own = [*rates.optimizers, *schedulers, *groups, NONE]
     _refuse_unseen(reading, own)
     defaults = rates.optimizer.slots.get("defaults")
     if isinstance(defaults, Dict) and defaults.slots.keys() & {"warmup", "t_total", "schedule", "warmup_steps"}:
         raise Refusal(rates.place, "This optimizer has a schedule of its own, which its groups do not show.")
     handed = _before_the_end(reading, own)
-    if (
-        handed
-        and not schedulers
-        and not any(chain for _, chain in reading.of_kind(library.UPDATE, TOUCHED, subjects=own))
-    ):
-        raise Refusal(handed[0][0].place, f"{text_of(handed[0][0].values[0])} Open the whole project.")
+    if handed and not schedulers and not any(chain for _, chain in reading.of_kind(Updated, Touched, subjects=own)):
+        raise Refusal(handed[0][0].place, f"{handed[0][0].message} Open the whole project.")
     drawn = rates.drawn()
     _refuse_unseen(reading, own)  # A snippet has only now been stepped.
     for event, _ in handed[:1]:
-        reading.finding(UNFOLLOWED, event.place, f"{text_of(event.values[0])} What it does to the rate is not drawn.")
-    for event, _ in reading.of_kind(library.DOUBTED, subjects=own):
-        reading.finding(UNFOLLOWED, event.place, text_of(event.values[0]) or "")
-    for event, _ in reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=own)[:1]:
-        reading.note("may-resume", "This may load a checkpoint. A fresh run is drawn.", event.place)
+        reading.finding(UNFOLLOWED, event.place, f"{event.message} What it does to the rate is not drawn.")
+    for doubt, _ in reading.of_kind(Doubted, subjects=own):
+        reading.finding(UNFOLLOWED, doubt.place, doubt.message)
+    for load, _ in reading.of_kind(Loaded, MayLoad, subjects=own)[:1]:
+        reading.note("may-resume", "This may load a checkpoint. A fresh run is drawn.", load.place)
     rules.on_schedulers(reading, rates, drawn, bool(handed))
     if drawn.is_plain:
         drawn.schedules[""] = rules.with_resume(reading, rates, drawn.schedules[""])
-    for each in getattr(reading.machine.library, "extensions", ()):
+    for each in getattr(reading.script.library, "extensions", ()):
         each.finish(reading, rates.optimizer, drawn)
     return drawn

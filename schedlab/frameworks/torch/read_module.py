@@ -9,8 +9,8 @@ from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.frameworks.torch import read as script
-from schedlab.frameworks.torch.library import Torch
 from schedlab.frameworks.torch.stored_design import stored_in
+from schedlab.frameworks.torch.stubs import Torch
 from schedlab.frameworks.torch.write_module import module_text
 from schedlab.schedules.formula import parse_python
 

@@ -6,11 +6,11 @@ from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch import library
+from schedlab.frameworks.torch import stubs
+from schedlab.frameworks.torch.events import Loaded, MayLoad, SchedulerBuilt, SchedulerStepped, WouldLoad
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.rates import Rates
 from schedlab.frameworks.torch.stacks import NotPlain, members
-from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import NONE, Dict, Instance, provenance_of, whole_of
 from schedlab.schedules import Schedule
 from schedlab.schedules.schedule import Resume
@@ -26,11 +26,11 @@ RULES = (NEVER_STEPPED, RESTART, REMOVED_ARGUMENT)
 def on_schedulers(reading: Reading, rates: Rates, drawn: Drawn, is_handed: bool) -> None:
     schedule, is_stepped = drawn.schedules[""], False
     built = {scheduler: event for scheduler, (event, _) in rates.builder.built.items()}
-    for event, _ in reading.of_kind(library.BUILT, library.STEPPED, subjects=[*built, *rates.optimizers]):
-        if event.kind == library.STEPPED:
+    for event, _ in reading.of_kind(SchedulerBuilt, SchedulerStepped, subjects=[*built, *rates.optimizers]):
+        if not isinstance(event, SchedulerBuilt):
             is_stepped = True
             continue
-        if event.values[2] != NONE:
+        if event.verbose != NONE:
             reading.finding(REMOVED_ARGUMENT, event.place, "torch after 2.6 raises TypeError on verbose=. Remove it.")
         _on_last_epoch(reading, rates, event, schedule)
         late = schedule.values([schedule.length * 3 // 4, schedule.length - 1])
@@ -51,13 +51,13 @@ def on_idle(reading: Reading, rates: Rates) -> None:
         reading.finding(NEVER_STEPPED, event.place, f"{message} Build it on the one that trains.")
 
 
-def _on_last_epoch(reading: Reading, rates: Rates, built: Event, schedule: Schedule) -> None:
-    scheduler, last_epoch = built.subject, whole_of(built.values[1]) or 0
+def _on_last_epoch(reading: Reading, rates: Rates, built: SchedulerBuilt, schedule: Schedule) -> None:
+    scheduler, last_epoch = built.subject, whole_of(built.last_epoch) or 0
     if last_epoch <= 0 or not isinstance(scheduler, Instance):
         return
     if not members(scheduler):
-        groups = [each for each in library.groups(reading.machine, rates.optimizer) if isinstance(each, Dict)]
-        is_loaded = reading.of_kind(library.LOADED, library.MAY_LOAD, subjects=rates.optimizers)
+        groups = [each for each in stubs.groups(reading.reader, rates.optimizer) if isinstance(each, Dict)]
+        is_loaded = reading.of_kind(Loaded, MayLoad, subjects=rates.optimizers)
         if not is_loaded and any(group.places.get("initial_lr") == built.place for group in groups):
             message = "With last_epoch, torch raises KeyError unless each group has an initial_lr."
             reading.finding(RESTART, built.place, f"{message} Load the optimizer's state first.")
@@ -72,11 +72,9 @@ def _on_last_epoch(reading: Reading, rates: Rates, built: Event, schedule: Sched
 def with_resume(reading: Reading, rates: Rates, schedule: Schedule) -> Schedule:
     """What the script would restore from a checkpoint, unless it hands `last_epoch` on itself."""
     subjects = [*rates.optimizers, *rates.builder.schedulers]
-    events = [
-        event for event, _ in reading.of_kind(library.LOADED, library.WOULD_LOAD, library.BUILT, subjects=subjects)
-    ]
-    loaded = {event.subject is rates.optimizer for event in events if event.kind != library.BUILT}
-    if not loaded or any(provenance_of(event.values[1]) for event in events if event.kind == library.BUILT):
+    events = [event for event, _ in reading.of_kind(Loaded, WouldLoad, SchedulerBuilt, subjects=subjects)]
+    loaded = {event.subject is rates.optimizer for event in events if not isinstance(event, SchedulerBuilt)}
+    if not loaded or any(provenance_of(event.last_epoch) for event in events if isinstance(event, SchedulerBuilt)):
         return schedule
     restores = "both" if len(loaded) == 2 else "optimizer" if True in loaded else "scheduler"
     return schedule.replace(resume=Resume(restores=restores, built_last=events[0].subject is rates.optimizer))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from schedlab.core.errors import quoted
 from schedlab.core.frozen import build
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch import library
+from schedlab.frameworks.torch import stubs
+from schedlab.frameworks.torch.events import Irregular, OptimizerBuilt, RulesSeen, SchedulerBuilt, SteppedDirectly
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula, formula_text
-from schedlab.pyreader.interpreter import sequences
-from schedlab.pyreader.interpreter.memory import TOUCHED
 from schedlab.pyreader.terms import substitute
+from schedlab.pyreader.trace import Touched
 from schedlab.pyreader.values import (
     FLAT_INDEX,
     NONE,
@@ -24,7 +24,6 @@ from schedlab.pyreader.values import (
     Value,
     leaves,
     provenance_of,
-    text_of,
     whole_of,
 )
 from schedlab.schedules import STAGES, Schedule, Stage
@@ -40,7 +39,7 @@ _RATE_KEYS = ("lr", "initial_lr", "max_lr", "min_lr")
 
 
 class NotPlain(Exception):
-    """The curve must be worked out from the models' arithmetic."""
+    """The curve must be worked out from the stubs' arithmetic."""
 
 
 @dataclass(frozen=True)
@@ -64,25 +63,25 @@ def planned_steps(scheduler: Instance) -> int | None:
 
 class Builder:
     def __init__(self, reading: Reading, optimizer: Instance) -> None:
-        self.reading, self.machine, self.optimizer = reading, reading.machine, optimizer
-        self.built = {m.subject: (m, chain) for m, chain in reading.of_kind(library.BUILT) if m.values[0] is optimizer}
+        self.reading, self.reader, self.optimizer = reading, reading.reader, optimizer
+        self.built = {m.subject: (m, chain) for m, chain in reading.of_kind(SchedulerBuilt) if m.optimizer is optimizer}
         self.schedulers = [each for each in self.built if isinstance(each, Instance)]
         self.order: list[Instance] = []
 
     def stack(self) -> Stack:
         reading, optimizer = self.reading, self.optimizer
         inner = [member for each in self.schedulers for member in members(each)]
-        stepped = [event.subject for event, _ in reading.of_kind(library.DIRECT, subjects=self.schedulers)]
+        stepped = [event.subject for event, _ in reading.of_kind(SteppedDirectly, subjects=self.schedulers)]
         roots = [each for each in self.schedulers if each not in inner]
         if len(roots) > 1:
             roots = sorted(roots, key=lambda each: stepped.index(each) if each in stepped else -1)
-        home = reading.of_kind(library.OPTIMIZER, subjects=[optimizer])[0]
+        home = reading.of_kind(OptimizerBuilt, subjects=[optimizer])[0]
         is_plain = roots and not set(stepped) & set(inner) and len(set(inner)) == len(inner)
         if not is_plain or (len(roots) > 1 and sorted(map(id, stepped)) != sorted(map(id, roots))):
             raise NotPlain
-        if reading.of_kind(library.IRREGULAR, subjects=[optimizer]) or self._is_touched():
+        if reading.of_kind(Irregular, subjects=[optimizer]) or self._is_touched():
             raise NotPlain
-        if any(chain != home[1] or event.values[1] != Known(-1) for event, chain in self.built.values()):
+        if any(chain != home[1] or event.last_epoch != Known(-1) for event, chain in self.built.values()):
             raise NotPlain
         schedule = self.schedule_of(roots)
         self._check_order(schedule, len(roots) > 1)
@@ -94,8 +93,7 @@ class Builder:
         stages = [self._stage(root) for root in roots]
         peak = roots[0].slots.get("max_lr") if len(self.schedulers) == 1 else None
         rates = [
-            peak if isinstance(rate, Unknown) and isinstance(peak, Known) else rate
-            for rate in self._items(first.values[3])
+            peak if isinstance(rate, Unknown) and isinstance(peak, Known) else rate for rate in self._items(first.rates)
         ]
         bases = [self._plain(rate, "lr", first.place) for rate in rates]
         if any(isinstance(base, int | float) and base <= 0 for base in bases):
@@ -105,24 +103,21 @@ class Builder:
         return build(Schedule, fields, lambda keys: reading.where(first.place, str(keys[-1]) if keys else ""))
 
     def _items(self, value: Value) -> list[Value]:
-        if (items := sequences.listed(self.machine, value)) is None:
+        if (items := self.reader.listed(value)) is None:
             raise NotPlain
         return items
 
     def _is_touched(self) -> bool:
         """Whether the user's code writes a rate or a scheduler's state once a scheduler is built."""
         lists = [each for own in self.schedulers for each in own.slots.values() if isinstance(each, Items)]
-        own = {*self.schedulers, *lists, *library.groups(self.machine, self.optimizer), self.optimizer}
+        own = {*self.schedulers, *lists, *stubs.groups(self.reader, self.optimizer), self.optimizer}
         is_built = False
-        for event, _ in self.reading.of_kind(library.BUILT, TOUCHED, subjects=own):
-            is_built |= event.kind == library.BUILT
-            key = text_of(event.values[0])
-            if (
-                event.kind == TOUCHED
-                and (not isinstance(event.subject, Dict) or key in _RATE_KEYS)
-                and (is_built or key != "lr")
-            ):
-                return True
+        for event, _ in self.reading.of_kind(SchedulerBuilt, Touched, subjects=own):
+            is_built |= isinstance(event, SchedulerBuilt)
+            if isinstance(event, Touched):
+                bears_on_rate = not isinstance(event.subject, Dict) or event.key in _RATE_KEYS
+                if bears_on_rate and (is_built or event.key != "lr"):
+                    return True
         return any(
             "initial_lr" in group.places and group.places["initial_lr"] not in [m.place for m, _ in self.built.values()]
             for group in own
@@ -142,7 +137,7 @@ class Builder:
         place, fields = self.built[scheduler][0].place, dict[str, object]()
         self.order.append(scheduler)
         for name in STAGES[kind].model_fields.keys() & scheduler.slots.keys():
-            value = self.machine.get(scheduler, name)
+            value = self.reader.get(scheduler, name)
             if name == "schedulers":
                 fields[name] = [self._stage(each) for each in members(scheduler)]
             elif name in ("lr_lambda", "scale_fn") and value != NONE:
@@ -161,8 +156,8 @@ class Builder:
 
     def _formulas(self, scheduler: Instance) -> list[Formula]:
         """Only if its functions are the same at every step."""
-        seen = [list(event.values) for event, _ in self.reading.of_kind(library.RULES, subjects=[scheduler])]
-        terms = seen[-1] if len(seen) > 1 else library.rules_of(self.machine, scheduler)
+        seen = [event.terms for event, _ in self.reading.of_kind(RulesSeen, subjects=[scheduler])]
+        terms = seen[-1] if len(seen) > 1 else stubs.rules_of(self.reader, scheduler)
         if not seen or any(own != terms for own in seen[1:]) or not all(leaves(term) <= {FLAT_INDEX} for term in terms):
             raise NotPlain
         try:

@@ -1,5 +1,6 @@
 """The export into a design's own script: a patch, the flags to launch with, or a module with the lines to replace."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from schedlab.core.diagnostics import Diagnostic, info
@@ -10,13 +11,13 @@ from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.scripts.search import Reader
 from schedlab.frameworks.scripts.write import own_script, patched
 from schedlab.frameworks.source import ReadOptions, Source
-from schedlab.frameworks.torch import library, write_module
+from schedlab.frameworks.torch import stubs, write_module
+from schedlab.frameworks.torch.events import OptimizerBuilt, SchedulerBuilt, SchedulerStepped
 from schedlab.frameworks.torch.stored_design import stored_in
-from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.values import text_of
+from schedlab.pyreader.trace import Event, Touched
 
 
-def export(torch: library.Torch, read: Reader, design: Design, options: ExportOptions) -> Export:
+def export(torch: stubs.Torch, read: Reader, design: Design, options: ExportOptions) -> Export:
     origin = own_script(design, options, "torch")
     if origin is None or stored_in(Source.from_origin(origin)) is not None:
         return write_module.write(design, options)
@@ -38,22 +39,20 @@ def _as_module(design: Design, options: ExportOptions, advice: list[Diagnostic])
 
 
 def _lines_to_replace(reading: Reading) -> list[Diagnostic]:
-    set_by_hand = [
-        event for event, _ in reading.of_kind(TOUCHED) if text_of(event.values[0]) == "lr" and not event.entry
-    ]
-    advice = (
-        ([event for event, _ in reading.of_kind(library.OPTIMIZER)], "Give the optimizer lr=BASE_LR."),
+    set_by_hand = [event for event, _ in reading.of_kind(Touched) if event.key == "lr" and not event.entry]
+    advice: tuple[tuple[Sequence[Event], str], ...] = (
+        ([event for event, _ in reading.of_kind(OptimizerBuilt)], "Give the optimizer lr=BASE_LR."),
         (
-            [event for event, _ in reading.of_kind(library.BUILT)],
+            [event for event, _ in reading.of_kind(SchedulerBuilt)],
             "Replace this with scheduler = make_scheduler(optimizer).",
         ),
         (set_by_hand, "Remove this line, which sets the rate by hand."),
-        ([event for event, _ in reading.of_kind(library.STEPPED)], "Step the new scheduler here, with no epoch."),
+        ([event for event, _ in reading.of_kind(SchedulerStepped)], "Step the new scheduler here, with no epoch."),
     )
     notes = [
         by_hand(sentence, reading.where(event.entry or event.place)) for events, sentence in advice for event in events
     ]
-    if not reading.of_kind(library.BUILT):
+    if not reading.of_kind(SchedulerBuilt):
         sentence = "After the optimizer, add scheduler = make_scheduler(optimizer), and step it as the module says."
         notes.append(by_hand(sentence))
     return notes

@@ -6,32 +6,32 @@ from functools import partial
 from schedlab.frameworks.adapter import Fallback, Format, Framework, Syntax, Target
 from schedlab.frameworks.flat import settings as flat
 from schedlab.frameworks.lint import NUMBER_IS_STRING
-from schedlab.frameworks.torch.extension import Extension, model
-from schedlab.frameworks.transformers import calls, read, rules, scripts, write
+from schedlab.frameworks.torch.extension import Extension, stub
+from schedlab.frameworks.transformers import read, rules, scripts, stubs, write
 
-_HELPERS = model(__package__, "optimization", r"transformers(\.\w+)?")
+_HELPERS = stub(__package__, "optimization", r"transformers(\.\w+)?")
 _CLASSES = ("Trainer", "TrainingArguments", "Seq2SeqTrainer", "Seq2SeqTrainingArguments", "HfArgumentParser")
-_TRL = model(__package__, "trl", r"trl(\.\w+)*")
+_TRL = stub(__package__, "trl", r"trl(\.\w+)*")
 
 EXTENSION = Extension(
     packages=("transformers", "diffusers", "trl"),
     signs=re.compile(
         r"\bget_\w*schedule\w*\b|TrainingArguments\b|\b(SFT|DPO|KTO|ORPO|CPO|GRPO|RLOO|Reward)(Config|Trainer)\b"
     ),
-    models=(
+    stubs=(
         _HELPERS,
-        model(__package__, "trainer", r"transformers(\.\w+)*"),
+        stub(__package__, "trainer", r"transformers(\.\w+)*"),
         _TRL,
-        model(__package__, "diffusers", r"diffusers(\.optimization)?"),
+        stub(__package__, "diffusers", r"diffusers(\.optimization)?"),
     ),
-    natives=calls.NATIVES,
+    natives=stubs.NATIVES,
     usual_names={
         **{name: f"transformers.{name}" for name in (*re.findall(r"^def (get_\w+)", _HELPERS.text, re.M), *_CLASSES)},
         **{name: f"trl.{name}" for name in re.findall(r"^\w+(?:Config|Trainer)", _TRL.text, re.M)},
         "transformers": "transformers",
     },
-    unseen_call=calls.unseen_call,
-    complete=calls.complete,
+    unseen_call=stubs.unseen_call,
+    complete=stubs.complete,
     finish=scripts.finish,
     proposals=scripts.proposals,
     advice=scripts.advice,

@@ -13,17 +13,14 @@ from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.transformers import proposals as inverse
 from schedlab.frameworks.transformers import rules, stages
-from schedlab.frameworks.transformers.calls import NAMES
 from schedlab.frameworks.transformers.stages import Plan
+from schedlab.frameworks.transformers.stubs import NAMES, ArgumentsBuilt, StandsIn, TrainerRuns
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.interpreter.machine import NotData, to_data
 from schedlab.pyreader.provenance import NO_PROVENANCE
-from schedlab.pyreader.trace import Event
-from schedlab.pyreader.values import NONE, Instance, Items, Value, provenance_of, text_of, whole_of
+from schedlab.pyreader.values import NONE, Instance, Items, NotData, Value, provenance_of, to_data, whole_of
 from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Setting
 
-_RUN = "trainer run"
 _FIGURES = {"batch_size": "per_device_train_batch_size", "accumulation": "gradient_accumulation_steps"}
 
 
@@ -59,8 +56,8 @@ def _setting(args: Value, name: str) -> Setting | None:
     return next((part for part in own if part.name == name), own[0] if len(own) == 1 else None)
 
 
-def _remark(reading: Reading, run: Event, optimizer: Instance) -> None:
-    trainer, args = run.values[:2]
+def _remark(reading: Reading, run: TrainerRuns, optimizer: Instance) -> None:
+    trainer, args = run.trainer, run.args
     kind, setting = _known(args, "lr_scheduler_type"), _setting(args, "lr_scheduler_type")
     place, is_own = setting.place if setting else run.place, _known(trainer, "_is_created") is True
     steps, ratio = _known(args, "warmup_steps") or 0, _known(args, "warmup_ratio") or 0
@@ -85,8 +82,8 @@ def _remark(reading: Reading, run: Event, optimizer: Instance) -> None:
             f"transformers 5 does not call {cls.name}.create_optimizer_and_scheduler, and is drawn so. Version 4 did."
         )
         reading.finding(UNFOLLOWED, run.place, f"{message} Override create_optimizer and create_scheduler.")
-    for event, _ in reading.of_kind("stands in"):
-        name, own = text_of(event.subject), text_of(event.values[0])
+    for event, _ in reading.of_kind(StandsIn):
+        name, own = event.missing, event.taken
         note = (
             f"{name} is not here, and is taken for transformers' {own}."
             if name
@@ -97,8 +94,8 @@ def _remark(reading: Reading, run: Event, optimizer: Instance) -> None:
 
 def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
     _name_stages(optimizer, drawn)
-    for run, _ in reading.of_kind(_RUN, subjects=[optimizer])[:1]:
-        args, updates, samples, devices = run.values[1:]
+    for run, _ in reading.of_kind(TrainerRuns, subjects=[optimizer])[:1]:
+        args, updates, samples, devices = run.args, run.updates_per_epoch, run.samples, run.processes
         slots = getattr(args, "slots", {})
         for name in (name for name in NAMES if name in slots):
             provenance = NO_PROVENANCE.union(
@@ -112,21 +109,21 @@ def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
         if samples == NONE or _known(args, "dataloader_drop_last"):
             figures["updates_per_epoch"] = whole_of(updates)
         drawn.run = {field: value for field, value in figures.items() if type(value) is int and value > 0}
-        drawn.place = next((event.place for event, _ in reading.of_kind("training arguments", subjects=[args])), None)
+        drawn.place = next((event.place for event, _ in reading.of_kind(ArgumentsBuilt, subjects=[args])), None)
         if _known(args, "packing") is True and samples != NONE:
             reading.note("samples-packed", "The samples are packed, so len(train_dataset) counts packs.")
         _remark(reading, run, optimizer)
 
 
 def proposals(design: Design, reading: Reading) -> Iterator[Mapping[str, Data]]:
-    for run, _ in reading.of_kind(_RUN)[:1]:
-        args, wanted = run.values[1], design.schedules[design.schedule_name()]
+    for run, _ in reading.of_kind(TrainerRuns)[:1]:
+        args, wanted = run.args, design.schedules[design.schedule_name()]
         if wanted.failure():
             return
         figures = {name: getattr(design.run, field) for field, name in _FIGURES.items()}
         figures |= {"len(train_dataset)": design.run.dataset_size, "world_size": design.run.devices}
         own = {name: _known(args, name) for name in _FIGURES.values()}
-        own |= {"len(train_dataset)": whole_of(run.values[3]), "world_size": whole_of(run.values[4])}
+        own |= {"len(train_dataset)": whole_of(run.samples), "world_size": whole_of(run.processes)}
         figures = (
             {name: value for name, value in figures.items() if value not in (None, own[name])}
             if design.run.batch_size
@@ -191,5 +188,5 @@ def advice(reading: Reading) -> list[Diagnostic]:
             "optimizers=(optimizer, make_scheduler(optimizer)) and max_steps=TOTAL_STEPS.",
             reading.where(run.place),
         )
-        for run, _ in reading.of_kind(_RUN)[:1]
+        for run, _ in reading.of_kind(TrainerRuns)[:1]
     ]

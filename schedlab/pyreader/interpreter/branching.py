@@ -13,11 +13,10 @@ from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.provenance import Literal, has_placeholder
 from schedlab.pyreader.syntax import facts, last_name
 from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation
+from schedlab.pyreader.trace import GoesOn
 from schedlab.pyreader.values import FALSE, NONE, TRUE, Box, Frame, Known, Op, Unknown, Value, leaves, provenance_of
 from schedlab.sources.settings import Setting
 
-GOES_ON = "goes on"
-"""The event of a `raise` that the script reaches as it stands, and that is passed over."""
 _NOT_FOUND = re.compile(r"Exception|FileNotFound|OSError|IOError|IndexError")
 _EXITS = re.compile(r"^(sys\.|os\._)?(exit|quit)$|\.error$")
 
@@ -111,7 +110,7 @@ def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
     if settings and frame.file:
         rest_on_test(machine, node, frame, Known(is_true.value, settings))
         if _ends_the_run(taken) and any(isinstance(part, Setting) and part.kind == "given" for part in settings):
-            machine.note(GOES_ON, NONE)
+            machine.emit(GoesOn(NONE))
 
 
 def _presumed(machine: Machine, node: ast.If, is_true: Value) -> Value:

@@ -11,11 +11,12 @@ from schedlab.core.errors import quoted, suggestion
 from schedlab.pyreader.errors import Refusal, TooMuch
 from schedlab.pyreader.interpreter import methods, objects, sequences
 from schedlab.pyreader.interpreter.iteration import Receiver
-from schedlab.pyreader.interpreter.machine import Call, Machine, Native, with_args
-from schedlab.pyreader.interpreter.objects import Super, base_names, inherited, special
+from schedlab.pyreader.interpreter.machine import Call, Machine, with_args
+from schedlab.pyreader.interpreter.objects import Super, inherited, special
+from schedlab.pyreader.packages import Native, base_names
 from schedlab.pyreader.provenance import Caveat
 from schedlab.pyreader.syntax import facts, last_name
-from schedlab.pyreader.terms import choose, unknown_from
+from schedlab.pyreader.terms import choose, or_else, present, unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
     FALSE,
@@ -35,6 +36,7 @@ from schedlab.pyreader.values import (
     Unknown,
     Value,
     View,
+    keys_of,
     name_of,
     text_of,
     watched_in,
@@ -175,10 +177,10 @@ def _bind(call: Call, function: Function, frame: Frame) -> None:
         value = given.get(name, ABSENT)
         if value is ABSENT and call.further is not None:
             value = objects.part_of(machine, call.further, name, f"[{name!r}]")
-        value = objects.or_else(value, function.defaults.get(name, ABSENT))
+        value = or_else(value, function.defaults.get(name, ABSENT))
         if value is ABSENT and not frame.file:
             raise Refusal(machine.place, f"Python raises TypeError: the argument '{name}' is missing from {title}.")
-        frame.slots[name] = machine.missing(name) if value is ABSENT else objects.present(value)
+        frame.slots[name] = machine.missing(name) if value is ABSENT else present(value)
     if spec.vararg:
         frame.slots[spec.vararg.arg] = machine.items(call.args[len(positional) :], "tuple")
     if spec.kwarg:
@@ -209,21 +211,21 @@ def _run(call: Call, function: Function, receive: Receiver | None) -> Value:
     frame = Frame(machine.context, function.frame)
     frame.slots[Slot.LEFT] = FALSE
     _bind(call, function, frame)
-    place, in_model, depth = machine.place, machine.in_model, len(machine.calling)
+    place, in_stub, depth = machine.place, machine.in_stub, len(machine.calling)
 
     def hand_over(value: Value) -> None:
         assert receive is not None
-        own = machine.place, machine.in_model, machine.calling, machine.handlers
-        machine.place, machine.in_model, machine.calling, machine.handlers = place, in_model, own[2][:depth], []
+        own = machine.place, machine.in_stub, machine.calling, machine.handlers
+        machine.place, machine.in_stub, machine.calling, machine.handlers = place, in_stub, own[2][:depth], []
         try:
             receive(value)
         finally:
-            machine.place, machine.in_model, machine.calling, machine.handlers = own
+            machine.place, machine.in_stub, machine.calling, machine.handlers = own
 
     frame.receiver = receive and hand_over
     machine.calling.append(node)
-    machine.in_model, entry, entering = not frame.file, machine.entry, machine.entering
-    if machine.in_model and not in_model:
+    machine.in_stub, entry, entering = not frame.file, machine.entry, machine.entering
+    if machine.in_stub and not in_stub:
         machine.entering = call
     if entry is None and frame.file and function.owner and any(not cls.frame.file for cls in function.owner.order):
         machine.entry = place
@@ -236,7 +238,7 @@ def _run(call: Call, function: Function, receive: Receiver | None) -> Value:
             return NONE
         return result if _always_leaves(node.body) else choose(machine.get(frame, Slot.LEFT), result, NONE)
     finally:
-        machine.place, machine.in_model, machine.entry, machine.entering = place, in_model, entry, entering
+        machine.place, machine.in_stub, machine.entry, machine.entering = place, in_stub, entry, entering
         del machine.calling[depth:]
 
 
@@ -311,7 +313,7 @@ def _fill_record(call: Call, cls: Class, made: Instance) -> None:
             default = objects.part_of(machine, call.further, name, f"[{name!r}]")
         elif isinstance(default, Factory):
             default = machine.call(default.make)
-        value = objects.or_else(given.get(name, ABSENT), default)
+        value = or_else(given.get(name, ABSENT), default)
         machine.put(made, name, machine.missing(f"{cls.name}.{name}") if value is ABSENT else value)
     if finish := special(machine, made, "__post_init__"):
         machine.call(finish)
@@ -334,6 +336,6 @@ def unpack_keywords(call: Call, source: Value) -> None:
     if rest is not ABSENT:
         call.further = rest if isinstance(rest, Unknown) else unknown_from([rest, machine.unknown()])
     if box is not None:
-        call.keywords |= {str(key): machine.get(box, key) for key in sequences.keys_of(box)}
+        call.keywords |= {str(key): machine.get(box, key) for key in keys_of(box)}
         if isinstance(box, Dict):
             call.places |= box.places

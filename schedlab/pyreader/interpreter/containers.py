@@ -3,19 +3,12 @@
 from functools import partial
 
 from schedlab.pyreader.interpreter import sequences
-from schedlab.pyreader.interpreter.machine import Machine, Native
+from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import Fill
 from schedlab.pyreader.interpreter.modules import resolved
-from schedlab.pyreader.interpreter.objects import forget, hand_to, or_else, part_of, present, special
-from schedlab.pyreader.interpreter.sequences import (
-    entries,
-    from_start,
-    is_there,
-    keys_of,
-    listed,
-    mapping_of,
-    series_of,
-)
+from schedlab.pyreader.interpreter.objects import forget, hand_to, part_of, special
+from schedlab.pyreader.interpreter.sequences import entries, from_start, is_there, listed, mapping_of, series_of
+from schedlab.pyreader.packages import Native
 from schedlab.pyreader.terms import (
     FAILS,
     TESTS,
@@ -26,6 +19,8 @@ from schedlab.pyreader.terms import (
     both,
     choose,
     negation,
+    or_else,
+    present,
     truth,
     unknown_from,
 )
@@ -52,6 +47,7 @@ from schedlab.pyreader.values import (
     Value,
     alternatives,
     is_numeric,
+    keys_of,
     name_of,
     provenance_of,
     text_of,
@@ -112,7 +108,9 @@ def item(machine: Machine, owner: Value, index: Value) -> Value:
     if isinstance(owner, Unknown):
         if isinstance(index, Known):
             return part_of(machine, owner, index.value, f"[{index.value!r}]")
-        return machine.unknown(f"{owner.name}[…]", owner.why, owner.holds)
+        part = machine.unknown(f"{owner.name}[…]", owner.why, owner.holds)
+        part.reason = owner.reason
+        return part
     if isinstance(owner, Known) and isinstance(owner.value, str) and (letters := listed(machine, owner)):
         owner = machine.items(letters)
     elif isinstance(owner, Instance) and owner.cls and owner.cls.is_record:

@@ -19,6 +19,7 @@ from schedlab.pyreader.terms import (
     either,
     is_boolean,
     negation,
+    present,
     substitute,
     unknown_from,
 )
@@ -64,7 +65,7 @@ def _name(machine: Machine, node: ast.Name, frame: Frame) -> Value:
     home: Frame | None = frame.shared.get(name, frame)
     while home is not None:
         if name in home.slots and (value := machine.get(home, name)) is not ABSENT:
-            return objects.present(value) if isinstance(value, Op) else modules.resolved(machine, value)
+            return present(value) if isinstance(value, Op) else modules.resolved(machine, value)
         home = home.parent
     return modules.from_stars(machine, frame.module, name) or machine.free_name(name)
 

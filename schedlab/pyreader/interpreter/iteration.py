@@ -5,8 +5,10 @@ from collections.abc import Callable
 from schedlab.pyreader.interpreter import loops, sequences
 from schedlab.pyreader.interpreter.containers import item
 from schedlab.pyreader.interpreter.machine import Machine
-from schedlab.pyreader.interpreter.objects import present, special
+from schedlab.pyreader.interpreter.objects import special
 from schedlab.pyreader.interpreter.sequences import entries, is_there, series_of
+from schedlab.pyreader.packages import BATCHES
+from schedlab.pyreader.terms import present
 from schedlab.pyreader.values import (
     NONE,
     Box,
@@ -48,7 +50,7 @@ def source_of(machine: Machine, value: Value) -> Value:
         count = sequences.length(machine, value)
     else:
         count = sequences.placeholder_length(
-            machine, value if isinstance(value, Box) else machine.unknown(), name, sequences.BATCHES
+            machine, value if isinstance(value, Box) else machine.unknown(), name, BATCHES
         )
     # The batches of a loader are data, whatever else the loader has been given.
     held = [] if isinstance(value, Instance) else watched_in([value])

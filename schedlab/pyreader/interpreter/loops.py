@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from schedlab.pyreader.interpreter import peeling, sequences
+from schedlab.pyreader.interpreter import peeling
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.probing import Undecided
 from schedlab.pyreader.interpreter.summary import Body, Summary, is_batch, is_row
+from schedlab.pyreader.packages import SHORT
 from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.values import (
     ZERO,
@@ -47,7 +48,7 @@ def repeat(
     draft = summary.read(is_draft=True)
     cost, room = machine.work - work, _UNROLLED_WORK // (4 if machine.passes else 1)
     is_counted = rounds is not None and count is not None and not has_placeholder(provenance_of(count))
-    is_quiet = machine.run_events == events and (machine.asides == asides or (rounds or 99) <= sequences.SHORT)
+    is_quiet = machine.run_events == events and (machine.asides == asides or (rounds or 99) <= SHORT)
     useful = machine.asides != asides or any(
         value is not draft.index and not isinstance(value, Unknown)
         for writes in draft.written.values()
@@ -61,7 +62,7 @@ def repeat(
 
     if is_quiet and is_counted and rounds:
         fills = [fill for fill in draft.fills if not isinstance(fill.value, Unknown) and not is_batch(fill.value)]
-        if (useful or fills) and rounds * cost <= room and not (fills and rounds > sequences.SHORT):
+        if (useful or fills) and rounds * cost <= room and not (fills and rounds > SHORT):
             return one_by_one()
     elif is_quiet and unroll is not None:
         summary.learn(draft)

@@ -1,18 +1,22 @@
-"""The state of one reading, and what a library is to it. The modules that read syntax are functions of this."""
+"""The state of one reading. The modules that read syntax are functions of this."""
 
 import ast
 import re
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
+from schedlab.pyreader import packages
 from schedlab.pyreader.errors import TooMuch
 from schedlab.pyreader.inputs import Data, Inputs, fitted, shown
 from schedlab.pyreader.interpreter.memory import Memory
+from schedlab.pyreader.packages import Library, Native, ScriptReader
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.provenance import Caveat, Literal, Provenance
 from schedlab.pyreader.terms import based, choose, conditions
+from schedlab.pyreader.trace import Consulted
 from schedlab.pyreader.values import (
     ABSENT,
     NONE,
@@ -26,18 +30,16 @@ from schedlab.pyreader.values import (
     Items,
     Key,
     Known,
+    NotData,
     Op,
-    Slot,
     Unknown,
     Value,
     name_of,
     provenance_of,
+    to_data,
 )
 from schedlab.sources.settings import Kind, Setting
-from schedlab.sources.spans import Place
 
-CONSULTED = "consulted"
-"""The event of a test that was decided, and that concerns the library. Its value has the test's provenance."""
 _LONG_PATH = 40
 
 
@@ -48,88 +50,15 @@ class Thrown(Exception):
         self.handler = handler
 
 
-@dataclass
-class Call:
-    machine: "Machine"
-    function: Value
-    args: list[Value]
-    keywords: dict[str, Value] = field(default_factory=dict)
-    node: ast.Call | None = None
-    frame: Frame | None = None
-    further: Unknown | None = None
-    """Arguments that are unpacked from something unknown."""
-    places: dict[Key, Place] = field(default_factory=dict)
-    """Where each keyword's value is written."""
-    is_statement: bool = False
-    """Its result is thrown away, so it is called for its effect."""
-
-    def get(self, place: int, name: str = "", default: Value = NONE) -> Value:
-        return self.args[place] if place < len(self.args) else self.keywords.get(name, default)
+class Call(packages.Call):
+    """A call as the interpreter sees it, with the whole machine."""
 
     @property
-    def passed(self) -> list[Value]:
-        return [*self.args, *self.keywords.values()]
+    def machine(self) -> "Machine":
+        return self.reader  # type: ignore[return-value]
 
 
-@dataclass(frozen=True)
-class Native(Value):
-    """A function or class from outside the project, whose meaning is written in schedlab."""
-
-    name: str
-    run: Callable[[Call], Value]
-
-
-@dataclass(frozen=True)
-class Model:
-    """Plain Python that behaves as a package does, as far as a rate is concerned. It is read like the user's code."""
-
-    modules: str
-    """A pattern for the modules whose names it has."""
-    text: str
-
-
-class Library:
-    """What calls into other packages mean. This one knows none."""
-
-    natives: Mapping[str, Callable[[Call], Value]] = {}
-    """By dotted name. A model imports those under `reader`."""
-    models: Sequence[Model] = ()
-    usual_names: Mapping[str, str] = {}
-    """What a snippet means by a name that it does not import."""
-    packages: frozenset[str] = frozenset()
-    """Those whose functions are known to change nothing that they are given."""
-    modelled: frozenset[str] = frozenset()
-    """Packages that are read from their models, even in a project that holds their source."""
-    concerns = re.compile("$^")
-    """Names in code that may bear on what the library looks for."""
-    configures = re.compile(b"$^")
-    """What a config file holds, if it is the one that the library looks for."""
-    resumes = re.compile("$^")
-    """Calls that load a checkpoint. A fresh run does not reach them."""
-
-    def unseen_call(self, call: Call) -> Value | None:
-        """A call into code that cannot be seen. None gives an unknown result."""
-        return None
-
-    def attribute(self, machine: "Machine", owner: Value, name: str) -> Value | None:
-        """An attribute of an unknown, or of a kind of value that is the library's own."""
-        return None
-
-    def assigned(self, machine: "Machine", name: str, before: Value, value: Value) -> None:
-        """The user's code assigns to a name or an attribute inside a loop."""
-
-    def entered(self, machine: "Machine", function: Function, args: list[Value], keywords: dict[str, Value]) -> None:
-        """Call a function that nothing in the script calls."""
-        machine.call(function, *args, **keywords)
-
-    def complete(self, machine: "Machine") -> None:
-        """The code has ended without reaching what is looked for, but may have set it up."""
-
-    def skipped(self, machine: "Machine", block: list[ast.stmt], frame: Frame) -> None:
-        """A branch that loads a checkpoint is not taken."""
-
-
-class Machine(Memory):
+class Machine(Memory, ScriptReader):
     def __init__(self, library: Library, files: Files, inputs: Inputs) -> None:
         super().__init__()
         self.library, self.files, self.inputs = library, files, inputs
@@ -144,7 +73,7 @@ class Machine(Memory):
         self.handlers: list[tuple[ast.Try, Context]] = []
         self.calling: list[ast.AST] = []
         self.entering: Call | None = None
-        """The call that has led into the model which is being read."""
+        """The call that has led into the stub which is being read."""
         self.defined: dict[ast.AST, Function] = {}
         self.called: set[ast.AST] = set()
         self.instances: dict[Class, Instance] = {}
@@ -157,26 +86,19 @@ class Machine(Memory):
         self.state = Box(Context())
         """What natives keep between calls."""
 
-    def evaluate(self, node: ast.expr, frame: Frame) -> Value:
-        raise NotImplementedError
+    @abstractmethod
+    def execute(self, block: Sequence[ast.stmt], frame: Frame) -> None: ...
 
-    def execute(self, block: Sequence[ast.stmt], frame: Frame) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def dispatch(self, call: Call) -> Value: ...
 
-    def dispatch(self, call: Call) -> Value:
-        raise NotImplementedError
-
-    def from_outside(self, path: str) -> Value:
-        """What a dotted name from another package stands for."""
-        raise NotImplementedError
-
+    @abstractmethod
     def free_name(self, name: str) -> Value:
         """A built-in, or a name that a snippet takes for granted."""
-        raise NotImplementedError
 
+    @abstractmethod
     def own_method(self, call: Call) -> Value | None:
         """A method of an object that a native has made."""
-        raise NotImplementedError
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
         return self.dispatch(Call(self, function, list(args), keywords))
@@ -276,25 +198,11 @@ class Machine(Memory):
 
     def consult(self, test: Value) -> None:
         if any(not isinstance(part, Literal) for part in provenance_of(test)):
-            self.note(CONSULTED, NONE, test)
+            self.emit(Consulted(NONE, test))
 
 
 def _is_replaced(part: Literal | Setting | Caveat, by: Setting) -> bool:
     return isinstance(part, Literal) or (isinstance(part, Setting) and part.name == by.name)
-
-
-class NotData(Exception):
-    pass
-
-
-def to_data(value: Value, depth: int = 0) -> Data:
-    """A value that is wholly known, as JSON would hold it."""
-    if isinstance(value, Known):
-        return value.value
-    if isinstance(value, Items | Dict) and depth < 3 and Slot.REST not in value.slots and len(value.slots) <= 200:
-        entries = {str(key): to_data(item, depth + 1) for key, item in value.slots.items()}
-        return list(entries.values()) if isinstance(value, Items) else entries
-    raise NotData
 
 
 def title_of(value: Value) -> str:

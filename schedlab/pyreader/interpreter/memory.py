@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from schedlab.pyreader.terms import NOWHERE, conditions, narrowed, unknown_from, written
-from schedlab.pyreader.trace import Event, Statement, Stop, Write
+from schedlab.pyreader.trace import Event, Replaced, Statement, Stop, Touched, Write
 from schedlab.pyreader.values import (
     ABSENT,
     Box,
@@ -28,10 +28,6 @@ from schedlab.pyreader.values import (
 from schedlab.sources.spans import Place
 
 Address = tuple[Box, Key]
-TOUCHED = "touched"
-"""The event of a write by the user's code to a watched box. Its values are the key and what was written."""
-REPLACED = "replaced"
-"""The event of a write to a slot that is held as it is. Its value is the round of the outermost loop."""
 
 
 class Fill(NamedTuple):
@@ -80,7 +76,7 @@ class Memory:
         self.context = Context()
         self.place = Place("", 1)
         """The line of the user's code that is being read."""
-        self.in_model = False
+        self.in_stub = False
         self.trace: list[Statement] = []
         self.imported: list[Statement] = []
         """The trace of the modules that were imported."""
@@ -151,10 +147,10 @@ class Memory:
             return
         if key in self.held and self.passes_since(box):
             if value is not self.get(box, key):
-                self.note(REPLACED, box, self.passes[0].index)
+                self.emit(Replaced(self.passes[0].index))
             return
-        if box.watched and not self.in_model:
-            self.note(TOUCHED, box, Known(key if isinstance(key, str) else ""), value)
+        if box.watched and not self.in_stub:
+            self.emit(Touched(box, key if isinstance(key, str) else "", value))
         if isinstance(box, Dict):
             box.places[key] = self.place
         for cell in box.copied_to:
@@ -191,14 +187,13 @@ class Memory:
     def stop(self, loop: Index | None) -> None:
         self.body.append(Stop(loop, self.local_path, self.place))
 
-    def note(self, kind: str, subject: Value, *values: Value) -> None:
-        self.body.append(Event(kind, subject, values, self.local_path, self.place, self.entry))
-        self.asides += kind == TOUCHED
-
-    def event(self, kind: str, subject: Value, *values: Value) -> None:
-        """An event that makes the loops around it a run, which is summarised and never unrolled."""
-        self.note(kind, subject, *values)
-        self.run_events += 1
+    def emit(self, event: Event) -> None:
+        event.path = self.local_path
+        event.place = self.place
+        event.entry = self.entry
+        self.body.append(event)
+        self.run_events += event.is_training
+        self.asides += event.keeps_loop
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(len(self.journal), self.body, len(self.body), self.context, self.passes, self.cells)
@@ -220,11 +215,11 @@ class Memory:
     @contextmanager
     def at_top_level(self) -> Iterator[None]:
         """For a module's code, which runs once however its import is reached, and is never taken back."""
-        point, journal, place, in_model = self.checkpoint(), self.journal, self.place, self.in_model
+        point, journal, place, in_stub = self.checkpoint(), self.journal, self.place, self.in_stub
         self.body, self.context, self.passes, self.cells, self.journal = [], Context(), [], {}, []
         try:
             yield
             self.imported += self.body
         finally:
             self.resume(point)
-            self.journal, self.place, self.in_model = journal, place, in_model
+            self.journal, self.place, self.in_stub = journal, place, in_stub

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from schedlab.pyreader.interpreter import sequences
 from schedlab.pyreader.interpreter.containers import entry, equal, key_of, replace_items, set_item
 from schedlab.pyreader.interpreter.iteration import collected
-from schedlab.pyreader.interpreter.machine import Call, Machine, NotData, title_of, to_data
-from schedlab.pyreader.interpreter.objects import forget, or_else, present
-from schedlab.pyreader.interpreter.sequences import is_there, key_in, keys_of, listed, mapping_of
-from schedlab.pyreader.terms import apply, choose, total, unknown_from
+from schedlab.pyreader.interpreter.machine import Call, Machine, title_of
+from schedlab.pyreader.interpreter.objects import forget
+from schedlab.pyreader.interpreter.sequences import is_there, key_in, listed, mapping_of
+from schedlab.pyreader.terms import apply, choose, or_else, present, total, unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
     NONE,
@@ -21,13 +21,16 @@ from schedlab.pyreader.values import (
     Dict,
     Items,
     Known,
+    NotData,
     Slot,
     Unknown,
     Value,
     View,
     is_numeric,
+    keys_of,
     provenance_of,
     text_of,
+    to_data,
     whole_of,
 )
 

@@ -89,7 +89,7 @@ def find(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
     """A module by its name."""
     parts, project = [part for part in dotted.split(".") if part], machine.files.project
     here = posixpath.dirname(frame.file)
-    is_modelled = not level and parts and parts[0] in machine.library.modelled
+    is_modelled = not level and parts and parts[0] in machine.library.stubbed
     if is_modelled and not project.has(posixpath.join(here, f"{parts[0]}.py")):
         return machine.from_outside(dotted)
     if level:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from schedlab.pyreader.interpreter import modules
-from schedlab.pyreader.interpreter.machine import Machine, Native
-from schedlab.pyreader.terms import NOWHERE, choose, unknown_from
+from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.packages import Native, base_names
+from schedlab.pyreader.terms import NOWHERE, or_else, present, unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
     Box,
@@ -38,12 +39,6 @@ _LARGEST_KEPT = 30
 class Super(Value):
     cls: Class
     instance: Value
-
-
-def base_names(cls: Class) -> set[str]:
-    """Those of its bases that are not the script's own, without their modules."""
-    bases = (base for base in cls.outside_bases if isinstance(base, Unknown | Native))
-    return {(base.path or base.name if isinstance(base, Unknown) else base.name).rpartition(".")[2] for base in bases}
 
 
 def is_mapping(value: Value) -> bool:
@@ -85,25 +80,10 @@ def part_of(machine: Machine, owner: Unknown, key: Key, suffix: str) -> Value:
             owner.parts[key] = machine.setting(name, owner)
         else:
             part = owner.parts[key] = Unknown(owner.birth, name[-120:], machine.place)
-            part.askable, part.why, part.holds, part.lost_in = owner.askable, owner.why, owner.holds, owner.lost_in
-            part.nameless, part.heir, part.owner = owner.nameless, owner.heir, owner
+            for inherited_field in ("askable", "why", "reason", "holds", "lost_in", "nameless", "heir"):
+                setattr(part, inherited_field, getattr(owner, inherited_field))
+            part.owner = owner
     return or_else(stored, owner.parts[key])
-
-
-def or_else(value: Value, default: Value) -> Value:
-    """With `default` where the value is absent."""
-    if isinstance(value, Op) and not value.numeric:
-        test, yes, no = value.args
-        return choose(test, or_else(yes, default), or_else(no, default))
-    return default if value is ABSENT else value
-
-
-def present(value: Value) -> Value:
-    """Code that reads a slot relies on its being there."""
-    if isinstance(value, Op) and not value.numeric:
-        test, yes, no = value.args[0], present(value.args[1]), present(value.args[2])
-        return no if yes is ABSENT else yes if no is ABSENT else choose(test, yes, no)
-    return value
 
 
 def _of_unknown(machine: Machine, owner: Unknown, name: str) -> Value:
@@ -228,7 +208,10 @@ def forget(machine: Machine, box: Box, cause: Value) -> None:
     rest = machine.unknown(
         box.name, why or "A setting may be replaced by one that is only known while the script runs.", [cause]
     )
-    rest.askable, rest.nameless = bool(box.name), False
+    rest.askable = bool(box.name)
+    rest.nameless = False
+    if isinstance(cause, Unknown):
+        rest.reason = cause.reason
     machine.spend(len(box.slots))
     for key, value in list(box.slots.items()):
         is_forgotten = isinstance(value, Unknown) and value.owner is cause

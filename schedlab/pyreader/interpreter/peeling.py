@@ -7,14 +7,14 @@ import numpy as np
 
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import over
-from schedlab.pyreader.interpreter.memory import REPLACED, Checkpoint, Pass
-from schedlab.pyreader.interpreter.objects import or_else
+from schedlab.pyreader.interpreter.memory import Checkpoint, Pass
 from schedlab.pyreader.interpreter.probing import Undecided, first_reached, is_passed, worked_out
 from schedlab.pyreader.interpreter.summary import Body, Form, Summary
-from schedlab.pyreader.terms import any_of, apply, conditions, holds, narrowed
-from schedlab.pyreader.trace import SPLIT, events
+from schedlab.pyreader.terms import any_of, apply, conditions, holds, narrowed, or_else
+from schedlab.pyreader.trace import Peeled, Replaced, events, probes
 from schedlab.pyreader.values import (
     FALSE,
+    NONE,
     ZERO,
     Frame,
     Known,
@@ -54,10 +54,10 @@ class Pieces:
     @contextmanager
     def _in_place_of_the_whole(self) -> Iterator[None]:
         self.machine.roll_back(self.whole.start)
-        self.machine.note(SPLIT, Known(True))
+        self.machine.emit(Peeled(NONE, begins=True))
         yield
         self.machine.context = self.whole.start.context
-        self.machine.note(SPLIT, Known(False))
+        self.machine.emit(Peeled(NONE, begins=False))
 
     def _read(self, first: int, count: Value | None) -> tuple[Summary, Pass]:
         def from_first(index: Value) -> None:
@@ -112,8 +112,9 @@ class Pieces:
                 if (rest := count and apply("-", count, Known(first))) == ZERO or not self._goes_on():
                     return
                 start = read_held(rest)
-                writes = [each for each in events(machine.body[start.statements :]) if each[0].kind == REPLACED]
-                if (reached := first_reached(machine, writes)) is None or (quiet := whole_of(reached)) is None:
+                writes = [each for each in events(machine.body[start.statements :]) if isinstance(each[0], Replaced)]
+                reached = first_reached(machine, probes(writes, lambda write: [write.subject]))
+                if reached is None or (quiet := whole_of(reached)) is None:
                     return
                 machine.roll_back(start)
                 if quiet:

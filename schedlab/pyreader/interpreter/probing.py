@@ -8,7 +8,7 @@ from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.loops.slicing import Slicer
 from schedlab.pyreader.loops.stepping import Stepper
 from schedlab.pyreader.terms import conditions
-from schedlab.pyreader.trace import Chain, Event, Loop, Placed, Stop, events
+from schedlab.pyreader.trace import Chain, Event, Loop, Probes, Stop, events, probes
 from schedlab.pyreader.values import NONE, ONE, Index, Known, Value
 
 _OPERATIONS_IN_A_STEP = 40
@@ -22,7 +22,7 @@ def _unbounded(loop: Loop, chain: Chain) -> Value:
     raise Undecided
 
 
-def first_reached(machine: Machine, placed: list[Placed]) -> Known | None:
+def first_reached(machine: Machine, placed: Probes) -> Known | None:
     """The number that the first of them holds, in the trace so far. None if none is reached."""
     if not placed:
         return None
@@ -44,9 +44,9 @@ def first_reached(machine: Machine, placed: list[Placed]) -> Known | None:
 def worked_out(machine: Machine, term: Value) -> Known | None:
     """The number that a term has where the trace ends, if the data have no say in it."""
     start = machine.checkpoint()
-    machine.note("asked", NONE, term)
+    machine.emit(Event(NONE))
     try:
-        return first_reached(machine, events(machine.body[start.statements :]))
+        return first_reached(machine, probes(events(machine.body[start.statements :]), lambda _: [term]))
     except Undecided:
         return None
     finally:
@@ -55,10 +55,10 @@ def worked_out(machine: Machine, term: Value) -> Known | None:
 
 def is_passed(machine: Machine, left: Value) -> bool:
     """Whether the run gets past a `break` under this test where the trace ends. The data end no loop early."""
-    start, probe = machine.checkpoint(), Loop(Index(), ONE, machine.local_path, machine.place, "")
-    probe.body = [Stop(probe.index, conditions(left, True), probe.place), Event("asked", NONE, (ONE,), (), probe.place)]
-    machine.body.append(probe)
+    start, loop = machine.checkpoint(), Loop(Index(), ONE, machine.local_path, machine.place, "")
+    loop.body = [Stop(loop.index, conditions(left, True), loop.place), Event(NONE, place=loop.place)]
+    machine.body.append(loop)
     try:
-        return first_reached(machine, events([probe])) is not None
+        return first_reached(machine, probes(events([loop]), lambda _: [ONE])) is not None
     finally:
         machine.roll_back(start)

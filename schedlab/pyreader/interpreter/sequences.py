@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import Fill
-from schedlab.pyreader.interpreter.objects import attribute, is_mapping, or_else, present, special
+from schedlab.pyreader.interpreter.objects import attribute, is_mapping, special
+from schedlab.pyreader.packages import BATCHES, SAMPLES, SHORT
 from schedlab.pyreader.provenance import NO_PROVENANCE, has_placeholder
-from schedlab.pyreader.terms import FAILS, apply, based, choose, pick, total, unknown_from
+from schedlab.pyreader.terms import FAILS, apply, based, choose, or_else, pick, present, total, unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
     FALSE,
@@ -17,7 +18,6 @@ from schedlab.pyreader.values import (
     ZERO,
     Box,
     Dict,
-    Frame,
     Instance,
     Items,
     Key,
@@ -29,15 +29,12 @@ from schedlab.pyreader.values import (
     Value,
     View,
     alternatives,
+    keys_of,
     provenance_of,
     repeated,
     whole_of,
 )
 
-SHORT = 16
-"""A sequence of up to this many items is always written out."""
-BATCHES, SAMPLES = 1000, 50_000
-"""The placeholders for the length of a loader and of a data set."""
 _LOADER = re.compile(r"loader|batches|iter|queue|(\b|_)dl\b", re.IGNORECASE)
 _DATA_SET = re.compile(r"set\b|data|samples|examples|(\b|_)ds\b|train", re.IGNORECASE)
 
@@ -46,11 +43,6 @@ def mapping_of(value: Value) -> Box | None:
     if isinstance(value, View):
         return value.box
     return value if isinstance(value, Box) and is_mapping(value) else None
-
-
-def keys_of(box: Box) -> list[Key]:
-    hidden = ("__name__", "__file__") if isinstance(box, Frame) else ()
-    return [key for key in box.slots if not isinstance(key, Slot) and key not in hidden]
 
 
 def key_value(machine: Machine, key: Key) -> Value:

@@ -7,10 +7,11 @@ from typing import Any
 from schedlab.pyreader.interpreter import branching, containers, expressions, loops, modules, objects, sequences
 from schedlab.pyreader.interpreter.expressions import evaluate
 from schedlab.pyreader.interpreter.iteration import collected, iterate
-from schedlab.pyreader.interpreter.machine import Machine, Native, Thrown
+from schedlab.pyreader.interpreter.machine import Machine, Thrown
 from schedlab.pyreader.interpreter.targets import assign, with_settings
+from schedlab.pyreader.packages import Native
 from schedlab.pyreader.syntax import facts, last_name
-from schedlab.pyreader.terms import both, conditions, either, negation
+from schedlab.pyreader.terms import both, conditions, either, negation, or_else
 from schedlab.pyreader.values import (
     FALSE,
     NONE,
@@ -33,7 +34,7 @@ _WHILE_WORK = 3000
 
 
 def execute(machine: Machine, block: Sequence[ast.stmt], frame: Frame) -> None:
-    outer, machine.in_model = machine.context, not frame.file
+    outer, machine.in_stub = machine.context, not frame.file
     for node in block:
         if frame.file:
             machine.place = Place(frame.file, node.lineno)
@@ -51,7 +52,7 @@ def _goes_on(machine: Machine, frame: Frame) -> bool:
     for box in frame.exits:
         # From inside a summarised loop, the trace's own Stop does the leaving.
         if len(box.birth.loops) == len(machine.context.loops):
-            left = branching.decided(machine, objects.or_else(machine.get(box, Slot.LEFT), FALSE))
+            left = branching.decided(machine, or_else(machine.get(box, Slot.LEFT), FALSE))
             if not isinstance(left, Known):
                 machine.assume(conditions(left, False))
             elif left.value:
@@ -128,7 +129,7 @@ def _while(machine: Machine, node: ast.While, frame: Frame) -> None:
     def unroll() -> bool:
         end = machine.work + _WHILE_WORK
         while machine.work < end:
-            left = [objects.or_else(machine.get(box, Slot.LEFT), FALSE) for box in (whole, frame)]
+            left = [or_else(machine.get(box, Slot.LEFT), FALSE) for box in (whole, frame)]
             goes_on = FALSE if TRUE in left else branching.test(machine, node.test, frame)
             if goes_on != TRUE or left != [FALSE, FALSE]:
                 return goes_on == FALSE

@@ -9,8 +9,7 @@ from schedlab.pyreader.interpreter import sequences
 from schedlab.pyreader.interpreter.containers import replace_items
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import Address, Checkpoint, Fill, Pass, is_term
-from schedlab.pyreader.interpreter.objects import or_else
-from schedlab.pyreader.terms import apply, both, choose, substitute, unknown_from, written
+from schedlab.pyreader.terms import apply, both, choose, or_else, substitute, unknown_from, written
 from schedlab.pyreader.trace import Loop
 from schedlab.pyreader.values import (
     ABSENT,
@@ -173,7 +172,7 @@ class Summary:
         filled: dict[Box, Series | None] = {
             box: self._filled(box, this) for box in dict.fromkeys(fill.box for fill in this.fills)
         }
-        in_model, machine.in_model = machine.in_model, True  # These are no writes of the user's.
+        in_stub, machine.in_stub = machine.in_stub, True  # These are no writes of the user's.
         for address, carried in self.carried.items():
             if filled.get(address[0]) is None:
                 value = self._current(address, self.own.get(address) or machine.cells.get(address), None)
@@ -186,7 +185,7 @@ class Summary:
         for box, series in filled.items():
             if series is not None and isinstance(box, Items):
                 replace_items(machine, box, series)
-        machine.in_model = in_model
+        machine.in_stub = in_stub
         machine.jumps += 1
         return all(series is not None for series in filled.values())
 

@@ -11,7 +11,7 @@ import numpy as np
 from schedlab.pyreader.loops.integers import cycle, is_whole, tidy
 from schedlab.pyreader.loops.patterns import LONGEST_PERIOD, Ticks, Unsolved, first_true
 from schedlab.pyreader.terms import apply, both, choose, either, narrowed, negation, substitute, truth
-from schedlab.pyreader.trace import Event, Loop, Stop, Write, walk
+from schedlab.pyreader.trace import Loop, Probe, Stop, Write, walk
 from schedlab.pyreader.values import (
     FALSE,
     FLAT_INDEX,
@@ -70,7 +70,7 @@ class Stretch:
     def __post_init__(self) -> None:
         self.known: dict[Value, Value] = {}
         self.reads: dict[Value, tuple[int, Value]] = {}
-        self.placed: list[tuple[Write | Stop | Event, Path, int]] = []
+        self.placed: list[tuple[Write | Stop | Probe, Path, int]] = []
         self.changes: dict[Carried, list[Change] | None] = {}
         self.guessed: dict[Value, Value] = {}
         self.size = self._lay_out(self.loop, (), True)
@@ -93,7 +93,7 @@ class Stretch:
                 when, tick = apply("==", inside, Known(size - 1)), FLAT_INDEX
             elif isinstance(statement, Read):
                 self.reads[statement] = (position, tick if inner else FLAT_INDEX)
-            else:
+            elif isinstance(statement, Write | Stop | Probe):
                 self.placed.append(
                     (statement, (*([(when, True)] if size > 1 else []), *outer, *statement.path), position)
                 )
@@ -116,7 +116,9 @@ class Stretch:
         for leaf in leaves(term) - self.known.keys() - {FLAT_INDEX}:
             if isinstance(leaf, Read) and leaf in self.reads:
                 position, tick = self.reads[leaf]
-                self.known[leaf] = tidy(substitute(self._cell(leaf.cell, position), {FLAT_INDEX: tick}), self.horizon)
+                self.known[leaf] = tidy(
+                    substitute(self._cell(leaf.variable, position), {FLAT_INDEX: tick}), self.horizon
+                )
             elif leaf in self.state:
                 self.known[leaf] = Known(self.state[leaf])
         result = tidy(substitute(term, self.known), self.horizon)
@@ -142,12 +144,12 @@ class Stretch:
         """It keeps its first value, or departs from it at even intervals. `solve` verifies that."""
         if test not in self.guessed:
             now: dict[Value, Value] = {
-                leaf: Known(self.state[leaf.cell])
+                leaf: Known(self.state[leaf.variable])
                 for leaf in leaves(test)
                 if isinstance(leaf, Read)
                 and leaf in self.reads
-                and leaf.cell in self.state
-                and self.changes.get(leaf.cell, []) is None
+                and leaf.variable in self.state
+                and self.changes.get(leaf.variable, []) is None
             }
             first, flips = (
                 truth(substitute(self.resolved(substitute(test, now)), {FLAT_INDEX: ZERO})),
@@ -180,7 +182,7 @@ class Stretch:
     def _cases(self, cell: Carried, value: Value, before: Value, path: Path, position: int) -> list[Change]:
         if value == before or not len((ticks := self._ticks(self._guard(path))).places):
             return []
-        if not any(isinstance(leaf, Read) and leaf.cell is cell and leaf in self.reads for leaf in leaves(value)):
+        if not any(isinstance(leaf, Read) and leaf.variable is cell and leaf in self.reads for leaf in leaves(value)):
             return [Change("=", self.resolved(value), ticks, position)]
         if not isinstance(value, Op):
             raise Unsolved
@@ -204,7 +206,7 @@ class Stretch:
         if cell not in self.changes:
             self.changes[cell] = None
             try:
-                own = [(w, path, at) for w, path, at in self.placed if isinstance(w, Write) and w.cell is cell]
+                own = [(w, path, at) for w, path, at in self.placed if isinstance(w, Write) and w.variable is cell]
                 self.changes[cell] = [c for w, path, at in own for c in self._cases(cell, w.value, w.before, path, at)]
             except Circular:
                 del self.changes[cell]
@@ -247,7 +249,7 @@ class Stretch:
 
     def solve(self) -> Solution:
         for _ in range(_GUESSES):
-            cells = list(dict.fromkeys(each.cell for each, _, _ in self.placed if isinstance(each, Write)))
+            cells = list(dict.fromkeys(each.variable for each, _, _ in self.placed if isinstance(each, Write)))
             finals = {cell: self._cell(cell, len(self.placed) + len(self.reads)) for cell in cells}
             guard, values = self._events()
             for stop, path, _ in self.placed:
@@ -275,7 +277,7 @@ class Stretch:
         guard: Value = FALSE
         values: tuple[Value, ...] = ()
         for event, path, _ in self.placed:
-            if isinstance(event, Event) and len(self._ticks(own := self._guard(path)).places):
+            if isinstance(event, Probe) and len(self._ticks(own := self._guard(path)).places):
                 if len(self._ticks(both(own, guard)).places):
                     raise Unsolved
                 new = [self.resolved(value) for value in event.values]

@@ -7,7 +7,18 @@ from itertools import pairwise
 
 from schedlab.pyreader.provenance import NO_PROVENANCE, Provenance, has_placeholder
 from schedlab.pyreader.terms import apply, conditions, holds, negation, substitute, written
-from schedlab.pyreader.trace import SPLIT, Chain, Event, Loop, Placed, Statement, Stop, Write, walk
+from schedlab.pyreader.trace import (
+    Chain,
+    Event,
+    Loop,
+    Peeled,
+    Probe,
+    Probes,
+    Statement,
+    Stop,
+    Write,
+    walk,
+)
 from schedlab.pyreader.values import (
     FALSE,
     ONE,
@@ -56,7 +67,7 @@ class Slicer:
         self.writes: dict[Carried, list[Write]] = {}
         for statement in self.chains:
             if isinstance(statement, Write):
-                self.writes.setdefault(statement.cell, []).append(statement)
+                self.writes.setdefault(statement.variable, []).append(statement)
         self.homes: dict[Value, Chain] = {s: chain for s, chain in self.chains.items() if isinstance(s, Read)}
         self.homes |= {s.index: (*chain, s) for s, chain in self.chains.items() if isinstance(s, Loop)}
         self.stops = {s: holds(s.path) for s in self.chains if isinstance(s, Stop)}
@@ -66,19 +77,18 @@ class Slicer:
         self.decisive: set[Value] = set()
         self.result = Slice()
 
-    def steady_loops(self, placed: Placed) -> int:
-        """How many of the loops around an event, from the innermost, leave its values as they are."""
-        event, chain = placed
-        homes = [self.homes.get(leaf, ()) for value in event.values for leaf in leaves(value)]
+    def steady_loops(self, probe: Probe, chain: Chain) -> int:
+        """How many of the loops around a probe, from the innermost, leave its values as they are."""
+        homes = [self.homes.get(leaf, ()) for value in probe.values for leaf in leaves(value)]
         return next(
             (count for count, loop in enumerate(reversed(chain)) if any(loop in home for home in homes)), len(chain)
         )
 
-    def slice(self, events: list[Placed], lifted: int, extra: tuple[Value, ...] = (), is_reached: bool = True) -> Slice:
-        """With each event lifted out of its `lifted` innermost loops. `is_reached` takes it that the data skip none."""
-        moved = self._moved(events, lifted)
-        self.decisive = self._find_decisive(events)
-        first = max((chain for _, chain in events), key=len)
+    def slice(self, probes: Probes, lifted: int, is_reached: bool = True) -> Slice:
+        """With each probe lifted out of its `lifted` innermost loops. `is_reached` takes it that the data skip none."""
+        moved = self._moved(probes, lifted)
+        self.decisive = self._find_decisive(probes)
+        first = max((chain for _, chain in probes), key=len)
         depth = max(len(first) - lifted, 0)
         self.result.chain = tuple(loop for loop in first[:depth] if loop not in self.once)
         self.result.inner = first[depth:]
@@ -87,22 +97,21 @@ class Slicer:
             for (a, one), (b, other) in pairwise(moved.items())
         )
         for _ in range(2):
-            self._presume([(event, self.chains[anchor]) for anchor, event in moved.items() if is_reached])
+            self._presume([(probe, self.chains[anchor]) for anchor, probe in moved.items() if is_reached])
             self._find_tainted()
         self._fold_constants()
-        needed = self._needed(moved, extra)
+        needed = self._needed(moved)
         self.result.stops = any(isinstance(each, Stop) for each in needed)
         self.result.body = self._rebuilt(self.trace, needed, moved)
         return self.result
 
-    def _moved(self, events: list[Placed], lifted: int) -> dict[Statement, Event]:
-        """Marks by the statement that they stand before. Alternatives, and one round's repeats, become one."""
-        moved: dict[Statement, Event] = {}
+    def _moved(self, probes: Probes, lifted: int) -> dict[Statement, Probe]:
+        """Probes by the statement that they stand before. Alternatives, and one round's repeats, become one."""
+        moved: dict[Statement, Probe] = {}
         last: Statement | None = None
-        originals = {each.identity: each for each in self.chains if isinstance(each, Event)}
-        for event, chain in events:
-            anchor: Event | Loop = chain[-min(lifted, len(chain))] if lifted and chain else originals[event.identity]
-            own = replace(event, path=anchor.path)
+        for probe, chain in probes:
+            anchor: Event | Loop = chain[-min(lifted, len(chain))] if lifted and chain else probe.event
+            own = replace(probe, path=anchor.path)
             if last is not None and self.chains[last] == self.chains[anchor] and moved[last].values == own.values:
                 earlier = moved[last].path
                 is_other_way = _excludes(earlier, own.path)
@@ -120,7 +129,7 @@ class Slicer:
                 is_asked = leaf.counters and leaf.causes and leaf.causes[0].askable
                 if not is_asked or any(map(self._is_open, leaf.counters)):
                     return True
-            elif isinstance(leaf, Read) and leaf.cell in self.tainted:
+            elif isinstance(leaf, Read) and leaf.variable in self.tainted:
                 return True
         return False
 
@@ -151,10 +160,10 @@ class Slicer:
         self.presumed[test] = Known(wanted, provenance)
         return provenance
 
-    def _presume(self, events: list[Placed]) -> None:
-        """An event is reached whatever the data are, and the data end no loop early."""
-        for event, chain in events:
-            for test, outcome in [*(condition for loop in chain for condition in loop.path), *event.path]:
+    def _presume(self, probes: Probes) -> None:
+        """A probe is reached whatever the data are, and the data end no loop early."""
+        for probe, chain in probes:
+            for test, outcome in [*(condition for loop in chain for condition in loop.path), *probe.path]:
                 if self._is_open(own := self.settled(test)):
                     self.presumed[test] = self._decide(own, outcome, False)
         for stop, guard in self.stops.items():
@@ -182,14 +191,14 @@ class Slicer:
     def guard(self, path: Path) -> Value:
         return holds(tuple((self.settled(test), outcome) for test, outcome in path))
 
-    def _find_decisive(self, events: list[Placed]) -> set[Value]:
-        """All that the events' values are computed from, and the tests that their cells are written under."""
+    def _find_decisive(self, probes: Probes) -> set[Value]:
+        """All that the probes' values are computed from, and the tests that their cells are written under."""
         found: set[Value] = set()
-        terms = [value for event, _ in events for value in event.values]
+        terms = [value for probe, _ in probes for value in probe.values]
         while terms:
             for leaf in leaves(terms.pop()) - found:
                 found.add(leaf)
-                for write in self.writes.get(leaf.cell, ()) if isinstance(leaf, Read) else ():
+                for write in self.writes.get(leaf.variable, ()) if isinstance(leaf, Read) else ():
                     terms += [write.value, *(test for test, _ in write.path)]
         return found
 
@@ -221,8 +230,8 @@ class Slicer:
 
     def _fold_constants(self) -> None:
         steady = {cell: live[0].value for cell in self.writes if len(live := self._live(cell)) == 1}
-        reads = (read for read in self.homes if isinstance(read, Read) and isinstance(steady.get(read.cell), Known))
-        self.presumed |= {read: steady[read.cell] for read in reads}
+        reads = (read for read in self.homes if isinstance(read, Read) and isinstance(steady.get(read.variable), Known))
+        self.presumed |= {read: steady[read.variable] for read in reads}
 
     def _stops_of(self, loop: Loop) -> list[Stop]:
         outer = {None, loop.index, *(each.index for each in self.chains[loop])}
@@ -231,7 +240,7 @@ class Slicer:
     def _outlasts(self, loop: Loop) -> bool:
         """Whether it is the whole run, goes through data of a length that is not known, and has a stop of its own."""
         provenance = provenance_of(loop.count or ONE)
-        if any(isinstance(each, Event) and each.kind == SPLIT for each in self.trace):
+        if any(isinstance(each, Peeled) for each in self.trace):
             return False
         if (
             not isinstance(loop.count, Known)
@@ -256,7 +265,7 @@ class Slicer:
             self.counts[loop] = count
         return self.counts[loop]
 
-    def _needed(self, moved: dict[Statement, Event], extra: tuple[Value, ...]) -> set[Statement]:
+    def _needed(self, moved: dict[Statement, Probe]) -> set[Statement]:
         needed: set[Statement] = set()
         cells: set[Carried] = set()
         waiting: list[tuple[Value, Place]] = []
@@ -277,10 +286,10 @@ class Slicer:
                 elif isinstance(each, Write):
                     waiting.extend([(self.settled(each.value), each.place), (self.guard(each.path), each.place)])
 
-        for anchor, event in moved.items():
-            waiting += [(term, event.place) for term in (*map(self.settled, event.values), self.guard(event.path))]
+        for anchor, probe in moved.items():
+            waiting += [(term, probe.place) for term in (*map(self.settled, probe.values), self.guard(probe.path))]
             for loop in self.chains[anchor]:
-                include(loop, event.place)
+                include(loop, probe.place)
         for stop, guard in self.stops.items():
             if stop.loop is None and not self.chains[stop] and guard != FALSE:
                 include(stop, stop.place)
@@ -290,25 +299,23 @@ class Slicer:
             for leaf in leaves(term):
                 if isinstance(leaf, Read) and leaf in self.chains:
                     include(leaf, place)
-                    for write in () if leaf.cell in cells else self._live(leaf.cell):
+                    for write in () if leaf.variable in cells else self._live(leaf.variable):
                         include(write, write.place)
-                    cells.add(leaf.cell)
+                    cells.add(leaf.variable)
                 elif leaf not in self.homes:
                     self.result.doubts.append((leaf if isinstance(leaf, Unknown) else _odd(place), place))
-        return needed | {
-            leaf for term in extra for leaf in leaves(term) if isinstance(leaf, Read) and leaf.cell in cells
-        }
+        return needed
 
-    def _rebuilt(self, body: list[Statement], needed: set[Statement], moved: dict[Statement, Event]) -> list[Statement]:
+    def _rebuilt(self, body: list[Statement], needed: set[Statement], moved: dict[Statement, Probe]) -> list[Statement]:
         kept: list[Statement] = []
 
         def path(test: Value) -> Path:
             return () if test == TRUE else conditions(test, True)
 
         for statement in body:
-            if event := moved.get(statement):
+            if probe := moved.get(statement):
                 kept.append(
-                    replace(event, values=tuple(map(self.settled, event.values)), path=path(self.guard(event.path)))
+                    replace(probe, values=tuple(map(self.settled, probe.values)), path=path(self.guard(probe.path)))
                 )
             match statement if statement in needed else None:
                 case Loop() as loop:

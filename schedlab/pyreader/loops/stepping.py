@@ -10,7 +10,7 @@ from schedlab.pyreader.formulas import NoFormula
 from schedlab.pyreader.loops.acceleration import State, Stretch
 from schedlab.pyreader.loops.patterns import Unsolved
 from schedlab.pyreader.terms import OPERATIONS, holds
-from schedlab.pyreader.trace import Event, Loop, Statement, Write
+from schedlab.pyreader.trace import Loop, Probe, Statement, Stop, Write
 from schedlab.pyreader.values import Index, Known, Op, Read, Scalar, Value
 
 Compiled = Callable[[], Scalar]
@@ -105,11 +105,12 @@ class Stepper:
             case Write(cell, value):
                 compiled = self.guarded(value)
                 return lambda: state.__setitem__(cell, compiled())
-            case Event():
+            case Probe():
                 values = [self.guarded(value) for value in statement.values]
                 return lambda: self._add_row([value() for value in values])
             case Loop():
                 return self._loop(statement, is_top)
+        assert isinstance(statement, Stop), "A slice holds no events."
 
         def leave() -> None:
             raise _Left(statement.loop)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter import calls, objects, sequences
-from schedlab.pyreader.interpreter.machine import Call, Machine, Native, title_of
+from schedlab.pyreader.interpreter.machine import Call, Machine, title_of
+from schedlab.pyreader.packages import Native
 from schedlab.pyreader.stubs.builtins import Natives
 from schedlab.pyreader.values import (
     ABSENT,

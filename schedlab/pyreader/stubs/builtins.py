@@ -6,10 +6,10 @@ from functools import partial, reduce
 from schedlab.pyreader.interpreter import methods, objects, sequences
 from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.iteration import collected, iterate, source_of
-from schedlab.pyreader.interpreter.machine import Call, Machine, Native
-from schedlab.pyreader.interpreter.objects import or_else
+from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.interpreter.sequences import entries, is_there, listed, series_of
-from schedlab.pyreader.terms import all_of, any_of, apply, based, choose, total, unknown_from
+from schedlab.pyreader.packages import Native, base_names
+from schedlab.pyreader.terms import all_of, any_of, apply, based, choose, or_else, present, total, unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
     FALSE,
@@ -36,6 +36,7 @@ from schedlab.pyreader.values import (
     Value,
     View,
     is_numeric,
+    keys_of,
     provenance_of,
     text_of,
     whole_of,
@@ -194,7 +195,7 @@ def _is_instance(machine: Machine, value: Value, kind: Value) -> Value:
     if sequences.mapping_of(value) is not None:
         return Known("dict" in name.lower() or name in ("Mapping", "CfgNode"))
     if isinstance(value, Instance) and value.cls and value.cls.outside_bases and isinstance(kind, Unknown):
-        return TRUE if name in objects.base_names(value.cls) else machine.unknown()
+        return TRUE if name in base_names(value.cls) else machine.unknown()
     return FALSE
 
 
@@ -253,7 +254,7 @@ def _dir(call: Call) -> Value:
     if box is None or Slot.REST in box.slots:
         return open_result(call)
     classes = box.order if isinstance(box, Class) else box.cls.order if isinstance(box, Instance) and box.cls else []
-    names = sorted({str(key) for each in (box, *classes) for key in sequences.keys_of(each)})
+    names = sorted({str(key) for each in (box, *classes) for key in keys_of(each)})
     return machine.items([Known(name) for name in names])
 
 
@@ -271,9 +272,7 @@ def _next(call: Call) -> Value:
     is_fresh = call.node is not None and call.node.args and type(call.node.args[0]).__name__ in ("Call", "GeneratorExp")
     items = entries(machine, source) if is_fresh and isinstance(source, Items) else None
     if items:
-        return objects.present(
-            reduce(lambda later, each: or_else(each, later), reversed(items), call.get(1, default=ABSENT))
-        )
+        return present(reduce(lambda later, each: or_else(each, later), reversed(items), call.get(1, default=ABSENT)))
     if isinstance(source, Generator):
         return machine.call(machine.unknown("next"), source)
     made = machine.unknown("next(…)", "schedlab does not follow where an iterator stands.")

@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from schedlab.core.errors import InputError
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter import methods
-from schedlab.pyreader.interpreter.machine import Call, Machine, Native
+from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.interpreter.sequences import mapping_of
+from schedlab.pyreader.packages import Native
 from schedlab.pyreader.stubs.builtins import Natives, first, mapping
 from schedlab.pyreader.stubs.system import NATIVES as SYSTEM
 from schedlab.pyreader.stubs.system import File, copied

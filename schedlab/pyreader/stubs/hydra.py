@@ -1,9 +1,9 @@
 """Hydra's `instantiate`, which builds the object that a config names."""
 
-from schedlab.pyreader.interpreter import modules, objects, sequences
+from schedlab.pyreader.interpreter import modules, objects
 from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.stubs.builtins import Natives
-from schedlab.pyreader.values import NONE, TRUE, Dict, Frame, Partial, Value, text_of
+from schedlab.pyreader.values import NONE, TRUE, Dict, Frame, Partial, Value, keys_of, text_of
 
 _DEEPEST = 6
 
@@ -18,7 +18,7 @@ def _built(call: Call, config: Value, depth: int) -> Value:
     path = text_of(machine.get(config, "_target_")) if isinstance(config, Dict) else None
     if not isinstance(config, Dict) or not path or call.frame is None or depth > _DEEPEST:
         return config
-    entries = {str(key): machine.get(config, key) for key in sequences.keys_of(config)}
+    entries = {str(key): machine.get(config, key) for key in keys_of(config)}
     entries |= call.keywords if depth == 0 else {}
     is_recursive, is_partial = entries.get("_recursive_", TRUE) == TRUE, entries.get("_partial_") == TRUE
     keywords = {

@@ -11,7 +11,8 @@ from schedlab.core.errors import InputError
 from schedlab.pyreader.inputs import NotLiteral, literal, typed
 from schedlab.pyreader.interpreter import calls, methods, modules, objects, sequences
 from schedlab.pyreader.interpreter.iteration import source_of
-from schedlab.pyreader.interpreter.machine import Call, Machine, Native, to_data
+from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.packages import Native
 from schedlab.pyreader.project import ROOT
 from schedlab.pyreader.provenance import Caveat
 from schedlab.pyreader.stubs.builtins import NATIVES as BUILT_IN
@@ -37,6 +38,7 @@ from schedlab.pyreader.values import (
     View,
     provenance_of,
     text_of,
+    to_data,
 )
 
 _CHECKPOINT = re.compile(r"resum|ckp|checkpoint|\.pth?\b|snapshot|latest|last\b|state", re.IGNORECASE)
@@ -289,7 +291,7 @@ def _now(call: Call) -> Value:
     return made
 
 
-MODEL = """
+STUB = """
 from reader import get_variable, set_variable, variable
 
 class _Environment:

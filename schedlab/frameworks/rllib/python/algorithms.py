@@ -6,13 +6,12 @@ from functools import partial
 from schedlab.frameworks.rllib.python import building, training
 from schedlab.frameworks.rllib.python.values import Algorithm, AlgorithmClass, Running
 from schedlab.frameworks.rllib.settings import ALGORITHMS
-from schedlab.pyreader.interpreter.machine import Call, Machine, Native
-from schedlab.pyreader.stubs.builtins import mapping
+from schedlab.pyreader.packages import Call, Native, ScriptReader
 from schedlab.pyreader.values import NONE, Class, Known, Slot, Unknown, Value
 
 _CLASS = re.compile(r"(?P<module>.*?)\.?\b(?P<name>[A-Z]\w*?)(?P<kind>Config|Trainer|Agent)?(\.(?P<method>[a-z_]+))?")
 _DEFAULTS = re.compile(r"\brllib\.\w+\.(\w+)\..*DEFAULT_CONFIG$")
-_PARTS = ("Learner", "Policy", "Module", "Catalog", "Model")
+_PARTS = ("Learner", "Policy", "Module", "Catalog", "Stub")
 """Classes that lie beside an algorithm's."""
 _BY_NAME = ("get_trainable_cls", "get_algorithm_class", "get_trainer_class", "get_agent_class")
 
@@ -44,30 +43,30 @@ def algorithm_of(trainable: Value) -> Value:
     return trainable.algorithm if isinstance(trainable, AlgorithmClass) else trainable
 
 
-def default_config(machine: Machine, path: str) -> Value | None:
+def default_config(reader: ScriptReader, path: str) -> Value | None:
     """A copy of the `DEFAULT_CONFIG` of an early release."""
     found = _DEFAULTS.search(path)
-    return building.new_config(machine, Known(found[1])) if found else None
+    return building.new_config(reader, Known(found[1])) if found else None
 
 
 def call_by_name(call: Call, path: str) -> Value | None:
     """None for a name that is not of an algorithm or its config."""
-    machine, (owner, _, name) = call.machine, path.rpartition(".")
+    reader, (owner, _, name) = call.reader, path.rpartition(".")
     if name in _BY_NAME and call.args:
         return AlgorithmClass(call.get(0))
     if name == "copy":
-        return default_config(machine, owner)
+        return default_config(reader, owner)
     match class_named(path):
         case algorithm, "Config", None if owner or not call.keywords:
             return building.new_config(
-                machine, algorithm_of(call.get(0, "algo_class")) if algorithm == NONE else algorithm
+                reader, algorithm_of(call.get(0, "algo_class")) if algorithm == NONE else algorithm
             )
         case algorithm, "Config", "from_dict":
-            return building.update(machine, building.new_config(machine, algorithm), call.get(0, "config_dict"))
+            return building.update(reader, building.new_config(reader, algorithm), call.get(0, "config_dict"))
         case _, "Config", "overrides":
-            return mapping(call)
+            return reader.builtin("dict", call)
         case algorithm, _, "get_default_config":
-            return building.new_config(machine, algorithm)
+            return building.new_config(reader, algorithm)
         case algorithm, None | "Trainer" | "Agent", None if owner and (call.args or "config" in call.keywords):
             return construct(call, algorithm)
     return None
@@ -75,25 +74,25 @@ def call_by_name(call: Call, path: str) -> Value | None:
 
 def construct(call: Call, algorithm: Value) -> Value:
     settings = call.keywords.get("config", call.get(0))
-    return call.machine.each(settings, partial(building.build, call.machine, algorithm))
+    return call.reader.each(settings, partial(building.build, call.reader, algorithm))
 
 
-def running(machine: Machine) -> Running:
-    made = Running(machine.context)
-    made.slots[Slot.REST] = building.untold(machine)
+def running(reader: ScriptReader) -> Running:
+    made = Running(reader.context)
+    made.slots[Slot.REST] = building.untold(reader)
     return made
 
 
-def attribute(machine: Machine, owner: Algorithm | AlgorithmClass, name: str) -> Value:
+def attribute(reader: ScriptReader, owner: Algorithm | AlgorithmClass, name: str) -> Value:
     algorithm = owner.config.algorithm if isinstance(owner, Algorithm) else owner.algorithm
     if name == "get_default_config":
-        return Native(name, lambda call: building.new_config(machine, algorithm))
+        return Native(name, lambda call: building.new_config(reader, algorithm))
     if name == "_default_config":
-        return building.new_config(machine, algorithm)
+        return building.new_config(reader, algorithm)
     if name == "train" and isinstance(owner, Algorithm):
         return Native(name, partial(training.train, owner))
     if name == "config":
-        return running(machine)
-    made = machine.unknown(f"algorithm.{name}")
+        return running(reader)
+    made = reader.unknown(f"algorithm.{name}")
     made.askable = False
     return made

@@ -12,17 +12,18 @@ from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Experiment, Path, Unread
 from schedlab.frameworks.rllib.keys import MUTATIONS, RETIRED, known_keys, renamed
 from schedlab.frameworks.rllib.python import aliases, training
-from schedlab.frameworks.rllib.python.library import RLlib
+from schedlab.frameworks.rllib.python.events import ConfigMade, Found, Mutated, Undecided
 from schedlab.frameworks.rllib.python.mappings import stated
 from schedlab.frameworks.rllib.python.plain import plain, unread
 from schedlab.frameworks.rllib.python.project import WithoutRay
-from schedlab.frameworks.rllib.python.values import CONFIG, FOUND, MUTATED, UNDECIDED, Config
+from schedlab.frameworks.rllib.python.stubs import RLlib
+from schedlab.frameworks.rllib.python.values import Config
 from schedlab.frameworks.scripts.reading import Reading, read_with
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.pyreader.provenance import NO_PROVENANCE, Provenance
 from schedlab.pyreader.syntax import parse_pasted
-from schedlab.pyreader.trace import Chain, Event
-from schedlab.pyreader.values import NONE, Dict, Slot, Value, text_of
+from schedlab.pyreader.trace import Chain
+from schedlab.pyreader.values import NONE, Dict, Slot, Value
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place
 from schedlab.sources.yaml.parser import Document
@@ -40,7 +41,7 @@ def _follow(reading: Reading) -> None:
     inputs = reading.inputs
     full_names = aliases.full_names(parse_pasted(reading.source.text, reading.source.name), inputs)
     inputs.values |= {full: inputs.values[name] for name, full in full_names.items()}
-    reading.follow(FOUND)
+    reading.follow(Found)
     for name, full in full_names.items():
         inputs.values.pop(full, None)
         if full in inputs.taken:
@@ -78,8 +79,8 @@ class Run:
     """One config as an experiment. Its paths start at "run", "stop" or "config"."""
 
     def __init__(self, reading: Reading, config: Config, home: Chain) -> None:
-        self.machine, self.config = reading.machine, config
-        self.values = stated(self.machine, config)
+        self.reader, self.config = reading.reader, config
+        self.values = stated(self.reader, config)
         self.places: dict[Path, Place] = {(): min(config.places.values(), default=config.place)}
         self.bases: dict[Path, Provenance] = {}
         self.untold: dict[Path, Unread] = {}
@@ -94,15 +95,15 @@ class Run:
             "stop": self._stop(reading, home),
         }
         self.data["config"] = self._settings()
-        if mutations := reading.of_kind(MUTATED):
-            keys = [text_of(key) for event, _ in mutations for key in event.values]
+        if mutations := reading.of_kind(Mutated):
+            keys = [key for event, _ in mutations for key in event.keys]
             self.data["scheduler"] = {MUTATIONS[0]: dict.fromkeys(keys)}
 
     def place(self, *path: Any) -> Place:
         return self.places.get(path, self.config.place)
 
     def _data(self, path: Path, value: Value, place: Place) -> Any:
-        data, self.bases[path] = plain(self.machine, value)
+        data, self.bases[path] = plain(self.reader, value)
         self.places[path] = place
         return data
 
@@ -126,7 +127,7 @@ class Run:
         config, values = self.config, dict(self.values)
         if isinstance(section := values.get("multiagent"), Dict) and Slot.REST not in section.slots:
             del values["multiagent"]
-            values |= stated(self.machine, section)
+            values |= stated(self.reader, section)
         # A class that is not known may take any argument in training() too.
         by_method = {key for method, key, _ in config.calls if method != "training" or not self.data["run"]}
         # Such an argument of another method is no key of a mapping, and no mistake either.
@@ -163,7 +164,9 @@ class Configs:
     @classmethod
     def gather(cls, reading: Reading) -> "Configs":
         _follow(reading)
-        made = {event.subject: chain for event, chain in reading.of_kind(CONFIG) if isinstance(event.subject, Config)}
+        made = {
+            event.subject: chain for event, chain in reading.of_kind(ConfigMade) if isinstance(event.subject, Config)
+        }
         configs = [config for config in made if config.is_trained] or [each for each in made if not each.is_copied]
         runs = {
             f"config {number}": Run(reading, config, made[config])
@@ -176,9 +179,9 @@ class Configs:
         return cls(reading, runs, _Source(source.name, source.text, source.encoding, gathered=document))
 
     @property
-    def undecided(self) -> list[Event]:
+    def undecided(self) -> list[Undecided]:
         """The calls of which it is not known which config they are made on."""
-        events = [event for event, _ in self.reading.of_kind(UNDECIDED)]
+        events = [event for event, _ in self.reading.of_kind(Undecided)]
         return [event for event in events if len(self.runs) > 1 or event.subject == NONE]
 
     @property

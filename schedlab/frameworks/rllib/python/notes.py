@@ -9,18 +9,19 @@ from schedlab.frameworks.rllib import curves, stops
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Unread
 from schedlab.frameworks.rllib.keys import CURRICULUM_CALLBACK, STACK_FLAGS
 from schedlab.frameworks.rllib.python.configs import Run
-from schedlab.frameworks.rllib.python.values import UNSTATED, Running
+from schedlab.frameworks.rllib.python.events import Unstated
+from schedlab.frameworks.rllib.python.values import Running
 from schedlab.frameworks.rllib.settings import Settings
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.torch.library import DOUBTED
-from schedlab.pyreader.interpreter.memory import TOUCHED
-from schedlab.pyreader.values import NONE, Function, text_of
+from schedlab.frameworks.torch.events import Doubted
+from schedlab.pyreader.trace import Touched
+from schedlab.pyreader.values import NONE, Function
 
 NOT_STATED = "An experiment that is run here is not stated in the script. If it is in a YAML file, open that."
 
 
 def not_followed(reading: Reading, run: Run, settings: Settings) -> list[Diagnostic]:
-    notes = [_not_drawn(NOT_STATED, reading.where(event.place)) for event, _ in reading.of_kind(UNSTATED)]
+    notes = [_not_drawn(NOT_STATED, reading.where(event.place)) for event, _ in reading.of_kind(Unstated)]
     for name, place in run.config.handed_to:
         message = (
             f"This hands the config to {quoted(name)}, which is not in the script. What that changes is not drawn."
@@ -62,14 +63,15 @@ def _set_by_hand(reading: Reading, settings: Settings) -> list[Diagnostic]:
     drawn = {"lr", *(keys[0] for slot in settings.slots.values() for keys in curves.keys_of(settings, slot))}
     notes = [
         _not_drawn(
-            f"This sets {quoted(key)} on a built algorithm. What that changes is not drawn.", reading.where(event.place)
+            f"This sets {quoted(event.key)} on a built algorithm. What that changes is not drawn.",
+            reading.where(event.place),
         )
-        for event, _ in reading.of_kind(TOUCHED)
-        if isinstance(event.subject, Running) and (key := text_of(event.values[0])) in drawn
+        for event, _ in reading.of_kind(Touched)
+        if isinstance(event.subject, Running) and event.key in drawn
     ]
-    doubts = reading.of_kind(DOUBTED, subjects=[NONE])
+    doubts = reading.of_kind(Doubted, subjects=[NONE])
     return notes + [
-        _not_drawn(f"{text_of(event.values[0])} That is not drawn.", reading.where(event.place)) for event, _ in doubts
+        _not_drawn(f"{event.message} That is not drawn.", reading.where(event.place)) for event, _ in doubts
     ]
 
 

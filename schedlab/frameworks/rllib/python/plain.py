@@ -7,8 +7,7 @@ from schedlab.core import limits
 from schedlab.frameworks.rllib.experiment import Unread
 from schedlab.frameworks.rllib.python.mappings import stated
 from schedlab.frameworks.rllib.python.values import ONLY_AT_RUN_TIME, Config, Policy
-from schedlab.pyreader.interpreter import sequences
-from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.packages import ScriptReader
 from schedlab.pyreader.provenance import NO_PROVENANCE, Literal, Provenance
 from schedlab.pyreader.values import Dict, Index, Items, Key, Known, Read, Series, Slot, Unknown, Value, leaves
 
@@ -28,9 +27,9 @@ def unread(values: Iterable[Value]) -> Unread:
     return Unread((), "This value changes as the loop runs." if varies else _NOT_DATA)
 
 
-def plain(machine: Machine, value: Value) -> tuple[Any, Provenance]:
+def plain(reader: ScriptReader, value: Value) -> tuple[Any, Provenance]:
     """The data and what it rests on. If any part cannot be told, the data is an `Unread`."""
-    outline = _Outline(machine)
+    outline = _Outline(reader)
     data = outline.of(value, 0)
     if not outline.untold:
         return data, outline.provenance
@@ -43,13 +42,13 @@ def plain(machine: Machine, value: Value) -> tuple[Any, Provenance]:
 class _Outline:
     """A value's mappings and lists, with an `Unread` for each part that cannot be told."""
 
-    def __init__(self, machine: Machine) -> None:
-        self.machine = machine
+    def __init__(self, reader: ScriptReader) -> None:
+        self.reader = reader
         self.provenance: Provenance = NO_PROVENANCE
         self.untold: list[Value] = []
 
     def of(self, value: Value, depth: int) -> Any:
-        self.machine.spend()
+        self.reader.spend()
         if isinstance(value, Known) and value.value == value.value:
             self.provenance |= {part for part in value.provenance if not isinstance(part, Literal)}
             return value.value
@@ -58,12 +57,12 @@ class _Outline:
         if depth < _DEEPEST and isinstance(value, Policy):
             return {"config": self.of(value.config, depth + 1)}
         if depth < _DEEPEST and isinstance(value, Dict):
-            entries = stated(self.machine, value)
+            entries = stated(self.reader, value)
             if isinstance(value, Config):
                 entries = {key: item for key, item in entries.items() if key in value.places}
             return {self._key(key, value): self.of(item, depth + 1) for key, item in entries.items()}
         if depth < _DEEPEST and isinstance(value, Items | Series):
-            items = sequences.entries(self.machine, value, limits.READ_KNOTS)
+            items = self.reader.entries(value, limits.READ_KNOTS)
             if items is not None:
                 return [self.of(item, depth + 1) for item in items]
             value = value.slots[Slot.REST] if isinstance(value, Items) else value

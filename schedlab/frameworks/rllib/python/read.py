@@ -15,14 +15,15 @@ from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Path, Unread, choos
 from schedlab.frameworks.rllib.keys import FIRST_EPSILON, STACK_FLAGS, TORCH_SCHEDULERS
 from schedlab.frameworks.rllib.python import notes, rules, schedulers
 from schedlab.frameworks.rllib.python.configs import FORMAT, Configs, Run, read_script
+from schedlab.frameworks.rllib.python.events import Found, Unstated
 from schedlab.frameworks.rllib.python.plain import unread
-from schedlab.frameworks.rllib.python.values import FOUND, UNSTATED
 from schedlab.frameworks.rllib.read import read_run
 from schedlab.frameworks.rllib.rules.findings import BAD_KNOTS, WRONG_KEY
 from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
-from schedlab.frameworks.torch.library import BUILT
+from schedlab.frameworks.torch.events import SchedulerBuilt
+from schedlab.pyreader.trace import Event
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.sources.settings import Setting
@@ -41,20 +42,22 @@ def detect(source: Source) -> int:
         return 0
     is_rllibs = bool(_IMPORT.search(source.text))
 
-    def events(sought: str) -> set[str]:
-        def kinds(reading: Reading) -> set[str]:
-            reading.follow(sought)
-            return {event.kind for event, _ in reading.events}
+    def look_for(sought: type[Event]) -> tuple[bool, bool]:
+        """Whether the script sets up a run, and whether it builds a torch scheduler."""
 
-        return read_script(source, ReadOptions(), kinds)
+        def found(reading: Reading) -> tuple[bool, bool]:
+            reading.follow(sought)
+            return bool(reading.of_kind(Found)), bool(reading.of_kind(SchedulerBuilt))
+
+        return read_script(source, ReadOptions(), found)
 
     try:
-        found = events(FOUND)
-        if FOUND not in found and is_rllibs:
-            found = events(BUILT)
+        has_run, has_scheduler = look_for(Found)
+        if not has_run and is_rllibs:
+            has_run, has_scheduler = look_for(SchedulerBuilt)
     except InputError:
         return 2 if is_rllibs else 0
-    return 2 if (FOUND in found or is_rllibs) and BUILT not in found else 0
+    return 2 if (has_run or is_rllibs) and not has_scheduler else 0
 
 
 def read(source: Source, options: ReadOptions) -> Imported:
@@ -112,9 +115,9 @@ def _require_config(configs: Configs) -> None:
     reading = configs.reading
     if configs.is_decided:
         return
-    if doubts := [(unread(event.values), event.place) for event in configs.undecided]:
+    if doubts := [(unread(event.deciding), event.place) for event in configs.undecided]:
         raise _question(reading, doubts, "schedlab cannot tell which config this is.")
-    for event, _ in reading.of_kind(UNSTATED):
+    for event, _ in reading.of_kind(Unstated):
         raise InputError(reading.where(event.place), notes.NOT_STATED)
     raise InputError(reading.source.name, "No RLlib config is built in this code.", "Paste the lines that build it.")
 

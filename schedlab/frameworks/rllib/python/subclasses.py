@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from schedlab.frameworks.rllib.python import algorithms, building, training
 from schedlab.frameworks.rllib.python.values import Algorithm
-from schedlab.pyreader.interpreter.machine import Call
+from schedlab.pyreader.packages import Call
 from schedlab.pyreader.syntax import last_name
 from schedlab.pyreader.values import NONE, Instance, Unknown, Value
 
@@ -23,20 +23,20 @@ def inherited_call(call: Call, function: Unknown) -> Value | None:
     if method is not None:
         instance = call.get(0)
         return _method(replace(call, args=call.args[1:]), instance, method) if isinstance(instance, Instance) else None
-    machine, called = call.machine, last_name(call.node.func) if call.node else "__init__"
+    reader, called = call.reader, last_name(call.node.func) if call.node else "__init__"
     heirs = [
         instance
-        for cls, instance in machine.instances.items()
+        for cls, instance in reader.latest_instances().items()
         if function in cls.outside_bases and called in ("__init__", cls.name)
     ]
     if heirs and kind != "Config" and (call.args or "config" in call.keywords):
         newest = max(heirs, key=lambda instance: instance.serial)
-        machine.set(machine.state, (_BUILT, newest), algorithms.construct(call, algorithm))
+        reader.remember((_BUILT, newest), algorithms.construct(call, algorithm))
     return NONE if heirs else None
 
 
 def _method(call: Call, instance: Instance, name: str) -> Value | None:
-    built = call.machine.get(call.machine.state, (_BUILT, instance))
+    built = call.reader.recall((_BUILT, instance))
     if isinstance(built, Algorithm):
         return training.train(built, call) if name == "train" else None
     config = building.outside_config(call, instance, name)

@@ -5,35 +5,28 @@ from functools import lru_cache
 
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.python.building import untold
-from schedlab.frameworks.rllib.python.values import TRAINED, Algorithm, Config
+from schedlab.frameworks.rllib.python.events import Trained
+from schedlab.frameworks.rllib.python.values import Algorithm, Config
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import NeedsValues
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.interpreter.machine import Call, Machine
+from schedlab.pyreader.packages import Call
 from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.syntax import facts, parse_pasted
 from schedlab.pyreader.terms import unknown_from
-from schedlab.pyreader.trace import Chain, Loop, Placed
+from schedlab.pyreader.trace import Chain, Loop, Probes, probes
 from schedlab.pyreader.values import NONE, ONE, Frame, Known, Value
 from schedlab.sources.spans import Place
 
 
 def train(algorithm: Algorithm, call: Call) -> Value:
-    machine = call.machine
-    limits = [limit for loop in _open_loops(machine) if (limit := _limit(call, loop))]
+    reader = call.reader
+    limits = [limit for loop in reader.open_loops() if (limit := _limit(call, loop))]
     for key, value, place in limits:
         algorithm.config.stop[key] = (value, place)
     # With a limit, the rounds of the loop are not known, and need not be.
-    machine.event(TRAINED, NONE if limits else algorithm.config, ONE)
-    return untold(machine)
-
-
-def _open_loops(machine: Machine) -> list[Loop]:
-    loops, body = [], machine.trace
-    while body and isinstance(last := body[-1], Loop) and last.index in machine.context.loops:
-        loops.append(last)
-        body = last.body
-    return loops
+    reader.emit(Trained(NONE if limits else algorithm.config))
+    return untold(reader)
 
 
 @lru_cache(maxsize=8)
@@ -43,26 +36,21 @@ def _while_loops(text: str) -> dict[int, ast.While]:
 
 def _limit(call: Call, loop: Loop) -> tuple[str, Value, Place] | None:
     """Of a `while steps < limit`: the result's key that counts the steps, and the limit."""
-    machine, place = call.machine, loop.place
-    node = _while_loops(machine.files.read(place.file) or "").get(place.line) if loop.count is None else None
+    reader, place = call.reader, loop.place
+    node = _while_loops(reader.source_of(place.file)).get(place.line) if loop.count is None else None
     match node:
         case ast.While(ast.Compare(counter, [ast.Lt() | ast.LtE()], [limit])) if "train" not in facts(limit).calls:
             if (key := _counted(counter, node)) and (frame := _frame_of(call, loop, node)):
-                return key, machine.evaluate(limit, frame), place
+                return key, reader.evaluate(limit, frame), place
     return None
 
 
 def _frame_of(call: Call, loop: Loop, node: ast.While) -> Frame | None:
     """That in which the loop runs. Where a helper trains, it is the last that was given the loop's counter."""
-    machine = call.machine
-    if machine.place.file == loop.place.file and node.lineno <= machine.place.line <= (node.end_lineno or 0):
+    reader = call.reader
+    if reader.place.file == loop.place.file and node.lineno <= reader.place.line <= (node.end_lineno or 0):
         return call.frame
-    names = facts(node.test).words.split()
-    machine.spend(len(machine.journal) // 50)
-    for box, key, _ in reversed(machine.journal):
-        if isinstance(box, Frame) and key in names and loop.index not in box.birth.loops:
-            return box
-    return None
+    return reader.frame_that_set(facts(node.test).words.split(), loop)
 
 
 def _counted(counter: ast.expr, loop: ast.While) -> str | None:
@@ -84,19 +72,19 @@ def _counted(counter: ast.expr, loop: ast.While) -> str | None:
 
 def iterations(reading: Reading, config: Config, home: Chain) -> tuple[Value, Place] | None:
     """How often `train()` is called, and where, if that is in a loop. Each round of `home` starts another run."""
-    calls = reading.of_kind(TRAINED, subjects=[config])
+    calls = probes(reading.of_kind(Trained, subjects=[config]), lambda _: [ONE])
     loops = [loop for _, chain in calls for loop in chain if loop not in home]
     return (_count(reading, calls, home), loops[0].place) if loops else None
 
 
-def _count(reading: Reading, calls: list[Placed], home: Chain) -> Value:
-    machine = reading.machine
+def _count(reading: Reading, calls: Probes, home: Chain) -> Value:
+    reader = reading.reader
     try:
         observed = reading.observe(calls, home, lifted=0)
     except NeedsValues as error:
-        return unknown_from([machine.missing(name) for name in error.names])
+        return unknown_from([reader.missing(name) for name in error.names])
     except Refusal:
-        return untold(machine)
+        return untold(reader)
     if observed.slice.early_stops or has_placeholder(observed.slice.provenance):
-        return untold(machine)
+        return untold(reader)
     return Known(observed.curves[0].length, observed.slice.provenance)

@@ -1,20 +1,10 @@
-"""Ray's objects as values of `pyreader`, and the events that they leave."""
+"""Ray's objects as values of `pyreader`."""
 
 from dataclasses import dataclass
 
-from schedlab.pyreader.values import Box, Context, Dict, Key, Unknown, Value
+from schedlab.pyreader.values import Box, Context, Dict, Key, Reason, Unknown, Value
 from schedlab.sources.spans import Place
 
-FOUND = "found"
-"""Stands beside an event of the next three kinds, and shows that the code which sets up a run has been reached."""
-CONFIG = "config"
-UNSTATED = "unstated"
-"""An experiment comes from outside the script."""
-UNDECIDED = "undecided"
-"""It is not known which config is meant. Its values decide that, and its subject is one that it may be."""
-TRAINED = "trained"
-MUTATED = "mutated"
-"""Its values are the keys that population-based training may change, with `NONE` for any that cannot be told."""
 ONLY_AT_RUN_TIME = "This value is only known while the script runs."
 
 
@@ -22,6 +12,7 @@ class Default(Unknown):
     """RLlib's own value for a key that the script has not set."""
 
     why = ONLY_AT_RUN_TIME
+    reason = Reason.RUN_TIME
 
     def __init__(self, key: str, place: Place) -> None:
         super().__init__(Context(), key, place)

@@ -2,28 +2,17 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from schedlab.frameworks.sb3.script.events import (
+    Site,
+)
 from schedlab.pyreader.inputs import Data
-from schedlab.pyreader.interpreter import objects
-from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.keywords import keyword_settings
-from schedlab.pyreader.values import Value
+from schedlab.pyreader.packages import Call
+from schedlab.pyreader.values import ABSENT, Value
 
 _OWNER = "owner of the name"
-
-
-@dataclass(frozen=True, eq=False)
-class Site(Value):
-    """A call in the user's code. In its node, the positional arguments have become keywords."""
-
-    node: ast.Call | None
-    file: str
-    unpacked: frozenset[str] | None
-    """The keywords that come out of a `**`. None if any may."""
-
-    def written(self, name: str) -> ast.expr | None:
-        return next((each.value for each in self.node.keywords if each.arg == name), None) if self.node else None
 
 
 def by_name(call: Call, parameters: Sequence[str]) -> Call:
@@ -43,18 +32,18 @@ def site_of(call: Call) -> Site:
 
 def settings_of(call: Call, defaults: Mapping[str, Data]) -> dict[str, Value]:
     """A name stands for one thing: the script's own variable if it has one, or else the first call's argument."""
-    machine, site = call.machine, site_of(call)
+    reader, site = call.reader, site_of(call)
     own = {}
     for name, default in defaults.items():
-        if name not in machine.inputs.offered and name not in machine.inputs.taken:
-            machine.state.slots.setdefault((_OWNER, name), site)
-        owner = machine.state.slots.get((_OWNER, name))
+        if not reader.is_setting(name) and reader.recall((_OWNER, name)) is ABSENT:
+            reader.remember((_OWNER, name), site, for_good=True)
+        owner = reader.recall((_OWNER, name))
         if isinstance(owner, Site) and (
             owner is site or (owner.node and site.node and owner.node.func is site.node.func)
         ):
             own[name] = default
     found = keyword_settings(call, own)
     for name in defaults.keys() - own.keys():
-        left_out = objects.part_of(machine, call.further, name, f"[{name!r}]") if call.further else None
-        found[name] = call.keywords.get(name) or left_out or machine.from_data(defaults[name])
+        left_out = reader.part_of(call.further, name, f"[{name!r}]") if call.further else None
+        found[name] = call.keywords.get(name) or left_out or reader.from_data(defaults[name])
     return found

@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass, field
 
-from schedlab.frameworks.sb3.script.arguments import Site
+from schedlab.frameworks.sb3.script.events import Site
 from schedlab.pyreader.keywords import room_for
 from schedlab.pyreader.syntax import parse_script
 from schedlab.sources.edits import Edit, apply_edits

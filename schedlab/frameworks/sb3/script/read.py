@@ -12,18 +12,18 @@ from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.curves import schedule_of
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT
 from schedlab.frameworks.sb3.script import models
-from schedlab.frameworks.sb3.script.arguments import Site
-from schedlab.frameworks.sb3.script.library import UNTOLD, StableBaselines
+from schedlab.frameworks.sb3.script.events import Built, Learns, Site, UnknownLearns
 from schedlab.frameworks.sb3.script.rules import mark_all
 from schedlab.frameworks.sb3.script.runs import Trained, trained
+from schedlab.frameworks.sb3.script.stubs import StableBaselines
 from schedlab.frameworks.sb3.settings import ALGORITHMS
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.inputs import typed
-from schedlab.pyreader.interpreter.machine import Call
+from schedlab.pyreader.packages import Call
 from schedlab.pyreader.provenance import Literal
-from schedlab.pyreader.trace import events
+from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import Instance, Known, Unknown, Value, leaves, provenance_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import EPSILON
@@ -82,13 +82,13 @@ def _imports_user_of_it(source: Source) -> bool:
 
 
 def _learns(reading: Reading) -> bool:
-    reading.follow(models.LEARNS)
-    return bool(reading.of_kind(models.LEARNS))
+    reading.follow(Learns)
+    return bool(reading.of_kind(Learns))
 
 
 def read_script(source: Source, options: ReadOptions) -> Script:
     """A function that only builds a model is entered if none trains one."""
-    for sought in (models.LEARNS, models.BUILT, UNTOLD):
+    for sought in (Learns, Built, UnknownLearns):
         with suppress(_NoModel):
             return read_with(source, options, _SB3, partial(_script, sought=sought))
     what = (
@@ -112,7 +112,7 @@ def _ask_for(reading: Reading, doubts: list[tuple[Unknown, Place]]) -> None:
 
 def _require_choice(reading: Reading, trained_models: list[Value]) -> None:
     """Where a missing value decides which of several models is built, that value is asked for."""
-    births = [event for event, _ in reading.of_kind(models.BUILT, subjects=trained_models)]
+    births = [event for event, _ in reading.of_kind(Built, subjects=trained_models)]
     outcomes = {condition for event in births for condition in event.path}
     deciding = [(test, event.place) for event in births for test, taken in event.path if (test, not taken) in outcomes]
     _ask_for(reading, [(leaf, place) for test, place in deciding for leaf in leaves(test) if isinstance(leaf, Unknown)])
@@ -120,36 +120,36 @@ def _require_choice(reading: Reading, trained_models: list[Value]) -> None:
 
 def _imagine_learn(reading: Reading) -> None:
     """A snippet without `learn()` is trained as one call would train it."""
-    for event, _ in reading.of_kind(UNTOLD):
-        _ask_for(reading, [(each, event.place) for each in event.values if isinstance(each, Unknown) and each.causes])
+    for event, _ in reading.of_kind(UnknownLearns):
+        _ask_for(reading, [(each, event.place) for each in [event.method] if isinstance(each, Unknown) and each.causes])
         raise Refusal(event.place, "schedlab cannot tell which model learns here.")
-    if not (built := reading.of_kind(models.BUILT)):
+    if not (built := reading.of_kind(Built)):
         raise _NoModel
-    machine, birth = reading.machine, built[0][0]
-    machine.place = birth.place
+    reader, birth = reading.reader, built[0][0]
+    reader.go_to(birth.place)
     total = Known(reading.length) if reading.length else reading.placeholder(models.TOTAL, _USUAL_TOTAL, birth.place)
     reading.note("learn-assumed", "No call of learn() is reached, so the model is drawn as if there were one.")
-    models.learn(birth.subject, Call(machine, total, [total]))
-    reading.events = events(machine.trace)
+    models.learn(birth.subject, Call(reader, total, [total]))
+    reading.script.take_events()
 
 
-def _script(reading: Reading, sought: str) -> Script:
+def _script(reading: Reading, sought: type[Event]) -> Script:
     reading.follow(sought)
-    if not reading.of_kind(models.LEARNS):
+    if not reading.of_kind(Learns):
         _imagine_learn(reading)
-    every = list(dict.fromkeys(event.subject for event, _ in reading.of_kind(models.LEARNS)))
+    every = list(dict.fromkeys(event.subject for event, _ in reading.of_kind(Learns)))
     _require_choice(reading, every)
     drawn: list[tuple[Trained, dict[str, Schedule]]] = []
     failures: list[tuple[Place, Refusal | NeedsValues]] = []
     for model in every[:_MOST_MODELS]:
-        algorithm = models.algorithm_of(reading.machine, model)
+        algorithm = models.algorithm_of(reading.reader, model)
         if algorithm is None or not isinstance(model, Instance):
             continue
         try:
             own = trained(reading, model, algorithm)
             schedules = _schedules(reading, own)
         except (Refusal, NeedsValues) as error:
-            failures.append((reading.of_kind(models.LEARNS, subjects=[model])[0][0].place, error))
+            failures.append((reading.of_kind(Learns, subjects=[model])[0][0].place, error))
             continue
         if not any(schedules == others and own.birth.place == other.birth.place for other, others in drawn):
             drawn.append((own, schedules))
@@ -184,8 +184,8 @@ def _schedules(reading: Reading, own: Trained) -> dict[str, Schedule]:
 
 def _span_of_total(reading: Reading, own: Trained, fault: rules.Fault) -> Span | None:
     """Where the total is written as the number that it is."""
-    calls = reading.of_kind(models.LEARNS, subjects=[own.model])
-    total = next(event for event, _ in calls if event.place == fault.learn.place).values[models.FIGURES.index("total")]
+    calls = reading.of_kind(Learns, subjects=[own.model])
+    total = next(event for event, _ in calls if event.place == fault.learn.place).figures["total"]
     for part in sorted(provenance_of(total), key=str):
         if isinstance(part, Setting) and part.kind == "default" and typed(part.value) == fault.learn.total:
             return part.span

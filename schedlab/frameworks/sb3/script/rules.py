@@ -6,14 +6,14 @@ import re
 from schedlab.core.errors import quoted
 from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.script import models
-from schedlab.frameworks.sb3.script.library import HANDED, UNTOLD, Group, is_harmless
+from schedlab.frameworks.sb3.script.events import Handed, LearnCalled, Loaded, SetUp, UnknownLearns
 from schedlab.frameworks.sb3.script.runs import Trained
+from schedlab.frameworks.sb3.script.stubs import Group, is_harmless
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.interpreter.memory import TOUCHED
 from schedlab.pyreader.syntax import facts, last_name, parse_pasted
-from schedlab.pyreader.trace import Event
-from schedlab.pyreader.values import Function, Instance, Unknown, Value, alternatives, name_of, text_of, within
+from schedlab.pyreader.trace import Event, Touched
+from schedlab.pyreader.values import Function, Instance, Unknown, Value, alternatives, name_of, within
 from schedlab.sources.edits import Edit
 from schedlab.sources.spans import Span
 
@@ -30,22 +30,24 @@ _SET_UP = "Call _setup_lr_schedule() after it"
 
 
 def mark_all(reading: Reading, trained: Trained) -> None:
-    if trained.birth.kind == models.LOADED:
+    if isinstance(trained.birth, Loaded):
         message = "This model is loaded. What the script does not set comes from its file, which is not read."
         reading.finding(UNFOLLOWED, trained.birth.place, message)
     _on_subclass(reading, trained)
-    calls = reading.of_kind(models.CALLED, subjects=[trained.model])
-    for event, _ in calls:
-        _on_callbacks(reading, event)
-    for event, _ in reading.of_kind(UNTOLD)[:1]:
-        reading.finding(UNFOLLOWED, event.place, "schedlab cannot tell which model learns here, so that is not drawn.")
+    calls = reading.of_kind(LearnCalled, subjects=[trained.model])
+    for call, _ in calls:
+        _on_callbacks(reading, call)
+    for other, _ in reading.of_kind(UnknownLearns)[:1]:
+        reading.finding(UNFOLLOWED, other.place, "schedlab cannot tell which model learns here, so that is not drawn.")
     # What comes after the last call, and in no loop with it, is too late to matter.
     last, loops = calls[-1]
-    end = next(number for number, (event, _) in enumerate(reading.events) if event is last)
-    in_time = [event for number, (event, chain) in enumerate(reading.events) if number < end or set(chain) & set(loops)]
+    end = next(number for number, (event, _) in enumerate(reading.script.events) if event is last)
+    in_time = [
+        event for number, (event, chain) in enumerate(reading.script.events) if number < end or set(chain) & set(loops)
+    ]
     for event in in_time:
-        if event.kind == HANDED and event.subject is trained.model:
-            message = f"{quoted(text_of(event.values[0]))} is given the model, and its code is not here."
+        if isinstance(event, Handed) and event.subject is trained.model:
+            message = f"{quoted(event.receiver)} is given the model, and its code is not here."
             reading.finding(UNFOLLOWED, event.place, f"{message} What it does to the schedules is not drawn.")
     _on_ignored(reading, trained, in_time)
 
@@ -72,7 +74,7 @@ def _code(reading: Reading, value: Value) -> list[ast.AST]:
         nodes = [line for line in lines if isinstance(line, ast.FunctionDef) and line.name != "__init__"]
     for node in nodes:
         called = {name.rpartition(".")[2] for name in facts(node).calls.split("\n")} - {"__init__"}
-        nodes += [each for each, own in reading.machine.defined.items() if own.name in called and each not in nodes]
+        nodes += [each.node for each in reading.reader.functions() if each.name in called and each.node not in nodes]
     return nodes
 
 
@@ -91,11 +93,10 @@ def _sets(nodes: list[ast.AST], watched: set[str]) -> str | None:
     return None
 
 
-def _on_callbacks(reading: Reading, called: Event) -> None:
-    _, callback, *schedules = called.values
-    read = [node for each in within(schedules) for node in _code(reading, each)]
+def _on_callbacks(reading: Reading, called: LearnCalled) -> None:
+    read = [node for each in within(called.schedules) for node in _code(reading, each)]
     watched = {word for node in read for word in facts(node).words.split("\n") if word}
-    for each in _callbacks(callback):
+    for each in _callbacks(called.callback):
         nodes = _code(reading, each)
         title = quoted(each.cls.name if isinstance(each, Instance) and each.cls else name_of(each))
         if setting := _sets(nodes, watched):
@@ -135,12 +136,12 @@ def _unseen_source(callback: Value) -> str | None:
 def _on_ignored(reading: Reading, trained: Trained, events: list[Event]) -> None:
     pending: dict[str, Event] = {}
     for event in events:
-        key = text_of(event.values[0]) or "" if event.kind == TOUCHED else ""
+        key = event.key if isinstance(event, Touched) else ""
         if isinstance(event.subject, Group) and key == "lr":
             pending["lr"] = event
         elif event.subject is not trained.model:
             continue
-        elif event.kind == models.SET_UP or key == "lr_schedule":
+        elif isinstance(event, SetUp) or key == "lr_schedule":
             pending = {name: each for name, each in pending.items() if name not in ("lr", "learning_rate")}
         elif key == "exploration_schedule":
             pending = {name: each for name, each in pending.items() if not name.startswith("exploration")}
@@ -157,7 +158,7 @@ def _on_ignored(reading: Reading, trained: Trained, events: list[Event]) -> None
 
 def _set_up_after(reading: Reading, event: Event) -> Edit | None:
     file = event.place.file
-    text = reading.machine.files.read(file) or ""
+    text = reading.reader.source_of(file)
     for node in ast.walk(parse_pasted(text, file)):
         match node:
             case ast.Assign([ast.Attribute(owner, "learning_rate")]) if node.lineno == event.place.line:

@@ -1,7 +1,7 @@
 """A model's calls of `learn()`, with the loops around them worked out."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.frameworks.sb3.run import PROGRESS, Learn, ModelRun
 from schedlab.frameworks.sb3.script import models
-from schedlab.frameworks.sb3.script.arguments import Site
+from schedlab.frameworks.sb3.script.events import Built, Learns, Loaded, Site
 from schedlab.frameworks.sb3.settings import Algorithm
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.trace import Chain, Event
+from schedlab.pyreader.trace import Chain, Event, probes
 from schedlab.pyreader.values import NONE, ZERO, Instance, Known, Op, Value, is_numeric, leaves, provenance_of, text_of
 from schedlab.schedules.roles import LEARNING_RATE
 
@@ -31,7 +31,7 @@ class Trained:
 
     @property
     def site(self) -> Site | None:
-        return next((value for value in self.birth.values if isinstance(value, Site)), None)
+        return self.birth.site if isinstance(self.birth, Built) else None
 
 
 def _inputs(term: Value) -> list[Value]:
@@ -57,16 +57,16 @@ class _Calls:
     def __init__(self, reading: Reading, model: Instance, home: Chain) -> None:
         """Each round of `home` builds the model anew, so only the first is drawn."""
         self.reading, self.home = reading, home
-        self.events = reading.of_kind(models.LEARNS, subjects=[model])
+        self.events = reading.of_kind(Learns, subjects=[model])
 
     def rows(self, values: list[list[Value]]) -> list[Row]:
         """In the order of the run. `values` has a list for each event."""
         width = max(map(len, values))
-        placed = [
-            (replace(event, values=(Known(number), *own, *[ZERO] * (width - len(own)))), chain)
-            for number, ((event, chain), own) in enumerate(zip(self.events, values, strict=True))
-        ]
-        observed = self.reading.observe(placed, self.home, lifted=0)
+        asked = {
+            event: (Known(number), *own, *[ZERO] * (width - len(own)))
+            for number, ((event, _), own) in enumerate(zip(self.events, values, strict=True))
+        }
+        observed = self.reading.observe(probes(self.events, asked.__getitem__), self.home, lifted=0)
         self.reading.rest_on(observed)
         count = observed.curves[0].length
         if count > MOST_CALLS and self.reading.length is None:
@@ -77,9 +77,9 @@ class _Calls:
         table = np.array([curve.values(calls) for curve in observed.curves]).T.tolist()
         return [(int(number), own) for number, *own in table]
 
-    def terms(self, name: str, column: int) -> list[Value] | None:
+    def terms(self, name: str) -> list[Value] | None:
         """One for each call. None for a setting that is switched off."""
-        terms = [event.values[column] for event, _ in self.events]
+        terms = [event.terms[name] for event, _ in self.events]
         if name != LEARNING_RATE and all(term == NONE for term in terms):
             return None
         for (event, _), term in zip(self.events, terms, strict=True):
@@ -97,15 +97,15 @@ class _Calls:
 
 
 def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
-    birth, home = reading.of_kind(models.BUILT, models.LOADED, subjects=[model])[0]
+    birth, home = reading.of_kind(Built, Loaded, subjects=[model])[0]
     calls = _Calls(reading, model, home)
     if home:
         reading.note("first-round", "A loop makes this model anew. Its first round is drawn.", birth.place)
-    figures = calls.rows([list(event.values[: len(models.FIGURES)]) for event, _ in calls.events])
+    figures = calls.rows([list(event.figures.values()) for event, _ in calls.events])
     terms: dict[str, list[Value]] = {}
-    for column, name in enumerate(algorithm.schedules, len(models.FIGURES)):
+    for name in algorithm.schedules:
         try:
-            if found := calls.terms(name, column):
+            if found := calls.terms(name):
                 terms[name] = found
         except (Refusal, InputError) as error:
             if name == LEARNING_RATE:
@@ -126,5 +126,5 @@ def trained(reading: Reading, model: Instance, algorithm: Algorithm) -> Trained:
             length += learns[-1].steps
     if not learns:
         raise Refusal(calls.events[0][0].place, f"{models.TOTAL} is not above 0 here, so nothing is trained.")
-    env = text_of(birth.values[-1]) if birth.values else None
+    env = text_of(birth.env_id) if isinstance(birth, Built) else None
     return Trained(model, birth, ModelRun(algorithm, tuple(learns), max(int(figures[0][1][-1]), 1), env))

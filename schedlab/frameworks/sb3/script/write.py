@@ -14,8 +14,8 @@ from schedlab.frameworks.report import same_curve
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, Wanted, plan
 from schedlab.frameworks.sb3.script import models
-from schedlab.frameworks.sb3.script.arguments import Site
 from schedlab.frameworks.sb3.script.edits import Edits, NoRoom
+from schedlab.frameworks.sb3.script.events import LearnCalled
 from schedlab.frameworks.sb3.script.read import Script, design_and_reading, read_script
 from schedlab.frameworks.scripts.search import command_for, script_path
 from schedlab.frameworks.scripts.write import patched
@@ -75,8 +75,8 @@ def _rewritten(design: Design, options: ExportOptions, origin: Origin, script: S
     if wanted.total != int(run.learns[0].total):
         if len(run.learns) > 1:
             raise NoRoom("its length is that of several calls of learn()")
-        site = script.reading.of_kind(models.CALLED, subjects=[script.first.model])[0][0].values[0]
-        edits.argument(site if isinstance(site, Site) else None, models.TOTAL, f"{wanted.total:_}")
+        site = script.reading.of_kind(LearnCalled, subjects=[script.first.model])[0][0].site
+        edits.argument(site, models.TOTAL, f"{wanted.total:_}")
     hows = _write_schedules(edits, script, wanted)
     text, report = edits.result(), wanted.report
     after = _read(origin, text)

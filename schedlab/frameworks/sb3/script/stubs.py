@@ -6,14 +6,11 @@ from functools import partial
 from importlib.resources import files
 
 from schedlab.frameworks.sb3.script import envs, models
+from schedlab.frameworks.sb3.script.events import Handed, UnknownLearns
 from schedlab.frameworks.sb3.settings import ALGORITHMS
-from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model
-from schedlab.pyreader.values import FALSE, NONE, Dict, Known, Slot, Unknown, Value, watched_in
+from schedlab.pyreader.packages import Call, Library, ScriptReader, Stub
+from schedlab.pyreader.values import FALSE, NONE, Dict, Slot, Unknown, Value, watched_in
 
-HANDED = "handed"
-"""A model is given to code that cannot be seen. Its value is that code's name."""
-UNTOLD = "untold"
-"""`learn()` is called on something that is not known to be a model."""
 OWN_PACKAGES = ("stable_baselines3", "sb3_contrib", "rl_zoo3")
 HARMLESS = frozenset(
     [*OWN_PACKAGES, "gym", "gymnasium", "numpy", "torch", "wandb", "mlflow", "huggingface_sb3", "tqdm"]
@@ -41,7 +38,7 @@ def _inner_callbacks(call: Call, name: str) -> list[Value]:
 
 
 def _has_device(name: str, call: Call) -> Value:
-    return call.machine.setting(f"{name}()", FALSE)
+    return call.reader.setting(f"{name}()", FALSE)
 
 
 class StableBaselines(Library):
@@ -49,8 +46,8 @@ class StableBaselines(Library):
         **models.NATIVES,
         **{name: partial(_has_device, name) for name in ("torch.backends.mps.is_available", "torch.mps.is_available")},
     }
-    models = (
-        Model(rf"({'|'.join(OWN_PACKAGES)})(\.[a-z_0-9]+)*", files(__package__).joinpath("sb3.py.txt").read_text()),
+    stubs = (
+        Stub(rf"({'|'.join(OWN_PACKAGES)})(\.[a-z_0-9]+)*", files(__package__).joinpath("sb3.py.txt").read_text()),
     )
     usual_names = {
         **{name: f"stable_baselines3.{name}" for name in (*ALGORITHMS, "make_vec_env", "make_atari_env")},
@@ -64,25 +61,25 @@ class StableBaselines(Library):
     resumes = re.compile(rf"({_NAMES}|(?i:algo|model|agent|cls)\w*)\.load$|set_parameters", re.MULTILINE)
 
     def unseen_call(self, call: Call) -> Value | None:
-        machine, function = call.machine, call.function
+        reader, function = call.reader, call.function
         if not isinstance(function, Unknown):
             return None
         path = function.path or function.name
         name = path.rpartition(".")[2]
         if name == "learn" or (not name and "total_timesteps" in call.keywords):
-            machine.event(UNTOLD, NONE, function)
+            reader.emit(UnknownLearns(NONE, function))
         if not is_harmless(path) and not _ONLY_LOOKS.search(name):
             for model in watched_in(call.passed):
-                machine.note(HANDED, model, Known(name))
+                reader.emit(Handed(model, name))
         if "callback" in path.lower() or name == "EveryNTimesteps":
-            made = machine.unknown(f"{name}()", holds=_inner_callbacks(call, name))
+            made = reader.unknown(f"{name}()", holds=_inner_callbacks(call, name))
             made.made_by = path
             return made
         return envs.made_by(call, path)
 
-    def attribute(self, machine: Machine, owner: Value, name: str) -> Value | None:
+    def attribute(self, reader: ScriptReader, owner: Value, name: str) -> Value | None:
         if name == "param_groups" and isinstance(owner, Unknown) and owner.name.startswith("model."):
-            group = Group(machine.context)
-            group.slots[Slot.REST] = machine.unknown()
-            return machine.items([group])
+            group = Group(reader.context)
+            group.slots[Slot.REST] = reader.unknown()
+            return reader.items([group])
         return None

@@ -1,52 +1,50 @@
-"""What calls into Ray mean. RLlib runs torch's schedulers, so torch's models are here too."""
+"""What calls into Ray mean. RLlib runs torch's schedulers, so torch's stubs are here too."""
 
 import re
 from importlib.resources import files
 
 from schedlab.frameworks.rllib.python import algorithms, building, subclasses, tune
-from schedlab.frameworks.rllib.python.values import ONLY_AT_RUN_TIME, Algorithm, AlgorithmClass, Config, Policy
+from schedlab.frameworks.rllib.python.values import Algorithm, AlgorithmClass, Config, Policy
 from schedlab.frameworks.rllib.settings import ALGORITHMS
-from schedlab.frameworks.torch.library import Torch
-from schedlab.pyreader.interpreter import objects
-from schedlab.pyreader.interpreter.machine import Call, Library, Machine, Model
-from schedlab.pyreader.stubs import NATIVES
-from schedlab.pyreader.values import NONE, TRUE, Unknown, Value, text_of, within
+from schedlab.frameworks.torch.stubs import Torch
+from schedlab.pyreader.packages import Call, Library, ScriptReader, Stub
+from schedlab.pyreader.values import NONE, TRUE, Reason, Unknown, Value, text_of, within
 
 _ONLY_READS = ("pprint", "pretty_print", "repr", "dump", "dumps", "info", "debug")
 _OWNER = "owner"
 _TORCH = Torch()
 
 
-def _model(name: str, modules: str) -> Model:
-    return Model(modules, files(__package__).joinpath("models", f"{name}.py.txt").read_text())
+def _stub(name: str, modules: str) -> Stub:
+    return Stub(modules, files(__package__).joinpath("stubs", f"{name}.py.txt").read_text())
 
 
 def _copy(call: Call, name: str) -> Value:
     def copy(value: Value) -> Value:
         if isinstance(value, Config):
-            return building.copied(call.machine, value)
-        defaults = algorithms.default_config(call.machine, value.path) if isinstance(value, Unknown) else None
-        return defaults or NATIVES[name](Call(call.machine, call.function, [value]))
+            return building.copied(call.reader, value)
+        defaults = algorithms.default_config(call.reader, value.path) if isinstance(value, Unknown) else None
+        return defaults or call.reader.builtin(name, Call(call.reader, call.function, [value]))
 
-    return call.machine.each(call.get(0), copy)
+    return call.reader.each(call.get(0), copy)
 
 
 def _isinstance(call: Call) -> Value:
     """A config and its mapping are not told apart."""
     if not isinstance(config := call.get(0), Config):
-        return NATIVES["isinstance"](call)
+        return call.reader.builtin("isinstance", call)
     kind = call.get(1)
     named = algorithms.class_named(kind.path) if isinstance(kind, Unknown) else None
     if named and named[1] == "Config" and named[0] in (NONE, config.algorithm):
         return TRUE
-    return building.untold(call.machine, "schedlab cannot tell the class of this config.")
+    return building.untold(call.reader, "schedlab cannot tell the class of this config.")
 
 
 def _type(call: Call) -> Value:
     config = call.get(0)
     if not isinstance(config, Config) or (name := text_of(config.algorithm)) not in ALGORITHMS:
-        return NATIVES["type"](call)
-    return call.machine.from_outside(f"ray.rllib.algorithms.{str(name).lower()}.{name}Config")
+        return call.reader.builtin("type", call)
+    return call.reader.from_outside(f"ray.rllib.algorithms.{str(name).lower()}.{name}Config")
 
 
 class RLlib(Library):
@@ -57,10 +55,10 @@ class RLlib(Library):
         "copy.copy": lambda call: _copy(call, "copy.copy"),
         "copy.deepcopy": lambda call: _copy(call, "copy.deepcopy"),
     }
-    models = (
-        *Torch.models,
-        _model("constants", r"ray\.(rllib\.utils\.metrics|tune\.result|air\.constants)"),
-        _model("helpers", r"ray\.rllib\.(examples\.utils|utils(\.test_utils|\.framework)?)"),
+    stubs = (
+        *Torch.stubs,
+        _stub("constants", r"ray\.(rllib\.utils\.metrics|tune\.result|air\.constants)"),
+        _stub("helpers", r"ray\.rllib\.(examples\.utils|utils(\.test_utils|\.framework)?)"),
     )
     usual_names = {**Torch.usual_names, "ray": "ray", "tune": "ray.tune", "copy": "copy"}
     packages = Torch.packages | {"ray"}
@@ -72,16 +70,16 @@ class RLlib(Library):
     configures = re.compile(rb"(\b|_)(lr|lr_schedule|train_batch_size)\w*[\"']? *:")
     resumes = Torch.resumes
 
-    def attribute(self, machine: Machine, owner: Value, name: str) -> Value | None:
+    def attribute(self, reader: ScriptReader, owner: Value, name: str) -> Value | None:
         if isinstance(owner, Config):
-            return building.attribute(machine, owner, name)
+            return building.attribute(reader, owner, name)
         if isinstance(owner, Algorithm | AlgorithmClass):
-            return algorithms.attribute(machine, owner, name)
+            return algorithms.attribute(reader, owner, name)
         if isinstance(owner, Unknown) and name == "param_groups":
-            return machine.items([algorithms.running(machine)])
+            return reader.items([algorithms.running(reader)])
         if isinstance(owner, Unknown) and name in building.TELLING:
-            method = objects.part_of(machine, owner, name, f".{name}")
-            machine.set(machine.state, (_OWNER, method), owner)
+            method = reader.part_of(owner, name, f".{name}")
+            reader.remember((_OWNER, method), owner)
             return method
         return None
 
@@ -94,13 +92,13 @@ class RLlib(Library):
                 if (found := meaning(call, function)) is not None:
                     return found
         found = _TORCH.unseen_call(call)
-        is_untold = isinstance(function, Unknown) and function.why == ONLY_AT_RUN_TIME
-        return building.untold(call.machine) if found is None and is_untold else found
+        is_untold = isinstance(function, Unknown) and function.reason is Reason.RUN_TIME
+        return building.untold(call.reader) if found is None and is_untold else found
 
 
 def _on_outside_config(call: Call, method: Unknown) -> Value | None:
-    machine, (prefix, _, name) = call.machine, (method.path or method.name).rpartition(".")
-    owner = machine.from_outside(prefix) if method.path and prefix else machine.get(machine.state, (_OWNER, method))
+    reader, (prefix, _, name) = call.reader, (method.path or method.name).rpartition(".")
+    owner = reader.from_outside(prefix) if method.path and prefix else reader.recall((_OWNER, method))
     config = building.outside_config(call, owner, name) if isinstance(owner, Unknown) else None
     return None if config is None else building.call_method(config, name, call)
 
@@ -112,7 +110,7 @@ def _by_name(call: Call, function: Unknown) -> Value | None:
         return Policy(call.get(3, "config"))
     # A class that is picked from a table, by a key that is not known.
     if function.causes and any(algorithms.is_class(each) for each in within(list(function.holds))):
-        building.note_undecided(call.machine, function)
+        building.note_undecided(call.reader, function)
         return function
     is_tunes = "tune" in module.split(".") or (module.startswith("ray") and name == "RunConfig")
     return (tune.call_by_name(call, name) if is_tunes else None) or algorithms.call_by_name(call, path)
@@ -125,5 +123,5 @@ def _with_config(call: Call, function: Unknown) -> Value | None:
     if not handed or name in _ONLY_READS or function.path.startswith("ray.tune"):
         return None
     for config in handed:
-        config.handed_to[name, call.machine.place] = None
-    return call.machine.unknown(f"{name}()")
+        config.handed_to[name, call.reader.place] = None
+    return call.reader.unknown(f"{name}()")
