@@ -75,5 +75,15 @@ def to_numbers(cells: "pd.Series", mark: DecimalMark) -> Floats:
     return finite(numbers)
 
 
+def to_steps(cells: "pd.Series", mark: DecimalMark) -> Floats:
+    """As `to_numbers`. But where 900 is followed by 1.000, the point groups thousands, whatever other columns do."""
+    steps = to_numbers(cells, mark)
+    if not np.any(steps % 1 > 0):
+        return steps
+    grouped = to_numbers(cells, "," if mark == "." else ".")
+    are_whole = np.array_equal(grouped % 1 == 0, np.isfinite(steps))
+    return grouped if are_whole and np.sum(np.diff(grouped) < 0) < np.sum(np.diff(steps) < 0) else steps
+
+
 def finite(numbers: Floats) -> Floats:
     return np.where(np.abs(numbers) < LARGEST, numbers, np.nan)

@@ -218,3 +218,10 @@ def test_a_running_total_starts_again_with_each_run():
 
 def test_a_running_total_that_numbers_the_rows_makes_them_episodes():
     assert read("step,reward,num_episodes\n10,1,1\n25,0,2\n31,1,3\n").tracks[0].rows == "episodes"
+
+
+@pytest.mark.parametrize("mark", [".", ","])
+def test_steps_may_group_thousands_with_the_rewards_decimal_mark(mark):
+    trace = read(f"step;reward\n800;0{mark}25\n900;0{mark}5\n1{mark}000;0{mark}75\n1{mark}100;1\n")
+    assert pairs(trace) == ([800, 900, 1000, 1100], [0.25, 0.5, 0.75, 1])
+    assert pairs(read(f"step;reward\n0{mark}125;1\n0{mark}250;0{mark}5\n"))[0] == [0.125, 0.25]
