@@ -8,6 +8,7 @@ from schedlab.core.diagnostics import Diagnostic, Rule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.source import Imported, ReadOptions, Source
+from schedlab.pyreader.packages import Library
 from schedlab.schedules.clocks import Unit
 
 Syntax = Literal["yaml", "python", "shell"]
@@ -43,6 +44,8 @@ class Format:
     """What a role that differs between trainers means in this format."""
     is_handed_over: Callable[[Source], bool] = lambda source: False
     """Whether a module that starts nothing still holds a whole schedule, for a trainer to run."""
+    library: Library | None = None
+    """For a script, what teaches the reader its packages."""
 
 
 @dataclass(frozen=True)

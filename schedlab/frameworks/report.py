@@ -13,7 +13,7 @@ from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.fidelity import Fidelity
-from schedlab.schedules.fitting.fitting import sample
+from schedlab.schedules.fitting.knots import sample
 from schedlab.schedules.roles import EPSILON, is_learning_rate, role_of
 
 

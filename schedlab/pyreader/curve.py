@@ -9,7 +9,7 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.pyreader.formulas import NoFormula, over
 from schedlab.pyreader.loops.integers import tidy
-from schedlab.pyreader.loops.stepping import Piece
+from schedlab.pyreader.loops.stepping import Segment
 from schedlab.pyreader.terms import apply, choose, substitute
 from schedlab.pyreader.values import FLAT_INDEX, Known, Op, Value
 from schedlab.schedules.fitting.measure import agree
@@ -28,21 +28,15 @@ class Curve:
     length: int
 
     @classmethod
-    def of(cls, pieces: list[Piece], column: int) -> "Curve":
-        *starts, length = accumulate((piece.count for piece in pieces), initial=0)
+    def of(cls, segments: list[Segment], column: int) -> "Curve":
+        *starts, length = accumulate((segment.count for segment in segments), initial=0)
         parts: list[Value | Floats] = []
-        for start, piece in zip(starts, pieces, strict=True):
-            if piece.formulas:
-                shifted = substitute(piece.formulas[column], {FLAT_INDEX: apply("-", FLAT_INDEX, Known(start))})
+        for start, segment in zip(starts, segments, strict=True):
+            if segment.formulas:
+                shifted = substitute(segment.formulas[column], {FLAT_INDEX: apply("-", FLAT_INDEX, Known(start))})
                 parts.append(tidy(shifted, length + 1))
             else:
-                cells = (row[column] for row in piece.rows)
-                parts.append(
-                    np.array(
-                        [cell if isinstance(cell, int | float) and abs(cell) < 1e308 else np.nan for cell in cells],
-                        float,
-                    )
-                )
+                parts.append(np.array([_as_float(row[column]) for row in segment.rows], float))
         return cls(tuple(starts), tuple(parts), length)
 
     def values(self, steps: Floats) -> Floats:
@@ -104,6 +98,10 @@ class Curve:
         for (_, term), (end, _) in reversed(list(pairwise(cases))):
             result = choose(apply("<", FLAT_INDEX, Known(end)), tidy(term, end), result)
         return result if len(cases) <= _MOST_CASES else None
+
+
+def _as_float(value: object) -> float:
+    return value if isinstance(value, int | float) and abs(value) < 1e308 else np.nan
 
 
 def _numbers(part: Value | Floats) -> list[float]:

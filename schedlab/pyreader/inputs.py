@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import to_amount, to_number
+from schedlab.core.location import Location
 from schedlab.core.numerals import could_be_pair
 from schedlab.schedules.formula import parse_python, scalar
 
@@ -73,13 +74,15 @@ def fitted(name: str, given: Data, default: Data) -> Data:
     if not isinstance(given, str) or isinstance(default, str) or (default is None and typed(given) != given):
         return given
     if isinstance(default, bool):
-        raise InputError(name, f"{quoted(given)} is neither True nor False.", "Write one of the two.")
+        raise InputError(Location(subject=name), f"{quoted(given)} is neither True nor False.", "Write one of the two.")
     try:
         return typed(repr(to_amount(given)).removesuffix(".0"))
     except ValueError:
         if default is None:
             return given
-        raise InputError(name, f"{quoted(given)} is not a number.", "Write one such as 3e-4, 500 or 10k.") from None
+        raise InputError(
+            Location(subject=name), f"{quoted(given)} is not a number.", "Write one such as 3e-4, 500 or 10k."
+        ) from None
 
 
 def shown(data: Data) -> str:
@@ -162,7 +165,9 @@ class Inputs:
                 cure = (
                     f"Write {text.replace(',', '.')}, {text.replace(',', '')}, the list [{text}] or the text '{text}'."
                 )
-                raise InputError(name, f"The comma in {quoted(text)} could mean several things.", cure)
+                raise InputError(
+                    Location(subject=name), f"The comma in {quoted(text)} could mean several things.", cure
+                )
         return cls({spelt(name): typed(text) for name, text in values.items()}, CommandLine.of(words))
 
     def has(self, name: str) -> bool:

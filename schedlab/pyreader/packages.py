@@ -106,6 +106,8 @@ def emitters(*kinds: type[Event]) -> Natives:
 class Library:
     """What calls into other packages mean. This one knows none."""
 
+    sought: type[Event] = Event
+    """The kind of event which shows that the training code has been reached."""
     natives: Mapping[str, Callable[[Call], Value]] = {}
     """By dotted name. Those under `reader` are for the library's own stubs to import."""
     stubs: Sequence[Stub] = ()

@@ -90,7 +90,7 @@ class Interpreter(Services):
 
     def _stub(self, stub: Stub) -> Frame:
         if stub not in self._stubs:
-            frame = self._stubs[stub] = modules.new_module("model", "")
+            frame = self._stubs[stub] = modules.new_module("stub", "")
             ceiling, self.ceiling = self.ceiling, limits.SCRIPT_STEPS
             with self.at_top_level():
                 self.execute(_tree(stub).body, frame)
@@ -150,9 +150,9 @@ class Interpreter(Services):
             what = (
                 f"Following the script takes more than the limit of {limits.SCRIPT_STEPS:,} statements and expressions."
             )
-            raise Refusal(self.place, what) from None
+            raise Refusal(self.place, what, "script-too-complex") from None
         except RecursionError:
-            raise Refusal(self.place, "The script is nested too deeply to follow.") from None
+            raise Refusal(self.place, "The script is nested too deeply to follow.", "script-too-complex") from None
         self.trace[:0] = self.imported
 
     def _enter_uncalled(self, has_found: Callable[[], bool]) -> None:

@@ -4,18 +4,19 @@ import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.inputs import Inputs
 from schedlab.pyreader.interpreter.loops import repeat
 from schedlab.pyreader.loops.slicing import Slice, Slicer
-from schedlab.pyreader.loops.stepping import Stepper
+from schedlab.pyreader.loops.stepping import Segment, Stepper
 from schedlab.pyreader.packages import Library, ScriptReader
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.reader import Interpreter
 from schedlab.pyreader.trace import AnyEvent, Chain, Event, Loop, Placed, Probes, Statement, events
-from schedlab.pyreader.values import Unknown, Value
+from schedlab.pyreader.values import Unknown, Value, whole_of
 from schedlab.sources.spans import Place
 
 Doubts = list[tuple[Unknown, Place]]
@@ -71,8 +72,9 @@ class Script:
         """About how many statements and expressions were read."""
         return self._interpreter.work
 
-    def follow(self, tree: ast.Module, sought: type[Event]) -> None:
-        """Reads the script. `sought` is the kind of event that shows the training code to have been reached."""
+    def follow(self, tree: ast.Module, sought: type[Event] | None = None) -> None:
+        """Reads the script. If that gives no event of the sought kind, functions that nothing calls are tried too."""
+        sought = sought or self.library.sought
         interpreter = self._interpreter
 
         def has_found() -> bool:
@@ -107,13 +109,32 @@ class Script:
             lifted = min(max(deepest - 1, 0), *(slicer.steady_loops(*each) for each in probes))
         found = slicer.slice(probes, lifted)
         gaps.settle(found.doubts)
+        for loop in () if found.stops else (*found.chain, *found.inner):
+            if loop not in once:
+                _check_length(whole_of(loop.count) or 0, loop.place)
         is_endless = any(isinstance(each, Loop) and each.count is None for each in found.body)
         stepper = Stepper(gaps.length if is_endless else None, self._arithmetic)
-        pieces = stepper.run(found.body)
+        segments = _run(stepper, found, probes[0][0].place)
         self._arithmetic = stepper.work
         first = probes[0][0]
-        if not pieces:
+        if not segments:
             raise Refusal(first.place, "As it stands, the script never gets to this line.")
-        if lifted and sum(piece.count for piece in pieces) == 1:
+        length = sum(segment.count for segment in segments)
+        _check_length(length, found.chain[0].place if found.chain else first.place)
+        if lifted and length == 1:
             return self.observe(probes, gaps, once, lifted - 1)
-        return Observed([Curve.of(pieces, column) for column in range(len(first.values))], found)
+        return Observed([Curve.of(segments, column) for column in range(len(first.values))], found)
+
+
+def _run(stepper: Stepper, found: Slice, place: Place) -> list[Segment]:
+    try:
+        return stepper.run(found.body)
+    except OverflowError:
+        raise Refusal(
+            place, "A number that this depends on is too large to compute with.", "script-too-complex"
+        ) from None
+
+
+def _check_length(steps: int, place: Place) -> None:
+    if steps > limits.STEPS:
+        raise Refusal(place, f"The run is longer than the limit of {limits.STEPS:,} steps.", "script-too-long")

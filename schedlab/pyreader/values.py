@@ -23,7 +23,7 @@ class Slot(Enum):
     REST = auto()
     """What a list or a mapping holds beside its known entries."""
     LEFT = auto()
-    """Whether a function has returned, or a loop or a round of it was left."""
+    """Whether a function has returned, or a loop or an iteration of it was left."""
     RESULT = auto()
 
 
@@ -52,7 +52,7 @@ NONE, TRUE, FALSE, ZERO, ONE = Known(None), Known(True), Known(False), Known(0),
 
 
 class Index(Value):
-    """The round of a loop, counted from 0."""
+    """The iteration of a loop, counted from 0."""
 
     __slots__ = ()
 
@@ -63,7 +63,7 @@ FLAT_INDEX = Index()
 
 @dataclass(eq=False)
 class Carried:
-    """A slot that one round of a loop leaves to the next."""
+    """A loop-carried variable: a slot that one iteration of a loop leaves to the next."""
 
     name: str
     numeric: bool
@@ -71,7 +71,7 @@ class Carried:
 
 @dataclass(eq=False, slots=True)
 class Read(Value):
-    """What a cell held at one point of the trace."""
+    """What a loop-carried variable held at one point of the trace."""
 
     variable: Carried
 
@@ -136,7 +136,7 @@ class Box(Value):
     length: Value | None = None
     """The placeholder for its len(), once one is taken."""
     copied_to: tuple[Carried, ...] = ()
-    """Cells that hold its items, and would miss a change to them."""
+    """Loop-carried variables that hold its items, and would miss a change to them."""
 
     def __init__(self, birth: Context) -> None:
         self.birth, self.serial = birth, next(_SERIALS)
@@ -218,7 +218,7 @@ class Dict(Box):
     def __init__(self, birth: Context) -> None:
         super().__init__(birth)
         self.places: dict[Key, Place] = {}
-        self.key_bases: dict[Key, Provenance] = {}
+        self.key_provenances: dict[Key, Provenance] = {}
         """What the keys that are numbers rest on."""
 
 
@@ -256,7 +256,7 @@ class Frame(Box):
         self.shared: dict[str, Frame] = {}
         """The homes of the names declared `global` or `nonlocal`."""
         self.exits: list[Box] = [self]
-        """Those whose `LEFT` ends a block: the frame, and then each open loop and its round."""
+        """Those whose `LEFT` ends a block: the frame, and then each open loop and its iteration."""
 
 
 @dataclass(eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
+from schedlab.core.location import in_option
 from schedlab.core.numerals import show
 from schedlab.design.editing import unused
 from schedlab.design.model import Design, Note
@@ -38,7 +39,7 @@ def capture(subject: Any, length: int, clock: Clock) -> Design:
     """What was assumed, and how far the curve is from the values, is in the design's notes."""
     if not isinstance(length, int | np.integer) or not 1 <= length <= limits.CAPTURED_STEPS:
         what = f"The length is {length!r}."
-        raise InputError("capture", what, f"Give the number of steps, from 1 to {limits.CAPTURED_STEPS:,}.")
+        raise InputError(in_option("length"), what, f"Give the number of steps, from 1 to {limits.CAPTURED_STEPS:,}.")
     recorded = record(subject, int(length))
     notes, schedules, firsts = list(recorded.notes), dict[str, Schedule](), dict[str, Floats]()
     for group, values in enumerate(recorded.values):

@@ -9,6 +9,7 @@ from schedlab.frameworks.rllib.python import configs
 from schedlab.frameworks.rllib.python import read as read_python
 from schedlab.frameworks.rllib.python import rules as python_rules
 from schedlab.frameworks.rllib.python import write as write_python
+from schedlab.frameworks.rllib.python.stubs import RLlib
 from schedlab.frameworks.rllib.rules import findings
 from schedlab.frameworks.rllib.rules.config import check
 from schedlab.frameworks.rllib.settings import ALGORITHMS
@@ -60,6 +61,7 @@ FRAMEWORK = Framework(
             syntax="python",
             detect=read_python.detect,
             read=read_python.read,
+            library=RLlib(),
             home_target=lambda design: "rllib-python",
             lint=python_rules.check,
             roles={"epsilon": "exploration"},

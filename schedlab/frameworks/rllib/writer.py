@@ -20,7 +20,7 @@ from schedlab.schedules import Run
 from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
 from schedlab.schedules.fitting.closest import closest
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
-from schedlab.schedules.fitting.fitting import fit
+from schedlab.schedules.fitting.knots import fit
 from schedlab.schedules.fitting.line import Line
 from schedlab.schedules.fitting.measure import measure
 from schedlab.sources.yaml.data import mapping

@@ -5,6 +5,7 @@ from schedlab.frameworks.lint import COMMON_RULES
 from schedlab.frameworks.sb3 import rules, write, write_module
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT
 from schedlab.frameworks.sb3.script import read as read_script
+from schedlab.frameworks.sb3.script.stubs import StableBaselines
 from schedlab.frameworks.sb3.settings import ALGORITHMS
 from schedlab.frameworks.sb3.zoo import entries
 from schedlab.frameworks.sb3.zoo import read as read_zoo
@@ -40,6 +41,7 @@ FRAMEWORK = Framework(
             syntax="python",
             detect=read_script.detect,
             read=read_script.read,
+            library=StableBaselines(),
             home_target=lambda design: "sb3",
             roles=_ROLES,
         ),

@@ -11,7 +11,7 @@ from schedlab.frameworks.sb3.settings import EXPLORATION
 from schedlab.frameworks.torch.write_module import Code
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.fidelity import Tolerance
-from schedlab.schedules.fitting.fitting import knots_through
+from schedlab.schedules.fitting.knots import knots_through
 from schedlab.schedules.fitting.measure import measure
 from schedlab.schedules.formula import Formula
 from schedlab.schedules.shapes import Piecewise

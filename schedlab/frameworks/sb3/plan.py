@@ -15,7 +15,7 @@ from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, ModelRun
 from schedlab.frameworks.stored import findings_in
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
-from schedlab.schedules.fitting.fitting import sample
+from schedlab.schedules.fitting.knots import sample
 from schedlab.schedules.roles import EPSILON, LEARNING_RATE
 
 ENTROPY = "ent_coef"

@@ -13,7 +13,7 @@ from schedlab.design.origin import Anchor, Assumption, Origin, ProjectFile
 from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source, unused_value
 from schedlab.frameworks.stored import as_remark, findings_in, told
 from schedlab.frameworks.write_back.fixes import fix_with
-from schedlab.pyreader.errors import Refusal, TooMuch
+from schedlab.pyreader.errors import Refusal, ScriptRefused, TooMuch
 from schedlab.pyreader.inputs import Inputs, spelt, words_of
 from schedlab.pyreader.packages import Library
 from schedlab.pyreader.project import ROOT, Files
@@ -211,7 +211,8 @@ def read_with(source: Source, options: ReadOptions, library: Library, assemble: 
         return assembled(Reading(source, replace(options, values=values), library))
     except Refusal as refusal:
         what = " ".join([refusal.what, *map(str, reading.unread())])
-        raise InputError(reading.where(refusal.place), what, CAPTURE) from None
+        hint = "Check the number of its steps." if refusal.code == "script-too-long" else CAPTURE
+        raise ScriptRefused(reading.where(refusal.place), what, hint, refusal.code) from None
     except (RecursionError, TooMuch):
         raise InputError(
             reading.where(reading.reader.place), "The script is nested too deeply to follow.", CAPTURE

@@ -19,6 +19,7 @@ def framework(*extensions: Extension) -> Framework:
         partial(read_module.read, torch),
         lambda _: "torch",
         is_handed_over=lambda source: any(each.hands_over.search(source.text) for each in extensions),
+        library=torch,
     )
     target = Target(
         "torch",

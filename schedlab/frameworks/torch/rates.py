@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.frameworks.scripts.reading import Reading
@@ -83,7 +84,8 @@ class Rates:
     @property
     def size(self) -> float:
         """About how often the optimizer is stepped."""
-        return sum(_rounds(chain) or math.inf for _, chain in self._events(self.kind) if chain)
+        counts = (_rounds(chain) for _, chain in self._events(self.kind) if chain)
+        return sum(min(count, limits.STEPS) if count else math.inf for count in counts)
 
     @property
     def is_idle(self) -> bool:

@@ -294,6 +294,7 @@ def _emit_all(reader: ScriptReader, happened: Sequence[Event]) -> None:
 
 
 class Torch(Library):
+    sought = events.OptimizerBuilt
     natives: Mapping[str, Callable[[Call], Value]] = {
         "reader.adopt": lambda call: call.reader.each(call.get(0), partial(_adopt, call.reader)),
         "reader.observe": lambda call: use_rates(call.reader, call.get(0)),

@@ -10,6 +10,7 @@ import numpy as np
 from schedlab.pyreader.formulas import NoFormula, over
 from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.machine import Machine
+from schedlab.pyreader.interpreter.memory import MOST_TRIED
 from schedlab.pyreader.provenance import Literal, has_placeholder
 from schedlab.pyreader.syntax import facts, last_name
 from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation
@@ -29,12 +30,12 @@ def decided(machine: Machine, value: Value) -> Value:
         if known == value:
             return Known(outcome)
     for each in machine.passes:
-        if each.rounds is not None and leaves(value) == {each.index}:
+        if each.iterations is not None and each.iterations <= MOST_TRIED and leaves(value) == {each.index}:
             try:
-                outcomes = over(value, np.arange(float(each.rounds))) != 0
+                outcomes = over(value, np.arange(float(each.iterations))) != 0
             except NoFormula:
                 break
-            machine.spend(each.rounds // 200)
+            machine.spend(each.iterations // 200)
             if outcomes.all() or not outcomes.any():
                 return Known(bool(outcomes[0]), value.provenance if isinstance(value, Op) else frozenset())
     return narrowed(value, machine.context.path)

@@ -72,6 +72,15 @@ def dispatch(call: Call) -> Value:
             return _instantiate(call, function)
         case Op() if not function.numeric:
             return machine.each(function, lambda each: dispatch(replace(call, function=each)))
+        case Method():
+            return _call_method(call, function)
+    return _call_object(call, function)
+
+
+def _call_method(call: Call, method: Method) -> Value:
+    """A method that is not written in the script."""
+    machine = call.machine
+    match method:
         case Method(Function() as getter, "setter"):
             if isinstance(setter := call.get(0), Function):
                 getter.setter = setter
@@ -80,8 +89,12 @@ def dispatch(call: Call) -> Value:
             return _call_base(call, instance, name)
         case Method(Class() as cls, name):
             return machine.library.unseen_call(call) or machine.unknown(f"{cls.name}.{name}()")
-        case Method(owner, name):
-            return machine.own_method(call) or methods.call_method(call, owner, name)
+    return machine.own_method(call) or methods.call_method(call, method.owner, method.name)
+
+
+def _call_object(call: Call, function: Value) -> Value:
+    """A network's `forward` is followed only where it may bear on what the library looks for."""
+    machine = call.machine
     if method := special(machine, function, "__call__"):
         return dispatch(replace(call, function=method))
     if isinstance(function, Instance) and (forward := special(machine, function, "forward")):
@@ -172,14 +185,15 @@ def _bind(call: Call, function: Function, frame: Frame) -> None:
     if not frame.file and extra and not spec.kwarg:
         wrong = next(iter(extra))
         what = f"Python raises TypeError: {title} has no argument {quoted(wrong)}. {suggestion(wrong, names)}"
-        raise Refusal(machine.place, what)
+        raise Refusal(machine.place, what, "script-raises")
     for name in names:
         value = given.get(name, ABSENT)
         if value is ABSENT and call.further is not None:
             value = objects.part_of(machine, call.further, name, f"[{name!r}]")
         value = or_else(value, function.defaults.get(name, ABSENT))
         if value is ABSENT and not frame.file:
-            raise Refusal(machine.place, f"Python raises TypeError: the argument '{name}' is missing from {title}.")
+            what = f"Python raises TypeError: the argument '{name}' is missing from {title}."
+            raise Refusal(machine.place, what, "script-raises")
         frame.slots[name] = machine.missing(name) if value is ABSENT else present(value)
     if spec.vararg:
         frame.slots[spec.vararg.arg] = machine.items(call.args[len(positional) :], "tuple")
@@ -194,7 +208,8 @@ def _bind(call: Call, function: Function, frame: Frame) -> None:
 def _call_function(call: Call, function: Function) -> Value:
     machine, node = call.machine, function.node
     if not function.frame.file and machine.calling.count(node) > limits.STAGE_DEPTH:
-        raise Refusal(machine.place, f"These objects are nested deeper than the limit of {limits.STAGE_DEPTH}.")
+        what = f"These objects are nested deeper than the limit of {limits.STAGE_DEPTH}."
+        raise Refusal(machine.place, what, "script-too-complex")
     if len(machine.calling) > _DEEPEST or (function.frame.file and machine.calling.count(node) >= _MOST_RECURSIONS):
         deep = machine.unknown(function.name, f"{quoted(function.name)} calls itself too often to follow.")
         deep.askable = False

@@ -170,7 +170,7 @@ def _mapping(machine: Machine, node: ast.Dict, frame: Frame) -> Value:
         else:
             containers.set_item(machine, made, index, value)
             if isinstance(index, Known) and is_numeric(index):
-                made.key_bases[index.value] = index.provenance
+                made.key_provenances[index.value] = index.provenance
             if frame.file:
                 made.places[containers.key_of(index)] = Place(frame.file, part.lineno)
     return made

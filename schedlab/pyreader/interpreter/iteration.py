@@ -82,7 +82,7 @@ def iterate(machine: Machine, value: Value, receive: Receiver, title: str = "") 
         def body(index: Value) -> None:
             receive(series.at(index))
 
-        loops.repeat(machine, series.count, title, body, in_pieces=body if series.count is None else None)
+        loops.repeat(machine, series.count, title, body, when_peeled=body if series.count is None else None)
     return NONE
 
 

@@ -28,6 +28,8 @@ from schedlab.pyreader.values import (
 from schedlab.sources.spans import Place
 
 Address = tuple[Box, Key]
+MOST_TRIED = 10**7
+"""Up to this many iterations, a test of a loop's index can be tried for each."""
 
 
 class Fill(NamedTuple):
@@ -41,18 +43,18 @@ class Fill(NamedTuple):
 
 @dataclass
 class Pass:
-    """One reading of a loop's body, which stands for all its rounds."""
+    """One reading of a loop's body, which stands for all its iterations."""
 
     index: Index
     path: Path
     is_draft: bool
     """It only finds out which slots the loop writes."""
-    rounds: int | None = None
-    """Set where tests of the index are to be tried for each round, and decided if all agree."""
+    iterations: int | None = None
+    """Set where tests of the index are to be tried for each iteration, and decided if all agree."""
     written: dict[Address, list[tuple[Value, Path]]] = field(default_factory=dict)
     fills: list[Fill] = field(default_factory=list)
     lost: list[Unknown] = field(default_factory=list)
-    """Watched objects and functions that were used, though a round may have replaced them."""
+    """Watched objects and functions that were used, though an iteration may have replaced them."""
     lost_within: list[Unknown] = field(default_factory=list)
     """The same, with those of the loops inside it."""
 
@@ -63,11 +65,11 @@ class Checkpoint(NamedTuple):
     statements: int
     context: Context
     passes: list[Pass]
-    cells: dict[Address, tuple[Carried, ...]]
+    variables: dict[Address, tuple[Carried, ...]]
 
 
 def is_term(value: Value) -> bool:
-    """Whether a cell can hold it."""
+    """Whether a loop-carried variable can hold it."""
     return all(isinstance(each, Known | Op | Index | Read | Unknown) for each in alternatives(value))
 
 
@@ -82,10 +84,10 @@ class Memory:
         """The trace of the modules that were imported."""
         self.body = self.trace
         self.passes: list[Pass] = []
-        self.cells: dict[Address, tuple[Carried, ...]] = {}
+        self.variables: dict[Address, tuple[Carried, ...]] = {}
         """One for a scalar, or one for each item of a short list."""
         self.held: frozenset[Key] = frozenset()
-        """The names of slots that keep their objects while a loop is read up to the round that replaces one."""
+        """The names of slots that keep their objects while a loop is read up to the iteration that replaces one."""
         self.journal: list[tuple[Box, Key, Value]] = []
         self.entry: Place | None = None
         self.run_events = 0
@@ -153,8 +155,8 @@ class Memory:
             self.emit(Touched(box, key if isinstance(key, str) else "", value))
         if isinstance(box, Dict):
             box.places[key] = self.place
-        for cell in box.copied_to:
-            self._write(cell, unknown_from([], "A list is both replaced and changed in a loop."), ABSENT)
+        for variable in box.copied_to:
+            self._write(variable, unknown_from([], "A list is both replaced and changed in a loop."), ABSENT)
         if box.birth is self.context:
             self.set(box, key, value)
             return
@@ -163,25 +165,25 @@ class Memory:
             return
         for each in self.passes_since(box):
             each.written.setdefault((box, key), []).append((value, self.context.path[len(each.path) :]))
-        if (box, key) in self.cells:
-            self.record(self.cells[box, key], value, before)
+        if (box, key) in self.variables:
+            self.record(self.variables[box, key], value, before)
         self.set(box, key, written(box.slots.get(key, ABSENT), self.path_since(box), value, not isinstance(box, Frame)))
 
-    def record(self, cells: tuple[Carried, ...], value: Value, before: Value) -> None:
-        if isinstance(value, Items) and value.size == len(cells):
-            value.copied_to += cells
-            for number, cell in enumerate(cells):
+    def record(self, variables: tuple[Carried, ...], value: Value, before: Value) -> None:
+        if isinstance(value, Items) and value.size == len(variables):
+            value.copied_to += variables
+            for number, variable in enumerate(variables):
                 old = before.slots.get(number, ABSENT) if isinstance(before, Items) else ABSENT
-                self._write(cell, self.get(value, number), old)
+                self._write(variable, self.get(value, number), old)
         else:
-            for cell in cells:
-                self._write(cell, value, before)
+            for variable in variables:
+                self._write(variable, value, before)
 
-    def _write(self, cell: Carried, value: Value, before: Value) -> None:
-        self.body.append(Write(cell, value, before, self.local_path, self.place))
+    def _write(self, variable: Carried, value: Value, before: Value) -> None:
+        self.body.append(Write(variable, value, before, self.local_path, self.place))
 
-    def read(self, cell: Carried) -> Read:
-        self.body.append(read := Read(cell))
+    def read(self, variable: Carried) -> Read:
+        self.body.append(read := Read(variable))
         return read
 
     def stop(self, loop: Index | None) -> None:
@@ -196,11 +198,11 @@ class Memory:
         self.asides += event.keeps_loop
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(len(self.journal), self.body, len(self.body), self.context, self.passes, self.cells)
+        return Checkpoint(len(self.journal), self.body, len(self.body), self.context, self.passes, self.variables)
 
     def resume(self, point: Checkpoint) -> None:
         """Go on where the checkpoint was taken, and keep what was written since."""
-        self.body, self.context, self.passes, self.cells = point.body, point.context, point.passes, point.cells
+        self.body, self.context, self.passes, self.variables = point.body, point.context, point.passes, point.variables
 
     def roll_back(self, point: Checkpoint) -> None:
         while len(self.journal) > point.journal:
@@ -216,7 +218,7 @@ class Memory:
     def at_top_level(self) -> Iterator[None]:
         """For a module's code, which runs once however its import is reached, and is never taken back."""
         point, journal, place, in_stub = self.checkpoint(), self.journal, self.place, self.in_stub
-        self.body, self.context, self.passes, self.cells, self.journal = [], Context(), [], {}, []
+        self.body, self.context, self.passes, self.variables, self.journal = [], Context(), [], {}, []
         try:
             yield
             self.imported += self.body

@@ -188,16 +188,35 @@ def update(machine: Machine, box: Box, source: Value) -> None:
             set_item(machine, box if isinstance(box, Dict) else View(box), *key_and_value)
 
 
+def _take_entry(call: Call, box: Box, name: str) -> Value:
+    """`get`, `setdefault` or `pop`."""
+    machine, first = call.machine, call.get(0)
+    found = entry(machine, box, first)
+    value = or_else(found, call.get(1, "default"))
+    if name == "setdefault" and is_there(found) != TRUE:
+        set_item(machine, View(box), first, value)
+    elif name == "pop" and isinstance(first, Known) and found is not ABSENT:
+        machine.put(box, first.value, ABSENT)
+    return value
+
+
+def _view_of_mapping(machine: Machine, box: Box, name: str) -> Value:
+    """`items`, `keys` or `values`, as a list."""
+    rows = machine.items([])
+    machine.spend(len(box.slots))
+    for number, key in enumerate(keys_of(box)):
+        value, own = machine.get(box, key), key_in(machine, box, key)
+        row = machine.items([own, present(value)], "tuple") if name == "items" else own if name == "keys" else value
+        rows.slots[number] = choose(is_there(value), row, ABSENT)
+    if Slot.REST in box.slots:
+        rows.slots[Slot.REST] = box.slots[Slot.REST]
+    return rows
+
+
 def _of_mapping(call: Call, box: Box, name: str) -> Value | None:
     machine, first = call.machine, call.get(0)
     if name in ("get", "setdefault", "pop"):
-        found = entry(machine, box, first)
-        value = or_else(found, call.get(1, "default"))
-        if name == "setdefault" and is_there(found) != TRUE:
-            set_item(machine, View(box), first, value)
-        elif name == "pop" and isinstance(first, Known) and found is not ABSENT:
-            machine.put(box, first.value, ABSENT)
-        return value
+        return _take_entry(call, box, name)
     if name in ("update", "__init__"):
         for source in (*call.args, machine.mapping(call.keywords), *([call.further] if call.further else ())):
             update(machine, box, source)
@@ -210,15 +229,7 @@ def _of_mapping(call: Call, box: Box, name: str) -> Value | None:
             machine.put(box, key, ABSENT)
         return NONE
     if name in ("items", "keys", "values"):
-        rows = machine.items([])
-        machine.spend(len(box.slots))
-        for number, key in enumerate(keys_of(box)):
-            value, own = machine.get(box, key), key_in(machine, box, key)
-            row = machine.items([own, present(value)], "tuple") if name == "items" else own if name == "keys" else value
-            rows.slots[number] = choose(is_there(value), row, ABSENT)
-        if Slot.REST in box.slots:
-            rows.slots[Slot.REST] = box.slots[Slot.REST]
-        return rows
+        return _view_of_mapping(machine, box, name)
     if name in ("__getitem__", "__setitem__", "__setattr__") and text_of(first) is not None:
         view = View(box)
         return (

@@ -25,6 +25,7 @@ from schedlab.pyreader.values import (
     View,
     alternatives,
     is_numeric,
+    text_of,
     watched_in,
 )
 
@@ -80,8 +81,13 @@ def part_of(machine: Machine, owner: Unknown, key: Key, suffix: str) -> Value:
             owner.parts[key] = machine.setting(name, owner)
         else:
             part = owner.parts[key] = Unknown(owner.birth, name[-120:], machine.place)
-            for inherited_field in ("askable", "why", "reason", "holds", "lost_in", "nameless", "heir"):
-                setattr(part, inherited_field, getattr(owner, inherited_field))
+            part.askable = owner.askable
+            part.why = owner.why
+            part.reason = owner.reason
+            part.holds = owner.holds
+            part.lost_in = owner.lost_in
+            part.nameless = owner.nameless
+            part.heir = owner.heir
             part.owner = owner
     return or_else(stored, owner.parts[key])
 
@@ -128,20 +134,35 @@ def lookup(machine: Machine, owner: Value, name: str) -> Value:
         case Class() | Function() if name == "__name__":
             return Known(owner.name)
         case Class():
-            found = inherited(machine, owner.order, name)
-            if found is ABSENT and owner.outside_bases:
-                return Method(owner, name)
-            return _bound(machine, found, owner, owner)
-        case Super(cls, instance):
-            own = (instance.cls if isinstance(instance, Instance) else None) or cls
-            found = inherited(machine, own.order[own.order.index(cls) + 1 :] if cls in own.order else [], name)
-            return Method(owner, name) if found is ABSENT else _bound(machine, found, instance, own)
+            return _of_class(machine, owner, name)
+        case Super():
+            return _of_super(machine, owner, name)
         case Native(path):
             return machine.from_outside(f"{path}.{name}")
         case Function() if name == "setter":
             return Method(owner, name)
         case Op() if not owner.numeric:
             return machine.each(owner, lambda each: lookup(machine, each, name))
+    return _of_built_in(machine, owner, name)
+
+
+def _of_class(machine: Machine, owner: Class, name: str) -> Value:
+    found = inherited(machine, owner.order, name)
+    if found is ABSENT and owner.outside_bases:
+        return Method(owner, name)
+    return _bound(machine, found, owner, owner)
+
+
+def _of_super(machine: Machine, owner: Super, name: str) -> Value:
+    own = (owner.instance.cls if isinstance(owner.instance, Instance) else None) or owner.cls
+    later = own.order[own.order.index(owner.cls) + 1 :] if owner.cls in own.order else []
+    found = inherited(machine, later, name)
+    return Method(owner, name) if found is ABSENT else _bound(machine, found, owner.instance, own)
+
+
+def _of_built_in(machine: Machine, owner: Value, name: str) -> Value:
+    """An attribute of a number, a text, a list, a mapping, a function, or a value that is the library's own."""
+    match owner:
         case Dict() if name not in MAPPING_METHODS:
             found = machine.library.attribute(machine, owner, name) or machine.get(owner, name)
             rest = machine.get(owner, Slot.REST)
@@ -153,11 +174,10 @@ def lookup(machine: Machine, owner: Value, name: str) -> Value:
             return machine.items([length], "tuple") if name == "shape" else length
     if (found_by_library := machine.library.attribute(machine, owner, name)) is not None:
         return found_by_library
-    if isinstance(owner, Known) and isinstance(owner.value, str) and name in _PATH_PARTS:
+    if text_of(owner) is not None and name in _PATH_PARTS:
         return machine.call(Method(owner, name))
-    return (
-        owner if name in ("value", "data") and (is_numeric(owner) or isinstance(owner, Known)) else Method(owner, name)
-    )
+    is_scalar = is_numeric(owner) or isinstance(owner, Known)
+    return owner if is_scalar and name in ("value", "data") else Method(owner, name)
 
 
 _PATH_PARTS = ("parent", "parents", "name", "stem", "suffix")

@@ -1,4 +1,4 @@
-"""A loop that replaces a scheduler or a function: each such round by itself, and the stretches between as loops."""
+"""Loop peeling: an iteration that replaces a scheduler or a function is read by itself, and those between as loops."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ import numpy as np
 
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import over
-from schedlab.pyreader.interpreter.memory import Checkpoint, Pass
+from schedlab.pyreader.interpreter.memory import MOST_TRIED, Checkpoint, Pass
 from schedlab.pyreader.interpreter.probing import Undecided, first_reached, is_passed, worked_out
 from schedlab.pyreader.interpreter.summary import Body, Form, Summary
 from schedlab.pyreader.terms import any_of, apply, conditions, holds, narrowed, or_else
@@ -34,18 +34,18 @@ def _replacements(last: Pass) -> list[Path]:
     return [path for address, writes in last.written.items() if address[1] in names for _, path in writes]
 
 
-def splits(last: Pass, rounds: int) -> list[int] | None:
-    """The rounds in which a watched object is replaced, as far as the loop's index tells them."""
-    if rounds > 10**7:
+def splits(last: Pass, iterations: int) -> list[int] | None:
+    """The iterations in which a watched object is replaced, as far as the loop's index tells them."""
+    if iterations > MOST_TRIED:
         return None
-    replaced = np.zeros(rounds, dtype=bool)
+    replaced = np.zeros(iterations, dtype=bool)
     for path in _replacements(last):
         test = holds(tuple(condition for condition in path if leaves(condition[0]) == {last.index}))
-        replaced |= over(test, np.arange(float(rounds))) != 0
+        replaced |= over(test, np.arange(float(iterations))) != 0
     return np.flatnonzero(replaced)[: MOST_SPLITS + 1].tolist() or None
 
 
-class Pieces:
+class Peeling:
     def __init__(self, whole: Summary, body: Body) -> None:
         self.machine, self.whole, self.body = whole.machine, whole, body
         self.exits = [box for box, key in whole.carried if key is Slot.LEFT]
@@ -63,7 +63,7 @@ class Pieces:
         def from_first(index: Value) -> None:
             self.body(apply("+", index, Known(first)))
 
-        summary = Summary(self.machine, count, self.whole.title, from_first, is_piece=True)
+        summary = Summary(self.machine, count, self.whole.title, from_first, is_peeled=True)
         return summary, summary.settle(summary.read(is_draft=True))
 
     def _goes_on(self) -> bool:
@@ -86,7 +86,7 @@ class Pieces:
         return True
 
     def _work_out_counters(self) -> None:
-        """Once they are known, the round that replaces an object has no open test around that."""
+        """Once they are known, the iteration that replaces an object has no open test around that."""
         for (box, key), carried in self.whole.carried.items():
             value, first = self.machine.get(box, key), self.whole.before[box, key]
             is_count = carried.form is Form.NUMBER and isinstance(first, Known) and type(first.value) is int
@@ -98,10 +98,10 @@ class Pieces:
         """For replacements that a counter times. Read with its objects held, a loop is right up to the first."""
         machine, count, first = self.machine, self.whole.count, 0
 
-        def read_held(rounds: Value | None) -> Checkpoint:
+        def read_held(iterations: Value | None) -> Checkpoint:
             machine.held = frozenset(each.name for each in last.lost_within)
             try:
-                summary, own = self._read(first, rounds)
+                summary, own = self._read(first, iterations)
             finally:
                 machine.held = frozenset()
             summary.finish(own)
@@ -126,14 +126,15 @@ class Pieces:
                 first += quiet + 1
             raise Undecided
 
-    def around(self, splits: list[int], rounds: int, last: Pass) -> None:
+    def around(self, splits: list[int], iterations: int, last: Pass) -> None:
         """After a replacement the rest is tried whole: a flag may have seen to it that there is no other."""
         provenance = self.provenance.union(*(provenance_of(test) for path in _replacements(last) for test, _ in path))
         first = 0
         with self._in_place_of_the_whole():
             for number, split in enumerate(splits):
                 if number == MOST_SPLITS:
-                    raise Refusal(self.whole.place, "This loop replaces a scheduler or a function too often to follow.")
+                    what = "This loop replaces a scheduler or a function too often to follow."
+                    raise Refusal(self.whole.place, what, "script-too-complex")
                 if split > first:
                     summary, own = self._read(first, Known(split - first, provenance))
                     summary.finish(own)
@@ -141,10 +142,10 @@ class Pieces:
                     return
                 self.body(Known(split))
                 first = split + 1
-                if first == rounds or not self._goes_on():
+                if first == iterations or not self._goes_on():
                     return
                 if number == 0 or split == splits[-1]:
-                    summary, own = self._read(first, Known(rounds - first, provenance))
+                    summary, own = self._read(first, Known(iterations - first, provenance))
                     if not own.lost or split == splits[-1]:
                         summary.finish(own)
                         return

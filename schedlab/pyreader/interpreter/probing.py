@@ -30,14 +30,14 @@ def first_reached(machine: Machine, placed: Probes) -> Known | None:
     if found.doubts:
         raise Undecided
     try:
-        pieces = stepper.run(found.body)
+        segments = stepper.run(found.body)
     except Refusal:
         raise Undecided from None
     finally:
         machine.spend(stepper.work // _OPERATIONS_IN_A_STEP)
-    if not pieces:
+    if not segments:
         return None
-    number = float(Curve.of(pieces, 0).values(np.zeros(1))[0])
+    number = float(Curve.of(segments, 0).values(np.zeros(1))[0])
     return Known(int(number) if number.is_integer() else number, found.provenance)
 
 

@@ -53,7 +53,7 @@ def key_value(machine: Machine, key: Key) -> Value:
 
 def key_in(machine: Machine, box: Box, key: Key) -> Value:
     return based(
-        key_value(machine, key), box.key_bases.get(key, NO_PROVENANCE) if isinstance(box, Dict) else NO_PROVENANCE
+        key_value(machine, key), box.key_provenances.get(key, NO_PROVENANCE) if isinstance(box, Dict) else NO_PROVENANCE
     )
 
 

@@ -73,7 +73,7 @@ def _exit(machine: Machine) -> Box:
     return box
 
 
-def _round(machine: Machine, whole: Box, frame: Frame, read: Callable[[], None]) -> None:
+def _iteration(machine: Machine, whole: Box, frame: Frame, read: Callable[[], None]) -> None:
     outer, exits = machine.context, frame.exits
     frame.exits = [*exits, whole]
     try:
@@ -104,7 +104,7 @@ def _for(machine: Machine, node: ast.For, frame: Frame) -> None:
             assign(machine, node.target, value, frame)
             execute(machine, node.body, frame)
 
-        _round(machine, whole, frame, read)
+        _iteration(machine, whole, frame, read)
 
     if frame.file:
         machine.place = Place(frame.file, node.lineno)
@@ -124,7 +124,7 @@ def _while(machine: Machine, node: ast.While, frame: Frame) -> None:
             machine.assume(() if goes_on == FALSE else conditions(negation(goes_on), True))
             machine.stop(machine.context.loops[-1])
             machine.context = machine.context._replace(path=machine.passes[-1].path)
-        _round(machine, whole, frame, lambda: execute(machine, node.body, frame))
+        _iteration(machine, whole, frame, lambda: execute(machine, node.body, frame))
 
     def unroll() -> bool:
         end = machine.work + _WHILE_WORK
@@ -133,14 +133,14 @@ def _while(machine: Machine, node: ast.While, frame: Frame) -> None:
             goes_on = FALSE if TRUE in left else branching.test(machine, node.test, frame)
             if goes_on != TRUE or left != [FALSE, FALSE]:
                 return goes_on == FALSE
-            _round(machine, whole, frame, lambda: execute(machine, node.body, frame))
+            _iteration(machine, whole, frame, lambda: execute(machine, node.body, frame))
         return False
 
-    def in_pieces(index: Value) -> None:
+    def when_peeled(index: Value) -> None:
         check = ast.If(node.test, [], [ast.copy_location(ast.Break(), node)])
-        _round(machine, whole, frame, lambda: execute(machine, [ast.copy_location(check, node), *node.body], frame))
+        _iteration(machine, whole, frame, lambda: execute(machine, [ast.copy_location(check, node), *node.body], frame))
 
-    loops.repeat(machine, None, facts(node.test).words, body, unroll, None if node.orelse else in_pieces)
+    loops.repeat(machine, None, facts(node.test).words, body, unroll, None if node.orelse else when_peeled)
     _after_loop(machine, node, whole, frame)
 
 

@@ -1,4 +1,7 @@
-"""A loop is read once, for all its rounds: the slots that it writes become cells, and its body joins the trace."""
+"""A loop is read once, for all its iterations.
+
+The slots that it writes become loop-carried variables, and its body joins the trace.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,7 +42,7 @@ _MOST_PASSES = 8
 
 
 class Form(IntEnum):
-    """How a slot is carried from round to round. A later form can hold an earlier one."""
+    """How a slot is carried from one iteration to the next. A later form can hold an earlier one."""
 
     NUMBER = 1
     SCALAR = 2
@@ -48,25 +51,27 @@ class Form(IntEnum):
 
 
 @dataclass(frozen=True)
-class Shape:
+class Carrying:
+    """The form in which a slot is carried, and the objects that it may hold if that is `LOST`."""
+
     form: Form
     holds: tuple[Value, ...] = ()
 
 
-def _carried(old: Value, new: list[Value]) -> Shape:
+def _carried(old: Value, new: list[Value]) -> Carrying:
     every = [each for value in (old, *new) for each in alternatives(value) if each is not ABSENT]
     if all(map(is_numeric, every)):
-        return Shape(Form.NUMBER)
+        return Carrying(Form.NUMBER)
     opaque = all(isinstance(each, Unknown) for each in every) or watched_in(every)
     if all(map(is_term, every)) and not opaque:
-        return Shape(Form.SCALAR)
+        return Carrying(Form.SCALAR)
     if isinstance(old, Items) and 0 < old.size <= 100 and all(is_row(value, old.size) for value in (*new, old)):
-        return Shape(Form.LIST)
-    return Shape(Form.LOST, tuple(dict.fromkeys(every))[:20])
+        return Carrying(Form.LIST)
+    return Carrying(Form.LOST, tuple(dict.fromkeys(every))[:20])
 
 
 def _kept(value: Value, loop: Index, depth: int = 2) -> Value:
-    """A mapping that one round has made, as it stays once that round is taken back."""
+    """A mapping that one iteration has made, as it stays once that iteration is taken back."""
     if isinstance(value, Unknown) and loop in value.birth.loops and depth:
         value.holds = tuple(_kept(each, loop, depth - 1) for each in value.holds)
     if not isinstance(value, Dict) or loop not in value.birth.loops:
@@ -81,47 +86,52 @@ def is_row(value: Value, size: int) -> bool:
 
 
 class Summary:
-    """Reads a body again and again, until it has found every slot that one round leaves to the next."""
+    """Reads a body again and again, until it has found every slot that one iteration leaves to the next."""
 
-    def __init__(self, machine: Machine, count: Value | None, title: str, body: Body, is_piece: bool = False) -> None:
-        self.machine, self.count, self.title, self.body, self.is_piece = machine, count, title, body, is_piece
+    def __init__(self, machine: Machine, count: Value | None, title: str, body: Body, is_peeled: bool = False) -> None:
+        self.machine, self.count, self.title, self.body, self.is_peeled = machine, count, title, body, is_peeled
         self.place = machine.place
         self.start: Checkpoint = machine.checkpoint()
-        self.carried: dict[Address, Shape] = {}
+        self.carried: dict[Address, Carrying] = {}
         self.own: dict[Address, tuple[Carried, ...]] = {}
 
     def read(self, is_draft: bool) -> Pass:
         machine = self.machine
+        machine.place = self.place
         loop = Loop(Index(), self.count, machine.local_path, self.place, self.title)
-        this = Pass(loop.index, machine.context.path, is_draft, whole_of(self.count) if self.is_piece else None)
+        this = Pass(loop.index, machine.context.path, is_draft, whole_of(self.count) if self.is_peeled else None)
         self.before = {address: address[0].slots.get(address[1], ABSENT) for address in self.carried}
         self.own = {
-            address: self._new_cells(address, carried.form)
+            address: self._new_variables(address, carried.form)
             for address, carried in self.carried.items()
-            if carried.form is not Form.LOST and address not in machine.cells
+            if carried.form is not Form.LOST and address not in machine.variables
         }
         machine.spend(10 + 2 * len(self.carried))
         machine.body.append(loop)
-        machine.body, machine.passes, machine.cells = loop.body, [*machine.passes, this], machine.cells | self.own
+        machine.body, machine.passes, machine.variables = (
+            loop.body,
+            [*machine.passes, this],
+            machine.variables | self.own,
+        )
         machine.context = Context(machine.context.path, (*machine.context.loops, loop.index))
         for address in self.carried:
-            machine.set(*address, self._current(address, machine.cells.get(address), loop.index))
+            machine.set(*address, self._current(address, machine.variables.get(address), loop.index))
         self.body(loop.index)
         machine.resume(self.start)
         return this
 
-    def _new_cells(self, address: Address, form: Form) -> tuple[Carried, ...]:
+    def _new_variables(self, address: Address, form: Form) -> tuple[Carried, ...]:
         (box, key), old = address, self.machine.get(*address)
         may_be_unset = ABSENT in alternatives(old) and not isinstance(box, Frame)
         size = old.size if isinstance(old, Items) else 1
-        cells = tuple(Carried(str(key), form is not Form.SCALAR and not may_be_unset) for _ in range(size))
-        self.machine.record(cells, or_else(old, _UNSET), ABSENT)
-        return cells
+        variables = tuple(Carried(str(key), form is not Form.SCALAR and not may_be_unset) for _ in range(size))
+        self.machine.record(variables, or_else(old, _UNSET), ABSENT)
+        return variables
 
-    def _current(self, address: Address, cells: tuple[Carried, ...] | None, index: Index | None) -> Value:
-        """What the slot holds at the start of a round, or after the last."""
+    def _current(self, address: Address, variables: tuple[Carried, ...] | None, index: Index | None) -> Value:
+        """What the slot holds at the start of an iteration, or after the last."""
         (box, key), carried, old = address, self.carried[address], self.before[address]
-        if cells is None or carried.form is Form.LOST:
+        if variables is None or carried.form is Form.LOST:
             name = key if isinstance(key, str) else box.name
             lost = self.machine.unknown(name, f"The loop at line {self.place.line} changes what '{name}' is.")
             lost.askable, lost.lost_in = False, index or Index()
@@ -132,10 +142,10 @@ class Summary:
             sources = [each for each in carried.holds if isinstance(each, Unknown)]
             is_computed = len(sources) == len(carried.holds) and any(each.causes for each in sources)
             return unknown_from(sources) if is_computed and not lost.holds else lost
-        reads: list[Value] = [self.machine.read(cell) for cell in cells]
+        reads: list[Value] = [self.machine.read(variable) for variable in variables]
         if carried.form is Form.LIST:
             made = self.machine.items(reads, old.kind if isinstance(old, Items) else "list")
-            made.copied_to = cells
+            made.copied_to = variables
             return made
         if ABSENT in alternatives(old) and not isinstance(box, Frame):
             return choose(apply("==", reads[0], _UNSET), ABSENT, reads[0])
@@ -150,7 +160,7 @@ class Summary:
             carried = _carried(old, [value for value, _ in writes])
             earlier = found.get(address)
             if earlier is None or carried.form > earlier.form or (watched_in([*carried.holds]) and not earlier.holds):
-                found[address] = Shape(carried.form, tuple(_kept(each, this.index) for each in carried.holds))
+                found[address] = Carrying(carried.form, tuple(_kept(each, this.index) for each in carried.holds))
         if found == self.carried and not this.is_draft:
             return False
         self.carried = found
@@ -162,7 +172,7 @@ class Summary:
             if not self.learn(this):
                 return this
             this = self.read(is_draft=False)
-        raise Refusal(self.place, "schedlab cannot tell what this loop leaves from one round to the next.")
+        raise Refusal(self.place, "schedlab cannot tell what this loop leaves from one iteration to the next.")
 
     def finish(self, this: Pass) -> bool:
         """Give each slot its value after the loop. False if a list that the loop fills could not be followed."""
@@ -175,8 +185,8 @@ class Summary:
         in_stub, machine.in_stub = machine.in_stub, True  # These are no writes of the user's.
         for address, carried in self.carried.items():
             if filled.get(address[0]) is None:
-                value = self._current(address, self.own.get(address) or machine.cells.get(address), None)
-                if address in machine.cells and carried.form is not Form.LOST:
+                value = self._current(address, self.own.get(address) or machine.variables.get(address), None)
+                if address in machine.variables and carried.form is not Form.LOST:
                     for each in machine.passes_since(address[0]):
                         each.written.setdefault(address, []).append((value, ()))
                     machine.set(*address, value)
@@ -190,7 +200,7 @@ class Summary:
         return all(series is not None for series in filled.values())
 
     def _filled(self, box: Items, this: Pass) -> Series | None:
-        """The list after the loop, if each round gives it one item that depends on the round alone."""
+        """The list after the loop, if each iteration gives it one item that depends on the iteration alone."""
         fills, old = [fill for fill in this.fills if fill.box is box], sequences.series_of(self.machine, box)
         key, count = fills[0].key, self.count
         left = any(address[1] is Slot.LEFT for address in self.carried)

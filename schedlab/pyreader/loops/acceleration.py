@@ -1,6 +1,7 @@
-"""Many rounds of a loop at once. Its nest is laid out on one line of ticks, and each cell gets a formula in the tick.
+"""Loop acceleration: many iterations of a loop at once.
 
-A stretch lasts for as long as every test that guards a write keeps to a pattern, and no `Stop` is reached.
+The loop's nest is laid out along one flattened index, and each loop-carried variable gets a formula in that index. The
+formulas hold for as long as every test that guards a write keeps to a pattern, and no `Stop` is reached.
 """
 
 import math
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from schedlab.pyreader.loops.integers import cycle, is_whole, tidy
-from schedlab.pyreader.loops.patterns import LONGEST_PERIOD, Ticks, Unsolved, first_true
+from schedlab.pyreader.loops.patterns import LONGEST_PERIOD, Pattern, Unsolved, first_true
 from schedlab.pyreader.terms import apply, both, choose, either, narrowed, negation, substitute, truth
 from schedlab.pyreader.trace import Loop, Probe, Stop, Write, walk
 from schedlab.pyreader.values import (
@@ -30,13 +31,13 @@ from schedlab.pyreader.values import (
 )
 
 State = dict[object, Scalar]
-"""What each cell, read and index holds."""
+"""What each loop-carried variable, read and index holds."""
 _GUESSES = 6
 _LONGEST_SUM = 5_000_000
 
 
 class Circular(Unsolved):
-    """A cell is needed to work itself out."""
+    """A loop-carried variable is needed to work itself out."""
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,13 @@ class Change:
     kind: str
     """"=", "+" or "*"."""
     value: Value
-    ticks: Ticks
+    pattern: Pattern
     position: int
 
 
 @dataclass
 class Solution:
-    rounds: int
+    iterations: int
     events: int
     values: tuple[Value, ...]
     """Formulas in the event's own number."""
@@ -58,14 +59,14 @@ class Solution:
 
 
 @dataclass
-class Stretch:
+class Acceleration:
     loop: Loop
     first: int
-    """The round at tick 0."""
+    """The iteration at flattened index 0."""
     most: int
     state: State
     flips: dict[Value, list[int]] = field(default_factory=dict)
-    """For each test that depends on what it guards: the ticks at which it was seen to differ from its first value."""
+    """For each test that depends on what it guards: the indices at which it was seen to differ from its first value."""
 
     def __post_init__(self) -> None:
         self.known: dict[Value, Value] = {}
@@ -77,36 +78,36 @@ class Stretch:
         self.horizon = self.size * self.most
 
     def _lay_out(self, loop: Loop, outer: Path, is_outermost: bool) -> int:
-        """Gives the ticks in one of the loop's rounds."""
+        """Gives the flattened indices in one of the loop's iterations."""
         inner = [statement for statement in loop.body if isinstance(statement, Loop)]
         if len(inner) > 1:
             raise Unsolved
-        size = self._ticks_of(inner[0]) if inner else 1
-        rounds, inside = (apply(name, FLAT_INDEX, Known(size)) for name in ("//", "%"))
-        own = Known(self.first) if is_outermost else Known(self._ticks_of(loop) // size)
-        self.known[loop.index] = apply("+" if is_outermost else "%", rounds, own)
-        when, tick = apply("==", inside, ZERO), apply("*", rounds, Known(size))
+        size = self._size_of(inner[0]) if inner else 1
+        iterations, inside = (apply(name, FLAT_INDEX, Known(size)) for name in ("//", "%"))
+        own = Known(self.first) if is_outermost else Known(self._size_of(loop) // size)
+        self.known[loop.index] = apply("+" if is_outermost else "%", iterations, own)
+        when, index = apply("==", inside, ZERO), apply("*", iterations, Known(size))
         for statement in loop.body:
             position = len(self.placed) + len(self.reads)
             if isinstance(statement, Loop):
                 self._lay_out(statement, outer + statement.path, False)
-                when, tick = apply("==", inside, Known(size - 1)), FLAT_INDEX
+                when, index = apply("==", inside, Known(size - 1)), FLAT_INDEX
             elif isinstance(statement, Read):
-                self.reads[statement] = (position, tick if inner else FLAT_INDEX)
+                self.reads[statement] = (position, index if inner else FLAT_INDEX)
             elif isinstance(statement, Write | Stop | Probe):
                 self.placed.append(
                     (statement, (*([(when, True)] if size > 1 else []), *outer, *statement.path), position)
                 )
         return size
 
-    def _ticks_of(self, loop: Loop) -> int:
+    def _size_of(self, loop: Loop) -> int:
         outside = {
             leaf: Known(self.state[leaf]) for leaf in leaves(loop.count or ONE) if leaf not in self._own_leaves()
         }
         count = whole_of(substitute(loop.count, outside)) if loop.count else None
         if not count or count < 0:
             raise Unsolved
-        return count * math.prod(self._ticks_of(each) for each in loop.body if isinstance(each, Loop))
+        return count * math.prod(self._size_of(each) for each in loop.body if isinstance(each, Loop))
 
     def _own_leaves(self) -> set[Value]:
         inside = [statement for statement, _ in walk([self.loop])]
@@ -115,9 +116,9 @@ class Stretch:
     def resolved(self, term: Value) -> Value:
         for leaf in leaves(term) - self.known.keys() - {FLAT_INDEX}:
             if isinstance(leaf, Read) and leaf in self.reads:
-                position, tick = self.reads[leaf]
+                position, index = self.reads[leaf]
                 self.known[leaf] = tidy(
-                    substitute(self._cell(leaf.variable, position), {FLAT_INDEX: tick}), self.horizon
+                    substitute(self._value_of(leaf.variable, position), {FLAT_INDEX: index}), self.horizon
                 )
             elif leaf in self.state:
                 self.known[leaf] = Known(self.state[leaf])
@@ -127,7 +128,7 @@ class Stretch:
         return result
 
     def _periodic(self, test: Value) -> Value:
-        """The test with each part that does not repeat held at its first value, which bounds the stretch."""
+        """The test with each part that does not repeat held at its first value, which bounds the horizon."""
         repeats = cycle(test)
         if repeats is not None and repeats[1] == 0 and repeats[0] <= LONGEST_PERIOD:
             return test
@@ -173,17 +174,19 @@ class Stretch:
                 break
         return guard
 
-    def _ticks(self, guard: Value) -> Ticks:
+    def _pattern(self, guard: Value) -> Pattern:
         period = min((cycle(guard) or (self.horizon, 0))[0], max(self.horizon, 1))
         if period > LONGEST_PERIOD:
             period = self.horizon = LONGEST_PERIOD
-        return Ticks.of(guard, period)
+        return Pattern.of(guard, period)
 
-    def _cases(self, cell: Carried, value: Value, before: Value, path: Path, position: int) -> list[Change]:
-        if value == before or not len((ticks := self._ticks(self._guard(path))).places):
+    def _cases(self, variable: Carried, value: Value, before: Value, path: Path, position: int) -> list[Change]:
+        if value == before or not len((pattern := self._pattern(self._guard(path))).places):
             return []
-        if not any(isinstance(leaf, Read) and leaf.variable is cell and leaf in self.reads for leaf in leaves(value)):
-            return [Change("=", self.resolved(value), ticks, position)]
+        if not any(
+            isinstance(leaf, Read) and leaf.variable is variable and leaf in self.reads for leaf in leaves(value)
+        ):
+            return [Change("=", self.resolved(value), pattern, position)]
         if not isinstance(value, Op):
             raise Unsolved
         if value.name in ("min", "max") and len(value.args) == 2:
@@ -192,7 +195,9 @@ class Stretch:
             arms = [
                 (((value.args[0], outcome),), arm) for outcome, arm in zip((True, False), value.args[1:], strict=True)
             ]
-            return [c for own, arm in arms for c in self._cases(cell, arm, narrowed(before, own), path + own, position)]
+            return [
+                c for own, arm in arms for c in self._cases(variable, arm, narrowed(before, own), path + own, position)
+            ]
         if value.name not in ("+", "-", "*", "/") or before not in value.args[: 2 if value.name in "+*" else 1]:
             raise Unsolved
         amount = self.resolved(value.args[1] if value.args[0] == before else value.args[0])
@@ -200,30 +205,32 @@ class Stretch:
         if not isinstance(amount, Known):
             self.horizon = first_true(apply("!=", amount, now), self.horizon)
         now = apply("neg", now) if value.name == "-" else apply("/", ONE, now) if value.name == "/" else now
-        return [Change("+" if value.name in "+-" else "*", now, ticks, position)]
+        return [Change("+" if value.name in "+-" else "*", now, pattern, position)]
 
-    def _changes(self, cell: Carried) -> list[Change]:
-        if cell not in self.changes:
-            self.changes[cell] = None
+    def _changes(self, variable: Carried) -> list[Change]:
+        if variable not in self.changes:
+            self.changes[variable] = None
             try:
-                own = [(w, path, at) for w, path, at in self.placed if isinstance(w, Write) and w.variable is cell]
-                self.changes[cell] = [c for w, path, at in own for c in self._cases(cell, w.value, w.before, path, at)]
+                own = [(w, path, at) for w, path, at in self.placed if isinstance(w, Write) and w.variable is variable]
+                self.changes[variable] = [
+                    c for w, path, at in own for c in self._cases(variable, w.value, w.before, path, at)
+                ]
             except Circular:
-                del self.changes[cell]
+                del self.changes[variable]
                 raise
-        if (changes := self.changes[cell]) is None:
+        if (changes := self.changes[variable]) is None:
             raise Circular
         return changes
 
-    def _cell(self, cell: Carried, position: int) -> Value:
-        """What it holds at a position in the tick's code."""
-        changes = self._changes(cell)
+    def _value_of(self, variable: Carried, position: int) -> Value:
+        """What it holds at a position in the flattened index's code."""
+        changes = self._changes(variable)
         updates = [change for change in changes if change.kind != "="]
         if len({change.kind for change in updates}) > 1:
             raise Unsolved
 
-        def done(change: Change, tick: Value, at: int) -> Value:
-            return change.ticks.before(apply("+", tick, Known(int(change.position < at))))
+        def done(change: Change, index: Value, at: int) -> Value:
+            return change.pattern.before(apply("+", index, Known(int(change.position < at))))
 
         def updated(value: Value, since: Value | None, at: int) -> Value:
             for change in updates:
@@ -231,30 +238,30 @@ class Stretch:
                 value = apply(change.kind, value, apply("*" if change.kind == "+" else "**", change.value, times))
             return value
 
-        result, latest = updated(Known(self.state.get(cell)), None, 0), Known(-1)
+        result, latest = updated(Known(self.state.get(variable)), None, 0), Known(-1)
         newest: Value = latest
         for change in (change for change in changes if change.kind == "="):
             times = done(change, FLAT_INDEX, position)
-            tick = tidy(change.ticks.nth(apply("-", times, ONE)), self.horizon)
+            index = tidy(change.pattern.nth(apply("-", times, ONE)), self.horizon)
             is_later = (
                 apply(">", times, ZERO)
                 if newest is latest
-                else both(apply(">", times, ZERO), apply(">=", tick, newest))
+                else both(apply(">", times, ZERO), apply(">=", index, newest))
             )
             result = choose(
-                is_later, updated(substitute(change.value, {FLAT_INDEX: tick}), tick, change.position), result
+                is_later, updated(substitute(change.value, {FLAT_INDEX: index}), index, change.position), result
             )
-            newest = choose(is_later, tick, newest)
+            newest = choose(is_later, index, newest)
         return result
 
     def solve(self) -> Solution:
         for _ in range(_GUESSES):
-            cells = list(dict.fromkeys(each.variable for each, _, _ in self.placed if isinstance(each, Write)))
-            finals = {cell: self._cell(cell, len(self.placed) + len(self.reads)) for cell in cells}
+            variables = list(dict.fromkeys(each.variable for each, _, _ in self.placed if isinstance(each, Write)))
+            finals = {variable: self._value_of(variable, len(self.placed) + len(self.reads)) for variable in variables}
             guard, values = self._events()
             for stop, path, _ in self.placed:
-                if isinstance(stop, Stop) and len((ticks := self._ticks(self._guard(path))).places):
-                    self.horizon = min(self.horizon, int(ticks.places[0]))
+                if isinstance(stop, Stop) and len((pattern := self._pattern(self._guard(path))).places):
+                    self.horizon = min(self.horizon, int(pattern.places[0]))
             misses = {}
             for test, guess in list(self.guessed.items()):
                 actual = truth(self.resolved(test))
@@ -273,47 +280,47 @@ class Stretch:
             raise Unsolved
         return self._solution(min([self.horizon, *misses.values()]), guard, values, finals)
 
-    def _events(self) -> tuple[Ticks, tuple[Value, ...]]:
+    def _events(self) -> tuple[Pattern, tuple[Value, ...]]:
         guard: Value = FALSE
         values: tuple[Value, ...] = ()
         for event, path, _ in self.placed:
-            if isinstance(event, Probe) and len(self._ticks(own := self._guard(path)).places):
-                if len(self._ticks(both(own, guard)).places):
+            if isinstance(event, Probe) and len(self._pattern(own := self._guard(path)).places):
+                if len(self._pattern(both(own, guard)).places):
                     raise Unsolved
                 new = [self.resolved(value) for value in event.values]
                 guard, values = (
                     either(own, guard),
                     tuple(choose(own, a, b) for a, b in zip(new, values or new, strict=True)),
                 )
-        return self._ticks(guard), values
+        return self._pattern(guard), values
 
     def _solution(
-        self, horizon: int, ticks: Ticks, values: tuple[Value, ...], finals: dict[Carried, Value]
+        self, horizon: int, pattern: Pattern, values: tuple[Value, ...], finals: dict[Carried, Value]
     ) -> Solution:
         running = {
-            cell: own[0]
-            for cell, own in self.changes.items()
-            if own and own[0].kind != "=" and not is_whole(finals.get(cell, ONE))
+            variable: own[0]
+            for variable, own in self.changes.items()
+            if own and own[0].kind != "=" and not is_whole(finals.get(variable, ONE))
         }
-        # A running float rounds otherwise than its closed form, so the round at which a test flips is left to stepping.
-        rounds = (horizon - bool(running and self.guessed and horizon < self.size * self.most)) // self.size
-        if rounds <= 0:
+        # A running float rounds otherwise than its closed form, so an iteration that flips a test is left to stepping.
+        iterations = (horizon - bool(running and self.guessed and horizon < self.size * self.most)) // self.size
+        if iterations <= 0:
             raise Unsolved
         state: State = {}
-        for cell, final in finals.items():
-            last = substitute(final, {FLAT_INDEX: Known(rounds * self.size - 1)})
-            state[cell] = last.value if isinstance(last, Known) else math.nan
-            change = running.get(cell) if len(self.changes[cell] or ()) == 1 else None
+        for variable, final in finals.items():
+            last = substitute(final, {FLAT_INDEX: Known(iterations * self.size - 1)})
+            state[variable] = last.value if isinstance(last, Known) else math.nan
+            change = running.get(variable) if len(self.changes[variable] or ()) == 1 else None
             if change is None or not isinstance(change.value, Known):
                 continue
-            if (times := change.ticks.count(rounds * self.size)) <= _LONGEST_SUM:
-                series = np.append(np.array(self.state[cell], float), np.full(times, change.value.value, float))
+            if (times := change.pattern.count(iterations * self.size)) <= _LONGEST_SUM:
+                series = np.append(np.array(self.state[variable], float), np.full(times, change.value.value, float))
                 with np.errstate(all="ignore"):
-                    state[cell] = float((np.add if change.kind == "+" else np.multiply).accumulate(series)[-1])
-        events = ticks.count(rounds * self.size)
+                    state[variable] = float((np.add if change.kind == "+" else np.multiply).accumulate(series)[-1])
+        events = pattern.count(iterations * self.size)
         own = (
-            tuple(tidy(substitute(value, {FLAT_INDEX: ticks.nth(FLAT_INDEX)}), events + 1) for value in values)
+            tuple(tidy(substitute(value, {FLAT_INDEX: pattern.nth(FLAT_INDEX)}), events + 1) for value in values)
             if events
             else ()
         )
-        return Solution(rounds, events, own, state)
+        return Solution(iterations, events, own, state)

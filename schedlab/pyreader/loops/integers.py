@@ -137,7 +137,7 @@ def _divided(name: str, term: Value, divisor: int, size: int) -> Value:
 
 
 def tidy(term: Value, size: int) -> Value:
-    """The same values for the first `size` ticks, in a simpler form.
+    """The same values for the first `size` flattened indices, in a simpler form.
 
     >>> from schedlab.pyreader.formulas import formula_text
     >>> epoch, batch = (apply(name, FLAT_INDEX, Known(50)) for name in ("//", "%"))

@@ -1,4 +1,4 @@
-"""The ticks at which a test holds, as a pattern that repeats, with formulas for counting them."""
+"""The flattened indices at which a test holds, as a pattern that repeats, with formulas for counting them."""
 
 import math
 from dataclasses import dataclass
@@ -19,17 +19,17 @@ _MOST_RUNS = 8
 
 
 class Unsolved(Exception):
-    """These rounds have no closed form that the solver knows."""
+    """These iterations have no closed form that the solver knows."""
 
 
 @dataclass(frozen=True, eq=False)
-class Ticks:
+class Pattern:
     period: int
     places: Floats
     """Those of the first period."""
 
     @classmethod
-    def of(cls, test: Value, period: int) -> "Ticks":
+    def of(cls, test: Value, period: int) -> "Pattern":
         return cls(period, np.flatnonzero(over(test, np.arange(float(period)))).astype(float))
 
     @cached_property
@@ -49,15 +49,15 @@ class Ticks:
     def _is_even(self) -> bool:
         return len(self.runs) == 1 and self.runs[0][1] * self.runs[0][2] == self.period
 
-    def before(self, tick: Value) -> Value:
-        """How many come before `tick`."""
+    def before(self, index: Value) -> Value:
+        """How many come before `flattened index`."""
 
         def reached(at: Value, first: int, stride: int) -> Value:
             return apply("//", apply("+", at, Known(stride - 1 - first)), Known(stride))
 
         if self._is_even:
-            return reached(tick, *self.runs[0][:2])
-        periods, inside = (apply(name, tick, Known(self.period)) for name in ("//", "%"))
+            return reached(index, *self.runs[0][:2])
+        periods, inside = (apply(name, index, Known(self.period)) for name in ("//", "%"))
         parts = (apply("min", apply("max", reached(inside, a, s), ZERO), Known(n)) for a, s, n in self.runs)
         return total([apply("*", periods, Known(len(self.places))), *parts])
 
@@ -72,12 +72,13 @@ class Ticks:
             place, end = own if place is None else choose(apply("<", inside, Known(end)), own, place), end - size
         return apply("+", apply("*", periods, Known(self.period)), place or ZERO)
 
-    def count(self, ticks: int) -> int:
-        return ticks // self.period * len(self.places) + int(np.searchsorted(self.places, ticks % self.period))
+    def count(self, end: int) -> int:
+        """How many come before a known index."""
+        return end // self.period * len(self.places) + int(np.searchsorted(self.places, end % self.period))
 
 
 def first_true(test: Value, end: int) -> int:
-    """The first tick at which a test holds, or else one before which it is sure not to: at most `end`."""
+    """The first flattened index at which a test holds, or else one before which it is sure not to: at most `end`."""
     repeats = cycle(test)
     if repeats is not None and repeats[1] == 0 and repeats[0] < end:
         found = first_true(test, repeats[0])

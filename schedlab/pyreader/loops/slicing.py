@@ -38,7 +38,7 @@ from schedlab.pyreader.values import (
 from schedlab.sources.settings import Kind, Setting
 from schedlab.sources.spans import Place
 
-Rounds = Callable[[Loop, Chain], Value | None]
+Iterations = Callable[[Loop, Chain], Value | None]
 """The count of a loop that the script does not bound."""
 
 
@@ -53,16 +53,24 @@ class Slice:
     stops: bool = False
     """Whether anything but its count can end a loop."""
     repeats: bool = False
-    """Whether one round passes the same line several times, as it does in a loop that was read round by round."""
+    """Whether one iteration passes the same line several times, as it does in an unrolled loop."""
     chain: Chain = ()
     """The loops around the first event."""
     inner: Chain = ()
-    """Those inside them, whose rounds all have the same values and count as one."""
+    """Those inside them, whose iterations all have the same values and count as one."""
+
+
+@dataclass
+class _Needs:
+    statements: set[Statement] = field(default_factory=set)
+    variables: set[Carried] = field(default_factory=set)
+    terms: list[tuple[Value, Place]] = field(default_factory=list)
+    """Those that are still to be followed."""
 
 
 class Slicer:
-    def __init__(self, trace: list[Statement], rounds: Rounds, once: Chain = ()) -> None:
-        self.trace, self.rounds, self.once = trace, rounds, once
+    def __init__(self, trace: list[Statement], iterations: Iterations, once: Chain = ()) -> None:
+        self.trace, self.iterations, self.once = trace, iterations, once
         self.chains: dict[Statement, Chain] = dict(walk(trace))
         self.writes: dict[Carried, list[Write]] = {}
         for statement in self.chains:
@@ -106,7 +114,7 @@ class Slicer:
         return self.result
 
     def _moved(self, probes: Probes, lifted: int) -> dict[Statement, Probe]:
-        """Probes by the statement that they stand before. Alternatives, and one round's repeats, become one."""
+        """Probes by the statement that they stand before. Alternatives, and one iteration's repeats, become one."""
         moved: dict[Statement, Probe] = {}
         last: Statement | None = None
         for probe, chain in probes:
@@ -192,7 +200,7 @@ class Slicer:
         return holds(tuple((self.settled(test), outcome) for test, outcome in path))
 
     def _find_decisive(self, probes: Probes) -> set[Value]:
-        """All that the probes' values are computed from, and the tests that their cells are written under."""
+        """All that the probes' values are computed from, and the tests that their variables are written under."""
         found: set[Value] = set()
         terms = [value for probe, _ in probes for value in probe.values]
         while terms:
@@ -202,34 +210,38 @@ class Slicer:
                     terms += [write.value, *(test for test, _ in write.path)]
         return found
 
-    def _live(self, cell: Carried) -> list[Write]:
+    def _live(self, variable: Carried) -> list[Write]:
         """Less the flags that are only set on the way to a stop that never comes."""
         dropped = [(stop.path, self.chains[stop]) for stop, guard in self.stops.items() if guard == FALSE]
 
         def is_dropped(write: Write) -> bool:
-            is_flag = write.value in (TRUE, FALSE) or cell.name == str(Slot.RESULT)
+            is_flag = write.value in (TRUE, FALSE) or variable.name == str(Slot.RESULT)
             return is_flag and (write.path, self.chains[write]) in dropped
 
-        return [each for each in self.writes.get(cell, ()) if self.guard(each.path) != FALSE and not is_dropped(each)]
+        return [
+            each for each in self.writes.get(variable, ()) if self.guard(each.path) != FALSE and not is_dropped(each)
+        ]
 
     def _find_tainted(self) -> None:
         sources = {
-            cell: {
+            variable: {
                 leaf
-                for w in self._live(cell)
+                for w in self._live(variable)
                 for term in (self.settled(w.value), self.guard(w.path))
                 for leaf in leaves(term)
             }
-            for cell in self.writes
+            for variable in self.writes
         }
         self.tainted = set()
         while more := {
-            cell for cell, own in sources.items() if cell not in self.tainted and any(map(self._is_open, own))
+            variable
+            for variable, own in sources.items()
+            if variable not in self.tainted and any(map(self._is_open, own))
         }:
             self.tainted |= more
 
     def _fold_constants(self) -> None:
-        steady = {cell: live[0].value for cell in self.writes if len(live := self._live(cell)) == 1}
+        steady = {variable: live[0].value for variable in self.writes if len(live := self._live(variable)) == 1}
         reads = (read for read in self.homes if isinstance(read, Read) and isinstance(steady.get(read.variable), Known))
         self.presumed |= {read: steady[read.variable] for read in reads}
 
@@ -261,50 +273,55 @@ class Slicer:
                 self.result.unmeasured.append(loop.place)
                 count = None
             elif count is None or (self._is_open(count) and not is_asked):
-                count = None if self._stops_of(loop) else self.rounds(loop, self.chains[loop])
+                count = None if self._stops_of(loop) else self.iterations(loop, self.chains[loop])
             self.counts[loop] = count
         return self.counts[loop]
 
     def _needed(self, moved: dict[Statement, Probe]) -> set[Statement]:
-        needed: set[Statement] = set()
-        cells: set[Carried] = set()
-        waiting: list[tuple[Value, Place]] = []
-
-        def include(statement: Statement, place: Place) -> None:
-            for each in (*self.chains[statement], statement):
-                if each in needed:
-                    continue
-                needed.add(each)
-                if isinstance(each, Loop):
-                    waiting.extend([(self.guard(each.path), each.place), (self._count(each) or ONE, each.place)])
-                    for stop in self._stops_of(each):
-                        include(stop, stop.place)
-                    dropped = (s for s, guard in self.stops.items() if s.loop in (None, each.index) and guard == FALSE)
-                    self.result.early_stops += [s.place for s in dropped if each.count and each in self.chains[s]]
-                elif isinstance(each, Stop):
-                    waiting.append((self.settled(self.stops[each]), each.place))
-                elif isinstance(each, Write):
-                    waiting.extend([(self.settled(each.value), each.place), (self.guard(each.path), each.place)])
-
+        """The statements that the probes depend on, found by following each term back to what it reads."""
+        needs = _Needs()
         for anchor, probe in moved.items():
-            waiting += [(term, probe.place) for term in (*map(self.settled, probe.values), self.guard(probe.path))]
+            needs.terms += [(term, probe.place) for term in (*map(self.settled, probe.values), self.guard(probe.path))]
             for loop in self.chains[anchor]:
-                include(loop, probe.place)
+                self._include(loop, needs)
         for stop, guard in self.stops.items():
             if stop.loop is None and not self.chains[stop] and guard != FALSE:
-                include(stop, stop.place)
-        while waiting:
-            term, place = waiting.pop()
-            self.result.provenance |= provenance_of(term)
-            for leaf in leaves(term):
-                if isinstance(leaf, Read) and leaf in self.chains:
-                    include(leaf, place)
-                    for write in () if leaf.variable in cells else self._live(leaf.variable):
-                        include(write, write.place)
-                    cells.add(leaf.variable)
-                elif leaf not in self.homes:
-                    self.result.doubts.append((leaf if isinstance(leaf, Unknown) else _odd(place), place))
-        return needed
+                self._include(stop, needs)
+        while needs.terms:
+            self._follow(*needs.terms.pop(), needs)
+        return needs.statements
+
+    def _follow(self, term: Value, place: Place, needs: _Needs) -> None:
+        """Includes the writes of each variable that the term reads. What else it depends on is a doubt."""
+        self.result.provenance |= provenance_of(term)
+        for leaf in leaves(term):
+            if isinstance(leaf, Read) and leaf in self.chains:
+                self._include(leaf, needs)
+                for write in () if leaf.variable in needs.variables else self._live(leaf.variable):
+                    self._include(write, needs)
+                needs.variables.add(leaf.variable)
+            elif leaf not in self.homes:
+                self.result.doubts.append((leaf if isinstance(leaf, Unknown) else _odd(place), place))
+
+    def _include(self, statement: Statement, needs: _Needs) -> None:
+        """Includes it with the loops around it, and leaves their terms to be followed."""
+        for each in (*self.chains[statement], statement):
+            if each in needs.statements:
+                continue
+            needs.statements.add(each)
+            if isinstance(each, Loop):
+                self._include_bounds(each, needs)
+            elif isinstance(each, Stop):
+                needs.terms.append((self.settled(self.stops[each]), each.place))
+            elif isinstance(each, Write):
+                needs.terms += [(self.settled(each.value), each.place), (self.guard(each.path), each.place)]
+
+    def _include_bounds(self, loop: Loop, needs: _Needs) -> None:
+        needs.terms += [(self.guard(loop.path), loop.place), (self._count(loop) or ONE, loop.place)]
+        for stop in self._stops_of(loop):
+            self._include(stop, needs)
+        dropped = (stop for stop, guard in self.stops.items() if stop.loop in (None, loop.index) and guard == FALSE)
+        self.result.early_stops += [stop.place for stop in dropped if loop.count and loop in self.chains[stop]]
 
     def _rebuilt(self, body: list[Statement], needed: set[Statement], moved: dict[Statement, Probe]) -> list[Statement]:
         kept: list[Statement] = []

@@ -1,4 +1,4 @@
-"""Goes through a slice: in stretches of many rounds where they have a closed form, and else round by round."""
+"""Goes through a slice: by loop acceleration where iterations have a closed form, and else one by one."""
 
 import math
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from schedlab.core import limits
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.formulas import NoFormula
-from schedlab.pyreader.loops.acceleration import State, Stretch
+from schedlab.pyreader.loops.acceleration import Acceleration, State
 from schedlab.pyreader.loops.patterns import Unsolved
 from schedlab.pyreader.terms import OPERATIONS, holds
 from schedlab.pyreader.trace import Loop, Probe, Statement, Stop, Write
@@ -15,13 +15,13 @@ from schedlab.pyreader.values import Index, Known, Op, Read, Scalar, Value
 
 Compiled = Callable[[], Scalar]
 _ATTEMPT = 25_000
-"""What solving a stretch costs, in operations of stepping."""
+"""What an attempt at acceleration costs, in operations of stepping."""
 _PATIENCE = limits.SCRIPT_ARITHMETIC // 3
 """After so much work, a loop with a count is given up as soon as its pace says that it will pass the limit."""
 
 
 @dataclass
-class Piece:
+class Segment:
     """Consecutive events: a formula in `FLAT_INDEX` for each of their values, or else the values themselves."""
 
     count: int
@@ -43,15 +43,15 @@ def _cost(term: Value) -> int:
 class Stepper:
     def __init__(self, most: int | None = None, work: int = 0) -> None:
         self.state: State = {}
-        self.pieces: list[Piece] = []
+        self.segments: list[Segment] = []
         self.count, self.most, self.work = 0, most, work
 
-    def run(self, body: list[Statement]) -> list[Piece]:
+    def run(self, body: list[Statement]) -> list[Segment]:
         try:
             self._block(body, True)[0]()
         except _Left:
-            return self.pieces
-        return self.pieces
+            return self.segments
+        return self.segments
 
     def compiled(self, term: Value) -> Compiled:
         if isinstance(term, Known):
@@ -100,11 +100,11 @@ class Stepper:
     def _action(self, statement: Statement, is_top: bool) -> Callable[[], None]:
         state = self.state
         match statement:
-            case Read(cell):
-                return lambda: state.__setitem__(statement, state.get(cell))
-            case Write(cell, value):
+            case Read(variable):
+                return lambda: state.__setitem__(statement, state.get(variable))
+            case Write(variable, value):
                 compiled = self.guarded(value)
-                return lambda: state.__setitem__(cell, compiled())
+                return lambda: state.__setitem__(variable, compiled())
             case Probe():
                 values = [self.guarded(value) for value in statement.values]
                 return lambda: self._add_row([value() for value in values])
@@ -118,10 +118,10 @@ class Stepper:
         return leave
 
     def _add_row(self, row: list[Scalar]) -> None:
-        if not self.pieces or self.pieces[-1].formulas:
-            self.pieces.append(Piece(0))
-        self.pieces[-1].rows.append(row)
-        self.pieces[-1].count += 1
+        if not self.segments or self.segments[-1].formulas:
+            self.segments.append(Segment(0))
+        self.segments[-1].rows.append(row)
+        self.segments[-1].count += 1
         self._counted(1)
 
     def _counted(self, events: int) -> None:
@@ -130,48 +130,50 @@ class Stepper:
             raise _Left(None)
 
     def _loop(self, loop: Loop, is_top: bool) -> Callable[[], None]:
-        one_round, cost = self._block(loop.body, False)
-        count = self.guarded(loop.count or Known(limits.STEPS))
+        one_iteration, cost = self._block(loop.body, False)
+        count = self.guarded(loop.count or Known(limits.STEPS + 1))
         is_nest, patience, waiting = any(isinstance(each, Loop) for each in loop.body), 1, 0
 
         def run() -> None:
             nonlocal patience, waiting
-            rounds, done, start = count(), 0, self.work
-            if not isinstance(rounds, int):
-                raise Refusal(loop.place, "The number of this loop's rounds is not a whole number.")
+            iterations, done, start = count(), 0, self.work
+            if not isinstance(iterations, int):
+                raise Refusal(
+                    loop.place, "The number of this loop's iterations is not a whole number.", "script-raises"
+                )
             try:
-                while done < rounds:
-                    is_worthwhile = is_nest or (rounds - done) * cost > _ATTEMPT or (is_top and patience < 16)
-                    if waiting <= 0 and is_worthwhile and rounds - done > 1:
-                        leapt = self._leap(loop, done, rounds - done)
-                        done += leapt
-                        patience = 1 if leapt > 50 or (leapt and is_nest) else 2 * patience
+                while done < iterations:
+                    is_worthwhile = is_nest or (iterations - done) * cost > _ATTEMPT or (is_top and patience < 16)
+                    if waiting <= 0 and is_worthwhile and iterations - done > 1:
+                        accelerated = self._accelerate(loop, done, iterations - done)
+                        done += accelerated
+                        patience = 1 if accelerated > 50 or (accelerated and is_nest) else 2 * patience
                         waiting = patience // 2
-                        if done == rounds:
+                        if done == iterations:
                             break
                     self.work += cost
                     has_pace = loop.count is not None and self.work > _PATIENCE and done > 9
-                    to_come = (self.work - start) / done * (rounds - done) if has_pace else 0
+                    to_come = (self.work - start) / done * (iterations - done) if has_pace else 0
                     if self.work + to_come > limits.SCRIPT_ARITHMETIC:
-                        raise Refusal(
-                            loop.place, "This loop has no closed form, and is too long to go through round by round."
-                        )
+                        what = "This loop has no closed form, and is too long to go through one iteration at a time."
+                        raise Refusal(loop.place, what, "script-too-complex")
                     self.state[loop.index], done, waiting = done, done + 1, waiting - 1
-                    one_round()
+                    one_iteration()
             except _Left as left:
                 if left.loop is not loop.index:
                     raise
 
         return run
 
-    def _leap(self, loop: Loop, first: int, most: int) -> int:
+    def _accelerate(self, loop: Loop, first: int, most: int) -> int:
         self.work += _ATTEMPT
         try:
-            solution = Stretch(loop, first, most, self.state).solve()
+            solution = Acceleration(loop, first, most, self.state).solve()
         except (Unsolved, NoFormula):
             return 0
         self.state |= solution.state
         if solution.events:
-            self.pieces.append(Piece(solution.events, solution.values))
-            self._counted(solution.events)
-        return solution.rounds
+            count = solution.events if self.most is None else min(solution.events, self.most - self.count)
+            self.segments.append(Segment(count, solution.values))
+            self._counted(count)
+        return solution.iterations

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.hints import Hint, Option
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter import calls, objects, sequences
 from schedlab.pyreader.interpreter.machine import Call, Machine, title_of
@@ -276,7 +277,8 @@ def _from_command_line(call: Call) -> Value:
     arguments = record_arguments(machine, target)
     nested = any(isinstance(each.default, Instance) for each in arguments)
     if nested and any("." in word.partition("=")[0] for word in machine.inputs.command.arguments if _FLAG.match(word)):
-        raise InputError("The command line", "schedlab does not follow the flags of nested settings.", "Use --set.")
+        hint = Hint("Give them by name, with ", Option("values"), ".")
+        raise InputError("The command line", "schedlab does not follow the flags of nested settings.", hint)
     return machine.call(target, **parsed(machine, arguments, True))
 
 

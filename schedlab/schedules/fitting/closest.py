@@ -7,7 +7,7 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap
-from schedlab.schedules.fitting.fitting import sample
+from schedlab.schedules.fitting.knots import sample
 from schedlab.schedules.fitting.line import Line, tidy
 from schedlab.schedules.fitting.measure import is_straight
 

@@ -17,7 +17,7 @@ from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.exact import exact_stack
-from schedlab.schedules.fitting.fitting import knots_through, levels_through
+from schedlab.schedules.fitting.knots import knots_through, levels_through
 from schedlab.schedules.fitting.least_squares import fitted_stacks
 from schedlab.schedules.fitting.line import Knot, tidy
 from schedlab.schedules.fitting.measure import measure_samples

@@ -7,6 +7,7 @@ import pytest
 from schedlab.checks.harness import check
 from schedlab.core.errors import InputError
 from schedlab.frameworks import ReadOptions, import_bytes
+from schedlab.frameworks.__main__ import trace_of
 from schedlab.frameworks.source import NeedsValues
 from tests.training_scripts import LOOP, SCRIPTS, VALUES
 
@@ -304,3 +305,24 @@ def test_mutated_scripts_give_a_result_or_a_message():
         except InputError:
             outcomes.add(False)
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("count", ["int(1e20)", "10**400"])
+@pytest.mark.parametrize("body", ["", "    if step == 5:\n        scheduler = StepLR(optimizer, 2)\n"])
+def test_a_run_beyond_the_limit_gets_the_limits_message(count, body):
+    loop = f"for step in range({count}):\n{body}    optimizer.step()\n    scheduler.step()\n"
+    with pytest.raises(InputError, match=r"limit of 1,000,000,000,000 steps|too large") as refused:
+        read(HEAD + "scheduler = CosineAnnealingLR(optimizer, T_max=100)\n" + loop)
+    assert refused.value.diagnostic.code in ("script-too-long", "script-too-complex")
+
+
+def test_an_endless_loop_that_sets_the_rate_has_the_given_length():
+    loop = "n = 0\nwhile True:\n    n += 1\n    optimizer.param_groups[0]['lr'] = 1 / n\n    optimizer.step()\n"
+    schedule = read(HEAD + loop, 5000)
+    assert schedule.length == 5000 and schedule.values([0, 4999]) == pytest.approx([1, 1 / 5000])
+
+
+def test_a_scripts_trace_is_printed(tmp_path):
+    (tmp_path / "train.py").write_text(HEAD + "for step in range(7):\n    optimizer.step()\n")
+    printed = trace_of(str(tmp_path / "train.py"))
+    assert "for i1 in range(7):" in printed and "Updated(optimizer, groups={lr: [0.1]," in printed

@@ -4,6 +4,7 @@ import re
 from importlib.resources import files
 
 from schedlab.frameworks.rllib.python import algorithms, building, subclasses, tune
+from schedlab.frameworks.rllib.python.events import Found
 from schedlab.frameworks.rllib.python.values import Algorithm, AlgorithmClass, Config, Policy
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.frameworks.torch.stubs import Torch
@@ -48,6 +49,7 @@ def _type(call: Call) -> Value:
 
 
 class RLlib(Library):
+    sought = Found
     natives = {
         **Torch.natives,
         "isinstance": _isinstance,

@@ -6,7 +6,7 @@ from functools import partial
 from importlib.resources import files
 
 from schedlab.frameworks.sb3.script import envs, models
-from schedlab.frameworks.sb3.script.events import Handed, UnknownLearns
+from schedlab.frameworks.sb3.script.events import Handed, Learns, UnknownLearns
 from schedlab.frameworks.sb3.settings import ALGORITHMS
 from schedlab.pyreader.packages import Call, Library, ScriptReader, Stub
 from schedlab.pyreader.values import FALSE, NONE, Dict, Slot, Unknown, Value, watched_in
@@ -42,6 +42,7 @@ def _has_device(name: str, call: Call) -> Value:
 
 
 class StableBaselines(Library):
+    sought = Learns
     natives = {
         **models.NATIVES,
         **{name: partial(_has_device, name) for name in ("torch.backends.mps.is_available", "torch.mps.is_available")},
