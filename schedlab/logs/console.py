@@ -81,7 +81,8 @@ class _Console:
 
     def _number(self, parameter: str, match: re.Match[str]) -> int:
         """The line names a lesson but does not number it. A trainer that starts names one that it was in before."""
-        names, current = self.names[parameter], self.lessons.get(("", parameter), -1)
+        names = self.names[parameter]
+        current = self.lessons.get(("", parameter), -1)
         if not names and match["updated"]:
             names.append("")
         order = range(len(names) - 1, -1, -1) if self.starting else range(current + 1, len(names))

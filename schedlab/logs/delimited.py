@@ -157,7 +157,8 @@ def _load(file: LogFile, layout: Layout, builder: TraceBuilder, wanted: Sequence
 def _blocks(file: LogFile, layout: Layout, builder: TraceBuilder) -> Iterator[tuple[int, str]]:
     """The lines below the header, a block with its first line's number. A half-written last row is left out."""
     with file.open() as stream, io.TextIOWrapper(stream, file.start.encoding, errors="replace") as lines:
-        line, before = 1 + sum(1 for _ in islice(lines, layout.skip)), ""
+        line = 1 + sum(1 for _ in islice(lines, layout.skip))
+        before = ""
         while text := lines.read(_BLOCK) + lines.readline():
             if '"' in text and text.count('"') % 2:  # A quoted cell goes on over the next lines.
                 for more in islice(lines, 1000):
@@ -176,7 +177,8 @@ def _blocks(file: LogFile, layout: Layout, builder: TraceBuilder) -> Iterator[tu
                     text = whole + newline
             if text.strip():
                 yield line, text if text.endswith("\n") else text + "\n"
-            line, before = line + count, text
+            line = line + count
+            before = text
 
 
 def _parsed(block: str, line: int, name: str, layout: Layout, wanted: Sequence[str]) -> Any:
@@ -240,7 +242,8 @@ def _is_cut_short(last: str, before: Sequence[str], layout: Layout) -> bool:
     rows = [row for row in rows if _is_row(row)]
     if len(cells) < min(layout.width, Counter(map(len, rows)).most_common(1)[0][0] if rows else layout.width):
         return True
-    end, ends = cells[-1].strip(), [row[-1].strip() for row in rows if len(row) == len(cells)]
+    end = cells[-1].strip()
+    ends = [row[-1].strip() for row in rows if len(row) == len(cells)]
     if re.fullmatch(r"-|-?[\d.,]+[.,eE][+-]?", end) and not any(map(MISSING.__contains__, ends)):
         return not any(other.endswith(".") for other in ends)
     if len(ends) < 3 or not all(map(is_number, [*ends, end])):

@@ -27,10 +27,12 @@ def with_running_total(numbers: Mapping[str, Floats], name: str | None, builder:
         return columns
     steps = numbers.get("step", np.arange(1.0, len(numbers["count"]) + 1))
     known = np.isfinite(numbers["count"]) & np.isfinite(steps)
-    counts, steps = numbers["count"][known], steps[known]
+    counts = numbers["count"][known]
+    steps = steps[known]
     # A total goes back where the steps do: at a resume, in another run, or in rows that are out of order.
     trend = np.diff(counts) * np.diff(steps)
-    rises, falls = int(np.sum(trend > 0)), int(np.sum(trend < 0))
+    rises = int(np.sum(trend > 0))
+    falls = int(np.sum(trend < 0))
     if not rises or falls > rises / _SURE_RISES:
         return columns
     lengths = numbers["length"][known] if {"step", "length"} <= set(numbers) else None
@@ -51,7 +53,8 @@ def _is_total(counts: Floats, steps: Floats, lengths: Floats | None, rises: int)
     """Of counts that never fall. With lengths, the right reading is the one whose episodes fill the steps."""
     if lengths is not None and np.any(usable := (lengths[1:] >= 1) & (np.diff(steps) > 0)):
         expected = np.sum(np.diff(steps)[usable] / lengths[1:][usable])
-        as_total, as_own = np.sum(np.diff(counts)[usable]), np.sum(counts[1:][usable])
+        as_total = np.sum(np.diff(counts)[usable])
+        as_own = np.sum(counts[1:][usable])
         return bool(expected**2 < as_total * as_own)  # It lies below their geometric mean.
     return rises >= _SURE_RISES or bool(rises == len(counts) - 1 and counts.max() >= 1.5 * counts.min())
 

@@ -119,7 +119,8 @@ def _at(steps: Floats, other: Series) -> Floats:
     if len(other.steps) == len(steps) and np.all(other.steps == steps):
         return other.values
     order = np.argsort(other.steps, kind="stable")
-    known, values = np.append(np.nan, other.steps[order]), np.append(np.nan, other.values[order])
+    known = np.append(np.nan, other.steps[order])
+    values = np.append(np.nan, other.values[order])
     index = np.searchsorted(known[1:], steps, side="right")
     return np.where(known[index] == steps, values[index], np.nan)
 

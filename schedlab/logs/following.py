@@ -52,7 +52,8 @@ class _GrowingFile(LogFile):
 
     def grow_to(self, size: int) -> None:
         if size < self.size or self._tail_at(self.size) != self.tail:
-            self.data, self.cursor = b"", None
+            self.data = b""
+            self.cursor = None
         self.size, self.tail, self.failure = size, self._tail_at(size), None
         self.forget_head()
 
@@ -85,7 +86,9 @@ class Follower:
             if (stamps := [(name, _stamp(name)) for name in names]) != self._stamps:
                 self._listed = [self._followed(file) for file in (from_path(self.path) if found is None else found)]
                 self._files = {file.name: file for file in self._listed if isinstance(file, _GrowingFile)}
-                self._stamps, self._readings, self._changes = stamps, {}, self._changes + 1
+                self._stamps = stamps
+                self._readings = {}
+                self._changes = self._changes + 1
             return self._changes
 
     def _followed(self, file: LogFile) -> LogFile:

@@ -49,7 +49,8 @@ def read_json(file: LogFile, builder: TraceBuilder, key: str | None = None) -> T
 
 def _records(text: str, name: str, key: str | None, builder: TraceBuilder) -> Iterator[Any]:
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-    at, first = len(text) - len(text.lstrip()), True
+    at = len(text) - len(text.lstrip())
+    first = True
     while at < len(text):
         try:
             value, end = decoder.raw_decode(text, at)
@@ -66,7 +67,8 @@ def _records(text: str, name: str, key: str | None, builder: TraceBuilder) -> It
             yield from _rows(value.get(key, []) if key and isinstance(value, dict) else value)
         else:
             yield value
-        at, first = end, False
+        at = end
+        first = False
 
 
 def _rows(whole: Any) -> list[Any]:

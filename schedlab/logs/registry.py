@@ -163,7 +163,9 @@ def _read_format(
     for file in files:
         runs[reader.run_of(file)].append(file)
     for run in runs.values():
-        tracks, logged, sessions = len(builder.tracks), len(builder.logged), len(builder.sessions)
+        tracks = len(builder.tracks)
+        logged = len(builder.logged)
+        sessions = len(builder.sessions)
         try:
             reader.read(run, builder)
         except InputError as error:

@@ -41,7 +41,8 @@ def split_runs(steps: Floats, builder: TraceBuilder, locate: Locate, *, resumabl
     """
     rows = np.arange(len(steps))
     if falling_share(steps) >= 1 / 3 and np.sum(np.diff(steps) < 0) > 1:
-        runs, resumable = [rows], False
+        runs = [rows]
+        resumable = False
     else:
         if resumable and len(strays := _strays(steps)):
             builder.drop(len(strays), "whose step lies far before those around it", locate(int(strays[0])))
@@ -96,7 +97,8 @@ def _standing(steps: Floats, unique: bool) -> NDArray[np.bool_]:
 def restarts_with(inner: Floats, outer: Floats) -> bool:
     """Whether one counter starts again each time that another goes up, and only then, as batches do with epochs."""
     known = np.isfinite(inner) & np.isfinite(outer)
-    falls, turns = np.diff(inner[known]) < 0, np.diff(outer[known]) > 0
+    falls = np.diff(inner[known]) < 0
+    turns = np.diff(outer[known]) > 0
     return bool(falls.any() and np.array_equal(falls, turns) and turns.mean() <= 0.5)
 
 

@@ -18,7 +18,8 @@ def run_folders(runs: Sequence[str], files: Sequence[LogFile], notes: list[Diagn
     """`runs` are still named by their paths. A lone run takes the one config that is given with it."""
     configs = {file.path.parent: file for file in files if file.path.name == RUN_CONFIG}
     statuses = {_run_of_status(file.path): file for file in files if file.path.name == RUN_STATUS}
-    found, is_packed = {}, any(file.packed for file in files)
+    found = {}
+    is_packed = any(file.packed for file in files)
     for run in runs:
         path = PurePosixPath(re.sub(r" \(\d+\)$", "", run) if PurePosixPath(run) not in configs else run)
         config, status = (_own(path, among, len(runs) == 1) for among in (configs, statuses))

@@ -41,7 +41,9 @@ def decode_scalars(block: bytes, starts: Indices, lengths: Indices) -> Iterator[
         more = np.logical_and.accumulate(table[:, _STEP] >= _MORE, axis=1)
         fits = (table[:, 0] == _TIME_KEY) & (table[:, _STEP.start - 1] == _STEP_KEY) & ~more[:, -1]
         if not fits.all():
-            records, table, more = records[fits], table[fits], more[fits]
+            records = records[fits]
+            table = table[fits]
+            more = more[fits]
         rows = _take_numbers(table, more)
         for kind in _alike(table):
             if (tag := _tag_of(table[kind[0]].tobytes())) is not None:
@@ -57,7 +59,8 @@ def _take_numbers(table: np.ndarray, more: np.ndarray) -> Floats:
     with np.errstate(invalid="ignore"):
         rows[:, 1] = np.ascontiguousarray(table[:, -4:]).view("<f4")[:, 0]
     rows[:, 2] = np.ascontiguousarray(table[:, _TIME]).view("<f8")[:, 0]
-    table[:, _TIME], table[:, -4:] = 0, 0
+    table[:, _TIME] = 0
+    table[:, -4:] = 0
     table[:, _STEP] -= digits
     return rows
 

@@ -58,7 +58,8 @@ def _read_monitors(files: Sequence[LogFile], builder: TraceBuilder) -> None:
             _table(files[0], builder), builder, run, Conventions("episodes", elapsed="t", started=_started(files[0]))
         )
         return
-    parts, times = [], []
+    parts = []
+    times = []
     for file in files:
         if not {"r", "l", "t"} <= set(_header(file)):
             builder.leave_out(InputError(file.name, "It holds no episodes."))
@@ -168,7 +169,8 @@ def _is_download(file: LogFile) -> bool:
 
 def _read_download(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     """The download does not say what its values are; only the name that TensorBoard gave the file may."""
-    file, options = files[0], builder.options
+    file = files[0]
+    options = builder.options
     table = _table(file, builder)
     if not (values := column_names.matches("value", table.names)):
         return

@@ -104,7 +104,9 @@ def _split(block: bytes) -> tuple[list[int], list[int], bool]:
     ends: list[int] = []
     checksums: list[int] = []
     checksum = google_crc32c.value
-    at, size, header_size = 0, len(block), _HEADER.size
+    at = 0
+    size = len(block)
+    header_size = _HEADER.size
     while (start := at + header_size) <= size:
         header = block[at:start]
         if header not in lengths:
@@ -130,7 +132,8 @@ def _take(block: bytes, found: Events) -> int:
     if len(wrong := np.flatnonzero(stated != _masked(np.array(checksums, np.uint64)))):
         place = Location(found.name, subject=f"byte {found.offset + starts[wrong[0]] - _HEADER.size:,}")
         found.drop(len(wrong), "with a wrong checksum", place)
-        starts, ends = np.delete(starts, wrong), np.delete(ends, wrong)
+        starts = np.delete(starts, wrong)
+        ends = np.delete(ends, wrong)
     parts = list(decode_scalars(block, starts, ends - 4 - starts))
     left = np.ones(len(starts), bool)
     for part in parts:
@@ -164,9 +167,11 @@ def _parse_each(records: Iterable[tuple[int, bytes]], found: Events) -> list[Sca
         except DecodeError:
             found.drop(1, "that TensorBoard did not write", Location(found.name))
             continue
-        step, time = event.step, event.wall_time
+        step = event.step
+        time = event.wall_time
         for value in event.summary.value[:]:  # A slice is several times faster to walk.
-            tag, number = value.tag, value.simple_value
+            tag = value.tag
+            number = value.simple_value
             kind = "simple_value" if number else value.WhichOneof("value")  # Asking is slow.
             if kind == "simple_value":
                 scalars[tag].fromlist([index, step, number, time])

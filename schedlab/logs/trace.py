@@ -119,7 +119,8 @@ class Track:
         for row, whole in enumerate(histograms):
             if whole is not None:
                 cut = Histogram(np.clip(whole.lefts, low, high), np.clip(whole.rights, low, high), whole.counts)
-                middles, before = (cut.lefts + cut.rights) / 2, (whole.lefts + whole.rights) / 2
+                middles = (cut.lefts + cut.rights) / 2
+                before = (whole.lefts + whole.rights) / 2
                 if np.any(middles != before):
                     histograms[row], rewards[row] = cut, np.average(middles, weights=cut.counts)
                     if deviations is not None:
@@ -283,7 +284,8 @@ class Trace:
     def describe(self) -> str:
         """What was read, in a sentence."""
         if self.tracks:
-            count, rows = sum(len(t.steps) for t in self.tracks), self.tracks[0].rows
+            count = sum(len(t.steps) for t in self.tracks)
+            rows = self.tracks[0].rows
             parts = [f"{count:,} {rows}" if count > 1 else {"episodes": "1 episode", "summaries": "1 summary"}[rows]]
         else:
             held = [words for name, words in SERIES.items() if self.series(name)]

@@ -76,7 +76,8 @@ class Curve:
     def formula(self) -> Value | None:
         """One formula for all of it, if a few cases suffice."""
         cases: list[tuple[int, Value]] = []
-        steps, scale = self.telling_steps, float(np.abs(self.told).max())
+        steps = self.telling_steps
+        scale = float(np.abs(self.told).max())
 
         def fits(term: Value, low: int, high: int) -> bool:
             own = slice(*np.searchsorted(steps, [low, high]))

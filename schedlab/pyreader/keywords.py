@@ -16,9 +16,11 @@ def room_for(name: str, node: ast.Call, file: str, text: str) -> tuple[Span, str
     passed: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
     last = max(passed, key=lambda each: (each.lineno, each.col_offset), default=None)
     if last is None:
-        line, column = node.end_lineno or node.lineno, (node.end_col_offset or 1) - 1
+        line = node.end_lineno or node.lineno
+        column = (node.end_col_offset or 1) - 1
         return Span(file, line, column, line, column), f"{name}={{}}, "
-    line, column = last.end_lineno or last.lineno, last.end_col_offset or 0
+    line = last.end_lineno or last.lineno
+    column = last.end_col_offset or 0
     own = text.encode().splitlines()[last.lineno - 1 : last.lineno]
     margin = own[0][: last.col_offset].decode() if own else "-"
     gap = " " if margin.strip() else ("\r\n" if "\r\n" in text else "\n") + margin
@@ -27,13 +29,16 @@ def room_for(name: str, node: ast.Call, file: str, text: str) -> tuple[Span, str
 
 def keyword_settings(call: Call, defaults: Mapping[str, Data | Value]) -> dict[str, Value]:
     """Each under its own name. One that the script works out keeps what it rests on, unless it is given."""
-    reader, node, file = call.reader, call.node, call.frame.file if call.frame else ""
+    reader = call.reader
+    node = call.node
+    file = call.frame.file if call.frame else ""
     written = {keyword.arg: keyword.value for keyword in node.keywords} if node and file else {}
     found = {}
     for name, default in defaults.items():
         like = Setting(name, "", reader.place, "default")
         if name in call.keywords:
-            value, own = call.keywords[name], written.get(name)
+            value = call.keywords[name]
+            own = written.get(name)
             if any(isinstance(part, Setting) and part.name == name and part.flag for part in provenance_of(value)):
                 found[name] = value
                 continue

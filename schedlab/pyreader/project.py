@@ -178,7 +178,9 @@ class Files:
     """A project as one script sees it, with the files that it has opened."""
 
     def __init__(self, project: Project, path: str, text: str) -> None:
-        self.project, self.script, self.text = project, path, text
+        self.project = project
+        self.script = path
+        self.text = text
         self.opened: dict[str, files.Text] = {}
         self._room = limits.PROJECT_BYTES
 

@@ -85,13 +85,15 @@ class Interpreter(Services):
             if name in _defined_in(stub) and re.fullmatch(stub.modules, module) and name in self._stub(stub).slots:
                 return self._stub(stub).slots[name]
         made = Unknown(Context(), path.lstrip("."), self.place)
-        made.path, made.askable = path, True
+        made.path = path
+        made.askable = True
         return self.setting(made.name, made) if self.inputs.has(made.name) else made
 
     def _stub(self, stub: Stub) -> Frame:
         if stub not in self._stubs:
             frame = self._stubs[stub] = modules.new_module("stub", "")
-            ceiling, self.ceiling = self.ceiling, limits.SCRIPT_STEPS
+            ceiling = self.ceiling
+            self.ceiling = limits.SCRIPT_STEPS
             with self.at_top_level():
                 self.execute(_tree(stub).body, frame)
             self.ceiling = ceiling
@@ -176,9 +178,11 @@ class Interpreter(Services):
                     self.instances = dict(instances)
 
     def _enter(self, function: Function) -> None:
-        parameters, first = arguments.parameters_of(self, function), []
+        parameters = arguments.parameters_of(self, function)
+        first = []
         if function.owner is not None and function.binding == "method" and parameters:
-            first, parameters = [self.instances.get(function.owner) or self.call(function.owner)], parameters[1:]
+            first = [self.instances.get(function.owner) or self.call(function.owner)]
+            parameters = parameters[1:]
         given: dict[str, Value] = {}
         for each in parameters:
             if each.default is not ABSENT:

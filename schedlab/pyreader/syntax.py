@@ -61,7 +61,9 @@ _facts: WeakKeyDictionary[ast.AST, Facts] = WeakKeyDictionary()
 
 def facts(node: ast.AST) -> Facts:
     if node not in _facts:
-        calls, targets, words = set(), [], set()
+        calls = set()
+        targets = []
+        words = set()
         for part in ast.walk(node):
             if isinstance(part, ast.Call):
                 calls.add(dotted_name(part.func) or f".{last_name(part.func)}")

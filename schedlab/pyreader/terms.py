@@ -70,7 +70,8 @@ def unknown_from(values: Iterable[Value], why: str = "") -> Unknown:
             elif isinstance(leaf, Index | Read):
                 result.counters |= {leaf}
     # One cause that cannot be asked for is enough to know.
-    result.causes, result.why = tuple(sorted(causes, key=lambda cause: cause.askable))[:12], why
+    result.causes = tuple(sorted(causes, key=lambda cause: cause.askable))[:12]
+    result.why = why
     return result
 
 
@@ -162,7 +163,8 @@ def choose(test: Value, yes: Value, no: Value) -> Value:
         return based(yes if test.value else no, test.provenance)
     if isinstance(test, Op) and test.name == "not":
         return choose(test.args[0], no, yes)
-    yes, no = narrowed(yes, ((test, True),)), narrowed(no, ((test, False),))
+    yes = narrowed(yes, ((test, True),))
+    no = narrowed(no, ((test, False),))
     if yes == no:
         return based(yes, provenance_of(no))
     if yes == TRUE and no == FALSE and is_boolean(test):
@@ -247,7 +249,8 @@ def written(old: Value, path: Path, new: Value, keeps_absence: bool = True) -> V
     """What a slot holds after a write that happens only on `path`."""
     if not path or (old is ABSENT and not keeps_absence):
         return new
-    (test, outcome), rest = path[0], path[1:]
+    test, outcome = path[0]
+    rest = path[1:]
     inner = written(narrowed(old, path[:1]), rest, new, keeps_absence)
     return choose(test, inner, old) if outcome else choose(test, old, inner)
 
@@ -276,7 +279,8 @@ def pick(index: Value, items: list[Value], first: int = 0) -> Value:
     if len(items) == 1:
         return items[0]
     half = len(items) // 2
-    low, high = pick(index, items[:half], first), pick(index, items[half:], first + half)
+    low = pick(index, items[:half], first)
+    high = pick(index, items[half:], first + half)
     return choose(apply("<", index, Known(first + half)), low, high)
 
 
@@ -291,6 +295,8 @@ def or_else(value: Value, default: Value) -> Value:
 def present(value: Value) -> Value:
     """Code that reads a slot relies on its being there."""
     if isinstance(value, Op) and not value.numeric:
-        test, yes, no = value.args[0], present(value.args[1]), present(value.args[2])
+        test = value.args[0]
+        yes = present(value.args[1])
+        no = present(value.args[2])
         return no if yes is ABSENT else yes if no is ABSENT else choose(test, yes, no)
     return value

@@ -39,7 +39,8 @@ class Known(Value):
     __slots__ = ("provenance", "value")
 
     def __init__(self, value: Scalar, provenance: Provenance = NO_PROVENANCE) -> None:
-        self.value, self.provenance = value, provenance
+        self.value = value
+        self.provenance = provenance
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Known) and type(self.value) is type(other.value) and self.value == other.value
@@ -92,15 +93,21 @@ class Op(Value):
     def __init__(self, name: str, args: tuple[Value, ...], provenance: Provenance = NO_PROVENANCE) -> None:
         self.name, self.args, self._hash = name, args, hash((name, args))
         self.numeric: bool = name != "if" or (is_numeric(args[1]) and is_numeric(args[2]))
-        size, depth, found = 1, 0, _NO_LEAVES
+        size = 1
+        depth = 0
+        found = _NO_LEAVES
         for arg in args:
             if isinstance(arg, Op):
-                size, depth = size + arg.size, max(depth, arg.depth)
-                found, provenance = _union(found, arg.leaves), _union(provenance, arg.provenance)
+                size = size + arg.size
+                depth = max(depth, arg.depth)
+                found = _union(found, arg.leaves)
+                provenance = _union(provenance, arg.provenance)
             elif isinstance(arg, Known):
-                size, provenance = size + 1, _union(provenance, arg.provenance)
+                size = size + 1
+                provenance = _union(provenance, arg.provenance)
             else:
-                size, found = size + 1, found if arg in found else found | {arg}
+                size = size + 1
+                found = found if arg in found else found | {arg}
         self.size: int = size
         self.depth: int = depth + 1
         self.leaves: frozenset[Value] = found
@@ -188,7 +195,8 @@ class Unknown(Box):
 
     def __init__(self, birth: Context, name: str, place: Place) -> None:
         super().__init__(birth)
-        self.name, self.place = name, place
+        self.name = name
+        self.place = place
         self.parts: dict[Key, Value] = {}
 
     @property
@@ -277,7 +285,9 @@ class Function(Value):
 class Class(Box):
     def __init__(self, birth: Context, node: ast.ClassDef, frame: Frame, bases: list[Value]) -> None:
         super().__init__(birth)
-        self.name, self.node, self.frame = node.name, node, frame
+        self.name = node.name
+        self.node = node
+        self.frame = frame
         inherited = [each for base in bases if isinstance(base, Class) for each in base.order]
         self.order: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
         self.outside_bases: list[Value] = [base for base in bases if not isinstance(base, Class)]

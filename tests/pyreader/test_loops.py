@@ -10,7 +10,7 @@ from tests.pyreader.toy import observed, read, really_run, values_of
 LOOPS = {
     "an index": "for i in range(2, 50, 3): toy.emit(1 / i)",
     "a carried product": "x = 1.0\nfor i in range(300):\n    if i % 7 == 3: x *= 0.9\n    toy.emit(x)",
-    "a nest with a counter": "n = 0\nfor e in range(5):\n    for b in range(13):\n        n += 1\n        toy.emit(n + e)",
+    "a counter": "n = 0\nfor e in range(5):\n    for b in range(13):\n        n += 1\n        toy.emit(n + e)",
     "accumulation": "for e in range(4):\n    for b in range(10):\n        if (b + 1) % 4 == 0: toy.emit(e * 10 + b)",
     "a break": "for i in range(1000):\n    if i * i > 200: break\n    toy.emit(i)",
     "a continue": "for i in range(30):\n    if i % 3: continue\n    toy.emit(i)",

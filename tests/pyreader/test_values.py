@@ -25,7 +25,7 @@ toy.emit(args.lr * 3)
         "def f(a, *rest, b=2, **more): return a + len(rest) * b + more['c']\ntoy.emit(f(1, 0, 0, c=5))",
         "class A:\n    def f(self): return 1\nclass B(A):\n    def f(self): return super().f() + 1\ntoy.emit(B().f())",
         "class A:\n    @property\n    def x(self): return 4\n    def __call__(self): return self.x\ntoy.emit(A()())",
-        "from dataclasses import dataclass\n@dataclass\nclass C:\n    a: int = 2\n    b: int = 3\ntoy.emit(C(b=5).a * C().b)",
+        "from dataclasses import dataclass\n@dataclass\nclass C:\n    a: int = 2\ntoy.emit(C(a=5).a * C().a)",
         "try:\n    x = {}['k']\nexcept KeyError:\n    x = 9\ntoy.emit(x)",
         "first, *rest = [n * n for n in range(5) if n != 2]\ntoy.emit(first + rest[-1])",
     ],

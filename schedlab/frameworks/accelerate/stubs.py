@@ -22,7 +22,8 @@ def _processes(call: Call) -> Value:
     reader = call.reader
     if reader.is_given("world_size"):
         return reader.call(reader.from_outside("reader.processes"))
-    count, launched = reader.processes(), reader.recall(_LAUNCHED)
+    count = reader.processes()
+    launched = reader.recall(_LAUNCHED)
     return reader.setting(
         "num_processes", Known(count) if launched is ABSENT else launched, "given" if count > 1 else "default"
     )
@@ -49,7 +50,9 @@ def _is_loader(call: Call) -> Value:
 
 def _going_through(call: Call) -> Value:
     """The batches of a prepared loader, which tells its Accelerator how far it is."""
-    reader, count, reached = call.reader, call.get(1), call.get(2)
+    reader = call.reader
+    count = call.get(1)
+    reached = call.get(2)
 
     def batch(index: Value) -> Value:
         reader.call(reached, index, count)
@@ -62,7 +65,8 @@ def _going_through(call: Call) -> Value:
 
 def _is_in_iteration(call: Call) -> Value:
     """Whether a batch's number is that of the innermost loop, so that this call comes once for each batch."""
-    loops, own = call.reader.context.loops, leaves(call.get(0))
+    loops = call.reader.context.loops
+    own = leaves(call.get(0))
     return Known(bool(loops) and own == {loops[-1]} and all(isinstance(each, Index) for each in own))
 
 

@@ -41,7 +41,9 @@ def capture(subject: Any, length: int, clock: Clock) -> Design:
         what = f"The length is {length!r}."
         raise InputError(in_option("length"), what, f"Give the number of steps, from 1 to {limits.CAPTURED_STEPS:,}.")
     recorded = record(subject, int(length))
-    notes, schedules, firsts = list(recorded.notes), dict[str, Schedule](), dict[str, Floats]()
+    notes = list(recorded.notes)
+    schedules = dict[str, Schedule]()
+    firsts = dict[str, Floats]()
     for group, values in enumerate(recorded.values):
         widened = ((name, _with_group(schedules[name], first, values)) for name, first in firsts.items())
         name, schedule = next(((name, wider) for name, wider in widened if wider), ("", None))

@@ -14,7 +14,8 @@ _DEPTH = 4
 
 def _parts(scheduler: object) -> Iterator[Any]:
     """The scheduler and what it holds, nearest first, without the insides of optimizers."""
-    waiting, seen = deque([(scheduler, 0)]), set()
+    waiting = deque([(scheduler, 0)])
+    seen = set()
     while waiting:
         part, depth = waiting.popleft()
         if id(part) in seen or isinstance(part, ModuleType | type):

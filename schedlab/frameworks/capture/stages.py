@@ -24,7 +24,8 @@ _KNOT_SHARES = (EXACT / 1000, *(FLOAT_NOISE * 4**power for power in range(12)))
 
 def _one_cycle(scheduler: Any) -> dict[str, Any]:
     """OneCycleLR keeps what it worked out from its arguments, and not those."""
-    group, phases = scheduler.optimizer.param_groups[0], scheduler._schedule_phases
+    group = scheduler.optimizer.param_groups[0]
+    phases = scheduler._schedule_phases
     return {
         "max_lr": group["max_lr"],
         "pct_start": tidy((phases[0]["end_step"] + 1) / scheduler.total_steps),
@@ -37,7 +38,8 @@ def _one_cycle(scheduler: Any) -> dict[str, Any]:
 
 def _stack_of(scheduler: Any) -> dict[str, Any]:
     """A guess, from the attributes that torch names after its arguments. Raises LookupError for any other class."""
-    kind, held = type(scheduler).__name__, vars(scheduler)
+    kind = type(scheduler).__name__
+    held = vars(scheduler)
     fields = {name: held[name] for name in STAGES[kind].model_fields if name in held}
     if kind == "OneCycleLR":
         fields |= _one_cycle(scheduler)

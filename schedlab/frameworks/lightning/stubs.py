@@ -72,7 +72,8 @@ def _reaches_rate(reader: ScriptReader, owner: Value, function: Function, depth:
 
 def _hooks(call: Call) -> Value:
     """`hooks(owners, name)` gives those that can reach the rate, and with a third argument all."""
-    reader, name = call.reader, text_of(call.get(1)) or ""
+    reader = call.reader
+    name = text_of(call.get(1)) or ""
     own = ((owner, _own_method(reader, owner, name)) for owner in reader.listed(call.get(0)) or ())
     chosen = [owner for owner, hook in own if hook and (call.args[2:] or _reaches_rate(reader, owner, hook))]
     return reader.items([reader.attribute(owner, name) for owner in chosen])
@@ -92,7 +93,9 @@ def _callbacks_of(call: Call) -> Value:
 
 def _briefly(call: Call) -> Value:
     """A method that sets up data. If it is not there or takes long, it is left out."""
-    reader, owner, name = call.reader, call.get(0), text_of(call.get(1)) or ""
+    reader = call.reader
+    owner = call.get(0)
+    name = text_of(call.get(1)) or ""
     if _own_method(reader, owner, name) is None:
         return NONE
     return reader.call_briefly(reader.attribute(owner, name), call.args[2:], _BRIEF_WORK) or NONE
@@ -100,7 +103,8 @@ def _briefly(call: Call) -> Value:
 
 def _guess_length(call: Call) -> Value:
     """A scheduler's own `steps_per_epoch` is the best placeholder for a loader that the script does not show."""
-    loader, size = call.get(0), whole_of(call.get(1))
+    loader = call.get(0)
+    size = whole_of(call.get(1))
     if isinstance(loader, Unknown) and size:
         call.reader.placeholder_length(loader, loader.name, size)
     return NONE
@@ -112,7 +116,8 @@ def _unknown_flags(call: Call) -> Value:
 
 
 def _save_hyperparameters(call: Call, module: Instance) -> Value:
-    reader, frame = call.reader, call.frame
+    reader = call.reader
+    frame = call.frame
     saved = module.slots.get("hparams")
     saved = saved if isinstance(saved, Dict) else reader.mapping({})
     constructor = frame.method_of and frame.method_of[0].slots.get("__init__") if frame else None
@@ -135,7 +140,8 @@ def _save_hyperparameters(call: Call, module: Instance) -> Value:
 
 
 def unseen_call(call: Call) -> Value | None:
-    reader, function = call.reader, call.function
+    reader = call.reader
+    function = call.function
     if getattr(function, "name", "").endswith("add_argparse_args") and reader.allow_unknown_flags(call.get(0)):
         return call.get(0)
     if not isinstance(function, Unknown):

@@ -91,7 +91,9 @@ def _watch(call: Call) -> Value:
 
 def _groups_of(call: Call) -> Value:
     """`groups_of(params, optimizer)` gives the parameter groups, or one for all parameters."""
-    reader, params, optimizer = call.reader, call.get(0), call.get(1)
+    reader = call.reader
+    params = call.get(0)
+    optimizer = call.get(1)
     found: list[Dict] = []
     for source in alternatives(params):
         own = _listed_groups(reader, source) if source is params else None
@@ -165,7 +167,8 @@ def rules_of(reader: ScriptReader, scheduler: Instance) -> list[Value]:
 
 
 def _stepped(call: Call) -> Value:
-    reader, scheduler = call.reader, call.get(0)
+    reader = call.reader
+    scheduler = call.get(0)
     if isinstance(scheduler, Instance) and (rules := rules_of(reader, scheduler)):
         reader.emit(events.RulesSeen(scheduler, rules))
     optimizer = reader.get(scheduler, "optimizer") if isinstance(scheduler, Box) and scheduler.watched else NONE
@@ -263,7 +266,8 @@ def _doubt_callbacks(call: Call, receiver: str, passed: list[Value]) -> None:
 
 def _handed_over(call: Call, name: str, reached: list[Box]) -> Value | None:
     """Tells what an unseen call may do to the optimizers and schedulers that it reaches."""
-    reader, function = call.reader, call.function
+    reader = call.reader
+    function = call.function
     last = name.rpartition(".")[2]
     is_lost = isinstance(function, Unknown) and function.lost_in is not None
     if is_lost and last not in ("step", "__setattr__") and not watched_in(call.passed):

@@ -82,7 +82,9 @@ def _usual_of(call: Call) -> Value:
 
 def _from_flags(call: Call) -> Value:
     """`from_flags(kind, stated, reads_flags)` makes one of a parser's classes. Without a class, it gives --config."""
-    reader, kind, stated = call.reader, call.get(0), call.get(1)
+    reader = call.reader
+    kind = call.get(0)
+    stated = call.get(1)
     if kind == NONE:
         return reader.flag("config")
     if not isinstance(kind, Class):
@@ -99,7 +101,8 @@ def _parsed_mapping(call: Call) -> Value:
 
 
 def _samples(call: Call) -> Value:
-    reader, data = call.reader, call.get(0)
+    reader = call.reader
+    data = call.get(0)
     name = "len(train_dataset)"
     if not reader.is_given(name):
         is_measured = isinstance(data, Instance | Items | Series) or getattr(data, "length", None) is not None
@@ -127,7 +130,8 @@ def _doubt_hooks(call: Call) -> Value:
 
 def unseen_call(call: Call) -> Value | None:
     """Other packages' subclasses are told by their names."""
-    reader, function = call.reader, call.function
+    reader = call.reader
+    function = call.function
     if not isinstance(function, Unknown) or not function.path:
         return None
     name = function.path.rpartition(".")[2]

@@ -46,7 +46,8 @@ def either_way(
 ) -> Value:
     if isinstance(is_true, Known):
         return based((yes() if is_true.value else no()) or NONE, is_true.provenance)
-    results, outer = [], machine.context
+    results = []
+    outer = machine.context
     for outcome, branch in ((True, yes), (False, no)):
         machine.assume(conditions(is_true, outcome))
         results.append(branch() or NONE)
@@ -92,7 +93,8 @@ def _resumes(machine: Machine, block: list[ast.stmt]) -> bool:
 
 
 def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
-    is_true, blocks = test(machine, node.test, frame), {True: node.body, False: node.orelse}
+    is_true = test(machine, node.test, frame)
+    blocks = {True: node.body, False: node.orelse}
     is_open = has_placeholder(provenance_of(is_true)) and isinstance(is_true, Known)
     if frame.file and (is_open or any(isinstance(leaf, Unknown) for leaf in leaves(is_true))):
         is_true = _presumed(machine, node, is_true)
@@ -103,7 +105,8 @@ def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
                 if block and isinstance(block[-1], ast.Raise) and frame.file:
                     _stop_for_raise(machine)
         return
-    taken, skipped = blocks[bool(is_true.value)], blocks[not is_true.value]
+    taken = blocks[bool(is_true.value)]
+    skipped = blocks[not is_true.value]
     settings = frozenset(part for part in is_true.provenance if not isinstance(part, Literal))
     if frame.file and skipped and _resumes(machine, skipped):
         machine.library.skipped(machine, skipped, frame)

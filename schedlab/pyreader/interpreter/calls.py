@@ -58,7 +58,8 @@ _CHANGES_SETTINGS = re.compile(r"updat|merg|overrid|load|set_|setup|init_|adjust
 
 
 def dispatch(call: Call) -> Value:
-    machine, function = call.machine, call.function
+    machine = call.machine
+    function = call.function
     match function:
         case Function():
             return _call_function(call, function)
@@ -150,7 +151,8 @@ def _call_unseen(call: Call, function: Unknown) -> Value:
 
 def _launch(call: Call) -> Value | None:
     """`launch(main, args=(…))` and its like. A parameter in front of those arguments is the rank."""
-    machine, function = call.machine, call.keywords.get("target") or call.get(0, "fn")
+    machine = call.machine
+    function = call.keywords.get("target") or call.get(0, "fn")
     args = sequences.listed(machine, call.keywords.get("args") or call.get(1))
     if not isinstance(function, Function) or args is None:
         return None
@@ -161,7 +163,9 @@ def _launch(call: Call) -> Value | None:
 
 def _doubt_settings(call: Call, function: Unknown) -> None:
     """A function that is called for its effect, and is given the settings, may change them."""
-    machine, package, name = call.machine, function.path.partition(".")[0], function.name.rpartition(".")[2]
+    machine = call.machine
+    package = function.path.partition(".")[0]
+    name = function.name.rpartition(".")[2]
     is_known = package in sys.stdlib_module_names or package in machine.library.packages
     if is_known or not call.is_statement or not _CHANGES_SETTINGS.search(name):
         return
@@ -175,7 +179,8 @@ def _doubt_settings(call: Call, function: Unknown) -> None:
 
 
 def _bind(call: Call, function: Function, frame: Frame) -> None:
-    machine, spec = call.machine, function.node.args
+    machine = call.machine
+    spec = function.node.args
     positional = [arg.arg for arg in (*spec.posonlyargs, *spec.args)]
     names = [*positional, *(arg.arg for arg in spec.kwonlyargs)]
     given = dict(zip(positional, call.args, strict=False))
@@ -206,7 +211,8 @@ def _bind(call: Call, function: Function, frame: Frame) -> None:
 
 
 def _call_function(call: Call, function: Function) -> Value:
-    machine, node = call.machine, function.node
+    machine = call.machine
+    node = function.node
     if not function.frame.file and machine.calling.count(node) > limits.STAGE_DEPTH:
         what = f"These objects are nested deeper than the limit of {limits.STAGE_DEPTH}."
         raise Refusal(machine.place, what, "script-too-complex")
@@ -222,16 +228,22 @@ def _call_function(call: Call, function: Function) -> Value:
 
 
 def _run(call: Call, function: Function, receive: Receiver | None) -> Value:
-    machine, node = call.machine, function.node
+    machine = call.machine
+    node = function.node
     frame = Frame(machine.context, function.frame)
     frame.slots[Slot.LEFT] = FALSE
     _bind(call, function, frame)
-    place, in_stub, depth = machine.place, machine.in_stub, len(machine.calling)
+    place = machine.place
+    in_stub = machine.in_stub
+    depth = len(machine.calling)
 
     def hand_over(value: Value) -> None:
         assert receive is not None
         own = machine.place, machine.in_stub, machine.calling, machine.handlers
-        machine.place, machine.in_stub, machine.calling, machine.handlers = place, in_stub, own[2][:depth], []
+        machine.place = place
+        machine.in_stub = in_stub
+        machine.calling = own[2][:depth]
+        machine.handlers = []
         try:
             receive(value)
         finally:
@@ -239,7 +251,9 @@ def _run(call: Call, function: Function, receive: Receiver | None) -> Value:
 
     frame.receiver = receive and hand_over
     machine.calling.append(node)
-    machine.in_stub, entry, entering = not frame.file, machine.entry, machine.entering
+    machine.in_stub = not frame.file
+    entry = machine.entry
+    entering = machine.entering
     if machine.in_stub and not in_stub:
         machine.entering = call
     if entry is None and frame.file and function.owner and any(not cls.frame.file for cls in function.owner.order):
@@ -253,7 +267,10 @@ def _run(call: Call, function: Function, receive: Receiver | None) -> Value:
             return NONE
         return result if _always_leaves(node.body) else choose(machine.get(frame, Slot.LEFT), result, NONE)
     finally:
-        machine.place, machine.in_stub, machine.entry, machine.entering = place, in_stub, entry, entering
+        machine.place = place
+        machine.in_stub = in_stub
+        machine.entry = entry
+        machine.entering = entering
         del machine.calling[depth:]
 
 
@@ -279,13 +296,15 @@ def fields_of(cls: Class) -> dict[str, ast.AnnAssign]:
 
 
 def _instantiate(call: Call, cls: Class) -> Value:
-    machine, bases = call.machine, base_names(cls)
+    machine = call.machine
+    bases = base_names(cls)
     if bases & {"Enum", "IntEnum", "StrEnum"}:
         return call.get(0)
     made = machine.instances[cls] = Instance(machine.context, cls)
     if bases - _PLAIN_BASES - _RECORD_BASES and not objects.is_mapping(made):
         made.slots[Slot.REST] = rest = machine.unknown("self")
-        rest.nameless, rest.heir = False, made
+        rest.nameless = False
+        rest.heir = made
     constructor = inherited(machine, cls.order, "__init__")
     if constructor is ABSENT:
         if cls.is_record or bases & _RECORD_BASES:
@@ -303,8 +322,11 @@ def _instantiate(call: Call, cls: Class) -> Value:
 def _construct_briefly(call: Call, made: Instance) -> None:
     """If that takes long, the object keeps the constants that it has got so far, unless its class sets them again."""
     machine = call.machine
-    start, ceiling, handlers = machine.checkpoint(), machine.ceiling, machine.handlers
-    machine.ceiling, machine.handlers = min(ceiling, machine.work + _INCIDENTAL_WORK), []
+    start = machine.checkpoint()
+    ceiling = machine.ceiling
+    handlers = machine.handlers
+    machine.ceiling = min(ceiling, machine.work + _INCIDENTAL_WORK)
+    machine.handlers = []
     try:
         dispatch(call)
     except TooMuch:
@@ -316,11 +338,13 @@ def _construct_briefly(call: Call, made: Instance) -> None:
         assigned = [last_name(target) for cls in classes for target in facts(cls.node).targets]
         made.slots |= {key: value for key, value in constants.items() if assigned.count(str(key)) == 1}
     finally:
-        machine.ceiling, machine.handlers = ceiling, handlers
+        machine.ceiling = ceiling
+        machine.handlers = handlers
 
 
 def _fill_record(call: Call, cls: Class, made: Instance) -> None:
-    machine, names = call.machine, list(fields_of(cls))
+    machine = call.machine
+    names = list(fields_of(cls))
     given = dict(zip(names, call.args, strict=False)) | call.keywords
     for name in names:
         default = inherited(machine, cls.order, name)
@@ -343,7 +367,8 @@ class Factory(Value):
 
 def unpack_keywords(call: Call, source: Value) -> None:
     """`f(**source)`."""
-    machine, box = call.machine, sequences.mapping_of(source)
+    machine = call.machine
+    box = sequences.mapping_of(source)
     if isinstance(source, Op) and not source.numeric:
         box = Dict(machine.context)
         machine.each(source, partial(methods.update, machine, box))

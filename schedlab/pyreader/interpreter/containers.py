@@ -75,7 +75,8 @@ def entry(machine: Machine, box: Box, index: Value) -> Value:
     """A mapping's value, or `ABSENT`."""
     if _is_open_choice(index):
         return machine.each(index, lambda each: entry(machine, box, each))
-    key, rest = key_of(index), machine.get(box, Slot.REST)
+    key = key_of(index)
+    rest = machine.get(box, Slot.REST)
     has_terms = isinstance(box, Dict) and box.has_terms
     if key is not _NO_KEY and not has_terms:
         found = based(resolved(machine, machine.get(box, key)), provenance_of(index))
@@ -119,7 +120,8 @@ def item(machine: Machine, owner: Value, index: Value) -> Value:
 
 
 def _at(machine: Machine, owner: Value, index: Value) -> Value:
-    number, series = whole_of(index), None
+    number = whole_of(index)
+    series = None
     if isinstance(owner, Items) and number is not None and 0 <= number < owner.size:
         if all(is_there(machine.get(owner, earlier)) == TRUE for earlier in range(min(number, 50) + 1)):
             return based(machine.get(owner, number), provenance_of(index))
@@ -170,7 +172,8 @@ def set_item(machine: Machine, owner: Value, index: Value, value: Value) -> Valu
 
 
 def set_slice(machine: Machine, owner: Items, low: Value, high: Value, value: Value) -> None:
-    old, new = series_of(machine, owner), series_of(machine, value)
+    old = series_of(machine, owner)
+    new = series_of(machine, value)
     is_plain = is_numeric(value) or (new is not None and owner.kind == "array")
     if old is None or old.count is None or not is_plain or not machine.is_settled(owner):
         forget(machine, owner, value)
@@ -209,7 +212,8 @@ def same(machine: Machine, left: Value, right: Value) -> Value:
 
 def equal(machine: Machine, left: Value, right: Value, depth: int = 0) -> Value:
     if isinstance(left, Items) and isinstance(right, Items):
-        ours, theirs = listed(machine, left), listed(machine, right)
+        ours = listed(machine, left)
+        theirs = listed(machine, right)
         if ours is None or theirs is None or depth > 5:
             return machine.unknown()
         pairs = (equal(machine, a, b, depth + 1) for a, b in zip(ours, theirs, strict=False))
@@ -296,7 +300,8 @@ def _on_lists(machine: Machine, name: str, left: Value, right: Value) -> Value:
         return made
     series = series_of(machine, sequence)
     if name == "*" and series and series.count and is_numeric(other):
-        size, at = series.count, series.at
+        size = series.count
+        at = series.at
         repeated = Series(apply("*", size, other), lambda i: at(ZERO if size == Known(1) else apply("%", i, size)))
         items = entries(machine, repeated, 100)
         return sequences.holding(machine, repeated) if items is None else machine.items(items, sequence.kind)

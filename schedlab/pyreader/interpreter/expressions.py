@@ -115,14 +115,16 @@ def _connective(machine: Machine, node: ast.BoolOp, frame: Frame, first: int = 0
     value = evaluate(machine, node.values[first], frame)
     if first == len(node.values) - 1:
         return value
-    is_true, is_and = decided(machine, as_test(machine, value)), isinstance(node.op, ast.And)
+    is_true = decided(machine, as_test(machine, value))
+    is_and = isinstance(node.op, ast.And)
     own = Known(not is_and) if is_boolean(value) and not isinstance(value, Known) else value
     branches: list[Callable[[], Value]] = [lambda: _connective(machine, node, frame, first + 1), lambda: own]
     return either_way(machine, is_true, *(branches if is_and else branches[::-1]))
 
 
 def _comparison(machine: Machine, node: ast.Compare, frame: Frame) -> Value:
-    left, result = evaluate(machine, node.left, frame), None
+    left = evaluate(machine, node.left, frame)
+    result = None
     for op, side in zip(node.ops, node.comparators, strict=True):
         right = evaluate(machine, side, frame)
         if type(op) in COMPARISONS:
@@ -133,7 +135,8 @@ def _comparison(machine: Machine, node: ast.Compare, frame: Frame) -> Value:
                 containers.contains(machine, right, left) if is_membership else containers.same(machine, left, right)
             )
             found = negation(found) if isinstance(op, ast.NotIn | ast.IsNot) else found
-        left, result = right, found if result is None else both(result, found)
+        left = right
+        result = found if result is None else both(result, found)
     return result or TRUE
 
 
@@ -218,7 +221,8 @@ def _as_series(
     """A long list whose items are a formula of their place."""
     if len(node.generators) > 1 or node.generators[0].ifs:
         return None
-    index, start = Index(), machine.checkpoint()
+    index = Index()
+    start = machine.checkpoint()
     assign(machine, node.generators[0].target, source.at(index), inner)
     value = evaluate(machine, node.elt, inner)
     has_effects = len(machine.body) > start.statements or any(

@@ -95,7 +95,8 @@ def _is_table(items: Items) -> bool:
 
 def collected(machine: Machine, value: Value, kind: str = "list") -> Items:
     """`list(value)`."""
-    made, source = machine.items([], kind), value if isinstance(value, Items) else source_of(machine, value)
+    made = machine.items([], kind)
+    source = value if isinstance(value, Items) else source_of(machine, value)
     if isinstance(source, Items | Series):
         sequences.extend(machine, made, source)
     else:

@@ -72,7 +72,9 @@ class _Draft(NamedTuple):
 
 def _draft(summary: Summary) -> _Draft:
     machine = summary.machine
-    work, run_events, asides = machine.work, machine.run_events, machine.asides
+    work = machine.work
+    run_events = machine.run_events
+    asides = machine.asides
     first_pass = summary.read(is_draft=True)
     iterations = whole_of(summary.count) or 0
     is_counted = iterations and not has_placeholder(provenance_of(summary.count or ZERO))
@@ -107,7 +109,8 @@ def _unroll(summary: Summary) -> None:
 
 def _summarise(summary: Summary, draft: _Draft, peelable: Body | None) -> None:
     """Reads the loop once for all its iterations, but for those that replace a watched object."""
-    machine, iterations = summary.machine, draft.iterations
+    machine = summary.machine
+    iterations = draft.iterations
     last = summary.settle(draft.first_pass)
     is_outermost = not machine.passes
     splits = peeling.splits(last, iterations) if last.lost and iterations and is_outermost else None

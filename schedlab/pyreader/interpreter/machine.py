@@ -61,8 +61,11 @@ class Call(packages.Call):
 class Machine(Memory, ScriptReader):
     def __init__(self, library: Library, files: Files, inputs: Inputs) -> None:
         super().__init__()
-        self.library, self.files, self.inputs = library, files, inputs
-        self.work, self.ceiling = 0, limits.SCRIPT_STEPS
+        self.library = library
+        self.files = files
+        self.inputs = inputs
+        self.work = 0
+        self.ceiling = limits.SCRIPT_STEPS
         self.jumps = 0
         """Goes up whenever a block may have been left."""
         self.modules: dict[str, Frame] = {}
@@ -121,7 +124,8 @@ class Machine(Memory, ScriptReader):
         if not isinstance(value, Op) or value.numeric:
             return act(value) or NONE
         test, *arms = value.args
-        results, outer = [], self.context
+        results = []
+        outer = self.context
         self.spend(3)
         for outcome, arm in zip((True, False), arms, strict=True):
             if arm is not ABSENT:
@@ -133,7 +137,8 @@ class Machine(Memory, ScriptReader):
     def unknown(self, name: str = "", why: str = "", holds: Sequence[Value] = ()) -> Unknown:
         made = Unknown(self.context, name[-120:], self.place)
         made.why, made.holds = why, tuple(holds)
-        made.nameless, made.askable = True, not self.passes
+        made.nameless = True
+        made.askable = not self.passes
         return made
 
     def missing(self, name: str) -> Value:
@@ -161,7 +166,8 @@ class Machine(Memory, ScriptReader):
     def mapping(self, entries: Mapping[str, Value]) -> Dict:
         made = Dict(self.context)
         for key, value in entries.items():
-            made.slots[key], made.places[key] = value, self.place
+            made.slots[key] = value
+            made.places[key] = self.place
         return made
 
     def from_data(self, data: Data) -> Value:
@@ -184,7 +190,8 @@ class Machine(Memory, ScriptReader):
         self.inputs.offered.add(name)
         if self.inputs.has(name):
             own = default.value if isinstance(default, Known) else None
-            default, kind = self.from_data(fitted(name, self.inputs.take(name), own)), "given"
+            default = self.from_data(fitted(name, self.inputs.take(name), own))
+            kind = "given"
         try:
             text = shown(to_data(default))
         except NotData:

@@ -124,7 +124,8 @@ class Memory:
 
     def path_since(self, box: Box) -> Path:
         """The open tests that the box's own making does not stand under."""
-        path, shared = self.context.path, 0
+        path = self.context.path
+        shared = 0
         for own, other in zip(path, box.birth.path, strict=False):
             if own is not other and own != other:
                 break
@@ -202,7 +203,10 @@ class Memory:
 
     def resume(self, point: Checkpoint) -> None:
         """Go on where the checkpoint was taken, and keep what was written since."""
-        self.body, self.context, self.passes, self.variables = point.body, point.context, point.passes, point.variables
+        self.body = point.body
+        self.context = point.context
+        self.passes = point.passes
+        self.variables = point.variables
 
     def roll_back(self, point: Checkpoint) -> None:
         while len(self.journal) > point.journal:
@@ -217,11 +221,16 @@ class Memory:
     @contextmanager
     def at_top_level(self) -> Iterator[None]:
         """For a module's code, which runs once however its import is reached, and is never taken back."""
-        point, journal, place, in_stub = self.checkpoint(), self.journal, self.place, self.in_stub
+        point = self.checkpoint()
+        journal = self.journal
+        place = self.place
+        in_stub = self.in_stub
         self.body, self.context, self.passes, self.variables, self.journal = [], Context(), [], {}, []
         try:
             yield
             self.imported += self.body
         finally:
             self.resume(point)
-            self.journal, self.place, self.in_stub = journal, place, in_stub
+            self.journal = journal
+            self.place = place
+            self.in_stub = in_stub

@@ -52,7 +52,8 @@ _UNCHANGED = frozenset(
 
 
 def call_method(call: Call, owner: Value, name: str) -> Value:
-    machine, found = call.machine, None
+    machine = call.machine
+    found = None
     if (box := mapping_of(owner)) is not None:
         found = _of_mapping(call, box, name)
     elif isinstance(owner, Items):
@@ -104,7 +105,8 @@ def _of_text(call: Call, owner: Known, text: str, name: str) -> Value | None:
 
 
 def _of_list(call: Call, box: Items, name: str) -> Value | None:
-    machine, first = call.machine, call.get(0)
+    machine = call.machine
+    first = call.get(0)
     if name in ("append", "add"):
         sequences.append(machine, box, first)
         return NONE
@@ -157,7 +159,8 @@ def _rearranged(call: Call, items: list[Value], name: str) -> Value | None:
 
 
 def in_order(call: Call, items: list[Value]) -> list[Value] | None:
-    key, backwards = call.keywords.get("key"), call.keywords.get("reverse", NONE)
+    key = call.keywords.get("key")
+    backwards = call.keywords.get("reverse", NONE)
     ranks = [key_of(call.machine.call(key, each) if key else each) for each in items]
     numbers = [rank for rank in ranks if isinstance(rank, int | float)]
     words = [rank for rank in ranks if isinstance(rank, str)]
@@ -190,7 +193,8 @@ def update(machine: Machine, box: Box, source: Value) -> None:
 
 def _take_entry(call: Call, box: Box, name: str) -> Value:
     """`get`, `setdefault` or `pop`."""
-    machine, first = call.machine, call.get(0)
+    machine = call.machine
+    first = call.get(0)
     found = entry(machine, box, first)
     value = or_else(found, call.get(1, "default"))
     if name == "setdefault" and is_there(found) != TRUE:
@@ -205,7 +209,8 @@ def _view_of_mapping(machine: Machine, box: Box, name: str) -> Value:
     rows = machine.items([])
     machine.spend(len(box.slots))
     for number, key in enumerate(keys_of(box)):
-        value, own = machine.get(box, key), key_in(machine, box, key)
+        value = machine.get(box, key)
+        own = key_in(machine, box, key)
         row = machine.items([own, present(value)], "tuple") if name == "items" else own if name == "keys" else value
         rows.slots[number] = choose(is_there(value), row, ABSENT)
     if Slot.REST in box.slots:
@@ -214,7 +219,8 @@ def _view_of_mapping(machine: Machine, box: Box, name: str) -> Value:
 
 
 def _of_mapping(call: Call, box: Box, name: str) -> Value | None:
-    machine, first = call.machine, call.get(0)
+    machine = call.machine
+    first = call.get(0)
     if name in ("get", "setdefault", "pop"):
         return _take_entry(call, box, name)
     if name in ("update", "__init__"):

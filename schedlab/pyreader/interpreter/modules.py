@@ -64,7 +64,8 @@ def load(machine: Machine, module: Module) -> Frame:
 
 
 def member(machine: Machine, module: Module, name: str) -> Value:
-    frame, inner = load(machine, module), posixpath.join(module.stem, name)
+    frame = load(machine, module)
+    inner = posixpath.join(module.stem, name)
     value = machine.get(frame, name)
     if value is not ABSENT and value != Imported(module, name):
         return resolved(machine, value)
@@ -87,7 +88,8 @@ def from_stars(machine: Machine, frame: Frame, name: str) -> Value | None:
 
 def find(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
     """A module by its name."""
-    parts, project = [part for part in dotted.split(".") if part], machine.files.project
+    parts = [part for part in dotted.split(".") if part]
+    project = machine.files.project
     here = posixpath.dirname(frame.file)
     is_modelled = not level and parts and parts[0] in machine.library.stubbed
     if is_modelled and not project.has(posixpath.join(here, f"{parts[0]}.py")):

@@ -105,7 +105,8 @@ def _of_unknown(machine: Machine, owner: Unknown, name: str) -> Value:
 
 
 def _of_instance(machine: Machine, owner: Instance, name: str) -> Value:
-    own, cls = machine.get(owner, name), owner.cls
+    own = machine.get(owner, name)
+    cls = owner.cls
     if own is not ABSENT and ABSENT not in alternatives(own):
         return own
     if name == "__class__" and cls:

@@ -47,7 +47,9 @@ def splits(last: Pass, iterations: int) -> list[int] | None:
 
 class Peeling:
     def __init__(self, whole: Summary, body: Body) -> None:
-        self.machine, self.whole, self.body = whole.machine, whole, body
+        self.machine = whole.machine
+        self.whole = whole
+        self.body = body
         self.exits = [box for box, key in whole.carried if key is Slot.LEFT]
         self.provenance = provenance_of(whole.count or ZERO)
 
@@ -88,7 +90,8 @@ class Peeling:
     def _work_out_counters(self) -> None:
         """Once they are known, the iteration that replaces an object has no open test around that."""
         for (box, key), carried in self.whole.carried.items():
-            value, first = self.machine.get(box, key), self.whole.before[box, key]
+            value = self.machine.get(box, key)
+            first = self.whole.before[box, key]
             is_count = carried.form is Form.NUMBER and isinstance(first, Known) and type(first.value) is int
             is_open = is_count and isinstance(box, Frame) and not isinstance(value, Known)
             if is_open and (number := worked_out(self.machine, value)) is not None:
@@ -96,7 +99,9 @@ class Peeling:
 
     def up_to_each_replacement(self, last: Pass) -> None:
         """For replacements that a counter times. Read with its objects held, a loop is right up to the first."""
-        machine, count, first = self.machine, self.whole.count, 0
+        machine = self.machine
+        count = self.whole.count
+        first = 0
 
         def read_held(iterations: Value | None) -> Checkpoint:
             machine.held = frozenset(each.name for each in last.lost_within)

@@ -26,7 +26,8 @@ def first_reached(machine: Machine, placed: Probes) -> Known | None:
     """The number that the first of them holds, in the trace so far. None if none is reached."""
     if not placed:
         return None
-    found, stepper = Slicer(machine.body, _unbounded).slice(placed, 0, is_reached=False), Stepper(most=1)
+    found = Slicer(machine.body, _unbounded).slice(placed, 0, is_reached=False)
+    stepper = Stepper(most=1)
     if found.doubts:
         raise Undecided
     try:
@@ -55,7 +56,8 @@ def worked_out(machine: Machine, term: Value) -> Known | None:
 
 def is_passed(machine: Machine, left: Value) -> bool:
     """Whether the run gets past a `break` under this test where the trace ends. The data end no loop early."""
-    start, loop = machine.checkpoint(), Loop(Index(), ONE, machine.local_path, machine.place, "")
+    start = machine.checkpoint()
+    loop = Loop(Index(), ONE, machine.local_path, machine.place, "")
     loop.body = [Stop(loop.index, conditions(left, True), loop.place), Event(NONE, place=loop.place)]
     machine.body.append(loop)
     try:

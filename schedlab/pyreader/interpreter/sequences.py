@@ -92,7 +92,8 @@ def listed(machine: Machine, value: Value, most: int = 1000) -> list[Value] | No
 def series_of(machine: Machine, value: Value) -> Series | None:
     if not isinstance(value, Items):
         return value if isinstance(value, Series) else None
-    items, rest = [machine.get(value, number) for number in range(value.size)], machine.get(value, Slot.REST)
+    items = [machine.get(value, number) for number in range(value.size)]
+    rest = machine.get(value, Slot.REST)
     machine.spend(len(items) // 4)
     if any(ABSENT in alternatives(item) for item in items):
         return None
@@ -188,10 +189,12 @@ def sliced(machine: Machine, value: Value, low: Value, high: Value, stride: Valu
             return Known(value.value[cut], value.provenance)
         if isinstance(value, Items) and (items := listed(machine, value, SHORT)) is not None:
             return machine.items(items[cut], value.kind)
-    series, pace = series_of(machine, value), 1 if stride == NONE else whole_of(stride)
+    series = series_of(machine, value)
+    pace = 1 if stride == NONE else whole_of(stride)
     if series is None or series.count is None or not pace or (pace < 0 and (low, high, pace) != (NONE, NONE, -1)):
         return machine.unknown(f"{value.name}[:]" if isinstance(value, Box) else "", holds=[value])
-    at, count = series.at, series.count
+    at = series.at
+    count = series.count
     first, end = slice_ends(count, low, high)
     size = apply("max", apply("//", apply("+", apply("-", end, first), Known(abs(pace) - 1)), Known(abs(pace))), ZERO)
     start = first if pace > 0 else apply("-", count, ONE)
@@ -238,7 +241,8 @@ def extend(machine: Machine, box: Items, more: Value) -> None:
                 with machine.under(there):
                     append(machine, box, present(item))
         return
-    series, rest = series_of(machine, more), or_else(machine.get(box, Slot.REST), NONE)
+    series = series_of(machine, more)
+    rest = or_else(machine.get(box, Slot.REST), NONE)
     if series is not None and machine.is_settled(box) and (rest == NONE or isinstance(rest, Series)):
         machine.put(box, Slot.REST, joined(rest, series) if isinstance(rest, Series) else series)
     else:

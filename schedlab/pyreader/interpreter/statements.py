@@ -34,7 +34,8 @@ _WHILE_WORK = 3000
 
 
 def execute(machine: Machine, block: Sequence[ast.stmt], frame: Frame) -> None:
-    outer, machine.in_stub = machine.context, not frame.file
+    outer = machine.context
+    machine.in_stub = not frame.file
     for node in block:
         if frame.file:
             machine.place = Place(frame.file, node.lineno)
@@ -74,14 +75,16 @@ def _exit(machine: Machine) -> Box:
 
 
 def _iteration(machine: Machine, whole: Box, frame: Frame, read: Callable[[], None]) -> None:
-    outer, exits = machine.context, frame.exits
+    outer = machine.context
+    exits = frame.exits
     frame.exits = [*exits, whole]
     try:
         if _goes_on(machine, frame):
             frame.exits = [*exits, whole, _exit(machine)]
             read()
     finally:
-        machine.context, frame.exits = outer, exits
+        machine.context = outer
+        frame.exits = exits
 
 
 def _after_loop(machine: Machine, node: ast.For | ast.While, whole: Box, frame: Frame) -> None:
@@ -97,7 +100,8 @@ def _after_loop(machine: Machine, node: ast.For | ast.While, whole: Box, frame: 
 
 
 def _for(machine: Machine, node: ast.For, frame: Frame) -> None:
-    source, whole = evaluate(machine, node.iter, frame), _exit(machine)
+    source = evaluate(machine, node.iter, frame)
+    whole = _exit(machine)
 
     def receive(value: Value) -> None:
         def read() -> None:
@@ -113,7 +117,8 @@ def _for(machine: Machine, node: ast.For, frame: Frame) -> None:
 
 
 def _while(machine: Machine, node: ast.While, frame: Frame) -> None:
-    whole, start = _exit(machine), machine.checkpoint()
+    whole = _exit(machine)
+    start = machine.checkpoint()
     if branching.test(machine, node.test, frame) == FALSE:
         _after_loop(machine, node, whole, frame)
         return
@@ -163,7 +168,8 @@ def _assign(machine: Machine, node: ast.Assign | ast.AnnAssign, frame: Frame) ->
 
 
 def _augment(machine: Machine, node: ast.AugAssign, frame: Frame) -> None:
-    old, value = evaluate(machine, node.target, frame), evaluate(machine, node.value, frame)
+    old = evaluate(machine, node.target, frame)
+    value = evaluate(machine, node.value, frame)
     if isinstance(old, Items) and old.kind == "list" and isinstance(node.op, ast.Add):
         sequences.extend(machine, old, value if isinstance(value, Unknown) else collected(machine, value))
     else:
@@ -203,7 +209,10 @@ def _class(machine: Machine, node: ast.ClassDef, frame: Frame) -> None:
     bases = [evaluate(machine, base, frame) for base in node.bases]
     cls = Class(machine.context, node, frame, [b for b in bases if not (isinstance(b, Native) and b.name == "object")])
     body = Frame(machine.context, frame)
-    body.is_class, body.name, body.method_of, body.slots = True, node.name, (cls, cls), cls.slots
+    body.is_class = True
+    body.name = node.name
+    body.method_of = (cls, cls)
+    body.slots = cls.slots
     execute(machine, node.body, body)
     machine.put(frame, node.name, _decorated(machine, cls, node.decorator_list, frame))
 
@@ -213,7 +222,8 @@ def _with(machine: Machine, node: ast.With, frame: Frame, first: int = 0) -> Non
         execute(machine, node.body, frame)
         return
     item = node.items[first]
-    manager, entered = evaluate(machine, item.context_expr, frame), []
+    manager = evaluate(machine, item.context_expr, frame)
+    entered = []
 
     def inside(value: Value) -> None:
         entered.append(value)
@@ -235,16 +245,22 @@ def _try(machine: Machine, node: ast.Try, frame: Frame) -> None:
     body, handler = branching.fresh_start(machine, node) or (node.body, None)
     optional = branching.optional_import(machine, node) if frame.file else None
     if optional and not optional[0].value:
-        body, handler = [], optional[1]
-    start, outer, calling = machine.checkpoint(), machine.handlers, machine.calling[:]
-    machine.handlers, exits = [*outer, (node, machine.context)], frame.exits
+        body = []
+        handler = optional[1]
+    start = machine.checkpoint()
+    outer = machine.handlers
+    calling = machine.calling[:]
+    machine.handlers = [*outer, (node, machine.context)]
+    exits = frame.exits
     try:
         execute(machine, body, frame)
     except Thrown as thrown:
         if thrown.handler not in node.handlers:
             raise
         machine.resume(start)
-        handler, machine.calling, frame.exits = thrown.handler, calling, exits
+        handler = thrown.handler
+        machine.calling = calling
+        frame.exits = exits
     finally:
         machine.handlers = outer
     if _goes_on(machine, frame):
@@ -278,7 +294,8 @@ def _share(machine: Machine, node: ast.Global | ast.Nonlocal, frame: Frame) -> N
 def _delete(machine: Machine, node: ast.Delete, frame: Frame) -> None:
     for target in node.targets:
         if isinstance(target, ast.Subscript):
-            owner, index = evaluate(machine, target.value, frame), evaluate(machine, target.slice, frame)
+            owner = evaluate(machine, target.value, frame)
+            index = evaluate(machine, target.slice, frame)
             if isinstance(owner, Items) or sequences.mapping_of(owner):
                 machine.call(objects.attribute(machine, owner, "pop"), index)
 

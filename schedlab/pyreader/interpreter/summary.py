@@ -89,7 +89,11 @@ class Summary:
     """Reads a body again and again, until it has found every slot that one iteration leaves to the next."""
 
     def __init__(self, machine: Machine, count: Value | None, title: str, body: Body, is_peeled: bool = False) -> None:
-        self.machine, self.count, self.title, self.body, self.is_peeled = machine, count, title, body, is_peeled
+        self.machine = machine
+        self.count = count
+        self.title = title
+        self.body = body
+        self.is_peeled = is_peeled
         self.place = machine.place
         self.start: Checkpoint = machine.checkpoint()
         self.carried: dict[Address, Carrying] = {}
@@ -108,11 +112,9 @@ class Summary:
         }
         machine.spend(10 + 2 * len(self.carried))
         machine.body.append(loop)
-        machine.body, machine.passes, machine.variables = (
-            loop.body,
-            [*machine.passes, this],
-            machine.variables | self.own,
-        )
+        machine.body = loop.body
+        machine.passes = [*machine.passes, this]
+        machine.variables = machine.variables | self.own
         machine.context = Context(machine.context.path, (*machine.context.loops, loop.index))
         for address in self.carried:
             machine.set(*address, self._current(address, machine.variables.get(address), loop.index))
@@ -121,7 +123,8 @@ class Summary:
         return this
 
     def _new_variables(self, address: Address, form: Form) -> tuple[Carried, ...]:
-        (box, key), old = address, self.machine.get(*address)
+        box, key = address
+        old = self.machine.get(*address)
         may_be_unset = ABSENT in alternatives(old) and not isinstance(box, Frame)
         size = old.size if isinstance(old, Items) else 1
         variables = tuple(Carried(str(key), form is not Form.SCALAR and not may_be_unset) for _ in range(size))
@@ -130,7 +133,9 @@ class Summary:
 
     def _current(self, address: Address, variables: tuple[Carried, ...] | None, index: Index | None) -> Value:
         """What the slot holds at the start of an iteration, or after the last."""
-        (box, key), carried, old = address, self.carried[address], self.before[address]
+        box, key = address
+        carried = self.carried[address]
+        old = self.before[address]
         if variables is None or carried.form is Form.LOST:
             name = key if isinstance(key, str) else box.name
             lost = self.machine.unknown(name, f"The loop at line {self.place.line} changes what '{name}' is.")
@@ -201,8 +206,10 @@ class Summary:
 
     def _filled(self, box: Items, this: Pass) -> Series | None:
         """The list after the loop, if each iteration gives it one item that depends on the iteration alone."""
-        fills, old = [fill for fill in this.fills if fill.box is box], sequences.series_of(self.machine, box)
-        key, count = fills[0].key, self.count
+        fills = [fill for fill in this.fills if fill.box is box]
+        old = sequences.series_of(self.machine, box)
+        key = fills[0].key
+        count = self.count
         left = any(address[1] is Slot.LEFT for address in self.carried)
         if old is None or count is None or left or not self.machine.is_settled(box) or not _are_exclusive(fills):
             return None

@@ -98,7 +98,8 @@ def _written_entries(node: ast.expr) -> list[tuple[str, ast.expr]]:
 
 def _entries_as_settings(machine: Machine, name: str, node: ast.expr, made: Dict, file: str) -> None:
     for key, part in _written_entries(node):
-        value, own = made.slots.get(key, ABSENT), f"{name}[{key!r}]"
+        value = made.slots.get(key, ABSENT)
+        own = f"{name}[{key!r}]"
         if isinstance(value, Dict):
             _entries_as_settings(machine, own, part, value, file)
         elif is_constant(part) and isinstance(value, Known | Items):
@@ -115,7 +116,8 @@ def with_settings(machine: Machine, target: ast.expr, node: ast.expr, value: Val
         return value
     if not isinstance(target, ast.Name) or not frame.file or machine.passes:
         return value
-    is_shared, is_entry = frame.is_class or frame is frame.module, frame.file == machine.files.script
+    is_shared = frame.is_class or frame is frame.module
+    is_entry = frame.file == machine.files.script
     owner = frame.name.rpartition(".")[2] if frame.is_class or (is_shared and not is_entry) else ""
     if owner == "__main__":  # A file that the script runs with exec().
         owner = PurePosixPath(frame.file).stem

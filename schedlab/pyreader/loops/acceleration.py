@@ -86,12 +86,14 @@ class Acceleration:
         iterations, inside = (apply(name, FLAT_INDEX, Known(size)) for name in ("//", "%"))
         own = Known(self.first) if is_outermost else Known(self._size_of(loop) // size)
         self.known[loop.index] = apply("+" if is_outermost else "%", iterations, own)
-        when, index = apply("==", inside, ZERO), apply("*", iterations, Known(size))
+        when = apply("==", inside, ZERO)
+        index = apply("*", iterations, Known(size))
         for statement in loop.body:
             position = len(self.placed) + len(self.reads)
             if isinstance(statement, Loop):
                 self._lay_out(statement, outer + statement.path, False)
-                when, index = apply("==", inside, Known(size - 1)), FLAT_INDEX
+                when = apply("==", inside, Known(size - 1))
+                index = FLAT_INDEX
             elif isinstance(statement, Read):
                 self.reads[statement] = (position, index if inner else FLAT_INDEX)
             elif isinstance(statement, Write | Stop | Probe):
@@ -152,10 +154,8 @@ class Acceleration:
                 and leaf.variable in self.state
                 and self.changes.get(leaf.variable, []) is None
             }
-            first, flips = (
-                truth(substitute(self.resolved(substitute(test, now)), {FLAT_INDEX: ZERO})),
-                self.flips.get(test, []),
-            )
+            first = truth(substitute(self.resolved(substitute(test, now)), {FLAT_INDEX: ZERO}))
+            flips = self.flips.get(test, [])
             period = flips[1] - flips[0] if len(flips) > 1 else LONGEST_PERIOD
             departs = apply("==", apply("%", FLAT_INDEX, Known(period)), Known(flips[0] % period)) if flips else FALSE
             if len(flips) == 1:
@@ -238,7 +238,8 @@ class Acceleration:
                 value = apply(change.kind, value, apply("*" if change.kind == "+" else "**", change.value, times))
             return value
 
-        result, latest = updated(Known(self.state.get(variable)), None, 0), Known(-1)
+        result = updated(Known(self.state.get(variable)), None, 0)
+        latest = Known(-1)
         newest: Value = latest
         for change in (change for change in changes if change.kind == "="):
             times = done(change, FLAT_INDEX, position)
@@ -288,10 +289,8 @@ class Acceleration:
                 if len(self._pattern(both(own, guard)).places):
                     raise Unsolved
                 new = [self.resolved(value) for value in event.values]
-                guard, values = (
-                    either(own, guard),
-                    tuple(choose(own, a, b) for a, b in zip(new, values or new, strict=True)),
-                )
+                guard = either(own, guard)
+                values = tuple(choose(own, a, b) for a, b in zip(new, values or new, strict=True))
         return self._pattern(guard), values
 
     def _solution(

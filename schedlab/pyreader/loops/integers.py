@@ -36,7 +36,8 @@ def bounds(term: Value, low: float, high: float) -> Bounds:
         return (term.value, term.value) if isinstance(term.value, int | float) and term.value == term.value else _ANY
     if not isinstance(term, Op):
         return low, high
-    name, (a, b) = term.name, bounds(term.args[0], low, high)
+    name = term.name
+    a, b = bounds(term.args[0], low, high)
     if name == "if":
         arms = term.args[1:2] if a > 0 or b < 0 else term.args[2:] if a == b == 0 else term.args[1:]
         found = [bounds(arm, low, high) for arm in arms]
@@ -68,7 +69,8 @@ def cycle(term: Value) -> tuple[int, int] | None:
     if len(found) < len(parts):
         return None
     period = math.lcm(*(own for own, _ in found))
-    drifts, constant = [drift * (period // own) for own, drift in found], _integer(term.args[-1])
+    drifts = [drift * (period // own) for own, drift in found]
+    constant = _integer(term.args[-1])
     if not any(drifts):
         return period, 0
     if term.name in ("+", "-") and is_whole(term):
@@ -132,7 +134,8 @@ def _divided(name: str, term: Value, divisor: int, size: int) -> Value:
     if name == "%":
         return apply("%", rest, Known(divisor))
     if isinstance(rest, Op) and rest.name == "//" and (inner := _integer(rest.args[1])) and inner > 0:
-        rest, divisor = rest.args[0], inner * divisor
+        rest = rest.args[0]
+        divisor = inner * divisor
     return _sum(_linear(apply("//", rest, Known(divisor)), 1, whole), size)
 
 

@@ -35,7 +35,8 @@ class Pattern:
     @cached_property
     def runs(self) -> list[tuple[int, int, int]]:
         """Evenly spaced places: the first, the stride and how many."""
-        found, rest = [], self.places
+        found = []
+        rest = self.places
         while len(rest):
             gaps = np.diff(rest)
             size = len(rest) if (gaps == gaps[:1]).all() else int((gaps != gaps[0]).argmax()) + 1
@@ -69,7 +70,8 @@ class Pattern:
         end = len(self.places)
         for first, stride, size in reversed(self.runs):
             own = apply("+", apply("*", apply("-", inside, Known(end - size)), Known(stride)), Known(first))
-            place, end = own if place is None else choose(apply("<", inside, Known(end)), own, place), end - size
+            place = own if place is None else choose(apply("<", inside, Known(end)), own, place)
+            end = end - size
         return apply("+", apply("*", periods, Known(self.period)), place or ZERO)
 
     def count(self, end: int) -> int:
@@ -83,7 +85,8 @@ def first_true(test: Value, end: int) -> int:
     if repeats is not None and repeats[1] == 0 and repeats[0] < end:
         found = first_true(test, repeats[0])
         return end if found == repeats[0] else found
-    waiting, blocks = [(0, end)], 0
+    waiting = [(0, end)]
+    blocks = 0
     while waiting:
         low, high = waiting.pop()
         if low >= high or bounds(test, low, high - 1) == (0, 0):

@@ -70,7 +70,9 @@ class _Needs:
 
 class Slicer:
     def __init__(self, trace: list[Statement], iterations: Iterations, once: Chain = ()) -> None:
-        self.trace, self.iterations, self.once = trace, iterations, once
+        self.trace = trace
+        self.iterations = iterations
+        self.once = once
         self.chains: dict[Statement, Chain] = dict(walk(trace))
         self.writes: dict[Carried, list[Write]] = {}
         for statement in self.chains:
@@ -339,7 +341,8 @@ class Slicer:
                     inner = self._rebuilt(loop.body, needed, moved)
                     kept.append(replace(loop, count=self._count(loop), path=path(self.guard(loop.path)), body=inner))
                 case Write() as write:
-                    value, before = self.settled(write.value), self.settled(write.before)
+                    value = self.settled(write.value)
+                    before = self.settled(write.before)
                     kept.append(replace(write, value=value, before=before, path=path(self.guard(write.path))))
                 case Stop() as stop:
                     kept.append(replace(stop, path=path(self.settled(self.stops[stop]))))

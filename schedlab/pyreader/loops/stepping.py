@@ -44,7 +44,9 @@ class Stepper:
     def __init__(self, most: int | None = None, work: int = 0) -> None:
         self.state: State = {}
         self.segments: list[Segment] = []
-        self.count, self.most, self.work = 0, most, work
+        self.count = 0
+        self.most = most
+        self.work = work
 
     def run(self, body: list[Statement]) -> list[Segment]:
         try:
@@ -83,7 +85,8 @@ class Stepper:
 
     def _block(self, body: list[Statement], is_top: bool) -> tuple[Callable[[], None], int]:
         """A function that goes through the statements, and what that costs but for their inner loops."""
-        steps, cost = [], 1
+        steps = []
+        cost = 1
         for statement in body:
             path = () if isinstance(statement, Read) else statement.path
             terms = [statement.value] if isinstance(statement, Write) else getattr(statement, "values", ())
@@ -132,11 +135,15 @@ class Stepper:
     def _loop(self, loop: Loop, is_top: bool) -> Callable[[], None]:
         one_iteration, cost = self._block(loop.body, False)
         count = self.guarded(loop.count or Known(limits.STEPS + 1))
-        is_nest, patience, waiting = any(isinstance(each, Loop) for each in loop.body), 1, 0
+        is_nest = any(isinstance(each, Loop) for each in loop.body)
+        patience = 1
+        waiting = 0
 
         def run() -> None:
             nonlocal patience, waiting
-            iterations, done, start = count(), 0, self.work
+            iterations = count()
+            done = 0
+            start = self.work
             if not isinstance(iterations, int):
                 raise Refusal(
                     loop.place, "The number of this loop's iterations is not a whole number.", "script-raises"
@@ -157,7 +164,9 @@ class Stepper:
                     if self.work + to_come > limits.SCRIPT_ARITHMETIC:
                         what = "This loop has no closed form, and is too long to go through one iteration at a time."
                         raise Refusal(loop.place, what, "script-too-complex")
-                    self.state[loop.index], done, waiting = done, done + 1, waiting - 1
+                    self.state[loop.index] = done
+                    done = done + 1
+                    waiting = waiting - 1
                     one_iteration()
             except _Left as left:
                 if left.loop is not loop.index:

@@ -75,7 +75,8 @@ def _declared(call: Call) -> Argument:
     flags = tuple(word for word in words if word.startswith("-"))
     named = [word for word in words if word not in flags] + [flag for flag in flags if flag.startswith("--")]
     name = text_of(call.keywords.get("dest")) or [*named, *flags, "argument"][0].lstrip("-").replace("-", "_")
-    action, count = call.keywords.get("action", NONE), call.keywords.get("nargs", NONE)
+    action = call.keywords.get("action", NONE)
+    count = call.keywords.get("nargs", NONE)
     switch = {"store_true": TRUE, "store_false": FALSE, "store_const": call.keywords.get("const")}.get(
         text_of(action) or ""
     )
@@ -91,7 +92,8 @@ def _declared(call: Call) -> Argument:
 
 def _split(arguments: list[Argument], words: list[str], strict: bool) -> dict[str, list[str] | Value]:
     by_flag = {flag.replace("_", "-"): each for each in arguments for flag in each.flags}
-    waiting, found = [each for each in arguments if not each.flags], dict[str, list[str] | Value]()
+    waiting = [each for each in arguments if not each.flags]
+    found = dict[str, list[str] | Value]()
     while words:
         word = words.pop(0)
         if _FLAG_FILE.match(word):
@@ -127,7 +129,9 @@ def _split(arguments: list[Argument], words: list[str], strict: bool) -> dict[st
 def _left_over(arguments: list[Argument], words: list[str]) -> list[str]:
     """What `parse_known_args` leaves: the flags that the parser lacks, with their values."""
     known = {flag.replace("_", "-"): each for each in arguments for flag in each.flags}
-    left, room, waiting = [], 0.0, sum(not each.flags for each in arguments)
+    left = []
+    room = 0.0
+    waiting = sum(not each.flags for each in arguments)
     for word in words:
         if _FLAG.match(word):
             own = known.get(word.partition("=")[0].replace("_", "-"))
@@ -164,7 +168,9 @@ def parsed(
     for argument in arguments:
         if argument.name in values:
             continue
-        value, own, name = argument.default, given.get(argument.name), owner + argument.name
+        value = argument.default
+        own = given.get(argument.name)
+        name = owner + argument.name
         if isinstance(own, list):
             items = [_converted(machine, argument, text) for text in own]
             value = machine.items(items) if argument.many else items[0]
@@ -181,7 +187,8 @@ def parsed(
             continue
         if value is ABSENT and not machine.inputs.has(name):
             machine.place, place = argument.place, machine.place
-            values[argument.name], machine.place = machine.missing(name), place
+            values[argument.name] = machine.missing(name)
+            machine.place = place
             continue
         inherited = [part for part in provenance_of(value) if isinstance(part, Setting) and part.span == argument.span]
         if isinstance(value, Known) and inherited and not any(part.kind == "given" for part in inherited):
@@ -239,14 +246,16 @@ def guessed(machine: Machine, name: str, default: Value, place: Place, span: Spa
     """A field or a parameter as a flag, of the type of its default."""
     convert = Native("typed", lambda call: machine.from_data(typed(text_of(call.get(0)) or "")))
     switch = TRUE if isinstance(default, Known) and isinstance(default.value, bool) else None
-    flag, is_text = "--" + name.replace("_", "-"), text_of(default) is not None
+    flag = "--" + name.replace("_", "-")
+    is_text = text_of(default) is not None
     return Argument(
         name, (flag,), default, place, span, None if is_text else convert, switch, isinstance(default, Items)
     )
 
 
 def parameters_of(machine: Machine, function: Function) -> list[Argument]:
-    spec, file = function.node.args, function.frame.file
+    spec = function.node.args
+    file = function.frame.file
     nodes = dict(zip((arg.arg for arg in reversed(spec.args)), reversed(spec.defaults), strict=False))
     found = []
     for arg in (*spec.args, *spec.kwonlyargs):
@@ -269,7 +278,8 @@ def record_arguments(machine: Machine, record: Class) -> list[Argument]:
 
 def _from_command_line(call: Call) -> Value:
     """`tyro.cli(Args)`, `fire.Fire(main)` and their like."""
-    machine, target = call.machine, call.get(0, "config_class")
+    machine = call.machine
+    target = call.get(0, "config_class")
     if isinstance(target, Function):
         return machine.call(target, **parsed(machine, parameters_of(machine, target), False))
     if not isinstance(target, Class):
@@ -311,7 +321,8 @@ def _click_command(call: Call) -> Value:
 
 
 def _define_flag(call: Call) -> Value:
-    machine, name = call.machine, text_of(call.get(0, "name")) or ""
+    machine = call.machine
+    name = text_of(call.get(0, "name")) or ""
     argument = guessed(machine, name, call.get(1, "default"), machine.place, _keyword_span(call, "default", 1))
     flags = machine.from_outside("absl.flags.FLAGS")
     objects.set_attribute(machine, flags, name, parsed(machine, [replace(argument, flags=(f"--{name}",))], False)[name])

@@ -46,20 +46,24 @@ def _arange(call: Call) -> Value:
 
 
 def _spaced(call: Call, convert: Callable[[Value], Value] = lambda value: value) -> Value:
-    start, stop, count = call.get(0, "start"), call.get(1, "stop"), call.get(2, "num", Known(50))
+    start = call.get(0, "start")
+    stop = call.get(1, "stop")
+    count = call.get(2, "num", Known(50))
     gaps = apply("max", apply("-", count, choose(truth(call.get(3, "endpoint", TRUE)), ONE, ZERO)), ONE)
     stride = apply("/", apply("-", stop, start), gaps)
     return holding(call.machine, Series(count, lambda i: convert(apply("+", start, apply("*", i, stride)))), "array")
 
 
 def _geometric(call: Call) -> Value:
-    start, stop = call.get(0, "start"), call.get(1, "stop")
+    start = call.get(0, "start")
+    stop = call.get(1, "stop")
     shares = replace(call, args=[ZERO, ONE, *call.args[2:]])
     return _spaced(shares, lambda share: apply("*", start, apply("**", apply("/", stop, start), share)))
 
 
 def _filled(value: Value | None, call: Call) -> Value:
-    shape, item = call.get(0, "shape"), value or call.get(1, "fill_value")
+    shape = call.get(0, "shape")
+    item = value or call.get(1, "fill_value")
     sides = listed(call.machine, shape) if isinstance(shape, Items) else [shape]
     if not sides or len(sides) > 1 or not is_numeric(sides[0]):
         return call.machine.unknown()
@@ -75,7 +79,8 @@ def _concatenate(call: Call, parts: list[Value] | None) -> Value:
 
 
 def _repeat(call: Call) -> Value:
-    source, times = call.get(0), call.get(1, "repeats")
+    source = call.get(0)
+    times = call.get(1, "repeats")
     series = repeated(source, ONE) if is_numeric(source) else series_of(call.machine, source)
     if series is None or series.count is None or not is_numeric(times):
         return open_result(call)
@@ -84,7 +89,8 @@ def _repeat(call: Call) -> Value:
 
 
 def _interp(call: Call) -> Value:
-    at, values = listed(call.machine, call.get(1, "xp"), 100), listed(call.machine, call.get(2, "fp"), 100)
+    at = listed(call.machine, call.get(1, "xp"), 100)
+    values = listed(call.machine, call.get(2, "fp"), 100)
     if not at or not values or len(at) != len(values) or len(at) > 100 or {"left", "right"} & call.keywords.keys():
         return open_result(call)
 

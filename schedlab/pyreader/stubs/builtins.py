@@ -66,7 +66,8 @@ def _range(call: Call) -> Value:
 
 
 def _enumerate(call: Call) -> Value:
-    machine, start = call.machine, call.get(1, "start", ZERO)
+    machine = call.machine
+    start = call.get(1, "start", ZERO)
     source = source_of(machine, call.get(0, "iterable"))
     if isinstance(source, Items) and source.size <= 100 and (items := listed(machine, source, 0)) is not None:
         return machine.items([machine.items([apply("+", start, Known(n)), each]) for n, each in enumerate(items)])
@@ -105,14 +106,16 @@ def _zip(call: Call) -> Value:
 
 
 def _map(call: Call) -> Value:
-    machine, items = call.machine, listed(call.machine, collected(call.machine, call.get(1)))
+    machine = call.machine
+    items = listed(call.machine, collected(call.machine, call.get(1)))
     if items is None or len(call.args) != 2:
         return machine.unknown(holds=call.args[1:])
     return machine.items([machine.call(call.get(0), each) for each in items])
 
 
 def _reduction(name: str, call: Call) -> Value:
-    machine, source = call.machine, call.get(0)
+    machine = call.machine
+    source = call.get(0)
     if name in ("min", "max") and len(call.args) > 1:
         return arithmetic(name, call)
     items = (
@@ -162,7 +165,8 @@ def _number(name: str, call: Call) -> Value:
 
 
 def round_to(call: Call) -> Value:
-    value, digits = call.get(0), whole_of(call.get(1, "ndigits"))
+    value = call.get(0)
+    digits = whole_of(call.get(1, "ndigits"))
     if digits is None or abs(digits) > 100:
         return apply("round", value)
     if isinstance(value, Known) and isinstance(value.value, int | float):
@@ -204,7 +208,8 @@ def _isinstance(call: Call) -> Value:
 
 
 def _getattr(call: Call) -> Value:
-    machine, owner = call.machine, call.get(0)
+    machine = call.machine
+    owner = call.get(0)
 
     def by_name(name: Value) -> Value:
         if (text := text_of(name)) is None:
@@ -249,7 +254,8 @@ def _vars(call: Call) -> Value:
 
 
 def _dir(call: Call) -> Value:
-    machine, owner = call.machine, call.get(0)
+    machine = call.machine
+    owner = call.get(0)
     box = sequences.mapping_of(objects.lookup(machine, owner, "__dict__"))
     if box is None or Slot.REST in box.slots:
         return open_result(call)
@@ -268,7 +274,8 @@ def _type(call: Call) -> Value:
 
 def _next(call: Call) -> Value:
     """An iterator's position is not followed, but for the first item of something that is made on the spot."""
-    machine, source = call.machine, call.get(0)
+    machine = call.machine
+    source = call.get(0)
     is_fresh = call.node is not None and call.node.args and type(call.node.args[0]).__name__ in ("Call", "GeneratorExp")
     items = entries(machine, source) if is_fresh and isinstance(source, Items) else None
     if items:

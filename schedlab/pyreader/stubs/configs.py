@@ -39,7 +39,8 @@ def _value(machine: Machine, document: Document, data: object, keys: tuple[str |
     if isinstance(data, list) and (len(data) > 100 or any(isinstance(item, dict | list) for item in data)):
         return machine.items([_value(machine, document, item, (*keys, n), is_omega) for n, item in enumerate(data)])
     if is_omega and isinstance(data, str) and "${" in data:
-        path, target = tuple(((found := _REFERENCE.fullmatch(data)) and found[1].split(".")) or ()), document.data
+        path = tuple(((found := _REFERENCE.fullmatch(data)) and found[1].split(".")) or ())
+        target = document.data
         for key in path:
             target = target.get(key, "${") if isinstance(target, dict) else "${"
         is_plain = path and not isinstance(target, dict) and "${" not in str(target)
@@ -75,7 +76,8 @@ def _stand_in(machine: Machine, name: Value, suffixes: tuple[str, ...]) -> Value
         )
     if not _NAMES_CONFIG.search(f"{like.name} {like.value}"):
         return name
-    project, hints = machine.files.project, set(_WORD.findall(f"{like.name} {like.value} {machine.files.script}"))
+    project = machine.files.project
+    hints = set(_WORD.findall(f"{like.name} {like.value} {machine.files.script}"))
     paths = [path for path in project.paths() if path.endswith(suffixes)]
     # `--model_config` means model.yaml, whatever that holds.
     words = set(_WORD.findall(like.name))
@@ -146,7 +148,8 @@ def _merge_file(call: Call) -> Value:
 
 def _overrides(machine: Machine) -> Dict:
     """The `a.b=1` of the command line."""
-    made, machine.inputs.arguments_read = Dict(machine.context), True
+    made = Dict(machine.context)
+    machine.inputs.arguments_read = True
     for name, _, text in (word.lstrip("+").partition("=") for word in machine.inputs.command.arguments):
         value: Value = machine.setting(name, machine.from_data(typed(text)), "given")
         for key in reversed(name.split(".")):
@@ -161,7 +164,9 @@ def _composed(machine: Machine, folder: str, name: str) -> Value:
     def load(*parts: str) -> Value:
         return _loaded(machine, Known(posixpath.join(folder, *parts).removesuffix(".yaml") + ".yaml"), True)
 
-    own, made, overrides = load(name), Dict(machine.context), _overrides(machine)
+    own = load(name)
+    made = Dict(machine.context)
+    overrides = _overrides(machine)
     if not isinstance(own, Dict):
         return own
     defaults = own.slots.pop("defaults", None)
@@ -178,7 +183,9 @@ def _composed(machine: Machine, folder: str, name: str) -> Value:
 
 
 def _hydra_main(call: Call) -> Value:
-    machine, folder, name = call.machine, text_of(call.get(0, "config_path")), text_of(call.get(1, "config_name"))
+    machine = call.machine
+    folder = text_of(call.get(0, "config_path"))
+    name = text_of(call.get(1, "config_name"))
 
     def decorate(inner: Call) -> Value:
         return Native("main", lambda _: machine.call(inner.get(0), _composed(machine, folder or "", name or "config")))

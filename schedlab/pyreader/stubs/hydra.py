@@ -20,13 +20,15 @@ def _built(call: Call, config: Value, depth: int) -> Value:
         return config
     entries = {str(key): machine.get(config, key) for key in keys_of(config)}
     entries |= call.keywords if depth == 0 else {}
-    is_recursive, is_partial = entries.get("_recursive_", TRUE) == TRUE, entries.get("_partial_") == TRUE
+    is_recursive = entries.get("_recursive_", TRUE) == TRUE
+    is_partial = entries.get("_partial_") == TRUE
     keywords = {
         key: _built(call, value, depth + 1) if is_recursive else value
         for key, value in entries.items()
         if not (key.startswith("_") and key.endswith("_"))
     }
-    target, args = _target(machine, path, call.frame), call.args[1:] if depth == 0 else []
+    target = _target(machine, path, call.frame)
+    args = call.args[1:] if depth == 0 else []
     return Partial(target, tuple(args), keywords) if is_partial else machine.call(target, *args, **keywords)
 
 

@@ -60,7 +60,8 @@ def _text_function(act: Callable[..., str], call: Call) -> Value:
 
 
 def _exists(call: Call) -> Value:
-    machine, name = call.machine, text_of(call.get(0))
+    machine = call.machine
+    name = text_of(call.get(0))
     if name is not None and (not name or machine.files.find(name)):
         return Known(bool(name), provenance_of(call.get(0)))
     written = ast.unparse(call.node) if call.node else ""
@@ -72,7 +73,8 @@ def _exists(call: Call) -> Value:
 def _variable(machine: Machine, name: Value, default: Value) -> Value:
     if (text := text_of(name)) is None:
         return machine.unknown()
-    own, given = machine.state.slots.get(("environ", text)), machine.inputs.command.environment.get(text)
+    own = machine.state.slots.get(("environ", text))
+    given = machine.inputs.command.environment.get(text)
     names = (f"os.environ[{text!r}]", f"os.getenv({text!r})", f"os.environ.get({text!r})")
     return own or machine.setting(
         next(filter(machine.inputs.has, names), names[0]), default if given is None else Known(given)
@@ -108,7 +110,9 @@ def _exit(call: Call) -> Value:
 
 def _code(call: Call) -> Value:
     """`exec` of a project's file reads that file in place."""
-    machine, source, frame = call.machine, call.get(0), call.frame
+    machine = call.machine
+    source = call.get(0)
+    frame = call.frame
     name = text_of(source.name) if isinstance(source, File) else None
     path = machine.files.find(name) if name else None
     text = machine.files.read(path) if path else None
@@ -125,7 +129,8 @@ def _code(call: Call) -> Value:
         for key, value in list(frame.slots.items()):
             machine.set(frame, key, machine.resting_on(value, provenance))
         return NONE
-    file, frame.file = frame.file, path
+    file = frame.file
+    frame.file = path
     machine.calling.append(tree)
     try:
         machine.execute(tree.body, frame)
@@ -146,7 +151,8 @@ def _literal(call: Call) -> Value:
 
 def _expression(call: Call) -> Value:
     """`eval` of a known text is read like any other expression."""
-    machine, text = call.machine, text_of(call.get(0))
+    machine = call.machine
+    text = text_of(call.get(0))
     try:
         body = parse_script(text.strip(), "").body if text and len(machine.calling) < 20 else []
     except InputError:
@@ -212,7 +218,8 @@ def _default_dict(call: Call) -> Value:
 
 
 def _count(call: Call) -> Value:
-    start, stride = call.get(0, "start", ZERO), call.get(1, "step", ONE)
+    start = call.get(0, "start", ZERO)
+    stride = call.get(1, "step", ONE)
     return Series(None, lambda index: apply("+", start, apply("*", index, stride)))
 
 
@@ -240,7 +247,8 @@ def _chain(call: Call) -> Value:
 
 
 def _progress(call: Call, source: Value | None = None) -> Value:
-    bar, source = call.machine.unknown("progress"), source or call.get(0, "iterable")
+    bar = call.machine.unknown("progress")
+    source = source or call.get(0, "iterable")
     bar.wraps = None if source == NONE else source
     return bar
 

@@ -70,7 +70,8 @@ def _longest(curve: Factors, start: int) -> tuple[Part, int]:
             for stage in _answers(shape.solve, probe) if reach < curve.last else ():
                 own = curve.reach(stage, start)
                 if own > reach and own - start >= shape.evidence:
-                    best, reach = stage, own
+                    best = stage
+                    reach = own
         half //= 2
     if isinstance(best, OPEN_ENDED):
         return _ended(curve, best, start, reach)

@@ -104,7 +104,8 @@ def even_stairs(decay: Decay) -> Iterator[Guess]:
 
 def restarts(decay: Decay) -> Iterator[Guess]:
     """Of lines and of cosines: even ones, ones that decay, and ones that stretch too."""
-    steps, levels = decay.steps, decay.levels
+    steps = decay.steps
+    levels = decay.levels
     jumps = np.flatnonzero(np.diff(levels) > 0.5 * (np.abs(levels[1:]) - levels.min()) + 1e-3) + 1
     if not len(jumps):
         return
@@ -131,7 +132,8 @@ def _cycles_of(kind: str) -> Callable[..., Stage]:
 
 def triangles(decay: Decay) -> Iterator[Guess]:
     """They rise first, so they are guessed only where the rows begin below the peak."""
-    steps, levels = decay.steps, decay.levels
+    steps = decay.steps
+    levels = decay.levels
     valleys = np.flatnonzero((levels[1:-1] < levels[:-2]) & (levels[1:-1] <= levels[2:])) + 1
     if not len(valleys) or levels[0] >= 1 - FLOAT_NOISE:
         return

@@ -52,7 +52,8 @@ def fit(
     if own and tolerance is None:
         return measured(own)
     steps, values = sample(name, schedule)
-    peak, marks = float(np.abs(values).max()), schedule.marks()
+    peak = float(np.abs(values).max())
+    marks = schedule.marks()
     if tolerance is None:
         dust = 1e-12 * np.abs(values) + 1e-15 * peak
         knots = list(islice(knots_through(steps, values, dust, marks[:0]), FEW + 1))
@@ -108,14 +109,19 @@ def knots_through(steps: Floats, values: Floats, allowed: Floats, marks: Floats)
     """Knots on the curve, two at each jump, and none after the value has stopped changing."""
     moving = np.flatnonzero(values != values[-1])
     count = moving[-1] + 2 if len(moving) else 1
-    steps, values, allowed = steps[:count], values[:count], allowed[:count]
+    steps = steps[:count]
+    values = values[:count]
+    allowed = allowed[:count]
     cuts = [0, *_jumps(steps, values, allowed), count]
     for first, stop in pairwise(cuts):
-        at, piece, room = steps[first:stop], values[first:stop], allowed[first:stop]
+        at = steps[first:stop]
+        piece = values[first:stop]
+        room = allowed[first:stop]
         if stop < count:
             # The piece runs on to the step of the jump, without crossing zero.
             edge = 2 * piece[-1] - piece[-2] if len(piece) > 1 and at[-1] - at[-2] == 1 else piece[-1]
-            at, room = np.append(at, steps[stop]), np.append(room, room[-1])
+            at = np.append(at, steps[stop])
+            room = np.append(room, room[-1])
             piece = np.append(piece, edge if edge * piece[-1] > 0 else 0.0)
         corners = np.flatnonzero(np.isin(at, marks)).tolist() if len(marks) <= _KEPT else []
         yield int(at[0]), float(piece[0])
@@ -140,7 +146,9 @@ def _reach(steps: Floats, values: Floats, allowed: Floats) -> int:
     """The furthest sample that a line from the first can reach while it passes near all between."""
     size = 64
     while True:
-        run, rise, room = steps[1:size] - steps[0], values[1:size] - values[0], allowed[1:size]
+        run = steps[1:size] - steps[0]
+        rise = values[1:size] - values[0]
+        room = allowed[1:size]
         least = np.maximum.accumulate((rise - room) / run)
         most = np.minimum.accumulate((rise + room) / run)
         if least[-1] > most[-1] or size >= len(steps):

@@ -57,7 +57,8 @@ class Line:
 
     def __call__(self, steps: Floats) -> Floats:
         passed = np.searchsorted(self.steps, steps, side="right")
-        left, right = np.maximum(passed - 1, 0), np.minimum(passed, len(self.knots) - 1)
+        left = np.maximum(passed - 1, 0)
+        right = np.minimum(passed, len(self.knots) - 1)
         share = (steps - self.steps[left]) / np.maximum(self.steps[right] - self.steps[left], 1)
         return self.values[left] + share * (self.values[right] - self.values[left])
 

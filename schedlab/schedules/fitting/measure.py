@@ -174,7 +174,9 @@ class _Search:
     peak: float = 0.0
 
     def __post_init__(self) -> None:
-        self.errors, self.bounds, self.steps = [0.0, 0.0], [0.0, 0.0], [0, 0]
+        self.errors = [0.0, 0.0]
+        self.bounds = [0.0, 0.0]
+        self.steps = [0, 0]
 
     def compare(self, steps: Floats, values: Floats) -> None:
         sizes = np.abs(finite(self.name, steps, values))
@@ -205,7 +207,8 @@ class _Search:
         """No range has a knot inside it, so a line stays between its values at the ends."""
         if not isinstance(self.line, Line):
             return self.line.bounds(low, high)
-        first, last = self.line(low), self.line(high)
+        first = self.line(low)
+        last = self.line(high)
         return np.minimum(first, last), np.maximum(first, last)
 
     def narrow(self) -> None:
@@ -217,9 +220,11 @@ class _Search:
         # Between two steps of one sign, the ratio of two straight lines is monotonic too.
         if self.are_both_straight() and not (self.relative and (values[:-1] * values[1:] < 0).any()):
             return
-        low, high = edges[:-1], edges[1:]
+        low = edges[:-1]
+        high = edges[1:]
         while (wide := high - low > 1).any():
-            low, high = low[wide], high[wide]
+            low = low[wide]
+            high = high[wide]
             least, most = schedule.bounds(low, high)
             their_least, their_most = self.line_bounds(self.clock_map(low), self.clock_map(high))
             room = np.maximum(most - their_least, their_most - least)
@@ -233,4 +238,5 @@ class _Search:
                 return
             middle = (low[unsure] + high[unsure]) // 2
             self.compare(middle, schedule.values(middle))
-            low, high = np.concatenate([low[unsure], middle]), np.concatenate([middle, high[unsure]])
+            low = np.concatenate([low[unsure], middle])
+            high = np.concatenate([middle, high[unsure]])

@@ -85,7 +85,8 @@ def polynomial_to_zero(probe: Probe) -> Iterator[Stage]:
 
 def _polynomial_length(gap: float, ratio: float) -> float:
     """The length at which log(1 − 2·gap/length) is `ratio` times log(1 − gap/length), by bisection."""
-    low, high = 2.0 * gap, 1e13
+    low = 2.0 * gap
+    high = 1e13
     for _ in range(64):
         middle = math.sqrt(low * high)
         if math.log1p(-2 * gap / middle) / math.log1p(-gap / middle) > ratio:
@@ -100,7 +101,8 @@ def polynomial_to_floor(probe: Probe) -> Iterator[Stage]:
     gap = probe.half // 2
     values = probe.curve.at(probe.start + gap * np.arange(4.0)).tolist()
     length, power = _length_and_power(gap, _fall_ratios(values))
-    length, power = round(length), round(power, 6)
+    length = round(length)
+    power = round(power, 6)
     end = values[0] - (values[0] - values[3]) / (1 - math.pow(1 - 3 * gap / length, power))
     if length < 100 * probe.room and power != 1:
         yield Polynomial(start=neat(values[0]), end=neat(round(end, 12)), length=length, power=power)
@@ -126,7 +128,8 @@ def _length_and_power(gap: int, wanted: tuple[float, float]) -> tuple[float, flo
         by_length = (misses(length * (1 + 1e-6), power) - here) / (1e-6 * length)
         by_power = (misses(length, power + 1e-6) - here) / 1e-6
         step = np.linalg.solve(np.column_stack([by_length, by_power]), here)
-        length, power = length - float(step[0]), power - float(step[1])
+        length = length - float(step[0])
+        power = power - float(step[1])
     return length, power
 
 
@@ -183,6 +186,7 @@ def triangles(curve: Factors, parts: list[Part], reach: int) -> Iterator[list[Pa
     """The last two ramps again and again, if the second leads back to where the first began."""
     if len(parts) < 2 or reach + 1 >= curve.last:
         return
-    up, down = parts[-2].stage, parts[-1].stage
+    up = parts[-2].stage
+    down = parts[-1].stage
     if isinstance(up, Ramp) and isinstance(down, Ramp) and up.start == down.end:
         yield [*parts[:-2], Part(parts[-2].start, Repeat(stage=joined(parts[-2:])))]

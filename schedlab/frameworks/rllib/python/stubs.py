@@ -99,7 +99,8 @@ class RLlib(Library):
 
 
 def _on_outside_config(call: Call, method: Unknown) -> Value | None:
-    reader, (prefix, _, name) = call.reader, (method.path or method.name).rpartition(".")
+    reader = call.reader
+    prefix, _, name = (method.path or method.name).rpartition(".")
     owner = reader.from_outside(prefix) if method.path and prefix else reader.recall((_OWNER, method))
     config = building.outside_config(call, owner, name) if isinstance(owner, Unknown) else None
     return None if config is None else building.call_method(config, name, call)

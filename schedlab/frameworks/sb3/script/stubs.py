@@ -62,7 +62,8 @@ class StableBaselines(Library):
     resumes = re.compile(rf"({_NAMES}|(?i:algo|model|agent|cls)\w*)\.load$|set_parameters", re.MULTILINE)
 
     def unseen_call(self, call: Call) -> Value | None:
-        reader, function = call.reader, call.function
+        reader = call.reader
+        function = call.function
         if not isinstance(function, Unknown):
             return None
         path = function.path or function.name
