@@ -9,10 +9,10 @@ from schedlab.core.location import Location
 from schedlab.design import file as design_file
 from schedlab.frameworks import registry
 from schedlab.frameworks.adapter import Format, Syntax
-from schedlab.frameworks.flat.shell import is_shell
 from schedlab.frameworks.lookalikes import is_table, looks_like
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.syntax import check_density, parse_script
+from schedlab.sources.shell.parser import is_shell
 
 _PYTHON_LINE = re.compile(r"^[ \t>]*(import \w|from \S+ import |(class|def) \w|[\w.]+ *= *\S|[\w.]+\()", re.MULTILINE)
 _YAML_LINE = re.compile(r"^[ \t]*(- +)?(?!else:|try:|except:|finally:)\"?[\w./-]+\"? *:(?!.*\s=\s)(\s|$)", re.MULTILINE)
@@ -56,7 +56,7 @@ def _refuse_colour_codes(source: Source) -> None:
 def _syntax(source: Source) -> Syntax | None:
     """The language that the text is in, or tries to be in. None for any other text."""
     text, suffix = source.text.replace("\r", "\n"), PurePath(source.name).suffix.lower()
-    if is_shell(source):
+    if is_shell(source.name, source.text):
         return "shell"
     python_lines, yaml_lines = len(_PYTHON_LINE.findall(text)), len(_YAML_LINE.findall(text))
     if python_lines and _is_code(source):

@@ -10,7 +10,7 @@ from schedlab.core.location import NOWHERE, Location, in_schedule
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
-from schedlab.schedules import Schedule
+from schedlab.schedules import Run, Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.fitting.knots import sample
@@ -80,6 +80,18 @@ class Report:
         if others:
             self.leave_out(f"The other behaviors' schedules: {', '.join(others)}.")
         return [name for name, owner in owners.items() if owner in (None, first)]
+
+    def stated_figures(self, own: Run, is_origin: bool) -> dict[str, int]:
+        """The figures of the run that the design states, where they differ from the file's `own`.
+
+        A design that says nothing of devices or accumulation has 1 for them. That is a statement only if it was read
+        from this very file, which has another number.
+        """
+        unstated = own if is_origin else Run()
+        figures = self.design.run.model_dump(exclude_none=True)
+        return {
+            key: value for key, value in figures.items() if value not in (getattr(unstated, key), getattr(own, key))
+        }
 
     def take(self, name: str) -> Schedule:
         """A schedule that is about to be exported, if it can be."""

@@ -3,11 +3,13 @@
 from functools import partial
 
 from schedlab.core.diagnostics import Diagnostic, Fix, info
+from schedlab.core.frozen import build
 from schedlab.core.location import Location
 from schedlab.design.model import Design
 from schedlab.design.origin import Assumption, Mend, Origin, Remark
 from schedlab.frameworks.write_back.fixes import KnownEdits
 from schedlab.sources.edits import Edit
+from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Span
 
 ASSUMPTION = "assumption"
@@ -48,6 +50,12 @@ def _apply(remark: Remark, design: Design) -> Design:
 def causes_in(origin: Origin) -> set[str]:
     """The codes of the findings that tell why the rate misfits its run."""
     return {remark.code for remark in origin.remarks if remark.is_cause}
+
+
+def as_assumption(setting: Setting, file: str) -> Assumption:
+    """`file` is the name that the user knows the setting's file by."""
+    fields = {"name": setting.name, "value": setting.value, "kind": setting.kind, "flag": setting.flag}
+    return build(Assumption, fields | {"file": file, "line": setting.place.line})
 
 
 def told(assumption: Assumption) -> Diagnostic:

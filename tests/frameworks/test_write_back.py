@@ -1,11 +1,19 @@
 """What every write-back promises: only what the user changed, and an error that is never understated."""
 
+import io
+import json
+import subprocess
+import zipfile
+
 import numpy as np
 import pytest
 
-from schedlab.frameworks import ExportOptions, export_design
+from schedlab.checks.harness import check
+from schedlab.core.errors import InputError
+from schedlab.frameworks import ExportOptions, ReadOptions, export_design, import_bytes, import_file
+from schedlab.frameworks.importing import file_source
 from schedlab.frameworks.source import Source
-from tests.frameworks.designs import design, read, schedule
+from tests.frameworks.designs import changed, design, read, schedule
 
 COSINE = schedule({"cosine": {"length": "100%"}}, 3e-4, 3, "epochs")
 SFT = (
@@ -48,3 +56,129 @@ def test_the_error_of_a_long_run_is_a_bound_and_no_sample():
     designed = 1e-3 * np.minimum(steps / 3000, 1) * 0.5 ** (steps / 1500)
     true = np.abs(read(export.text).schedules["learning_rate"].values(steps) - designed).max()
     assert true <= export.fidelity[0].error <= 1.01 * true
+
+
+TRAIN = """import argparse, torch, yaml
+from training.sched import adjust
+parser = argparse.ArgumentParser()
+parser.add_argument("--epochs", type=int, default=20)
+args = parser.parse_args()
+cfg = yaml.safe_load(open("configs/base.yaml"))
+optimizer = torch.optim.AdamW(net.parameters(), lr=cfg["lr"])
+for epoch in range(args.epochs):
+    adjust(optimizer, epoch, args.epochs, cfg)
+    optimizer.step()
+"""
+HELPER = """import math
+def adjust(optimizer, epoch, epochs, cfg):
+    done = (epoch - cfg["warmup"]) / (epochs - cfg["warmup"])
+    factor = epoch / cfg["warmup"] if epoch < cfg["warmup"] else 0.5 * (1 + math.cos(math.pi * done))
+    for group in optimizer.param_groups:
+        group["lr"] = cfg["lr"] * factor
+"""
+CONFIG = "# é\r\nlr: 1.0e-3   # peak\r\nwarmup: 2"
+PROJECT = {"train.py": TRAIN, "training/sched.py": HELPER, "configs/base.yaml": CONFIG, "requirements.txt": ""}
+
+
+def project(folder, files=PROJECT):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_bytes(text.encode())
+    return folder / "train.py"
+
+
+def back_into(script, edited, into=None):
+    return export_design(edited, "torch", ExportOptions(into=file_source(into or script)))
+
+
+def with_curve_of(script, **values):
+    """The script's design, edited by hand into the curve that those values give."""
+    return import_file(script).design.replace(schedules=import_file(script, ReadOptions(values)).design.schedules)
+
+
+@pytest.mark.parametrize("how", ["given", "edited"])
+def test_an_edit_of_two_files_is_one_patch_that_git_applies(tmp_path, how):
+    script, values = project(tmp_path), {"args.epochs": "30", "cfg['warmup']": "5"}
+    edited = import_file(script, ReadOptions(values)).design if how == "given" else with_curve_of(script, **values)
+    export = back_into(script, edited)
+    expected = {"train.py": TRAIN.replace("20", "30"), "configs/base.yaml": CONFIG.replace(": 2", ": 5")}
+    assert {patch.path: patch.new for patch in export.patches} == expected
+    assert (export.file_name, export.text, export.fidelity[0].exact) == ("train.patch", export.diff, True)
+    assert zipfile.ZipFile(io.BytesIO(export.archive())).namelist() == ["train.patch", *expected]
+    subprocess.run(["git", "apply"], input=export.content, cwd=tmp_path, check=True, capture_output=True)
+    assert {path: (tmp_path / path).read_bytes().decode() for path in expected} == expected
+
+
+@pytest.mark.parametrize("into", ["train.py", "training/sched.py"])
+def test_an_edit_of_a_shared_helper_names_its_file_and_who_else_uses_it(tmp_path, into):
+    helper = "import torch\ndef make(optimizer):\n    return torch.optim.lr_scheduler.StepLR(optimizer, 7, 0.5)\n"
+    train = (
+        "import torch\nfrom training.sched import make\noptimizer = torch.optim.SGD(p, lr=0.1)\n"
+        "scheduler = make(optimizer)\nfor epoch in range(30):\n    optimizer.step()\n    scheduler.step()\n"
+    )
+    others = {
+        "training/loop.py": "from . import sched\n",
+        "finetune.py": "import os, training.loop\n",
+        "plot.py": "import sched_of_another\n",
+    }
+    script = project(tmp_path, {"train.py": train, "training/sched.py": helper, "requirements.txt": "", **others})
+    edited = changed(import_file(script).design, "learning_rate", stack={"StepLR": {"step_size": 9, "gamma": 0.5}})
+    export = back_into(script, edited, tmp_path / into)
+    assert [(patch.path, patch.new) for patch in export.patches] == [("training/sched.py", helper.replace("7", "9"))]
+    [shared] = [each for each in export.diagnostics if each.code == "shared-file"]
+    assert shared.file == "training/sched.py" and "finetune.py, training/loop.py, and" in shared.message
+    assert export.command == "python train.py"
+
+
+CELLS = [
+    {"cell_type": "markdown", "source": ["# lr=0.1, é\n"]},
+    {"cell_type": "code", "source": ["!pip install torch\n", "import torch\n", "\n"], "outputs": [{"text": "RATE"}]},
+    {"cell_type": "code", "source": ["%matplotlib inline\n", "RATE = 0.1  # é\n", "o = torch.optim.SGD(p, lr=RATE)"]},
+    {
+        "cell_type": "code",
+        "source": "%time s = CosineAnnealingLR(o, T_max=5)\nfor e in range(20):\n o.step()\n s.step()",
+    },
+]
+
+
+def notebook(cells=CELLS, **layout):
+    return json.dumps({"cells": cells, "metadata": {"source": [1.0]}, "nbformat": 4}, **layout)
+
+
+@pytest.mark.parametrize("layout", [{}, {"indent": 1, "ensure_ascii": False}, {"separators": (",", ":")}])
+def test_a_notebook_comes_back_with_its_cells_changed_and_every_other_byte_as_it_was(layout):
+    text = notebook(**layout)
+    edited = changed(read(text, "a.ipynb"), "learning_rate", base=0.25, stack={"CosineAnnealingLR": {"T_max": 20}})
+    export = export_design(edited, "torch", ExportOptions(into=Source.from_bytes(text.encode(), "a.ipynb")))
+    assert export.file_name == "a.ipynb" and export.patches[0].old == text
+    assert export.content == text.replace("RATE = 0.1", "RATE = 0.25").replace("T_max=5", "T_max=20").encode()
+
+
+def test_new_functions_go_into_the_cell_that_builds_the_model():
+    lines = ["model = PPO('MlpPolicy', 'X')\n", "model.learn(4096)"]
+    cells = [{"cell_type": "code", "source": each} for each in (["from stable_baselines3 import PPO"], lines)]
+    text = notebook(cells, indent=1)
+    edited = changed(read(text, "a.ipynb"), "learning_rate", stack={"cosine": {}})
+    export = export_design(edited, "sb3", ExportOptions(into=Source.from_bytes(text.encode(), "a.ipynb")))
+    rates = read(export.text, "a.ipynb").schedules["learning_rate"].values([0, 2048])
+    assert rates == pytest.approx([3e-4, 1.5e-4])
+    assert "def learning_rate_schedule(progress_remaining):\n" in json.loads(export.text)["cells"][1]["source"]
+
+
+def test_assumptions_findings_and_errors_give_the_same_cell_and_line():
+    imported = import_bytes(notebook().encode(), "a.ipynb")
+    [assumption] = [each for each in imported.design.assumptions if each.name == "RATE"]
+    assert str(assumption.location) == "a.ipynb, cell 3, line 2"
+    assert assumption.location in [each.location for each in imported.diagnostics]
+    assert [(each.location.cell, each.line) for each in check(imported.design) if each.code == "cosine-rebound"] == [
+        (4, 1)
+    ]
+    with pytest.raises(InputError, match=r"a\.ipynb, cell 3, line 2"):
+        read(notebook().replace("RATE = 0.1", "RATE = = 0.1"), "a.ipynb")
+
+
+def test_what_is_still_wrong_in_an_exported_file_is_said_once_as_its_finding():
+    text = "behaviors:\n  A:\n    trainer_type: ppo\n    max_steps: 50000\n    time_horizn: 64\n"
+    export = into(changed(read(text), "learning_rate", base=1e-3), "mlagents", text, "config.yaml")
+    assert [(each.code, each.line) for each in export.errors] == [("unknown-key", 5)]
+    assert not any("time_horizn" in note for note in export.notes)

@@ -12,9 +12,9 @@ from schedlab.frameworks.torch.events import SchedulerBuilt
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, planned_steps
 from schedlab.pyreader.errors import Refusal
-from schedlab.pyreader.keywords import room_for
 from schedlab.pyreader.values import Box, Dict, Function, Instance, Value, text_of, whole_of
 from schedlab.sources.edits import Edit
+from schedlab.sources.python import PythonFile
 from schedlab.sources.spans import Place, Span
 
 WRONG_INTERVAL = Rule("clock-mismatch", "warning", "A scheduler's `interval` is not the unit of its lengths")
@@ -77,8 +77,7 @@ class Hook:
         if not is_mapping:
             edits.append(Edit(Span.of(scheduler, self.file), f'{{"scheduler": {self._source(scheduler)}{pairs}}}'))
         elif isinstance(holder, ast.Call):
-            rooms = ((room_for(key, holder, self.file, self.text), text) for key, text in added.items())
-            edits += [Edit(span, template.replace("{}", text)) for (span, template), text in rooms]
+            edits += [PythonFile(self.file, self.text).add_keywords(holder, added)] if added else []
         elif added:
             edits.append(Edit(self._end(scheduler), pairs))
         outers = self._holding("lr_scheduler")

@@ -24,8 +24,8 @@ def is_zoo_file(source: Source | None) -> bool:
 def write(design: Design, options: ExportOptions) -> Export:
     if options.into is not None and is_zoo_file(options.into):
         return zoo.write(design, options, options.into)
-    origin = own_script(design, options, SCRIPT_FORMAT)
-    patched = script.export(design, options, origin) if origin else []
+    draft = own_script(design, options, SCRIPT_FORMAT)
+    patched = script.export(design, options, draft) if draft else []
     if isinstance(patched, Export):
         return patched
     made = write_module.write(design, options)

@@ -1,80 +1,92 @@
-"""An edit as an export: a patch to the script that it was read from, or the flags to launch that with."""
+"""An edit as other values for the script that it was read from: a patch to its files, or the flags to launch with."""
 
+import posixpath
 import shlex
 from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
 
-from schedlab.core.diagnostics import info, warning
 from schedlab.core.errors import ExportRefused
 from schedlab.core.location import in_option
-from schedlab.core.numerals import percent
 from schedlab.design.model import Design
-from schedlab.design.origin import Origin
 from schedlab.frameworks.adapter import TargetOption
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import Report
-from schedlab.frameworks.scripts.search import Change, Reader, change_for, command_for, flags_for, gives
+from schedlab.frameworks.scripts.drawing import Reader, draw_script
+from schedlab.frameworks.scripts.search import search
 from schedlab.frameworks.write_back.draft import Draft
+from schedlab.frameworks.write_back.engine import Proposal, WriteBack
 from schedlab.frameworks.write_back.result import as_export
-from schedlab.pyreader.inputs import CommandLine, Data
-from schedlab.sources.edits import edits_between
+from schedlab.frameworks.write_back.settings import command_for
 
 FLAGS = TargetOption(
     "flags",
     "As launch flags",
     "Leave the script as it is, and give the flags to launch it with.",
     "flag",
-    applies=lambda design, options: bool(
-        options.into and design.origin and any(a.flag for a in design.origin.assumptions)
-    ),
+    applies=lambda design, options: bool(options.into and any(each.flag for each in design.assumptions)),
 )
-_FIGURES = {"batch_size", "accumulation", "devices"}
+
+_FIGURES = ("batch_size", "accumulation", "devices")
+_NEAR = 1e-3
+"""The share of the peak by which a script may differ from the design, where no values give that exactly."""
 
 
-def own_script(design: Design, options: ExportOptions, format: str) -> Origin | None:
-    """The origin, if the export is to go into it. None for a new file."""
+def own_script(design: Design, options: ExportOptions, format: str) -> Draft | None:
+    """The design's own files, if the export is to go into them. None for a new file."""
     origin, into = design.origin, options.into
     if into is None and not options.flag(FLAGS.name):
         return None
     if origin is None or origin.format != format or (into is not None and into.text != origin.text):
         what = "An edit can only go back into the script that the design was read from."
         raise ExportRefused(into.name if into else in_option(FLAGS.name), what, "Export to a new file.")
-    return origin
+    return Draft.of_origin(origin, into)
 
 
-def patched(
-    design: Design, origin: Origin, options: ExportOptions, read: Reader, proposals: Iterable[Mapping[str, Data]] = ()
+def script_write_back(design: Design, draft: Draft, read: Reader) -> WriteBack:
+    return WriteBack(draft, partial(draw_script, read), design.schedules)
+
+
+def with_other_values(
+    design: Design, options: ExportOptions, write_back: WriteBack, proposals: Iterable[Mapping[str, Any]] = ()
 ) -> Export | None:
-    """None if no other values give the design. A proposal has values by name, to try before numbers are searched."""
-    if (change := change_for(design, origin, read, proposals)) is None:
+    """None if no values give the design. The framework's `proposals` are tried first, and then a search."""
+    proposal, distance = write_back.nearest(proposals)
+    if distance:
+        proposal = search(write_back)
+        if proposal == Proposal() or write_back.distance(proposal) > _NEAR:
+            return None
+    report = Report(design, options)
+    if options.flag(FLAGS.name):
+        first, second, why = _as_flags, _as_patch, "The script has no flags for this edit."
+    else:
+        first, second, why = _as_patch, _as_flags, "No patch to the script's files gives this edit."
+    if export := first(report, write_back, proposal):
+        return export
+    report.note("other-way", why)
+    return second(report, write_back, proposal)
+
+
+def _as_patch(report: Report, write_back: WriteBack, proposal: Proposal) -> Export | None:
+    written = write_back.written(proposal)
+    if written is None:
         return None
-    ways = (_as_flags, _as_patch) if options.flag(FLAGS.name) else (_as_patch, _as_flags)
-    found = ways[0](design, origin, options, change, read)
-    if found is None and (found := ways[1](design, origin, options, change, read)):
-        why = "The script has no flags for this edit." if found.is_edit else "No patch gives this edit."
-        found = found.noting(info("other-way", why))
-    wanted = design.run.model_dump(include=_FIGURES, exclude_none=True)
-    if found and (left := [f"{name} = {new}" for name, new in wanted.items() if new != getattr(change.run, name)]):
-        found = found.noting(warning("run-differs", f"The design's run has {', '.join(left)}. Set that yourself."))
-    near = f"No values give the design exactly. These stay within {percent(change.error)} of its peak."
-    return found.noting(info("not-exact", near)) if found and change.error > 1e-9 else found
+    _judge(report, write_back, written)
+    return as_export(report, written, "train.py", command_for(written.arguments, "FILE"))
 
 
-def _as_patch(design: Design, origin: Origin, options: ExportOptions, change: Change, read: Reader) -> Export | None:
-    """The command line stays, as the script may need it for more than its rate, but with the new values."""
-    tries = dict.fromkeys([flags_for(origin, change, adding=False), CommandLine.of(origin.arguments).launch])
-    words = next((each for each in tries if gives(design, origin, change, read, each, True)), None)
-    if words is None:
+def _as_flags(report: Report, write_back: WriteBack, proposal: Proposal) -> Export | None:
+    launched = write_back.launched(proposal)
+    if launched is None:
         return None
-    draft = Draft.of_origin(origin, options.into)
-    draft = draft.edited(
-        edit for path, text in change.texts.items() for edit in edits_between(path, draft.texts[path], text)
-    )
-    return as_export(Report(design, options), draft, "train.py", command_for(origin, words, "FILE"))
+    report.note("script-unchanged", "The script stays as it is.")
+    _judge(report, write_back, launched)
+    command = command_for(launched.arguments, shlex.quote(posixpath.basename(launched.path)))
+    return report.new_file(f"{command}\n", "launch.sh")
 
 
-def _as_flags(design: Design, origin: Origin, options: ExportOptions, change: Change, read: Reader) -> Export | None:
-    words = flags_for(origin, change)
-    if change.literals or not gives(design, origin, change, read, words, False):
-        return None
-    command = command_for(origin, words, shlex.quote(origin.name))
-    return Export(f"{command}\n", "launch.sh", diagnostics=(info("script-unchanged", "The script stays as it is."),))
+def _judge(report: Report, write_back: WriteBack, draft: Draft) -> None:
+    drawing = write_back.judge(report, draft, "the script's values")
+    stated = report.stated_figures(drawing.run, is_origin=True)
+    if unmet := [f"{name} = {stated[name]}" for name in _FIGURES if name in stated]:
+        report.warn("run-differs", f"The design's run has {', '.join(unmet)}.", "Set that yourself.")

@@ -1,9 +1,7 @@
 """timm: its schedulers in a script, and the flags and YAML of its training script."""
 
-from functools import partial
-
-from schedlab.frameworks.adapter import Fallback, Format, Framework, Syntax, Target
-from schedlab.frameworks.flat import settings as flat
+from schedlab.frameworks.adapter import Fallback, Framework, Target
+from schedlab.frameworks.flat import trainer as flat
 from schedlab.frameworks.timm import read, write
 from schedlab.frameworks.timm.rules import VERSION, WRONG_METHOD
 from schedlab.frameworks.timm.scripts import EXTENSION
@@ -11,17 +9,9 @@ from schedlab.frameworks.timm.scripts import EXTENSION
 __all__ = ["EXTENSION", "FRAMEWORK"]
 
 
-def _format(name: str, label: str, syntax: Syntax) -> Format:
-    lint = partial(flat.lint, read.TRAINER)
-    return Format(name, label, syntax, read.TRAINER.detect, read.read, lambda design: "timm", lint)
-
-
 FRAMEWORK = Framework(
     "timm",
-    formats=(
-        _format(read.CONFIG, "a config for timm", "yaml"),
-        _format(read.LAUNCH, "a launch script for timm", "shell"),
-    ),
+    formats=read.TRAINER.formats("timm", "a config for timm", "a launch script for timm"),
     targets=(
         Target(
             "timm",

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection
 
-from schedlab.frameworks.flat.settings import Settings, Trainer
-from schedlab.frameworks.source import Imported, ReadOptions, Source
+from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.timm.settings import draw
 
 CONFIG, LAUNCH = "timm", "timm-launch"
@@ -21,14 +20,4 @@ def _claims(names: Collection[str], command: str) -> int:
     return 5 * bool(is_timms and "sched" in own and not own & _OF_OTHERS and own & (_BESIDE | {"epochs"}))
 
 
-TRAINER = Trainer(draw, _claims, "sched", (("b", "batch_size"), ("dr", "decay_rate")), "-")
-
-
-def settings_of(source: Source, options: ReadOptions) -> Settings:
-    return Settings(TRAINER, source, options)
-
-
-def read(source: Source, options: ReadOptions) -> Imported:
-    settings = settings_of(source, options)
-    settings.note("trainer-assumed", "These settings are drawn as timm's own train.py takes them.")
-    return settings.imported(LAUNCH if settings.is_shell else CONFIG)
+TRAINER = Trainer(CONFIG, LAUNCH, "sched", _claims, draw, aliases=(("b", "batch_size"), ("dr", "decay_rate")), dash="-")

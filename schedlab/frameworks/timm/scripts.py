@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from schedlab.core.errors import InputError
-from schedlab.frameworks.flat.write import distance
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.timm.rules import VERSION, WRONG_METHOD
 from schedlab.frameworks.torch.extension import Drawn, Extension, stub
+from schedlab.frameworks.write_back.distance import distance
 from schedlab.pyreader.packages import emitters
 from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import TRUE, Instance, Known, Value, provenance_of, text_of

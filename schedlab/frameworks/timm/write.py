@@ -2,27 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.flat import write as nearest
-from schedlab.frameworks.flat.files import Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
-from schedlab.frameworks.report import title_and_notes
-from schedlab.frameworks.source import Source
-from schedlab.frameworks.timm.read import CONFIG, LAUNCH, settings_of
+from schedlab.frameworks.flat.write import Values, Writer
+from schedlab.frameworks.timm.read import TRAINER
 from schedlab.frameworks.timm.settings import DECAYS, draw, scheduler_arguments
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.shapes import Constant, Linear
-from schedlab.sources.yaml.emitter import dump_config
 
 
-def _changed_figures(wanted: Run, stated: Mapping[str, int], own: Settings) -> Changes:
+def _figures(stated: Mapping[str, int], wanted: Run, own: Settings) -> Values:
     names = {"batch_size": "batch_size", "accumulation": "grad_accum_steps", "devices": WORLD_SIZE}
     changes = {key: stated[figure] for figure, key in names.items() if figure in stated}
     if own.peek("sched_on_updates") is True:
@@ -30,7 +25,7 @@ def _changed_figures(wanted: Run, stated: Mapping[str, int], own: Settings) -> C
     return changes
 
 
-def _candidates(wanted: Schedule, own: Settings) -> Iterator[Changes]:
+def _propose(wanted: Schedule, own: Settings) -> Iterator[Values]:
     """First the file's own scheduler at another height or length, then each simple one."""
     now, run = draw(own)
     each, times = run.updates_per_epoch or 1, wanted.base / now.base
@@ -80,20 +75,21 @@ def _candidates(wanted: Schedule, own: Settings) -> Iterator[Changes]:
                 yield common | {"sched": "wsd", "decay_epochs": epochs + 1 - drops[0], "lr_decay_fn": fall}
 
 
+def _template(schedule: Schedule) -> Values:
+    on_updates = {} if schedule.clock == "epochs" else {"sched_on_updates": True}
+    return {"sched": "cosine", "lr": 0.1, "epochs": 300, **on_updates}
+
+
+_WRITER = Writer(
+    TRAINER,
+    _propose,
+    "args.yaml",
+    _template,
+    _figures,
+    how=lambda settings: f"sched {settings.peek('sched') or 'cosine'}",
+)
+
+
 def write(design: Design, options: ExportOptions) -> Export:
-    base = options.base(design, CONFIG, LAUNCH)
-    on_updates = (
-        {"sched_on_updates": True} if design.schedules[design.schedule_name(options.schedule)].clock != "epochs" else {}
-    )
-    new = dump_config({"sched": "cosine", "lr": 0.1, "epochs": 300, **on_updates}, *title_and_notes(design))
-    export = nearest.export(
-        design,
-        options,
-        settings_of,
-        base or Source("args.yaml", new),
-        base is None,
-        partial(_changed_figures, design.run),
-        _candidates,
-        lambda settings: f"sched {settings.peek('sched') or 'cosine'}",
-    )
-    return export if base else replace(export, command="python train.py -c FILE")
+    export = _WRITER.write(design, options)
+    return export if export.is_edit else replace(export, command="python train.py -c FILE")

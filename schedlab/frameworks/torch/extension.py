@@ -45,6 +45,8 @@ class Extension:
     """Starts the training that a snippet only sets up."""
     finish: Callable[[Reading, Instance, Drawn], None] = lambda reading, optimizer, drawn: None
     """Names the optimizer's stages, gives the run's figures and adds findings."""
+    figures: Callable[[Mapping[str, int], Reading], Mapping[str, Data]] = lambda stated, reading: {}
+    """The figures of the run that the user has changed, such as `batch_size`, as values by name."""
     proposals: Callable[[Design, Reading], Iterable[Mapping[str, Data]]] = lambda design, reading: ()
     """Values by name that may make the script give an edited design."""
     advice: Callable[[Reading], list[Diagnostic]] = lambda reading: []

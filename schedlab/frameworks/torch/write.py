@@ -7,10 +7,10 @@ from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions, by_hand
+from schedlab.frameworks.report import Report
+from schedlab.frameworks.scripts.drawing import Reader
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.frameworks.scripts.search import Reader
-from schedlab.frameworks.scripts.write import own_script, patched
-from schedlab.frameworks.source import ReadOptions, Source
+from schedlab.frameworks.scripts.write import own_script, script_write_back, with_other_values
 from schedlab.frameworks.torch import stubs, write_module
 from schedlab.frameworks.torch.events import OptimizerBuilt, SchedulerBuilt, SchedulerStepped
 from schedlab.frameworks.torch.stored_design import stored_in
@@ -18,15 +18,21 @@ from schedlab.pyreader.trace import Event, Touched
 
 
 def export(torch: stubs.Torch, read: Reader, design: Design, options: ExportOptions) -> Export:
-    origin = own_script(design, options, "torch")
-    if origin is None or stored_in(Source.from_origin(origin)) is not None:
+    draft = own_script(design, options, "torch")
+    if draft is None or stored_in(draft.source) is not None:
         return write_module.write(design, options)
     try:
-        _, reading = read(Source.from_origin(origin), replace(ReadOptions.of(origin), variant=None))
+        drawn, reading = read(draft.source, draft.options)
+        stated = Report(design, options).stated_figures(drawn.run, is_origin=True)
+        if figures := {
+            name: value for each in torch.extensions for name, value in each.figures(stated, reading).items()
+        }:
+            draft = draft.overridden(figures)
+            _, reading = read(draft.source, draft.options)
     except InputError:
         return _as_module(design, options, [])
     proposals = (proposal for each in torch.extensions for proposal in each.proposals(design, reading))
-    if found := patched(design, origin, options, read, proposals):
+    if found := with_other_values(design, options, script_write_back(design, draft, read), proposals):
         return found
     advice = [line for each in torch.extensions for line in each.advice(reading)]
     return _as_module(design, options, advice or _lines_to_replace(reading))

@@ -1,10 +1,9 @@
 """transformers: its helpers and its Trainer in scripts, with diffusers' and TRL's, and the configs that feed it."""
 
 import re
-from functools import partial
 
-from schedlab.frameworks.adapter import Fallback, Format, Framework, Syntax, Target
-from schedlab.frameworks.flat import settings as flat
+from schedlab.frameworks.adapter import Fallback, Framework, Target
+from schedlab.frameworks.flat import trainer as flat
 from schedlab.frameworks.lint import NUMBER_IS_STRING
 from schedlab.frameworks.torch.extension import Extension, stub
 from schedlab.frameworks.transformers import read, rules, scripts, stubs, write
@@ -33,21 +32,16 @@ EXTENSION = Extension(
     unseen_call=stubs.unseen_call,
     complete=stubs.complete,
     finish=scripts.finish,
+    figures=scripts.figures,
     proposals=scripts.proposals,
     advice=scripts.advice,
 )
 
 
-def _format(name: str, label: str, syntax: Syntax) -> Format:
-    detect, lint = read.TRAINER.detect, partial(flat.lint, read.TRAINER)
-    return Format(name, label, syntax, detect, read.read, lambda design: "transformers", lint)
-
-
 FRAMEWORK = Framework(
     "transformers",
-    formats=(
-        _format(read.CONFIG, "a config for transformers, TRL, LLaMA-Factory or axolotl", "yaml"),
-        _format(read.LAUNCH, "a launch script for transformers", "shell"),
+    formats=read.TRAINER.formats(
+        "transformers", "a config for transformers, TRL, LLaMA-Factory or axolotl", "a launch script for transformers"
     ),
     targets=(
         Target(

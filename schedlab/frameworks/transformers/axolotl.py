@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from schedlab.core.errors import InputError
-from schedlab.frameworks.flat.files import Changes
+from schedlab.frameworks.flat.write import Values
 from schedlab.frameworks.scripts.reading import CAPTURE
 from schedlab.frameworks.transformers import proposals, stages
 from schedlab.frameworks.transformers.settings import KWARGS, Arguments
@@ -77,23 +77,23 @@ class Axolotl(Arguments):
                 self.settings.place(self.kind_key), f"schedlab does not draw axolotl's {unknown}.", CAPTURE
             ) from None
 
-    def warmup(self, steps: int, total: int) -> Changes:
+    def warmup(self, steps: int, total: int) -> Values:
         if self.settings.peek("warmup_steps") is None and self.settings.peek("warmup_ratio") is not None:
             return {"warmup_ratio": proposals.shortest_ratio(steps, total, rounds_up=False)}
         return super().warmup(steps, total)
 
-    def spelt(self, guess: proposals.Guess) -> Changes:
+    def spelt(self, guess: proposals.Guess) -> Values:
         if guess.kind == "cosine_with_min_lr" and guess.arguments.keys() == {"min_lr_rate"}:
             return {self.kind_key: "cosine", _FLOOR: guess.arguments["min_lr_rate"], _HELD: None, KWARGS: None}
         return {**super().spelt(guess), _FLOOR: None, _HELD: None}
 
-    def candidates(self, wanted: Schedule) -> Iterator[Changes]:
+    def propose(self, wanted: Schedule) -> Iterator[Values]:
         """First as it is, with only its numbers changed."""
         guess = next(proposals.guesses(wanted, "linear", {}))
         rate = getattr(wanted.live, "max_lr", guess.rate)
         yield {"learning_rate": rate, **self.lengths(wanted.length)}
         yield {"learning_rate": rate, **self.lengths(wanted.length), **self.warmup(guess.warm, wanted.length)}
-        for each in super().candidates(wanted):
+        for each in super().propose(wanted):
             yield {**each, "lr_quadratic_warmup": None}
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from schedlab.frameworks.flat.write import telling_steps
 from schedlab.frameworks.transformers.stages import PLATEAU, WSD
+from schedlab.frameworks.write_back.distance import telling_steps
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 
-from schedlab.frameworks.flat.settings import Settings, Trainer
-from schedlab.frameworks.source import Imported, ReadOptions, Source
+from schedlab.frameworks.flat.settings import Settings
+from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.transformers.axolotl import Axolotl
 from schedlab.frameworks.transformers.settings import Arguments, LlamaFactory, LlamaFactoryV1
+from schedlab.schedules import Run, Schedule
 
 CONFIG, LAUNCH = "transformers", "transformers-launch"
 _OWN = {"lr_scheduler_type", "per_device_train_batch_size", "num_train_epochs", "lr_scheduler_kwargs"}
@@ -46,18 +47,11 @@ def dialect_of(settings: Settings) -> Arguments:
     return _dialect(settings.stated.values)(settings)
 
 
-TRAINER = Trainer(lambda settings: dialect_of(settings).draw(), _claims, "learning_rate")
-
-
-def settings_of(source: Source, options: ReadOptions) -> Settings:
-    return Settings(TRAINER, source, options)
-
-
-def read(source: Source, options: ReadOptions) -> Imported:
-    settings = settings_of(source, options)
+def _draw(settings: Settings) -> tuple[Schedule, Run]:
     if settings.is_shell:
-        settings.note(
-            "trainer-assumed",
-            "These flags are drawn as transformers' Trainer takes them. The script itself is not read.",
-        )
-    return settings.imported(LAUNCH if settings.is_shell else CONFIG)
+        message = "These flags are drawn as transformers' Trainer takes them. The script itself is not read."
+        settings.note("trainer-assumed", message)
+    return dialect_of(settings).draw()
+
+
+TRAINER = Trainer(CONFIG, LAUNCH, "learning_rate", _claims, _draw)

@@ -1,4 +1,7 @@
-"""What can be amiss in the Trainer's arguments, in a script or a config."""
+"""What can be amiss in the Trainer's arguments. Scripts, configs and launch scripts are all checked here."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from schedlab.core.diagnostics import Rule
 
@@ -9,10 +12,37 @@ REPLACED = Rule(
     "scheduler-replaced", "warning", "A DeepSpeed config names a scheduler, which runs in place of this one"
 )
 VERSION = Rule("transformers-version", "info", "An argument or a method that transformers 5 no longer has or calls")
-ONE_CYCLE_MESSAGE = "Without num_cycles in lr_scheduler_kwargs it has one cycle, so it never restarts."
-WARMUP_TWICE_MESSAGE = "warmup_steps and warmup_ratio are both set, and transformers 4 takes the steps. Remove one."
 OWN_SCHEDULER = "names a scheduler, which DeepSpeed runs in place of the one that is drawn."
 
 
-def warmup_ignored(steps: int) -> str:
-    return f"The constant schedule has no warm-up, so the {steps:,} steps of it are ignored. Use constant_with_warmup."
+class Fault(NamedTuple):
+    """A finding that has no location yet."""
+
+    rule: Rule
+    argument: str
+    """The one that it points to."""
+    message: str
+    fix: str = ""
+    values: Mapping[str, Any] = {}
+    """What the fix writes. None takes an argument out."""
+
+
+def faults(
+    stated: Callable[[str], Any], kind_key: str, kind: str | None, warm: int, arguments: Mapping[str, Any]
+) -> Iterator[Fault]:
+    """`stated` gives an argument's value, and `warm` is the warm-up in steps.
+
+    `kind` is the value of `kind_key`, or None where the script gives the Trainer a scheduler of its own.
+    """
+    steps = stated("warmup_steps")
+    ratio = stated("warmup_ratio")
+    if steps and ratio:
+        message = "warmup_steps and warmup_ratio are both set, and transformers 4 takes the steps. Remove one."
+        yield Fault(WARMUP_TWICE, "warmup_ratio", message, "Remove warmup_ratio", {"warmup_ratio": None})
+    if kind == "constant" and warm and (steps or ratio):
+        fix = "Use constant_with_warmup"
+        message = f"The constant schedule has no warm-up, so the {warm:,} steps of it are ignored. {fix}."
+        yield Fault(IGNORED, kind_key, message, fix, {kind_key: "constant_with_warmup"})
+    if kind == "cosine_with_restarts" and "num_cycles" not in arguments:
+        message = "Without num_cycles in lr_scheduler_kwargs it has one cycle, so it never restarts."
+        yield Fault(ONE_CYCLE, kind_key, message)

@@ -2,24 +2,32 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.export import by_hand
-from schedlab.frameworks.flat.write import distance
+from schedlab.frameworks.flat.files import InMapping
+from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
+from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.frameworks.torch.extension import Drawn
-from schedlab.frameworks.transformers import proposals as inverse
 from schedlab.frameworks.transformers import rules, stages
+from schedlab.frameworks.transformers.settings import KWARGS, SAMPLES, Arguments
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.frameworks.transformers.stubs import NAMES, ArgumentsBuilt, StandsIn, TrainerRuns
-from schedlab.pyreader.inputs import Data
+from schedlab.frameworks.write_back.distance import distance
+from schedlab.frameworks.write_back.settings import edits_for
+from schedlab.pyreader.inputs import Data, shown
 from schedlab.pyreader.provenance import NO_PROVENANCE
 from schedlab.pyreader.values import NONE, Instance, Items, NotData, Value, provenance_of, to_data, whole_of
+from schedlab.schedules import Schedule
 from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Setting
+from schedlab.sources.yaml.data import mapping
 
 _FIGURES = {"batch_size": "per_device_train_batch_size", "accumulation": "gradient_accumulation_steps"}
 
@@ -56,24 +64,20 @@ def _setting(args: Value, name: str) -> Setting | None:
     return next((part for part in own if part.name == name), own[0] if len(own) == 1 else None)
 
 
-def _remark(reading: Reading, run: TrainerRuns, optimizer: Instance) -> None:
+def _check(reading: Reading, run: TrainerRuns) -> None:
     trainer, args = run.trainer, run.args
-    kind, setting = _known(args, "lr_scheduler_type"), _setting(args, "lr_scheduler_type")
-    place, is_own = setting.place if setting else run.place, _known(trainer, "_is_created") is True
-    steps, ratio = _known(args, "warmup_steps") or 0, _known(args, "warmup_ratio") or 0
-    if is_own and kind == "constant" and (steps or ratio):
-        warm = (_known(trainer.slots["lr_scheduler"], "_asked") if isinstance(trainer, Instance) else 0) or 0
-        edits = (
-            [Edit(setting.span, setting.template.replace("{}", '"constant_with_warmup"'))]
-            if setting and setting.span and setting.kind != "given"
-            else []
-        )
-        reading.cause(rules.IGNORED, place, rules.warmup_ignored(warm), "Use constant_with_warmup", *edits)
-    if is_own and kind == "cosine_with_restarts" and not _known(args, "lr_scheduler_kwargs"):
-        reading.finding(rules.ONE_CYCLE, place, rules.ONE_CYCLE_MESSAGE)
-    if ratio and (stated := _setting(args, "warmup_ratio")):
-        if steps:
-            reading.finding(rules.WARMUP_TWICE, stated.place, rules.WARMUP_TWICE_MESSAGE)
+    is_own = _known(trainer, "_is_created") is True
+    kind = _known(args, "lr_scheduler_type") if is_own else None
+    warm = _known(trainer.slots["lr_scheduler"], "_asked") if is_own and isinstance(trainer, Instance) else 0
+    arguments = mapping(_known(args, KWARGS))
+    for fault in rules.faults(partial(_known, args), "lr_scheduler_type", kind, warm or 0, arguments):
+        setting = _setting(args, fault.argument)
+        place = setting.place if setting else run.place
+        if fault.rule is rules.IGNORED:
+            reading.cause(fault.rule, place, fault.message, fault.fix, *_edits(reading, setting, fault))
+        else:
+            reading.finding(fault.rule, place, fault.message)
+    if _known(args, "warmup_ratio") and (stated := _setting(args, "warmup_ratio")):
         message = "The newest transformers has no warmup_ratio. From version 5 on, warmup_steps takes a share too."
         reading.finding(rules.VERSION, stated.place, message)
     classes = trainer.cls.order if isinstance(trainer, Instance) and trainer.cls else []
@@ -90,6 +94,14 @@ def _remark(reading: Reading, run: TrainerRuns, optimizer: Instance) -> None:
             else "These arguments are drawn as transformers' Trainer runs them."
         )
         reading.note("trainer-assumed", note, event.place)
+
+
+def _edits(reading: Reading, setting: Setting | None, fault: rules.Fault) -> list[Edit]:
+    """A value that was given on the command line would win over any edit."""
+    if setting is None or setting.kind == "given":
+        return []
+    fixed = setting._replace(value=shown(fault.values[fault.argument]))
+    return edits_for([fixed], {setting.file: reading.reader.source_of(setting.file)})
 
 
 def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
@@ -112,63 +124,45 @@ def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
         drawn.place = next((event.place for event, _ in reading.of_kind(ArgumentsBuilt, subjects=[args])), None)
         if _known(args, "packing") is True and samples != NONE:
             reading.note("samples-packed", "The samples are packed, so len(train_dataset) counts packs.")
-        _remark(reading, run, optimizer)
+        _check(reading, run)
+
+
+def figures(stated: Mapping[str, int], reading: Reading) -> Mapping[str, Data]:
+    for run, _ in reading.of_kind(TrainerRuns)[:1]:
+        names = _FIGURES | {"dataset_size": SAMPLES, "devices": WORLD_SIZE}
+        return _changed(run.args, {name: stated[figure] for figure, name in names.items() if figure in stated})
+    return {}
+
+
+class _InScript(Arguments):
+    """A script's arguments as a config. The script reader has already counted the updates of an epoch."""
+
+    def is_counted_by_samples(self) -> bool:
+        return False
+
+    @classmethod
+    def of(cls, run: TrainerRuns, overrides: Mapping[str, Any]) -> "_InScript":
+        data = {name: value for name in NAMES if (value := _known(run.args, name))}
+        data[UPDATES] = whole_of(run.updates_per_epoch)
+        config = Source("", "{}").with_data(data | dict(overrides))
+        return cls(Settings(InMapping(config), ReadOptions(), "learning_rate", {}))
 
 
 def proposals(design: Design, reading: Reading) -> Iterator[Mapping[str, Data]]:
-    for run, _ in reading.of_kind(TrainerRuns)[:1]:
-        args, wanted = run.args, design.schedules[design.schedule_name()]
-        if wanted.failure():
-            return
-        figures = {name: getattr(design.run, field) for field, name in _FIGURES.items()}
-        figures |= {"len(train_dataset)": design.run.dataset_size, "world_size": design.run.devices}
-        own = {name: _known(args, name) for name in _FIGURES.values()}
-        own |= {"len(train_dataset)": whole_of(run.samples), "world_size": whole_of(run.processes)}
-        figures = (
-            {name: value for name, value in figures.items() if value not in (None, own[name])}
-            if design.run.batch_size
-            else {}
-        )
-        stated = _known(args, "lr_scheduler_kwargs")
-        guesses = inverse.guesses(
-            wanted, str(_known(args, "lr_scheduler_type")), stated if isinstance(stated, dict) else {}
-        )
-        for guess in guesses:
-            with suppress(stages.Raises, InputError):
-                stack = stages.stack_of(
-                    guess.kind, Plan(guess.rate, guess.warm, wanted.length, wanted.length), guess.arguments
-                )
-                if not distance(wanted, wanted.replace(base=guess.rate, stack=stack)):
-                    for length in _lengths(design, args, wanted.length):
-                        yield figures | _changed(args, {**length, **_arguments(args, guess, wanted.length)})
-                    return
-
-
-def _lengths(design: Design, args: Value, total: int) -> Iterator[dict[str, Any]]:
-    yield {}
-    if (_known(args, "max_steps") or -1) <= 0:
+    """What a config would get. Reading a script costs more, so only the first that gives the curve is passed on."""
+    wanted = design.schedules[design.schedule_name()]
+    for run, _ in reading.of_kind(TrainerRuns)[:1] if not wanted.failure() else ():
         with suppress(InputError):
-            epochs = round(total / float(design.run.ratio("epochs", "updates")), 2)
-            yield {"num_train_epochs": int(epochs) if epochs.is_integer() else epochs}
-    yield {"max_steps": total}
+            exact = (values for values in _InScript.of(run, {}).propose(wanted) if _gives(run, values, wanted))
+            for values in islice(exact, 1):
+                yield _changed(run.args, values)
+                yield _changed(run.args, {**values, "max_steps": wanted.length})
 
 
-def _arguments(args: Value, guess: inverse.Guess, total: int) -> dict[str, Any]:
-    own: dict[str, Any] = {"learning_rate": guess.rate, "lr_scheduler_type": guess.kind}
-    own |= (
-        {"lr_scheduler_kwargs": guess.arguments or None}
-        if guess.arguments or _known(args, "lr_scheduler_kwargs")
-        else {}
-    )
-    steps, ratio = _known(args, "warmup_steps") or 0, _known(args, "warmup_ratio") or 0
-    if not (0 < steps < 1 or (ratio and not steps)) or guess.warm >= total:
-        return own | {"warmup_steps": guess.warm}
-    is_same = guess.warm - 1 < total * (steps or ratio) <= guess.warm
-    return (
-        own
-        if is_same
-        else own | {"warmup_steps" if steps else "warmup_ratio": inverse.shortest_ratio(guess.warm, total)}
-    )
+def _gives(run: TrainerRuns, values: Mapping[str, Any], wanted: Schedule) -> bool:
+    with suppress(InputError):
+        return not distance(wanted, _InScript.of(run, values).draw()[0])
+    return False
 
 
 def _changed(args: Value, values: Mapping[str, Any]) -> dict[str, Data]:

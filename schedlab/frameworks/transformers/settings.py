@@ -9,20 +9,10 @@ from typing import Any
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build, to_number
 from schedlab.core.location import Location
-from schedlab.frameworks.flat.files import Changes
 from schedlab.frameworks.flat.settings import UPDATES, WORLD_SIZE, Settings
+from schedlab.frameworks.flat.write import Values
 from schedlab.frameworks.lint import NUMBER_IS_STRING, is_number
-from schedlab.frameworks.transformers import proposals, stages
-from schedlab.frameworks.transformers.rules import (
-    IGNORED,
-    ONE_CYCLE,
-    ONE_CYCLE_MESSAGE,
-    OWN_SCHEDULER,
-    REPLACED,
-    WARMUP_TWICE,
-    WARMUP_TWICE_MESSAGE,
-    warmup_ignored,
-)
+from schedlab.frameworks.transformers import proposals, rules, stages
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.pyreader.inputs import typed
 from schedlab.schedules import Run, Schedule, Stage
@@ -45,6 +35,10 @@ class Arguments:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+
+    @property
+    def kind(self) -> str:
+        return str(self.settings.peek(self.kind_key) or self.usual_kind)
 
     def samples(self) -> int:
         return self.settings.count(SAMPLES, 50_000, is_placeholder=True)
@@ -84,10 +78,6 @@ class Arguments:
     def warm(self, total: int) -> int:
         own = self.settings
         steps, ratio = own.optional("warmup_steps") or 0, own.optional("warmup_ratio") or 0
-        if steps and ratio:
-            own.finding(
-                WARMUP_TWICE, "warmup_ratio", WARMUP_TWICE_MESSAGE, "Remove warmup_ratio", {"warmup_ratio": None}
-            )
         if not steps and not ratio:
             own.get("warmup_ratio" if "warmup_ratio" in own.stated.values else "warmup_steps", 0)
         return int(steps) if steps >= 1 else math.ceil(total * (steps or ratio))
@@ -153,11 +143,8 @@ class Arguments:
 
     def _check(self, kind: str, plan: Plan) -> None:
         own = self.settings
-        if kind == "constant" and plan.warm and (own.peek("warmup_steps") or own.peek("warmup_ratio")):
-            fix = {self.kind_key: "constant_with_warmup"}
-            own.finding(IGNORED, self.kind_key, warmup_ignored(plan.warm), "Use constant_with_warmup", fix)
-        if kind == "cosine_with_restarts" and "num_cycles" not in self.arguments():
-            own.finding(ONE_CYCLE, self.kind_key, ONE_CYCLE_MESSAGE)
+        for fault in rules.faults(own.optional, self.kind_key, kind, plan.warm, self.arguments()):
+            own.finding(*fault)
         if isinstance(path := own.peek("deepspeed"), str) and path:
             self._check_deepspeed(path)
 
@@ -169,16 +156,16 @@ class Arguments:
             with suppress(InputError):
                 data = own.load(found).data
                 if isinstance(data, dict) and data.get("scheduler"):
-                    own.finding(REPLACED, "deepspeed", f"{path} {OWN_SCHEDULER}")
+                    own.finding(rules.REPLACED, "deepspeed", f"{path} {rules.OWN_SCHEDULER}")
                 return
         own.note("deepspeed-unread", f"{path} is not here. If it names a scheduler, DeepSpeed runs that one instead.")
 
-    def figures(self, stated: Mapping[str, int]) -> Changes:
+    def figures(self, stated: Mapping[str, int]) -> Values:
         names = {"batch_size": self.batch_key, "accumulation": "gradient_accumulation_steps", "devices": WORLD_SIZE}
         names |= {"dataset_size": SAMPLES} | ({} if self.is_counted_by_samples() else {UPDATES: UPDATES})
         return {key: stated[figure] for figure, key in names.items() if figure in stated}
 
-    def lengths(self, total: int) -> Changes:
+    def lengths(self, total: int) -> Values:
         """Epochs stay epochs, if a number of few digits gives the steps."""
         own, (steps, run) = self.settings, self.run()
         if steps == total:
@@ -190,7 +177,7 @@ class Arguments:
                     return {self.epochs_key: epochs}
         return {"max_steps": total}
 
-    def warmup(self, steps: int, total: int) -> Changes:
+    def warmup(self, steps: int, total: int) -> Values:
         """A share stays a share."""
         own = self.settings
         stated = own.optional("warmup_steps") or 0
@@ -198,14 +185,14 @@ class Arguments:
             return {"warmup_steps" if stated else "warmup_ratio": proposals.shortest_ratio(steps, total)}
         return {"warmup_steps": steps, "warmup_ratio": None}
 
-    def candidates(self, wanted: Schedule) -> Iterator[Changes]:
-        own, is_watching = self.settings, wanted.live.kind == "ReduceLROnPlateau"
+    def propose(self, wanted: Schedule) -> Iterator[Values]:
+        is_watching = wanted.live.kind == "ReduceLROnPlateau"
         lengths = {} if is_watching else self.lengths(wanted.length)
-        for guess in proposals.guesses(wanted, str(own.peek(self.kind_key) or self.usual_kind), self.arguments()):
+        for guess in proposals.guesses(wanted, self.kind, self.arguments()):
             warmup = {} if is_watching else self.warmup(guess.warm, wanted.length)
             yield {"learning_rate": guess.rate, **lengths, **warmup, **self.spelt(guess)}
 
-    def spelt(self, guess: proposals.Guess) -> Changes:
+    def spelt(self, guess: proposals.Guess) -> Values:
         return {self.kind_key: guess.kind, KWARGS: guess.arguments or None}
 
 
@@ -235,7 +222,7 @@ class LlamaFactory(Arguments):
             arguments = {"num_stable_steps": stable, "num_decay_steps": plan.total - plan.warm - stable} | arguments
         return stages.stack_of(kind, plan, arguments)
 
-    def spelt(self, guess: proposals.Guess) -> Changes:
+    def spelt(self, guess: proposals.Guess) -> Values:
         if guess.kind == stages.WSD and "num_stable_steps" not in guess.arguments:
             stable = max(self.run()[0] - guess.warm - guess.arguments["num_decay_steps"], 0)
             guess = guess._replace(arguments=guess.arguments | {"num_stable_steps": stable})
@@ -265,6 +252,6 @@ class LlamaFactoryV1(Arguments):
         fields = {"base": own.number("learning_rate", self.usual_rate), "length": total}
         return build(Schedule, fields, lambda keys: own.place("max_steps")), run
 
-    def candidates(self, wanted: Schedule) -> Iterator[Changes]:
+    def propose(self, wanted: Schedule) -> Iterator[Values]:
         rate = next(proposals.guesses(wanted, "constant", {})).rate
         yield {"learning_rate": rate, **self.lengths(wanted.length)}

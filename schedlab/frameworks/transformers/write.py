@@ -3,25 +3,20 @@
 from schedlab.core.diagnostics import info
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.flat import write as nearest
-from schedlab.frameworks.report import title_and_notes
-from schedlab.frameworks.source import Source
-from schedlab.frameworks.transformers.read import CONFIG, LAUNCH, dialect_of, settings_of
-from schedlab.sources.yaml.emitter import dump_config
+from schedlab.frameworks.flat.write import Writer
+from schedlab.frameworks.transformers.read import TRAINER, dialect_of
+
+_WRITER = Writer(
+    TRAINER,
+    propose=lambda wanted, settings: dialect_of(settings).propose(wanted),
+    new_file="training_args.yaml",
+    template=lambda schedule: {"learning_rate": 5e-5, "lr_scheduler_type": "linear", "max_steps": 1},
+    fixed=lambda stated, run, settings: dialect_of(settings).figures(stated),
+    how=lambda settings: dialect_of(settings).kind,
+)
 
 
 def write(design: Design, options: ExportOptions) -> Export:
-    base = options.base(design, CONFIG, LAUNCH)
-    new = dump_config({"learning_rate": 5e-5, "lr_scheduler_type": "linear", "max_steps": 1}, *title_and_notes(design))
-    export = nearest.export(
-        design,
-        options,
-        settings_of,
-        base or Source("training_args.yaml", new),
-        base is None,
-        lambda stated, settings: dialect_of(settings).figures(stated),
-        lambda wanted, settings: dialect_of(settings).candidates(wanted),
-        lambda settings: str(settings.peek((own := dialect_of(settings)).kind_key) or own.usual_kind),
-    )
+    export = _WRITER.write(design, options)
     usage = "Give these to TrainingArguments, or put them into your TRL or LLaMA-Factory config."
-    return export if base else export.noting(info("usage", usage))
+    return export if export.is_edit else export.noting(info("usage", usage))

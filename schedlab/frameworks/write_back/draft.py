@@ -1,16 +1,18 @@
 """A user's files, part of the way through their edits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks.source import ReadOptions, Source
+from schedlab.pyreader.inputs import shown, spelt, words_of
 from schedlab.pyreader.project import Bundle
 from schedlab.sources.edits import Edit, apply_edits
 from schedlab.sources.patches import Patch
+from schedlab.sources.settings import Setting
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Draft:
             Patch(file.name, unfixed.get(file.name, file.text), file.text, file.encoding) for file in origin.files
         ]
         return cls(source, tuple(files), source.read_with)
+
+    def __hash__(self) -> int:
+        return hash(self.files)
 
     @property
     def path(self) -> str:
@@ -77,6 +82,25 @@ class Draft:
 
     def read_with(self, options: ReadOptions) -> Self:
         return replace(self, options=options)
+
+    def overridden(self, values: Mapping[str, Any]) -> Self:
+        """The same files, read with these values in the place of their own."""
+        typed_values = {name: shown(value) for name, value in values.items()}
+        return self.read_with(replace(self.options, values={**self.options.values, **typed_values}))
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return words_of(self.options.arguments)
+
+    def launched(self, words: tuple[str, ...], without: Iterable[Setting] = ()) -> Self:
+        """The same files, read with another command line, and `without` some of the values that were given by name."""
+        dropped = {spelt(setting.name) for setting in without}
+        values = {name: value for name, value in self.options.values.items() if spelt(name) not in dropped}
+        return self.read_with(replace(self.options, values=values, arguments=words))
+
+    def is_of(self, design: Design) -> bool:
+        """Whether the design was read from these files."""
+        return design.origin is not None and design.origin.text == self.opened.text
 
     def in_origin(self, origin: Origin) -> Origin:
         """The origin that this is a draft of, with the edited texts."""

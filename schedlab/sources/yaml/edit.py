@@ -6,13 +6,17 @@ on the next pass, which pins them to the values that they had.
 """
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from schedlab.core.errors import ExportRefused
 from schedlab.core.keys import Keys
-from schedlab.sources.edits import Edit, span_of, splice
-from schedlab.sources.yaml.data import same
+from schedlab.sources.edits import Edit, edits_between, span_of, splice
+from schedlab.sources.settings import REMOVED, Setting
+from schedlab.sources.yaml.data import deep_copy, put_value, same
 from schedlab.sources.yaml.emitter import block, flow, is_tall
 from schedlab.sources.yaml.matching import matched_items, renamed_keys
 from schedlab.sources.yaml.parser import Document, parse
@@ -42,6 +46,18 @@ def respell_value(document: Document, keys: Keys, text: str) -> list[Edit]:
     value = entries[-1].value.target or entries[-1].value
     anchor = f"&{value.anchor} " if value.anchor else ""
     return [Edit(span_of(document.name, document.text, value.start, value.end), anchor + text)]
+
+
+def setting_edits(path: str, text: str, changes: Iterable[tuple[Setting, Any]]) -> list[Edit]:
+    """The edit that gives each setting its value, under its keys."""
+    document = parse(text, path)
+    data = deep_copy(document.data)
+    for setting, value in changes:
+        if value is REMOVED:
+            reduce(getitem, setting.keys[:-1], data).pop(setting.keys[-1], None)
+        else:
+            put_value(data, setting.keys, value)
+    return edits_between(path, text, rewrite(document, data))
 
 
 def rewrite(document: Document, wanted: Any) -> str:

@@ -15,7 +15,7 @@ from schedlab.pyreader.syntax import facts, last_name, parse_pasted
 from schedlab.pyreader.trace import Event, Touched
 from schedlab.pyreader.values import Function, Instance, Unknown, Value, alternatives, name_of, within
 from schedlab.sources.edits import Edit
-from schedlab.sources.spans import Span
+from schedlab.sources.python import PythonFile
 
 _SETTING = re.compile(
     r"lr|learning_rate|lr_schedule|clip_range(_vf)?|exploration_\w+|delta_std_schedule|n_steps|train_freq"
@@ -162,9 +162,5 @@ def _set_up_after(reading: Reading, event: Event) -> Edit | None:
     for node in ast.walk(parse_pasted(text, file)):
         match node:
             case ast.Assign([ast.Attribute(owner, "learning_rate")]) if node.lineno == event.place.line:
-                lines, last = text.encode().splitlines(), node.end_lineno or node.lineno
-                margin, end = lines[node.lineno - 1][: node.col_offset].decode(), len(lines[last - 1])
-                newline = "\r\n" if "\r\n" in text else "\n"
-                added = f"{newline}{margin}{ast.unparse(owner)}._setup_lr_schedule()"
-                return None if margin.strip() else Edit(Span.at(file, last, end), added)
+                return PythonFile(file, text).add_line(node, f"{ast.unparse(owner)}._setup_lr_schedule()")
     return None

@@ -1,6 +1,7 @@
-"""A script with its command line, part of the way through an edit, and what it reads as."""
+"""A draft of an RLlib script, with the config that it reads as."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isclose
@@ -8,24 +9,22 @@ from typing import Any
 
 from schedlab.frameworks.rllib.experiment import Experiment, Path, experiments
 from schedlab.frameworks.rllib.python.configs import Configs, Run
-from schedlab.frameworks.source import Source
+from schedlab.frameworks.write_back.draft import Draft
 from schedlab.pyreader.syntax import parse_script
-from schedlab.sources.edits import Edit as TextEdit
-from schedlab.sources.edits import apply_edits
-from schedlab.sources.spans import Span
-
-Edit = tuple[Span, str]
+from schedlab.sources.edits import Edit
+from schedlab.sources.python import PythonFile
+from schedlab.sources.settings import Setting
 
 
 @dataclass(frozen=True)
-class Draft:
-    source: Source
+class Script:
+    draft: Draft
     variant: int
-    """The run's place among the script's. Its label may change with the edit."""
+    """The run's place among the script's. Its label may change with an edit."""
 
     @cached_property
     def configs(self) -> Configs:
-        return Configs.of(self.source)
+        return Configs.of(self.draft.source)
 
     @cached_property
     def experiment(self) -> Experiment:
@@ -35,31 +34,26 @@ class Draft:
     def run(self) -> Run:
         return self.configs.run_of(self.experiment)
 
-    @property
-    def file(self) -> str:
-        return self.configs.reading.path
+    @cached_property
+    def file(self) -> PythonFile:
+        return PythonFile(self.draft.path, self.draft.source.text)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
-        return list(ast.walk(parse_script(self.source.text, self.source.name)))
+        return list(ast.walk(parse_script(self.file.text, self.file.path)))
 
     @property
     def values(self) -> dict[Path, Any]:
         return values_of(self.configs.source.data)
 
-    def span(self, node: ast.expr) -> Span:
-        return Span.of(node, self.file)
+    def settings_behind(self, *paths: Path) -> list[Setting]:
+        """The variables and flags that the run's values at these paths are worked out from."""
+        parts = self.run.provenance(list(paths))
+        return sorted((part for part in parts if isinstance(part, Setting) and part.kind != "placeholder"), key=str)
 
-    def text_of(self, node: ast.expr) -> str:
-        return ast.get_source_segment(self.source.text, node) or ""
-
-    def edited(self, edits: list[Edit]) -> "Draft":
-        return replace(
-            self,
-            source=replace(
-                self.source, text=apply_edits(self.source.text, [TextEdit(*each) for each in dict(edits).items()])
-            ),
-        )
+    def edited(self, edits: Iterable[Edit]) -> "Script":
+        """A range that several edits name is replaced once."""
+        return replace(self, draft=self.draft.edited({edit.span: edit for edit in edits}.values()))
 
 
 def values_of(data: dict[str, Any]) -> dict[Path, Any]:
@@ -73,7 +67,7 @@ def values_of(data: dict[str, Any]) -> dict[Path, Any]:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """But for rounding."""
+    """Whether two values are the same but for rounding."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(is_same(value, other[key]) for key, value in one.items())
     if isinstance(one, list) and isinstance(other, list):

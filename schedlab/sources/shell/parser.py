@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
-from schedlab.frameworks.source import Source
-from schedlab.pyreader.inputs import NotLiteral, literal
+from schedlab.sources.shell.arithmetic import whole_number
 
 SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch")
 _OTHER = re.compile(r'^\s*(import \w|from \S+ import |"""|[\w-]+:\s)', re.MULTILINE)
@@ -41,12 +39,12 @@ class Word:
     """Where it is written: for a variable, in the assignment."""
 
 
-def is_shell(source: Source) -> bool:
-    """Pasted text is, if it has a command with flags, and no line of Python or YAML above that."""
-    if suffix := PurePath(source.name).suffix.lower():
-        return suffix in SUFFIXES or (suffix == ".txt" and is_shell(Source("", source.text)))
-    launch = _LAUNCH.search(source.text[:5000])
-    return bool(re.match(r"#!.*sh\b", source.text) or (launch and not _OTHER.search(source.text, 0, launch.start())))
+def is_shell(name: str, text: str) -> bool:
+    """A file is told by its name. Pasted text is, if it has a command with flags, and no Python or YAML above that."""
+    if suffix := PurePath(name).suffix.lower():
+        return suffix in SUFFIXES or (suffix == ".txt" and is_shell("", text))
+    launch = _LAUNCH.search(text[:5000])
+    return bool(re.match(r"#!.*sh\b", text) or (launch and not _OTHER.search(text, 0, launch.start())))
 
 
 class _Shell:
@@ -80,9 +78,8 @@ class _Shell:
 
     def _sum(self, text: str) -> str | None:
         filled = re.sub(r"\$?\{?([A-Za-z_]\w*)\}?", lambda name: self._joined(name[1]) or "?", text)
-        with suppress(NotLiteral):
-            return str(literal(filled.replace("/", "//")))
-        return None
+        number = whole_number(filled)
+        return None if number is None else str(number)
 
     def _filled(self, written: str) -> str | None:
         parts, quote = list[str | None](), ""

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from schedlab.frameworks.rllib.experiment import Path
-from schedlab.frameworks.rllib.patch.additions import entry_after
-from schedlab.frameworks.rllib.patch.draft import Draft, Edit, is_same
-from schedlab.frameworks.rllib.patch.spelling import laid_out, spelt
 from schedlab.frameworks.rllib.python.methods import KEYS
-from schedlab.pyreader.inputs import typed
+from schedlab.frameworks.rllib.python.script import Script, is_same
+from schedlab.frameworks.write_back.settings import edits_for
+from schedlab.pyreader.inputs import shown, typed
 from schedlab.pyreader.syntax import is_constant, last_name
 from schedlab.schedules.fitting.line import tidy
+from schedlab.sources.edits import Edit
+from schedlab.sources.python import spelt
 from schedlab.sources.settings import Setting
 
 
@@ -29,15 +30,10 @@ def _changed_numbers(old: Any, new: Any) -> Iterator[tuple[float, float]]:
         yield old, new
 
 
-def settings_behind(draft: Draft, path: Path) -> list[Setting]:
-    parts = draft.run.provenance([path])
-    return sorted((part for part in parts if isinstance(part, Setting) and part.kind != "placeholder"), key=str)
-
-
-def turned_settings(draft: Draft, path: Path, old: Any, new: Any) -> Iterator[tuple[Setting, float]]:
+def overrides(script: Script, path: Path, old: Any, new: Any) -> Iterator[tuple[Setting, float]]:
     """Each variable or flag behind the value, with a number that may give the new one: its own, or in proportion."""
     for before, after in list(_changed_numbers(old, new))[:1]:
-        for setting in settings_behind(draft, path):
+        for setting in script.settings_behind(path):
             own = typed(setting.value)
             if not isinstance(own, int | float) or isinstance(own, bool):
                 continue
@@ -49,12 +45,12 @@ def turned_settings(draft: Draft, path: Path, old: Any, new: Any) -> Iterator[tu
                     yield setting, type(own)(scaled)
 
 
-def written(draft: Draft, path: Path) -> list[ast.expr]:
+def written(script: Script, path: Path) -> list[ast.expr]:
     """The expressions that may be the value: those of its keyword, entry or assignment, or a loop's bound."""
-    key, place = path[-1], draft.run.places.get(path)
+    key, place = path[-1], script.run.places.get(path)
     names = {key, *(name for name, own in KEYS.items() if own == key)}
     found: list[ast.expr] = []
-    for node in draft.nodes if place and place.file in (draft.file, "") else ():
+    for node in script.nodes if place and place.file in (script.file.path, "") else ():
         is_here = place is not None and getattr(node, "lineno", 0) <= place.line <= getattr(node, "end_lineno", 0)
         match node if is_here else None:
             case ast.keyword(name, value) if name in names:
@@ -74,45 +70,42 @@ def _key_of(node: ast.expr) -> Any:
     return node.value if isinstance(node, ast.Constant) else last_name(node).lower()
 
 
-def changes(draft: Draft, path: Path, old: Any, new: Any) -> Iterator[list[Edit]]:
-    for setting, number in turned_settings(draft, path, old, new):
-        if setting.span and setting.span.file == draft.file and setting.kind == "default":
-            yield [(setting.span, setting.template.replace("{}", spelt(number, _text_at(draft, setting))))]
-    for node in written(draft, path):
+def changes(script: Script, path: Path, old: Any, new: Any) -> Iterator[list[Edit]]:
+    for setting, number in overrides(script, path, old, new):
+        if setting.kind == "default" and setting.span and setting.span.file == script.file.path:
+            like = script.file.text_at(setting.span)
+            yield [Edit(setting.span, setting.template.replace("{}", spelt(number, like)))]
+        elif setting.kind == "default":
+            yield edits_for([setting._replace(value=shown(number))], script.draft.texts)
+    for node in written(script, path):
         for follows in (True, False):
-            yield _Descent(draft, settings_behind(draft, path), follows).edits(node, old, new)
-        yield [_replaced(draft, node, new)]
+            yield _Descent(script, script.settings_behind(path), follows).edits(node, old, new)
+        yield [_replaced(script, node, new)]
 
 
-def renamed_stops(draft: Draft, key: str, value: Any) -> Iterator[list[Edit]]:
+def renamed_stops(script: Script, key: str, value: Any) -> Iterator[list[Edit]]:
     """A criterion that is not reported gives its place to the one that is."""
-    places = {path[-1]: place for path, place in draft.run.places.items() if path[:1] == ("stop",)}
-    for node in (each for each in draft.nodes if isinstance(each, ast.Dict)):
+    places = {path[-1]: place for path, place in script.run.places.items() if path[:1] == ("stop",)}
+    for node in (each for each in script.nodes if isinstance(each, ast.Dict)):
         for name, limit in zip(node.keys, node.values, strict=True):
             if name and _key_of(name) in places:
-                is_kept = is_same(draft.experiment.get("stop", _key_of(name)), value)
-                yield [(draft.span(name), spelt(key)), *([] if is_kept else [_replaced(draft, limit, value)])]
+                is_kept = is_same(script.experiment.get("stop", _key_of(name)), value)
+                yield [
+                    Edit(script.file.span(name), spelt(key)),
+                    *([] if is_kept else [_replaced(script, limit, value)]),
+                ]
 
 
-def text_for(setting: Setting) -> str:
-    return setting.template.replace("{}", spelt(typed(setting.value)))
-
-
-def _text_at(draft: Draft, setting: Setting) -> str:
-    nodes = (node for node in draft.nodes if isinstance(node, ast.expr) and draft.span(node) == setting.span)
-    return next(map(draft.text_of, nodes), "")
-
-
-def _replaced(draft: Draft, node: ast.expr, new: Any) -> Edit:
-    like = draft.text_of(node) if is_constant(node) else ""
-    return draft.span(node), laid_out(new, draft.source.text, node.lineno, like)
+def _replaced(script: Script, node: ast.expr, new: Any) -> Edit:
+    like = script.file.text_of(node) if is_constant(node) else ""
+    return Edit(script.file.span(node), script.file.laid_out(new, node.lineno, like))
 
 
 class _Descent:
     """Changes only the parts of an expression that differ. If it `follows`, a variable changes where it is set."""
 
-    def __init__(self, draft: Draft, settings: list[Setting], follows: bool) -> None:
-        self.draft, self.settings, self.follows = draft, settings, follows
+    def __init__(self, script: Script, settings: list[Setting], follows: bool) -> None:
+        self.script, self.settings, self.follows = script, settings, follows
 
     def edits(self, node: ast.expr, old: Any, new: Any, depth: int = 0) -> list[Edit]:
         if is_same(old, new):
@@ -129,7 +122,7 @@ class _Descent:
             case ast.Dict() | ast.Call(ast.Name("dict"), []) if isinstance(old, dict) and isinstance(new, dict):
                 return self._entries(node, old, new, depth)
         source = self._source_of(node, old, new) if self.follows and depth < 5 else None
-        return [_replaced(self.draft, node, new)] if source is None else self.edits(source, old, new, depth + 1)
+        return [_replaced(self.script, node, new)] if source is None else self.edits(source, old, new, depth + 1)
 
     def _entries(self, node: ast.Dict | ast.Call, old: dict[Any, Any], new: dict[Any, Any], depth: int) -> list[Edit]:
         if isinstance(node, ast.Dict):
@@ -138,16 +131,16 @@ class _Descent:
             own = {keyword.arg: keyword.value for keyword in node.keywords}
         edits = [edit for key in new if key in own for edit in self.edits(own[key], old.get(key), new[key], depth)]
         added = {key: value for key, value in new.items() if key not in own and not is_same(old.get(key), value)}
-        return [*edits, entry_after(self.draft, node, added)] if added else edits
+        return [*edits, self.script.file.add_entries(node, added)] if added else edits
 
     def _relisted(self, node: ast.expr, items: list[ast.expr], old: list[Any], new: list[Any]) -> list[Edit]:
         """Knots that stay keep their text, and so the variables in it."""
-        like = self.draft.text_of(node)
-        span, text = self.draft.span(node), laid_out(new, self.draft.source.text, node.lineno, like)
+        like = self.script.file.text_of(node)
+        span, text = self.script.file.span(node), self.script.file.laid_out(new, node.lineno, like)
         for item, value in zip(items, old, strict=True):
             kept = next((each for each in new if isinstance(each, list) and is_same(each, value)), None)
-            text = text if kept is None else text.replace(spelt(kept, like), self.draft.text_of(item), 1)
-        return [(span, text)]
+            text = text if kept is None else text.replace(spelt(kept, like), self.script.file.text_of(item), 1)
+        return [Edit(span, text)]
 
     def _source_of(self, node: ast.expr, old: Any, new: Any) -> ast.expr | None:
         """The expression that a variable or a flag has its value from. A number's flag takes no list."""
@@ -155,9 +148,9 @@ class _Descent:
             new, list
         ):
             return None
-        name, nodes = last_name(node), self.draft.nodes
+        name, nodes = last_name(node), self.script.nodes
         spans = [each.span for each in self.settings if each.name.rstrip("']").endswith(name) and each.template == "{}"]
-        sources = [each for each in nodes if isinstance(each, ast.expr) and self.draft.span(each) in spans]
+        sources = [each for each in nodes if isinstance(each, ast.expr) and self.script.file.span(each) in spans]
         sources = sources or [
             each.value
             for each in nodes

@@ -1,0 +1,152 @@
+"""A trainer with a flat list of settings, and how its files are told, read and checked."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import PurePath
+from typing import Any
+
+from schedlab.core.diagnostics import Diagnostic, Rule, info, warning
+from schedlab.core.errors import InputError, quoted
+from schedlab.core.frozen import build
+from schedlab.core.location import Location, in_option
+from schedlab.design.model import Design
+from schedlab.design.origin import Anchor, Origin
+from schedlab.frameworks.adapter import Format
+from schedlab.frameworks.flat.files import InFlags, InMapping
+from schedlab.frameworks.flat.settings import Settings, as_name
+from schedlab.frameworks.lint import REPEATED_KEY, Lint
+from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, unused_value
+from schedlab.frameworks.stored import as_assumption, told
+from schedlab.pyreader.inputs import words_of
+from schedlab.schedules import Run, Schedule
+from schedlab.schedules.roles import LEARNING_RATE
+from schedlab.sources.shell.parser import commands, is_shell
+
+CUT_OFF = Rule("flags-cut-off", "error", "A comment or a missing `\\` ends a command, so the flags below it are lost")
+RULES = (CUT_OFF, REPEATED_KEY)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """All that is particular to one trainer. It gets YAML, JSON and launch scripts, checks and the write-back."""
+
+    config_format: str
+    launch_format: str
+    """The names of its two formats."""
+    rate: str
+    """The setting that a finding about the curve points to."""
+    claims: Callable[[Collection[str], str], int]
+    """A score for the names that a file or a command states. The text is the command, or empty."""
+    draw: Callable[[Settings], tuple[Schedule, Run]]
+    aliases: tuple[tuple[str, str], ...] = ()
+    """Its short flags, each with the setting's name."""
+    dash: str = "_"
+    """What joins the words of its flags."""
+
+    def formats(self, target: str, config_label: str, launch_label: str) -> tuple[Format, Format]:
+        """Its two formats. `target` names the export that goes back into them."""
+        config = Format(self.config_format, config_label, "yaml", self.detect, self.read, lambda _: target, self.lint)
+        return config, replace(config, name=self.launch_format, label=launch_label, syntax="shell")
+
+    def detect(self, source: Source) -> int:
+        if not is_shell(source.name, source.text):
+            return self.claims(source.data, "")
+        return max((self.claims(each.values, each.command) for each in self._launches(source)), default=0)
+
+    def _launches(self, source: Source) -> list[InFlags]:
+        """The commands that start it."""
+        every = enumerate(commands(source.text, source.name))
+        found = (InFlags(source, index, words, dict(self.aliases), self.dash) for index, words in every if words)
+        claimed = [each for each in found if self.claims(each.values, each.command)]
+        return [each for each in claimed if not each.command.startswith("--")] or claimed
+
+    def settings(self, source: Source, options: ReadOptions) -> Settings:
+        """The file's settings, with those that the options give over them."""
+        if not is_shell(source.name, source.text):
+            return Settings(InMapping(source), options, self.rate, dict(self.aliases))
+        launches = {f"command {number}": each for number, each in enumerate(self._launches(source), 1)}
+        if not launches:
+            raise InputError(source.name, "No command in it starts the trainer.", "Give the launch script.")
+        variants = tuple(launches) if len(launches) > 1 else ()
+        variant = _chosen(variants, options.variant)
+        settings = Settings(launches[variant or "command 1"], options, self.rate, dict(self.aliases))
+        settings.variants = variants
+        settings.variant = variant
+        return settings
+
+    def read(self, source: Source, options: ReadOptions) -> Imported:
+        settings = self.settings(source, options)
+        schedule, run = self.draw(settings)
+        origin = self._origin(settings, options)
+        if not options.assume and (asked := {a.name: a.value for a in origin.assumptions if a.kind != "given"}):
+            raise NeedsValues(source.name, asked)
+        diagnostics = [replace(each, fix=None) for each in _findings(settings) if each.severity != "info"]
+        if settings.variants:
+            diagnostics.insert(0, info("variant-chosen", f"This is {settings.variant} of {len(settings.variants)}."))
+        diagnostics += [*settings.notes, *map(told, origin.assumptions), *_unused(settings, options.values)]
+        design = Design(schedules={LEARNING_RATE: schedule}, run=run, origin=origin)
+        return Imported(design, tuple(diagnostics), settings.variants)
+
+    def _origin(self, settings: Settings, options: ReadOptions) -> Origin:
+        source = settings.source
+        name = PurePath(source.name).name
+        fields: dict[str, Any] = {
+            "arguments": words_of(options.arguments),
+            "values": tuple(options.values.items()),
+            "length": options.length,
+            "assumptions": [as_assumption(each._replace(flag=None), name) for each in settings.assumed.values()],
+            "anchors": [Anchor(schedule=LEARNING_RATE, file=name, line=settings.line(self.rate))],
+        }
+        if settings.loaded:
+            loaded = settings.loaded.items()
+            fields["files"] = [{"name": path, "text": file.text, "encoding": file.encoding} for path, file in loaded]
+            fields["folder"] = f"{source.project.name}/{source.folder}"
+        format = self.launch_format if settings.is_shell else self.config_format
+        return build(Origin, dict(source.origin(format, settings.variant)) | fields)
+
+    def lint(self, source: Source, variant: str | None) -> list[Diagnostic]:
+        settings = self.settings(source, replace(source.read_with, variant=variant))
+        self.draw(settings)
+        return _findings(settings)
+
+
+def _chosen(variants: tuple[str, ...], wanted: str | None) -> str | None:
+    if wanted is None or not variants:
+        return variants[0] if variants else None
+    label = wanted if wanted in variants else f"command {wanted}"
+    if label not in variants:
+        hint = f"Give a number from 1 to {len(variants)}."
+        raise InputError(in_option("variant"), f"There is no {quoted(wanted)}.", hint)
+    return label
+
+
+def _findings(settings: Settings) -> list[Diagnostic]:
+    """The trainer's own, once it has drawn its curve, and those of the file's syntax."""
+    if isinstance(settings.stated, InFlags):
+        return [*settings.findings, *_cut_off(settings.stated)]
+    lint = Lint(settings.source)
+    lint.repeated_keys(among=settings.asked)
+    return [*settings.findings, *lint.findings]
+
+
+def _cut_off(launch: InFlags) -> Iterable[Diagnostic]:
+    source = launch.source
+    starts = [words[0] for words in commands(source.text, source.name) if words]
+    after = next((word for word in starts if word.start > launch.words[0].start), None)
+    if after is not None and source.text.startswith("--", after.start):
+        message = (
+            f"The command has ended above {after.text}, so the trainer gets no flag from here on. "
+            "End each line with \\, and take out any comment or empty line between them."
+        )
+        yield CUT_OFF.at(Location(source.name, source.text.count("\n", 0, after.start) + 1), message)
+
+
+def _unused(settings: Settings, values: Mapping[str, str]) -> Iterable[Diagnostic]:
+    """A command line has many flags that the rate does not need, so only a near miss among those is told."""
+    for name in values:
+        if as_name(name) not in settings.asked:
+            yield unused_value(name, sorted(settings.asked))
+    for name in sorted(settings.given.keys() - settings.asked - set(map(as_name, values))):
+        if close := get_close_matches(name, settings.asked, 1, 0.9):
+            yield warning("value-unused", f"--{name} was given, but nothing needed it.", f"Did you mean --{close[0]}?")

@@ -1,0 +1,144 @@
+"""The write-back: it tries what a framework proposes, writes the nearest, reads that again and bounds its error."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from schedlab.core.errors import InputError
+from schedlab.core.location import in_schedule
+from schedlab.frameworks.report import Report
+from schedlab.frameworks.write_back.distance import distance_of_all
+from schedlab.frameworks.write_back.draft import Draft
+from schedlab.frameworks.write_back.settings import edits_for, relaunched
+from schedlab.pyreader.inputs import CommandLine
+from schedlab.schedules import Run, Schedule
+from schedlab.schedules.fitting.fidelity import Tolerance
+from schedlab.schedules.fitting.measure import measure_schedule
+from schedlab.sources.edits import Edit
+from schedlab.sources.settings import Setting
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What a framework draws from a draft."""
+
+    schedules: Mapping[str, Schedule]
+    run: Run
+    settings: tuple[Setting, ...]
+    """Those that the curves rest on. Each that is overridden has the kind `given`, and its new value."""
+
+
+Draw = Callable[[Draft], Drawing]
+"""Draws a draft with the values and the command line of its options. It raises `InputError` if it cannot."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A change that may make the files give the design."""
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """New values of settings, by name. None takes a setting out of a config or a launch script."""
+    edits: tuple[Edit, ...] = ()
+    """Changes of code that no setting stands for."""
+
+
+@dataclass(frozen=True)
+class WriteBack:
+    """The way of some schedules into a draft."""
+
+    draft: Draft
+    draw: Draw
+    wanted: Mapping[str, Schedule]
+
+    def tried(self, proposal: Proposal) -> Drawing | None:
+        """What the files would give. Nothing is written yet: the values only override theirs."""
+        return self._drawn(self.draft.edited(proposal.edits).overridden(proposal.values))
+
+    def _drawn(self, draft: Draft) -> Drawing | None:
+        try:
+            return self.draw(draft)
+        except InputError:
+            return None
+
+    def distance(self, proposal: Proposal) -> float:
+        drawing = self.tried(proposal)
+        return distance_of_all(self.wanted, drawing.schedules) if drawing else math.inf
+
+    def nearest(self, proposals: Iterable[Mapping[str, Any]]) -> tuple[Proposal, float]:
+        """The proposal that comes nearest, less each value that it does as well without; and its distance."""
+        best: Mapping[str, Any] = {}
+        least = self.distance(Proposal())
+        for values in proposals if least else ():
+            distance = self.distance(Proposal(values))
+            if distance < least * (1 - 1e-6):
+                best, least = values, distance
+            if not least:
+                break
+        for name in list(best) if len(best) > 1 else ():
+            fewer = {key: value for key, value in best.items() if key != name}
+            if self.distance(Proposal(fewer)) <= least:
+                best = fewer
+        return Proposal(best), least
+
+    def written(self, proposal: Proposal, unwritten: Collection[str] = ()) -> Draft | None:
+        """The files with the proposal in them, and with the values that the user gave, but for those `unwritten`.
+
+        None unless they read as the proposal did. A flag that gives one of the values gets the new one too.
+        """
+        expected = self.tried(proposal)
+        # Ranges must be those of the text as it is, before any edit has moved them.
+        in_place = self.tried(Proposal(proposal.values))
+        if expected is None or in_place is None:
+            return None
+        skipped = set(unwritten) - proposal.values.keys()
+        given = [each for each in in_place.settings if each.kind == "given" and each.name not in skipped]
+        settings = [each for each in given if each.syntax or each.flag]
+        edited = self.draft.edited([*proposal.edits, *edits_for(settings, self.draft.texts)])
+        words = self.draft.arguments
+        launches = dict.fromkeys([relaunched(words, settings), CommandLine.of(words).launch])
+        drafts = (edited.launched(each, without=settings) for each in launches)
+        return next((draft for draft in drafts if self._reads_as(draft, expected)), None)
+
+    def launched(self, proposal: Proposal) -> Draft | None:
+        """The files as they are, with the proposal on their command line. None if they have no flags for it."""
+        before = self.tried(Proposal())
+        expected = self.tried(proposal)
+        if expected is None:
+            return None
+        now = {each.name: each.value for each in before.settings} if before else {}
+        by_name = self.draft.options.values.keys() | proposal.values.keys()
+        settings = [
+            each
+            for each in expected.settings
+            if (each.syntax or each.flag) and (each.name in by_name or each.value != now.get(each.name, each.value))
+        ]
+        draft = self.draft.launched(relaunched(self.draft.arguments, settings, add=True), without=settings)
+        return draft if self._reads_as(draft, expected) else None
+
+    def _reads_as(self, draft: Draft, expected: Drawing) -> bool:
+        drawing = self._drawn(draft)
+        return drawing is not None and not distance_of_all(expected.schedules, drawing.schedules)
+
+    def judge(self, report: Report, written: Draft, how: str) -> Drawing:
+        """Read the written files, and report the bound on each schedule's error and what that rests on."""
+        drawing = self.draw(written)
+        tolerance = report.options.tolerance or Tolerance()
+        for name, schedule in self.wanted.items():
+            if failure := schedule.failure():
+                report.warn("torch-raises", str(failure), at=in_schedule(name, failure.step))
+            else:
+                report.fidelity.append(measure_schedule(name, schedule, how, drawing.schedules[name], tolerance))
+        note_what_is_not_written(report, written, drawing.settings)
+        return drawing
+
+    def with_given_values(self) -> Draft:
+        """The files with the values that the user gave in them, or as they are if those have no place there."""
+        return self.written(Proposal()) or self.draft
+
+
+def note_what_is_not_written(report: Report, written: Draft, settings: Iterable[Setting]) -> None:
+    """Tell of the placeholders among the settings, and of the values that were given and have no place in a file."""
+    guessed = {each.name: each.value for each in settings if each.kind == "placeholder"}
+    for name, value in {**guessed, **written.options.values}.items():
+        report.note("rests-on", f"This file gives the curve only if the run has {name} = {value}.")

@@ -1,0 +1,71 @@
+"""New values of settings, as edits of the files that have them or as words of a command line."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from itertools import takewhile
+from typing import Any
+
+from schedlab.pyreader.inputs import CommandLine, typed
+from schedlab.sources import python
+from schedlab.sources.edits import Edit
+from schedlab.sources.settings import REMOVED, Setting
+from schedlab.sources.shell import flags
+from schedlab.sources.yaml import edit as yaml
+
+_WRITERS = {"python": python.setting_edits, "yaml": yaml.setting_edits, "shell": flags.setting_edits}
+
+
+def edits_for(settings: Iterable[Setting], texts: Mapping[str, str]) -> list[Edit]:
+    """The edits that write each setting's value at its place. `texts` has the files by their paths."""
+    by_file: dict[tuple[str, str], list[tuple[Setting, Any]]] = {}
+    for setting in settings:
+        if setting.syntax is not None and setting.file in texts:
+            value = typed(setting.value) if setting.value else REMOVED
+            by_file.setdefault((setting.file, setting.syntax), []).append((setting, value))
+    return [
+        edit for (path, syntax), changes in by_file.items() for edit in _WRITERS[syntax](path, texts[path], changes)
+    ]
+
+
+def relaunched(words: tuple[str, ...], settings: Iterable[Setting], add: bool = False) -> tuple[str, ...]:
+    """A command line with the settings' values in its flags. With `add`, the flags that it lacks come at its end."""
+    result = list(words)
+    for setting in settings:
+        found = _range_of(setting, result)
+        if found is not None:
+            result[found] = _words_for(setting)
+        elif add:
+            result += _words_for(setting)
+    return tuple(result)
+
+
+def _words_for(setting: Setting) -> list[str]:
+    """A setting without a flag is given as `--name=value`, which scripts that read `sys.argv` themselves take."""
+    flag = setting.flag or f"--{setting.name}"
+    if setting.spelling == "switch":
+        return [flag]
+    if setting.flag is None:
+        return [f"{flag}={setting.value}"]
+    value = typed(setting.value)
+    return [flag, *map(str, value if isinstance(value, list) else [value])]
+
+
+def _range_of(setting: Setting, words: list[str]) -> slice | None:
+    """The words that give the setting. Where its flag comes twice, the later one wins."""
+    flag = (setting.flag or f"--{setting.name}").replace("_", "-")
+    starts = [index for index, word in enumerate(words) if word.partition("=")[0].replace("_", "-") == flag]
+    if not starts:
+        return None
+    start = starts[-1]
+    if isinstance(typed(setting.value), list):
+        count = len(list(takewhile(lambda word: not re.match(r"--?[A-Za-z]", word), words[start + 1 :])))
+    else:
+        count = 0 if "=" in words[start] or setting.spelling == "switch" else 1
+    return slice(start, start + 1 + count)
+
+
+def command_for(words: tuple[str, ...], script: str) -> str:
+    """The whole command for a script's command line, which may lack the program."""
+    line = CommandLine.of(words)
+    return " ".join([shlex.join(line.launch) or f"python {script}", *map(shlex.quote, line.arguments)])

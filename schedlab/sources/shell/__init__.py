@@ -1,0 +1,1 @@
+"""Launch scripts: their commands, and the flags of each."""
