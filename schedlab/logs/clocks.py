@@ -11,7 +11,7 @@ from schedlab.logs import column_names
 from schedlab.logs.reader import TraceBuilder
 from schedlab.logs.roles import COUNTERS
 from schedlab.logs.row_order import across_epochs, counts_up, falling_share, restarts_with
-from schedlab.logs.trace import Rows
+from schedlab.logs.trace import LogOptions, Rows
 
 Numbers = Mapping[str, Floats]
 """One run's columns, by role."""
@@ -26,7 +26,7 @@ class Steps(NamedTuple):
 def steps_of(series: str, numbers: Numbers, rows: Rows | None, builder: TraceBuilder) -> Steps:
     """The steps of a series. `rows` is what a row of rewards is known to be."""
     if series == "reward" or ("reward" in numbers and "step" not in numbers):
-        return _of_episodes(numbers, rows, builder)
+        return _of_episodes(numbers, rows, builder.options)
     if "step" in numbers:
         return Steps(numbers["step"])
     return _of_counters(numbers, np.isfinite(numbers[series]), builder)
@@ -34,16 +34,20 @@ def steps_of(series: str, numbers: Numbers, rows: Rows | None, builder: TraceBui
 
 def steps_of_rows(numbers: Numbers, rows: Rows | None, builder: TraceBuilder) -> Floats:
     """The step of every row, whichever series it holds."""
-    every_row = {"any": np.zeros(len(next(iter(numbers.values()))))}
-    return steps_of("any", {**numbers, **every_row}, rows, builder.silent()).values
+    if "step" in numbers:
+        return numbers["step"]
+    if "reward" in numbers:
+        return _of_episodes(numbers, rows, builder.options).values
+    every_row = np.ones(len(next(iter(numbers.values()))), bool)
+    return _of_counters(numbers, every_row, builder.silent()).values
 
 
-def _of_episodes(numbers: Numbers, rows: Rows | None, builder: TraceBuilder) -> Steps:
+def _of_episodes(numbers: Numbers, rows: Rows | None, options: LogOptions) -> Steps:
     steps = numbers.get("step")
     lengths = numbers.get("length") if rows != "summaries" else None
     counts_rows = steps is not None and len(steps) > 2 and bool(np.all(np.diff(steps) == 1))
     if steps is not None and not (counts_rows and lengths is not None):
-        return Steps(steps, numbered=counts_rows and builder.options.step is None)
+        return Steps(steps, numbered=counts_rows and options.step is None)
     if lengths is not None and np.any(known := lengths >= 0):
         usual = np.median(lengths[known]) * np.isfinite(numbers["reward"])
         return Steps(np.cumsum(np.where(known, lengths, usual)))
