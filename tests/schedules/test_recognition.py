@@ -1,6 +1,7 @@
 """A curve gets the same stages from a script, from `capture` and from Fit."""
 
 import math
+import random
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import pytest
 import schedlab
 from schedlab.design.fit import fit
 from schedlab.schedules import Schedule
+from schedlab.schedules.fitting.recognition import recognise
+from schedlab.schedules.fitting.samples import Samples
 from schedlab.schedules.fitting.shapes import SHAPES
 
 LENGTH = 1000
@@ -136,3 +139,29 @@ def test_from_a_log_of_some_steps_in_single_precision(name):
     steps = np.arange(10, LENGTH + 1, 10)
     best = fit(steps, rates(name)[steps].astype(np.float32))[0]
     assert (best.name, (best.schedule.base, best.schedule.stack)) == (name, expected(name))
+
+
+def random_stack(rng, length):
+    """A decay, perhaps after a warm-up and a hold."""
+    warm_up = rng.choice([0, 5, length // 10])
+    hold = rng.choice([0, length // 3])
+    rest = length - warm_up - hold
+    ramp = {"end": rng.choice([0, 0.1, 0.01]), "length": rest}
+    decays = [
+        *({kind: ramp} for kind in ("linear", "cosine", "one_minus_sqrt")),
+        {"polynomial": ramp | {"power": rng.choice([0.5, 0.9, 2, 3])}},
+        {"inverse_sqrt": {"length": rest // 5}},
+        {"repeat": {"stage": {"cosine": ramp | {"length": rest // 3}}, "stretch": rng.choice([1, 2])}},
+    ]
+    rise = {rng.choice(["linear", "cosine"]): {"start": rng.choice([0, 0.1]), "end": 1, "length": warm_up}}
+    stages = [rise] * bool(warm_up) + [{"constant": {"length": hold}}] * bool(hold) + [rng.choice(decays)]
+    return {"sequence": {"stages": stages}} if len(stages) > 1 else stages[0]
+
+
+def test_random_stacks_are_recognised_with_their_last_step_or_without():
+    rng = random.Random(0)
+    for _ in range(60):
+        length = rng.choice([90, 300, 12_345])
+        schedule = Schedule(base=1, length=length, stack=random_stack(rng, length))
+        for values in (schedule.values(), schedule.values()[:-1]):
+            assert recognise(Samples.of_every_step(values), 1) == schedule.stack

@@ -10,7 +10,7 @@ from schedlab.schedules import Stage
 from schedlab.schedules.fitting.parts import OPEN_ENDED, Part, joined, with_length
 from schedlab.schedules.fitting.samples import ANY_RUN, Factors, neat
 from schedlab.schedules.fitting.shapes import SHAPES
-from schedlab.schedules.fitting.solvers import Probe
+from schedlab.schedules.fitting.solvers import Points
 from schedlab.schedules.shapes import Constant, Exponential, Linear, OneMinusSqrt, Ramp
 from schedlab.schedules.torch.chainable import ExponentialLR
 
@@ -57,7 +57,7 @@ def _answers(solver: Callable[..., Iterator[Found]] | None, *arguments: object) 
 
 
 def _longest(curve: Factors, start: int) -> tuple[Part, int]:
-    """The stage that follows the curve furthest, and its last step. The probes get ever closer together."""
+    """The stage that follows the curve furthest, and its last step. The points get ever closer together."""
     first = curve.one(start)
     best: Stage = Constant(value=neat(first))
     reach = curve.reach(best, start)
@@ -65,9 +65,9 @@ def _longest(curve: Factors, start: int) -> tuple[Part, int]:
         return Part(start, Linear(start=neat(first), end=neat(curve.one(curve.last)), length=1)), curve.last
     half = (curve.last - start) // 2
     while half >= 1 and reach < min(start + 4 * half, curve.last):
-        probe = Probe(curve, start, half, first, curve.one(start + half), curve.one(start + 2 * half))
+        points = Points(curve, start, half, first, curve.one(start + half), curve.one(start + 2 * half))
         for shape in SHAPES:
-            for stage in _answers(shape.solve, probe) if reach < curve.last else ():
+            for stage in _answers(shape.solve, points) if reach < curve.last else ():
                 own = curve.reach(stage, start)
                 if own > reach and own - start >= shape.evidence:
                     best = stage

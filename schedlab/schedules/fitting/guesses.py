@@ -24,7 +24,7 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class Decay:
+class Tail:
     """The rows of a log from the end of its warm-up on, counted from there, as shares of the peak."""
 
     steps: Floats
@@ -49,24 +49,24 @@ class Decay:
         return min(max(self.last, 1e-9), 0.999)
 
 
-def ramp(kind: str, decay: Decay) -> Iterator[Guess]:
+def ramp(kind: str, tail: Tail) -> Iterator[Guess]:
     """To a floor, to 0, and to a floor from which a line goes on."""
-    yield Guess(lambda make, end, length: make(kind, end=end, length=length), [decay.last, decay.length], "ls")
-    yield Guess(lambda make, length: make(kind, length=length), [decay.length / max(1 - decay.last, 0.2)], "s")
+    yield Guess(lambda make, end, length: make(kind, end=end, length=length), [tail.last, tail.length], "ls")
+    yield Guess(lambda make, length: make(kind, length=length), [tail.length / max(1 - tail.last, 0.2)], "s")
 
-    def then_line(make: Make, floor: float, length: float, end: float, tail: float) -> Stage:
-        stages = make(kind, end=floor, length=length), make("linear", start=floor, end=end, length=tail)
+    def then_line(make: Make, floor: float, length: float, end: float, rest: float) -> Stage:
+        stages = make(kind, end=floor, length=length), make("linear", start=floor, end=end, length=rest)
         return make("sequence", stages=stages)
 
-    if (corner := _corner(decay)) is not None:
-        step = float(decay.steps[corner])
-        yield Guess(then_line, [float(decay.levels[corner]), step, decay.last, decay.length - step], "lsls")
+    if (corner := _corner(tail)) is not None:
+        step = float(tail.steps[corner])
+        yield Guess(then_line, [float(tail.levels[corner]), step, tail.last, tail.length - step], "lsls")
 
 
-def _corner(decay: Decay) -> int | None:
+def _corner(tail: Tail) -> int | None:
     """The row at which the curve's last straight piece begins, if it is neither flat nor all of the curve."""
-    moving = decay.steps <= decay.length
-    slopes = np.diff(decay.levels[moving]) / np.diff(decay.steps[moving])
+    moving = tail.steps <= tail.length
+    slopes = np.diff(tail.levels[moving]) / np.diff(tail.steps[moving])
     if len(slopes) < 8 or slopes[-2] == 0:
         return None
     bent = np.flatnonzero(np.abs(slopes[:-1] - slopes[-2]) > 0.01 * abs(slopes[-2]))
@@ -76,36 +76,36 @@ def _corner(decay: Decay) -> int | None:
     return int(bent[-1]) + 1 if is_sharp else None
 
 
-def polynomial(decay: Decay) -> Iterator[Guess]:
+def polynomial(tail: Tail) -> Iterator[Guess]:
     def to_floor(make: Make, end: float, length: float, power: float) -> Stage:
         return make("polynomial", end=end, length=length, power=power)
 
-    yield Guess(to_floor, [decay.last, decay.length, 2], "lsp")
-    yield Guess(lambda make, length, power: to_floor(make, 0, length, power), [decay.length + 1, 1], "sp")
+    yield Guess(to_floor, [tail.last, tail.length, 2], "lsp")
+    yield Guess(lambda make, length, power: to_floor(make, 0, length, power), [tail.length + 1, 1], "sp")
 
 
-def exponential(decay: Decay) -> Iterator[Guess]:
-    yield Guess(lambda make, rate: make("exponential", rate=rate, length=round(decay.whole)), [decay.left], "p")
+def exponential(tail: Tail) -> Iterator[Guess]:
+    yield Guess(lambda make, rate: make("exponential", rate=rate, length=round(tail.whole)), [tail.left], "p")
 
 
-def inverse_sqrt(decay: Decay) -> Iterator[Guess]:
-    yield Guess(lambda make, length: make("inverse_sqrt", length=length), [decay.whole / (decay.left**-2 - 1)], "s")
+def inverse_sqrt(tail: Tail) -> Iterator[Guess]:
+    yield Guess(lambda make, length: make("inverse_sqrt", length=length), [tail.whole / (tail.left**-2 - 1)], "s")
 
 
-def even_stairs(decay: Decay) -> Iterator[Guess]:
-    levels = decay.levels
+def even_stairs(tail: Tail) -> Iterator[Guess]:
+    levels = tail.levels
     drops = np.flatnonzero(np.diff(levels) < -1e-4 * np.abs(levels[:-1]))
     if 0 < len(drops) < len(levels) / 2:
         # The k-th drop lies after one logged step, and at or before the next.
-        pace = (decay.steps[drops + 1] / np.arange(1, len(drops) + 1)).min()
+        pace = (tail.steps[drops + 1] / np.arange(1, len(drops) + 1)).min()
         share = max(levels[drops[0] + 1] / levels[drops[0]], 1e-9)
         yield Guess(lambda make, length, rate: make("step_decay", length=length, rate=rate), [pace, share], "sp")
 
 
-def restarts(decay: Decay) -> Iterator[Guess]:
+def restarts(tail: Tail) -> Iterator[Guess]:
     """Of lines and of cosines: even ones, ones that decay, and ones that stretch too."""
-    steps = decay.steps
-    levels = decay.levels
+    steps = tail.steps
+    levels = tail.levels
     jumps = np.flatnonzero(np.diff(levels) > 0.5 * (np.abs(levels[1:]) - levels.min()) + 1e-3) + 1
     if not len(jumps):
         return
@@ -130,10 +130,10 @@ def _cycles_of(kind: str) -> Callable[..., Stage]:
     return cycles
 
 
-def triangles(decay: Decay) -> Iterator[Guess]:
+def triangles(tail: Tail) -> Iterator[Guess]:
     """They rise first, so they are guessed only where the rows begin below the peak."""
-    steps = decay.steps
-    levels = decay.levels
+    steps = tail.steps
+    levels = tail.levels
     valleys = np.flatnonzero((levels[1:-1] < levels[:-2]) & (levels[1:-1] <= levels[2:])) + 1
     if not len(valleys) or levels[0] >= 1 - FLOAT_NOISE:
         return
@@ -142,6 +142,6 @@ def triangles(decay: Decay) -> Iterator[Guess]:
         sides = make("linear", start=low, end=1, length=up), make("linear", start=1, end=low, length=down)
         return make("repeat", stage=make("sequence", stages=sides))
 
-    period = min(steps[valleys[-1]] / len(valleys), decay.whole)
+    period = min(steps[valleys[-1]] / len(valleys), tail.whole)
     crest = float(steps[levels[: valleys[0]].argmax()])
     yield Guess(stack, [levels.min(), crest, period - crest], "lss")

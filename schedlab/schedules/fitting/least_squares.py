@@ -9,7 +9,7 @@ from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.schedules import STAGES, Stage
-from schedlab.schedules.fitting.guesses import Decay, Guess, Make
+from schedlab.schedules.fitting.guesses import Guess, Make, Tail
 from schedlab.schedules.fitting.samples import FLOAT_NOISE, Samples
 from schedlab.schedules.fitting.shapes import SHAPES
 from schedlab.schedules.stage import Context
@@ -55,9 +55,9 @@ def _after_hold(steps: Floats, levels: Floats, begin: float, held: float) -> Ite
 
 
 def _decays(steps: Floats, levels: Floats, begin: float) -> Iterator[Guess]:
-    decay = Decay(steps[steps >= begin] - begin, levels[steps >= begin])
-    if len(decay.steps) >= 3:
-        yield from (guess for shape in SHAPES if shape.guess for guess in shape.guess(decay))
+    tail = Tail(steps[steps >= begin] - begin, levels[steps >= begin])
+    if len(tail.steps) >= 3:
+        yield from (guess for shape in SHAPES if shape.guess for guess in shape.guess(tail))
 
 
 def _followed(first: Guess, then: Guess) -> Guess:

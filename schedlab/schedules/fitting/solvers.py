@@ -31,7 +31,7 @@ from schedlab.schedules.torch.chainable import MultiStepLR
 _MOST_DROPS = 20
 
 
-class Probe(NamedTuple):
+class Points(NamedTuple):
     """Three values of a curve, `half` steps apart, from the step at which a stage would start."""
 
     curve: Factors
@@ -46,41 +46,49 @@ class Probe(NamedTuple):
         """The steps that are left of the run."""
         return self.curve.last - self.start
 
-
-def linear(probe: Probe) -> Iterator[Stage]:
-    slope = (probe.end - probe.first) / (2 * probe.half)
-    yield Linear(start=probe.first, end=probe.first + slope * probe.room, length=probe.room)
-
-
-def one_minus_sqrt(probe: Probe) -> Iterator[Stage]:
-    change = (probe.end - probe.first) * math.sqrt(probe.room / (2 * probe.half))
-    yield OneMinusSqrt(start=probe.first, end=probe.first + change, length=probe.room)
+    def has_middle(self, value: float) -> bool:
+        """Whether a shape through the other two comes near the middle one. Asking saves making most stages."""
+        return abs(value - self.middle) <= 1e-8 * max(abs(self.first), abs(self.end)) + 1e-12
 
 
-def cosine(probe: Probe) -> Iterator[Stage]:
-    fall = probe.first - probe.end
-    angle = 2 * math.acos(math.sqrt(fall / (probe.first - probe.middle)) / 2)
-    length = round(math.pi * probe.half / angle)
-    end = probe.first - fall / math.sin(math.pi * probe.half / length) ** 2
-    yield Cosine(start=neat(probe.first), end=neat(round(end, 13)), length=length)
+def linear(points: Points) -> Iterator[Stage]:
+    slope = (points.end - points.first) / (2 * points.half)
+    if points.has_middle(points.first + slope * points.half):
+        yield Linear(start=points.first, end=points.first + slope * points.room, length=points.room)
 
 
-def exponential(probe: Probe) -> Iterator[Stage]:
-    if (ratio := probe.end / probe.first) > 0:
-        yield Exponential(start=neat(probe.first), rate=float(f"{ratio ** (1 / (2 * probe.half)):.15g}"), length=1)
+def one_minus_sqrt(points: Points) -> Iterator[Stage]:
+    change = (points.end - points.first) * math.sqrt(points.room / (2 * points.half))
+    if points.has_middle(points.first + (points.end - points.first) / math.sqrt(2)):
+        yield OneMinusSqrt(start=points.first, end=points.first + change, length=points.room)
 
 
-def inverse_sqrt(probe: Probe) -> Iterator[Stage]:
-    if (length := round(2 * probe.half / ((probe.first / probe.end) ** 2 - 1))) > 0:
-        yield InverseSqrt(start=neat(probe.first), length=length)
+def cosine(points: Points) -> Iterator[Stage]:
+    fall = points.first - points.end
+    angle = 2 * math.acos(math.sqrt(fall / (points.first - points.middle)) / 2)
+    length = round(math.pi * points.half / angle)
+    end = points.first - fall / math.sin(math.pi * points.half / length) ** 2
+    yield Cosine(start=neat(points.first), end=neat(round(end, 13)), length=length)
 
 
-def polynomial_to_zero(probe: Probe) -> Iterator[Stage]:
-    logs = math.log(probe.middle / probe.first), math.log(probe.end / probe.first)
-    length = round(_polynomial_length(probe.half, logs[1] / logs[0]))
-    power = round(logs[1] / math.log1p(-2 * probe.half / length), 8)
-    if length < 100 * probe.room and power != 1:
-        yield Polynomial(start=neat(probe.first), end=0, length=length, power=power)
+def exponential(points: Points) -> Iterator[Stage]:
+    if (ratio := points.end / points.first) > 0 and points.has_middle(points.first * math.sqrt(ratio)):
+        yield Exponential(start=neat(points.first), rate=float(f"{ratio ** (1 / (2 * points.half)):.15g}"), length=1)
+
+
+def inverse_sqrt(points: Points) -> Iterator[Stage]:
+    length = round(2 * points.half / ((points.first / points.end) ** 2 - 1))
+    if length > 0 and points.has_middle(points.first / math.sqrt(1 + points.half / length)):
+        yield InverseSqrt(start=neat(points.first), length=length)
+
+
+def polynomial_to_zero(points: Points) -> Iterator[Stage]:
+    logs = math.log(points.middle / points.first), math.log(points.end / points.first)
+    length = round(_polynomial_length(points.half, logs[1] / logs[0]))
+    power = round(logs[1] / math.log1p(-2 * points.half / length), 8)
+    middle = points.first * math.pow(1 - points.half / length, power)
+    if length < 100 * points.room and power != 1 and points.has_middle(middle):
+        yield Polynomial(start=neat(points.first), end=0, length=length, power=power)
 
 
 def _polynomial_length(gap: float, ratio: float) -> float:
@@ -96,15 +104,15 @@ def _polynomial_length(gap: float, ratio: float) -> float:
     return low
 
 
-def polynomial_to_floor(probe: Probe) -> Iterator[Stage]:
+def polynomial_to_floor(points: Points) -> Iterator[Stage]:
     """The floor drops out of the differences between four values, whose ratios give the length and the power."""
-    gap = probe.half // 2
-    values = probe.curve.at(probe.start + gap * np.arange(4.0)).tolist()
+    gap = points.half // 2
+    values = points.curve.at(points.start + gap * np.arange(4.0)).tolist()
     length, power = _length_and_power(gap, _fall_ratios(values))
     length = round(length)
     power = round(power, 6)
     end = values[0] - (values[0] - values[3]) / (1 - math.pow(1 - 3 * gap / length, power))
-    if length < 100 * probe.room and power != 1:
+    if length < 100 * points.room and power != 1:
         yield Polynomial(start=neat(values[0]), end=neat(round(end, 12)), length=length, power=power)
 
 
@@ -120,16 +128,20 @@ def _length_and_power(gap: int, wanted: tuple[float, float]) -> tuple[float, flo
     power = 1 + wanted[0] / math.log1p(-gap / length)
     length = max(length + gap / 2, 3.01 * gap)
 
-    def misses(length: float, power: float) -> np.ndarray:
-        return np.subtract(_fall_ratios([math.pow(1 - index * gap / length, power) for index in range(4)]), wanted)
+    def misses(length: float, power: float) -> tuple[float, float]:
+        own = _fall_ratios([math.pow(1 - index * gap / length, power) for index in range(4)])
+        return own[0] - wanted[0], own[1] - wanted[1]
 
     for _ in range(8):
-        here = misses(length, power)
-        by_length = (misses(length * (1 + 1e-6), power) - here) / (1e-6 * length)
-        by_power = (misses(length, power + 1e-6) - here) / 1e-6
-        step = np.linalg.solve(np.column_stack([by_length, by_power]), here)
-        length = length - float(step[0])
-        power = power - float(step[1])
+        first, second = here = misses(length, power)
+        by_length = [
+            (moved - each) / (1e-6 * length)
+            for moved, each in zip(misses(length * (1 + 1e-6), power), here, strict=True)
+        ]
+        by_power = [(moved - each) / 1e-6 for moved, each in zip(misses(length, power + 1e-6), here, strict=True)]
+        determinant = by_length[0] * by_power[1] - by_power[0] * by_length[1]
+        length -= (first * by_power[1] - by_power[0] * second) / determinant
+        power -= (by_length[0] * second - first * by_length[1]) / determinant
     return length, power
 
 
