@@ -96,7 +96,7 @@ def suggest(
     step: StepColumn = None,
     decimal: Decimal = None,
 ) -> None:
-    """Write the design with the lowest forecast loss, at a peak no higher than was logged."""
+    """Write the design with the lowest forecast loss, at the peak of the best logged run."""
     from schedlab.design.file import dumps
     from schedlab.forecast.loss import next_run
     from schedlab.forecast.loss.sentences import next_run_sentence

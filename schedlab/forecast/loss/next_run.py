@@ -9,7 +9,7 @@ from schedlab.forecast.loss import misfit
 from schedlab.forecast.loss.model import LossModel
 from schedlab.forecast.loss.prediction import LossForecast
 from schedlab.forecast.loss.rates import Rates, schedule_rates
-from schedlab.forecast.loss.search import highest_rate, warmup
+from schedlab.forecast.loss.search import kept_peak, warmup
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.operators import Sequence as InTurn
 from schedlab.schedules.shapes import Constant, Linear
@@ -74,4 +74,4 @@ def _candidates(model: LossModel) -> Iterator[tuple[str, Schedule]]:
         endings[shape] = (Constant(length=half), Constant(value=level))
     for shape, stages in endings.items():
         stack = InTurn(stages=(*logged.stages, *stages))
-        yield shape, Schedule(base=highest_rate(model), clock=model.clock, length=length, stack=stack)
+        yield shape, Schedule(base=kept_peak(model), clock=model.clock, length=length, stack=stack)

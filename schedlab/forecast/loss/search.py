@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from itertools import product
+from math import isclose
 from typing import NamedTuple
 
 import numpy as np
 
 from schedlab.forecast.loss.model import LossModel
 from schedlab.forecast.loss.rates import Rates, schedule_rates
+from schedlab.forecast.loss.runs import LossRun
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.shapes import Constant, Cosine, Linear, OneMinusSqrt
 
+SAME_PEAK = 0.05
+"""Peaks within this share of each other count as one. A log seldom has a row at the very top."""
 _DECAY_SHARES = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
 _ENDS = (0.0, 0.03, 0.1)
 """Of the rate that the decay starts from."""
@@ -32,21 +36,30 @@ class Start(NamedTuple):
     """As a factor on the base."""
 
 
-def highest_rate(model: LossModel) -> float:
-    """The logged peak without the dust of 32-bit floats, but never above it."""
-    return min(tidy(model.peak, 6), model.peak)
+def best_run(model: LossModel) -> LossRun:
+    """The run that ended at the lowest loss. Of those with that run's peak, it is the one whose log shows it best."""
+    final_losses = [float(each.points.losses[-1]) for each in model.screened]
+    lowest = model.runs[int(np.argmin(final_losses))]
+    alike = [run for run in model.runs if isclose(run.rates.peak, lowest.rates.peak, rel_tol=SAME_PEAK)]
+    return max(alike, key=lambda run: run.rates.peak)
+
+
+def kept_peak(model: LossModel) -> float:
+    """The best run's peak, since the law sees no cost in a high rate. It lacks the dust of 32-bit floats."""
+    peak = best_run(model).rates.peak
+    return min(tidy(peak, 6), peak)
 
 
 def warmup(model: LossModel, length: int) -> Start:
-    """As long as that of the run with the highest peak, since the law cannot tell how short one may be."""
-    logged = max(model.runs, key=lambda run: run.rates.peak).rates.warmup
+    """A warm-up as long as the best run's, since the law cannot tell how short one may be."""
+    logged = best_run(model).rates.warmup
     steps = round(min(logged, _LONGEST_WARMUP * length))
     return Start((Linear(start=0, end=1, length=steps),) if steps else (), steps, 1.0)
 
 
 def best_schedule(model: LossModel, length: int) -> Schedule:
     """For a new run."""
-    base, start = highest_rate(model), warmup(model, length)
+    base, start = kept_peak(model), warmup(model, length)
     return _lowest(model, [_schedule(model, base, length, stages) for stages in _endings(start, length)], None)
 
 
@@ -57,7 +70,7 @@ def best_rest(model: LossModel, length: int, base: float, decay_now: bool) -> Sc
     starts = [Start((), 0, now)]
     steps = max(round(_REWARMING * length), 1)
     for share in () if decay_now else _REWARMED:
-        level = share * highest_rate(model) / base
+        level = share * kept_peak(model) / base
         if level > 1.2 * now and steps < length:
             starts.append(Start((Linear(start=now, end=level, length=steps),), steps, level))
     endings = [stages for start in starts if start.level > 0 for stages in _endings(start, length, decay_now)]

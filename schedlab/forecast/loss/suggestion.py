@@ -1,6 +1,7 @@
 """The design with the lowest forecast loss, for a new run or for the rest of a logged one."""
 
 from dataclasses import dataclass
+from math import isclose
 from numbers import Integral
 
 from schedlab.core import limits
@@ -37,6 +38,7 @@ class Suggestion:
         found = [_described(self.forecast), forecast_sentence(self.forecast)]
         if self.forecast.schedule.clock == "epochs":
             found.insert(0, _IN_EPOCHS)
+        found += _whose_peak(self.forecast.model)
         if not self.forecast.from_now:
             found.append(chance_sentence(self.ranking))
         if self.decay_now and self.decay_now.schedule != self.forecast.schedule:
@@ -53,7 +55,7 @@ class Suggestion:
 
 
 def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, decay_now: bool = False) -> Suggestion:
-    """For a run of `length` steps in all, at a peak no higher than was logged.
+    """For a run of `length` steps in all, at the peak of the best logged run.
 
     With `from_now`, the model's first run stands, and the design begins with its schedule. With `decay_now` too, the
     decay starts at its last step.
@@ -81,6 +83,16 @@ def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, d
     said = [_described(forecast), forecast_sentence(forecast), *map(str, (*model.cautions, *forecast.cautions))]
     design = Design(title=_TITLE, notes=(Note(text=" ".join(said)),), schedules={LEARNING_RATE: forecast.schedule})
     return Suggestion(design, forecast, rank_losses({_TITLE: forecast}), longer, at_once)
+
+
+def _whose_peak(model: LossModel) -> list[str]:
+    best = search.best_run(model)
+    if all(isclose(run.rates.peak, best.rates.peak, rel_tol=search.SAME_PEAK) for run in model.runs):
+        return []
+    return [
+        f"The law cannot compare peaks, so it keeps that of the run with the lowest final loss: "
+        f"{show(search.kept_peak(model))}, in {best.label}."
+    ]
 
 
 def _continued(model: LossModel, length: int, decay_now: bool) -> Schedule:
