@@ -1,5 +1,7 @@
 """The mistakes that show only when a logged run is resumed with a design."""
 
+from schedlab.runs.leaps import RESUME_LEAP, leap_diagnostic
+from schedlab.runs.resumed_lessons import RESUME_LESSON
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -22,19 +24,16 @@ class CheckedResume:
     """The user said that the run goes on. Otherwise only a raised `max_steps` hints at it."""
 
 
-@check("resume-lesson", "warning")
+@check(RESUME_LESSON, "warning")
 def resume_lesson(subject: CheckedResume, rule: Rule) -> Iterator[Diagnostic]:
     """A resume goes on in another lesson, after a rename or a change of the list. An error if its lesson is gone."""
-    for found in displacements(subject.design, subject.trace) if subject.is_asked else ():
-        yield rule.at(in_lesson(found.parameter, 0), found.message, severity="error" if found.crashes else None)
+    if subject.is_asked:
+        yield from displacements(subject.design, subject.trace)
 
 
-@check("resume-leap", "warning")
+@check(RESUME_LEAP, "warning")
 def resume_leap(subject: CheckedResume, rule: Rule) -> Iterator[Diagnostic]:
     """A schedule leaps when the run is resumed. It is only information if `max_steps` stays as it was."""
     for leap in leaps_of(subject.design, subject.trace):
         if subject.is_asked or (leap.max_steps and leap.max_steps[1] > leap.max_steps[0]):
-            label = f"Set the base of {leap.schedule} to {show(leap.base or 0, 4)}"
-            fix = None if leap.base is None else Fix(label, partial(without_leap, leap=leap))
-            severity: Severity | None = None if leap.max_steps else "info"
-            yield rule.at(in_schedule(leap.schedule), describe_leap(leap), fix, severity)
+            yield leap_diagnostic(leap)

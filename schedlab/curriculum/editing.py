@@ -1,5 +1,6 @@
 """Edits of a curriculum that keep it whole: every lesson but the last has its criteria."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Callable, Sequence
 from itertools import count
 
@@ -34,7 +35,7 @@ def without_parameter(curriculum: Curriculum, parameter: str) -> Curriculum:
 
 def renamed(curriculum: Curriculum, parameter: str, name: str) -> Curriculum:
     if name != parameter and name in curriculum.parameters:
-        raise InputError("parameters", f"There is already a parameter {quoted(name)}.", "Choose another name.")
+        raise InputError(in_design("parameters"), f"There is already a parameter {quoted(name)}.", "Choose another name.")
     return curriculum.replace(parameters={name if n == parameter else n: ls for n, ls in curriculum.parameters.items()})
 
 

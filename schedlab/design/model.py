@@ -1,5 +1,6 @@
 """A design: named schedules, a curriculum, the run's figures and notes, as one immutable value."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, InstanceOf
@@ -92,11 +93,11 @@ class Design(Frozen, NotebookDisplay):
     def schedule_name(self, name: str | None = None) -> str:
         """`name`, checked; by default the learning rate, or else the first schedule."""
         if not self.schedules:
-            raise InputError("schedules", "The design has no schedule.", "Add one under 'schedules'.")
+            raise InputError(in_design("schedules"), "The design has no schedule.", "Add one under 'schedules'.")
         if name is None:
             return self.learning_rate() or next(iter(self.schedules))
         if name not in self.schedules:
-            raise InputError("schedules", f"There is no schedule {quoted(name)}.", suggestion(name, self.schedules))
+            raise InputError(in_design("schedules"), f"There is no schedule {quoted(name)}.", suggestion(name, self.schedules))
         return name
 
     def with_schedule(self, name: str, schedule: Schedule) -> Self:

@@ -1,5 +1,9 @@
 """A design for another batch size, accumulation, number of devices, or budget of epochs or tokens."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -34,7 +38,8 @@ class Rescale:
 
 def _needed(run: Run, field: str, purpose: str) -> int:
     if (figure := getattr(run, field)) is None:
-        raise InputError(f"run.{field}", f"{purpose} needs the run's {field.replace('_', ' ')}.", "Give it first.")
+        what = f"{purpose} needs the run's {field.replace('_', ' ')}."
+        raise MissingFigure(field, what)
     return figure
 
 
@@ -102,18 +107,18 @@ def _with_rates(stage: Stage, factor: float) -> Stage:
     return stage.replace(**{name: _times(getattr(stage, name), factor) for name in rates if name != "eps"})
 
 
-def rescaled(design: Design, wanted: Rescale) -> tuple[Design, list[str]]:
-    """With a sentence for each change."""
+def rescaled(design: Design, wanted: Rescale) -> tuple[Design, list[Diagnostic]]:
+    """The new design, with a note for each change."""
     for name, value in vars(wanted).items():
         if isinstance(value, int | float) and not 0 < value < 1e18:
-            raise InputError(name, f"{value:g} is out of range.", "Write a number above 0.")
+            raise InputError(in_option(name), f"{value:g} is out of range.", "Write a number above 0.")
     if wanted.peak not in _POWERS:
-        raise InputError("peak", f"There is no rule {wanted.peak!r}.", f"Choose one of {', '.join(_POWERS)}.")
+        raise InputError(in_option("peak"), f"There is no rule {wanted.peak!r}.", f"Choose one of {', '.join(_POWERS)}.")
     if wanted.epochs is not None and wanted.tokens is not None:
-        raise InputError("tokens", "The run is stated both in epochs and in tokens.", "Give one of them.")
+        raise InputError(in_option("tokens"), "The run is stated both in epochs and in tokens.", "Give one of them.")
     old, names = design.run, [name for name, each in design.schedules.items() if each.clock in ("updates", "epochs")]
     if not names or old.steps_per_update is not None:
-        raise InputError("schedules", "Only a run on a data set can be rescaled.", "Change its length instead.")
+        raise InputError(in_design("schedules"), "Only a run on a data set can be rescaled.", "Change its length instead.")
     figures = {name: getattr(wanted, name) for name in ("batch_size", "accumulation", "devices")}
     new = old.replace(**{name: value for name, value in figures.items() if value is not None})
     growth = _growth(old, new)
@@ -131,4 +136,4 @@ def rescaled(design: Design, wanted: Rescale) -> tuple[Design, list[str]]:
             own = own.replace(stack=_with_rates(own.stack, factor))
             notes.append(f"{name} is {show(factor)} times as high: its base is {show(own.base)}.")
         design = design.with_schedule(name, own)
-    return design, notes or ["Nothing changes."]
+    return design, [info("rescaled", note) for note in notes or ["Nothing changes."]]

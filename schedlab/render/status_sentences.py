@@ -1,5 +1,9 @@
 """A run's status in sentences, and several runs' in tables."""
 
+from schedlab.runs.disagreements import DISAGREEMENT
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -112,27 +116,27 @@ def _next(change: NextChange) -> str:
     return f"{said}.{chance}"
 
 
-def parameter_sentences(run: RunStatus) -> Iterator[Sentence]:
+def parameter_sentences(run: RunStatus, spelling: Spelling) -> Iterator[Sentence]:
     """Without a config, every parameter has the same reason and most never moved, so each is said once."""
     unknown = {name: parameter for name, parameter in run.parameters.items() if not parameter.lessons}
     unmoved = [name for name, parameter in unknown.items() if not parameter.changes and not parameter.lesson]
-    reasons = {parameter.cannot_tell for parameter in unknown.values()}
-    if len(unknown) < 2 or len(reasons) > 1:
-        yield from _parameters(run, run.parameters)
+    reasons = {parameter.no_forecast for parameter in unknown.values() if parameter.no_forecast}
+    if len(unknown) < 2 or len(reasons) != 1:
+        yield from _parameters(run, run.parameters, spelling)
         return
     moved = {
-        name: replace(each, cannot_tell=None) if name in unknown else each for name, each in run.parameters.items()
+        name: replace(each, no_forecast=None) if name in unknown else each for name, each in run.parameters.items()
     }
-    yield from _parameters(run, {name: each for name, each in moved.items() if name not in unmoved})
+    yield from _parameters(run, {name: each for name, each in moved.items() if name not in unmoved}, spelling)
     if unmoved:
         yield Sentence(f"In lesson 0 throughout: {', '.join(map(quoted, unmoved))}.", 0)
     which = (
         "these lessons" if len(unknown) == len(run.parameters) else f"the lessons of {', '.join(map(quoted, unknown))}"
     )
-    yield Sentence(f"The log cannot tell when {which} end. {reasons.pop()}", 0)
+    yield Sentence(f"The log cannot tell when {which} end. {reasons.pop().advice(spelling)}", 0)
 
 
-def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus]) -> Iterator[Sentence]:
+def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus], spelling: Spelling) -> Iterator[Sentence]:
     for name, parameter in parameters.items():
         value = parameter.value
         shown = (
@@ -160,8 +164,8 @@ def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus]) -> It
                 yield Sentence(f"A resume empties the reward buffer, so the gate then needs all {gate:,} anew.", 1)
         if parameter.next:
             yield Sentence(_next(parameter.next), 1)
-        if parameter.cannot_tell:
-            yield Sentence(f"The log cannot tell when it ends. {parameter.cannot_tell}", 1)
+        if parameter.no_forecast:
+            yield Sentence(f"The log cannot tell when it ends. {parameter.no_forecast.advice(spelling)}", 1)
 
 
 def behavior_rows(status: Status) -> Rows:
@@ -197,10 +201,11 @@ def difference_rows(status: Status) -> Rows:
     ]
 
 
-def run_notes(status: Status) -> list[str]:
-    """Those of each run, without the reader's."""
+def run_notes(status: Status) -> list[Diagnostic]:
+    """The diagnostics of each run, but for its disagreements, which are a part of the status itself."""
     is_one = len(status.runs) == 1
-    return [note if is_one else f"{run.name}: {note}" for run in status.runs for note in run.notes]
+    notes = [(run, each) for run in status.runs for each in run.diagnostics if each.code != DISAGREEMENT]
+    return [note if is_one else note.in_file(run.name) for run, note in notes]
 
 
 def _aligned(rows: Rows) -> list[str]:
@@ -210,12 +215,12 @@ def _aligned(rows: Rows) -> list[str]:
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
 
 
-def status_lines(status: Status) -> list[str]:
+def status_lines(status: Status, spelling: Spelling = in_python) -> list[str]:
     if len(status.runs) > 1:
         tables = [rows for rows in (behavior_rows(status), lesson_rows(status), difference_rows(status)) if rows]
         lines = [line for rows in tables for line in ("", *_aligned(rows))][1:]
         return lines + [f"{run.name}: {sentence}" for run in status.runs for sentence in run.disagreements]
     [run] = status.runs
-    sentences = [sentence for name, facts in run.behaviors.items() for sentence in _behavior(name, facts)]
-    sentences += parameter_sentences(run)
-    return [*("  " * sentence.depth + sentence.text for sentence in sentences), *run.disagreements]
+    said = [sentence for name, facts in run.behaviors.items() for sentence in _behavior(name, facts)]
+    said += parameter_sentences(run, spelling)
+    return [*("  " * sentence.depth + sentence.text for sentence in said), *run.disagreements]

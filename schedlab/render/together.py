@@ -1,5 +1,6 @@
 """The curves of several designs on one pair of axes, ready for a terminal, an image or a page."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -80,7 +81,7 @@ def _choose(designs: Mapping[str, Design], params: Sequence[str]) -> tuple[list[
     known = dict.fromkeys(name for design in designs.values() for name in design.schedules)
     for name in params:
         if name not in known:
-            raise InputError("--param", f"There is no schedule {quoted(name)}.", suggestion(name, known))
+            raise InputError(in_option("param"), f"There is no schedule {quoted(name)}.", suggestion(name, known))
     pairs, notes = [], []
     for label, design in designs.items():
         if not design.schedules:

@@ -1,5 +1,8 @@
 """The settings in which the configs of several runs differ."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -7,7 +10,6 @@ from typing import Any
 from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks.source import Source
 from schedlab.logs import RUN_CONFIG, Trace
-from schedlab.runs.lesson_facts import Notes
 
 Table = dict[str, dict[str, str | None]]
 _OWN_TO_A_RUN = ("run_id", "sampler_parameters.seed")
@@ -15,7 +17,7 @@ _OWN_TO_A_RUN = ("run_id", "sampler_parameters.seed")
 _MOST_SETTINGS = 100_000
 
 
-def config_differences(trace: Trace, notes: Notes) -> Table:
+def config_differences(trace: Trace, notes: list[Diagnostic]) -> Table:
     """By the setting's keys, its value in each run that has a config. None where that config lacks it."""
     configs: dict[str, Any] = {}
     for run, folder in trace.folders.items():
@@ -24,9 +26,11 @@ def config_differences(trace: Trace, notes: Notes) -> Table:
         try:
             configs[run] = Source.from_bytes(folder.config, RUN_CONFIG).data
         except InputError as error:
-            notes[f"The config of {quoted(run)} is not compared. {error}"] = None
+            message = f"The config of {quoted(run)} is not compared. {error.what}"
+            notes.append(warning("config-unreadable", message, error.hint, error.location))
     if configs and (without := [run for run in trace.runs if trace.folders[run].config is None]):
-        notes[f"There is no {RUN_CONFIG} to compare in {', '.join(map(quoted, without))}."] = None
+        message = f"There is no {RUN_CONFIG} to compare in {', '.join(map(quoted, without))}."
+        notes.append(info("config-missing", message))
     settings = islice(_settings(configs, ""), _MOST_SETTINGS)
     return {
         key: {run: values.get(run) for run in configs}

@@ -1,5 +1,8 @@
 """Where a log's lessons cannot have come from the rules. Only what chance does not explain is reported."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,7 +34,10 @@ class _Stay:
     is_over: bool
 
 
-def disagreements(run: LoggedRun) -> list[str]:
+DISAGREEMENT = "log-disagrees"
+
+
+def disagreements(run: LoggedRun) -> list[Diagnostic]:
     found = []
     for parameter, ends in run.plan.criteria.items():
         if (log := run.lessons.get(parameter)) is None:
@@ -44,7 +50,7 @@ def disagreements(run: LoggedRun) -> list[str]:
         if reasons:
             is_resumed = any(facts.resumes for facts in run.behaviors.values())
             cause = "The config probably changed at a resume." if is_resumed else "The config probably changed."
-            found.append(f"The rules disagree with the log. {reasons[-1]} {cause}")
+            found.append(warning(DISAGREEMENT, f"The rules disagree with the log. {reasons[-1]} {cause}"))
     return found
 
 

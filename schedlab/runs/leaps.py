@@ -1,5 +1,10 @@
 """Where a design's schedules would leap if a logged run were resumed with it, and the bases that avoid that."""
 
+from functools import partial
+from schedlab.core.diagnostics import Fix, Severity
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +22,7 @@ from schedlab.schedules.clocks import MissingFigure
 from schedlab.schedules.roles import LEARNING_RATE, is_learning_rate
 from schedlab.schedules.shapes import Linear
 
+RESUME_LEAP = "resume-leap"
 _SAME = 0.01
 """Values within this share of each other make no leap."""
 _RUN_OUT = 0.01
@@ -34,10 +40,15 @@ class Leap:
     max_steps: tuple[int, int] | None
     """As it was and as it becomes, if that changes."""
 
+    @property
+    def is_avoidable(self) -> bool:
+        """Whether a new base should remove it. Where `max_steps` stays as it was, the new value is meant."""
+        return self.base is not None and self.max_steps is not None
+
 
 def leaps_of(design: Design, trace: Trace) -> list[Leap]:
     """Of a trace with one run. A behavior that has had all its steps does not train on, and has none."""
-    own, found = own_design(trace, {}), []
+    own, found = own_design(trace, []), []
     for name, schedule in design.schedules.items():
         for behavior in logged_name(schedule.behavior or "", design.behaviors, trace)[:1]:
             try:
@@ -118,3 +129,11 @@ def describe_leap(leap: Leap) -> str:
     if leap.base is None:
         return f"{said}. No base avoids that and leaves it anything to anneal; a lower one makes the leap smaller."
     return f"{said}. A base of {show(leap.base, 4)} avoids that."
+
+
+def leap_diagnostic(leap: Leap) -> Diagnostic:
+    """A warning with its fix. It is only information if `max_steps` stays as it was."""
+    label = f"Set the base of {leap.schedule} to {show(leap.base or 0, 4)}"
+    fix = None if leap.base is None else Fix(label, partial(without_leap, leap=leap))
+    severity: Severity = "warning" if leap.max_steps else "info"
+    return Diagnostic(RESUME_LEAP, severity, in_schedule(leap.schedule), describe_leap(leap), fix=fix)

@@ -1,5 +1,8 @@
 """The lesson changes that a log recorded, under the names and numbers of a curriculum."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +15,6 @@ from schedlab.curriculum.rules import Plan
 from schedlab.logs import Trace
 from schedlab.runs.behavior_facts import behavior_facts, logged_name, saved_status
 
-Notes = dict[str, None]
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def parameters_of(columns: Sequence[str], plan: Plan, behavior: str) -> dict[str
     return found
 
 
-def renumbered(values: Floats, titles: Sequence[str], known: Sequence[str], parameter: str, notes: Notes) -> Floats:
+def renumbered(values: Floats, titles: Sequence[str], known: Sequence[str], parameter: str, notes: list[Diagnostic]) -> Floats:
     """A log that only names its lessons need not begin with the first. The curriculum knows their numbers."""
     numbers = [-1]
     for title in titles:
@@ -71,11 +73,11 @@ def renumbered(values: Floats, titles: Sequence[str], known: Sequence[str], para
         numbers.append(numbers[-1] + 1 + (later.index(title) if title in later else 0))
         if title and title not in known and any(known):
             note = f"The log's lesson {quoted(title)} is not among those of {quoted(parameter)}"
-            notes[f"{note}, and is taken for lesson {numbers[-1]}."] = None
+            notes.append(warning("lesson-renumbered", f"{note}, and is taken for lesson {numbers[-1]}."))
     return np.array(numbers[1:], float)[np.minimum(values, len(titles) - 1).astype(int)]
 
 
-def lesson_logs(trace: Trace, plan: Plan | None, notes: Notes) -> dict[str, LessonLog]:
+def lesson_logs(trace: Trace, plan: Plan | None, notes: list[Diagnostic]) -> dict[str, LessonLog]:
     """Of a trace with one run, by the plan's name where it has one.
 
     A change is on the clock of the behavior that its lesson watched. Without a plan, it is the one that logged most.
@@ -102,7 +104,7 @@ def _watched(trace: Trace, plan: Plan, parameter: str) -> list[list[str | None]]
 
 
 def _lesson_series(
-    trace: Trace, column: str, parameter: str | None, plan: Plan | None, notes: Notes
+    trace: Trace, column: str, parameter: str | None, plan: Plan | None, notes: list[Diagnostic]
 ) -> dict[str | None, Series]:
     wanted = f"lesson/{column}".rstrip("/")
     titles = next((track.lesson_names[column] for track in trace.tracks if track.lesson_names.get(column)), None)
@@ -146,18 +148,20 @@ def _merged(by_behavior: Mapping[str | None, Series], watched: Sequence[Sequence
     return LessonLog(tuple(merged), watcher(merged[-1].lesson if merged else 0))
 
 
-def _with_saved(trace: Trace, column: str, log: LessonLog, notes: Notes) -> LessonLog:
+def _with_saved(trace: Trace, column: str, log: LessonLog, notes: list[Diagnostic]) -> LessonLog:
     """A change after the last summary is only in the status file. An older file says where a resume would begin."""
     saved = saved_status(trace)
     if saved is None or saved.lessons.get(column, log.lesson) == log.lesson:
         return log
     lesson, facts = saved.lessons[column], behavior_facts(trace, log.behavior)
     if facts.stopped_at is not None and lesson > log.lesson:
-        notes[f"The last change of {quoted(column)} came after the last summary, and is from the status file."] = None
+        message = f"The last change of {quoted(column)} came after the last summary, and is from the status file."
+        notes.append(info("change-from-status-file", message))
         later = (LoggedChange(n, facts.step, facts.stopped_at, log.behavior) for n in range(log.lesson + 1, lesson + 1))
         return LessonLog((*log.changes, *later), log.behavior)
-    notes[
+    message = (
         f"The status file is older than the log, and has {quoted(column)} in lesson {lesson}. The trainer writes it "
         "when it stops. If the trainer was killed, a resume goes back to that lesson."
-    ] = None
+    )
+    notes.append(warning("status-file-stale", message))
     return log

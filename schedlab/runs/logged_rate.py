@@ -1,5 +1,6 @@
 """The design that follows the learning rate of a log, with what was chosen on the way."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 from schedlab.core.errors import InputError, quoted, suggestion
@@ -68,5 +69,5 @@ def _chosen(labels: list[str], run: str) -> int:
     found = found or [index for index, label in enumerate(labels) if run in label]
     if len(found) != 1:
         what = f"{quoted(run)} fits {len(found) or 'none'} of the log's runs."
-        raise InputError("--run", what, f"Give a number from 1 to {len(labels)}. {suggestion('', labels[:8])}")
+        raise InputError(in_option("run"), what, f"Give a number from 1 to {len(labels)}. {suggestion('', labels[:8])}")
     return found[0]

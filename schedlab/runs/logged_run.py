@@ -1,5 +1,8 @@
 """One logged run beside a plan: what its log says of each watched behavior and each parameter."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,7 +14,7 @@ from schedlab.curriculum.rules import Plan
 from schedlab.logs import Trace, Track
 from schedlab.runs.behavior_facts import BehaviorFacts, behavior_facts, logged_name
 from schedlab.runs.episodes import starts_of
-from schedlab.runs.lesson_facts import LessonLog, LoggedChange, Notes, lesson_logs
+from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class LoggedRun:
     """The plan's name for each of the log's behaviors."""
 
     @classmethod
-    def of(cls, plan: Plan, trace: Trace, notes: Notes) -> "LoggedRun":
+    def of(cls, plan: Plan, trace: Trace, notes: list[Diagnostic]) -> "LoggedRun":
         names = {name: found[0] for name in plan.max_steps if (found := logged_name(name, list(plan.max_steps), trace))}
         clip = plan.curriculum.clip_min, plan.curriculum.clip_max
         return cls(

@@ -1,5 +1,8 @@
 """The lessons that a resume begins in. The trainer restores each parameter's lesson number, by the parameter's name."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,13 +15,7 @@ from schedlab.runs.logged_run import LoggedRun
 from schedlab.runs.run_config import own_design
 
 
-@dataclass(frozen=True)
-class Displacement:
-    """A parameter that does not go on in the lesson that it was in."""
-
-    parameter: str
-    message: str
-    crashes: bool = False
+RESUME_LESSON = "resume-lesson"
 
 
 def new_parameters(curriculum: Curriculum, trace: Trace) -> list[str]:
@@ -34,19 +31,19 @@ def as_resumed(run: LoggedRun, trace: Trace) -> LoggedRun:
     return replace(run, lessons={**run.lessons, **new})
 
 
-def displacements(design: Design, trace: Trace) -> Iterator[Displacement]:
-    """Of a trace with one run."""
+def displacements(design: Design, trace: Trace) -> Iterator[Diagnostic]:
+    """The parameters that a resume of one run does not take up in their lesson. It is an error if that is gone."""
     curriculum = design.curriculum
     if curriculum is None or curriculum.rules != "mlagents":
         return
-    logs, own = lesson_logs(trace, None, {}), own_design(trace, {})
+    logs, own = lesson_logs(trace, None, []), own_design(trace, [])
     before = own.curriculum.parameters if own and own.curriculum else {}
     gone = [name for name, log in logs.items() if log.lesson and name not in curriculum.parameters]
     for name in new_parameters(curriculum, trace):
         message = f"The run has no lesson for {quoted(name)}, so a resume begins it in lesson 0."
         if gone:
             message += f" If it is {quoted(gone[0])} renamed, keep that name to stay in lesson {logs[gone[0]].lesson}."
-        yield Displacement(name, message)
+        yield warning(RESUME_LESSON, message, at=in_lesson(name, 0))
     for name, lessons in curriculum.parameters.items():
         number = logs[name].lesson if name in logs else 0
         if number >= len(lessons):
@@ -54,7 +51,7 @@ def displacements(design: Design, trace: Trace) -> Iterator[Displacement]:
                 f"The run has {quoted(name)} in lesson {number}, and the last is now {len(lessons) - 1}. "
                 f"A resume stops with an IndexError. Keep {number + 1} lessons or more."
             )
-            yield Displacement(name, message, crashes=True)
+            yield Diagnostic(RESUME_LESSON, "error", in_lesson(name, 0), message)
         elif number < len(before.get(name, ())) and not _is_same(was := before[name][number], lessons[number]):
             moved = [index for index, lesson in enumerate(lessons) if _is_same(was, lesson)]
             if moved or len(lessons) != len(before[name]):
@@ -64,7 +61,7 @@ def displacements(design: Design, trace: Trace) -> Iterator[Displacement]:
                     f"{curriculum.lesson_name(name, number)}. The lesson that it was in {where}. "
                     "Add or remove lessons only after the present one."
                 )
-                yield Displacement(name, message)
+                yield warning(RESUME_LESSON, message, at=in_lesson(name, 0))
 
 
 def _is_same(one: Lesson, other: Lesson) -> bool:

@@ -1,37 +1,42 @@
 """The design that a logged run had, from the config in its folder."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.editing import with_length
 from schedlab.design.model import Design
 from schedlab.frameworks.importing import read_design
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.runs.behavior_facts import behavior_facts, logged_behaviors, logged_max_steps, saved_status, sessions_of
-from schedlab.runs.lesson_facts import Notes
 
 
-def own_design(trace: Trace, notes: Notes) -> Design | None:
+def own_design(trace: Trace, notes: list[Diagnostic]) -> Design | None:
     """With the `max_steps` that the trainer logged at its last start, where the config is from an earlier one."""
     if trace.config is None:
         return None
     try:
         design = read_design(trace.config, RUN_CONFIG)
     except InputError as error:
-        notes[f"The run's own config could not be read. {error}"] = None
+        message = f"The run's own config could not be read. {error.what}"
+        notes.append(warning("config-unreadable", message, error.hint, error.location))
         return None
     if config_may_be_old(trace):
-        notes[
+        message = (
             f"The trainer writes {RUN_CONFIG} when it stops, and the log has gone on since then. "
             "If you changed the config for this start, give yours."
-        ] = None
+        )
+        notes.append(warning("config-stale", message))
     return with_logged_lengths(design, trace, notes)
 
 
-def with_logged_lengths(design: Design, trace: Trace, notes: Notes) -> Design:
+def with_logged_lengths(design: Design, trace: Trace, notes: list[Diagnostic]) -> Design:
     for behavior in design.behaviors if len(trace.runs) < 2 else ():
         steps, name = logged_max_steps(sessions_of(trace, behavior)), design.learning_rate(behavior)
         if steps and name and design.schedules[name].clock == "env_steps" and design.max_steps(behavior) != steps:
             stated = f"the config has {design.max_steps(behavior):,}"
-            notes[f"{quoted(behavior)} was last started with a max_steps of {steps:,}, and {stated}."] = None
+            message = f"{quoted(behavior)} was last started with a max_steps of {steps:,}, and {stated}."
+            notes.append(info("logged-max-steps", message))
             design = with_length(design, name, steps)
     return design
 

@@ -1,5 +1,8 @@
 """The units a run is counted in, and the arithmetic between them."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from fractions import Fraction
 from math import ceil
 from typing import Annotated, Literal
@@ -24,14 +27,16 @@ UNIT_NAMES: dict[Unit, str] = {
 class MissingFigure(InputError):
     """A conversion needs a figure that the run does not give."""
 
-    def __init__(self, field: str, source: Unit, target: Unit) -> None:
-        meaning = (Run.model_fields[field].description or "").split(":")[0].rstrip(".").lower()
-        super().__init__(
-            f"run.{field}",
-            f"Converting {UNIT_NAMES[source]} to {UNIT_NAMES[target]} needs the {meaning}.",
-            f"Set '{field}' in the design's run section.",
-        )
+    code = "figure-missing"
+
+    def __init__(self, field: str, what: str) -> None:
+        super().__init__(in_design(f"run.{field}"), what, Hint("Set '", field, "' in ", Option("run_figures"), "."))
         self.field = field
+
+
+def _missing_for(field: str, source: Unit, target: Unit) -> MissingFigure:
+    meaning = (Run.model_fields[field].description or "").split(":")[0].rstrip(".").lower()
+    return MissingFigure(field, f"Converting {UNIT_NAMES[source]} to {UNIT_NAMES[target]} needs the {meaning}.")
 
 
 class Run(Frozen):
@@ -69,7 +74,7 @@ class Run(Frozen):
 
         def need(field: str) -> Fraction:
             if (figure := getattr(self, field)) is None:
-                raise MissingFigure(field, source, target)
+                raise _missing_for(field, source, target)
             return Fraction(figure)
 
         def batches(samples: str) -> int:

@@ -1,5 +1,6 @@
 """Variants of a schedule side by side: a sweep of one field, and the figures that tell them apart."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -98,9 +99,9 @@ def sweep(schedule: Schedule, field: str, values: Sequence[float | str]) -> dict
     """A variant for each value of one field, such as `base` or `ExponentialLR.gamma`."""
     known = sweepable(schedule)
     if field not in known:
-        raise InputError("sweep", f"There is no field {quoted(field)}.", suggestion(field, known))
+        raise InputError(in_design("sweep"), f"There is no field {quoted(field)}.", suggestion(field, known))
     if len(values) > MOST_VARIANTS:
-        raise InputError("sweep", f"{len(values)} values are past the limit of {MOST_VARIANTS}.", "Give fewer.")
+        raise InputError(in_design("sweep"), f"{len(values)} values are past the limit of {MOST_VARIANTS}.", "Give fewer.")
     path, name, _ = known[field]
 
     def variant(value: float | str) -> Schedule:

@@ -1,5 +1,6 @@
 """What a run does after it is stopped and resumed from a checkpoint."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,7 +47,7 @@ def misfit(schedule: Schedule, resume: Resume) -> str:
 def resumed(schedule: Schedule, resume: Resume) -> Resumed:
     """Closed forms behave as the LambdaLR that they export to."""
     if not fits(schedule, resume):
-        raise InputError("resume", misfit(schedule, resume), "Stop earlier, or lengthen the run.")
+        raise InputError(in_design("resume"), misfit(schedule, resume), "Stop earlier, or lengthen the run.")
     longer = schedule.replace(length=resume.length or schedule.length, resume=None)
     shared = min(schedule.length, longer.length)
     at = resume.at or shared // 2

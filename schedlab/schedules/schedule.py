@@ -1,5 +1,6 @@
 """A schedule: a base value, a clock, a length and a stack of stages."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -129,7 +130,7 @@ class Schedule(Frozen, NotebookDisplay):
         at = np.atleast_1d(np.asarray(steps, dtype=float))
         most = limits.STEPS if self.stack.closed_form else limits.TORCH_STEPS
         if at.size and not 0 <= at.min() <= at.max() <= most:
-            raise InputError("steps", "A step is out of range.", f"Ask for steps from 0 to {most:,}.")
+            raise InputError(in_option("steps"), "A step is out of range.", f"Ask for steps from 0 to {most:,}.")
         return at
 
     def momentum(self, steps: ArrayLike | None = None, group: int = 0) -> Floats | None:

@@ -1,5 +1,8 @@
 """Many draws of a run, and what they say about each lesson change."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -138,7 +141,7 @@ class Forecast(NotebookDisplay):
     keys: tuple[tuple[str, int], ...]
     basis: str = ""
     """What the episodes were, as a sentence."""
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     """What the log's reader dropped or guessed, and then what the forecast assumed."""
     fresh: bool = True
     """A new run, rather than the logged one again."""
@@ -147,6 +150,10 @@ class Forecast(NotebookDisplay):
     """The logged run, if it stands and the draws go on from its last step."""
     tracks: Mapping[str, Sequence[Track]] = field(default_factory=dict)
     """Each watched behavior's logs as they were used: clipped, with a clock, and lessons under the design's names."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
     @cached_property
     def changes(self) -> tuple[LessonChange, ...]:

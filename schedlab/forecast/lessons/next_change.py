@@ -1,5 +1,8 @@
 """When a logged run's present lesson will end, or why its log cannot tell."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,26 +53,30 @@ def reach_of(run: LoggedRun) -> float:
     return float(max(steps))
 
 
-def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChange | str:
-    """The sentence says why there is no number, and what would give one."""
+def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChange | Diagnostic:
+    """The diagnostic says why there is no number, and what would give one."""
     lesson = run.lesson(parameter)
     hold, change = hold_of(run, parameter, lesson), forecast.change(parameter, lesson + 1)
     if hold.behavior is None or hold.behavior not in run.behaviors:
-        return "The behavior that it watches is not in the log. Give the run's whole folder, or correct the name."
+        hint = "Give the run's whole folder, or correct the name."
+        return info("behavior-not-logged", "The behavior that it watches is not in the log.", hint)
     facts, end = run.behaviors[hold.behavior], run.plan.max_steps[hold.behavior]
     now = facts.stopped_at or facts.step
     if now >= end or (facts.is_finished and facts.max_steps == end):
-        return f"{quoted(hold.behavior)} has had its {end:,} steps. It trains on only if max_steps is raised."
+        hint = "It trains on only if max_steps is raised."
+        return info("no-steps-left", f"{quoted(hold.behavior)} has had its {end:,} steps.", hint)
     if hold.measure == "reward" and (rows := _rows_in_lesson(run, parameter, hold.behavior)) < _FEWEST_ROWS:
         missing = _FEWEST_ROWS - rows
         steps = f", about {missing * facts.spacing:,} steps," if facts.spacing else ""
-        return f"The lesson is too young to show a trend. {missing} more of the log's rows{steps} would tell."
+        hint = f"{missing} more of the log's rows{steps} would tell."
+        return info("lesson-too-young", "The lesson is too young to show a trend.", hint)
     reach = int(forecast.plan.end(hold.behavior) * forecast.plan.pace(hold.behavior) + 0.5)
     if change.step is None or change.low is None or change.high is None:
         return _why_never(hold, f"by step {reach:,}" if reach < end else f"before its max_steps of {end:,}")
     if change.high - change.low > _WIDEST * reach:
-        return (
-            "The reward is too noisy or too level to time it: the draws spread too far for a step to mean anything. "
+        return info(
+            "reward-too-level",
+            "The reward is too noisy or too level to time it: the draws spread too far for a step to mean anything.",
             "More rows that show the reward nearing the threshold would tell."
         )
     low, step, high = (max(value, now) for value in (change.low, change.step, change.high))
@@ -78,13 +85,16 @@ def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChang
     return NextChange(step, low, high, change.probability, seconds)
 
 
-def _why_never(hold: Hold, when: str) -> str:
+def _why_never(hold: Hold, when: str) -> Diagnostic:
     if hold.measure == "progress" or (hold.by == "gate" and (hold.short_by is None or hold.short_by < 0)):
-        return f"Most draws do not end it {when}. More steps, or a shorter lesson, would let it end."
-    return (
-        f"On the reward's present trend, most draws do not end it {when}. Only a new rise of the reward would tell "
-        "when. A lower threshold would end it: schedlab tune --from-now proposes one for the step you want."
+        hint = Hint("More steps, or a shorter lesson, would let it end.")
+        return info("lesson-never-ends", f"Most draws do not end it {when}.", hint)
+    message = (
+        f"On the reward's present trend, most draws do not end it {when}. Only a new rise of the reward would tell when."
     )
+    tune = Command("tune", (Option("from_now", True),))
+    hint = Hint("A lower threshold would end it: ", tune, " proposes one for the step you want.")
+    return info("lesson-never-ends", message, hint)
 
 
 def _rows_in_lesson(run: LoggedRun, parameter: str, behavior: str) -> int:

@@ -1,5 +1,9 @@
 """A design made ready to run: its behaviors, how long and how fast each trains, and who takes its lessons."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -16,10 +20,13 @@ DEFAULT_MAX_STEPS = 500_000
 """ML-Agents' own default."""
 _SAME_PACE = 0.04
 
+ASSUMED = "forecast-assumption"
+"""The code of a figure that neither the design nor the log gives."""
+
 
 def curriculum_of(design: Design) -> Curriculum:
     if design.curriculum is None or not design.curriculum.criteria:
-        raise InputError("curriculum", "The design has no lesson changes.", "Give a parameter two lessons or more.")
+        raise InputError(in_design("curriculum"), "The design has no lesson changes.", "Give a parameter two lessons or more.")
     return design.curriculum
 
 
@@ -81,7 +88,7 @@ def _paces(plan: Plan, tracks: Mapping[str, Sequence[Track]], trace: Trace) -> d
     return {behavior: end / clock for behavior, end in ends.items() if abs(end / clock - 1) > _SAME_PACE}
 
 
-def make_plan(design: Design, trace: Trace | None, notes: list[str]) -> tuple[Plan, dict[str, list[Track]]]:
+def make_plan(design: Design, trace: Trace | None, notes: list[Diagnostic]) -> tuple[Plan, dict[str, list[Track]]]:
     curriculum, behaviors = curriculum_of(design), behaviors_of(design, trace)
     tracks = {name: found for name in behaviors if trace and (found := _tracks_of(name, behaviors, trace))}
     max_steps = {}
@@ -90,7 +97,8 @@ def make_plan(design: Design, trace: Trace | None, notes: list[str]) -> tuple[Pl
         max_steps[name] = max_steps_of(design, name) or max(round(max(ends, default=DEFAULT_MAX_STEPS)), 1)
     if design.max_steps() is None:
         source = "where the log ends" if tracks else "ML-Agents' default"
-        notes.append(f"The design does not give max_steps. It is assumed to be {max_steps[behaviors[0]]:,}, {source}.")
+        message = f"The design does not give max_steps. It is assumed to be {max_steps[behaviors[0]]:,}, {source}."
+        notes.append(info(ASSUMED, message))
     plan = Plan(curriculum, max_steps, while_learning=bool(tracks))
     return replace(plan, paces=_paces(plan, tracks, trace) if trace else {}), tracks
 
@@ -106,3 +114,7 @@ def assuming(
             reward_noise=curriculum.reward_noise if noise is None else noise, rules=rules or curriculum.rules
         ),
     )
+
+
+def assumed_episode_length(message: str) -> Diagnostic:
+    return info(ASSUMED, message, Hint("Set it with ", Option("episode_length"), "."))

@@ -1,5 +1,9 @@
 """The world that a curriculum is run in: a synthetic learner, or one learned from logs."""
 
+from schedlab.forecast.lessons.plans import ASSUMED, assumed_episode_length
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,7 +46,7 @@ class Logs:
     fitted: dict[str, FittedLearner] = field(default_factory=dict)
     parameters: dict[str, dict[str, str | None]] = field(default_factory=dict)
     """For each behavior, its log's lesson columns, with the design's parameter for each."""
-    notes: dict[str, None] = field(default_factory=dict)
+    notes: list[Diagnostic] = field(default_factory=list)
 
     def add(self, behavior: str, tracks: Sequence[Track], length: float | None, seed: int) -> None:
         """`tracks` are the runs to pool. `length` is the user's episode length, for a log that lacks it."""
@@ -155,9 +159,8 @@ class Logs:
         columns = [name for name in tracks[0].lessons if all(name in track.lessons for track in tracks)]
         found = parameters_of(columns, self.plan, behavior)
         if not any(found.values()):
-            self.notes[
-                "The log names none of these lessons, so its rewards stay as they were when a lesson changes."
-            ] = None
+            message = "The log names none of these lessons, so its rewards stay as they were when a lesson changes."
+            self.notes.append(warning("lessons-not-logged", message))
             return {}
         return {c: name for c, name in found.items() if name or any(track.lessons[c].any() for track in tracks)}
 
@@ -187,12 +190,12 @@ class Logs:
 
     def _note_gaps(self, track: Track, whole: Track, length: float, guessed: bool) -> None:
         if guessed:
-            note = f"The log does not give the episode length. It is assumed to be {show(length)} steps"
-            self.notes[f"{note}; set it with --episode-length."] = None
+            note = f"The log does not give the episode length. It is assumed to be {show(length)} steps."
+            self.notes.append(assumed_episode_length(note))
         if whole.deviations is not None and track.deviations is None and self.plan.curriculum.reward_noise is None:
             noise = show(float(np.median(whole.deviations)), 2)
-            note = f"The log does not give the noise. An episode's reward is assumed to deviate by about {noise}"
-            self.notes[f"{note}; set it with --noise."] = None
+            note = f"The log does not give the noise. An episode's reward is assumed to deviate by about {noise}."
+            self.notes.append(info(ASSUMED, note, Hint("Set it with ", Option("noise"), ".")))
 
     def tracks(self) -> dict[str, list[Track]]:
         """The logs as they are used, with their lessons under the design's names."""

@@ -1,5 +1,10 @@
 """When a design's lessons will change, on a log's rewards or on a synthetic learner's."""
 
+from schedlab.forecast.lessons.plans import assumed_episode_length
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import replace
 from math import inf
 
@@ -22,27 +27,28 @@ from schedlab.runs.run_config import config_may_be_old, own_design
 DRAWS = 200
 _EPISODE_BUDGET = 3e7
 """A run with very many episodes gets fewer draws by default, so that all of them hold about this many."""
+_KEEP_THE_PAST = Hint("To keep the run's past and go on from there, use ", Option("from_now", True), ".")
 
 
 def fit_logs(design: Design, trace: Trace, seed: int = 0, own: Design | None = None, reach: float = inf) -> Logs:
     """`own` is the design that the log ran under."""
-    notes: list[str] = []
+    notes: list[Diagnostic] = []
     plan, tracks = make_plan(design, trace, notes)
     trace.require("reward")
     logs = Logs(
-        replace(plan, reach=reach), own.curriculum if own else None, notes=dict.fromkeys([*trace.notes, *notes])
+        replace(plan, reach=reach), own.curriculum if own else None, notes=[*trace.diagnostics, *notes]
     )
     for behavior in plan.buffers:
         if behavior not in tracks:
             what = f"A lesson watches {quoted(behavior)}, and the log has rewards only of {', '.join(trace.behaviors)}."
             raise InputError(trace.name, what, "Give the run's whole folder, or correct the lesson's behavior.")
         if len(plan.buffers) > 1 and not trace.behaviors:
-            logs.notes["The log names no behaviors, so its rewards stand for each of them."] = None
+            message = "The log names no behaviors, so its rewards stand for each of them."
+            logs.notes.append(info("behavior-stands-in", message))
         logged = tracks[behavior][0].behavior
         if own and logged in own.behaviors and logged != behavior:
-            logs.notes[f"The run has no {quoted(behavior)}, so its {quoted(logged)} stands in. Is this its config?"] = (
-                None
-            )
+            message = f"The run has no {quoted(behavior)}, so its {quoted(logged)} stands in. Is this its config?"
+            logs.notes.append(warning("behavior-stands-in", message))
         logs.add(behavior, tracks[behavior], design.run.episode_length, seed)
     return logs
 
@@ -54,7 +60,7 @@ def simulate(
     *,
     draws: int | None = None,
     fresh: bool | None = None,
-    from_now: bool | None = False,
+    from_now: bool = False,
     resumed: bool = False,
     progress: Progress | None = None,
 ) -> Forecast:
@@ -62,21 +68,19 @@ def simulate(
 
     With a trace, `fresh` asks about a new run instead of the logged one. Left out, it is the logged run unless
     several are pooled, or the log's own config or lesson numbers show that it ran under other criteria.
-    With `from_now` the log stands whatever the design, which applies from its last step. None asks for that
-    wherever the run is unfinished and its log names its lessons. `resumed` says that the design is an edit, which
-    takes a resume; otherwise that is told from the log.
+    With `from_now` the log stands whatever the design, which applies from its last step. `resumed` says that the
+    design is an edit, which takes a resume; otherwise that is told from the log.
     """
     if draws is not None and not 1 <= draws <= limits.DRAWS:
-        raise InputError("draws", f"{draws:,} draws are out of range.", f"Ask for 1 to {limits.DRAWS:,}.")
+        raise InputError(in_option("draws"), f"{draws:,} draws are out of range.", f"Ask for 1 to {limits.DRAWS:,}.")
     if from_now and fresh:
-        raise InputError("--from-now", "A new run has no past to go on from.", "Leave out --from-now or --new-run.")
+        hint = Hint("Leave out ", Option("from_now"), " or ", Option("new_run"), ".")
+        raise InputError(in_option("from_now"), "A new run has no past to go on from.", hint)
     if from_now:
         require_one_run(trace)
     if trace is None:
         return _synthetic(design, seed, draws, progress)
     study = _Study(design, trace, seed)
-    if from_now is None:
-        from_now = fresh is None and study.has_past and study.run is not None and not study.run.is_over
     if from_now:
         study.go_on()
     return study.forecast("from now" if from_now else study.mode(fresh), draws, progress, resumed)
@@ -99,7 +103,7 @@ class _Study:
 
     def __init__(self, design: Design, trace: Trace, seed: int, reach: float = inf) -> None:
         self.design, self.trace, self.seed = design, trace, seed
-        self.own = own_design(trace, {})
+        self.own = own_design(trace, [])
         self.logs = fit_logs(design, trace, seed, self.own, reach)
         self.runs = max((len(fit.runs) for fit in self.logs.fitted.values()), default=1)
         plan, first = self.logs.plan, trace.of_run(trace.runs[0])
@@ -114,8 +118,8 @@ class _Study:
         """Take up the run as a resume with the design would."""
         if self.run is not None:
             self.run = as_resumed(self.run, self.trace)
-            moved = [found.message for found in displacements(self.design, self.trace)]
-            self.logs.notes |= dict.fromkeys(moved)
+            moved = list(displacements(self.design, self.trace))
+            self.logs.notes += moved
             self.is_edited |= bool(moved)
         if not self.has_past:
             unnamed = [name for name in self.logs.plan.criteria if self.run and name not in self.run.lessons]
@@ -133,10 +137,8 @@ class _Study:
             if self.is_edited:
                 return "new run" if fresh is None else "replay"
         elif fresh is None and self._is_surprising():
-            self.logs.notes[
-                "The log's lessons do not fit these rules, so it probably ran under another config. "
-                "To keep its past and go on with this one, use --from-now."
-            ] = None
+            message = "The log's lessons do not fit these rules, so it probably ran under another config."
+            self.logs.notes.append(warning("other-config", message, _KEEP_THE_PAST))
             return "new run"
         return "from now" if self.has_past else "replay"
 
@@ -162,7 +164,7 @@ class _Study:
         return replace(
             result,
             basis=self._basis(mode, is_resumed),
-            notes=(*logs.notes, *result.notes, *self._notes(mode, result, end)),
+            diagnostics=worst_first([*logs.notes, *result.diagnostics, *self._notes(mode, result, end)]),
             fresh=mode == "new run",
             data_end=end,
             run=run,
@@ -192,28 +194,31 @@ class _Study:
             return "The logged run, replayed episode by episode."
         return "The logged run, on episodes drawn to agree with its summaries."
 
-    def _notes(self, mode: Mode, result: Forecast, end: float | None) -> list[str]:
-        plan, notes = self.logs.plan, []
+    def _notes(self, mode: Mode, result: Forecast, end: float | None) -> list[Diagnostic]:
+        plan = self.logs.plan
+        notes = []
         for parameter, last in {
             change.parameter: change for change in self.logs.at_its_start(self.run).changes
         }.items():
             name, step = plan.curriculum.lesson_name(parameter, last.lesson), last.step * result.pace(parameter, 1)
             if mode != "new run":
-                entered = "entered then or earlier"
-                notes.append(f"The log begins at step {step:,.0f} with {quoted(parameter)} in {name}, {entered}.")
+                message = f"The log begins at step {step:,.0f} with {quoted(parameter)} in {name}"
+                notes.append(info("log-begins-late", f"{message}, entered then or earlier."))
         if mode == "from now" and self.run is not None and not self.is_edited:
             notes += disagreements(self.run)
         if mode == "new run" and self.is_edited and self.has_past and end is not None and end < plan.horizon:
-            notes.append("This starts again from step 0. To keep the run's past and go on from there, use --from-now.")
+            notes.append(info("new-run", "This starts again from step 0.", _KEEP_THE_PAST))
         if end is not None and end < 0.95 * plan.horizon:
-            notes.append(f"The log ends at step {end:,.0f} of {plan.horizon:,.0f}. Past it, its trend is carried on.")
+            message = f"The log ends at step {end:,.0f} of {plan.horizon:,.0f}. Past it, its trend is carried on."
+            notes.append(info("beyond-the-log", message))
         longest = max(plan.max_steps, key=lambda behavior: plan.max_steps[behavior] / plan.pace(behavior))
         if plan.max_steps[longest] / plan.pace(longest) > 1.05 * plan.horizon:
             watched = " and ".join(map(quoted, plan.buffers))
-            notes.append(
+            message = (
                 f"The forecast ends at the max_steps of {watched}, where learning stops. "
                 f"The trainer goes on until {quoted(longest)} is done."
             )
+            notes.append(info("forecast-ends-early", message))
         return notes
 
 
@@ -245,14 +250,15 @@ def _course(design: Design) -> object:
 
 
 def _synthetic(design: Design, seed: int, draws: int | None, progress: Progress | None) -> Forecast:
-    notes: list[str] = []
+    notes: list[Diagnostic] = []
     plan, _ = make_plan(design, None, notes)
     learner, length = learner_of(plan.curriculum), synthetic_length(design, plan.horizon)
     if design.run.episode_length is None:
-        notes.append(f"An episode is assumed to last {show(length)} steps; set it with --episode-length.")
+        notes.append(assumed_episode_length(f"An episode is assumed to last {show(length)} steps."))
     basis = f"A synthetic learner, whose rewards rise from {show(learner.start)} towards {show(learner.ceiling)}."
     result = _run(plan, synthetic_world(plan, learner, length), seed, draws, progress)
-    return replace(result, basis=f"{basis} It shows the rules, not your task.", notes=(*notes, *result.notes))
+    diagnostics = (*notes, *result.diagnostics)
+    return replace(result, basis=f"{basis} It shows the rules, not your task.", diagnostics=diagnostics)
 
 
 def _run(plan: Plan, world: World, seed: int, draws: int | None, progress: Progress | None) -> Forecast:
@@ -260,4 +266,4 @@ def _run(plan: Plan, world: World, seed: int, draws: int | None, progress: Progr
         return forecast(plan, world, seed, draws or DRAWS, progress)
     draws = max(round(_EPISODE_BUDGET / world.episodes), 20)
     note = f"The run has about {show(world.episodes, 2)} episodes, so only {draws} draws were made."
-    return replace(forecast(plan, world, seed, draws, progress), notes=(note,))
+    return replace(forecast(plan, world, seed, draws, progress), diagnostics=(info("few-draws", note),))

@@ -1,5 +1,11 @@
 """Where each run of a log stands: what was logged, what holds its lessons, and when they will move."""
 
+from schedlab.forecast.lessons.plans import ASSUMED
+from schedlab.runs.disagreements import DISAGREEMENT
+from schedlab.runs.resumed_lessons import RESUME_LESSON
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -15,14 +21,16 @@ from schedlab.runs.behavior_facts import UNNAMED, BehaviorFacts, behavior_facts,
 from schedlab.runs.blockers import Hold, hold_of
 from schedlab.runs.config_differences import config_differences
 from schedlab.runs.disagreements import disagreements
-from schedlab.runs.lesson_facts import LessonLog, LoggedChange, Notes, lesson_logs
+from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
 from schedlab.runs.run_config import own_design, with_logged_lengths
 
-_NO_CONFIG = (
-    f"The log does not hold the thresholds, and the trainer writes {RUN_CONFIG} only when it stops. "
-    "Give the run's config with --config FILE."
+_NO_CONFIG = info(
+    "config-missing",
+    f"The log does not hold the thresholds, and the trainer writes {RUN_CONFIG} only when it stops.",
+    Hint("Give the run's config with ", Option("design"), "."),
 )
+_NOT_IN_CONFIG = info("parameter-not-in-config", "The config has no lessons for it, so it probably changed.")
 
 
 @dataclass(frozen=True)
@@ -35,8 +43,12 @@ class ParameterStatus:
     hold: Hold | None = None
     """None in the last lesson, and without a config."""
     next: NextChange | None = None
-    cannot_tell: str | None = None
+    no_forecast: Diagnostic | None = None
     """Why there is no `next` though the lesson may end, and what would tell."""
+
+    @property
+    def cannot_tell(self) -> str | None:
+        return self.no_forecast and self.no_forecast.advice()
 
 
 @dataclass(frozen=True)
@@ -44,9 +56,16 @@ class RunStatus:
     name: str
     behaviors: Mapping[str, BehaviorFacts]
     parameters: Mapping[str, ParameterStatus]
-    disagreements: tuple[str, ...] = ()
-    """Where the config's rules cannot have given the logged lessons."""
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def disagreements(self) -> tuple[str, ...]:
+        """Where the config's rules cannot have given the logged lessons."""
+        return sentences(each for each in self.diagnostics if each.code == DISAGREEMENT)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(each for each in self.diagnostics if each.code != DISAGREEMENT)
 
 
 @dataclass(frozen=True)
@@ -54,17 +73,21 @@ class Status:
     runs: tuple[RunStatus, ...]
     differences: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
     """For each setting in which the runs' configs differ, its value by run."""
-    notes: tuple[str, ...] = ()
-    """What the log's reader dropped or guessed."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """What the log's reader dropped or guessed, and which configs could not be compared."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
 
 def status_of(trace: Trace, design: Design | None = None, progress: Progress | None = None) -> Status:
     """`design` stands in for each run's own config. The next change is forecast only for a run by itself."""
-    notes: Notes = dict.fromkeys(trace.notes)
+    notes = list(trace.diagnostics)
     if len(trace.runs) < 2:
-        return Status((_run_status(trace, trace.name, design, True, progress),), {}, tuple(notes))
+        return Status((_run_status(trace, trace.name, design, True, progress),), {}, worst_first(notes))
     runs = tuple(_run_status(trace.of_run(run), run or trace.name, design, False, None) for run in trace.runs)
-    return Status(runs, config_differences(trace, notes), tuple(notes))
+    return Status(runs, config_differences(trace, notes), worst_first(notes))
 
 
 def _max_steps(design: Design, trace: Trace) -> dict[str | None, int | None]:
@@ -77,7 +100,7 @@ def _max_steps(design: Design, trace: Trace) -> dict[str | None, int | None]:
 
 
 def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, progress: Progress | None) -> RunStatus:
-    notes: Notes = {}
+    notes: list[Diagnostic] = []
     design = with_logged_lengths(given, trace, notes) if given else own_design(trace, notes)
     lengths = _max_steps(design, trace) if design else {}
     behaviors = {own or UNNAMED: behavior_facts(trace, own, lengths.get(own)) for own in logged_behaviors(trace)}
@@ -85,25 +108,25 @@ def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, 
         logs = lesson_logs(trace, None, notes)
         fixed = design.curriculum.parameters if design and design.curriculum else ()
         unknown = {name: log for name, log in logs.items() if log.changes or name not in fixed}
-        reason = _NO_CONFIG if design is None else "The config has no lessons for it, so it probably changed."
+        reason = _NO_CONFIG if design is None else _NOT_IN_CONFIG
         parameters = {name: _without_config(log, reason) for name, log in unknown.items()}
-        return RunStatus(name, behaviors, parameters, (), tuple(notes))
+        return RunStatus(name, behaviors, parameters, worst_first(notes))
     run = LoggedRun.of(make_plan(design, trace, [])[0], trace, notes)
     parameters = _parameters(run, notes)
     if forecasts and any(parameter.hold for parameter in parameters.values()):
         parameters = _with_next_changes(parameters, run, _forecast(design, trace, reach_of(run), notes, progress))
-    return RunStatus(name, behaviors, parameters, tuple(disagreements(run)), tuple(notes))
+    return RunStatus(name, behaviors, parameters, worst_first([*disagreements(run), *notes]))
 
 
-def _without_config(log: LessonLog, reason: str) -> ParameterStatus:
-    return ParameterStatus(log.lesson, log.changes, cannot_tell=reason)
+def _without_config(log: LessonLog, reason: Diagnostic) -> ParameterStatus:
+    return ParameterStatus(log.lesson, log.changes, no_forecast=reason)
 
 
-def _parameters(run: LoggedRun, notes: Notes) -> dict[str, ParameterStatus]:
+def _parameters(run: LoggedRun, notes: list[Diagnostic]) -> dict[str, ParameterStatus]:
     curriculum, parameters = run.plan.curriculum, {}
     for name, ends in run.plan.criteria.items():
         if (log := run.lessons.get(name)) is None:
-            notes[f"The log does not say which lesson {quoted(name)} is in."] = None
+            notes.append(warning("lessons-not-logged", f"The log does not say which lesson {quoted(name)} is in."))
             continue
         lessons = curriculum.parameters[name]
         value = lessons[log.lesson].value if log.lesson < len(lessons) else None
@@ -111,29 +134,27 @@ def _parameters(run: LoggedRun, notes: Notes) -> dict[str, ParameterStatus]:
         parameters[name] = ParameterStatus(log.lesson, log.changes, tuple(each.name for each in lessons), value, hold)
     for name, log in run.lessons.items():
         if name not in parameters and log.changes:
-            parameters[name] = _without_config(log, "The config has no lessons for it, so it probably changed.")
+            parameters[name] = _without_config(log, _NOT_IN_CONFIG)
     return parameters
 
 
-def _forecast(design: Design, trace: Trace, reach: float, notes: Notes, progress: Progress | None) -> Forecast | str:
+def _forecast(design: Design, trace: Trace, reach: float, notes: progress: Progress | None) -> Forecast | Diagnostic:
     try:
         forecast = look_ahead(design, trace, reach, progress)
     except InputError as error:
-        return f"{error.what} {error.mend}"
-    notes |= dict.fromkeys(
-        note for note in forecast.notes if ("assumed" in note or "a resume begins" in note) and note not in trace.notes
-    )
+        return error.diagnostic
+    notes += [each for each in forecast.diagnostics if each.code in (ASSUMED, RESUME_LESSON)]
     return forecast
 
 
 def _with_next_changes(
-    parameters: Mapping[str, ParameterStatus], run: LoggedRun, forecast: Forecast | str
+    parameters: Mapping[str, ParameterStatus], run: LoggedRun, forecast: Forecast | Diagnostic
 ) -> dict[str, ParameterStatus]:
     told = dict(parameters)
     for name, parameter in parameters.items():
         if parameter.hold is not None and parameter.hold.by != "behavior":
-            found = forecast if isinstance(forecast, str) else next_change(forecast, run, name)
+            found = forecast if isinstance(forecast, Diagnostic) else next_change(forecast, run, name)
             told[name] = (
-                replace(parameter, cannot_tell=found) if isinstance(found, str) else replace(parameter, next=found)
+                replace(parameter, no_forecast=found) if isinstance(found, Diagnostic) else replace(parameter, next=found)
             )
     return told

@@ -1,5 +1,9 @@
 """Thresholds that make a design's lessons start when the user wants."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,8 +32,12 @@ class Proposal:
     parameter: str
     starts: tuple[int, ...]
     forecast: Forecast
-    notes: tuple[str, ...]
-    """Why a wanted start cannot be met."""
+    diagnostics: tuple[Diagnostic, ...]
+    """Why a wanted start cannot be met, and what else was changed or assumed."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(self.diagnostics)
 
     @property
     def thresholds(self) -> tuple[float, ...]:
@@ -39,7 +47,7 @@ class Proposal:
 def _parameter(design: Design, name: str | None) -> str:
     by_parameter = curriculum_of(design).criteria
     if name is not None and name not in by_parameter:
-        raise InputError("curriculum", f"No parameter {quoted(name)} has lessons.", suggestion(name, by_parameter))
+        raise InputError(in_option("parameter"), f"No parameter {quoted(name)} has lessons.", suggestion(name, by_parameter))
     return name or next(iter(by_parameter))
 
 
@@ -55,7 +63,7 @@ def parse_starts(text: str) -> list[int | str]:
     try:
         return [to_length(word) for word in split_numbers(text, in_doubt="spacing")]
     except ValueError as error:
-        raise InputError("starts", str(error)) from None
+        raise InputError(in_option("starts"), str(error)) from None
 
 
 def _stands_at(forecast: Forecast, parameter: str, from_now: bool) -> tuple[int, int]:
@@ -79,23 +87,23 @@ def _wanted(forecast: Forecast, parameter: str, starts: Sequence[int | str] | No
     wanted = even_starts(forecast, parameter, from_now)
     if not wanted:
         what = f"{quoted(parameter)} is in its last lesson, so no threshold is left to tune."
-        raise InputError("curriculum", what, "Add a lesson, or tune a new run.")
+        raise InputError(in_design("curriculum"), what, "Add a lesson, or tune a new run.")
     if from_now and forecast.run is not None and forecast.run.is_over:
-        raise InputError("curriculum", f"The run has had its {end:,} steps.", "Raise max_steps, or tune a new run.")
+        raise InputError(in_design("curriculum"), f"The run has had its {end:,} steps.", "Raise max_steps, or tune a new run.")
     if starts is not None:
         if len(starts) != len(wanted):
             which = "still to come" if from_now else "after the first"
             what = f"{quoted(parameter)} has {len(wanted)} lessons {which}, and {len(starts)} starts are given."
-            raise InputError("starts", what, "Give one for each.")
+            raise InputError(in_option("starts"), what, "Give one for each.")
         wanted = tuple(round(float(s[:-1]) * end / 100) if isinstance(s, str) else s for s in starts)
     if not all(a < b for a, b in zip((now, *wanted), (*wanted, end), strict=True)):
         within = f"between now, step {now:,}, and step {end:,}" if from_now else f"within the run of {end:,} steps"
         what = f"The starts {', '.join(map(str, wanted))} do not rise {within}."
-        raise InputError("starts", what, "Give each lesson a later start than the one before.")
+        raise InputError(in_option("starts"), what, "Give each lesson a later start than the one before.")
     return dict(enumerate(wanted, lesson + 1))
 
 
-def _shortfall(forecast: Forecast, parameter: str, lesson: int, start: int, opening: float | None) -> str | None:
+def _shortfall(forecast: Forecast, parameter: str, lesson: int, start: int, opening: float | None) -> Diagnostic | None:
     """Why a lesson does not begin when it should. `opening` is when the gate before it opens."""
     near, change = _NEAR * _run_length(forecast, parameter), forecast.change(parameter, lesson)
     if change.step is not None and abs(change.step - start) <= near:
@@ -114,10 +122,10 @@ def _shortfall(forecast: Forecast, parameter: str, lesson: int, start: int, open
     else:
         cause = "The reward is flat around then, so no threshold times it well: use a progress threshold."
     outcome = "is never entered" if change.step is None else f"starts near step {change.step:,}"
-    return f"Lesson {lesson} {outcome}, not at {start:,}. {cause}"
+    return warning("start-missed", f"Lesson {lesson} {outcome}, not at {start:,}. {cause}")
 
 
-def _loose(forecast: Forecast, parameter: str, lesson: int) -> str | None:
+def _loose(forecast: Forecast, parameter: str, lesson: int) -> Diagnostic | None:
     change = forecast.change(parameter, lesson)
     if (
         change.low is None
@@ -125,7 +133,8 @@ def _loose(forecast: Forecast, parameter: str, lesson: int) -> str | None:
         or change.high - change.low <= _LOOSE * _run_length(forecast, parameter)
     ):
         return None
-    return (
+    return warning(
+        "start-uncertain",
         f"Lesson {lesson} may start anywhere from step {change.low:,} to {change.high:,}. "
         "The reward rises too little around then for a threshold to time it; a progress threshold would."
     )

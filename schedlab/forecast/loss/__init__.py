@@ -1,6 +1,5 @@
 """The loss under any schedule, from a few logged runs: the multi-power law, averaged over all that they leave open."""
 
-from schedlab.forecast.loss.cautions import Caution
 from schedlab.forecast.loss.model import Backtest, LossModel, fit_loss
 from schedlab.forecast.loss.next_run import NextRun, next_run
 from schedlab.forecast.loss.prediction import Estimate, LossForecast, forecast_loss
@@ -9,7 +8,6 @@ from schedlab.forecast.loss.runs import LossRun
 
 __all__ = [
     "Backtest",
-    "Caution",
     "Estimate",
     "LossForecast",
     "LossModel",

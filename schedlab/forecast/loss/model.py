@@ -1,5 +1,11 @@
 """The law fitted to a log, and tested on the log's own last part."""
 
+from pathlib import Path
+from schedlab.runs.logged_rate import logged_clock
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +17,6 @@ from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.numerals import percent, show
 from schedlab.forecast.loss import misfit
-from schedlab.forecast.loss.cautions import Caution
 from schedlab.forecast.loss.law import Units, history, power_law
 from schedlab.forecast.loss.posterior import DRAWS, Points, Posterior, fit_posterior
 from schedlab.forecast.loss.rates import Rates
@@ -63,9 +68,19 @@ class LossModel:
     """For each run, the part that was fitted."""
     posterior: Posterior = field(repr=False)
     backtest: Backtest | None = None
-    notes: tuple[str, ...] = ()
-    """What was assumed or left out, beyond the trace's own notes."""
-    cautions: tuple[Caution, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """The reasons to doubt the fit, and what was assumed or left out. The trace has its own."""
+    paths: tuple[Path, ...] = ()
+    """The logs that were read, which no result may replace."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return sentences(each for each in self.diagnostics if each.severity == "info")
+
+    @property
+    def cautions(self) -> tuple[Diagnostic, ...]:
+        """The reasons to doubt it."""
+        return tuple(each for each in self.diagnostics if each.severity == "warning")
 
     @property
     def peak(self) -> float:
@@ -137,18 +152,21 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
     `warmup` is the length of the warm-up, for a log that begins after it.
     """
     if warmup is not None and not (isinstance(warmup, Integral) and warmup >= 0):
-        raise InputError("warmup", f"{quoted(warmup)} is not a count of steps.", "Give a whole number, 0 or more.")
+        raise InputError(in_option("warmup"), f"{quoted(warmup)} is not a count of steps.", "Give a whole number, 0 or more.")
     found, notes = loss_runs(trace, warmup)
     if len(found) > MOST_RUNS:
         what = f"It holds {len(found)} runs, and the limit of a fit is {MOST_RUNS}."
         raise InputError(trace.name, what, "Give a few runs of one model, with different schedules.")
     if len({run.is_validation for run in found if run.training or run.validation}) > 1:
         what = "Some of its runs give a validation loss, and others only a training loss."
-        raise InputError(trace.name, what, "Choose one that all have, with --loss NAME.")
+        raise InputError(trace.name, what, Hint("Choose one that all have, with ", Option("loss"), "."))
     if len({run.is_validation for run in found}) > 1:
-        notes.append("Only some runs name their loss as the validation's. The others' is taken to be the same loss.")
-    runs, screened, cautions, refusals = [], [], [], []
-    clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
+        message = "Only some runs name their loss as the validation's. The others' is taken to be the same loss."
+        notes.append(info("loss-chosen", message))
+    runs = []
+    screened = []
+    refusals = []
+    clock = logged_clock(trace)
     for run in found:
         try:
             screened.append(screen(run, counts_epochs=clock == "epochs"))
@@ -156,17 +174,16 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
             refusals.append(refusal)
             continue
         runs.append(run)
-        whose = f"{run.label}: " if len(found) > 1 else ""
-        notes += [whose + note for note in (*run.notes, *screened[-1].notes)]
-        cautions += [replace(caution, text=whose + caution.text) for caution in screened[-1].cautions]
+        own = [*run.diagnostics, *screened[-1].diagnostics]
+        notes += [each.in_file(run.label) for each in own] if len(found) > 1 else own
     if not runs:
         raise refusals[0]
-    notes += [f"Left out: {refusal.where}: {refusal.what}" for refusal in refusals]
+    notes += [info("run-left-out", f"It is left out. {each.what}", at=each.location) for each in refusals]
     units = Units(max(run.rates.peak for run in runs), max(run.rates.length for run in runs))
     posterior = fit_posterior([each.points for each in screened], units)
-    model = LossModel(trace.name, clock, tuple(runs), tuple(screened), posterior, notes=tuple(notes))
+    model = LossModel(trace.name, clock, tuple(runs), tuple(screened), posterior, paths=trace.paths)
     model = replace(model, backtest=_backtest(model))
-    return replace(model, cautions=(*cautions, *_doubts(model)))
+    return replace(model, diagnostics=worst_first([*notes, *_doubts(model)]))
 
 
 def _backtest(model: LossModel) -> Backtest | None:
@@ -187,27 +204,27 @@ def _backtest(model: LossModel) -> Backtest | None:
     return Backtest(_HELD_BACK, float(np.abs(gap).mean()), float(np.sqrt(np.mean((gap / spread) ** 2))))
 
 
-def _doubts(model: LossModel) -> list[Caution]:
+def _doubts(model: LossModel) -> list[Diagnostic]:
     found = []
     if not _shows_a_decay([each.points for each in model.screened]):
         text = (
             "The rate hardly falls in the log, so it says nothing about a decay. What a decay gains is guessed from "
             "other models, and its band is wide."
         )
-        found.append(Caution("no-decay", text))
+        found.append(warning("no-decay", text))
     size = float(np.median(model.posterior.misfit))
     if model.backtest and not model.backtest.passed:
         text = (
             f"The law fails its test on this log: fitted without the last {percent(_HELD_BACK)}, it misses that part "
             f"by {show(model.backtest.error, 2)}, well outside its band. The bands are widened, but may still be wrong."
         )
-        found.append(Caution("poor-fit", text))
+        found.append(warning("poor-fit", text))
     elif size > _POOR_FIT * np.median(model.posterior.slope):
         text = (
             f"The law follows this log poorly, to about {show(size, 2)}. Repeated data, a change of data or batch "
             "size, or runs of different models can cause that."
         )
-        found.append(Caution("poor-fit", text))
+        found.append(warning("poor-fit", text))
     return found
 
 

@@ -1,5 +1,8 @@
 """The runs of a log that have both a rate and a loss, with what had to be assumed about them."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -36,7 +39,7 @@ class LossRun:
     training: Series | None
     """The training loss, where `loss` is another."""
     validation: Series | None
-    notes: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def assumed_warmup(self) -> float:
@@ -48,17 +51,17 @@ class LossRun:
         return round(self.rates.length)
 
 
-def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], list[str]]:
+def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], list[Diagnostic]]:
     """The runs, and notes on those that were joined or left out. `warmup` is for logs that begin after theirs."""
     _refuse_reinforcement(trace)
-    for name, flag in (("loss", "--loss"), ("learning_rate", "--rate")):
+    for name, option in (("loss", "loss"), ("learning_rate", "rate")):
         try:
             trace.require(name)
         except Ambiguous as error:
-            mend = f"Choose the column with {flag} NAME, or give the file that has it as another --trace."
+            hint = Hint("Choose the column with ", Option(option), ", or add the file that has it to ", Option("trace"), ".")
             if name == "learning_rate":
-                mend += " If it was never logged, `schedlab curve SCRIPT > rate.csv` writes such a file."
-            raise InputError(error.where, error.what, mend) from None
+                hint = Hint(hint, " If it was never logged, ", Command("curve"), " gives it from your script.")
+            raise InputError(error.location, error.what, hint) from None
     by_run: dict[str, _Named] = defaultdict(dict)
     for series in trace.logged:
         if series.name in ("learning_rate", "loss", VALIDATION_LOSS):
@@ -70,7 +73,8 @@ def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], l
         if "learning_rate" in named and len(named) > 1:
             runs.append(_run(label, named, warmup))
         else:
-            notes.append(f"{label} has no {'loss' if 'learning_rate' in named else 'learning rate'}, and is left out.")
+            lacking = "loss" if "learning_rate" in named else "learning rate"
+            notes.append(info("run-left-out", f"{label} has no {lacking}, and is left out."))
     if not runs:
         what = f"No run has both a learning rate and a loss: {listed(list(by_run))}."
         raise InputError(trace.name, what, "Give one run's files at a time, or put both in one table.")
@@ -85,10 +89,11 @@ def _refuse_reinforcement(trace: Trace) -> None:
             f"It is a log of reinforcement learning: it has {quoted(signs[0])}. There the data change with the policy, "
             "so neither rewards nor losses follow the law."
         )
-        raise InputError(trace.name, what, "Give a supervised run. For rewards and lessons, use `schedlab simulate`.")
+        hint = Hint("Give a supervised run. For rewards and lessons, use ", Command("simulate"), ".")
+        raise InputError(trace.name, what, hint)
 
 
-def _join_splits(by_run: dict[str, _Named]) -> list[str]:
+def _join_splits(by_run: dict[str, _Named]) -> list[Diagnostic]:
     """Keras logs the validation in a folder of its own, and a table may have a column that says `train` or `val`."""
     notes = []
     for label in [label for label, named in by_run.items() if "loss" in named and VALIDATION_LOSS not in named]:
@@ -99,13 +104,14 @@ def _join_splits(by_run: dict[str, _Named]) -> list[str]:
             ]
             if trained and VALIDATION_LOSS not in by_run[trained[0]]:
                 by_run[trained[0]] = by_run.pop(label) | by_run[trained[0]] | {VALIDATION_LOSS: loss}
-                notes.append(f"The loss of {quoted(label)} is taken as the validation loss of {quoted(trained[0])}.")
+                message = f"The loss of {quoted(label)} is taken as the validation loss of {quoted(trained[0])}."
+                notes.append(info("runs-joined", message))
             else:
                 by_run[label][VALIDATION_LOSS] = loss
     return notes
 
 
-def _join_files(by_run: dict[str, _Named]) -> list[str]:
+def _join_files(by_run: dict[str, _Named]) -> list[Diagnostic]:
     """A chart's export holds one quantity, so a run may come as several files. They are joined where that is clear."""
     rates = [label for label, named in by_run.items() if list(named) == ["learning_rate"]]
     notes = []
@@ -120,7 +126,8 @@ def _join_files(by_run: dict[str, _Named]) -> list[str]:
             for label in sorted(parts, key=lambda label: VALIDATION_LOSS not in by_run[label]):
                 joined |= by_run.pop(label)
             by_run[parts[0]] = joined
-            notes.append(f"The rate in {rate} and the loss in {' and '.join(parts)} are taken to be one run's.")
+            message = f"The rate in {rate} and the loss in {' and '.join(parts)} are taken to be one run's."
+            notes.append(info("runs-joined", message))
     return notes
 
 
@@ -133,18 +140,19 @@ def _run(label: str, named: _Named, warmup: int | None) -> LossRun:
     if training and validation:
         if len(validation.steps) < _ENOUGH_VALIDATIONS and len(training.steps) > 2 * len(validation.steps):
             loss = training
-            notes.append(
-                f"The validation loss has only {len(validation.steps)} rows, so the training loss is forecast."
-            )
+            message = f"The validation loss has only {len(validation.steps)} rows, so the training loss is forecast."
         else:
-            notes.append("The validation loss is forecast, not the training loss.")
+            message = "The validation loss is forecast, not the training loss."
+        notes.append(info("loss-chosen", message))
     if rate.values.min() < 0 or rate.values.max() <= 0:
         what = "Its learning rate is below 0 somewhere, or never above 0."
-        raise InputError(label, what, "Choose the rate's column with --rate NAME, and log it with all its digits.")
+        hint = Hint("Choose the rate's column with ", Option("rate"), ", and log it with all its digits.")
+        raise InputError(label, what, hint)
     last = max(rate.steps[-1], loss.steps[-1])
     rates = logged_rates(rate, _assumed_warmup(rate, last, warmup, notes))
     if last - rate.steps[-1] > max(2 * np.diff(rate.steps, prepend=0)[-1], 0.02 * last):
-        notes.append(f"The rate is logged up to step {rate.steps[-1]:,.0f} only, and is taken to hold from there.")
+        message = f"The rate is logged up to step {rate.steps[-1]:,.0f} only, and is taken to hold from there."
+        notes.append(info("rate-held", message))
     is_validation = loss is validation
     return LossRun(
         label,
@@ -158,7 +166,7 @@ def _run(label: str, named: _Named, warmup: int | None) -> LossRun:
     )
 
 
-def _assumed_warmup(rate: Series, last: float, given: int | None, notes: list[str]) -> float:
+def _assumed_warmup(rate: Series, last: float, given: int | None, notes: list[Diagnostic]) -> float:
     """The steps over which the rate is taken to rise to its first logged value."""
     first = float(rate.steps[0])
     is_rising = len(rate.steps) > 1 and rate.values[1] > rate.values[0]
@@ -168,8 +176,9 @@ def _assumed_warmup(rate: Series, last: float, given: int | None, notes: list[st
         return min(given, first)
     warmup = first if first <= _LONGEST_WARMUP * last else round(_USUAL_WARMUP * last)
     then = "" if warmup == first else ", and then the first logged rate"
-    notes.append(
+    message = (
         f"The log has no rate before step {first:,.0f}. A linear warm-up from 0 over {warmup:,.0f} steps is "
-        f"assumed{then}. To change that, give --warmup N."
+        f"assumed{then}."
     )
+    notes.append(info("warmup-assumed", message, Hint("To change that, give ", Option("warmup"), ".")))
     return warmup

@@ -1,5 +1,8 @@
 """From a logged loss to the points that are fitted: spikes out, noise averaged, and runs that the law cannot follow."""
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +10,6 @@ import numpy as np
 from schedlab.core.arrays import Floats, Series
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
-from schedlab.forecast.loss.cautions import Caution
 from schedlab.forecast.loss.law import Units, depth, history
 from schedlab.forecast.loss.posterior import Points
 from schedlab.forecast.loss.priors import TYPICAL
@@ -44,8 +46,7 @@ class Screened:
     """The smoothed loss before the first point."""
     rise: float
     """How far the loss ends above its lowest, if the run overfits."""
-    notes: tuple[str, ...]
-    cautions: tuple[Caution, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
 
 def screen(run: LossRun, counts_epochs: bool = False) -> Screened:
@@ -55,12 +56,14 @@ def screen(run: LossRun, counts_epochs: bool = False) -> Screened:
     start = max(run.rates.warmup, _SKIPPED * steps[-1])
     used = (steps >= start) & (run.rates.area_at(steps) > 0)
     early = _trend(Series(steps[~used], losses[~used]), 20)
-    notes, cautions = [], []
+    notes: list[Diagnostic] = []
+    cautions: list[Diagnostic] = []
     if (unsure := used & after_jumps(run.logged_rate, steps)).any():
-        notes.append(
+        message = (
             "Where the rate jumps between two rows, the jump is put at a round step between them. Left out as too "
             f"near one: {_rows(steps[unsure])}."
         )
+        notes.append(info("rate-jumps", message))
     steps, losses = steps[used & ~unsure], losses[used & ~unsure]
     if len(steps) < LEAST_ROWS:
         what = f"The log is too short: it has {len(steps)} losses after the warm-up, and a fit needs {LEAST_ROWS}."
@@ -72,15 +75,15 @@ def screen(run: LossRun, counts_epochs: bool = False) -> Screened:
         kept = int(np.searchsorted(steps, trend.steps[best], side="right"))
         if kept < LEAST_ROWS:
             raise InputError(
-                run.label, cautions[0].text, "Too little is left to fit. Give a run that does not overfit."
+                run.label, cautions[0].message, "Too little is left to fit. Give a run that does not overfit."
             )
         steps, losses = steps[:kept], losses[:kept]
-        notes.append(f"Only the steps up to {steps[-1]:,.0f} are fitted.")
+        notes.append(info("fit-cut-short", f"Only the steps up to {steps[-1]:,.0f} are fitted."))
     else:
         cautions += _parting_losses(run)
     spikes = _spikes(run, steps, losses)
     if spikes.any():
-        notes.append(f"Left out as spikes of the loss: {_rows(steps[spikes])}.")
+        notes.append(info("loss-spikes", f"Left out as spikes of the loss: {_rows(steps[spikes])}."))
         steps, losses = steps[~spikes], losses[~spikes]
     points = _averaged(run, steps, losses)
     _refuse_flat(run, points, cautions)
@@ -91,8 +94,8 @@ def screen(run: LossRun, counts_epochs: bool = False) -> Screened:
             f"The log is short: {len(steps):,} losses, from step {steps[0]:,.0f} to {steps[-1]:,.0f}. "
             "The forecast rests more on other models' runs than on this one."
         )
-        cautions.append(Caution("short-log", text))
-    return Screened(points, early, rise, tuple(notes), tuple(cautions))
+        cautions.append(warning("short-log", text))
+    return Screened(points, early, rise, (*cautions, *notes))
 
 
 def _rows(steps: Floats) -> str:
@@ -163,7 +166,7 @@ def _lasting_rise(run: LossRun, trend: Series) -> tuple[int, float]:
     return best, rise if matters and best < len(smooth) - tail else 0.0
 
 
-def _explain_rise(run: LossRun, trend: Series, best: int, rise: float) -> Caution:
+def _explain_rise(run: LossRun, trend: Series, best: int, rise: float) -> Diagnostic:
     """Overfitting is a caution. Divergence is raised."""
     lowest, step = float(_smoothed(trend.values)[best]), trend.steps[best]
     course = f"rises from {show(lowest, 4)} at step {step:,.0f} to {show(lowest + rise, 4)}"
@@ -181,12 +184,12 @@ def _explain_rise(run: LossRun, trend: Series, best: int, rise: float) -> Cautio
         cause = f"The run overfits: its validation loss {course}, while its training loss falls."
     else:
         cause = f"The run overfits or diverges: its loss {course}."
-    return Caution(
+    return warning(
         "overfitting", f"{cause} The law knows only losses that fall, so it cannot follow the run after that."
     )
 
 
-def _parting_losses(run: LossRun) -> list[Caution]:
+def _parting_losses(run: LossRun) -> list[Diagnostic]:
     """Overfitting that a decay hides, or that only a few validations show."""
     training = run.training if run.is_validation else run.loss
     if training is None or run.validation is None or len(run.validation.steps) < 3:
@@ -203,11 +206,11 @@ def _parting_losses(run: LossRun) -> list[Caution]:
                 f"and its validation loss {'falls by only' if fall > 0 else 'rises by'} {show(abs(fall), 2)}. "
                 "The law knows nothing of that, so a lower forecast may not mean a better model."
             )
-            return [Caution("overfitting", text)]
+            return [warning("overfitting", text)]
     return []
 
 
-def _stairs(points: Points) -> list[Caution]:
+def _stairs(points: Points) -> list[Diagnostic]:
     """A training loss drops at once where an epoch begins, and the model meets data that it knows."""
     falls = points.losses[:-2] - points.losses[2:]
     for row in np.argsort(-falls)[:3].tolist():
@@ -220,7 +223,7 @@ def _stairs(points: Points) -> list[Caution]:
                 "rate. That is a sign of repeated data and of overfitting, and the law mistakes it for the schedule's "
                 "work. Forecast a validation loss, if the run has one."
             )
-            return [Caution("overfitting", text)]
+            return [warning("overfitting", text)]
     return []
 
 
@@ -259,11 +262,12 @@ def _averaged(run: LossRun, steps: Floats, losses: Floats) -> Points:
     return Points(run.rates, mean_steps, means, errors)
 
 
-def _refuse_flat(run: LossRun, points: Points, cautions: list[Caution]) -> None:
+def _refuse_flat(run: LossRun, points: Points, cautions: list[Diagnostic]) -> None:
     third = max(len(points.steps) // 3, 2)
     fall = points.losses[:third].mean() - points.losses[third:].mean()
     if fall <= 2 * np.sqrt(np.mean(points.errors**2) * 1.5 / third):
         what = f"Its loss does not fall beyond its noise after step {points.steps[0]:,.0f}, so there is nothing to fit."
         if cautions:
-            raise InputError(run.label, f"{what} {cautions[0]}", "Give a run that does not overfit.")
-        raise InputError(run.label, what, "Let the run go on for longer, or choose another column with --loss NAME.")
+            raise InputError(run.label, f"{what} {cautions[0].message}", "Give a run that does not overfit.")
+        hint = Hint("Let the run go on for longer, or choose another column with ", Option("loss"), ".")
+        raise InputError(run.label, what, hint)

@@ -1,5 +1,10 @@
 """The design with the lowest forecast loss, for a new run or for the rest of a logged one."""
 
+from schedlab.design.paths import Paths
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
+from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 from math import isclose
 from numbers import Integral
@@ -35,12 +40,20 @@ class Suggestion:
 
     @property
     def sentences(self) -> list[str]:
-        found = [_described(self.forecast), forecast_sentence(self.forecast)]
-        if self.forecast.schedule.clock == "epochs":
-            found.insert(0, _IN_EPOCHS)
-        found += _whose_peak(self.forecast.model)
+        outcome = [forecast_sentence(self.forecast)]
         if not self.forecast.from_now:
-            found.append(chance_sentence(self.ranking))
+            outcome.append(chance_sentence(self.ranking))
+        return [*self.description, *outcome, *self.alternatives]
+
+    @property
+    def description(self) -> list[str]:
+        clock = [_IN_EPOCHS] if self.forecast.schedule.clock == "epochs" else []
+        return [*clock, _described(self.forecast), *_whose_peak(self.forecast.model)]
+
+    @property
+    def alternatives(self) -> list[str]:
+        """What an earlier decay or a longer run would give, and how to resume."""
+        found = []
         if self.decay_now and self.decay_now.schedule != self.forecast.schedule:
             found.append(f"If the decay starts now, the run ends at {estimate_text(self.decay_now.final)}.")
         bought = self.forecast.final.loss - self.longer.final.loss
@@ -63,13 +76,14 @@ def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, d
     if not isinstance(length, Integral) or not _LEAST_LENGTH <= length <= limits.STEPS / (1 + MORE_STEPS):
         what = f"{quoted(length)} is not a length that a schedule can be suggested for."
         if model.clock == "epochs":
-            raise InputError("--length", f"{what} {_IN_EPOCHS}", f"Give {_LEAST_LENGTH} or more, or a log with steps.")
-        raise InputError("--length", what, f"Give the run's steps as a whole number, {_LEAST_LENGTH} or more.")
+            raise InputError(in_option("length"), f"{what} {_IN_EPOCHS}", f"Give {_LEAST_LENGTH} or more, or a log with steps.")
+        raise InputError(in_option("length"), what, f"Give the run's steps as a whole number, {_LEAST_LENGTH} or more.")
     if decay_now and not from_now:
-        raise InputError("--decay-now", "Only a run that goes on can start its decay now.", "Add --from-now.")
+        hint = Hint("Add ", Option("from_now", True), ".")
+        raise InputError(in_option("decay_now"), "Only a run that goes on can start its decay now.", hint)
     if from_now and length <= model.runs[0].length:
         what = f"The run is already at step {model.runs[0].length:,}."
-        raise InputError("--length", what, "Give the whole run's length, with the steps that are logged.")
+        raise InputError(in_option("length"), what, "Give the whole run's length, with the steps that are logged.")
 
     def best(steps: int, at_once: bool) -> LossForecast:
         schedule = _continued(model, steps, at_once) if from_now else search.best_schedule(model, steps)
@@ -81,7 +95,8 @@ def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, d
         at_once = forecast if decay_now else best(int(length), True)
     longer = best(round(length * (1 + MORE_STEPS)), decay_now)
     said = [_described(forecast), forecast_sentence(forecast), *map(str, (*model.cautions, *forecast.cautions))]
-    design = Design(title=_TITLE, notes=(Note(text=" ".join(said)),), schedules={LEARNING_RATE: forecast.schedule})
+    note = Note(text=" ".join(said))
+    design = Design(title=_TITLE, notes=(note,), schedules={LEARNING_RATE: forecast.schedule}, paths=Paths(model.paths))
     return Suggestion(design, forecast, rank_losses({_TITLE: forecast}), longer, at_once)
 
 

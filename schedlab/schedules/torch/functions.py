@@ -1,5 +1,6 @@
 """The functions that some schedulers take: a formula in the step, or a closed-form stage."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import ast
 from typing import Annotated, Any
 
@@ -74,7 +75,7 @@ def _rescaled_per_step(function: Function | tuple[Function, ...], ratio: float) 
     if isinstance(function, Formula) and ratio >= 1:
         return f"({_Substitute(f'math.ceil(step / {ratio!r})').within(function)}) ** {1 / ratio!r}"
     what = "Its factor changes from step to step, and no formula gives the product of those on the other clock."
-    raise InputError("lr_lambda", what, "Write it as a LambdaLR, or keep the clock.")
+    raise InputError(in_design("lr_lambda"), what, "Write it as a LambdaLR, or keep the clock.")
 
 
 FUNCTION_OF_STEP = FieldUnit("factor, by step", _rescaled)

@@ -1,5 +1,6 @@
 """ReduceLROnPlateau, and the metric that it watches."""
 
+from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -44,7 +45,7 @@ class Metric(Frozen):
         count = max(round(len(self.values) * ratio), 1)
         if count > limits.METRIC_VALUES:
             what = f"On that clock it would have {count:,} values, and the limit is {limits.METRIC_VALUES:,}."
-            raise InputError("metric", what, "Drop your values first, or keep the clock.")
+            raise InputError(in_design("metric"), what, "Drop your values first, or keep the clock.")
         known = np.clip(np.floor(np.arange(1, count + 1) / ratio + 1e-9).astype(int) - 1, 0, len(self.values) - 1)
         return metric.replace(values=np.array(self.values)[known].tolist())
 
