@@ -11,12 +11,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import plotly.io
 
-from schedlab.render.curves import schedule_figure
+from schedlab.render.chart import Chart
+from schedlab.render.curves import schedule_chart
 from schedlab.schedules import STAGES, Schedule, outline, schedule
 from schedlab.schedules.torch import walk
 from schedlab.schedules.torch.base import TorchStage
+from schedlab.ui import charts
 
 N = 10**6
 LINEAR = {"LinearLR": {"start_factor": 0.01, "total_iters": N // 10}}
@@ -86,10 +87,10 @@ def against_torch() -> None:
         print(f"| {subject.stack.kind} | {theirs:.1f} | {ours * 1e3:.0f} | {theirs / ours:.0f} | {difference:.0e} |")
 
 
-def plotted(subject: Schedule) -> dict[str, Any]:
-    figure = schedule_figure("lr", subject)
-    plotly.io.to_json(figure)
-    return figure
+def plotted(subject: Schedule) -> Chart:
+    chart = schedule_chart("lr", subject)
+    json.dumps(charts.chart("lr", chart))
+    return chart
 
 
 def long_run() -> None:
@@ -98,10 +99,10 @@ def long_run() -> None:
     spike = {"LambdaLR": {"lr_lambda": "3 if step == 50_112_345 else 1"}}
     subject = Schedule(base=1, length=10**8, stack={"multiply": {"stages": [restarts, spike]}})
     start = time.process_time()
-    curve = plotted(subject)["data"][-1]
-    found = {"seconds": time.process_time() - start, "points": len(curve["x"])}
-    found["restarts"] = int(np.isin(np.arange(250_001, 10**8, 250_001), curve["x"]).sum())
-    found["spike"] = 50_112_345 in curve["x"]
+    curve = plotted(subject).lines[-1]
+    found = {"seconds": time.process_time() - start, "points": len(curve.x)}
+    found["restarts"] = int(np.isin(np.arange(250_001, 10**8, 250_001), curve.x).sum())
+    found["spike"] = 50_112_345 in curve.x
     if sys.platform == "linux":
         status = dict(line.split(":") for line in open("/proc/self/status"))  # noqa: SIM115
         found["megabytes"] = int(status["VmHWM"].split()[0]) / 1024

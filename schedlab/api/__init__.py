@@ -470,15 +470,15 @@ def plot(
     from schedlab.forecast.loss import LossForecast, Ranking
     from schedlab.render import images, together
     from schedlab.render.display import figure_of
-    from schedlab.render.loss import loss_forecast_figure
+    from schedlab.render.loss import loss_chart
 
     if isinstance(subject, LossForecast | Ranking):
         if length or param or log or out:
             raise InputError("plot", "A forecast is drawn by itself.", "Give it alone, with no other option.")
         if isinstance(subject, LossForecast):
-            return Figure(loss_forecast_figure(subject.model, {"forecast": subject}))
+            return Figure(loss_chart(subject.model, {"forecast": subject}))
         forecasts = {place.label: place.forecast for place in subject.places}
-        return Figure(loss_forecast_figure(subject.places[0].forecast.model, forecasts))
+        return Figure(loss_chart(subject.places[0].forecast.model, forecasts))
     is_several = isinstance(subject, Mapping | list | tuple)
     if not (is_several or param or log or out):
         return figure_of(subject if isinstance(subject, Forecast) and length is None else _drawable(subject, length))

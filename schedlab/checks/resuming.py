@@ -1,19 +1,14 @@
 """The mistakes that show only when a logged run is resumed with a design."""
 
-from schedlab.runs.leaps import RESUME_LEAP, leap_diagnostic
-from schedlab.runs.resumed_lessons import RESUME_LESSON
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from schedlab.checks.rule import check
-from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity
-from schedlab.core.location import in_lesson, in_schedule
-from schedlab.core.numerals import show
+from schedlab.core.diagnostics import Diagnostic, Rule
 from schedlab.design.model import Design
 from schedlab.logs import Trace
-from schedlab.runs.leaps import describe_leap, leaps_of, without_leap
-from schedlab.runs.resumed_lessons import displacements
+from schedlab.runs.leaps import RESUME_LEAP, leap_diagnostic, leaps_of
+from schedlab.runs.resumed_lessons import RESUME_LESSON, displacements
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Edits of a curriculum that keep it whole: every lesson but the last has its criteria."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Callable, Sequence
 from itertools import count
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Criteria, Curriculum, Lesson, LessonValue, Sampler
 
 Lessons = list[Lesson]
@@ -35,7 +35,9 @@ def without_parameter(curriculum: Curriculum, parameter: str) -> Curriculum:
 
 def renamed(curriculum: Curriculum, parameter: str, name: str) -> Curriculum:
     if name != parameter and name in curriculum.parameters:
-        raise InputError(in_design("parameters"), f"There is already a parameter {quoted(name)}.", "Choose another name.")
+        raise InputError(
+            in_design("parameters"), f"There is already a parameter {quoted(name)}.", "Choose another name."
+        )
     return curriculum.replace(parameters={name if n == parameter else n: ls for n, ls in curriculum.parameters.items()})
 
 

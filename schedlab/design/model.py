@@ -1,6 +1,5 @@
 """A design: named schedules, a curriculum, the run's figures and notes, as one immutable value."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, InstanceOf
@@ -9,6 +8,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import Frozen, Name, Text, to_number
 from schedlab.core.jupyter import NotebookDisplay
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Curriculum
 from schedlab.design.origin import Assumption, Origin
 from schedlab.design.paths import Paths
@@ -97,7 +97,9 @@ class Design(Frozen, NotebookDisplay):
         if name is None:
             return self.learning_rate() or next(iter(self.schedules))
         if name not in self.schedules:
-            raise InputError(in_design("schedules"), f"There is no schedule {quoted(name)}.", suggestion(name, self.schedules))
+            raise InputError(
+                in_design("schedules"), f"There is no schedule {quoted(name)}.", suggestion(name, self.schedules)
+            )
         return name
 
     def with_schedule(self, name: str, schedule: Schedule) -> Self:

@@ -1,15 +1,13 @@
 """A design for another batch size, accumulation, number of devices, or budget of epochs or tokens."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
+from schedlab.core.location import in_design, in_option
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.schedules import Run, Schedule, Stage
@@ -113,12 +111,16 @@ def rescaled(design: Design, wanted: Rescale) -> tuple[Design, list[Diagnostic]]
         if isinstance(value, int | float) and not 0 < value < 1e18:
             raise InputError(in_option(name), f"{value:g} is out of range.", "Write a number above 0.")
     if wanted.peak not in _POWERS:
-        raise InputError(in_option("peak"), f"There is no rule {wanted.peak!r}.", f"Choose one of {', '.join(_POWERS)}.")
+        raise InputError(
+            in_option("peak"), f"There is no rule {wanted.peak!r}.", f"Choose one of {', '.join(_POWERS)}."
+        )
     if wanted.epochs is not None and wanted.tokens is not None:
         raise InputError(in_option("tokens"), "The run is stated both in epochs and in tokens.", "Give one of them.")
     old, names = design.run, [name for name, each in design.schedules.items() if each.clock in ("updates", "epochs")]
     if not names or old.steps_per_update is not None:
-        raise InputError(in_design("schedules"), "Only a run on a data set can be rescaled.", "Change its length instead.")
+        raise InputError(
+            in_design("schedules"), "Only a run on a data set can be rescaled.", "Change its length instead."
+        )
     figures = {name: getattr(wanted, name) for name in ("batch_size", "accumulation", "devices")}
     new = old.replace(**{name: value for name, value in figures.items() if value is not None})
     growth = _growth(old, new)

@@ -4,7 +4,8 @@ from typing import Any
 
 from schedlab.core.numerals import percent, show
 from schedlab.learn.tutorial import Control, Scene, Tutorial, at, design_of, side
-from schedlab.render.curves import Spec, overlay, schedule_figure
+from schedlab.render.chart import Chart
+from schedlab.render.curves import overlay, schedule_chart
 from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
 from schedlab.schedules.outline import outline
@@ -14,7 +15,7 @@ def _chain(base: float, length: int, *members: dict[str, Any]) -> Schedule:
     return Schedule(base=base, length=length, stack={"ChainedScheduler": {"schedulers": members}})
 
 
-def _both(schedules: dict[str, Schedule], log: bool = False) -> Spec:
+def _both(schedules: dict[str, Schedule], log: bool = False) -> Chart:
     return overlay({name: outline(s) for name, s in schedules.items()}, "updates", "learning rate", log=log)
 
 
@@ -41,7 +42,7 @@ def chained(factor: float, steps: int, gamma: float) -> Scene:
         at(schedule, steps),
         f"{explain_step(schedule, steps)[0]} In a chain, every member acts at every step, on the rate that it finds. "
         f"ExponentialLR has been decaying it since step 1, and ConstantLR's end only divides by {factor} again.",
-        schedule_figure("learning rate", schedule, log=True, step=steps),
+        schedule_chart("learning rate", schedule, log=True, step=steps),
         design_of("Chained", schedule),
     )
 

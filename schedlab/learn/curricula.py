@@ -8,7 +8,7 @@ from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of, side
-from schedlab.render.curriculum import forecast_figure
+from schedlab.render.curriculum import forecast_chart
 from schedlab.schedules import Run, Schedule
 
 _STEPS, _EPISODE = 300_000, 100
@@ -40,7 +40,7 @@ def smoothing(reward: float, threshold: float) -> Scene:
         f"{outcome} The smoothed value starts at 0, so the first test sees {SMOOTHING} × 0 + {1 - SMOOTHING} × "
         f"({reward}) = {show(first)}, which is {'above' if first > threshold else 'not above'} {threshold}. "
         "With negative thresholds, turn `signal_smoothing` off.",
-        forecast_figure(design, forecast),
+        forecast_chart(design, forecast),
         design,
     )
 
@@ -61,7 +61,7 @@ def noise(gate: int, spread: float) -> Scene:
         f"{spread} / √{gate} = {show(spread / gate**0.5, 2)}, and it is tested "
         "again and again, so one lucky stretch is "
         "enough. A longer `min_lesson_length` makes a threshold mean what it says.",
-        forecast_figure(design, forecast),
+        forecast_chart(design, forecast),
         design,
     )
 
@@ -81,7 +81,7 @@ def buffer(later_gate: int) -> Scene:
         f"It ends at step {step:,}, where it ended at {short:,}. A behavior has one buffer of rewards, as long as the "
         "largest `min_lesson_length` of any of its lessons, and the measure is the mean of all of it. "
         f"So the first lesson now averages up to {later_gate} episodes, the poor early ones included.",
-        forecast_figure(design, forecast),
+        forecast_chart(design, forecast),
         design,
     )
 

@@ -8,8 +8,8 @@ from schedlab.learn import real_runs
 from schedlab.learn.real_runs import LENGTH, PEAK, WARMUP
 from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of
 from schedlab.render import theme
-from schedlab.render.curves import line
-from schedlab.render.loss import loss_forecast_figure
+from schedlab.render.curves import curve_line
+from schedlab.render.loss import loss_chart
 from schedlab.schedules.outline import Outline
 from schedlab.schedules.shapes import Constant
 
@@ -27,10 +27,9 @@ def late_decay(steps: int) -> Scene:
     first_term = forecast_loss(model, constant, same_sum).loss
     start, end = forecast_loss(model, constant, [LENGTH - steps, LENGTH]).loss
     cost, gain = first_term[-1] - end, first_term[-1] - forecast.final.loss
-    figure = loss_forecast_figure(model, {f"both terms, with a decay over {steps:,} steps": forecast})
-    figure["data"].append(
-        line("the first term alone", Outline(forecast.steps, first_term), theme.color(1), dash="dash")
-    )
+    alone = curve_line("the first term alone", Outline(forecast.steps, first_term), theme.color(1), dash="dash")
+    chart = loss_chart(model, {f"both terms, with a decay over {steps:,} steps": forecast})
+    chart = chart.with_lines(lambda lines: [*lines, alone])
     return Scene(
         f"A language model trains at a constant {show(PEAK)}. From step {LENGTH - 2 * _DECAY:,} to "
         f"{LENGTH - _DECAY:,} its validation loss falls by {show(earlier - before, 2)}. Over the next {_DECAY:,} steps "
@@ -46,7 +45,7 @@ def late_decay(steps: int) -> Scene:
         f"the rate takes some away, after a delay: this decay gains {show(gain, 2)}.\n\n"
         "So hold the rate to make progress, and decay late, but not so late that the loss has no time to follow.\n\n"
         f"*{real_runs.CREDIT}*",
-        figure,
+        chart,
         design_of("A late decay", schedule),
         real_runs.LATE_DECAY,
     )

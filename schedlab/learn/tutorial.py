@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from schedlab.design.model import Design
+from schedlab.render.chart import Chart
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 
@@ -27,7 +28,7 @@ class Scene:
     """Each answer, with the number that it stands for."""
     truth: float
     moral: str
-    figure: Any
+    chart: Chart
     design: Design
     run: Path | None = None
     """A log of the loss, which opens with the design."""

@@ -1,62 +1,67 @@
-"""Figures of a curriculum forecast, a log and a sweep."""
+"""Charts of a curriculum's forecast."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from schedlab.core.numerals import percent, show
-from schedlab.curriculum.model import LessonValue, Sampler
+from schedlab.core.numerals import show
+from schedlab.curriculum.model import Sampler
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
-from schedlab.forecast.lessons.plan_and_fact import logged_rate, planned_rate
-from schedlab.forecast.lessons.thresholds import Sweep
 from schedlab.logs import Trace, Track
-from schedlab.render import theme
-from schedlab.render.curves import Spec
-from schedlab.render.panels import POINTS, Line, dots, line, row_title, shade, stacked, upright
-from schedlab.render.theme import ALERT, GREY, color, plain
-from schedlab.schedules.clocks import MissingFigure
+from schedlab.render.chart import DASHES, POINTS, Chart, Line, Panel, Shade, short_title, stacked
+from schedlab.render.logs import MOST_PARAMETERS, MOST_RUNS, beyond_the_log, rate_lines, reward_lines
+from schedlab.render.theme import ALERT, GREY, color
 from schedlab.schedules.thinning import extremes
 
-_MOST_PARAMETERS = 6
-_MOST_RUNS = 12
+_REWARD_HEIGHT = 230
+_PANEL_HEIGHT = 95
+_LETTER_WIDTH = 0.016
+"""About the share of the axis that one letter of a label takes."""
 
 
-def _rewards(track: Track, name: str, window: int | None, pace: float, first: bool, colour: str) -> list[Line]:
-    steps = track.steps / pace
-    lines = [dots(name, steps, track.rewards, colour, showlegend=first)]
-    if window and len(steps):
-        rolling = extremes(steps, track.rolling_mean(window), POINTS)
-        lines.append(line(f"rolling mean of {window:,}", *rolling, color(3), showlegend=first, width=1.5))
-    return lines
+def forecast_chart(design: Design, forecast: Forecast, trace: Trace | None = None, chosen: str | None = None) -> Chart:
+    """Rewards, measures, thresholds and lessons above each parameter's value and the learning rate.
+
+    The measure is that of the most typical draw; the values change at the medians, inside their 90% bands. Where the
+    forecast goes on from a log, they begin at its end. With `trace`, its learning rate is laid over the designed one.
+    The rewards lie on the lessons of the `chosen` parameter, or else of the first.
+    """
+    plan = forecast.plan
+    drawn = list(plan.criteria)[:MOST_PARAMETERS]
+    if chosen in plan.criteria and chosen not in drawn:
+        drawn[-1] = chosen
+    rewards = _rewards(forecast, first_free_color=len(drawn))
+    for index, parameter in enumerate(drawn):
+        rewards += _measure(forecast, parameter, index)
+    shades = _lesson_shades(forecast, chosen if chosen in drawn else drawn[0])
+    uprights = []
+    if forecast.data_end is not None and forecast.data_end < 0.98 * plan.horizon:
+        shade, upright = beyond_the_log(
+            forecast.data_end, plan.horizon, "forecast" if forecast.run else "beyond the log"
+        )
+        shades.append(shade)
+        uprights.append(upright)
+
+    panels = [Panel("reward", rewards, _REWARD_HEIGHT, shades=shades)]
+    panels += [_parameter_panel(forecast, parameter, index) for index, parameter in enumerate(drawn)]
+    watched = next(iter(plan.buffers), None)
+    start = _now(forecast) if forecast.run and not forecast.run.is_over else 0
+    if rates := rate_lines(design, trace, watched, start, plan.horizon):
+        panels.append(Panel("learning rate", rates, _PANEL_HEIGHT))
+    whose = f" of {watched or next(iter(plan.max_steps))}" if plan.paces else ""
+    return stacked(f"environment steps{whose}", panels, max(plan.horizon, _now(forecast)), uprights)
 
 
-def _middle(value: LessonValue) -> float:
-    return value.middle if isinstance(value, Sampler) else value
-
-
-def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
-    """What the typical draw set against its thresholds, broken at each lesson change."""
-    readings, ends = forecast.typical[1].of(parameter), forecast.plan.criteria[parameter]
-    live = ~np.isnan(readings.tested)
-    values = np.where(live, readings.tested, readings.measures)
-    measures, thresholds, gap = [], [], np.full((2, 1), np.nan)
-    for lesson, criteria in enumerate(ends):
-        within = readings.lessons == lesson
-        if criteria.measure == "reward" and within.any():
-            # Before the gate opens there is only the buffer's plain mean, which begins wildly.
-            shown = within & (live | (readings.counts > criteria.min_lesson_length / 5))
-            measures += [np.array(extremes(readings.steps[shown], values[shown], POINTS // len(ends))), gap]
-            thresholds += [np.array([readings.steps[within][[0, -1]], [criteria.threshold] * 2]), gap]
-    if not measures:
-        return []
-    suffix = f" of {parameter}" if len(forecast.plan.criteria) > 1 else ""
-    (steps, tested), (ends, limits) = np.hstack(measures), np.hstack(thresholds)
-    return [
-        line(f"smoothed measure{suffix}", steps, tested, color(index)),
-        line(f"threshold{suffix}", ends, limits, color(index) if suffix else ALERT, dash="dash"),
+def comparison_chart(forecasts: Mapping[str, Forecast], parameter: str) -> Chart:
+    """One parameter's median value under each of several forecasts."""
+    lines = [
+        replace(_median_values(forecast, parameter, index), name=label, dash=DASHES[index % len(DASHES)])
+        for index, (label, forecast) in enumerate(forecasts.items())
     ]
+    return Chart("environment steps", [Panel(parameter, lines)], height=260)
 
 
 def _now(forecast: Forecast) -> float:
@@ -64,176 +69,112 @@ def _now(forecast: Forecast) -> float:
     return forecast.run.now if forecast.run else 0.0
 
 
-def _values(forecast: Forecast, parameter: str, index: int, row: int, label: str) -> Line:
-    """From the end of the logged past."""
-    values = [_middle(lesson.value) for lesson in forecast.plan.curriculum.parameters[parameter]]
-    steps = [
-        m for (name, _), m in zip(forecast.keys, forecast.medians, strict=True) if name == parameter and m < np.inf
-    ]
-    now, passed = _now(forecast), forecast.run.lesson(parameter) if forecast.run else 0
-    x = [now, *steps[passed:], max(forecast.plan.horizon, now)]
-    y = [*values[passed : max(len(steps), passed) + 1], values[max(len(steps), passed)]]
-    return line(label, np.floor(x), np.array(y), color(index), row, shape="hv")
-
-
-def _logged_values(forecast: Forecast, parameter: str, index: int, row: int) -> list[Line]:
-    """Solid where the log stands, and dotted where a forecast of the same steps lies over it."""
-    plan, run = forecast.plan, forecast.run
-    values = np.array([_middle(lesson.value) for lesson in plan.curriculum.parameters[parameter]])
-    if run is not None:
-        changes = run.lessons[parameter].changes
-        steps = np.maximum.accumulate([0, *(run.span(change)[1] for change in changes), run.now])
-        lessons = np.minimum([0, *(change.lesson for change in changes), run.lesson(parameter)], len(values) - 1)
-        lines = [line("as logged", steps, values[lessons], GREY, row, shape="hv", showlegend=not index)]
-        if changes:
-            marks = dots("logged change", steps[1:-1], values[lessons[1:-1]], color(index), row, showlegend=not index)
-            lines.append(marks | {"marker": {"color": color(index), "size": 9}})
-        return lines
-    for behavior, (track, *_) in forecast.tracks.items():
-        if parameter in track.lessons:
-            logged = values[np.minimum(track.lessons[parameter], len(values) - 1).astype(np.intp)]
-            points = extremes(track.steps / plan.pace(behavior), logged, POINTS)
-            return [line("as logged", *points, GREY, row, shape="hv", dash="dot", showlegend=not index)]
-    return []
-
-
-def _bands(forecast: Forecast, parameter: str, index: int, row: int, named: bool) -> list[Line]:
-    """A logged change has none."""
-    changes = [(c, forecast.pace(parameter, c.lesson)) for c in forecast.changes if c.parameter == parameter]
-    entered = [(c, c.step / pace, pace) for c, pace in changes if c.step is not None]
-    shapes = [
-        shade((c.low or 0) / pace, (c.high or 0) / pace, color(index), 0.2, row)
-        for c, _, pace in entered
-        if not c.logged
-    ]
-    if named:
-        end = forecast.plan.horizon
-        edges = [0, *(step for _, step, _ in entered), end]
-        for number, (start, stop) in enumerate(pairwise(edges)):
-            name = forecast.plan.curriculum.parameters[parameter][number].name or str(number)
-            label = name if (stop - start) / end > 0.016 * len(name) else str(number)
-            shapes.append(shade(start, stop, color(number), 0.09, 1, label))
-    return shapes
-
-
-def _after(step: float, end: float, label: str) -> list[Line]:
-    """The stretch of the first panel that the log does not reach."""
-    beyond = shade(step, end, GREY, 0.12, 1, label)
-    return [beyond | {"label": beyond["label"] | {"textposition": "bottom right"}}, upright(step, GREY, "dash")]
-
-
-def forecast_figure(design: Design, forecast: Forecast, trace: Trace | None = None, chosen: str | None = None) -> Spec:
-    """Rewards, measures, thresholds and lessons above each parameter's value and the learning rate.
-
-    The measure is that of the most typical draw; the values change at the medians, inside their 90% bands. Where the
-    forecast goes on from a log, they begin at its end. With `trace`, its learning rate is laid over the designed one.
-    The rewards lie on the lessons of the `chosen` parameter, or else of the first.
-    """
-    plan, lines, shapes = forecast.plan, [], []
-    drawn, clock = list(plan.criteria)[:_MOST_PARAMETERS], next(iter(plan.buffers), None)
-    if chosen in plan.criteria and chosen not in drawn:
-        drawn[-1] = chosen
-    chosen = chosen if chosen in drawn else drawn[0]
+def _rewards(forecast: Forecast, first_free_color: int) -> list[Line]:
+    plan = forecast.plan
+    lines = []
     for number, behavior in enumerate(plan.buffers):
         tracks = forecast.tracks.get(behavior) or [Track(*forecast.typical[1].rewards(behavior), "episodes")]
         name = "logged reward" if forecast.tracks else "reward"
         pace = plan.pace(behavior) if forecast.tracks else 1
         if len(plan.buffers) > 1:
             name += f" of {behavior}" + (f" (steps ÷ {show(pace)})" if pace != 1 else "")
-        for run, track in enumerate(tracks[:_MOST_RUNS]):
-            colour = color(len(drawn) + number) if number else GREY
-            lines += _rewards(track, name, plan.curriculum.rolling_window, pace, not run, colour)
-    rows = [("reward", 230.0)]
-    for index, parameter in enumerate(drawn):
-        rows.append((row_title(parameter), 95.0))
-        lines += [
-            *_measure(forecast, parameter, index),
-            _values(forecast, parameter, index, len(rows), parameter) | {"showlegend": False},
-            *_logged_values(forecast, parameter, index, len(rows)),
-        ]
-        shapes += _bands(forecast, parameter, index, len(rows), parameter == chosen)
-    start = _now(forecast) if forecast.run and not forecast.run.is_over else 0
-    if rates := _rates(design, trace, clock, start, plan.horizon, len(rows) + 1):
-        rows.append(("learning rate", 95.0))
-    if forecast.data_end is not None and forecast.data_end < 0.98 * plan.horizon:
-        shapes += _after(forecast.data_end, plan.horizon, "forecast" if forecast.run else "beyond the log")
-    page = stacked(rows, max(plan.horizon, _now(forecast)))
-    if plan.paces:
-        page["xaxis"]["title"]["text"] = plain(f"environment steps of {clock or next(iter(plan.max_steps))}")
-    return theme.figure(lines + rates, page | {"shapes": shapes})
+        own_color = color(first_free_color + number) if number else GREY
+        for run, track in enumerate(tracks[:MOST_RUNS]):
+            lines += reward_lines(track, name, plan.curriculum.rolling_window, pace, own_color, in_legend=run == 0)
+    return lines
 
 
-def _rates(design: Design, trace: Trace | None, behavior: str | None, start: float, end: float, row: int) -> list[Line]:
-    """The designed rate between two steps, and all of the logged one."""
-    steps = np.floor(np.linspace(start, end, 600))
-    try:
-        planned = planned_rate(design, steps, behavior)
-    except MissingFigure:
-        planned = None
-    lines = [] if planned is None else [line("learning rate", steps, planned, color(2), row, showlegend=False)]
-    logged = logged_rate(trace, behavior) if trace else None
-    return lines + ([dots("logged learning rate", *logged, GREY, row, showlegend=False)] if logged else [])
+def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
+    """What the typical draw set against its thresholds, broken at each lesson change."""
+    readings = forecast.typical[1].of(parameter)
+    ends = forecast.plan.criteria[parameter]
+    is_tested = ~np.isnan(readings.tested)
+    values = np.where(is_tested, readings.tested, readings.measures)
+    gap = np.full((2, 1), np.nan)
+    measures = []
+    thresholds = []
+    for lesson, criteria in enumerate(ends):
+        within = readings.lessons == lesson
+        if criteria.measure == "reward" and within.any():
+            # Before the gate opens there is only the buffer's plain mean, which begins wildly.
+            shown = within & (is_tested | (readings.counts > criteria.min_lesson_length / 5))
+            measures += [np.array(extremes(readings.steps[shown], values[shown], POINTS // len(ends))), gap]
+            thresholds += [np.array([readings.steps[within][[0, -1]], [criteria.threshold] * 2]), gap]
+    if not measures:
+        return []
+    suffix = f" of {parameter}" if len(forecast.plan.criteria) > 1 else ""
+    measure_steps, measured = np.hstack(measures)
+    threshold_steps, limits = np.hstack(thresholds)
+    return [
+        Line(f"smoothed measure{suffix}", measure_steps, measured, color(index)),
+        Line(f"threshold{suffix}", threshold_steps, limits, color(index) if suffix else ALERT, dash="dash"),
+    ]
 
 
-def trace_figure(design: Design, trace: Trace, behavior: str | None = None, from_now: bool = False) -> Spec:
-    """A log's series by themselves, or one behavior's. Rewards are clipped and have a rolling mean as the design says.
-
-    With `from_now`, the designed rate goes on from the log's end to the design's.
-    """
-    settings, lines = design.curriculum, []
-    for index, track in enumerate([t for t in trace.tracks if behavior in (None, t.behavior)][:_MOST_RUNS]):
-        track = track.clipped(settings.clip_min, settings.clip_max) if settings else track
-        name = " ".join(filter(None, (track.run, track.behavior))) or "reward"
-        lines += _rewards(track, name, settings.rolling_window if settings else None, 1, True, color(index))
-    rows = [("reward", 260.0)] if lines else []
-    own = [series for series in trace.every_series if behavior in (None, series.behavior)]
-    for name in ("group_reward", "loss"):
-        if found := [series for series in own if series.name == name][:_MOST_RUNS]:
-            rows.append((name.replace("_", " "), 160.0 if rows else 260.0))
-            for index, series in enumerate(found):
-                label = " ".join(filter(None, (rows[-1][0], series.run, series.behavior)))
-                lines.append(line(label, *extremes(*series.points, POINTS), color(index), len(rows)))
-    for name in list(dict.fromkeys(s.name for s in own if s.name.startswith("lesson")))[:_MOST_PARAMETERS]:
-        rows.append((row_title(name.rpartition("/")[2]), 80.0))
-        points = extremes(*next(series.points for series in own if series.name == name), POINTS)
-        lines.append(line(f"logged {name.replace('/', ' of ', 1)}", *points, GREY, len(rows), shape="hv"))
-    now = max(series.points.steps[-1] for series in own)
-    end = max(design.max_steps(behavior) or 0, now) if from_now else now
-    numbered = any(track.numbered for track in trace.tracks)
-    if rates := [] if numbered else _rates(design, trace, behavior, now if now < end else 0, end, len(rows) + 1):
-        rows.append(("learning rate", 120.0 if rows else 260.0))
-    page = stacked(rows, end)
-    if numbered or not trace.tracks:
-        page["xaxis"]["title"]["text"] = "rows" if numbered else "steps"
-    elif behavior:
-        page["xaxis"]["title"]["text"] = plain(f"environment steps of {behavior}")
-    return theme.figure(lines + rates, page | {"shapes": _after(now, end, "still to come") if now < end else []})
+def _lesson_values(forecast: Forecast, parameter: str) -> list[float]:
+    values = [lesson.value for lesson in forecast.plan.curriculum.parameters[parameter]]
+    return [value.middle if isinstance(value, Sampler) else value for value in values]
 
 
-def comparison_figure(forecasts: Mapping[str, Forecast], parameter: str) -> Spec:
-    """One parameter's median value under each of several forecasts."""
-    dashes = ("solid", "dash", "dot")
-    lines = [_values(forecast, parameter, i, 1, label) for i, (label, forecast) in enumerate(forecasts.items())]
-    lines = [each | {"line": each["line"] | {"dash": dashes[i % 3]}} for i, each in enumerate(lines)]
-    return theme.figure(lines, theme.layout("environment steps", parameter, height=260))
+def _parameter_panel(forecast: Forecast, parameter: str, index: int) -> Panel:
+    """The parameter's value, with the band of each change that is still to come."""
+    bands = []
+    for change in forecast.changes:
+        if change.parameter == parameter and change.step is not None and not change.logged:
+            pace = forecast.pace(parameter, change.lesson)
+            bands.append(Shade((change.low or 0) / pace, (change.high or 0) / pace, color(index), 0.2))
+    median = replace(_median_values(forecast, parameter, index), in_legend=False)
+    lines = [median, *_logged_values(forecast, parameter, index)]
+    return Panel(short_title(parameter), lines, _PANEL_HEIGHT, shades=bands)
 
 
-def sweep_figure(sweep: Sweep) -> Spec:
-    """When the next lesson starts, for each threshold and `min_lesson_length`."""
-    cells = [["never" if np.isnan(step) else show(float(f"{step:.3g}")) for step in row] for row in sweep.steps]
-    heat = {
-        "type": "heatmap",
-        "x": [show(threshold, 6) for threshold in sweep.thresholds],
-        "y": [f"{gate:,}" for gate in sweep.gates],
-        "z": np.nan_to_num(sweep.steps, nan=1.1 * np.nanmax(np.append(sweep.steps, 1))).tolist(),
-        "text": cells,
-        "customdata": [[percent(chance) for chance in row] for row in sweep.probabilities],
-        "texttemplate": "%{text}",
-        "hovertemplate": "threshold %{x}, gate %{y}<br>starts at %{text}<br>entered in %{customdata}<extra></extra>",
-        "colorscale": "Cividis",
-        "showscale": False,
-    }
-    page = theme.layout("threshold", "min_lesson_length", height=320)
-    for axis in ("xaxis", "yaxis"):
-        page[axis] |= {"type": "category"}
-    return theme.figure([heat], page)
+def _median_values(forecast: Forecast, parameter: str, index: int) -> Line:
+    """The parameter's value from the end of the logged past."""
+    values = _lesson_values(forecast, parameter)
+    medians = zip(forecast.keys, forecast.medians, strict=True)
+    steps = [median for (name, _), median in medians if name == parameter and median < np.inf]
+    now = _now(forecast)
+    present = forecast.run.lesson(parameter) if forecast.run else 0
+    last = max(len(steps), present)
+    x = [now, *steps[present:], max(forecast.plan.horizon, now)]
+    y = [*values[present : last + 1], values[last]]
+    return Line(parameter, np.floor(x), np.array(y), color(index), held=True)
+
+
+def _logged_values(forecast: Forecast, parameter: str, index: int) -> list[Line]:
+    """The logged value. It is solid where the log stands, and dotted where a forecast lies over the same steps."""
+    values = np.array(_lesson_values(forecast, parameter))
+    in_legend = index == 0
+    if (run := forecast.run) is not None:
+        changes = run.lessons[parameter].changes
+        steps = np.maximum.accumulate([0.0, *(run.span(change)[1] for change in changes), run.now])
+        lessons = np.minimum([0, *(change.lesson for change in changes), run.lesson(parameter)], len(values) - 1)
+        lines = [Line("as logged", steps, values[lessons], GREY, held=True, in_legend=in_legend)]
+        if changes:
+            entered = values[lessons[1:-1]]
+            lines.append(
+                Line("logged change", steps[1:-1], entered, color(index), "markers", size=9, in_legend=in_legend)
+            )
+        return lines
+    for behavior, (track, *_) in forecast.tracks.items():
+        if parameter in track.lessons:
+            logged = values[np.minimum(track.lessons[parameter], len(values) - 1).astype(np.intp)]
+            points = extremes(track.steps / forecast.plan.pace(behavior), logged, POINTS)
+            return [Line("as logged", *points, GREY, held=True, dash="dot", in_legend=in_legend)]
+    return []
+
+
+def _lesson_shades(forecast: Forecast, parameter: str) -> list[Shade]:
+    """A shade for each lesson, under its name if there is room for that, and else under its number."""
+    end = forecast.plan.horizon
+    starts = [
+        change.step / forecast.pace(parameter, change.lesson)
+        for change in forecast.changes
+        if change.parameter == parameter and change.step is not None
+    ]
+    shades = []
+    for number, (start, stop) in enumerate(pairwise([0, *starts, end])):
+        name = forecast.plan.curriculum.parameters[parameter][number].name or str(number)
+        label = name if (stop - start) / end > _LETTER_WIDTH * len(name) else str(number)
+        shades.append(Shade(start, stop, color(number), 0.09, label))
+    return shades

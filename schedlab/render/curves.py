@@ -1,12 +1,13 @@
-"""Figures of schedules, as the plain dicts that Plotly takes. Building its objects would cost more than the curves."""
+"""Charts of schedules."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from schedlab.core.diagnostics import Diagnostic
-from schedlab.render import theme
+from schedlab.render.chart import DASHES, Chart, Dash, Line, Panel, Upright
+from schedlab.render.theme import ALERT, color
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.contributions import contributions
@@ -16,44 +17,27 @@ from schedlab.schedules.outline import Outline, momentum_outline, outline, phase
 from schedlab.schedules.stage import labels
 from schedlab.schedules.thinning import extremes
 
-Spec = dict[str, Any]
-_FEW = 60
+MOST_GROUPS = 6
+_FEW_STEPS = 60
 """Up to this many steps, each gets a dot."""
+_MOMENTUM_HEIGHT = 0.25
 
 
-def line(name: str, curve: Outline, color: str, scale: float = 1, **style: Any) -> Spec:
-    dots = len(curve.steps) <= _FEW and style.get("width", 2.5) > 2
-    return {
-        "type": "scatter",
-        "name": theme.plain(name),
-        "x": curve.steps * scale,
-        "y": curve.values,
-        "mode": "lines+markers" if dots else "lines",
-        "line": {"color": color, "width": 2.5, "simplify": False, **style},
-        "marker": {"size": 5},
-    }
+def curve_line(name: str, curve: Outline, color: str, scale: float = 1, dash: Dash = "solid") -> Line:
+    """`scale` is the number of the axis' units in one step."""
+    line = Line(name, curve.steps * scale, curve.values, color, width=2.5, dash=dash)
+    return replace(line, mode="lines+markers") if len(curve.steps) <= _FEW_STEPS else line
 
 
-def upright(x: float, color: str = theme.GREY, dash: str = "dot") -> Spec:
-    return {
-        "type": "line",
-        "x0": x,
-        "x1": x,
-        "y0": 0,
-        "y1": 1,
-        "yref": "paper",
-        "line": {"color": color, "width": 1, "dash": dash},
-    }
-
-
-def overlay(curves: Mapping[str, Outline], x_title: str, y_title: str, *, log: bool = False, height: int = 340) -> Spec:
+def overlay(
+    curves: Mapping[str, Outline], x_title: str, y_title: str, *, log: bool = False, height: int = 340
+) -> Chart:
     """Several curves, told apart by dashes as well as by colour."""
-    dashes = ("solid", "dash", "dot", "dashdot")
-    data = [line(name, c, theme.color(i), dash=dashes[i % len(dashes)]) for i, (name, c) in enumerate(curves.items())]
-    layout = theme.layout(x_title, y_title, log=log, height=height)
-    layout.update(hovermode="x unified", showlegend=True)
-    layout["yaxis"]["uirevision"] = str(log)
-    return {"data": data, "layout": layout}
+    lines = [
+        curve_line(name, curve, color(index), dash=DASHES[index % len(DASHES)])
+        for index, (name, curve) in enumerate(curves.items())
+    ]
+    return Chart(x_title, [Panel(y_title, lines, log=log)], height)
 
 
 def needs_log_axis(schedule: Schedule) -> bool:
@@ -71,7 +55,7 @@ def detailed(whole: Outline, part: Outline) -> Outline:
     return Outline(*(np.concatenate([outer[before], inner, outer[after]]) for outer, inner in pairs))
 
 
-def schedule_figure(
+def schedule_chart(
     name: str,
     schedule: Schedule,
     findings: Sequence[Diagnostic] = (),
@@ -80,68 +64,67 @@ def schedule_figure(
     window: tuple[int, int] | None = None,
     unit: tuple[str, float] | None = None,
     step: int | None = None,
-) -> Spec:
-    """The curve, with its members faint behind it. `window` is drawn in full detail; `unit` is another x axis and
-    how many of it make one step; `step` is marked."""
+) -> Chart:
+    """The curve, with its members faint behind it, and a mark at each finding.
+
+    `window` is drawn in full detail, and `step` is marked. `unit` is the title of another step axis, and how many of
+    its units make one step.
+    """
     x_title, scale = unit or (UNIT_NAMES[schedule.clock], 1)
-    names, data = labels(schedule.live), []
-    for index, (phase, own) in enumerate(member_outlines(schedule, *(window or (0, schedule.length)))):
-        trace = line(f"{names[phase.path]} alone", own, theme.color(index + 1), scale, width=1.5, dash="dash")
-        data.append(trace | {"opacity": 0.6, "hoverinfo": "skip", "meta": {"path": list(phase.path)}})
-    for group in reversed(range(min(len(schedule.bases), 6))):
-        curve = outline(schedule, group=group)
-        curve = detailed(curve, outline(schedule, *window, group)) if window else curve
-        label = f"group {group}" if group else name
-        data.append(line(label, curve, theme.color(-group), scale) | {"legendrank": group})
-
-    layout = theme.layout(x_title, name, log=log, height=340)
-    layout.update(hovermode="x", showlegend=len(data) > 1)
-    layout["yaxis"]["uirevision"] = str(log)
-    if momentum := momentum_outline(schedule, 0, schedule.length):
-        data.insert(0, line("momentum", momentum, theme.color(3), scale, width=1.5, dash="dot") | {"yaxis": "y2"})
-        layout["yaxis2"] = {
-            "title": {"text": "momentum"},
-            "overlaying": "y",
-            "side": "right",
-            "showgrid": False,
-            "tickmode": "auto",
-        }
-        layout["showlegend"] = True
-    context = schedule.context()
-    starts = [
-        t.start + s
-        for t in phases(schedule.live, context)
-        if isinstance(t.stage, Sequential)
-        for s in t.stage.starts(context)[1:]
+    lines = [
+        *_finding_marks(schedule, findings, scale),
+        *_member_lines(schedule, window or (0, schedule.length), scale),
+        *_group_lines(name, schedule, window, scale),
     ]
-    layout["shapes"] = [upright(start * scale) for start in starts if start <= schedule.length]
+    panels = [Panel(name, lines, log=log)]
+    if momentum := momentum_outline(schedule, 0, schedule.length):
+        line = Line("momentum", momentum.steps * scale, momentum.values, color(3), width=1.5, dash="dot")
+        panels.append(Panel("momentum", [line], _MOMENTUM_HEIGHT))
+    uprights = [Upright(start * scale) for start in _milestones(schedule) if start <= schedule.length]
     if step is not None:
-        layout["shapes"].append(upright(step * scale, theme.color(0), "solid"))
-    if marked := [finding for finding in findings if finding.location.step is not None]:
-        data.insert(0, _marks(schedule, marked, scale))
-    return {"data": data, "layout": layout}
+        uprights.append(Upright(step * scale, color(0), "solid"))
+    return Chart(x_title, panels, uprights=uprights)
 
 
-def _marks(schedule: Schedule, findings: Sequence[Diagnostic], scale: float) -> Spec:
+def _member_lines(schedule: Schedule, window: tuple[int, int], scale: float) -> Iterator[Line]:
+    names = labels(schedule.live)
+    for number, (phase, curve) in enumerate(member_outlines(schedule, *window), 1):
+        line = Line(f"{names[phase.path]} alone", curve.steps * scale, curve.values, color(number), stage=phase.path)
+        yield replace(line, width=1.5, dash="dash", opacity=0.6, in_readout=False)
+
+
+def _group_lines(name: str, schedule: Schedule, window: tuple[int, int] | None, scale: float) -> Iterator[Line]:
+    """The first group comes last, so that it is drawn on top."""
+    for group in reversed(range(min(len(schedule.bases), MOST_GROUPS))):
+        curve = outline(schedule, group=group)
+        if window:
+            curve = detailed(curve, outline(schedule, *window, group))
+        yield curve_line(f"group {group}" if group else name, curve, color(-group), scale)
+
+
+def _milestones(schedule: Schedule) -> Iterator[int]:
+    context = schedule.context()
+    for phase in phases(schedule.live, context):
+        if isinstance(phase.stage, Sequential):
+            yield from (phase.start + start for start in phase.stage.starts(context)[1:])
+
+
+def _finding_marks(schedule: Schedule, findings: Sequence[Diagnostic], scale: float) -> Iterator[Line]:
+    marked = [finding for finding in findings if finding.location.step is not None]
+    if not marked:
+        return
     curve = outline(schedule)
     # Where torch raises there is no value, so the mark sits on the last one.
-    steps = np.minimum([finding.location.step or 0 for finding in findings], curve.steps[-1] if len(curve.steps) else 0)
-    return {
-        "type": "scatter",
-        "x": steps * scale,
-        "y": np.nan_to_num(schedule.values(steps)),
-        "mode": "markers",
-        "marker": {"symbol": "diamond-open", "size": 15, "color": theme.ALERT, "line": {"width": 2}},
-        "text": [finding.code for finding in findings],
-        "hovertemplate": "%{text}<extra></extra>",
-        "showlegend": False,
-        "cliponaxis": False,
-    }
+    last = curve.steps[-1] if len(curve.steps) else 0
+    steps = np.minimum([finding.location.step or 0 for finding in marked], last)
+    line = Line("", steps * scale, np.nan_to_num(schedule.values(steps)), ALERT, "markers", in_legend=False)
+    yield replace(line, size=15, symbol="diamond-open", labels=tuple(finding.code for finding in marked))
 
 
-def contribution_figure(schedule: Schedule, *, log: bool = False) -> Spec:
+def contribution_chart(schedule: Schedule, *, log: bool = False) -> Chart:
     """Each member's factor. At every step, the value is the base times their product."""
-    curve, names = outline(schedule), labels(schedule.live)
+    curve = outline(schedule)
+    names = labels(schedule.live)
     steps = extremes(curve.steps, curve.values, 400)[0]
     shares = contributions(schedule, steps) if len(steps) else {}
     curves = {names[path]: Outline(steps, share) for path, share in shares.items()}

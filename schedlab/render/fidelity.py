@@ -1,58 +1,58 @@
 """The curve that a target will follow, over the designed one, with the difference below."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from schedlab.render import theme
-from schedlab.render.curves import Spec
+from schedlab.render.chart import Chart, Line, Panel
+from schedlab.render.theme import ALERT, GREY, color
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.fidelity import Fidelity
 from schedlab.schedules.fitting.measure import around
 from schedlab.schedules.outline import outline
 
-_MARKED_KNOTS, _DRAWN_UPDATES = 80, 200
+_MARKED_KNOTS = 80
+_DRAWN_UPDATES = 200
+_ERROR_HEIGHT = 0.38
 
 
-def fidelity_figure(fidelity: Fidelity, *, log: bool = False, height: int = 340) -> Spec:
-    """Steps are the target's own."""
-    schedule, line, clock_map = (
-        fidelity.designed,
-        fidelity.followed,
-        fidelity.clock_map or ClockMap(fidelity.designed.clock),
-    )
+def fidelity_chart(fidelity: Fidelity, *, log: bool = False) -> Chart:
+    """The step axis is the target's own."""
+    schedule = fidelity.designed
+    clock_map = fidelity.clock_map or ClockMap(schedule.clock)
     steps = outline(schedule).steps
-    if line is not None:
-        steps = np.union1d(steps, around(np.append(clock_map.back(line.steps), fidelity.step), schedule.length))
-    at, designed, followed = clock_map(steps), schedule.values(steps), fidelity.values(steps)
-    traces: list[dict[str, Any]] = [
-        {"x": at, "y": designed, "name": "designed", "mode": "lines", "line": {"color": theme.color(0), "width": 4}},
-        {
-            "x": at,
-            "y": followed,
-            "name": "what the trainer follows",
-            "mode": "lines",
-            "line": {"color": theme.color(1), "width": 2, "dash": "dash"},
-        },
+    if fidelity.followed is not None:
+        corners = np.append(clock_map.back(fidelity.followed.steps), fidelity.step)
+        steps = np.union1d(steps, around(corners, schedule.length))
+    at = clock_map(steps)
+    designed = schedule.values(steps)
+    followed = fidelity.values(steps)
+    lines = [
+        Line("designed", at, designed, color(0), width=4),
+        Line("what the trainer follows", at, followed, color(1), dash="dash"),
+        *_knots_and_updates(fidelity, at[-1]),
     ]
-    if line is not None and 2 < len(line.knots) <= _MARKED_KNOTS:
-        inside = line.steps <= at[-1]
-        knots = {"x": line.steps[inside], "y": line.values[inside], "name": "knot", "showlegend": False}
-        traces.append(knots | {"mode": "markers", "marker": {"color": theme.color(1), "size": 7}})
-    if line is not None and not line.is_flat and fidelity.held and at[-1] / fidelity.held <= _DRAWN_UPDATES:
-        updates = np.arange(0, at[-1] + 1, fidelity.held)
-        stairs = {"x": updates, "y": line(updates), "name": "held between updates", "mode": "lines"}
-        traces.append(stairs | {"line": {"color": theme.color(2), "width": 1, "shape": "hv"}})
-    page = theme.layout(UNIT_NAMES[clock_map.unit], fidelity.name, log=log, height=height)
+    panels = [Panel(fidelity.name, lines, log=log)]
     if not fidelity.exact:
+        error = followed - designed
         worst = np.searchsorted(steps, [fidelity.step])
-        error = {"x": at, "y": followed - designed, "yaxis": "y2", "name": "error", "showlegend": False}
-        largest = {"x": at[worst], "y": (followed - designed)[worst], "yaxis": "y2", "name": "largest error"}
-        traces += [
-            error | {"mode": "lines", "fill": "tozeroy", "line": {"color": theme.GREY, "width": 1}},
-            largest | {"mode": "markers", "marker": {"color": theme.ALERT, "size": 10, "symbol": "x"}},
+        errors = [
+            Line("error", at, error, GREY, width=1, fill="to_zero", in_legend=False),
+            Line("largest error", at[worst], error[worst], ALERT, "markers", size=10, symbol="x"),
         ]
-        page["yaxis"]["domain"], page["xaxis"]["anchor"] = [0.34, 1], "y2"
-        page["yaxis2"] = {"domain": [0, 0.25], "title": {"text": "error"}, "nticks": 4, **theme.VALUE_AXIS}
-    return theme.figure([{"type": "scatter", **trace} for trace in traces], page | {"hovermode": "x unified"})
+        panels.append(Panel("error", errors, _ERROR_HEIGHT))
+    return Chart(UNIT_NAMES[clock_map.unit], panels)
+
+
+def _knots_and_updates(fidelity: Fidelity, end: float) -> Iterator[Line]:
+    """Each is drawn only if there are few enough to tell apart."""
+    line = fidelity.followed
+    if line is None:
+        return
+    if 2 < len(line.knots) <= _MARKED_KNOTS:
+        inside = line.steps <= end
+        yield Line("knot", line.steps[inside], line.values[inside], color(1), "markers", size=7, in_legend=False)
+    if not line.is_flat and fidelity.held and end / fidelity.held <= _DRAWN_UPDATES:
+        updates = np.arange(0, end + 1, fidelity.held)
+        yield Line("held between updates", updates, line(updates), color(2), width=1, held=True)

@@ -1,4 +1,4 @@
-"""Figures of a fit, and of a design in small."""
+"""The chart of a fit, and thumbnails of designs."""
 
 from collections.abc import Sequence
 
@@ -7,18 +7,18 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.design.model import Design
 from schedlab.render import theme
-from schedlab.render.curves import Spec, line, needs_log_axis, overlay
+from schedlab.render.chart import Chart, Line
+from schedlab.render.curves import needs_log_axis, overlay
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
-from schedlab.schedules.outline import Outline, outline
+from schedlab.schedules.outline import outline
 from schedlab.schedules.thinning import extremes
 
 
-def fit_figure(steps: Floats, values: Floats, schedule: Schedule, *, log: bool = False) -> Spec:
-    figure = overlay({"fitted": outline(schedule)}, UNIT_NAMES[schedule.clock], "learning rate", log=log)
-    dots = line("logged", Outline(*extremes(steps, values, 100)), theme.color(1))
-    figure["data"].insert(0, dots | {"mode": "markers", "marker": {"size": 6, "color": theme.color(1)}})
-    return figure
+def fit_chart(steps: Floats, values: Floats, schedule: Schedule, *, log: bool = False) -> Chart:
+    chart = overlay({"fitted": outline(schedule)}, UNIT_NAMES[schedule.clock], "learning rate", log=log)
+    logged = Line("logged", *extremes(steps, values, 100), theme.color(1), "markers", size=6)
+    return chart.with_lines(lambda fitted: [logged, *fitted])
 
 
 def thumbnail(design: Design) -> str:

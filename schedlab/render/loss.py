@@ -5,58 +5,39 @@ from collections.abc import Mapping
 import numpy as np
 
 from schedlab.forecast.loss import LossForecast, LossModel
-from schedlab.render import theme
-from schedlab.render.curves import Spec, overlay
+from schedlab.render.chart import DASHES, Chart, Line, Panel, Symbol
+from schedlab.render.theme import GREY, color
 from schedlab.schedules.clocks import UNIT_NAMES
-from schedlab.schedules.outline import Outline
 
 _DOTS = 300
 _MARGIN = 0.05
+_SYMBOLS: tuple[Symbol, ...] = ("circle", "square", "diamond", "cross", "x")
 
 
-def loss_forecast_figure(model: LossModel, forecasts: Mapping[str, LossForecast], height: int = 340) -> Spec:
-    """On the log's clock. The traces are the bands, then the logged runs, then the medians."""
-    medians = {label: Outline(each.steps * each.stride, each.loss) for label, each in forecasts.items()}
-    title = "validation loss" if model.runs[0].is_validation else "loss"
-    figure = overlay(medians, UNIT_NAMES[model.clock], title, height=height)
-    bands = [_band(label, each, theme.color(index)) for index, (label, each) in enumerate(forecasts.items())]
+def loss_chart(model: LossModel, forecasts: Mapping[str, LossForecast], height: int = 340) -> Chart:
+    """The bands, the logged runs over them, and the medians on top. The step axis is the log's."""
+    bands = []
+    medians = []
+    for index, (label, forecast) in enumerate(forecasts.items()):
+        steps = forecast.steps * forecast.stride
+        around = np.concatenate([steps, steps[::-1]]), np.concatenate([forecast.high, forecast.low[::-1]])
+        bands.append(
+            Line(f"{label}: 90% band", *around, color(index), width=0, fill="band", in_legend=False, in_readout=False)
+        )
+        medians.append(Line(label, steps, forecast.loss, color(index), width=2.5, dash=DASHES[index % len(DASHES)]))
     logged = [_logged(model, index) for index in range(len(model.runs))]
-    figure["data"] = [*bands, *logged, *(trace | {"mode": "lines"} for trace in figure["data"])]
     # The first steps of a run, and its spikes, would flatten all that tells two schedules apart.
-    shown = np.concatenate([*(band["y"] for band in bands), *(each.points.losses for each in model.screened)])
+    shown = np.concatenate([*(band.y for band in bands), *(each.points.losses for each in model.screened)])
     margin = _MARGIN * float(np.ptp(shown))
-    figure["layout"]["yaxis"] |= {"rangemode": "normal", "range": [shown.min() - margin, shown.max() + margin]}
-    return figure
+    limits = float(shown.min()) - margin, float(shown.max()) + margin
+    title = "validation loss" if model.runs[0].is_validation else "loss"
+    return Chart(UNIT_NAMES[model.clock], [Panel(title, [*bands, *logged, *medians], limits=limits)], height)
 
 
-def _band(label: str, forecast: LossForecast, color: str) -> Spec:
-    steps = forecast.steps * forecast.stride
-    red, green, blue = bytes.fromhex(color.removeprefix("#"))
-    return {
-        "type": "scatter",
-        "name": theme.plain(f"{label}: 90% band"),
-        "x": np.concatenate([steps, steps[::-1]]),
-        "y": np.concatenate([forecast.high, forecast.low[::-1]]),
-        "mode": "lines",
-        "fill": "toself",
-        "fillcolor": f"rgba({red}, {green}, {blue}, 0.2)",
-        "line": {"color": color, "width": 0},
-        "showlegend": False,
-        "hoverinfo": "skip",
-    }
-
-
-def _logged(model: LossModel, index: int) -> Spec:
+def _logged(model: LossModel, index: int) -> Line:
     """A long log is drawn as the means of neighbouring rows."""
     run = model.runs[index]
     groups = np.arange(len(run.loss.steps)) * min(_DOTS, len(run.loss.steps)) // len(run.loss.steps)
     steps, losses = (np.bincount(groups, column) / np.bincount(groups) for column in run.loss)
-    return {
-        "type": "scatter",
-        "name": theme.plain(f"logged: {run.label}" if len(model.runs) > 1 else "logged"),
-        "x": steps,
-        "y": losses,
-        "mode": "markers",
-        "marker": {"size": 4, "color": theme.GREY, "symbol": index},
-        "line": {"color": theme.GREY},
-    }
+    name = f"logged: {run.label}" if len(model.runs) > 1 else "logged"
+    return Line(name, steps, losses, GREY, "markers", size=4, symbol=_SYMBOLS[index % len(_SYMBOLS)])

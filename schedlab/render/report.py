@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import plotly.io
 from markdown_it import MarkdownIt
@@ -13,7 +13,9 @@ from schedlab.design import editing
 from schedlab.design.file import dumps
 from schedlab.design.marking import mark
 from schedlab.design.model import Design
-from schedlab.render.curves import needs_log_axis, overlay, schedule_figure
+from schedlab.render.chart import Chart
+from schedlab.render.curves import needs_log_axis, overlay, schedule_chart
+from schedlab.render.figures import figure
 from schedlab.render.sentences import Sentence, describe, describe_curriculum
 from schedlab.schedules import comparison as compare
 
@@ -34,10 +36,10 @@ pre { background: #f4f5f7; padding: 1rem; overflow-x: auto; }
 </style>"""
 
 
-def _figure(figure: Any) -> str:
-    figure = plotly.graph_objects.Figure(figure).update_layout(template="plotly_white")
+def _figure(chart: Chart) -> str:
+    drawn = figure(chart).update_layout(template="plotly_white")
     config = {"displaylogo": False, "showSendToCloud": False}
-    return plotly.io.to_html(figure, config, include_plotlyjs=False, full_html=False)
+    return plotly.io.to_html(drawn, config, include_plotlyjs=False, full_html=False)
 
 
 def _table(rows: Sequence[dict[str, str]]) -> str:
@@ -71,11 +73,11 @@ def _exercise(design: Design) -> Iterator[str]:
 
 def _curriculum(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
     from schedlab.forecast.lessons.simulation import simulate
-    from schedlab.render.curriculum import forecast_figure
+    from schedlab.render.curriculum import forecast_chart
     from schedlab.render.lesson_table import change_notes, change_rows
 
     forecast = simulate(design, trace, seed, fresh=fresh, from_now=from_now)
-    yield _figure(forecast_figure(design, forecast))
+    yield _figure(forecast_chart(design, forecast))
     notes = [note for note in forecast.notes if trace is None or note not in trace.notes]  # Those stand at the top.
     yield f"<p>{escape(' '.join([forecast.basis, *notes]))}</p>"
     yield _table(change_rows(forecast))
@@ -89,7 +91,7 @@ def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, 
     for name, schedule in design.schedules.items():
         own = [finding for finding in findings if finding.location.schedule == name]
         yield f"<h2>{escape(name)}</h2>"
-        yield _figure(schedule_figure(name, schedule, own, log=needs_log_axis(schedule)))
+        yield _figure(schedule_chart(name, schedule, own, log=needs_log_axis(schedule)))
         yield _sentences(describe(schedule)) + _notes(design, name)
     if design.pinned:
         yield "<h2>Pinned variants</h2>"
@@ -109,10 +111,10 @@ def _how_it_was_read(import_notes: Sequence[str], trace: "Trace | None") -> str:
     return f"<h2>How the files were read</h2>{_sentences([Sentence(note) for note in notes])}" if notes else ""
 
 
-def figure_html(title: str, figure: Any, notes: Sequence[str]) -> str:
-    """A page of one figure."""
+def chart_html(title: str, chart: Chart, notes: Sequence[str]) -> str:
+    """A page of one chart."""
     top = f"<title>{escape(title)}</title><script>{get_plotlyjs()}</script>"
-    return "\n".join([_HEAD, top, _figure(figure), _how_it_was_read(notes, None), "</html>"])
+    return "\n".join([_HEAD, top, _figure(chart), _how_it_was_read(notes, None), "</html>"])
 
 
 def report_html(

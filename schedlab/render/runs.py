@@ -7,8 +7,7 @@ from schedlab.forecast.lessons.status import ParameterStatus, RunStatus, Status
 from schedlab.logs import Trace
 from schedlab.logs.trace import SERIES
 from schedlab.render import theme
-from schedlab.render.curves import Spec
-from schedlab.render.panels import POINTS, Line, line, row_title, stacked
+from schedlab.render.chart import POINTS, Chart, Line, Panel, short_title, stacked
 from schedlab.schedules.thinning import extremes
 
 MOST_RUNS = 12
@@ -18,13 +17,13 @@ EPISODES = 100
 """Single episodes are drawn as a rolling mean of this many."""
 
 
-def _lessons(run: RunStatus, parameter: ParameterStatus, index: int, row: int) -> Line:
+def _lessons(run: RunStatus, parameter: ParameterStatus, index: int) -> Line:
     """It ends where the behavior on whose clock the changes were logged does."""
     owner = parameter.changes[-1].behavior if parameter.changes else parameter.hold and parameter.hold.behavior
     facts = run.behaviors.get(owner or "") or max(run.behaviors.values(), key=lambda facts: facts.step)
     steps = np.maximum.accumulate([0.0, *(change.by for change in parameter.changes), facts.step])
     lessons = np.array([0, *(change.lesson for change in parameter.changes), parameter.lesson], float)
-    return line(f"lesson in {run.name}", steps, lessons, theme.color(index), row, shape="hv", showlegend=False)
+    return Line(f"lesson in {run.name}", steps, lessons, theme.color(index), held=True, in_legend=False)
 
 
 def _quantity(trace: Trace) -> str:
@@ -40,7 +39,7 @@ def _points(trace: Trace, run: str, behavior: str | None) -> Series | None:
 
 
 def runs_caption(trace: Trace, status: Status) -> str:
-    """What the figure shows, and what it leaves out."""
+    """What the chart shows, and what it leaves out."""
     parameters = {name for run in status.runs for name in run.parameters}
     said = [f"Each behavior's {_quantity(trace).replace('_', ' ')}."] if len(trace.behaviors) > 1 else []
     if any(track.rows == "episodes" for track in trace.tracks):
@@ -54,28 +53,28 @@ def runs_caption(trace: Trace, status: Status) -> str:
     return " ".join(said)
 
 
-def runs_figure(trace: Trace, status: Status, behavior: str | None = None) -> Spec:
+def runs_chart(trace: Trace, status: Status, behavior: str | None = None) -> Chart:
     """A colour for each run, and a panel for each behavior, since each has its own rewards and counts its own steps.
 
     Logs with no rewards show what they do have.
     """
-    runs, quantity = list(zip(trace.runs, status.runs, strict=True))[:MOST_RUNS], _quantity(trace)
+    runs = list(zip(trace.runs, status.runs, strict=True))[:MOST_RUNS]
+    quantity = _quantity(trace)
     logged = dict.fromkeys(each.behavior for each in trace.every_series if each.name == quantity)
     behaviors = [name for name in logged if behavior in (None, name)][:MOST_PANELS]
-    lines: list[Line] = []
-    rows, listed = [], set()
-    for own in behaviors:
-        title = quantity.replace("_", " ") if len(behaviors) == 1 or own is None else own
-        rows.append((title, 220.0 if len(behaviors) == 1 else 130.0))
+    panels = []
+    in_legend = set()
+    for drawn in behaviors:
+        lines = []
         for index, (name, run) in enumerate(runs):
-            if found := _points(trace, name, own):
-                look = {"width": 1.5, "showlegend": name not in listed}
-                lines.append(line(run.name, *extremes(*found, POINTS), theme.color(index), len(rows), **look))
-                listed.add(name)
+            if points := _points(trace, name, drawn):
+                thinned = extremes(*points, POINTS)
+                lines.append(Line(run.name, *thinned, theme.color(index), width=1.5, in_legend=name not in in_legend))
+                in_legend.add(name)
+        title = quantity.replace("_", " ") if len(behaviors) == 1 or drawn is None else drawn
+        panels.append(Panel(title, lines, 220 if len(behaviors) == 1 else 130))
     shown = [(index, run) for index, (_, run) in enumerate(runs) if behavior is None or behavior in run.behaviors]
     for name in list(dict.fromkeys(name for _, run in shown for name in run.parameters))[:MOST_PANELS]:
-        rows.append((row_title(name), 70.0))
-        lines += [_lessons(run, run.parameters[name], i, len(rows)) for i, run in shown if name in run.parameters]
-    page = stacked(rows, max((float(each["x"][-1]) for each in lines), default=1))
-    page["xaxis"]["title"]["text"] = "each behavior's own steps" if len(trace.behaviors) > 1 else "steps"
-    return theme.figure(lines, page)
+        lines = [_lessons(run, run.parameters[name], index) for index, run in shown if name in run.parameters]
+        panels.append(Panel(short_title(name), lines, 70))
+    return stacked("each behavior's own steps" if len(trace.behaviors) > 1 else "steps", panels, None)

@@ -1,14 +1,12 @@
 """A run's status in sentences, and several runs' in tables."""
 
-from schedlab.runs.disagreements import DISAGREEMENT
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import quoted
+from schedlab.core.hints import Spelling, in_python
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import Sampler
 from schedlab.forecast.lessons.next_change import NextChange
@@ -16,6 +14,7 @@ from schedlab.forecast.lessons.status import ParameterStatus, RunStatus, Status
 from schedlab.render.sentences import Sentence
 from schedlab.runs.behavior_facts import BehaviorFacts, Resume
 from schedlab.runs.blockers import describe_hold
+from schedlab.runs.disagreements import DISAGREEMENT
 from schedlab.runs.lesson_facts import LoggedChange
 
 Rows = list[dict[str, str]]

@@ -1,4 +1,4 @@
-"""Curves as Braille dots."""
+"""A chart of one panel as Braille dots."""
 
 import string
 
@@ -6,7 +6,7 @@ import numpy as np
 import plotille
 
 from schedlab.core.terminal import printable
-from schedlab.render.together import Curves
+from schedlab.render.chart import Chart
 from schedlab.schedules.outline import Outline
 
 _ROWS = 20
@@ -16,23 +16,24 @@ _COLOURS = ("blue", "yellow", "green", "magenta", "cyan", "red")
 _LETTERS_EACH = 4
 
 
-def drawing(curves: Curves, columns: int, colour: bool) -> str:
+def drawing(chart: Chart, columns: int, colour: bool) -> str:
     """Several curves have letters along them, so they need no colours. A row's number is the value at its foot."""
+    [panel] = chart.panels
     drawn = {
-        label: Outline(curve.steps, np.log10(curve.values) if curves.log else curve.values)
-        for label, curve in curves.by_label.items()
-        if not np.isnan(curve.values).all()
+        line.name: Outline(line.x, np.log10(line.y) if panel.log else line.y)
+        for line in panel.lines
+        if not np.isnan(line.y).all()
     }
     values = np.concatenate([curve.values for curve in drawn.values()])
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    if not curves.log:
+    if not panel.log:
         low, high = min(low, 0), max(high, 0)
     span, last = (high - low) or 1, max(float(curve.steps[-1]) for curve in drawn.values()) or 1
 
     # Both axes run from 0 to 1, and their labels say what that stands for.
     def value_at(share: float, _: float) -> str:
         value = low + round(share * _ROWS) / _ROWS * span
-        return f"{10**value if curves.log else value:.3g}"
+        return f"{10**value if panel.log else value:.3g}"
 
     def step_at(share: float, _: float) -> str:
         step = round(share, 8) * last
@@ -62,5 +63,5 @@ def drawing(curves: Curves, columns: int, colour: bool) -> str:
         entry = printable(f"{letter}  {label}" if len(drawn) > 1 else label)
         legend.append(plotille.color(entry, fg=shade, no_color=not colour))
     _, _, *rows, axis, steps = figure.show().split("\n")
-    title = printable(f"{curves.y_title} over {curves.x_title}")
+    title = printable(f"{panel.title} over {chart.x_title}")
     return "\n".join([title, *rows, axis.removesuffix("--> ()"), steps.rstrip(), *legend])

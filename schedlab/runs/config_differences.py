@@ -1,12 +1,10 @@
 """The settings in which the configs of several runs differ."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks.source import Source
 from schedlab.logs import RUN_CONFIG, Trace

@@ -1,13 +1,11 @@
 """Where a log's lessons cannot have come from the rules. Only what chance does not explain is reported."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import show
 from schedlab.curriculum.model import Criteria

@@ -1,16 +1,14 @@
 """Where a design's schedules would leap if a logged run were resumed with it, and the bases that avoid that."""
 
-from functools import partial
-from schedlab.core.diagnostics import Fix, Severity
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from schedlab.core.arrays import Series
+from schedlab.core.diagnostics import Diagnostic, Fix, Severity
 from schedlab.core.errors import quoted
+from schedlab.core.location import in_schedule
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.logs import Trace

@@ -1,8 +1,5 @@
 """The lesson changes that a log recorded, under the names and numbers of a curriculum."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,11 +7,11 @@ import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.arrays import Floats, Series
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.curriculum.rules import Plan
 from schedlab.logs import Trace
 from schedlab.runs.behavior_facts import behavior_facts, logged_name, saved_status
-
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,9 @@ def parameters_of(columns: Sequence[str], plan: Plan, behavior: str) -> dict[str
     return found
 
 
-def renumbered(values: Floats, titles: Sequence[str], known: Sequence[str], parameter: str, notes: list[Diagnostic]) -> Floats:
+def renumbered(
+    values: Floats, titles: Sequence[str], known: Sequence[str], parameter: str, notes: list[Diagnostic]
+) -> Floats:
     """A log that only names its lessons need not begin with the first. The curriculum knows their numbers."""
     numbers = [-1]
     for title in titles:

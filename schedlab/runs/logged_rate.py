@@ -1,9 +1,9 @@
 """The design that follows the learning rate of a log, with what was chosen on the way."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import in_option
 from schedlab.core.numerals import percent
 from schedlab.design.fit import TOLERANCE, Fit, fit
 from schedlab.design.model import Design, Note

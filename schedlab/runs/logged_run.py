@@ -1,14 +1,12 @@
 """One logged run beside a plan: what its log says of each watched behavior and each parameter."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.curriculum.model import Criteria
 from schedlab.curriculum.rules import Plan
 from schedlab.logs import Trace, Track

@@ -1,19 +1,17 @@
 """The lessons that a resume begins in. The trainer restores each parameter's lesson number, by the parameter's name."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import quoted
+from schedlab.core.location import in_lesson
 from schedlab.curriculum.model import Curriculum, Lesson
 from schedlab.design.model import Design
 from schedlab.logs import Trace
 from schedlab.runs.lesson_facts import LessonLog, lesson_columns, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
 from schedlab.runs.run_config import own_design
-
 
 RESUME_LESSON = "resume-lesson"
 

@@ -1,8 +1,6 @@
 """The design that a logged run had, from the config in its folder."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.editing import with_length
 from schedlab.design.model import Design

@@ -1,8 +1,5 @@
 """The units a run is counted in, and the arithmetic between them."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from fractions import Fraction
 from math import ceil
 from typing import Annotated, Literal
@@ -11,6 +8,8 @@ from pydantic import Field
 
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import Frozen, Number, PositiveCount
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_design
 
 Clock = Literal["updates", "env_steps", "episodes", "epochs"]
 Unit = Literal["updates", "env_steps", "episodes", "epochs", "batches"]

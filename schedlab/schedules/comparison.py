@@ -1,6 +1,5 @@
 """Variants of a schedule side by side: a sweep of one field, and the figures that tell them apart."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import in_design
 from schedlab.core.numerals import percent, show
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure
@@ -101,7 +101,9 @@ def sweep(schedule: Schedule, field: str, values: Sequence[float | str]) -> dict
     if field not in known:
         raise InputError(in_design("sweep"), f"There is no field {quoted(field)}.", suggestion(field, known))
     if len(values) > MOST_VARIANTS:
-        raise InputError(in_design("sweep"), f"{len(values)} values are past the limit of {MOST_VARIANTS}.", "Give fewer.")
+        raise InputError(
+            in_design("sweep"), f"{len(values)} values are past the limit of {MOST_VARIANTS}.", "Give fewer."
+        )
     path, name, _ = known[field]
 
     def variant(value: float | str) -> Schedule:

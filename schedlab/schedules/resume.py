@@ -1,6 +1,5 @@
 """What a run does after it is stopped and resumed from a checkpoint."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
+from schedlab.core.location import in_design
 from schedlab.schedules import Schedule
 from schedlab.schedules.outline import Outline, outline, thinned
 from schedlab.schedules.schedule import Resume

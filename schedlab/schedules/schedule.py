@@ -1,6 +1,5 @@
 """A schedule: a base value, a clock, a length and a stack of stages."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -15,6 +14,7 @@ from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import Frozen, Name, Number, PositiveCount, wrong
 from schedlab.core.jupyter import NotebookDisplay
+from schedlab.core.location import in_option
 from schedlab.schedules.clocks import Clock, Unit
 from schedlab.schedules.shapes import Constant
 from schedlab.schedules.stage import BLOCK, AnyStage, Context, Stage, kind_named

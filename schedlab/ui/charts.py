@@ -1,91 +1,70 @@
-"""The figures of `schedlab.render` as the data that `web/chart.js` draws: panels of lines over one step axis."""
+"""A `Chart` as the data that `web/chart.js` draws."""
 
 import base64
-import html
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from schedlab.core.arrays import Floats
-from schedlab.render import theme
-from schedlab.render.curves import Spec
+from schedlab.render.chart import Chart, Line, Panel, Shade
+from schedlab.render.theme import translucent
 from schedlab.ui.controls import Node
 
 Frame = dict[str, Any]
 """The parts of a chart that move during a drag: its `panels`, its `spans` and the `end` of its axis."""
-_SIDE_PANEL = 0.25
-"""The share of the height for a quantity that the figure lays over another."""
 
 
-def packed(values: Any) -> dict[str, str]:
+def packed(values: ArrayLike) -> dict[str, str]:
     return {"floats": base64.b64encode(np.asarray(values, dtype="<f8").tobytes()).decode()}
 
 
-def line(name: str, x: Floats, y: Floats, color: str, **look: Any) -> dict[str, Any]:
-    return {"name": name, "x": packed(x), "y": packed(y), "color": color, "width": 2.5, "mode": "lines", **look}
+def line(drawn: Line, **look: Any) -> dict[str, Any]:
+    """Looks: `ghost`, `stays` and `stage`, which only the editor has."""
+    return {
+        "name": drawn.name,
+        "x": packed(drawn.x),
+        "y": packed(drawn.y),
+        "color": drawn.color,
+        "mode": drawn.mode,
+        "width": drawn.width,
+        "dash": drawn.dash,
+        "held": drawn.held,
+        "size": drawn.size,
+        "diamonds": drawn.symbol == "diamond-open",
+        "opacity": drawn.opacity,
+        "listed": drawn.in_legend,
+        "filled": drawn.fill == "band",
+        "quiet": not drawn.in_readout,
+        **look,
+    }
 
 
-def _line(trace: Spec) -> dict[str, Any]:
-    stroke, marker = trace.get("line", {}), trace.get("marker", {})
-    mode = trace.get("mode", "lines")
-    return line(
-        html.unescape(trace.get("name", "")),
-        trace["x"],
-        trace["y"],
-        marker.get("color", theme.GREY) if mode == "markers" else stroke.get("color", theme.GREY),
-        mode=mode,
-        width=stroke.get("width", 2),
-        dash=stroke.get("dash", "solid"),
-        held=stroke.get("shape") == "hv",
-        size=marker.get("size", 5),
-        diamonds=marker.get("symbol") == "diamond-open",
-        opacity=trace.get("opacity", marker.get("opacity", 1)),
-        listed=trace.get("showlegend", True),
-        filled=trace.get("fill") == "toself",
-        quiet=trace.get("hoverinfo") == "skip",
-        path=trace.get("meta", {}).get("path"),
-    )
+def _shade(shade: Shade) -> dict[str, Any]:
+    color = translucent(shade.color, shade.opacity)
+    return {"from": shade.start, "to": shade.end, "color": color, "label": shade.label, "low": shade.label_at_foot}
 
 
-def _shade(shape: Spec) -> dict[str, Any]:
-    label = shape.get("label", {})
-    low = label.get("textposition", "").startswith("bottom")
-    words = html.unescape(label.get("text", ""))
-    return {"from": shape["x0"], "to": shape["x1"], "color": shape["fillcolor"], "label": words, "low": low}
+def panel(drawn: Panel) -> dict[str, Any]:
+    return {
+        "title": drawn.title,
+        "share": drawn.height,
+        "log": drawn.log,
+        "limits": drawn.limits,
+        "lines": [line(each) for each in drawn.lines],
+        "shades": [_shade(shade) for shade in drawn.shades],
+    }
 
 
-def panels(figure: Spec) -> list[dict[str, Any]]:
-    layout, found = figure["layout"], []
-    for key in (key for key in layout if key.startswith("yaxis")):
-        axis, name = layout[key], key.replace("axis", "")
-        bottom, top = axis.get("domain", (0, _SIDE_PANEL if "overlaying" in axis else 1))
-        shades = [s for s in layout.get("shapes", ()) if s["type"] == "rect" and s["yref"].split()[0] == name]
-        found.append(
-            {
-                "title": html.unescape(axis["title"]["text"]),
-                "share": top - bottom,
-                "log": axis.get("type") == "log",
-                "limits": [float(end) for end in axis["range"]] if axis.get("rangemode") == "normal" else None,
-                "lines": [_line(trace) for trace in figure["data"] if trace.get("yaxis", "y") == name],
-                "shades": [_shade(shape) for shape in shades],
-            }
-        )
-    return found
-
-
-def chart(name: str, figure: Spec, **look: Any) -> Node:
+def chart(name: str, drawn: Chart, **look: Any) -> Node:
     """`name` also names the saved image. Looks: `spans`, `handles`, `ghost`, `tall`, and the ids `clicks`, `zooms`."""
-    layout = figure["layout"]
-    ends = [float(np.nanmax(trace["x"])) for trace in figure["data"] if not np.isnan(trace["x"]).all()]
-    uprights = [s for s in layout.get("shapes", ()) if s["type"] == "line"]
     return {
         "type": "chart",
         "name": name,
-        "axis": html.unescape(layout["xaxis"]["title"]["text"]),
-        "end": float(layout["xaxis"].get("range", (0, max(ends, default=1)))[1]),
-        "height": layout.get("height", 380),
-        "panels": panels(figure),
-        "uprights": [{"at": s["x0"], "color": s["line"]["color"], "dash": s["line"]["dash"]} for s in uprights],
+        "axis": drawn.x_title,
+        "end": drawn.last_step,
+        "height": drawn.height,
+        "panels": [panel(each) for each in drawn.panels],
+        "uprights": [{"at": each.step, "color": each.color, "dash": each.dash} for each in drawn.uprights],
         **look,
     }
 

@@ -11,7 +11,7 @@ from schedlab.core.numerals import percent
 from schedlab.design.fit import RELATIVE, Fit, fit
 from schedlab.design.model import Design
 from schedlab.logs import Ambiguous, LogOptions, Trace
-from schedlab.render.fit import fit_figure
+from schedlab.render.fit import fit_chart
 from schedlab.render.sentences import describe
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
@@ -171,7 +171,7 @@ def _result(space: Workspace, fitted: _Fitted) -> list[Node]:
         verdict += f" Where the rate is small, it is off by {percent(found.relative_error)} or more."
     has_more = origin or space.design.curriculum or len(space.design.schedules) > 1
     return [
-        charts.chart("fit", fit_figure(*fitted.series, fitted.schedule, log=log)),
+        charts.chart("fit", fit_chart(*fitted.series, fitted.schedule, log=log)),
         controls.text(verdict, "success" if found.miss <= fitted.tolerance else "warning", found.name),
         controls.row(
             controls.button("fit.use", "Open it as a design", _use, kind="primary"),

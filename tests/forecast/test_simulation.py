@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plotly.graph_objects import Figure
 
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons import simulation
@@ -15,7 +14,9 @@ from schedlab.forecast.lessons.synthetic_learner import PRESETS
 from schedlab.forecast.lessons.tuning import sweep, tune
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
-from schedlab.render.curriculum import forecast_figure, sweep_figure, trace_figure
+from schedlab.render.curriculum import forecast_chart
+from schedlab.render.figures import figure, heat_map
+from schedlab.render.logs import trace_chart
 from schedlab.runs.episodes import Logged, completed
 from tests.curricula import REACH, REACH_CHANGES, design_of, lessons, table
 
@@ -186,7 +187,7 @@ def test_a_sweep_rises_with_threshold_and_gate():
     grid = sweep(design_of(lessons(0.5, min_lesson_length=40), episode_length=200, learner=EXACT), None, "p", 0)
     assert 0.5 in grid.thresholds and grid.gates == (10, 20, 40, 80, 160) and grid.steps[-1, 0] == 160 * 200
     assert np.all(np.diff(grid.steps, axis=0) >= 0) and np.all(np.diff(grid.steps, axis=1) >= 0)
-    assert Figure(sweep_figure(grid)).data[0].text[-1][0] == "32,000"
+    assert heat_map(grid).data[0].text[-1][0] == "32,000"
 
 
 def test_a_run_agrees_with_its_own_config_and_parts_from_another():
@@ -201,8 +202,8 @@ def test_a_run_agrees_with_its_own_config_and_parts_from_another():
 
 def test_the_figure_has_one_step_axis_and_keeps_names_as_text():
     design = design_of({"<b>p": lessons(0.5)}, rolling_window=50)
-    figure = Figure(forecast_figure(design, simulate(design, RAMP, draws=3)))
-    lines = {line.name: line for line in figure.data}
+    drawn = figure(forecast_chart(design, simulate(design, RAMP, draws=3)))
+    lines = {line.name: line for line in drawn.data}
     assert set(lines) == {
         "logged reward",
         "rolling mean of 50",
@@ -211,5 +212,5 @@ def test_the_figure_has_one_step_axis_and_keeps_names_as_text():
         "&lt;b&gt;p",
         "learning rate",
     }
-    assert lines["&lt;b&gt;p"].x[1] == pytest.approx(50_000, abs=50) and {line.xaxis for line in figure.data} == {None}
-    assert max(Figure(trace_figure(design_of({}, clip_max=0.5), RAMP)).data[0].y) == 0.5
+    assert lines["&lt;b&gt;p"].x[1] == pytest.approx(50_000, abs=50) and {line.xaxis for line in drawn.data} == {None}
+    assert max(trace_chart(design_of({}, clip_max=0.5), RAMP).lines[0].y) == 0.5

@@ -87,7 +87,7 @@ def test_the_late_decay_is_the_logs_and_the_first_term_alone_misses_it():
     scene = LESSONS["decay"].scene()
     assert scene.truth == pytest.approx((before - losses[-1]) / (earlier - before))
     assert scene.right.startswith("Three times")
-    *_, both, first = (np.interp([20_000, steps[-1]], trace["x"], trace["y"]) for trace in scene.figure["data"])
+    *_, both, first = (np.interp([20_000, steps[-1]], line.x, line.y) for line in scene.chart.lines)
     assert both == pytest.approx([before, losses[-1]], abs=0.005)
     # The decay has 55% of the rates of the 4,000 steps before it, and the loss falls ever more slowly.
     assert 0.3 < (first[0] - first[1]) / (earlier - before) < 0.55

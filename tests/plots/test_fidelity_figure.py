@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from plotly.graph_objects import Figure
 
-from schedlab.render.fidelity import fidelity_figure
+from schedlab.render.fidelity import fidelity_chart
 from tests.frameworks.designs import CHAIN_VALUES, chain, design, export, schedule
 
 
 def traces(result):
-    return {trace.name: trace for trace in Figure(fidelity_figure(result.fidelity[0])).data}
+    return {line.name: line for line in fidelity_chart(result.fidelity[0]).lines}
 
 
 def test_an_exact_export_is_drawn_on_the_target_s_clock_without_an_error():

@@ -1,8 +1,5 @@
 """Many draws of a run, and what they say about each lesson change."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, sentences
 from schedlab.core.jupyter import NotebookDisplay
 from schedlab.curriculum.replay import Change, EpisodeSource, Lessons, Record, Replay, TestSteps, each_tick
 from schedlab.curriculum.rules import Plan

@@ -1,13 +1,12 @@
 """When a logged run's present lesson will end, or why its log cannot tell."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 import numpy as np
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import quoted
+from schedlab.core.hints import Command, Hint, Option
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.runs.blockers import Hold, hold_of
 from schedlab.runs.logged_run import LoggedRun, episode_counts
@@ -77,7 +76,7 @@ def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChang
         return info(
             "reward-too-level",
             "The reward is too noisy or too level to time it: the draws spread too far for a step to mean anything.",
-            "More rows that show the reward nearing the threshold would tell."
+            "More rows that show the reward nearing the threshold would tell.",
         )
     low, step, high = (max(value, now) for value in (change.low, change.step, change.high))
     speed = facts.speed
@@ -89,9 +88,7 @@ def _why_never(hold: Hold, when: str) -> Diagnostic:
     if hold.measure == "progress" or (hold.by == "gate" and (hold.short_by is None or hold.short_by < 0)):
         hint = Hint("More steps, or a shorter lesson, would let it end.")
         return info("lesson-never-ends", f"Most draws do not end it {when}.", hint)
-    message = (
-        f"On the reward's present trend, most draws do not end it {when}. Only a new rise of the reward would tell when."
-    )
+    message = f"On the reward's present trend, most draws do not end it {when}. Only a new rise of the reward would tell when."
     tune = Command("tune", (Option("from_now", True),))
     hint = Hint("A lower threshold would end it: ", tune, " proposes one for the step you want.")
     return info("lesson-never-ends", message, hint)

@@ -1,13 +1,12 @@
 """A design made ready to run: its behaviors, how long and how fast each trains, and who takes its lessons."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Curriculum, Learner, Rules
 from schedlab.curriculum.rules import Plan
 from schedlab.design.model import Design
@@ -26,7 +25,9 @@ ASSUMED = "forecast-assumption"
 
 def curriculum_of(design: Design) -> Curriculum:
     if design.curriculum is None or not design.curriculum.criteria:
-        raise InputError(in_design("curriculum"), "The design has no lesson changes.", "Give a parameter two lessons or more.")
+        raise InputError(
+            in_design("curriculum"), "The design has no lesson changes.", "Give a parameter two lessons or more."
+        )
     return design.curriculum
 
 

@@ -1,9 +1,5 @@
 """The world that a curriculum is run in: a synthetic learner, or one learned from logs."""
 
-from schedlab.forecast.lessons.plans import ASSUMED, assumed_episode_length
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,12 +7,15 @@ from functools import partial
 import numpy as np
 
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, info, warning
+from schedlab.core.hints import Hint, Option
 from schedlab.core.numerals import show
 from schedlab.curriculum.model import Curriculum, Learner, Lesson
 from schedlab.curriculum.replay import Change, Lessons
 from schedlab.curriculum.rules import Plan
 from schedlab.forecast.lessons.draws import Past, World
 from schedlab.forecast.lessons.fitted_learner import Drawn, FittedLearner, Mode
+from schedlab.forecast.lessons.plans import ASSUMED, assumed_episode_length
 from schedlab.forecast.lessons.synthetic_learner import Synthetic
 from schedlab.logs.trace import Track
 from schedlab.runs.episodes import Logged, check_episodes, completed, scatter, starts_of

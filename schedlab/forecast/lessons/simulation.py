@@ -1,21 +1,25 @@
 """When a design's lessons will change, on a log's rewards or on a synthetic learner's."""
 
-from schedlab.forecast.lessons.plans import assumed_episode_length
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import replace
 from math import inf
 
 from schedlab.core import limits
+from schedlab.core.diagnostics import Diagnostic, info, warning, worst_first
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_option
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS, Plan
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast, Progress, World, forecast
 from schedlab.forecast.lessons.fitted_learner import Mode
-from schedlab.forecast.lessons.plans import curriculum_of, learner_of, make_plan, synthetic_length
+from schedlab.forecast.lessons.plans import (
+    assumed_episode_length,
+    curriculum_of,
+    learner_of,
+    make_plan,
+    synthetic_length,
+)
 from schedlab.forecast.lessons.reward_models import Logs, synthetic_world
 from schedlab.logs import Trace
 from schedlab.runs.disagreements import disagreements
@@ -35,9 +39,7 @@ def fit_logs(design: Design, trace: Trace, seed: int = 0, own: Design | None = N
     notes: list[Diagnostic] = []
     plan, tracks = make_plan(design, trace, notes)
     trace.require("reward")
-    logs = Logs(
-        replace(plan, reach=reach), own.curriculum if own else None, notes=[*trace.diagnostics, *notes]
-    )
+    logs = Logs(replace(plan, reach=reach), own.curriculum if own else None, notes=[*trace.diagnostics, *notes])
     for behavior in plan.buffers:
         if behavior not in tracks:
             what = f"A lesson watches {quoted(behavior)}, and the log has rewards only of {', '.join(trace.behaviors)}."

@@ -1,13 +1,11 @@
 """Thresholds that make a design's lessons start when the user wants."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from schedlab.core.diagnostics import Diagnostic, sentences, warning
 from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.location import in_design, in_option
 from schedlab.core.numerals import split_numbers
 from schedlab.design.model import Design
 from schedlab.forecast.lessons import thresholds
@@ -47,7 +45,9 @@ class Proposal:
 def _parameter(design: Design, name: str | None) -> str:
     by_parameter = curriculum_of(design).criteria
     if name is not None and name not in by_parameter:
-        raise InputError(in_option("parameter"), f"No parameter {quoted(name)} has lessons.", suggestion(name, by_parameter))
+        raise InputError(
+            in_option("parameter"), f"No parameter {quoted(name)} has lessons.", suggestion(name, by_parameter)
+        )
     return name or next(iter(by_parameter))
 
 
@@ -89,7 +89,9 @@ def _wanted(forecast: Forecast, parameter: str, starts: Sequence[int | str] | No
         what = f"{quoted(parameter)} is in its last lesson, so no threshold is left to tune."
         raise InputError(in_design("curriculum"), what, "Add a lesson, or tune a new run.")
     if from_now and forecast.run is not None and forecast.run.is_over:
-        raise InputError(in_design("curriculum"), f"The run has had its {end:,} steps.", "Raise max_steps, or tune a new run.")
+        raise InputError(
+            in_design("curriculum"), f"The run has had its {end:,} steps.", "Raise max_steps, or tune a new run."
+        )
     if starts is not None:
         if len(starts) != len(wanted):
             which = "still to come" if from_now else "after the first"
@@ -136,7 +138,7 @@ def _loose(forecast: Forecast, parameter: str, lesson: int) -> Diagnostic | None
     return warning(
         "start-uncertain",
         f"Lesson {lesson} may start anywhere from step {change.low:,} to {change.high:,}. "
-        "The reward rises too little around then for a threshold to time it; a progress threshold would."
+        "The reward rises too little around then for a threshold to time it; a progress threshold would.",
     )
 
 

@@ -1,20 +1,18 @@
 """The law fitted to a log, and tested on the log's own last part."""
 
-from pathlib import Path
-from schedlab.runs.logged_rate import logged_clock
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
+from pathlib import Path
 
 import numpy as np
 
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_option
 from schedlab.core.numerals import percent, show
 from schedlab.forecast.loss import misfit
 from schedlab.forecast.loss.law import Units, history, power_law
@@ -23,6 +21,7 @@ from schedlab.forecast.loss.rates import Rates
 from schedlab.forecast.loss.runs import LossRun, loss_runs
 from schedlab.forecast.loss.screening import Screened, screen
 from schedlab.logs import Trace
+from schedlab.runs.logged_rate import logged_clock
 from schedlab.schedules.clocks import Clock
 
 MOST_RUNS = 12
@@ -152,7 +151,9 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
     `warmup` is the length of the warm-up, for a log that begins after it.
     """
     if warmup is not None and not (isinstance(warmup, Integral) and warmup >= 0):
-        raise InputError(in_option("warmup"), f"{quoted(warmup)} is not a count of steps.", "Give a whole number, 0 or more.")
+        raise InputError(
+            in_option("warmup"), f"{quoted(warmup)} is not a count of steps.", "Give a whole number, 0 or more."
+        )
     found, notes = loss_runs(trace, warmup)
     if len(found) > MOST_RUNS:
         what = f"It holds {len(found)} runs, and the limit of a fit is {MOST_RUNS}."

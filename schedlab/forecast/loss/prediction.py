@@ -1,9 +1,5 @@
 """The loss under a schedule, with its band."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -12,7 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_design, in_option
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.forecast.loss.model import LossModel
@@ -155,7 +154,9 @@ def rate_name(design: Design) -> str | None:
 def _rate(design: Design) -> Schedule:
     name = rate_name(design)
     if name is None:
-        raise InputError(in_design("schedules"), "The design has no learning rate.", "Name its schedule 'learning_rate'.")
+        raise InputError(
+            in_design("schedules"), "The design has no learning rate.", "Name its schedule 'learning_rate'."
+        )
     return design.schedules[name]
 
 

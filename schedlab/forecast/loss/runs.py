@@ -1,8 +1,5 @@
 """The runs of a log that have both a rate and a loss, with what had to be assumed about them."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from schedlab.core.arrays import Series
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Command, Hint, Option
 from schedlab.forecast.loss.rates import Rates, logged_rates
 from schedlab.logs import Ambiguous, Trace, column_names
 from schedlab.logs.trace import VALIDATION_LOSS, listed
@@ -58,7 +57,9 @@ def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], l
         try:
             trace.require(name)
         except Ambiguous as error:
-            hint = Hint("Choose the column with ", Option(option), ", or add the file that has it to ", Option("trace"), ".")
+            hint = Hint(
+                "Choose the column with ", Option(option), ", or add the file that has it to ", Option("trace"), "."
+            )
             if name == "learning_rate":
                 hint = Hint(hint, " If it was never logged, ", Command("curve"), " gives it from your script.")
             raise InputError(error.location, error.what, hint) from None

@@ -1,14 +1,13 @@
 """From a logged loss to the points that are fitted: spikes out, noise averaged, and runs that the law cannot follow."""
 
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 
 import numpy as np
 
 from schedlab.core.arrays import Floats, Series
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint, Option
 from schedlab.core.numerals import show
 from schedlab.forecast.loss.law import Units, depth, history
 from schedlab.forecast.loss.posterior import Points

@@ -1,18 +1,16 @@
 """The design with the lowest forecast loss, for a new run or for the rest of a logged one."""
 
-from schedlab.design.paths import Paths
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from dataclasses import dataclass
 from math import isclose
 from numbers import Integral
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_option
 from schedlab.core.numerals import percent, show
 from schedlab.design.model import Design, Note
+from schedlab.design.paths import Paths
 from schedlab.forecast.loss import LossForecast, LossModel, Ranking, forecast_loss, rank_losses, search
 from schedlab.forecast.loss.logged_design import logged_design
 from schedlab.forecast.loss.sentences import chance_sentence, estimate_text, forecast_sentence
@@ -76,7 +74,9 @@ def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, d
     if not isinstance(length, Integral) or not _LEAST_LENGTH <= length <= limits.STEPS / (1 + MORE_STEPS):
         what = f"{quoted(length)} is not a length that a schedule can be suggested for."
         if model.clock == "epochs":
-            raise InputError(in_option("length"), f"{what} {_IN_EPOCHS}", f"Give {_LEAST_LENGTH} or more, or a log with steps.")
+            raise InputError(
+                in_option("length"), f"{what} {_IN_EPOCHS}", f"Give {_LEAST_LENGTH} or more, or a log with steps."
+            )
         raise InputError(in_option("length"), what, f"Give the run's steps as a whole number, {_LEAST_LENGTH} or more.")
     if decay_now and not from_now:
         hint = Hint("Add ", Option("from_now", True), ".")

@@ -1,6 +1,5 @@
 """The functions that some schedulers take: a formula in the step, or a closed-form stage."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 import ast
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ from pydantic import Field, PlainSerializer, PlainValidator
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
+from schedlab.core.location import in_design
 from schedlab.schedules.formula import Formula
 from schedlab.schedules.shapes import Constant
 from schedlab.schedules.stage import Context, Stage, dump_stage, parse_stage

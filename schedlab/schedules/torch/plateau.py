@@ -1,6 +1,5 @@
 """ReduceLROnPlateau, and the metric that it watches."""
 
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -11,6 +10,7 @@ from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import Count, Frozen, Number
+from schedlab.core.location import in_design
 from schedlab.core.numerals import show
 from schedlab.schedules.stage import Context, Length
 from schedlab.schedules.torch.affine import Update

@@ -12,7 +12,7 @@ from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
-from schedlab.render.curriculum import forecast_figure
+from schedlab.render.curriculum import forecast_chart
 from schedlab.ui import charts, fields, page
 from schedlab.ui.charts import Frame
 from schedlab.ui.controls import Node, Preview
@@ -40,9 +40,9 @@ def sketcher(space: Workspace) -> fields.Sketcher:
         count = int(np.clip(_EPISODES / max(one.world.episodes, 1), 1, 9))
         rough = draws.forecast(make_plan(design, trace, [])[0], one.world, seed, count)
         rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run)
-        figure = forecast_figure(design, rough, chosen=forecasts.chosen_parameter(space))
-        figure["data"] = [line for line in figure["data"] if line["mode"] != "markers"]
-        return {"panels": charts.panels(figure), "end": rough.plan.horizon}
+        drawn = forecast_chart(design, rough, chosen=forecasts.chosen_parameter(space))
+        drawn = drawn.with_lines(lambda lines: [line for line in lines if line.mode != "markers"])
+        return {"panels": [charts.panel(each) for each in drawn.panels], "end": rough.plan.horizon}
 
     return sketch
 
@@ -98,6 +98,6 @@ def chart(space: Workspace, forecast: Forecast, trace: Trace | None) -> Node:
     node = page.session().remembered(
         "forecast.chart",
         (design, forecast, chosen),
-        lambda: charts.chart("curriculum", forecast_figure(design, forecast, trace, chosen)),
+        lambda: charts.chart("curriculum", forecast_chart(design, forecast, trace, chosen)),
     )
     return node | {"children": [clicks, *handles[:_MOST_HANDLES]], "live": True, "clicks": "forecast.click"}

@@ -4,7 +4,7 @@ from schedlab.design.model import Design
 from schedlab.forecast.lessons import plan_and_fact
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.logs import Trace
-from schedlab.render.curriculum import trace_figure
+from schedlab.render.logs import trace_chart
 from schedlab.runs.run_config import own_design
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node
@@ -28,7 +28,7 @@ def chart(space: Workspace, trace: Trace) -> list[Node | None]:
         page.session().remembered(
             "log.chart",
             (design, trace, behavior, from_now),
-            lambda: charts.chart("log", trace_figure(design, trace, behavior, from_now)),
+            lambda: charts.chart("log", trace_chart(design, trace, behavior, from_now)),
         ),
     ]
 

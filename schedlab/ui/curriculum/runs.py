@@ -9,7 +9,7 @@ from schedlab.forecast.lessons.status import Status
 from schedlab.logs import Trace
 from schedlab.render import status_sentences as run_status
 from schedlab.render import theme
-from schedlab.render.runs import runs_caption, runs_figure
+from schedlab.render.runs import runs_caption, runs_chart
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.workspace import Workspace, opening
@@ -47,7 +47,7 @@ def side_by_side(space: Workspace, trace: Trace, status: Status) -> list[Node | 
     behavior = space.choice(_BEHAVIOR, "", behaviors)
     which = controls.select(_BEHAVIOR, "Rewards of", behavior, behaviors, controls.choosing(_BEHAVIOR), unlabelled=True)
     chart = page.session().remembered(
-        "runs.chart", (trace, behavior), lambda: charts.chart("runs", runs_figure(trace, status, behavior or None))
+        "runs.chart", (trace, behavior), lambda: charts.chart("runs", runs_chart(trace, status, behavior or None))
     )
     picks = [
         controls.button(

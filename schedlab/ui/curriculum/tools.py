@@ -12,7 +12,7 @@ from schedlab.forecast.lessons import tuning
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.lesson_status import describe_change
 from schedlab.forecast.lessons.simulation import under_each_rule_set
-from schedlab.render.curriculum import comparison_figure, forecast_figure, sweep_figure
+from schedlab.render.curriculum import comparison_chart, forecast_chart
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import forecasts, log_chart, questions
@@ -108,18 +108,20 @@ def _proposal(proposal: tuning.Proposal, still_holds: Callable[[Workspace], bool
         *(controls.text(note, "warning") for note in proposal.notes),
         *(controls.text(describe_change(proposal.forecast, change)) for change in changes),
         controls.row(controls.button("tune.apply", label, apply, kind="primary")),
-        charts.chart("tuned", forecast_figure(proposal.design, proposal.forecast)),
+        charts.chart("tuned", forecast_chart(proposal.design, proposal.forecast)),
     ]
 
 
 def _heat_map(space: Workspace, forecast: Forecast, parameter: str) -> None:
+    from schedlab.render.figures import heat_map  # Plotly is slow to import, and no other part of the page needs it.
+
     count = len(forecast.plan.criteria[parameter])
     names = {index: forecast.plan.curriculum.lesson_name(parameter, index) for index in range(count)}
     index, label = space.choice(_LESSON, 0, names), "The step, in a new run, at which this ends"
     page.form("forecast-tool", controls.row(controls.select(_LESSON, label, index, names, controls.choosing(_LESSON))))
     inputs = (forecasts.shown(space), forecasts.rewards_of(space), parameter, index, forecast.seed)
     grid = page.slowly("sweep", inputs, "Drawing runs", partial(tuning.sweep, *inputs))
-    st.plotly_chart(sweep_figure(grid), config={"displayModeBar": False})
+    st.plotly_chart(heat_map(grid), config={"displayModeBar": False})
 
 
 def _rule_sets(space: Workspace, forecast: Forecast, parameter: str) -> None:
@@ -134,7 +136,7 @@ def _rule_sets(space: Workspace, forecast: Forecast, parameter: str) -> None:
         rows.append(cells)
     page.form(
         "forecast-tool",
-        charts.chart("rules", comparison_figure(each, parameter)),
+        charts.chart("rules", comparison_chart(each, parameter)),
         controls.table("Lesson changes under each rule set", rows),
         controls.text(" ".join(rule_set.differences for rule_set in RULE_SETS.values()).strip(), "caption"),
     )

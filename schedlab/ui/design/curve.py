@@ -11,7 +11,8 @@ from schedlab.core.errors import InputError
 from schedlab.design import editing
 from schedlab.design.table import curve_csv
 from schedlab.render import theme
-from schedlab.render.curves import needs_log_axis, schedule_figure
+from schedlab.render.chart import Line
+from schedlab.render.curves import needs_log_axis, schedule_chart
 from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
 from schedlab.schedules.editing import stored_path
@@ -98,33 +99,31 @@ def chart(space: Workspace, name: str) -> Node:
     design, schedule = space.design, space.design.schedules[name]
     (unit, scale), step = parts.axis_unit(space, name), _step(space, schedule)
     found, window = check_named(design, name), _window(space, schedule, scale)
-    figure = schedule_figure(
-        name, schedule, found, log=is_log(space, name), window=window, unit=(unit, scale), step=step
-    )
+    drawn = schedule_chart(name, schedule, found, log=is_log(space, name), window=window, unit=(unit, scale), step=step)
 
     def clicked(space: Workspace, x: float) -> Workspace:
         return space.choose(_STEP, min(max(round(x / scale), 0), schedule.length))
 
     listeners = [charts.listener("curve.click", clicked), charts.listener("curve.zoom", controls.choosing(_WINDOW))]
     listeners += [_handle(name, number, grip, scale) for number, grip in enumerate(handles(schedule))]
-    node = charts.chart(name, figure, children=listeners, tall=True, live=True, clicks="curve.click")
+    node = charts.chart(name, drawn, children=listeners, tall=True, live=True, clicks="curve.click")
     node |= {"end": schedule.length * scale, "spans": parts.spans(schedule, scale), "subject": page.session().opened}
     node["panels"] += panel.panel(space, name, scale)
     if schedule.length > STRETCHES or window:
         node["zooms"] = "curve.zoom"
     lines, painted = node["panels"][0]["lines"], parts.colors(schedule)
-    for line in lines:
-        if line["path"] is not None:
-            path = stored_path(schedule, tuple(line["path"]))
-            line |= {"stage": parts.stage_id(path), "color": painted[path]}
+    for line, sent in zip(drawn.panels[0].lines, lines, strict=True):
+        if line.stage is not None:
+            path = stored_path(schedule, line.stage)
+            sent |= {"stage": parts.stage_id(path), "color": painted[path]}
     if before := _before(space, name):
         old = outline(before)
-        lines.insert(0, charts.line("before the edit", old.steps * scale, old.values, theme.GREY, ghost=True))
+        ghost = Line("before the edit", old.steps * scale, old.values, theme.GREY, width=2.5)
+        lines.insert(0, charts.line(ghost, ghost=True))
     if design.exercise and (target := design.exercise.target) and name == design.schedule_name():
         goal = outline(target)
-        lines.insert(
-            0, charts.line("target", goal.steps * scale, goal.values, theme.ALERT, width=6, opacity=0.35, stays=True)
-        )
+        wide = Line("target", goal.steps * scale, goal.values, theme.ALERT, width=6, opacity=0.35)
+        lines.insert(0, charts.line(wide, stays=True))
     return node
 
 

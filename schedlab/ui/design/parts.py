@@ -6,6 +6,7 @@ from typing import Any
 
 from schedlab.design import editing as design_editing
 from schedlab.render import theme
+from schedlab.render.chart import Line
 from schedlab.schedules import Schedule, Stage, editing
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import ratios
@@ -94,7 +95,7 @@ def spans(schedule: Schedule, scale: float) -> list[dict[str, Any]]:
 def frame_of(space: Workspace, name: str) -> Frame:
     schedule, scale = space.design.schedules[name], axis_unit(space, name)[1]
     curve = sketch(schedule)
-    drawn = charts.line(name, curve.steps * scale, curve.values, theme.color(0))
+    drawn = charts.line(Line(name, curve.steps * scale, curve.values, theme.color(0), width=2.5))
     panels = [{"lines": [drawn]}, *panel.sketch(space, name, scale)]
     return {"panels": panels, "spans": spans(schedule, scale), "end": schedule.length * scale}
 

@@ -9,6 +9,7 @@ from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.design import editing
 from schedlab.render import curves
+from schedlab.render.chart import Upright
 from schedlab.render.sentences import describe
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
@@ -57,14 +58,14 @@ def _words(space: Workspace, name: str, schedule: Schedule) -> Nodes:
 
 def _contributions(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     about = "At every step, the value is the base times these factors. A member that is erased has the factor 1."
-    figure = curves.contribution_figure(schedule, log=curve.is_log(space, name))
-    nodes: Nodes = [controls.text(about, "caption"), charts.chart("contributions", figure)]
+    chart = curves.contribution_chart(schedule, log=curve.is_log(space, name))
+    nodes: Nodes = [controls.text(about, "caption"), charts.chart("contributions", chart)]
     for _, stage in schedule.live.walk():
         if isinstance(stage, ReduceLROnPlateau):
             series = stage.metric.series(schedule.context())
             metric = Outline(*extremes(np.arange(1.0, len(series) + 1), series, 1000))
-            figure = curves.overlay({"the metric": metric}, UNIT_NAMES[schedule.clock], "metric", height=240)
-            return [*nodes, charts.chart("metric", figure)]
+            chart = curves.overlay({"the metric": metric}, UNIT_NAMES[schedule.clock], "metric", height=240)
+            return [*nodes, charts.chart("metric", chart)]
     return nodes
 
 
@@ -98,8 +99,8 @@ def _clocks(space: Workspace, name: str, schedule: Schedule) -> Nodes:
             both = {"as written": outline(schedule), f"stepped on {UNIT_NAMES[unit]}": mistimed(schedule, run, unit)}
         except InputError as error:
             return [*nodes, controls.text(f"{error.what} Give it above.", "warning")]
-        figure = curves.overlay(both, UNIT_NAMES[schedule.clock], name, log=curve.is_log(space, name))
-        nodes.append(charts.chart("clocks", figure))
+        chart = curves.overlay(both, UNIT_NAMES[schedule.clock], name, log=curve.is_log(space, name))
+        nodes.append(charts.chart("clocks", chart))
     return nodes
 
 
@@ -125,8 +126,8 @@ def _resume(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     except InputError as error:
         return [toggle, inputs, controls.text(f"{error.what} {error.mend}", "error")]
     both = {"never stopped": outline(schedule), "resumed": after.curve}
-    figure = curves.overlay(both, UNIT_NAMES[schedule.clock], name, log=curve.is_log(space, name))
-    figure["layout"]["shapes"] = [curves.upright(after.at)]
+    chart = curves.overlay(both, UNIT_NAMES[schedule.clock], name, log=curve.is_log(space, name))
+    chart = replace(chart, uprights=[Upright(after.at)])
     if after.failure:
         verdict = controls.text(f"After the resume, {after.failure}", "error")
     elif np.isclose(after.actual, after.planned, rtol=1e-9, atol=0):
@@ -134,7 +135,7 @@ def _resume(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     else:
         gap = f"At step {after.gap_step:,} it has {show(after.actual)} in place of {show(after.planned)}."
         verdict = controls.text(gap, "warning")
-    return [toggle, inputs, verdict, charts.chart("resume", figure)]
+    return [toggle, inputs, verdict, charts.chart("resume", chart)]
 
 
 def _torch(space: Workspace, name: str, schedule: Schedule) -> Nodes:

@@ -7,7 +7,7 @@ import streamlit as st
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.frameworks import Export, export_design
 from schedlab.frameworks.registry import targets
-from schedlab.render.fidelity import fidelity_figure
+from schedlab.render.fidelity import fidelity_chart
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Download, Node
@@ -118,7 +118,7 @@ def _curves(space: Workspace, export: Export) -> list[Node]:
     name, log = space.choice(_CURVE, first, names), space.choice(_LOG, False)
     which = controls.select(_CURVE, "Curve", name, names, controls.choosing(_CURVE), unlabelled=True)
     return [
-        charts.chart("export", fidelity_figure(by_name[name], log=log, height=340)),
+        charts.chart("export", fidelity_chart(by_name[name], log=log)),
         controls.row(
             which if len(names) > 1 else None, controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG))
         ),

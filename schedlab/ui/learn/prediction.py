@@ -62,7 +62,7 @@ def _revealed(space: Workspace, lesson: Tutorial, asked: Scene, guess: str) -> N
     left, right = st.columns([3, 2], gap="medium")
     with left:
         st.markdown(f"{scene.setup} {scene.question}")
-        page.form("scene", charts.chart(lesson.key, scene.figure))
+        page.form("scene", charts.chart(lesson.key, scene.chart))
     with right:
         page.form("verdict", verdict | {"announces": True})
         st.markdown(scene.moral)

@@ -1,12 +1,14 @@
 """The loss as a second panel of the editor's chart, on the schedule's own step axis."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from schedlab.core.errors import InputError
 from schedlab.render import theme
-from schedlab.render.loss import loss_forecast_figure
+from schedlab.render.chart import Line
+from schedlab.render.loss import loss_chart
 from schedlab.ui import charts
 from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Workspace
@@ -25,9 +27,9 @@ def panel(space: Workspace, name: str, scale: float) -> list[dict[str, Any]]:
         forecast = fitted.forecast(space, name)
     except InputError:
         return []
-    figure = loss_forecast_figure(forecast.model, {_FORECAST: forecast})
-    figure["data"] = [trace | {"x": trace["x"] * scale / forecast.stride} for trace in figure["data"]]
-    return [each | {"share": _SHARE} for each in charts.panels(figure)]
+    [drawn] = loss_chart(forecast.model, {_FORECAST: forecast}).panels
+    lines = [replace(line, x=line.x * scale / forecast.stride) for line in drawn.lines]
+    return [charts.panel(replace(drawn, lines=lines, height=_SHARE))]
 
 
 def sketch(space: Workspace, name: str, scale: float) -> list[dict[str, Any]]:
@@ -40,4 +42,5 @@ def sketch(space: Workspace, name: str, scale: float) -> list[dict[str, Any]]:
         forecast = fitted.under(space, schedule, list(np.rint(steps)))
     except InputError:
         return []
-    return [{"lines": [charts.line(_FORECAST, forecast.steps * scale, forecast.loss, theme.color(0))]}]
+    median = Line(_FORECAST, forecast.steps * scale, forecast.loss, theme.color(0), width=2.5)
+    return [{"lines": [charts.line(median)]}]

@@ -6,7 +6,7 @@ from schedlab.core.errors import InputError
 from schedlab.forecast.loss import LossForecast, LossModel, rank_losses
 from schedlab.forecast.loss import sentences as words
 from schedlab.render import theme
-from schedlab.render.loss import loss_forecast_figure
+from schedlab.render.loss import loss_chart
 from schedlab.schedules import Schedule
 from schedlab.ui import charts, controls, page
 from schedlab.ui import words as app_words
@@ -28,7 +28,7 @@ def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[
         }
         for rank, place in enumerate(ranking.places, 1)
     ]
-    chart = charts.chart("losses", loss_forecast_figure(model, forecasts, height=280))
+    chart = charts.chart("losses", loss_chart(model, forecasts, height=280))
     lines = chart["panels"][0]["lines"]
     for drawn in ([line for line in lines if line["filled"]], lines[-len(forecasts) :]):
         for line, label in zip(drawn, forecasts, strict=True):
