@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import compare, frame
 
-frame.show("compare")
+frame.show("compare", compare.render)

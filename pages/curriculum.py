@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import curriculum, frame
 
-frame.show("curriculum")
+frame.show("curriculum", curriculum.render)

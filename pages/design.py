@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import design, frame
 
-frame.show("design")
+frame.show("design", design.render)

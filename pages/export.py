@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import export, frame
 
-frame.show("export")
+frame.show("export", export.render)

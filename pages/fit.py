@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import fit, frame
 
-frame.show("fit")
+frame.show("fit", fit.render)

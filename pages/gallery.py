@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import frame, gallery
 
-frame.show("gallery")
+frame.show("gallery", gallery.render)

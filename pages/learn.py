@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui import frame, learn
 
-frame.show("learn")
+frame.show("learn", learn.render)

@@ -3,20 +3,22 @@
 The API loads on first use, so that the command line starts quickly.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from schedlab.api import *  # noqa: F403
+    from schedlab.api.public import *  # noqa: F403
 
 __all__ = [  # noqa: F405
     "Design",
+    "Diagnostic",
     "InputError",
+    "Location",
     "Schedule",
     "assumptions",
     "capture",
     "check",
     "check_paths",
+    "curve",
     "explain",
     "export",
     "fit",
@@ -39,7 +41,9 @@ __all__ = [  # noqa: F405
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'schedlab' has no attribute {name!r}")
-    return getattr(import_module("schedlab.api"), name)
+    from schedlab.api import public
+
+    return getattr(public, name)
 
 
 def __dir__() -> list[str]:

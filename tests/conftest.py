@@ -1,4 +1,10 @@
+import shutil
+import sys
+
 import pytest
+
+from schedlab.cli import main
+from tests.frameworks.designs import CONFIGS
 
 
 @pytest.hookimpl(wrapper=True)
@@ -9,3 +15,19 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped, which counts as a failure: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfdbinary):
+    """Run a command among copies of the sample configs: its exit code, stdout and stderr."""
+    shutil.copytree(CONFIGS, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["schedlab", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capfdbinary.readouterr()
+        return stop.value.code, out, err.decode()
+
+    return command

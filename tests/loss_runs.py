@@ -61,4 +61,4 @@ def example_model():
 
 
 def codes(result):
-    return [caution.code for caution in result.cautions]
+    return [each.code for each in result.diagnostics if each.severity == "warning"]

@@ -1,6 +1,7 @@
 """Mistakes in how a schedule fits its run: its clock, its updates and its resume."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from schedlab.checks.rule import check
@@ -98,7 +99,7 @@ def _stated_mismatch(subject: CheckedSchedule, rule: Rule, run: Run, unit: Unit)
     try:
         ratio = float(run.ratio(schedule.clock, unit))
     except MissingFigure as error:
-        return subject.finding(rule, f"{start} {error.what} {error.mend}", None, fix)
+        return replace(subject.finding(rule, f"{start} {error.what}", None, fix), hint=error.hint)
     if ratio == 1:
         return subject.finding(rule, f"{start} In this run the two are the same.", None, fix, "info")
     outcome = (

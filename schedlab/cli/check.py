@@ -8,10 +8,10 @@ import typer
 
 from schedlab.cli.check_formats import OutputFormat, print_result
 from schedlab.cli.log_options import Decimal, FromNow, Logs, RewardColumn, Rows, StepColumn, read_logs
-from schedlab.cli.messages import show_progress, tell, tell_notes
-from schedlab.cli.options import Assume, RunLength, Values, Variant, reading, split_arguments
+from schedlab.cli.messages import show_progress, tell, told
+from schedlab.cli.options import Assume, FileOptions, RunLength, Values, Variant, split_arguments
 from schedlab.core.errors import InputError
-from schedlab.core.terminal import printable
+from schedlab.core.location import in_option
 
 _MOST_PROCESSES = 8
 
@@ -34,7 +34,7 @@ def check(
     skip_unrelated: Annotated[
         bool, typer.Option("--skip-unrelated", help="Treat the files that are named as a folder's, for a hook.")
     ] = False,
-    logs: Logs = None,
+    trace: Logs = None,
     from_now: FromNow = False,
     length: RunLength = None,
     values: Values = None,
@@ -46,29 +46,27 @@ def check(
     decimal: Decimal = None,
 ) -> None:
     """Look for known mistakes in files and folders. Exits with 1 if one is an error."""
-    from schedlab.checks.repository import check_paths
+    from schedlab.api import checking
 
     if as_json and output not in (None, "json"):
-        raise InputError("--json", f"The output cannot be both JSON and {output}.", "Leave out --json or --format.")
+        what = f"The output cannot be both JSON and {output}."
+        raise InputError(in_option("json"), what, "Leave out --json or --format.")
     paths, arguments = split_arguments(paths)
-    options = reading(values, length, variant, arguments, assume)
-    trace = read_logs(logs, reward, step, rows, decimal) if logs else None
+    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
     with show_progress("Checking") as progress:
-        result = check_paths(
+        checked = checking.check_paths(
             paths,
-            options,
-            trace,
-            ignore=ignore or (),
+            log,
             strict=strict,
+            ignore=ignore or (),
             from_now=from_now,
             skip_unrelated=skip_unrelated,
             processes=min(os.cpu_count() or 1, _MOST_PROCESSES),
             progress=progress,
+            **FileOptions(values, length, variant, arguments, assume).keywords(),
         )
-    if len(paths) == 1 and result.refusals:
-        raise result.refusals[0]
-    tell_notes(map(printable, result.notes))
+    result = told(checked)
     print_result(result, "json" if as_json else output or "text")
-    tell([*(printable(f"error: {refusal}") for refusal in result.refusals), result.summary])
+    tell([result.summary])
     if not result.passed:
         raise typer.Exit(2 if result.refusals else 1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import typer
 
 from schedlab.cli.messages import tell
+from schedlab.cli.spelling import as_flags
 from schedlab.core.terminal import printable
 
 if TYPE_CHECKING:
@@ -38,12 +39,12 @@ def print_result(result: "CheckResult", output: OutputFormat) -> None:
 
 
 def _row(finding: "Diagnostic") -> dict[str, object]:
-    row = {key: getattr(finding, key) for key in _JSON_KEYS}
+    row = {key: getattr(finding, key) for key in _JSON_KEYS} | {"message": finding.advice(as_flags)}
     return row | {"cell": finding.location.cell} if finding.location.cell else row
 
 
 def _line(finding: "Diagnostic") -> str:
-    return printable(f"{finding.location}: {finding.severity} [{finding.code}] {finding.message}")
+    return printable(f"{finding.location}: {finding.severity} [{finding.code}] {finding.advice(as_flags)}")
 
 
 def _annotation(finding: "Diagnostic", level: str) -> str:
@@ -54,5 +55,5 @@ def _annotation(finding: "Diagnostic", level: str) -> str:
     file = path.relative_to(root) if path.is_relative_to(root) else Path(finding.file or "")
     properties = {"file": file.as_posix(), "line": str(line_in_file(finding)), "title": f"schedlab: {finding.code}"}
     listed = ",".join(f"{name}={value.translate(_IN_PROPERTY)}" for name, value in properties.items())
-    message = ": ".join(filter(None, [finding.location.subject, finding.message]))
-    return f"::{level} {listed}::{message.translate(_IN_MESSAGE)}"
+    message = ": ".join(filter(None, [finding.location.subject, finding.advice(as_flags)]))
+    return f"::{level} {printable(listed)}::{printable(message.translate(_IN_MESSAGE))}"

@@ -2,33 +2,33 @@
 
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from schedlab.cli.export import save_resumed
+from schedlab.cli.export import tell_export
 from schedlab.cli.log_options import (
     AvoidLeaps,
     Decimal,
     FromNow,
     Logs,
+    LossColumn,
+    RateColumn,
     RewardColumn,
     Rows,
     StepColumn,
     read_logs,
-    require_from_now,
 )
-from schedlab.cli.messages import show_progress, tell, tell_notes
-from schedlab.cli.options import File, Json, count, load
-from schedlab.core.errors import InputError
+from schedlab.cli.messages import show, show_progress, tell, told
+from schedlab.cli.options import File, FileOptions, Json
+from schedlab.cli.spelling import as_flags
 from schedlab.curriculum.model import Rules
-from schedlab.overwriting import is_design_file, protect
 
 if TYPE_CHECKING:
+    from schedlab.api.lessons import Simulation
     from schedlab.design.model import Design
-    from schedlab.forecast.lessons.draws import Forecast
     from schedlab.logs import Trace
 
 EpisodeLength = Annotated[str | None, typer.Option(metavar="STEPS", help="For a log that does not give it.")]
@@ -38,38 +38,31 @@ Noise = Annotated[
 Seed = Annotated[int, typer.Option(help="The seed of the draws.")]
 
 
-def _report(design: "Design", forecast: "Forecast", log: "Trace | None", as_json: bool, **more: object) -> None:
-    """The log's own notes were told when it was read."""
-    from schedlab.forecast.lessons.lesson_status import describe_change, why_stuck
-    from schedlab.runs.leaps import describe_leap, leaps_of
-
-    tell([forecast.basis, *(f"note: {note}" for note in forecast.notes if log is None or note not in log.notes)])
-    stuck, leaps = why_stuck(forecast), leaps_of(design, log) if log and forecast.run else []
-    if as_json:
-        more |= {"leaps": list(map(asdict, leaps))} if forecast.run else {}
-        changes = [asdict(change) for change in forecast.changes]
-        typer.echo(json.dumps({"changes": changes, "stuck": stuck, "notes": forecast.notes, **more}, indent=2))
-        tell(stuck)
-    else:
-        told = [describe_change(forecast, change) for change in forecast.changes]
-        typer.echo("\n".join([*told, *stuck, *map(describe_leap, leaps)]))
-
-
-def _report_leaps(design: "Design", log: "Trace | None", as_json: bool) -> None:
-    """A design with no lessons still has schedules that go on from now."""
-    from schedlab.runs.leaps import describe_leap, leaps_of
-    from schedlab.runs.resuming import require_one_run
-
-    leaps = leaps_of(design, require_one_run(log))
-    if as_json:
-        typer.echo(json.dumps({"changes": [], "stuck": [], "notes": [], "leaps": list(map(asdict, leaps))}, indent=2))
-    else:
-        typer.echo("\n".join(map(describe_leap, leaps)) or "The design has no lesson changes, and no schedule leaps.")
+def _print(simulated: "Simulation", as_json: bool, **more: object) -> None:
+    if simulated.forecast is not None:
+        tell([simulated.forecast.basis])
+    if not as_json:
+        show(simulated.sentences)
+        return
+    data: dict[str, object] = {
+        "changes": [asdict(change) for change in simulated.changes],
+        "stuck": simulated.stuck,
+        "notes": [each.text(as_flags) for each in simulated.diagnostics],
+        **more,
+    }
+    if simulated.status:
+        data["status"] = simulated.status
+    if simulated.goes_on:
+        data["leaps"] = [asdict(leap) for leap in simulated.leaps]
+    typer.echo(json.dumps(data, indent=2))
+    tell(simulated.stuck)
 
 
 def trace(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A log, a run's folder or a zip.")],
     reward: RewardColumn = None,
+    rate: RateColumn = None,
+    loss: LossColumn = None,
     step: StepColumn = None,
     rows: Rows = None,
     decimal: Decimal = None,
@@ -77,12 +70,13 @@ def trace(
     """Print a log as schedlab reads it, as CSV: its rewards, or else its learning rate and loss."""
     from schedlab.logs.csv_output import write_csv
 
-    write_csv(read_logs([path], reward, step, rows, decimal), sys.stdout)
+    log = read_logs([path], reward=reward, rate=rate, loss=loss, step=step, rows=rows, decimal=decimal)
+    write_csv(log, sys.stdout)
 
 
 def simulate(
     file: File,
-    logs: Logs = None,
+    trace: Logs = None,
     from_now: FromNow = False,
     seed: Seed = 0,
     as_json: Json = False,
@@ -103,34 +97,31 @@ def simulate(
     decimal: Decimal = None,
 ) -> None:
     """Forecast when the lessons change, on a log's rewards or on a synthetic learner's."""
-    from schedlab.forecast.lessons import plan_and_fact, plans, simulation
-    from schedlab.forecast.lessons.lesson_status import why
+    from schedlab.api import lessons
 
-    design, asked = load(file), None if at is None else count(at, "--at")
-    log = read_logs(logs, reward, step, rows, decimal) if logs else None
-    if not (design.curriculum and design.curriculum.criteria):
-        if from_now:
-            _report_leaps(design, log, as_json)
-            return
-        if log is not None:
-            mend = "schedlab status RUN says where the run stands, and --from-now what a resume does to its schedules."
-            raise InputError("curriculum", "The design has no lesson changes.", mend)
-    design = plans.assuming(design, episode_length, noise, rules)
+    design = FileOptions().load(file)
+    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
     with show_progress("Drawing") as progress:
-        forecast = simulation.simulate(
-            design, log, seed, draws=draws, fresh=new_run, from_now=from_now, progress=progress
+        result = lessons.simulate(
+            design,
+            log,
+            seed=seed,
+            draws=draws,
+            new_run=new_run,
+            from_now=from_now,
+            rules=rules,
+            episode_length=episode_length,
+            noise=noise,
+            at=at,
+            progress=progress,
         )
-    status = [] if asked is None else [why(forecast, parameter, asked) for parameter in forecast.plan.criteria]
-    _report(design, forecast, log, as_json, **({"status": status} if status else {}))
-    if status and not as_json:
-        typer.echo("\n".join(status))
-    if log is not None and not from_now:
-        tell(parting.message for parting in plan_and_fact.partings(design, log, forecast))
+    _print(told(result), as_json)
+    tell(parting.text(as_flags) for parting in result.value.partings)
 
 
 def tune(
     file: File,
-    logs: Logs = None,
+    trace: Logs = None,
     from_now: FromNow = False,
     starts: Annotated[
         str | None,
@@ -152,29 +143,42 @@ def tune(
     decimal: Decimal = None,
 ) -> None:
     """Find the thresholds that make the lessons start when you want."""
-    from schedlab.core.files import write_atomic
-    from schedlab.design.file import dumps
-    from schedlab.forecast.lessons import plans, tuning
-    from schedlab.runs import resuming
+    from schedlab.api import designs, lessons
 
-    wanted = None if starts is None else tuning.parse_starts(starts)
-    design = plans.assuming(load(file), episode_length, noise)
-    require_from_now(avoid_leaps, from_now)
-    protect(out, [None if is_design_file(file) != from_now else file, *(logs or ())])
-    log = read_logs(logs, reward, step, rows, decimal) if logs else None
-    if avoid_leaps:
-        design, changed = resuming.without_leaps(design, resuming.require_one_run(log))
-        tell_notes(changed)
+    design = FileOptions().load(file)
+    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
     with show_progress("Tuning") as progress:
-        proposal = tuning.tune(design, log, wanted, parameter, seed, progress, from_now)
+        result = lessons.tune(
+            design,
+            log,
+            starts=starts,
+            parameter=parameter,
+            from_now=from_now,
+            avoid_leaps=avoid_leaps,
+            seed=seed,
+            episode_length=episode_length,
+            noise=noise,
+            progress=progress,
+        )
+    tuned = told(result)
     if not as_json:
-        typer.echo(f"Thresholds of {proposal.parameter}: {', '.join(f'{t:g}' for t in proposal.thresholds)}")
-    tuned = {"parameter": proposal.parameter, "thresholds": proposal.thresholds}
-    _report(proposal.design, proposal.forecast, log, as_json, **tuned)
-    tell_notes(proposal.notes)
-    if log is not None and not from_now:
-        tell_notes(["These steps are those of a new run, which simulate gives with --new-run."])
-    if from_now and log is not None:
-        save_resumed(proposal.design, log, file, out)
+        show([f"Thresholds of {tuned.parameter}: {', '.join(f'{threshold:g}' for threshold in tuned.thresholds)}"])
+    _print(tuned.forecast, as_json, parameter=tuned.parameter, thresholds=tuned.thresholds)
+    if from_now:
+        _save_resumed(tuned.design, log, out)
     elif out is not None:
-        write_atomic(out, dumps(proposal.design, out.parent))
+        told(designs.save(tuned.design, out))
+
+
+def _save_resumed(design: "Design", log: "Trace | None", out: Path | None) -> None:
+    """Write the config that the design came from, and say how to resume with it. Its leaps are already told."""
+    from schedlab.api import exporting
+    from schedlab.frameworks.exporting import home_target
+    from schedlab.runs.leaps import RESUME_LEAP
+
+    if out is None:
+        tell(["note: Add -o FILE to get the config, and the command that resumes the run with it."])
+        return
+    export = exporting.export(design, home_target(design), trace=log, from_now=True, out=out).value
+    missed = tuple(fidelity for fidelity in export.fidelity if not fidelity.faithful)
+    tell_export(replace(export, fidelity=missed), [each for each in export.diagnostics if each.code != RESUME_LEAP])

@@ -5,13 +5,11 @@ from typing import Annotated
 
 import typer
 
-from schedlab.cli.log_options import Decimal, Rows, StepColumn, read_with
-from schedlab.cli.messages import tell, tell_notes
+from schedlab.cli.log_options import Decimal, RateColumn, Rows, StepColumn, read_logs
+from schedlab.cli.messages import tell, told
 from schedlab.cli.options import Out
-from schedlab.cli.output import deliver
-from schedlab.overwriting import protect
+from schedlab.cli.output import deliver_design
 from schedlab.schedules.clocks import Clock
-from schedlab.schedules.fitting.fidelity import Tolerance
 
 
 def fit(
@@ -22,20 +20,15 @@ def fit(
     run: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which of the log's runs; by default the first.")
     ] = None,
-    rate: Annotated[str | None, typer.Option(metavar="NAME", help="The column or tag of the learning rate.")] = None,
+    rate: RateColumn = None,
     step: StepColumn = None,
     rows: Rows = None,
     decimal: Decimal = None,
 ) -> None:
     """Write the simplest design that follows a logged learning rate."""
-    from schedlab.design.file import dumps
-    from schedlab.logs import LogOptions
-    from schedlab.runs.logged_rate import fit_log
+    from schedlab.api import fitting
 
-    within = Tolerance.parse(tolerance).amount
-    protect(out, [log])
-    options = LogOptions(step=step, learning_rate=rate, rows=rows, decimal=decimal, wanted="learning_rate")
-    fitted = fit_log(read_with([log], options), run, clock, within)
-    deliver(dumps(fitted.design).encode(), out)
-    tell_notes(fitted.notes)
+    trace = read_logs([log], rate=rate, step=step, rows=rows, decimal=decimal, wanted="learning_rate")
+    fitted = told(fitting.fit(trace, clock=clock, tolerance=tolerance, run=run))
+    deliver_design(fitted.design, out)
     tell([fitted.verdict])

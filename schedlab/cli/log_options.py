@@ -1,15 +1,14 @@
 """The options that every command with a log shares."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from schedlab.cli.messages import show_progress, tell
-from schedlab.core.errors import InputError
+from schedlab.cli.messages import show_progress, tell, told
 
 if TYPE_CHECKING:
-    from schedlab.logs import LogOptions, Trace
+    from schedlab.logs import Trace
 
 Logs = Annotated[
     list[Path] | None,
@@ -22,27 +21,23 @@ AvoidLeaps = Annotated[
     bool, typer.Option("--avoid-leaps", help="With --from-now, set each schedule's base so that it does not leap.")
 ]
 RewardColumn = Annotated[str | None, typer.Option("--reward", metavar="NAME", help="The column or tag of rewards.")]
+RateColumn = Annotated[
+    str | None, typer.Option("--rate", metavar="NAME", help="The column or tag of the learning rate.")
+]
+LossColumn = Annotated[
+    str | None,
+    typer.Option("--loss", metavar="NAME", help="The column or tag of the loss; by default the validation's."),
+]
 StepColumn = Annotated[str | None, typer.Option("--step", metavar="NAME", help="The column or tag of steps, or none.")]
 Rows = Annotated[Literal["episodes", "summaries"] | None, typer.Option(help="What each row of the log is.")]
 Decimal = Annotated[Literal[".", ","] | None, typer.Option(help="The log's decimal mark.")]
 
 
-def require_from_now(avoid_leaps: bool, from_now: bool) -> None:
-    if avoid_leaps and not from_now:
-        raise InputError("--avoid-leaps", "Only a run that goes on can leap.", "Add --from-now and --trace RUN.")
-
-
-def read_logs(paths: list[Path], reward: RewardColumn, step: StepColumn, rows: Rows, decimal: Decimal) -> "Trace":
-    from schedlab.logs import LogOptions
-
-    return read_with(paths, LogOptions(reward, step, rows=rows, decimal=decimal))
-
-
-def read_with(paths: list[Path], options: "LogOptions") -> "Trace":
-    """What the reader took, dropped or guessed goes to stderr."""
-    from schedlab.logs import read_trace
+def read_logs(paths: list[Path], **options: Any) -> "Trace":
+    """The options are the keywords of `read_trace`. What the reader took, dropped or guessed goes to stderr."""
+    from schedlab.api import traces
 
     with show_progress("Reading") as progress:
-        found = read_trace(paths, options, progress)
-    tell([found.describe(), *(f"note: {note}" for note in found.notes)])
-    return found
+        result = traces.read_trace(paths, **options, progress=progress)
+    tell([result.value.describe()])
+    return told(result)

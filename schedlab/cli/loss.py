@@ -1,34 +1,23 @@
 """`loss` and `suggest`: the loss under a schedule, and the schedule with the lowest."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from schedlab.cli.log_options import Decimal, FromNow, StepColumn, read_with
-from schedlab.cli.messages import tell, tell_notes
-from schedlab.cli.options import Assume, Out, RunLength, Values, Variant, count, reading, split_arguments
-from schedlab.cli.output import deliver
-from schedlab.core.diagnostics import sentences
-from schedlab.core.errors import InputError
-from schedlab.core.numerals import split_numbers
-from schedlab.overwriting import protect
+from schedlab.cli.log_options import Decimal, FromNow, LossColumn, RateColumn, StepColumn, read_logs
+from schedlab.cli.messages import tell, told
+from schedlab.cli.options import Assume, At, FileOptions, Out, RunLength, Values, Variant, split_arguments
+from schedlab.cli.output import deliver_design
 
 if TYPE_CHECKING:
-    from schedlab.forecast.loss import Caution, LossForecast, LossModel, Ranking
+    from schedlab.forecast.loss import LossForecast, Ranking
 
 Runs = Annotated[
     list[Path],
     typer.Option("--trace", metavar="RUN", help="A log with a rate and a loss. Give several runs of one model."),
-]
-LossColumn = Annotated[
-    str | None,
-    typer.Option("--loss", metavar="NAME", help="The column or tag of the loss; by default the validation's."),
-]
-RateColumn = Annotated[
-    str | None, typer.Option("--rate", metavar="NAME", help="The column or tag of the learning rate.")
 ]
 Warmup = Annotated[str | None, typer.Option(metavar="N", help="The warm-up's steps, if the log begins after it.")]
 
@@ -38,105 +27,62 @@ def loss(
         list[Path],
         typer.Argument(metavar="FILE... [-- ARGS]", help="Designs, configs, scripts, notebooks or projects."),
     ],
-    logs: Runs,
-    at: Annotated[str | None, typer.Option(metavar="N,N,…", help="Only these steps.")] = None,
+    trace: Runs,
+    at: At = None,
     from_now: FromNow = False,
     warmup: Warmup = None,
     length: RunLength = None,
     values: Values = None,
     variant: Variant = None,
     assume: Assume = True,
-    loss_column: LossColumn = None,
+    loss: LossColumn = None,
     rate: RateColumn = None,
     step: StepColumn = None,
     decimal: Decimal = None,
 ) -> None:
     """Forecast the loss under FILE's learning rate, as CSV with a 90% band. Several files are ranked."""
-    from schedlab.forecast.loss import forecast_loss, next_run, rank_losses
-    from schedlab.forecast.loss import sentences as words
-    from schedlab.frameworks import import_file
+    from schedlab.api import losses
+    from schedlab.forecast.loss import Ranking, next_run, rank_losses, sentences
 
     files, arguments = split_arguments(files)
-    steps = None if at is None else _steps(at)
-    options = reading(values, length, variant, arguments, assume)
-    imports = {str(file): import_file(file, options) for file in files}
-    model = _fitted(logs, warmup, loss_column, rate, step, decimal)
-    forecasts = {}
-    for label, imported in imports.items():
-        whose = f"{label}: " if len(files) > 1 else ""
-        tell_notes(whose + message for message in sentences(imported.diagnostics))
-        try:
-            forecasts[label] = forecast_loss(model, imported.design, steps, from_now=from_now)
-        except InputError as error:
-            raise InputError(f"{label}: {error.where}", error.what, error.mend) from None
-        tell_notes(whose + note for note in forecasts[label].notes)
-        _warn(forecasts[label].cautions, whose)
-    ranking = rank_losses(forecasts)
-    if len(files) > 1:
-        sys.stdout.writelines(_ranked_rows(ranking, steps is not None))
-        tell(words.ranking_lines(ranking))
+    designs = FileOptions(values, length, variant, arguments, assume).load_each(files)
+    log = read_logs(trace, loss=loss, rate=rate, step=step, decimal=decimal, wanted="loss")
+    subject = designs if len(files) > 1 else designs[str(files[0])]
+    found = told(losses.loss(subject, log, at=at, from_now=from_now, warmup=warmup))
+    if isinstance(found, Ranking):
+        sys.stdout.writelines(_ranked_rows(found, at is not None))
+        forecasts = [place.forecast for place in found.places]
+        verdict = sentences.ranking_lines(found)
     else:
-        forecast = ranking.places[0].forecast
-        sys.stdout.writelines(["step,loss,low,high\n", *(f"{row}\n" for row in _rows(forecast))])
-        tell([words.forecast_sentence(forecast)])
+        sys.stdout.writelines(["step,loss,low,high\n", *(f"{row}\n" for row in _rows(found))])
+        forecasts = [found]
+        verdict = [sentences.forecast_sentence(found)]
         if not from_now:  # An unfinished run is no rival to its own end.
-            tell([words.chance_sentence(ranking)])
-    tell([words.next_run_sentence(next_run(list(forecasts.values())))])
+            verdict.append(sentences.chance_sentence(rank_losses({str(files[0]): found})))
+    tell([*sentences.model_lines(forecasts[0].model), *verdict, sentences.next_run_sentence(next_run(forecasts))])
 
 
 def suggest(
-    logs: Runs,
+    trace: Runs,
     length: Annotated[str, typer.Option(metavar="N", help="The run's length in steps, with any that are logged.")],
     out: Out = None,
     from_now: FromNow = False,
     decay_now: Annotated[bool, typer.Option("--decay-now", help="With --from-now, start the decay at once.")] = False,
     warmup: Warmup = None,
-    loss_column: LossColumn = None,
+    loss: LossColumn = None,
     rate: RateColumn = None,
     step: StepColumn = None,
     decimal: Decimal = None,
 ) -> None:
     """Write the design with the lowest forecast loss, at the peak of the best logged run."""
-    from schedlab.design.file import dumps
-    from schedlab.forecast.loss import next_run
-    from schedlab.forecast.loss.sentences import next_run_sentence
-    from schedlab.forecast.loss.suggestion import suggest_schedule
+    from schedlab.api import losses
+    from schedlab.forecast.loss import next_run, sentences
 
-    steps = count(length, "--length", 1)
-    protect(out, logs)
-    model = _fitted(logs, warmup, loss_column, rate, step, decimal)
-    found = suggest_schedule(model, steps, from_now=from_now, decay_now=decay_now)
-    deliver(dumps(found.design).encode(), out)
-    tell_notes(found.forecast.notes)
-    _warn(found.forecast.cautions)
-    tell([*found.sentences, next_run_sentence(next_run([found.forecast]))])
-
-
-def _fitted(
-    logs: list[Path], warmup: Warmup, loss_column: LossColumn, rate: RateColumn, step: StepColumn, decimal: Decimal
-) -> "LossModel":
-    from schedlab.forecast.loss import fit_loss
-    from schedlab.forecast.loss.sentences import model_lines
-    from schedlab.logs import LogOptions
-
-    warmup_steps = None if warmup is None else count(warmup, "--warmup")
-    options = LogOptions(step=step, learning_rate=rate, decimal=decimal, wanted="loss", loss=loss_column)
-    model = fit_loss(read_with(logs, options), warmup_steps)
-    tell_notes(model.notes)
-    _warn(model.cautions)
-    tell(model_lines(model))
-    return model
-
-
-def _warn(cautions: Iterable["Caution"], whose: str = "") -> None:
-    tell(f"warning: {whose}{caution}" for caution in cautions)
-
-
-def _steps(at: str) -> list[int]:
-    try:
-        return [count(step, "--at") for step in split_numbers(at, in_doubt="list")]
-    except ValueError as error:
-        raise InputError("--at", str(error)) from None
+    log = read_logs(trace, loss=loss, rate=rate, step=step, decimal=decimal, wanted="loss")
+    found = told(losses.suggest(log, length, from_now=from_now, decay_now=decay_now, warmup=warmup))
+    deliver_design(found.design, out)
+    advice = sentences.next_run_sentence(next_run([found.forecast]))
+    tell([*sentences.model_lines(found.forecast.model), *found.sentences, advice])
 
 
 def _rows(forecast: "LossForecast") -> list[str]:

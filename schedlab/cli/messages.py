@@ -1,21 +1,49 @@
-"""What a command says beside its result, on stderr."""
+"""All the text that a command prints, other than a file's content. No user's text can act on the terminal from here."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
+from schedlab.cli.spelling import as_flags
+from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.terminal import printable
+
+if TYPE_CHECKING:
+    from schedlab.api.result import Result
+
+Value = TypeVar("Value")
 _BAR = 30
+_LABELS = {"info": "note", "warning": "warning", "error": "error"}
 
 
-def tell(sentences: Iterable[str]) -> None:
-    for sentence in sentences:
-        typer.echo(sentence, err=True)
+def show(lines: Iterable[str]) -> None:
+    """Print a result on stdout."""
+    for line in lines:
+        typer.echo(printable(line))
 
 
-def tell_notes(notes: Iterable[str]) -> None:
-    tell(f"note: {note}" for note in notes)
+def tell(lines: Iterable[str]) -> None:
+    """Print messages on stderr."""
+    for line in lines:
+        typer.echo(printable(line), err=True)
+
+
+def tell_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    tell(f"{_LABELS[each.severity]}: {each.text(as_flags)}" for each in diagnostics)
+
+
+def told(result: "Result[Value]") -> Value:
+    """The value of an operation, once its diagnostics are on stderr."""
+    tell_diagnostics(result.diagnostics)
+    return result.value
+
+
+def exit_on_errors(diagnostics: Iterable[Diagnostic]) -> None:
+    if any(each.severity == "error" for each in diagnostics):
+        raise typer.Exit(1)
 
 
 @contextmanager

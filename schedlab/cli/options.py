@@ -1,19 +1,18 @@
 """The arguments that every command with a FILE shares."""
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from schedlab.cli.messages import tell_notes
-from schedlab.core.diagnostics import sentences
+from schedlab.cli.messages import tell_diagnostics
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import in_option
 
 if TYPE_CHECKING:
     from schedlab.design.model import Design
-    from schedlab.frameworks import Imported, ReadOptions
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A design, a config, a script, a notebook or a project.")]
 Values = Annotated[
@@ -29,24 +28,11 @@ Variant = Annotated[
     typer.Option("--variant", help="Which experiment or grid point of a config, or entry point of a project."),
 ]
 Out = Annotated[Path | None, typer.Option("--out", "-o", metavar="OUT", help="Where to write; by default stdout.")]
+At = Annotated[str | None, typer.Option("--at", metavar="N,N,…", help="Only these steps.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Param = Annotated[
     str | None, typer.Option("--param", metavar="NAME", help="Which schedule; by default the learning rate.")
 ]
-
-
-def count(text: str, flag: str, least: int = 0) -> int:
-    """A whole number as people type it, `10k` and `1e6` included."""
-    from schedlab.core import limits
-    from schedlab.core.frozen import to_count
-
-    try:
-        number = to_count(text)
-    except ValueError as error:
-        raise InputError(flag, str(error)) from None
-    if not least <= number <= limits.STEPS:
-        raise InputError(flag, f"{quoted(text)} is out of range.", f"Write {least} to {limits.STEPS:,}.")
-    return number
 
 
 def split_arguments(words: list[Path]) -> tuple[list[Path], list[str]]:
@@ -57,35 +43,48 @@ def split_arguments(words: list[Path]) -> tuple[list[Path], list[str]]:
     return words, []
 
 
-def reading(
-    values: list[str] | None = None,
-    length: str | None = None,
-    variant: str | None = None,
-    arguments: list[str] | None = None,
-    assume: bool = True,
-) -> "ReadOptions":
-    from schedlab.frameworks import ReadOptions
+@dataclass(frozen=True)
+class FileOptions:
+    """How FILE is read, as the command line gave it."""
 
-    given = {}
-    for pair in values or ():
-        name, equals, value = pair.rpartition("=")
-        if not equals:
-            raise InputError("--set", f"{quoted(pair)} has no '='.", "Write NAME=VALUE, such as args.epochs=10.")
-        given[name.strip()] = value.strip()
-    # One word with spaces in it is a whole command line, pasted.
-    words = arguments[0] if arguments and len(arguments) == 1 else tuple(arguments or ())
-    return ReadOptions(given, None if length is None else count(length, "--length", 1), variant, words, assume)
+    values: list[str] | None = None
+    length: str | None = None
+    variant: str | None = None
+    arguments: list[str] | None = None
+    assume: bool = True
+
+    def keywords(self) -> dict[str, Any]:
+        """The same, as the keywords of `load`."""
+        words = self.arguments or []
+        return {
+            "values": dict(map(_name_and_value, self.values or ())),
+            "length": self.length,
+            "variant": self.variant,
+            # One word with spaces in it is a whole command line, pasted.
+            "arguments": words[0] if len(words) == 1 else words,
+            "assume": self.assume,
+        }
+
+    def load(self, file: Path) -> "Design":
+        """Open FILE. What was assumed or left out goes to stderr."""
+        return self.load_each([file])[str(file)]
+
+    def load_each(self, files: list[Path]) -> "dict[str, Design]":
+        """The designs by their paths. Among several, each message says whose it is."""
+        from schedlab.api import designs
+
+        opened = {}
+        for file in files:
+            result = designs.load(file, **self.keywords())
+            tell_diagnostics(each.in_file(str(file)) if len(files) > 1 else each for each in result.diagnostics)
+            opened[str(file)] = result.value
+        return opened
 
 
-def load(file: Path, options: "ReadOptions | None" = None) -> "Design":
-    return load_with_notes(file, options or reading()).design
-
-
-def load_with_notes(file: Path, options: "ReadOptions") -> "Imported":
-    """Open FILE. What the import assumed or left out goes to stderr."""
-    from schedlab.api.sources import read_from
-    from schedlab.frameworks import import_file
-
-    imported = import_file(file, options)
-    tell_notes(sentences(imported.diagnostics))
-    return replace(imported, design=read_from(imported.design, file))
+def _name_and_value(pair: str) -> tuple[str, str]:
+    name, equals, value = pair.rpartition("=")
+    if not equals:
+        raise InputError(
+            in_option("values"), f"{quoted(pair)} has no '='.", "Write NAME=VALUE, such as args.epochs=10."
+        )
+    return name.strip(), value.strip()

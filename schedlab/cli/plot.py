@@ -3,21 +3,13 @@
 import os
 import shutil
 import sys
-from collections.abc import Container
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from schedlab.cli.messages import tell, tell_notes
-from schedlab.cli.options import Assume, RunLength, Values, Variant, reading, split_arguments
-from schedlab.cli.output import deliver
-from schedlab.core.diagnostics import sentences
-from schedlab.frameworks.stored import told
-from schedlab.overwriting import protect, protect_project
-
-if TYPE_CHECKING:
-    from schedlab.frameworks import Imported
+from schedlab.cli.messages import exit_on_errors, tell_diagnostics
+from schedlab.cli.options import Assume, FileOptions, RunLength, Values, Variant, split_arguments
 
 
 def plot(
@@ -40,37 +32,15 @@ def plot(
     assume: Assume = True,
 ) -> None:
     """Draw the curves of one file or several together."""
-    from schedlab.frameworks import import_file
-    from schedlab.render import images, together
+    from schedlab.api import drawing
 
     files, arguments = split_arguments(files)
-    kind = None if out is None else images.kind_of(out)
-    protect(out, files)
-    options = reading(values, length, variant, arguments, assume)
-    imports = {str(file): import_file(file, options) for file in files}
-    for imported in imports.values():
-        protect_project(out, imported.design)
-    designs = {name: imported.design for name, imported in imports.items()}
-    curves = together.curves_of(designs, param or (), log)
-    if kind is None:
-        from schedlab.render.terminal import drawing
+    designs = FileOptions(values, length, variant, arguments, assume).load_each(files)
+    result = drawing.plot(designs, param=param, log=log, out=out)
+    if out is None:
+        from schedlab.render import terminal
 
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        typer.echo(drawing(curves, shutil.get_terminal_size().columns, colour))
-    else:
-        listed = {str(told(each)) for design in designs.values() if design.origin for each in design.origin.assumptions}
-        deliver(images.image(curves, kind, [*together.assumed_by(designs), *_messages(imports, listed)]), out)
-    tell_notes([*_messages(imports), *curves.notes])
-    tell(f"error: {failure}" for failure in curves.failures)
-    if curves.failures:
-        raise typer.Exit(1)
-
-
-def _messages(imports: dict[str, "Imported"], without: Container[str] = ()) -> list[str]:
-    """Among several files, each message says whose it is."""
-    return [
-        message if len(imports) == 1 or message.startswith(name) else f"{name}: {message}"
-        for name, imported in imports.items()
-        for message in sentences(imported.diagnostics)
-        if message not in without
-    ]
+        typer.echo(terminal.drawing(result.value.charts[0], shutil.get_terminal_size().columns, colour))
+    tell_diagnostics(result.diagnostics)
+    exit_on_errors(result.diagnostics)

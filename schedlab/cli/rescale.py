@@ -4,11 +4,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from schedlab.cli.messages import tell
-from schedlab.cli.options import Arguments, Assume, File, Out, RunLength, Values, Variant, count, load, reading
-from schedlab.cli.output import deliver
-from schedlab.core.errors import InputError
-from schedlab.overwriting import protect, protect_project
+from schedlab.cli.messages import told
+from schedlab.cli.options import Arguments, Assume, File, FileOptions, Out, RunLength, Values, Variant
+from schedlab.cli.output import deliver_design
 
 
 def _number(help: str) -> typer.models.OptionInfo:
@@ -34,50 +32,18 @@ def rescale(
     arguments: Arguments = None,
 ) -> None:
     """Write the design for another batch size, accumulation, number of devices or budget."""
-    from schedlab.core.frozen import to_amount
-    from schedlab.design.file import dumps
-    from schedlab.design.rescaling import Rescale, rescaled
+    from schedlab.api import rescaling
 
-    def counted(text: str | None, flag: str) -> int | None:
-        return None if text is None else count(text, flag, 1)
-
-    def amount(text: str | None, flag: str) -> float | None:
-        try:
-            return None if text is None else to_amount(text)
-        except ValueError as error:
-            raise InputError(flag, str(error)) from None
-
-    protect(out, [file])
-    wanted = Rescale(
-        counted(batch_size, "--batch-size"),
-        counted(accumulation, "--accumulation"),
-        counted(devices, "--devices"),
-        amount(epochs, "--epochs"),
-        amount(tokens, "--tokens"),
-        peak,
+    result = rescaling.rescale(
+        FileOptions(values, length, variant, arguments, assume).load(file),
+        batch_size=batch_size,
+        accumulation=accumulation,
+        devices=devices,
+        epochs=epochs,
+        tokens=tokens,
+        peak=peak,
+        old_batch_size=old_batch_size,
+        dataset_size=dataset_size,
+        sequence_length=sequence_length,
     )
-    facts = {
-        "batch_size": counted(old_batch_size, "--old-batch-size"),
-        "dataset_size": counted(dataset_size, "--dataset-size"),
-        "sequence_length": counted(sequence_length, "--sequence-length"),
-    }
-    design = load(file, reading(values, length, variant, arguments, assume))
-    protect_project(out, design)
-    for name, figure in facts.items():
-        if (
-            figure is not None
-            and (own := getattr(design.run, name)) not in (None, figure)
-            and name != "sequence_length"
-        ):
-            raise InputError(
-                str(file), f"It is read with a {name} of {own:,}.", "Change that in the file, or with --set."
-            )
-        design = design if figure is None else design.replace(run=design.run.replace(**{name: figure}))
-    try:
-        design, notes = rescaled(design, wanted)
-    except InputError as error:
-        name = error.where.removeprefix("run.")
-        flag = "--old-batch-size" if name == "batch_size" else f"--{name.replace('_', '-')}"
-        raise InputError(error.where, error.what, f"Add {flag} N.") if name in facts else error from None
-    deliver(dumps(design, out and out.parent).encode(), out)
-    tell(notes)
+    deliver_design(told(result), out)

@@ -7,51 +7,29 @@ from typing import Annotated
 import typer
 
 from schedlab.cli.log_options import Decimal, Logs, RewardColumn, Rows, StepColumn, read_logs
-from schedlab.cli.options import (
-    Arguments,
-    Assume,
-    File,
-    Out,
-    Param,
-    RunLength,
-    Values,
-    Variant,
-    count,
-    load,
-    load_with_notes,
-    reading,
-)
-from schedlab.cli.output import deliver
-from schedlab.core.diagnostics import sentences
-from schedlab.core.errors import InputError
-from schedlab.core.numerals import split_numbers
-from schedlab.overwriting import protect, protect_project
+from schedlab.cli.messages import exit_on_errors, tell_diagnostics, told
+from schedlab.cli.options import Arguments, Assume, At, File, FileOptions, Out, Param, RunLength, Values, Variant
+from schedlab.cli.output import deliver_design
 
 
 def curve(
     file: File,
     param: Param = None,
     length: RunLength = None,
-    at: Annotated[str | None, typer.Option(metavar="N,N,…", help="Only these steps.")] = None,
+    at: At = None,
     values: Values = None,
     variant: Variant = None,
     assume: Assume = True,
     arguments: Arguments = None,
 ) -> None:
     """Print a schedule's values as CSV, in full precision."""
-    from schedlab.design.table import curve_lines
+    from schedlab.api import curves
 
-    design = load(file, reading(values, length, variant, arguments, assume))
-    name = design.schedule_name(param)
-    schedule = design.schedules[name]
-    try:
-        steps = None if at is None else [count(step, "--at") for step in split_numbers(at, in_doubt="list")]
-    except ValueError as error:
-        raise InputError("--at", str(error)) from None
-    sys.stdout.writelines(curve_lines(name, schedule, steps))
-    if failure := schedule.failure(max(steps) if steps else None):
-        typer.echo(f"error: {name}: {failure}", err=True)
-        raise typer.Exit(1)
+    design = FileOptions(values, length, variant, arguments, assume).load(file)
+    result = curves.curve(design, param=param, at=at)
+    sys.stdout.writelines(result.value.csv())
+    tell_diagnostics(result.diagnostics)
+    exit_on_errors(result.diagnostics)
 
 
 def explain(
@@ -65,20 +43,18 @@ def explain(
     arguments: Arguments = None,
 ) -> None:
     """Say what a design does, or how one step got its value."""
-    from schedlab.render.sentences import describe_design, explain_step
+    from schedlab.api import curves
 
-    design = load(file, reading(values, length, variant, arguments, assume))
-    if at is not None:
-        name, step = design.schedule_name(param), count(at, "--at")
-        typer.echo(f"{name} at step {step:,}: " + "\n".join(explain_step(design.schedules[name], step)))
-        return
-    typer.echo(describe_design(design, param))
+    design = FileOptions(values, length, variant, arguments, assume).load(file)
+    typer.echo(told(curves.explain(design, at, param=param)))
 
 
 def import_(
     file: File,
     out: Out = None,
-    with_source: Annotated[bool, typer.Option("--with-source", help="Keep the source's text in it.")] = False,
+    with_source: Annotated[
+        bool, typer.Option("--with-source", help="Keep the text of FILE, and of all that it loads, in the design file.")
+    ] = False,
     values: Values = None,
     length: RunLength = None,
     variant: Variant = None,
@@ -86,18 +62,13 @@ def import_(
     arguments: Arguments = None,
 ) -> None:
     """Turn a config or a script into a design file."""
-    from schedlab.design.file import dumps
-
-    protect(out, [file])
-    design = load(file, reading(values, length, variant, arguments, assume))
-    protect_project(out, design)
-    deliver(dumps(design, out and out.parent, with_source=with_source or None).encode(), out)
+    deliver_design(FileOptions(values, length, variant, arguments, assume).load(file), out, with_source or None)
 
 
 def report(
     file: File,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="OUT.html", help="Where to write.")],
-    logs: Logs = None,
+    trace: Logs = None,
     length: RunLength = None,
     values: Values = None,
     variant: Variant = None,
@@ -109,10 +80,8 @@ def report(
     decimal: Decimal = None,
 ) -> None:
     """Write one HTML page that works offline."""
-    from schedlab.render.report import report_html
+    from schedlab.api import drawing
 
-    protect(out, [file, *(logs or ())])
-    imported = load_with_notes(file, reading(values, length, variant, arguments, assume))
-    protect_project(out, imported.design)
-    trace = read_logs(logs, reward, step, rows, decimal) if logs else None
-    deliver(report_html(imported.design, trace, sentences(imported.diagnostics)).encode(), out)
+    design = FileOptions(values, length, variant, arguments, assume).load(file)
+    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
+    told(drawing.report(design, out, log))

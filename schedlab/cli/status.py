@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from schedlab.cli.log_options import Decimal, RewardColumn, Rows, StepColumn
-from schedlab.cli.messages import show_progress, tell, tell_notes
-from schedlab.cli.options import Json, load
+from schedlab.cli.log_options import Decimal, RewardColumn, Rows, StepColumn, read_logs
+from schedlab.cli.messages import show, show_progress, tell, tell_diagnostics, told
+from schedlab.cli.options import FileOptions, Json
+from schedlab.cli.spelling import as_flags
 from schedlab.core.errors import InputError
-from schedlab.core.terminal import printable
+from schedlab.core.location import in_option
 
 if TYPE_CHECKING:
     from schedlab.design.model import Design
-    from schedlab.forecast.lessons.status import Status
+    from schedlab.forecast.lessons.status import RunStatus, Status
     from schedlab.logs import LogOptions
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
@@ -43,59 +44,80 @@ def status(
     decimal: Decimal = None,
 ) -> None:
     """Say where a run stands, what holds each lesson, and when it will move."""
-    from schedlab.forecast.lessons.status import status_of
-    from schedlab.logs import LogOptions, read_trace
+    from schedlab.api import traces
 
-    options, design = LogOptions(reward, step, rows=rows, decimal=decimal), load(config) if config else None
+    design = FileOptions().load(config) if config else None
     if watch:
         if len(runs) > 1:
-            raise InputError("--watch", "It follows one path.", "Give the folder that holds these runs.")
+            raise InputError(in_option("watch"), "It follows one path.", "Give the folder that holds these runs.")
+        options = traces.log_options(reward=reward, step=step, rows=rows, decimal=decimal)
         with suppress(KeyboardInterrupt):
             _watch(runs[0], options, design, every, as_json)
         return
-    with show_progress("Reading") as progress:
-        trace = read_trace(runs, options, progress)
+    trace = read_logs(runs, reward=reward, step=step, rows=rows, decimal=decimal)
     with show_progress("Drawing") as progress:
-        found = status_of(trace, design, progress)
-    tell([printable(trace.describe())])
-    _print(found, as_json, indent=2)
+        result = traces.status(trace, design, progress=progress)
+    _print(told(result), as_json, indent=2)
 
 
 def _watch(path: Path, options: "LogOptions", design: "Design | None", every: float, as_json: bool) -> None:
     """A run that has only just started may have no folder or no row yet, so an error is told once and waited out."""
-    from schedlab.forecast.lessons.status import status_of
+    from schedlab.api import traces
     from schedlab.logs.following import Follower
 
-    follower, seen, waited = Follower(path), None, ""
+    follower = Follower(path)
+    seen = None
+    waited_for = None
     while True:
         try:
             if (changes := follower.look()) != seen:
-                seen, found = changes, status_of(follower.read(options), design)
+                seen = changes
+                trace = follower.read(options)
+                result = traces.status(trace, design)
                 if not as_json:
                     typer.echo(_CLEAR_SCREEN, nl=False)
-                    typer.echo(f"{printable(str(path))} at {time.strftime('%H:%M:%S')}")
-                _print(found, as_json, indent=None)
+                    show([f"{path} at {time.strftime('%H:%M:%S')}"])
+                tell_diagnostics(trace.diagnostics)
+                _print(told(result), as_json, indent=None)
                 sys.stdout.flush()
-                waited = ""
+                waited_for = None
         except InputError as error:
-            if waited != (waited := str(error)):
-                tell([printable(f"waiting: {error}")])
+            if error.diagnostic != waited_for:
+                tell([f"waiting: {error.diagnostic.text(as_flags)}"])
+            waited_for = error.diagnostic
         time.sleep(every)
 
 
 def _print(found: "Status", as_json: bool, indent: int | None) -> None:
-    from schedlab.render.status_sentences import run_notes, status_lines
+    from schedlab.render.status_sentences import status_lines
 
-    tell_notes(map(printable, [*found.notes, *run_notes(found)]))
     if as_json:
         typer.echo(json.dumps(_data(found), indent=indent, default=lambda sampler: sampler.model_dump()))
     else:
-        typer.echo("\n".join(map(printable, status_lines(found))))
+        show(status_lines(found, as_flags))
 
 
 def _data(found: "Status") -> dict[str, Any]:
     """One run stands at the top level."""
-    runs = [asdict(run) for run in found.runs]
+    runs = [_run_data(run) for run in found.runs]
+    notes = [each.text(as_flags) for each in found.diagnostics]
     if len(runs) == 1:
-        return runs[0] | {"notes": [*found.notes, *found.runs[0].notes]}
-    return {"runs": runs, "differences": found.differences, "notes": found.notes}
+        return runs[0] | {"notes": [*notes, *runs[0]["notes"]]}
+    return {"runs": runs, "differences": found.differences, "notes": notes}
+
+
+def _run_data(run: "RunStatus") -> dict[str, Any]:
+    from schedlab.runs.disagreements import DISAGREEMENT
+
+    parameters = {}
+    for name, parameter in run.parameters.items():
+        reason = parameter.no_forecast
+        parameters[name] = asdict(parameter) | {"cannot_tell": reason and reason.advice(as_flags)}
+        del parameters[name]["no_forecast"]
+    return {
+        "name": run.name,
+        "behaviors": {name: asdict(facts) for name, facts in run.behaviors.items()},
+        "parameters": parameters,
+        "disagreements": run.disagreements,
+        "notes": [each.text(as_flags) for each in run.diagnostics if each.code != DISAGREEMENT],
+    }

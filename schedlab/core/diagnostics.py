@@ -50,6 +50,11 @@ class Diagnostic:
         is_in_design = self.location.schedule is not None or self.location.lesson is not None
         return self.location.subject if is_in_design else str(self.location)
 
+    @property
+    def statement(self) -> str:
+        """The location and the message, for a saved file. Its reader has no option to give, so it has no hint."""
+        return f"{self.location}: {self.message}" if str(self.location) else self.message
+
     def advice(self, spelling: Spelling = in_python) -> str:
         """The message with its hint."""
         return f"{self.message} {self.hint.text(spelling)}".strip()

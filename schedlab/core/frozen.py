@@ -89,7 +89,8 @@ class Frozen(BaseModel):
             name = names.get(str(key).lower())
             if name is None:
                 comma = value is None and str(key)[:1].isdigit()
-                hint = _COMMA_IN_BRACES if comma else suggestion(key, names.values())
+                stored = [name for name, field in cls.model_fields.items() if not field.exclude]
+                hint = _COMMA_IN_BRACES if comma else suggestion(key, stored)
                 raise wrong(f"Unknown key {quoted(key)}. {hint}", str(key))
             if name in known:
                 raise wrong(f"The key '{name}' is given twice. Remove one.", str(key))

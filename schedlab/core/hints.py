@@ -21,16 +21,27 @@ class Command:
     options: tuple[Option, ...] = ()
 
 
-Spelling = Callable[[Option | Command], str]
-"""How a front end writes an option or a command in a sentence."""
+@dataclass(frozen=True)
+class DesignKey:
+    """A key in a section of the design file, which the app has an input for."""
+
+    section: str
+    name: str
 
 
-def in_python(mention: Option | Command) -> str:
+Mention = Option | Command | DesignKey
+Spelling = Callable[[Mention], str]
+"""How a front end writes a mention in a sentence."""
+
+
+def in_python(mention: Mention) -> str:
     """The spelling for callers of the Python API, and so for `str`.
 
     >>> in_python(Command("tune", (Option("from_now", True),))), in_python(Option("reward"))
     ('schedlab.tune(…, from_now=True)', 'reward=')
     """
+    if isinstance(mention, DesignKey):
+        return f"'{mention.name}' in the design's {mention.section} section"
     if isinstance(mention, Command):
         return f"schedlab.{mention.name}({', '.join(['…', *map(in_python, mention.options)])})"
     if mention.value is None:
@@ -52,9 +63,9 @@ class Hint:
     "If they are not, give rows='episodes'."
     """
 
-    parts: tuple[str | Option | Command, ...]
+    parts: tuple[str | Mention, ...]
 
-    def __init__(self, *parts: "str | Option | Command | Hint") -> None:
+    def __init__(self, *parts: "str | Mention | Hint") -> None:
         flat = [each for part in parts for each in (part.parts if isinstance(part, Hint) else [part])]
         object.__setattr__(self, "parts", tuple(part for part in flat if part))
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from schedlab.core.terminal import printable
+
 # A spreadsheet that is set to semicolons or tabs starts a cell after one, even inside another separator's quotes.
 _FORMULA_START = re.compile(r"(?:^|(?<=[,;\t\r\n]))(?=[ \"]*[=+\-@])")
 
@@ -16,5 +18,5 @@ def header_line(names: Iterable[str]) -> str:
 
 
 def _cell(name: str) -> str:
-    text = _FORMULA_START.sub("'", name)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;\t\r\n"]', text) else text
+    text = printable(_FORMULA_START.sub("'", name))
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[,;"]', text) else text

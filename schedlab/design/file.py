@@ -6,8 +6,8 @@ from typing import Any
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
+from schedlab.design.loading import Loading
 from schedlab.design.model import FORMAT_VERSION, Design
-from schedlab.design.paths import Paths
 from schedlab.design.reference import reference_to
 from schedlab.sources.yaml.emitter import dump_design
 from schedlab.sources.yaml.parser import Document, parse
@@ -36,7 +36,7 @@ def from_document(document: Document) -> Design:
             f"{document.name}, line {line}", f"The key {quoted(name)} is given twice.", "Remove or rename one."
         )
     design = build(Design, {name: value for name, value in fields.items() if value is not None}, document.place)
-    return design.replace(paths=Paths(holds_source=True)) if design.origin else design
+    return design.replace(loading=Loading(holds_source=True)) if design.origin else design
 
 
 def loads(text: str, name: str = "design") -> Design:
@@ -59,8 +59,8 @@ def dumps(design: Design, folder: Path | None = None, *, with_source: bool | Non
 
     It names the source by its path and digest. It holds the text only `with_source`, or if it was read with it.
     """
-    keeps_text = design.paths.holds_source if with_source is None else with_source
-    path = _relative(design.paths.source, folder or Path()) if design.paths.source else None
+    keeps_text = design.loading.holds_source if with_source is None else with_source
+    path = _relative(design.loading.source, folder or Path()) if design.loading.source else None
     if design.origin and not keeps_text:
         design = design.replace(
             origin=None, source=reference_to(design.origin, path or PureWindowsPath(design.origin.name).name)

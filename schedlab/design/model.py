@@ -10,8 +10,8 @@ from schedlab.core.frozen import Frozen, Name, Text, to_number
 from schedlab.core.jupyter import NotebookDisplay
 from schedlab.core.location import in_design
 from schedlab.curriculum.model import Curriculum
+from schedlab.design.loading import Loading
 from schedlab.design.origin import Assumption, Origin
-from schedlab.design.paths import Paths
 from schedlab.design.reference import SourceReference
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import MissingFigure
@@ -75,7 +75,7 @@ class Design(Frozen, NotebookDisplay):
     """The config or script that the design came from, with its text."""
     source: SourceReference | None = None
     """In the place of `origin`, where that file is named but not at hand."""
-    paths: Annotated[InstanceOf[Paths], Field(exclude=True, repr=False)] = Paths()
+    loading: Annotated[InstanceOf[Loading], Field(exclude=True, repr=False)] = Loading()
 
     def __hash__(self) -> int:
         return hash((self.title, frozenset(self.schedules.items()), self.run))
@@ -93,7 +93,7 @@ class Design(Frozen, NotebookDisplay):
     def schedule_name(self, name: str | None = None) -> str:
         """`name`, checked; by default the learning rate, or else the first schedule."""
         if not self.schedules:
-            raise InputError(in_design("schedules"), "The design has no schedule.", "Add one under 'schedules'.")
+            raise InputError(in_design("schedules"), "The design has no schedule.", "Add one.")
         if name is None:
             return self.learning_rate() or next(iter(self.schedules))
         if name not in self.schedules:

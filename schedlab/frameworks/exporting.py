@@ -27,7 +27,8 @@ def home_target(design: Design) -> str:
 
 def fitting_target(design: Design) -> str:
     """Where it came from; or else the target for its clock, if it has no lessons."""
-    if design.origin or not design.schedules or (design.curriculum and design.curriculum.parameters):
+    has_lessons = design.curriculum and design.curriculum.parameters
+    if design.origin or design.source or has_lessons or not design.schedules:
         return home_target(design)
     clock = design.schedules[design.schedule_name()].clock
     return next((name for name, target in registry.targets().items() if clock in target.suits), home_target(design))

@@ -34,8 +34,8 @@ def with_source_on_disk(design: Design, design_file: Path) -> Design:
         if os.path.isfile(path) or os.path.isdir(path):
             origin = _read(path, reference)
             if origin is not None and reference.matches(origin):
-                paths = replace(design.paths, inputs=(*design.paths.inputs, path), source=path)
-                return with_origin(design, origin).replace(paths=paths)
+                loading = replace(design.loading, inputs=(*design.loading.inputs, path), source=path)
+                return with_origin(design, origin).replace(loading=loading)
     return design
 
 

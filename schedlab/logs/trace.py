@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -208,6 +209,8 @@ class Trace:
     """By run."""
     options: LogOptions = LogOptions()
     """Those that it was read with."""
+    paths: tuple[Path, ...] = ()
+    """The files and folders that it was read from, which no result may replace."""
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -113,7 +113,7 @@ def _domains(chart: Chart) -> list[tuple[float, float]]:
 
 def _trace(line: Line) -> dict[str, Any]:
     shape = "hv" if line.held else "linear"
-    trace = {
+    trace: dict[str, Any] = {
         "type": "scatter",
         "name": _plain(line.name),
         "x": line.x,

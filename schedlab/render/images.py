@@ -1,4 +1,4 @@
-"""A chart of one panel as a PNG, an SVG or a page. Plotly needs a browser for the first two, so Matplotlib draws those."""
+"""A chart of one panel as a PNG, an SVG or a page. Matplotlib draws the first two, which Plotly needs a browser for."""
 
 import io
 import textwrap

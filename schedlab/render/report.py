@@ -8,7 +8,7 @@ import plotly.io
 from markdown_it import MarkdownIt
 from plotly.offline import get_plotlyjs
 
-from schedlab.checks.harness import check
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.design import editing
 from schedlab.design.file import dumps
 from schedlab.design.marking import mark
@@ -20,6 +20,7 @@ from schedlab.render.sentences import Sentence, describe, describe_curriculum
 from schedlab.schedules import comparison as compare
 
 if TYPE_CHECKING:
+    from schedlab.forecast.lessons.draws import Forecast
     from schedlab.logs import Trace
 
 _MARKDOWN = MarkdownIt("js-default").disable("image")
@@ -71,21 +72,21 @@ def _exercise(design: Design) -> Iterator[str]:
         yield f"<details><summary>The answer</summary>{_MARKDOWN.render(exercise.answer)}</details>"
 
 
-def _curriculum(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
-    from schedlab.forecast.lessons.simulation import simulate
+def _lesson_changes(design: Design, forecast: "Forecast", trace: "Trace | None") -> Iterator[str]:
     from schedlab.render.curriculum import forecast_chart
     from schedlab.render.lesson_table import change_notes, change_rows
 
-    forecast = simulate(design, trace, seed, fresh=fresh, from_now=from_now)
+    of_the_log = trace.diagnostics if trace else ()  # Those stand at the top.
+    notes = [each.statement for each in forecast.diagnostics if each not in of_the_log]
     yield _figure(forecast_chart(design, forecast))
-    notes = [note for note in forecast.notes if trace is None or note not in trace.notes]  # Those stand at the top.
     yield f"<p>{escape(' '.join([forecast.basis, *notes]))}</p>"
     yield _table(change_rows(forecast))
     yield from (f"<p>{escape(note)}</p>" for note in change_notes(forecast))
 
 
-def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, from_now: bool) -> Iterator[str]:
-    findings = check(design, trace, from_now)
+def _body(
+    design: Design, findings: Sequence[Diagnostic], trace: "Trace | None", forecast: "Forecast | None"
+) -> Iterator[str]:
     yield _notes(design)
     yield from _exercise(design)
     for name, schedule in design.schedules.items():
@@ -99,35 +100,35 @@ def _body(design: Design, trace: "Trace | None", seed: int, fresh: bool | None, 
         yield _table(compare.table(design.pinned))
     if design.curriculum and design.curriculum.parameters:
         yield "<h2>Curriculum</h2>" + _sentences(describe_curriculum(design.curriculum))
-        yield from _curriculum(design, trace, seed, fresh, from_now) if design.curriculum.criteria else ()
+        yield from _lesson_changes(design, forecast, trace) if forecast else ()
     yield _notes(design, at_end=True) + "<h2>Findings</h2>"
     rows = [{"Severity": f.severity, "Code": f.code, "Place": f.place, "Message": f.message} for f in findings]
     yield _table(rows) if rows else "<p>None.</p>"
     yield f"<details><summary>The design file</summary><pre>{escape(dumps(design.without_source()))}</pre></details>"
 
 
-def _how_it_was_read(import_notes: Sequence[str], trace: "Trace | None") -> str:
-    notes = [*import_notes, *([trace.describe(), *trace.notes] if trace else [])]
+def _how_it_was_read(notes: Sequence[str]) -> str:
     return f"<h2>How the files were read</h2>{_sentences([Sentence(note) for note in notes])}" if notes else ""
 
 
 def chart_html(title: str, chart: Chart, notes: Sequence[str]) -> str:
     """A page of one chart."""
     top = f"<title>{escape(title)}</title><script>{get_plotlyjs()}</script>"
-    return "\n".join([_HEAD, top, _figure(chart), _how_it_was_read(notes, None), "</html>"])
+    return "\n".join([_HEAD, top, _figure(chart), _how_it_was_read(notes), "</html>"])
 
 
 def report_html(
     design: Design,
-    trace: "Trace | None" = None,
-    import_notes: Sequence[str] = (),
-    *,
-    seed: int = 0,
-    fresh: bool | None = None,
-    from_now: bool = False,
+    findings: Sequence[Diagnostic],
+    reading: Sequence[Diagnostic],
+    trace: "Trace | None",
+    forecast: "Forecast | None",
 ) -> str:
-    """With a trace, the curriculum is forecast from it; without one, on the design's synthetic learner."""
-    title = escape(design.title or (design.origin.name if design.origin else "A schedlab design"))
+    """`reading` is what was assumed or left out when the design was read."""
+    read_from = design.origin or design.source
+    title = escape(design.title or (read_from.name if read_from else "A schedlab design"))
     top = f"<title>{title}</title><script>{get_plotlyjs()}</script><h1>{title}</h1>"
-    body = _body(design, trace, seed, fresh, from_now)
-    return "\n".join([_HEAD, top, _how_it_was_read(import_notes, trace), *body, "</html>"])
+    notes = [each.statement for each in reading]
+    if trace is not None:
+        notes += [trace.describe(), *(each.statement for each in trace.diagnostics)]
+    return "\n".join([_HEAD, top, _how_it_was_read(notes), *_body(design, findings, trace, forecast), "</html>"])

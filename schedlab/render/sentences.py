@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,14 +34,18 @@ class Sentence:
     """How deep in the stack its subject is."""
 
 
-def describe_design(design: Design, name: str | None = None) -> str:
-    """Each schedule and the curriculum under its title, or one schedule."""
+def indented(sentences: Iterable[Sentence], depth: int = 0) -> list[str]:
+    return ["  " * (depth + sentence.depth) + sentence.text for sentence in sentences]
+
+
+def describe_design(design: Design, name: str | None = None) -> list[str]:
+    """The lines that describe each schedule and the curriculum under its title, or one schedule."""
     names = design.schedules if name is None else [design.schedule_name(name)]
     parts = [(each, describe(design.schedules[each])) for each in names]
     if design.curriculum and design.curriculum.parameters and name is None:
         parts.append(("curriculum", describe_curriculum(design.curriculum)))
-    blocks = ["\n".join([title, *("  " * (s.depth + 1) + s.text for s in sentences)]) for title, sentences in parts]
-    return "\n\n".join(blocks) or "The design is empty."
+    lines = [line for title, sentences in parts for line in ("", title, *indented(sentences, 1))]
+    return lines[1:] or ["The design is empty."]
 
 
 def describe(schedule: Schedule) -> list[Sentence]:

@@ -11,7 +11,7 @@ from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import Sampler
 from schedlab.forecast.lessons.next_change import NextChange
 from schedlab.forecast.lessons.status import ParameterStatus, RunStatus, Status
-from schedlab.render.sentences import Sentence
+from schedlab.render.sentences import Sentence, indented
 from schedlab.runs.behavior_facts import BehaviorFacts, Resume
 from schedlab.runs.blockers import describe_hold
 from schedlab.runs.disagreements import DISAGREEMENT
@@ -222,4 +222,4 @@ def status_lines(status: Status, spelling: Spelling = in_python) -> list[str]:
     [run] = status.runs
     said = [sentence for name, facts in run.behaviors.items() for sentence in _behavior(name, facts)]
     said += parameter_sentences(run, spelling)
-    return [*("  " * sentence.depth + sentence.text for sentence in said), *run.disagreements]
+    return [*indented(said), *run.disagreements]

@@ -1,5 +1,7 @@
 """The design that a logged run had, from the config in its folder."""
 
+from functools import lru_cache
+
 from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.design.editing import with_length
@@ -14,7 +16,7 @@ def own_design(trace: Trace, notes: list[Diagnostic]) -> Design | None:
     if trace.config is None:
         return None
     try:
-        design = read_design(trace.config, RUN_CONFIG)
+        design = _design_of(trace.config)
     except InputError as error:
         message = f"The run's own config could not be read. {error.what}"
         notes.append(warning("config-unreadable", message, error.hint, error.location))
@@ -26,6 +28,11 @@ def own_design(trace: Trace, notes: list[Diagnostic]) -> Design | None:
         )
         notes.append(warning("config-stale", message))
     return with_logged_lengths(design, trace, notes)
+
+
+@lru_cache(maxsize=8)
+def _design_of(config: bytes) -> Design:
+    return read_design(config, RUN_CONFIG)
 
 
 def with_logged_lengths(design: Design, trace: Trace, notes: list[Diagnostic]) -> Design:

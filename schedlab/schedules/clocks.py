@@ -8,7 +8,7 @@ from pydantic import Field
 
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import Frozen, Number, PositiveCount
-from schedlab.core.hints import Hint, Option
+from schedlab.core.hints import DesignKey, Hint
 from schedlab.core.location import in_design
 
 Clock = Literal["updates", "env_steps", "episodes", "epochs"]
@@ -29,7 +29,7 @@ class MissingFigure(InputError):
     code = "figure-missing"
 
     def __init__(self, field: str, what: str) -> None:
-        super().__init__(in_design(f"run.{field}"), what, Hint("Set '", field, "' in ", Option("run_figures"), "."))
+        super().__init__(in_design(f"run.{field}"), what, Hint("Set ", DesignKey("run", field), "."))
         self.field = field
 
 

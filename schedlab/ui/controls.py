@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks import Export
 from schedlab.render.sentences import Sentence
-from schedlab.ui import words
+from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
@@ -73,14 +74,16 @@ def fold(label: str, *children: Node | None, **look: Any) -> Node:
 
 
 def text(sentence: object, tone: Tone = "plain", strong: str = "", **look: Any) -> Node:
-    return {"type": "text", "text": words.in_app_words(str(sentence)), "tone": tone, "strong": strong, **look}
+    """A diagnostic is spelled in the app's words."""
+    words = spelled(sentence) if isinstance(sentence, Diagnostic) else str(sentence)
+    return {"type": "text", "text": words, "tone": tone, "strong": strong, **look}
 
 
 def problem(error: InputError) -> Node:
-    return text(words.message(error), "error")
+    return text(error.diagnostic, "error")
 
 
-def notes(sentences: Iterable[str]) -> list[Node]:
+def notes(sentences: Iterable[str | Diagnostic]) -> list[Node]:
     return [text(sentence, "caption") for sentence in sentences]
 
 

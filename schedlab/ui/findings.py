@@ -6,6 +6,7 @@ from schedlab.core.diagnostics import Diagnostic, Fix
 from schedlab.design.model import Design
 from schedlab.ui import controls
 from schedlab.ui.controls import Node
+from schedlab.ui.spelling import as_inputs
 from schedlab.ui.workspace import Workspace
 
 Finder = Callable[[Workspace], Sequence[Diagnostic]]
@@ -28,9 +29,10 @@ def listed(
             return apply(now, (same or alike)[0]) if alike else now
 
         # A message names its schedule or its lesson. The place in a user's file is worth adding.
-        place = "" if finding.location.schedule or finding.place.startswith("curriculum.") else f"{finding.place}: "
+        is_in_design = finding.location.schedule or finding.location.lesson
+        said = finding.advice(as_inputs) if is_in_design else finding
         fix = controls.button(f"{id}.fix.{index}.{finding.code}", finding.fix.label, fixed) if finding.fix else None
-        return controls.group("finding", controls.text(place + finding.message, finding.severity, finding.code), fix)
+        return controls.group("finding", controls.text(said, finding.severity, finding.code), fix)
 
     cards = [card(index, finding) for index, finding in enumerate(find(space))]
     rest = cards[_UP_FRONT:]

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
+from schedlab.api import fitting
 from schedlab.core.arrays import Series
 from schedlab.core.bundle import EXAMPLES
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
-from schedlab.design.fit import RELATIVE, Fit, fit
+from schedlab.design.fit import RELATIVE, Fit
 from schedlab.design.model import Design
 from schedlab.logs import Ambiguous, LogOptions, Trace
 from schedlab.render.fit import fit_chart
 from schedlab.render.sentences import describe
-from schedlab.schedules import Schedule
+from schedlab.runs.logged_rate import OUTSIDE_TOLERANCE, FittedRate, at_most, logged_clock, logged_rates
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import charts, controls, log_questions, log_reading, page
@@ -29,6 +30,7 @@ _FILES, _RUN, _CLOCK, _TOLERANCE, _SHAPE, _LOG = (
     f"fit.{n}" for n in ("files", "run", "clock", "tolerance", "shape", "log")
 )
 _HAS_LOSS = "The log has a loss too. Open the design, and the editor forecasts the loss under your edits."
+_MOST_SHAPES = 8
 _TOLERANCES = {share: f"{percent(share)} of the peak" for share in (0.001, 0.003, 0.01, 0.03, 0.1)}
 
 
@@ -39,14 +41,10 @@ class _Fitted:
     runs: dict[int, str]
     run: int
     series: Series
-    tolerance: float
-    fits: list[Fit]
+    fits: tuple[Fit, ...]
     shape: int
-    schedule: Schedule
-
-
-def _at_most(error: float) -> str:
-    return percent(max(error, 1e-5))
+    rate: FittedRate
+    """With that shape as the chosen one."""
 
 
 def with_log(space: Workspace, uploads: Sequence[Upload]) -> Workspace:
@@ -77,18 +75,20 @@ def _trace(space: Workspace) -> Trace:
 
 
 def _fitted(space: Workspace, trace: Trace) -> _Fitted:
-    rates = [series for series in trace.logged if series.name == "learning_rate"]
-    runs = {i: " ".join(filter(None, (series.run, series.behavior))) or trace.name for i, series in enumerate(rates)}
-    picked = next((i for i, series in enumerate(rates) if series.run == space.uploads[_FILES].run), 0)
-    run, tolerance = space.choice(_RUN, picked, runs), space.choice(_TOLERANCE, 0.01, _TOLERANCES)
-    series = rates[run].points
-    fits = page.session().remembered(
-        "fits", (trace, run, tolerance), lambda: fit(series.steps, series.values, tolerance=tolerance)[:8]
+    rates = logged_rates(trace)
+    runs = {index: label for index, (label, _) in enumerate(rates)}
+    picked = next((index for index, (_, series) in enumerate(rates) if series.run == space.uploads[_FILES].run), 0)
+    run = space.choice(_RUN, picked, runs)
+    tolerance = space.choice(_TOLERANCE, 0.01, _TOLERANCES)
+    clock = space.choice(_CLOCK, logged_clock(trace), get_args(Clock))
+    best = page.session().remembered(
+        "fits",
+        (trace, run, tolerance, clock),
+        lambda: fitting.fit(trace, clock=clock, tolerance=tolerance, run=run + 1).value,
     )
+    fits = best.fits[:_MOST_SHAPES]
     shape = space.choice(_SHAPE, 0, range(len(fits)))
-    usual = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
-    schedule = fits[shape].schedule.replace(clock=space.choice(_CLOCK, usual, get_args(Clock)))
-    return _Fitted(runs, run, series, tolerance, fits, shape, schedule)
+    return _Fitted(runs, run, rates[run][1].points, fits, shape, best.choosing(shape))
 
 
 def render(space: Workspace) -> None:
@@ -113,7 +113,7 @@ def render(space: Workspace) -> None:
         if isinstance(error, Ambiguous):
             results.append(controls.row(log_questions.ask(error, "fit.answer", _choose(error.option))))
     else:
-        results = [*controls.notes(trace.notes), *_result(space, fitted)]
+        results = [*controls.notes(trace.diagnostics), *_result(space, fitted)]
         settings += _settings(fitted)
     page.form(
         "fit", controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
@@ -131,13 +131,15 @@ def _settings(fitted: _Fitted) -> list[Node]:
 
     about = f"And {RELATIVE} times that share of the rate at each step, so that small rates count too."
     clocks = {clock: UNIT_NAMES[clock] for clock in get_args(Clock)}
-    shapes = {i: f"{one.name} · {one.numbers} numbers · {_at_most(one.error)}" for i, one in enumerate(fitted.fits)}
+    shapes = {i: f"{one.name} · {one.numbers} numbers · {at_most(one.error)}" for i, one in enumerate(fitted.fits)}
     several = [controls.select(_RUN, f"Which of the {len(fitted.runs)} runs", fitted.run, fitted.runs, anew(_RUN))]
     return [
         *(several if len(fitted.runs) > 1 else []),
         controls.row(
-            controls.select(_CLOCK, "Its steps are", fitted.schedule.clock, clocks, controls.choosing(_CLOCK)),
-            controls.select(_TOLERANCE, "Close enough", fitted.tolerance, _TOLERANCES, anew(_TOLERANCE), help=about),
+            controls.select(_CLOCK, "Its steps are", fitted.rate.schedule.clock, clocks, controls.choosing(_CLOCK)),
+            controls.select(
+                _TOLERANCE, "Close enough", fitted.rate.tolerance, _TOLERANCES, anew(_TOLERANCE), help=about
+            ),
         ),
         controls.select(_SHAPE, "Shape", fitted.shape, shapes, controls.choosing(_SHAPE)),
     ]
@@ -153,31 +155,31 @@ def _use(space: Workspace) -> Outcome:
     fitted = _fitted(space, _trace(space))
     title = f"Fitted to {fitted.runs[fitted.run]}"
     log = space.log if loss_opening.has_usable_loss(_trace(space)) else None
-    return open_design(_with_its_loss(space), Design(title=title, schedules={LEARNING_RATE: fitted.schedule}), log=log)
+    return open_design(
+        _with_its_loss(space), Design(title=title, schedules={LEARNING_RATE: fitted.rate.schedule}), log=log
+    )
 
 
 def _into(space: Workspace) -> Outcome:
-    schedule, design = _fitted(space, _trace(space)).schedule, space.design
+    schedule, design = _fitted(space, _trace(space)).rate.schedule, space.design
     name = design.learning_rate() or LEARNING_RATE
     schedule = schedule.replace(behavior=design.schedules[name].behavior if name in design.schedules else None)
     return Opened(_with_its_loss(space).edited(lambda design: design.with_schedule(name, schedule)), "design")
 
 
 def _result(space: Workspace, fitted: _Fitted) -> list[Node]:
-    found, log, origin = fitted.fits[fitted.shape], space.choice(_LOG, False), space.design.origin
-    verdict = f"follows the {len(fitted.series.steps):,} points of {fitted.runs[fitted.run]} to within "
-    verdict += f"{_at_most(found.error)} of the peak. The largest error is at step {found.at:,}."
-    if found.relative_error > fitted.tolerance:
-        verdict += f" Where the rate is small, it is off by {percent(found.relative_error)} or more."
-    has_more = origin or space.design.curriculum or len(space.design.schedules) > 1
+    log = space.choice(_LOG, False)
+    verdict = " ".join([fitted.rate.verdict, *(each.message for each in fitted.rate.diagnostics)])
+    is_close = all(each.code != OUTSIDE_TOLERANCE for each in fitted.rate.diagnostics)
+    has_more = space.design.origin or space.design.curriculum or len(space.design.schedules) > 1
     return [
-        charts.chart("fit", fit_chart(*fitted.series, fitted.schedule, log=log)),
-        controls.text(verdict, "success" if found.miss <= fitted.tolerance else "warning", found.name),
+        charts.chart("fit", fit_chart(*fitted.series, fitted.rate.schedule, log=log)),
+        controls.text(verdict, "success" if is_close else "warning"),
         controls.row(
             controls.button("fit.use", "Open it as a design", _use, kind="primary"),
             controls.button("fit.into", "Make it my design's learning rate", _into) if has_more else None,
             controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
         ),
         *controls.notes([_HAS_LOSS] if loss_opening.has_usable_loss(_trace(space)) else []),
-        controls.sentences(describe(fitted.schedule)),
+        controls.sentences(describe(fitted.rate.schedule)),
     ]

@@ -1,7 +1,6 @@
 """What happens on every page: the mail is applied, and then the header and the page's `render` draw the workspace."""
 
-from collections.abc import Mapping
-from importlib import import_module
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from schedlab.core.errors import InputError
 from schedlab.design import link
 from schedlab.ui import controls, header, log_reading, opening, page, start
 from schedlab.ui.session import Session
+from schedlab.ui.workspace import Workspace
 
-# Each page's title, by its address, which is also the name of its module in `schedlab.ui`.
+# Each page's title, by its address.
 PAGES = {
     "design": "Design",
     "gallery": "Recipes",
@@ -22,7 +22,6 @@ PAGES = {
     "curriculum": "Curriculum",
     "export": "Export",
     "learn": "Learn",
-    "try_it": "Learn",
 }
 _HEADER = "header"
 _FOLLOWING_PAGES = ("curriculum", "export")
@@ -35,7 +34,9 @@ def _page(name: str) -> st.Page:
 
 
 def _design_by_name() -> None:
-    show("design")
+    from schedlab.ui import design  # The other pages do not need it.
+
+    show("design", design.render)
 
 
 def _navigation() -> st.Page:
@@ -64,7 +65,7 @@ def _mail() -> Mapping[str, Any] | None:
     return st.session_state.get(_HEADER, {}).get("mail")
 
 
-def show(name: str) -> None:
+def show(name: str, render: Callable[[Workspace], None]) -> None:
     """Run a page. It also works when Streamlit has skipped app.py, as it does for a deep link into a fresh server."""
     if not st.session_state.pop("navigated", False):
         _navigation()
@@ -89,7 +90,7 @@ def show(name: str) -> None:
         is_asking = opening.render(space, name)
     try:
         if not is_asking:  # The old design would look like the answer.
-            import_module(f"schedlab.ui.{name}").render(space)
+            render(space)
     except InputError as error:
         page.form("problem", controls.problem(error))
     if session.start_listening(_mail()):

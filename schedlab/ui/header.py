@@ -6,10 +6,11 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
+from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError
 from schedlab.design import link
 from schedlab.design.file import dumps
-from schedlab.design.paths import Paths
+from schedlab.design.loading import Loading
 from schedlab.ui import controls, log_reading, opening, start
 from schedlab.ui.controls import Download, Node, Outcome
 from schedlab.ui.session import Session
@@ -26,7 +27,7 @@ _PLACES = {
     "Design": {"design": "Editor", "gallery": "Recipes", "compare": "Compare", "fit": "Fit to a log"},
     "Curriculum": {"curriculum": ""},
     "Export": {"export": ""},
-    "Learn": {"learn": "", "try_it": ""},
+    "Learn": {"learn": ""},
 }
 
 
@@ -41,18 +42,19 @@ def _new(space: Workspace) -> Opened:
 
 
 def _report(space: Workspace) -> Download:
-    from schedlab.render.report import report_html
+    from schedlab.api.drawing import report_page
     from schedlab.ui.curriculum import forecasts
 
-    notes = space.work.reading.messages if space.work.reading else ()
-    seed, question = forecasts.seed(space), forecasts.question(space)
+    notes = [info("reading", message) for message in space.work.reading.messages] if space.work.reading else []
+    design = space.design.replace(loading=Loading(diagnostics=tuple(notes)))
+    asked = forecasts.question(space)
     try:
         trace = forecasts.rewards_of(space) or log_reading.trace_of(space)
-        html = report_html(space.design, trace, notes, seed=seed, fresh=question.fresh, from_now=question.from_now)
+        page = report_page(design, trace, seed=forecasts.seed(space), new_run=asked.fresh, from_now=asked.from_now)
     except InputError as error:
-        bare = space.design.replace(curriculum=None)
-        html = report_html(bare, None, [*notes, f"The lessons and the log are left out. {error}"])
-    return Download("report.html", html.encode(errors="replace"))
+        notes.append(info("reading", f"The lessons and the log are left out. {error.diagnostic.statement}"))
+        page = report_page(design.replace(curriculum=None, loading=Loading(diagnostics=tuple(notes))))
+    return Download("report.html", page.value)
 
 
 def _saves_source(space: Workspace) -> bool:
@@ -61,7 +63,7 @@ def _saves_source(space: Workspace) -> bool:
 
 def _design_file(space: Workspace) -> Download:
     """The server's paths stay out of it, so it names its source by the file's name alone."""
-    design = space.design.replace(paths=Paths())
+    design = space.design.replace(loading=Loading())
     return Download("design.yaml", dumps(design, with_source=_saves_source(space)).encode())
 
 

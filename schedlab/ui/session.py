@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 from schedlab.core.errors import InputError
 from schedlab.logs import Trace
-from schedlab.ui import words
 from schedlab.ui.controls import Download, Node, Outcome, Preview
+from schedlab.ui.spelling import as_inputs, spelled
 from schedlab.ui.workspace import Files, Workspace
 from schedlab.ui.workspace.opening import Opened
 from schedlab.ui.workspace.storage import Packer
@@ -85,9 +85,9 @@ class Session:
                 outcome = edit(self.workspace)
             except InputError as error:
                 if typed:
-                    self.refused[typed[0]] = (typed[1], words.message(error, placed=False))
+                    self.refused[typed[0]] = (typed[1], error.diagnostic.advice(as_inputs))
                 else:
-                    self.error = words.message(error)
+                    self.error = spelled(error.diagnostic)
                 return
             if isinstance(outcome, Download):
                 content = base64.b64encode(outcome.content).decode()

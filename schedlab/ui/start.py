@@ -3,12 +3,16 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from schedlab.api import overwriting
 from schedlab.core import files, limits
 from schedlab.core.bundle import OPEN_VARIABLE
 from schedlab.design import gallery, link
 from schedlab.frameworks import import_file
+from schedlab.frameworks.references import with_source_on_disk
 from schedlab.frameworks.source import NeedsValues
 from schedlab.pyreader.project import CODE_SUFFIXES, Folder, size_limit
 from schedlab.ui import followed, log_reading
@@ -27,12 +31,17 @@ def first_workspace() -> Workspace:
 
 
 def _open_path(space: Workspace, path: str) -> Opened:
-    """A run is followed. A script is read where it lies, so that its imports are found."""
+    """A run is followed. A script is read where it lies, so that its imports are found.
+
+    A design file brings its source here, since whoever started the server gave that path.
+    """
     if followed.log():
         return followed.open_in(space)
-    if path.endswith(CODE_SUFFIXES):
+    if path.endswith(CODE_SUFFIXES) or overwriting.kind_of(path) == overwriting.DESIGN:
         with suppress(NeedsValues):
-            return opening.open_imported(space, import_file(path))
+            imported = import_file(path)
+            design = with_source_on_disk(imported.design, Path(path))
+            return opening.open_imported(space, replace(imported, design=design))
     if os.path.isdir(path):
         root = Folder(path)
         readable = [name for name in root.paths() if os.path.getsize(root.root / name) <= size_limit(name)]

@@ -1,5 +1,3 @@
-from urllib.parse import quote
-
 import pytest
 from playwright.sync_api import expect
 
@@ -33,9 +31,9 @@ def test_reveal_waits_for_a_prediction(visit, server):
     expect(app.chart()).to_have_count(0)
 
 
-def test_an_address_of_the_first_release_names_its_lesson(visit, server):
+def test_an_address_names_its_lesson(visit, server):
     lesson = LESSONS["linear"]
-    visit(f"{server}/learn?lesson={quote(f'9. {lesson.title}')}").sees(lesson.scene().question)
+    visit(f"{server}/learn?lesson=linear").sees(lesson.scene().question)
 
 
 def test_a_teacher_sets_a_target_and_a_student_is_marked_while_editing(chained, visit):

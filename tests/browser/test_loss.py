@@ -26,7 +26,7 @@ def final(app):
 
 
 def test_the_real_run_is_edited_improved_and_ranked(visit, server):
-    app = visit(f"{server}/try_it")
+    app = visit(f"{server}/learn?lesson=try_it")
     assert app.table("Ranking")[-1][0] == "constant"
     app.click("Open this run in the editor")
     app.sees("Kairong Luo")

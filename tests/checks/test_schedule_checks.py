@@ -1,10 +1,10 @@
 import pytest
 
+from schedlab.api.drawing import report_page
 from schedlab.checks.harness import check
 from schedlab.core.errors import InputError
 from schedlab.design.gallery import example, examples
 from schedlab.design.model import Design
-from schedlab.render.report import report_html
 from schedlab.schedules import Schedule
 from schedlab.schedules.resume import resumed
 
@@ -95,7 +95,7 @@ MISTAKES = [
 @pytest.mark.parametrize(("code", "subject", "numbers", "fixable"), MISTAKES, ids=[row[0] for row in MISTAKES])
 def test_a_mistake_is_found_and_its_fix_mends_it(code, subject, numbers, fixable):
     [finding] = [found for found in check(subject) if found.code == code]
-    assert numbers in finding.message
+    assert numbers in finding.advice()
     assert (finding.severity == "error") == (code in ("torch-raises", "value-overflow"))
     assert bool(finding.fix) == fixable
     if fixable:
@@ -171,4 +171,4 @@ def test_a_stop_at_the_end_is_refused_and_the_report_says_so(stack, at):
     schedule = subject.schedules["learning_rate"]
     with pytest.raises(InputError, match="ends at step 400"):
         resumed(schedule, schedule.resume)
-    assert "resume-past-end" in report_html(subject)
+    assert "resume-past-end" in report_page(subject).value.decode()

@@ -43,7 +43,7 @@ def test_one_of_several_runs(run, tmp_path):
     [
         (table("step,lr"), "-o log.csv", "would replace this file"),
         (table("step,lr"), "--tolerance 5", "between 0 and 100%"),
-        (table("step,loss"), "", "--rate NAME"),
+        (table("step,loss"), "", "--rate"),
         ("step,lr\n1,0.1\n2,0.1\n", "", "log.csv: It has fewer than three steps"),
     ],
     ids=["input", "tolerance", "no rate", "short"],

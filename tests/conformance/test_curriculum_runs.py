@@ -64,7 +64,7 @@ def test_the_unity_run_that_advanced(with_config):
 def test_the_unity_run_that_stuck():
     forecast = simulate(open_design(UNITY / "stuck" / "configuration.yaml"), read_trace(UNITY / "stuck"))
     assert [change.step for change in forecast.changes] == [None, None]
-    [sentence] = why_stuck(forecast)
+    [sentence] = why_stuck(forecast).values()
     assert "mean reward of -0.5" in sentence and "short of the threshold of -0.25" in sentence
 
 

@@ -137,7 +137,7 @@ def test_progress_and_an_unknown_behavior():
     design = design_of({"p": lessons(0.25, measure="progress"), "q": lessons(0, behavior="B")})
     forecast = simulate(design, draws=9)
     assert steps(forecast) == pytest.approx([25_000, None], abs=150)
-    assert "watches 'B', and no such behavior trains" in why_stuck(forecast)[0]
+    assert "watches 'B', and no such behavior trains" in "".join(why_stuck(forecast).values())
 
 
 def test_behaviors_keep_their_own_clocks():
@@ -166,7 +166,7 @@ def test_why_names_the_gate_the_buffer_and_the_distance():
     sentence = why(forecast, "p", 40_500)
     assert "101 of 101 episodes, with a mean reward of 0.4. That is 0.5 short of the threshold of 0.9." in sentence
     ones = table(reward=[1] * 100, length=[10] * 100)
-    assert "must be strictly above" in why_stuck(simulate(design_of(lessons(1), 1000), ones, draws=3))[0]
+    assert "must be strictly above" in why_stuck(simulate(design_of(lessons(1), 1000), ones, draws=3))["p"]
 
 
 def test_tuning_finds_the_thresholds_of_a_known_curve():

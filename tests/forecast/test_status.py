@@ -18,7 +18,7 @@ def test_the_facts_need_no_config(tmp_path):
     assert (facts.step, facts.resumes, facts.stopped_at) == (20_000, (), None)
     assert (facts.speed, facts.reward, facts.rates["learning_rate"]) == pytest.approx((SPEED, 0.69, 2.4e-4))
     assert (wall.lesson, [(c.lesson, c.after, c.by) for c in wall.changes]) == (1, [(1, 10_000, 11_000)])
-    assert wall.next is None and "--config" in wall.cannot_tell
+    assert wall.next is None and "design=" in wall.cannot_tell
 
 
 def test_a_rising_reward_is_timed_in_steps_and_in_seconds(tmp_path):

@@ -6,7 +6,7 @@ import json
 import typer
 
 import schedlab
-from schedlab.cli import commands
+from schedlab.cli.commands import commands
 from schedlab.ui.frame import PAGES
 
 

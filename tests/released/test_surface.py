@@ -1,4 +1,7 @@
-"""What an earlier release offered is still there. tests/design pins its design file and its link."""
+"""What the last release offered is still there, but for what CHANGELOG.md lists.
+
+tests/design and tests/ui pin what users have stored.
+"""
 
 import inspect
 import json
@@ -10,6 +13,9 @@ import pytest
 import schedlab
 from schedlab.frameworks.registry import formats, targets
 from tests.released.surface import surface
+
+NEW_DEFAULTS = {("fit", "clock"): "None"}
+REMOVED_PAGES = {"try_it"}
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.json")), ids=lambda path: path.stem)
@@ -29,13 +35,14 @@ def test_every_function_takes_its_arguments_as_before(released):
         by_word = {parameter[0]: parameter for parameter in now[name]}
         for place, (word, kind, default) in enumerate(parameters):
             current = by_word[word] if kind in ("KEYWORD_ONLY", "VAR_KEYWORD") else now[name][place]
+            default = NEW_DEFAULTS.get((name, word), default)
             # One that had to be given may gain a default.
             assert current == [word, kind, current[2] if default == repr(inspect.Parameter.empty) else default], name
 
 
 def test_every_name_and_page_is_still_there(released):
     assert set(released["names"]) <= set(surface()["names"])
-    assert set(released["pages"]) <= set(surface()["pages"])
+    assert set(released["pages"]) - REMOVED_PAGES <= set(surface()["pages"])
 
 
 def test_the_names_that_commands_and_stored_designs_use_are_still_known():

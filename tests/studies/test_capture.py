@@ -34,7 +34,7 @@ def test_short_flat_and_negative_curves(values):
 
 def test_plot_takes_a_function_in_one_line():
     assert list(schedlab.plot(lambda step: 0.5**step, length=3).data[-1].y) == pytest.approx([1, 0.5, 0.25, 0.125])
-    with pytest.raises(schedlab.InputError, match="Add length="):
+    with pytest.raises(schedlab.InputError, match="with length="):
         schedlab.plot(abs)
 
 

@@ -1,12 +1,12 @@
 import pytest
 
+from schedlab.api.drawing import report_page
 from schedlab.core.errors import InputError
 from schedlab.design import link
 from schedlab.design.file import dumps, loads
 from schedlab.design.gallery import example, exercises
 from schedlab.design.marking import mark
 from schedlab.design.model import Design, Exercise
-from schedlab.render.report import report_html
 from schedlab.schedules import Schedule, editing
 
 
@@ -93,6 +93,6 @@ def test_each_shipped_target_is_reached_by_following_its_answer():
 
 def test_the_report_shows_the_question_and_folds_the_answer():
     exercise = Exercise(question="Is it *so*?", answer="<b>No</b>", target=decay(0.5))
-    page = report_html(Design(schedules={"learning_rate": decay(0.5)}, exercise=exercise))
+    page = report_page(Design(schedules={"learning_rate": decay(0.5)}, exercise=exercise)).value.decode()
     assert "<h2>Exercise</h2><p>Is it <em>so</em>?</p>" in page and "matches the target" in page
     assert "<details><summary>The answer</summary><p>&lt;b&gt;No" in page

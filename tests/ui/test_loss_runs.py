@@ -7,10 +7,10 @@ import pytest
 
 from schedlab.design.gallery import example
 from schedlab.design.model import Design
+from schedlab.forecast import loss
 from schedlab.learn.real_runs import COSINE, LATE_DECAY
 from schedlab.schedules import Schedule
 from schedlab.ui import log_reading
-from schedlab.ui.loss import fitted
 from schedlab.ui.loss.opening import routed, with_runs, without_file
 from schedlab.ui.workspace import Workspace, opening, storage
 from tests.curricula import REACH
@@ -82,7 +82,7 @@ def test_the_runs_outlast_another_design_and_a_reload_beside_the_log_of_lessons(
 
 def test_an_edit_does_not_fit_again():
     tab = Tab()
-    with mock.patch.object(fitted, "fit_loss", wraps=fitted.fit_loss) as fit:
+    with mock.patch.object(loss, "fit_loss", wraps=loss.fit_loss) as fit:
         tab.send(tab.control("Try a real run"))
         tab.draw()
         tab.send(tab.control("Base value"), "2e-4")
@@ -92,7 +92,7 @@ def test_an_edit_does_not_fit_again():
 
 def test_a_design_in_epochs_is_asked_for_the_figures_that_convert_it():
     said = texts(example("step_decay"))
-    assert "No forecast of the loss." in said and "Give dataset_size under Clocks" in said
+    assert "No forecast of the loss." in said and "Set dataset_size under Clocks" in said
 
 
 def test_compare_ranks_the_rest_when_a_variant_raises_and_says_which_it_cannot_separate():

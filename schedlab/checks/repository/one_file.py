@@ -179,10 +179,10 @@ def _add_run(
 def _of_design_file(finding: Diagnostic, design: Design, file: Source) -> tuple[Positions, Diagnostic]:
     """A finding about a curve or a lesson is the design file's. One about a source that it names is that file's."""
     is_of_source = finding.location.schedule is None and finding.location.lesson is None
-    if not is_of_source or design.origin is None or design.paths.source is None:
+    if not is_of_source or design.origin is None or design.loading.source is None:
         return Positions(file), in_design_file(finding, file)
     source = Source.from_origin(design.origin)
-    path = str(design.paths.source) if os.path.isabs(file.name) else os.path.relpath(design.paths.source)
+    path = str(design.loading.source) if os.path.isabs(file.name) else os.path.relpath(design.loading.source)
     if os.path.isdir(path) or path.lower().endswith(".zip"):
         path = os.path.normpath(os.path.join(path, source.path))
     return Positions(replace(source, name=path)), finding

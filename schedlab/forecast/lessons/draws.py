@@ -8,7 +8,6 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.core.diagnostics import Diagnostic, sentences
-from schedlab.core.jupyter import NotebookDisplay
 from schedlab.curriculum.replay import Change, EpisodeSource, Lessons, Record, Replay, TestSteps, each_tick
 from schedlab.curriculum.rules import Plan
 from schedlab.logs.trace import Track
@@ -130,7 +129,7 @@ def quantiles(steps: Floats, shares: tuple[float, ...] = (0.05, 0.5, 0.95)) -> F
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast(NotebookDisplay):
+class Forecast:
     plan: Plan
     world: World
     seed: int

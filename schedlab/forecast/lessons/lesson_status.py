@@ -86,10 +86,13 @@ def _reason(forecast: Forecast, parameter: str, lesson: int, readings: Readings,
     return reason
 
 
-def why_stuck(forecast: Forecast) -> list[str]:
+def stuck_at(forecast: Forecast) -> float:
+    """The step that says most of a stuck lesson: the log's end, unless the typical draw changes lesson after it."""
+    is_logged = not forecast.fresh and all(change.step <= (forecast.data_end or 0) for change in forecast.typical[0])
+    return (forecast.data_end or np.inf) if is_logged else forecast.plan.horizon
+
+
+def why_stuck(forecast: Forecast) -> dict[str, str]:
     """For each parameter with a lesson that most draws never enter, how it stands at the end."""
     stuck = dict.fromkeys(change.parameter for change in forecast.changes if change.step is None)
-    # The logged run's own end says most, unless the typical draw goes on to another lesson after it.
-    logged = not forecast.fresh and all(c.step <= (forecast.data_end or 0) for c in forecast.typical[0])
-    end = (forecast.data_end or np.inf) if logged else forecast.plan.horizon
-    return [why(forecast, parameter, end * forecast.pace(parameter, 1)) for parameter in stuck]
+    return {name: why(forecast, name, stuck_at(forecast) * forecast.pace(name, 1)) for name in stuck}

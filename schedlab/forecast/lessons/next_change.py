@@ -88,7 +88,10 @@ def _why_never(hold: Hold, when: str) -> Diagnostic:
     if hold.measure == "progress" or (hold.by == "gate" and (hold.short_by is None or hold.short_by < 0)):
         hint = Hint("More steps, or a shorter lesson, would let it end.")
         return info("lesson-never-ends", f"Most draws do not end it {when}.", hint)
-    message = f"On the reward's present trend, most draws do not end it {when}. Only a new rise of the reward would tell when."
+    message = (
+        f"On the reward's present trend, most draws do not end it {when}. "
+        "Only a new rise of the reward would tell when."
+    )
     tune = Command("tune", (Option("from_now", True),))
     hint = Hint("A lower threshold would end it: ", tune, " proposes one for the step you want.")
     return info("lesson-never-ends", message, hint)

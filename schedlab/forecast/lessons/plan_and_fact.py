@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from schedlab.core.arrays import Floats, Series
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import quoted
+from schedlab.core.hints import NO_HINT, Hint
+from schedlab.core.location import NOWHERE
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
@@ -22,6 +25,11 @@ class Parting:
     step: int | None
     """The first at which the log leaves the design; None if it never does, or if they cannot be compared."""
     message: str
+    hint: Hint = NO_HINT
+
+    @property
+    def diagnostic(self) -> Diagnostic:
+        return Diagnostic("plan-and-fact", "info" if self.step is None else "warning", NOWHERE, self.message, self.hint)
 
 
 def planned_rate(design: Design, steps: Floats, behavior: str | None = None) -> Floats | None:
@@ -51,7 +59,7 @@ def rate_parting(design: Design, trace: Trace, behavior: str | None = None) -> P
         planned = planned_rate(design, spans.ravel(), behavior)
     except MissingFigure as missing:
         if trace.tracks:
-            return Parting(name, None, f"The logged learning rate cannot be compared. {missing.what} {missing.mend}")
+            return Parting(name, None, f"The logged learning rate cannot be compared. {missing.what}", missing.hint)
         schedule = design.schedules[name]  # A log of the rate alone is taken to be on the schedule's own clock.
         planned = schedule.values(np.minimum(np.floor(spans.ravel()), schedule.length))
     assert planned is not None

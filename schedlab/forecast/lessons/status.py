@@ -1,28 +1,25 @@
 """Where each run of a log stands: what was logged, what holds its lessons, and when they will move."""
 
-from schedlab.forecast.lessons.plans import ASSUMED
-from schedlab.runs.disagreements import DISAGREEMENT
-from schedlab.runs.resumed_lessons import RESUME_LESSON
-from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
-from schedlab.core.hints import Command, Hint, Option, Spelling, in_python
-from schedlab.core.location import Location, in_design, in_lesson, in_option, in_schedule
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from schedlab.core.diagnostics import Diagnostic, info, sentences, warning, worst_first
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Hint, Option
 from schedlab.curriculum.model import LessonValue
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast, Progress
 from schedlab.forecast.lessons.next_change import NextChange, next_change, reach_of
-from schedlab.forecast.lessons.plans import make_plan
+from schedlab.forecast.lessons.plans import ASSUMED, make_plan
 from schedlab.forecast.lessons.simulation import look_ahead
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.runs.behavior_facts import UNNAMED, BehaviorFacts, behavior_facts, logged_behaviors, logged_name
 from schedlab.runs.blockers import Hold, hold_of
 from schedlab.runs.config_differences import config_differences
-from schedlab.runs.disagreements import disagreements
+from schedlab.runs.disagreements import DISAGREEMENT, disagreements
 from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
+from schedlab.runs.resumed_lessons import RESUME_LESSON
 from schedlab.runs.run_config import own_design, with_logged_lengths
 
 _NO_CONFIG = info(
@@ -48,7 +45,7 @@ class ParameterStatus:
 
     @property
     def cannot_tell(self) -> str | None:
-        return self.no_forecast and self.no_forecast.advice()
+        return self.no_forecast.advice() if self.no_forecast else None
 
 
 @dataclass(frozen=True)
@@ -138,7 +135,9 @@ def _parameters(run: LoggedRun, notes: list[Diagnostic]) -> dict[str, ParameterS
     return parameters
 
 
-def _forecast(design: Design, trace: Trace, reach: float, notes: progress: Progress | None) -> Forecast | Diagnostic:
+def _forecast(
+    design: Design, trace: Trace, reach: float, notes: list[Diagnostic], progress: Progress | None
+) -> Forecast | Diagnostic:
     try:
         forecast = look_ahead(design, trace, reach, progress)
     except InputError as error:
@@ -155,6 +154,8 @@ def _with_next_changes(
         if parameter.hold is not None and parameter.hold.by != "behavior":
             found = forecast if isinstance(forecast, Diagnostic) else next_change(forecast, run, name)
             told[name] = (
-                replace(parameter, no_forecast=found) if isinstance(found, Diagnostic) else replace(parameter, next=found)
+                replace(parameter, no_forecast=found)
+                if isinstance(found, Diagnostic)
+                else replace(parameter, next=found)
             )
     return told

@@ -7,6 +7,8 @@ import numpy as np
 
 from schedlab.core.arrays import Floats, Series
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Command, Hint
+from schedlab.core.location import in_design
 from schedlab.schedules import Schedule
 
 NODES = 4096
@@ -81,10 +83,10 @@ def schedule_rates(schedule: Schedule, last: int, stride: float = 1, most: int =
     values = schedule.values(steps)
     if not np.isfinite(values).all():
         what = f"It has no value from about step {steps[np.isfinite(values).argmin()]:,.0f} on."
-        raise InputError("the schedule", what, "Run `schedlab check` on it for the cause.")
+        raise InputError(in_design("the schedule"), what, Hint("The cause is given by ", Command("check"), "."))
     if values.min() < 0 or values.max() == 0:
         what = "It is below 0 somewhere, or never above 0, so it is no learning rate."
-        raise InputError("the schedule", what, "Choose the schedule of the learning rate.")
+        raise InputError(in_design("the schedule"), what, "Choose the schedule of the learning rate.")
     if stride <= 1:
         return Rates(steps * stride, values)
     held = np.flatnonzero(np.diff(steps) == 1)

@@ -9,8 +9,8 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
 from schedlab.core.numerals import percent, show
+from schedlab.design.loading import Loading
 from schedlab.design.model import Design, Note
-from schedlab.design.paths import Paths
 from schedlab.forecast.loss import LossForecast, LossModel, Ranking, forecast_loss, rank_losses, search
 from schedlab.forecast.loss.logged_design import logged_design
 from schedlab.forecast.loss.sentences import chance_sentence, estimate_text, forecast_sentence
@@ -96,7 +96,9 @@ def suggest_schedule(model: LossModel, length: int, *, from_now: bool = False, d
     longer = best(round(length * (1 + MORE_STEPS)), decay_now)
     said = [_described(forecast), forecast_sentence(forecast), *map(str, (*model.cautions, *forecast.cautions))]
     note = Note(text=" ".join(said))
-    design = Design(title=_TITLE, notes=(note,), schedules={LEARNING_RATE: forecast.schedule}, paths=Paths(model.paths))
+    design = Design(
+        title=_TITLE, notes=(note,), schedules={LEARNING_RATE: forecast.schedule}, loading=Loading(model.paths)
+    )
     return Suggestion(design, forecast, rank_losses({_TITLE: forecast}), longer, at_once)
 
 

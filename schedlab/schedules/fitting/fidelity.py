@@ -9,6 +9,7 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import to_number
+from schedlab.core.location import in_option
 from schedlab.core.numerals import percent, show
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
@@ -37,20 +38,28 @@ class Tolerance:
         try:
             amount = to_number(text.strip().removesuffix("%")) / (100 if share else 1)
         except ValueError as error:
-            raise InputError("tolerance", str(error)) from None
+            raise InputError(in_option("tolerance"), str(error)) from None
         if mode == "absolute" and (share or amount <= 0):
-            raise InputError("tolerance", f"{quoted(text)} is no absolute tolerance.", "Write a number such as 1e-6.")
+            raise InputError(
+                in_option("tolerance"), f"{quoted(text)} is no absolute tolerance.", "Write a number such as 1e-6."
+            )
         if mode != "absolute" and not 0 < amount < 1:
-            raise InputError("tolerance", f"{quoted(text)} is not between 0 and 100%.", "Write one such as 1% or 0.01.")
+            raise InputError(
+                in_option("tolerance"), f"{quoted(text)} is not between 0 and 100%.", "Write one such as 1% or 0.01."
+            )
         return cls(amount, mode)
 
     @classmethod
     def chosen(cls, text: str | None, mode: Mode) -> "Tolerance | None":
         """None if the user has left both to the target."""
         if mode not in get_args(Mode):
-            raise InputError("--tolerance-mode", f"There is no mode {quoted(mode)}.", suggestion(mode, get_args(Mode)))
+            raise InputError(
+                in_option("tolerance_mode"), f"There is no mode {quoted(mode)}.", suggestion(mode, get_args(Mode))
+            )
         if text is None and mode == "absolute":
-            raise InputError("--tolerance-mode", "An absolute tolerance has no default.", "Give the tolerance too.")
+            raise InputError(
+                in_option("tolerance_mode"), "An absolute tolerance has no default.", "Give the tolerance too."
+            )
         return None if text is None and mode == "peak" else cls.parse(text or "1%", mode)
 
     def allowed(self, values: Floats, peak: float) -> Floats:

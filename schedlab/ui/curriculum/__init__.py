@@ -10,6 +10,7 @@ from schedlab.render.lesson_table import change_notes, change_rows
 from schedlab.ui import controls, findings, fit, log_reading, notes, page, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import chart, facts, forecasts, lessons, log_chart, questions, resume, rewards, runs, tools
+from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
@@ -75,13 +76,14 @@ def _forecast(space: Workspace, trace: Trace | None, results: list[Node | None])
         results.append(controls.text("The design has no lessons yet. Add a parameter to see when they change.", tone))
         return None
     forecast = forecasts.forecast_of(space)
-    assumed = [note for note in forecast.notes if not facts.has_told(space, note)]
+    told = facts.told(space)
+    assumed = [spelled(each) for each in forecast.diagnostics if each not in told]
     results += [
         chart.chart(space, forecast, trace),
         *(
             controls.text(sentence, "warning")
-            for sentence in why_stuck(forecast)
-            if not facts.has_told(space, sentence)
+            for parameter, sentence in why_stuck(forecast).items()
+            if not facts.tells_why_stuck(space, forecast, parameter)
         ),
         *_why(space, forecast),
         controls.table("Lesson changes", change_rows(forecast)),

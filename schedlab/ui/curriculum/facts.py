@@ -1,17 +1,22 @@
 """The top of the page: what the log recorded. No edit of the design changes it."""
 
-from functools import partial
+from contextlib import suppress
 
+from schedlab.api import traces
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
-from schedlab.forecast.lessons.status import RunStatus, Status, status_of
+from schedlab.forecast.lessons.draws import Forecast
+from schedlab.forecast.lessons.lesson_status import stuck_at
+from schedlab.forecast.lessons.status import RunStatus, Status
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.render import status_sentences as run_status
 from schedlab.render.sentences import Sentence
-from schedlab.runs.blockers import describe_hold
+from schedlab.runs.blockers import hold_of
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, log_reading, page
 from schedlab.ui.controls import Node, Outcome
 from schedlab.ui.curriculum import runs
+from schedlab.ui.spelling import as_inputs
 from schedlab.ui.workspace import Workspace, opening
 from schedlab.ui.workspace.model import Upload
 
@@ -38,7 +43,7 @@ def render(space: Workspace) -> None:
         try:
             nodes += _facts(space, trace)
         except InputError as error:
-            nodes += [controls.problem(error), *controls.notes(trace.notes)]
+            nodes += [controls.problem(error), *controls.notes(trace.diagnostics)]
     page.form("facts", controls.group("facts", *nodes, label=title))
     if space.choice(_ASKS_CONFIG, False):
         page.uploader("The config that the trainer was started with", "log.config", _with_config, several=False)
@@ -56,26 +61,47 @@ def _interrupted(error: InputError, trace: Trace | None) -> Node:
 
 def _status(space: Workspace, trace: Trace) -> Status:
     design = log_reading.as_opened(space.design) if log_reading.lacks_config(trace, space.design) else None
-    return page.slowly("status", (trace, design), "Drawing runs", partial(status_of, trace, design))
+    return page.slowly(
+        "status",
+        (trace, design),
+        "Drawing runs",
+        lambda progress: traces.status(trace, design, progress=progress).value,
+    )
 
 
-def has_told(space: Workspace, note: str) -> bool:
-    """Whether a forecast's note, or its reason for a stuck lesson, already stands among the facts."""
-    if (trace := log_reading.readable(space)) is None:
+def _shown(space: Workspace) -> Status | None:
+    trace = log_reading.readable(space)
+    with suppress(InputError):
+        return None if trace is None else _status(space, trace)
+    return None
+
+
+def told(space: Workspace) -> list[Diagnostic]:
+    """The diagnostics that already stand among the facts."""
+    status = _shown(space)
+    if status is None:
+        trace = log_reading.readable(space)
+        return list(trace.diagnostics) if trace else []
+    return [*status.diagnostics, *(each for run in status.runs for each in run.diagnostics)]
+
+
+def tells_why_stuck(space: Workspace, forecast: Forecast, parameter: str) -> bool:
+    """Whether the facts already say what holds the parameter: the forecast ends where the log does, by its rules."""
+    status, run = _shown(space), forecast.run
+    if status is None or run is None or len(status.runs) > 1 or parameter not in status.runs[0].parameters:
         return False
-    try:
-        status = _status(space, trace)
-    except InputError:
-        return note in trace.notes
-    told = [*status.notes, *(said for run in status.runs for said in (*run.notes, *run.disagreements))]
-    holds = [parameter.hold for run in status.runs[:1] for parameter in run.parameters.values()]
-    return note in told or (len(status.runs) == 1 and any(hold and describe_hold(hold) in note for hold in holds))
+    logged = status.runs[0].parameters[parameter].hold
+    return (
+        logged is not None
+        and stuck_at(forecast) <= run.now
+        and logged == hold_of(run, parameter, run.lesson(parameter))
+    )
 
 
 def _facts(space: Workspace, trace: Trace) -> list[Node | None]:
     status = _status(space, trace)
     nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(space, trace, status)
-    return [*nodes, *controls.notes([*status.notes, *run_status.run_notes(status)])]
+    return [*nodes, *controls.notes([*status.diagnostics, *run_status.run_notes(status)])]
 
 
 def _one(space: Workspace, trace: Trace, status: Status) -> list[Node | None]:
@@ -100,7 +126,7 @@ def _one(space: Workspace, trace: Trace, status: Status) -> list[Node | None]:
 def _parameter_cards(run: RunStatus) -> list[Node]:
     """A sentence at the top level begins a parameter."""
     blocks: list[list[Sentence]] = []
-    for sentence in run_status.parameter_sentences(run):
+    for sentence in run_status.parameter_sentences(run, as_inputs):
         if sentence.depth == 0:
             blocks.append([])
         blocks[-1].append(sentence)

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from schedlab.api import lessons
+from schedlab.api.result import Progress
 from schedlab.curriculum.editing import with_parameter
 from schedlab.curriculum.model import Curriculum
 from schedlab.design import editing, gallery
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan, with_fixed_learner
-from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
 from schedlab.ui import controls, log_reading, page
 from schedlab.ui.curriculum import questions
@@ -112,11 +113,16 @@ def edit(change: Callable[..., Curriculum], *arguments: Any) -> Callable[..., Wo
 
 
 def forecast_of(space: Workspace) -> Forecast:
-    design, trace, asked = shown(space), rewards_of(space), question(space)
-    fresh, from_now = asked.fresh, asked.from_now and trace is not None
-    return page.slowly(
-        "forecast",
-        (design, trace, seed(space), fresh, from_now),
-        "Drawing runs",
-        lambda progress: simulate(design, trace, seed(space), fresh=fresh, from_now=from_now, progress=progress),
-    )
+    """Only for a design that has lesson changes."""
+    design = shown(space)
+    trace = rewards_of(space)
+    fresh = question(space).fresh
+    from_now = question(space).from_now and trace is not None
+
+    def simulated(progress: Progress) -> Forecast:
+        result = lessons.simulate(design, trace, seed=seed(space), new_run=fresh, from_now=from_now, progress=progress)
+        if result.value.forecast is None:
+            raise controls.gone("lesson")
+        return result.value.forecast
+
+    return page.slowly("forecast", (design, trace, seed(space), fresh, from_now), "Drawing runs", simulated)

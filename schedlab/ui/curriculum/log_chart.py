@@ -38,9 +38,9 @@ def partings(space: Workspace, trace: Trace, forecast: Forecast | None = None) -
     design, from_now = _designed(space), questions.of(space, trace).from_now
 
     def compared() -> list[Node]:
-        past = (own_design(trace, {}) or log_reading.as_opened(design) or design) if from_now else design
+        past = (own_design(trace, []) or log_reading.as_opened(design) or design) if from_now else design
         found = plan_and_fact.partings(past, trace, forecast)
-        said = [controls.text(parting.message, "plain" if parting.step is None else "warning") for parting in found]
+        said = [controls.text(parting.diagnostic, "plain" if parting.step is None else "warning") for parting in found]
         if said and past.schedules != design.schedules:
             said.append(controls.text("That is the design as the run had it, before your edits.", "caption"))
         return said

@@ -46,7 +46,7 @@ def _has_steps_left(design: Design, trace: Trace) -> bool | None:
         return None
     if design.curriculum and design.curriculum.criteria:
         try:
-            run = LoggedRun.of(make_plan(design, trace, [])[0], trace, {})
+            run = LoggedRun.of(make_plan(design, trace, [])[0], trace, [])
         except InputError:
             return None
         return not run.is_over if run.names_lessons else None

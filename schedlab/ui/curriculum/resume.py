@@ -1,20 +1,22 @@
 """Going on from a run's last step: its length, the leaps of its schedules, and the config that resumes it."""
 
-from dataclasses import replace
-
+from schedlab.api import exporting
 from schedlab.checks.harness import check_resume
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design.editing import with_length, with_max_steps
 from schedlab.design.model import Design
-from schedlab.frameworks import Export, ExportOptions
+from schedlab.frameworks import Export
+from schedlab.frameworks.export import LEFT_OUT
 from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.logs import Trace
-from schedlab.runs.leaps import describe_leap, leaps_of
-from schedlab.runs.resuming import export_resumed, without_leaps
+from schedlab.runs.leaps import RESUME_LEAP, leaps_of
+from schedlab.runs.resumed_lessons import RESUME_LESSON
+from schedlab.runs.resuming import AVOIDABLE_LEAPS, without_leaps
 from schedlab.ui import controls, findings, log_reading, page, typed
 from schedlab.ui.controls import Download, Node
 from schedlab.ui.curriculum import questions
+from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
 
 
@@ -71,20 +73,17 @@ def leaps(space: Workspace) -> list[Node]:
         run = run_of(space)
         return space.edited(lambda design: without_leaps(design, run)[0]) if run else space
 
-    count = sum(finding.fix is not None for finding in _leaps(space))
+    run = run_of(space)
+    count = sum(leap.is_avoidable for leap in leaps_of(space.design, run)) if run else 0
     every = controls.row(controls.button("leaps.avoid", f"Avoid all {count} leaps", avoided, kind="primary"))
     return [*([every] if count > 1 else []), *findings.listed("leaps", space, _leaps)]
 
 
-def exported(design: Design, run: Trace, to: str, options: ExportOptions) -> Export:
-    """Without its notes on the leaps, which the page shows as findings."""
-    export, shown = export_resumed(design, run, to, options), set(map(describe_leap, leaps_of(design, run)))
-    notes = (
-        each
-        for each in export.diagnostics
-        if each.message not in shown and not each.message.startswith("--avoid-leaps")
-    )
-    return replace(export, diagnostics=tuple(notes))
+def export_notes(export: Export) -> list[Node]:
+    """Those of its diagnostics that the page does not show as findings, as buttons or as what is left out."""
+    elsewhere = (LEFT_OUT, RESUME_LEAP, RESUME_LESSON, AVOIDABLE_LEAPS, exporting.BETTER_TARGET)
+    notes = [each for each in export.diagnostics if each.code not in elsewhere and each.severity != "error"]
+    return [controls.text(each, "warning" if each.severity == "warning" else "caption") for each in notes]
 
 
 def _own_export(space: Workspace) -> Export:
@@ -92,7 +91,7 @@ def _own_export(space: Workspace) -> Export:
     if run is None:
         raise InputError("", "The design no longer goes on from a run.", "Download it on the Export page.")
     return page.session().remembered(
-        "resume.export", (design, run), lambda: exported(design, run, fitting_target(design), ExportOptions())
+        "resume.export", (design, run), lambda: exporting.export(design, fitting_target(design), from_now=run).value
     )
 
 
@@ -115,18 +114,21 @@ def render(space: Workspace) -> None:
 def _config_and_command(space: Workspace) -> list[Node | None]:
     export = _own_export(space)
     warnings = [str(each) for each in export.fidelity if not each.faithful]
-    warnings += [f"Left out: {sentence}" for sentence in export.left_out]
-    if leaping := [finding.location.schedule or "" for finding in _leaps(space)]:
+    warnings += [f"Left out: {spelled(each)}" for each in export.diagnostics if each.code == LEFT_OUT]
+    warnings += map(spelled, export.errors)
+    if leaping := [finding.location.schedule for finding in _leaps(space) if finding.location.schedule]:
         warnings.append(f"These still leap at the resume: {', '.join(leaping)}. See max_steps, above.")
     download = controls.button("resume.download", "Download the config", _download, kind="primary")
     steps = controls.column(
         controls.row(download, controls.link("resume.export", "More on the Export page", "export", kind="quiet")),
         controls.code("Then resume with", export.command_for(export.file_name), wraps=True),
         *(controls.text(warning, "warning") for warning in warnings),
-        *controls.notes(export.notes),
+        *export_notes(export),
     )
     if export.diff:
         changes = controls.code("Changes to the config", export.diff)
     else:
-        changes = controls.text("The config has no changes yet." if export.before else "It is a new config.", "caption")
+        changes = controls.text(
+            "The config has no changes yet." if export.is_edit else "It is a new config.", "caption"
+        )
     return [controls.group("halves", steps, changes)]

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from schedlab.api import lessons
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS
@@ -77,10 +78,12 @@ def _tune(space: Workspace, forecast: Forecast, parameter: str) -> None:
     if page.is_requested("tune", asked := inputs(space)):
         design, starts = forecasts.shown(space), tuning.parse_starts(typed) or None
         trace = forecasts.rewards_of(space) if from_now else log_reading.readable(space)
-        tune = partial(tuning.tune, design, trace, starts, parameter, forecast.seed, from_now=from_now)
+        tune = partial(
+            lessons.tune, design, trace, starts=starts, parameter=parameter, seed=forecast.seed, from_now=from_now
+        )
         try:
             tuned_on, proposal = page.slowly(
-                "tune", (asked, page.presses("tune")), "Tuning", lambda progress: (trace, tune(progress))
+                "tune", (asked, page.presses("tune")), "Tuning", lambda progress: (trace, tune(progress=progress).value)
             )
         except InputError as error:
             nodes.append(controls.problem(error))
@@ -94,21 +97,23 @@ def _tune(space: Workspace, forecast: Forecast, parameter: str) -> None:
     page.form("forecast-tool", *nodes)
 
 
-def _proposal(proposal: tuning.Proposal, still_holds: Callable[[Workspace], bool]) -> list[Node]:
+def _proposal(proposal: lessons.Tuning, still_holds: Callable[[Workspace], bool]) -> list[Node]:
     def apply(space: Workspace) -> Workspace:
         if not still_holds(space):
             raise InputError("", "The design has changed since these thresholds were proposed.", "Propose them again.")
         tuned = space.edited(lambda _: proposal.design)
-        question = questions.NEW if proposal.forecast.fresh else questions.FROM_NOW
+        question = questions.FROM_NOW if proposal.forecast.from_now else questions.NEW
         return tuned.choose(questions.CHOICE, question) if space.log else tuned
 
+    forecast = proposal.forecast.forecast
+    assert forecast is not None  # Only a design with lesson changes is tuned.
     changes = [c for c in proposal.forecast.changes if c.parameter == proposal.parameter and not c.logged]
     label = f"Apply {', '.join(show(proposal.thresholds[change.lesson - 1], 6) for change in changes)}"
     return [
-        *(controls.text(note, "warning") for note in proposal.notes),
-        *(controls.text(describe_change(proposal.forecast, change)) for change in changes),
+        *(controls.text(note, "warning") for note in proposal.diagnostics if note.code != lessons.NEW_RUN),
+        *(controls.text(describe_change(forecast, change)) for change in changes),
         controls.row(controls.button("tune.apply", label, apply, kind="primary")),
-        charts.chart("tuned", forecast_chart(proposal.design, proposal.forecast)),
+        charts.chart("tuned", forecast_chart(proposal.design, forecast)),
     ]
 
 

@@ -1,11 +1,11 @@
 """The Design page: one schedule at a time in the live editor, between the design's notes."""
 
+from schedlab.api import exporting
 from schedlab.checks.harness import check_origin
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design import editing
 from schedlab.design.model import Design
-from schedlab.frameworks import ExportOptions, export_design
 from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.frameworks.source import Source
 from schedlab.schedules.clocks import UNIT_NAMES
@@ -102,20 +102,25 @@ def _code(space: Workspace, name: str) -> Node:
         return controls.row(controls.button("code.show", f"Show the change to {origin.name}", _asking))
     target = target_named(fitting_target(design))
     own = Source.from_origin(design.origin) if design.origin and design.origin.format in target.formats else None
-    options = ExportOptions(into=own, schedule=name if "schedule" in target.heeds else None)
+    param = name if "schedule" in target.heeds else None
     more = controls.link("code.more", "Export", "export", kind="plain")
 
     def written() -> Node:
         try:
-            export = export_design(design, target.name, options)
+            export = exporting.export(design, target.name, into=own, new=design.source is not None, param=param).value
         except InputError as error:
             return controls.group(
                 "banner", controls.text(f"No lines for {target.label}: {error.what}", "caption"), more
             )
-        if export.before and not export.diff:
-            return controls.group("banner", controls.text(export.why_unchanged.split(" The notes")[0], "caption"), more)
+        if export.is_edit and not export.diff:
+            is_whole = export.faithful and not export.left_out
+            why = "it already says what the design does" if is_whole else "it cannot come closer to the design"
+            return controls.group(
+                "banner", controls.text(f"Nothing changes in {export.file_name}: {why}.", "caption"), more
+            )
         lines = target.excerpt(export).splitlines()
-        label = f"Changes to {export.file_name}" if export.before else f"For {target.label}"
+        changed = " and ".join(patch.path for patch in export.patches)
+        label = f"Changes to {changed}" if export.is_edit else f"For {target.label}"
         if len(lines) > _CODE_LINES:
             return controls.group("banner", controls.text(f"{label}: {len(lines):,} lines.", "caption"), more)
         gaps = [controls.text(fidelity, "warning") for fidelity in export.fidelity if not fidelity.faithful][:1]

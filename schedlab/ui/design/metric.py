@@ -10,6 +10,7 @@ from schedlab.schedules.torch.plateau import Metric, ReduceLROnPlateau
 from schedlab.ui import controls, fields, page
 from schedlab.ui.controls import Node
 from schedlab.ui.design.parts import Place
+from schedlab.ui.spelling import as_inputs, spelled
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import Upload
 
@@ -46,16 +47,16 @@ def settings(space: Workspace, stage: ReduceLROnPlateau, place: Place) -> Node:
 def _read(space: Workspace, place: Place) -> Workspace:
     """What is wrong with the table is kept beside it, since naming a column can mend it."""
     column = space.choice(_COLUMN, "").strip() or None
-    options = LogOptions(column, NO_COLUMN if column else None, rows="episodes")
+    options = LogOptions(column, NO_COLUMN if column else None, rows="episodes", noun="value")
     try:
         trace = read_uploads(space.read(space.uploads[_TABLE]), options)
         name = "reward" if trace.tracks or not trace.series("loss") else "loss"
         metric = _metric(space, place).replace(values=trace.require(name).values.tolist())
     except InputError as error:
-        what = error.what.replace("rewards", "values").replace("reward", "metric")
-        return space.choose(_SAID, [f"{what} {error.mend if column else 'Type the name of its column.'}"])
-    said = [f"The values are those of {quoted(trace.taken[name])}.", *trace.notes]
-    return _with_metric(space, place, metric).choose(_SAID, [note.replace("reward", "value") for note in said])
+        hint = error.hint.text(as_inputs) if column else "Type the name of its column."
+        return space.choose(_SAID, [f"{error.what} {hint}"])
+    said = [f"The values are those of {quoted(trace.taken[name])}.", *map(spelled, trace.diagnostics)]
+    return _with_metric(space, place, metric).choose(_SAID, said)
 
 
 def upload_panel(space: Workspace, name: str) -> None:

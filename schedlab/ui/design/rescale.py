@@ -1,12 +1,13 @@
 """The tab that fits a schedule to another batch, another number of devices or another budget."""
 
 from contextlib import suppress
-from typing import Any
 
+from schedlab.api.rescaling import rescale
+from schedlab.api.result import Result
 from schedlab.core.errors import InputError
-from schedlab.core.frozen import to_amount, to_count
 from schedlab.core.numerals import show
-from schedlab.design.rescaling import PEAKS, Rescale, rescaled, tokens_per_update
+from schedlab.design.model import Design
+from schedlab.design.rescaling import PEAKS, tokens_per_update
 from schedlab.schedules import Schedule
 from schedlab.ui import controls, fields
 from schedlab.ui.controls import Node
@@ -17,20 +18,13 @@ _COUNTS = {"batch_size": "New batch size", "accumulation": "New accumulation", "
 _BUDGETS = {"epochs": "Run for epochs", "tokens": "Or for tokens"}
 
 
-def _wanted(space: Workspace) -> Rescale:
-    values: dict[str, Any] = {"peak": space.choice(f"{_CHOICE}.peak", "keep", PEAKS)}
-    for name, label in (_COUNTS | _BUDGETS).items():
-        if text := space.choice(f"{_CHOICE}.{name}", "").strip():
-            try:
-                values[name] = to_count(text) if name in _COUNTS else to_amount(text)
-            except ValueError as error:
-                raise InputError(label, str(error)) from None
-    return Rescale(**values)
+def _rescaled(space: Workspace) -> Result[Design]:
+    typed = {name: space.choice(f"{_CHOICE}.{name}", "").strip() or None for name in _COUNTS | _BUDGETS}
+    return rescale(space.design, **typed, peak=space.choice(f"{_CHOICE}.peak", "keep", PEAKS))
 
 
 def _applied(space: Workspace) -> Workspace:
-    wanted = _wanted(space)
-    return space.edited(lambda design: rescaled(design, wanted)[0]).without_choices(_CHOICE)
+    return space.edited(lambda _: _rescaled(space).value).without_choices(_CHOICE)
 
 
 def nodes(space: Workspace, name: str, schedule: Schedule) -> list[Node | None]:
@@ -61,13 +55,14 @@ def nodes(space: Workspace, name: str, schedule: Schedule) -> list[Node | None]:
         ),
     ]
     try:
-        design, notes = rescaled(space.design, _wanted(space))
+        result = _rescaled(space)
     except InputError as error:
-        return [*found, controls.problem(error)]
-    if design == space.design:
+        label = (_COUNTS | _BUDGETS).get(error.location.option or "")
+        return [*found, controls.text(error.diagnostic, "error", f"{label}:" if label else "")]
+    if result.value == space.design:
         return found
     return [
         *found,
-        controls.text(" ".join(notes)),
+        controls.text(" ".join(change.message for change in result.diagnostics)),
         controls.row(controls.button("rescale.apply", "Apply", _applied, kind="primary")),
     ]

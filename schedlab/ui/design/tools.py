@@ -124,7 +124,7 @@ def _resume(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     try:
         after = resumed(schedule, resume)
     except InputError as error:
-        return [toggle, inputs, controls.text(f"{error.what} {error.mend}", "error")]
+        return [toggle, inputs, controls.problem(error)]
     both = {"never stopped": outline(schedule), "resumed": after.curve}
     chart = curves.overlay(both, UNIT_NAMES[schedule.clock], name, log=curve.is_log(space, name))
     chart = replace(chart, uprights=[Upright(after.at)])

@@ -4,11 +4,13 @@ from contextlib import suppress
 
 import streamlit as st
 
+from schedlab.api import exporting
 from schedlab.core.errors import ExportRefused, InputError
-from schedlab.frameworks import Export, export_design
+from schedlab.core.hints import DesignKey
+from schedlab.frameworks import Export
+from schedlab.frameworks.export import LEFT_OUT
 from schedlab.frameworks.registry import targets
 from schedlab.render.fidelity import fidelity_chart
-from schedlab.schedules.clocks import MissingFigure
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Download, Node
 from schedlab.ui.curriculum import questions, resume
@@ -34,7 +36,7 @@ def render(space: Workspace) -> None:
             form.render(space)
         export = _export(space)
     except InputError as error:
-        asked = isinstance(error, MissingFigure) or error.where.startswith("run.")
+        asked = any(isinstance(part, DesignKey) for part in error.hint.parts)
         with result:
             page.form(
                 "export",
@@ -62,12 +64,14 @@ def _resuming(space: Workspace) -> list[Node]:
 
 def _export(space: Workspace, to: str | None = None) -> Export:
     """Each target's last export is kept, so that looking at another curve computes nothing again."""
-    design, options, to = space.design, choices.options(space), to or choices.target(space).name
+    design = space.design
+    keywords = choices.keywords(space)
+    to = to or choices.target(space).name
     run = resume.run_of(space) if "resume" in targets()[to].heeds else None
     return page.session().remembered(
         f"export.{to}",
-        (design, list(design.schedules), options, run),
-        lambda: resume.exported(design, run, to, options) if run else export_design(design, to, options),
+        (design, list(design.schedules), keywords, run),
+        lambda: exporting.export(design, to, from_now=run, **keywords).value,
     )
 
 
@@ -83,7 +87,7 @@ def _downloads(space: Workspace, export: Export) -> list[Node | None]:
         with suppress(ExportRefused):
             _export(space, offer.target)
             nodes.append(controls.button("export.fallback", offer.label, lambda space: _download(space, offer.target)))
-    if errors := _errors(space, export):
+    if errors := _errors(export):
         nodes.append(controls.text("The file has errors", "error"))
     if not export.faithful:
         nodes.append(controls.text("Not the designed curve", "warning"))
@@ -95,8 +99,8 @@ def _downloads(space: Workspace, export: Export) -> list[Node | None]:
     return [controls.row(*nodes), *errors, controls.text(offer.reason) if offer else None]
 
 
-def _errors(space: Workspace, export: Export) -> list[Node]:
-    return [controls.text(f"{error.place}: {error.message}", "error") for error in export.errors[:_MOST_ERRORS]]
+def _errors(export: Export) -> list[Node]:
+    return [controls.text(error, "error") for error in export.errors[:_MOST_ERRORS]]
 
 
 def _usual_curve(space: Workspace, names: list[str]) -> str:
@@ -127,8 +131,9 @@ def _curves(space: Workspace, export: Export) -> list[Node]:
 
 
 def _preview(space: Workspace, export: Export) -> list[Node | None]:
-    panes = {"Changes": export.diff} if export.before else {}
-    panes[export.file_name] = export.text
+    panes = {"Changes": export.diff} if export.is_edit else {}
+    if len(export.patches) < 2:  # The text of several files' edit is that same diff.
+        panes[export.file_name] = export.text
     panes |= {name: code for name, code in export.package.items() if name.endswith(".py")}
     shown = space.choice(_PANE, next(iter(panes)), panes)
     tabs = controls.segments(_PANE, "File", shown, list(panes), controls.choosing(_PANE), tabs=True)
@@ -144,8 +149,8 @@ def _preview(space: Workspace, export: Export) -> list[Node | None]:
 
 
 def _remarks(export: Export) -> list[Node]:
-    nodes = [controls.text(sentence, "warning", "Left out.") for sentence in export.left_out]
+    nodes = [controls.text(each, "warning", "Left out.") for each in export.diagnostics if each.code == LEFT_OUT]
     if export.command:
         label = "Unzip it, and in that folder run" if export.package else "Run it with"
         nodes.append(controls.code(label, export.command_for(export.file_name), wraps=True))
-    return nodes + controls.notes(export.notes)
+    return nodes + resume.export_notes(export)

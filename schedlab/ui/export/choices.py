@@ -1,7 +1,8 @@
 """The Export page's choices. They are no part of the design, and last until another design is opened."""
 
-from dataclasses import replace
+from typing import Any
 
+from schedlab.design.model import Design
 from schedlab.frameworks import ExportOptions, import_bytes, read_design
 from schedlab.frameworks.adapter import Target, TargetOption
 from schedlab.frameworks.exporting import fitting_target, pinned_grid
@@ -9,7 +10,7 @@ from schedlab.frameworks.registry import targets
 from schedlab.frameworks.source import Source
 from schedlab.schedules.fitting.fidelity import Tolerance
 from schedlab.ui import page
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Workspace, opening
 
 TARGET, PLACE, INTO, VARIANT = "export.target", "export.place", "export.into", "export.variant"
 TOLERANCE, MODE, SCHEDULE = "export.tolerance", "export.mode", "export.schedule"
@@ -26,6 +27,8 @@ def places(space: Workspace) -> dict[str, str]:
     formats, origin = target(space).formats, space.design.origin
     if origin and origin.format in formats:
         return {"own": f"Into {origin.name}", "new": "A new file", "other": "Into another file"}
+    if (named := space.design.source) and named.format in formats:
+        return {"other": f"Into {named.name}", "new": "A new file"}
     return {"new": "A new file", "other": "Into my file"} if formats else {}
 
 
@@ -44,9 +47,9 @@ def variants(space: Workspace) -> tuple[str, ...]:
 def file(space: Workspace) -> ExportOptions:
     where, origin = place(space), space.design.origin
     if where == "own" and origin:
-        return ExportOptions(into=Source.from_origin(origin))
+        return ExportOptions(into=opening.own_source(space, origin))
     if where != "other" or INTO not in space.uploads:
-        return ExportOptions(new=where is not None)
+        return ExportOptions(new=where == "new" or (where == "other" and space.design.source is None))
     [(name, data)], runs = space.read(space.uploads[INTO]), variants(space)
     return ExportOptions(
         into=Source.from_bytes(data, name), variant=space.choice(VARIANT, runs[0], runs) if runs else None
@@ -59,20 +62,31 @@ def own_options(space: Workspace) -> dict[str, TargetOption]:
     return {f"export.own.{o.name}": o for o in target(space).options if o.applies(space.design, chosen)}
 
 
-def tolerance(space: Workspace) -> Tolerance | None:
-    typed, mode = space.choice(TOLERANCE, "").strip(), space.choice(MODE, "peak", MODES)
-    return Tolerance.parse(typed or ("1%" if mode == "relative" else ""), mode) if typed or mode != "peak" else None
+def tolerance(space: Workspace) -> dict[str, Any]:
+    """The keywords of the tolerance. One that cannot be read raises."""
+    typed = space.choice(TOLERANCE, "").strip() or None
+    mode = space.choice(MODE, "peak", MODES)
+    Tolerance.chosen(typed, mode)
+    return {"tolerance": typed, "tolerance_mode": mode}
 
 
-def options(space: Workspace) -> ExportOptions:
-    design, heeds = space.design, target(space).heeds
-    own = {option.name: space.choice(name, None) or None for name, option in own_options(space).items()}
-    chosen = replace(file(space), own=own, tolerance=tolerance(space) if "tolerance" in heeds else None)
+def keywords(space: Workspace) -> dict[str, Any]:
+    """The page's choices, as the keywords of the export operation."""
+    design = space.design
+    heeds = target(space).heeds
+    where = file(space)
+    chosen = {"into": where.into, "new": where.new, "variant": where.variant}
+    chosen |= {option.name: space.choice(name, None) or None for name, option in own_options(space).items()}
+    if "tolerance" in heeds:
+        chosen |= tolerance(space)
     if "schedule" in heeds and len(design.schedules) > 1:
-        chosen = replace(chosen, schedule=space.choice(SCHEDULE, design.schedule_name(), design.schedules))
-    if "grid" not in heeds:
-        return chosen
+        chosen["param"] = space.choice(SCHEDULE, design.schedule_name(), design.schedules)
+    return chosen | {"grid": _grid(space) if "grid" in heeds else None}
+
+
+def _grid(space: Workspace) -> dict[str, Design]:
+    design = space.design
     others = pinned_grid(design) if design.schedules and space.choice(PINS, False) else {}
     if GRID in space.uploads:
         others |= {name: read_design(data, name) for name, data in space.read(space.uploads[GRID])}
-    return replace(chosen, grid={design.title or "this design": design} | others if others else {})
+    return {design.title or "this design": design} | others if others else {}

@@ -16,21 +16,18 @@ _NUMBERED = {key: f"{number}. {title}" for number, (key, title) in enumerate(_TI
 
 
 def _addressed() -> str:
-    """An address names a lesson by its key, or by its number and title."""
+    """The lesson that the address names by its key, or else the first."""
     named = st.query_params.get("lesson", "")
-    if ". Try it" in named:
-        return REAL_RUN
-    return next(
-        (key for key, title in _TITLES.items() if named == key or named.endswith(f". {title}")), next(iter(_TITLES))
-    )
+    return named if named in _TITLES else next(iter(_TITLES))
 
 
 def _go(space: Workspace, key: str) -> Outcome:
     return Opened(space.choose(LESSON, key), "learn")
 
 
-def render(space: Workspace, key: str | None = None) -> None:
-    key, keys = key or space.choice(LESSON, _addressed(), _TITLES), list(_TITLES)
+def render(space: Workspace) -> None:
+    key = space.choice(LESSON, _addressed(), _TITLES)
+    keys = list(_TITLES)
     following = keys[(keys.index(key) + 1) % len(keys)]
     page.form(
         "lesson",

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from schedlab.api import losses
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.forecast.loss import LossForecast, LossModel, fit_loss, forecast_loss
+from schedlab.forecast.loss import LossForecast, LossModel
+from schedlab.forecast.loss.prediction import rate_name
 from schedlab.logs import Trace
 from schedlab.schedules import Schedule
 from schedlab.ui import log_reading, page
@@ -37,7 +39,7 @@ def model(space: Workspace) -> LossModel:
 
     def fit() -> LossModel | InputError:
         try:
-            return fit_loss(named(logged, runs_of(space).files), warmup)
+            return losses.fitted_law(named(logged, runs_of(space).files), warmup).value
         except InputError as error:
             return error
 
@@ -45,11 +47,6 @@ def model(space: Workspace) -> LossModel:
     if isinstance(found, InputError):
         raise found.with_traceback(None)
     return found
-
-
-def rate_name(design: Design) -> str | None:
-    """The schedule that the loss depends on."""
-    return design.learning_rate() or (design.schedule_name() if len(design.schedules) == 1 else None)
 
 
 def pin_label(space: Workspace) -> str:
@@ -64,7 +61,7 @@ def applies(space: Workspace, name: str) -> bool:
 def under(space: Workspace, schedule: Schedule, at: list[float] | None = None) -> LossForecast:
     """The design's figures of the run convert the schedule's clock to the log's."""
     subject = Design(schedules={"learning_rate": schedule}, run=space.design.run)
-    return forecast_loss(model(space), subject, at, from_now=runs_of(space).from_now)
+    return losses.loss_of(subject, model(space), at=at, from_now=runs_of(space).from_now).value
 
 
 def forecast(space: Workspace, name: str) -> LossForecast:

@@ -12,8 +12,8 @@ from schedlab.forecast.loss.runs import loss_runs
 from schedlab.learn import real_runs
 from schedlab.logs import Trace
 from schedlab.runs.behavior_facts import logged_max_steps
+from schedlab.runs.logged_rate import logged_clock
 from schedlab.schedules import Schedule
-from schedlab.schedules.clocks import Clock
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import log_reading
 from schedlab.ui.loss import fitted
@@ -53,8 +53,7 @@ def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened
     runs = fitted.runs_of(space)
     trace = fitted.named(read(space, runs.files, fitted.READING), runs.files)
     run = loss_runs(trace, runs.warmup)[0][0]
-    clock: Clock = "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
-    found = logged_design(run, clock)
+    found = logged_design(run, logged_clock(trace))
     planned = logged_max_steps(trace.sessions) if len(trace.runs) == 1 else None
     schedule = _finished(found.schedules[LEARNING_RATE], planned)
     design = Design(title=f"Based on {run.label}"[:200], schedules={LEARNING_RATE: schedule})

@@ -9,7 +9,6 @@ from schedlab.render import theme
 from schedlab.render.loss import loss_chart
 from schedlab.schedules import Schedule
 from schedlab.ui import charts, controls, page
-from schedlab.ui import words as app_words
 from schedlab.ui.controls import Node
 from schedlab.ui.loss import fitted, remarks
 from schedlab.ui.workspace import Workspace
@@ -55,7 +54,7 @@ def of_variants(space: Workspace, variants: Mapping[str, Schedule]) -> list[Node
             try:
                 forecasts[label] = fitted.under(space, schedule)
             except InputError as error:
-                left_out.append(controls.text(app_words.message(error), "warning", f"No forecast for {label}."))
+                left_out.append(controls.text(error.diagnostic, "warning", f"No forecast for {label}."))
         if not forecasts:
             return left_out
         return [*ranked(model, forecasts, list(variants)), *left_out, *remarks.basis(space, model, forecasts)]

@@ -3,11 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from schedlab.api import losses
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
 from schedlab.forecast.loss import LossModel
-from schedlab.forecast.loss.sentences import chance_sentence, forecast_sentence
-from schedlab.forecast.loss.suggestion import MORE_STEPS, Suggestion, suggest_schedule
+from schedlab.forecast.loss.prediction import rate_name
+from schedlab.forecast.loss.suggestion import MORE_STEPS, Suggestion
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import controls, page, typed
@@ -24,7 +25,7 @@ def _length(space: Workspace, model: LossModel, from_now: bool) -> int:
     if (chosen := space.choice(_LENGTH, None)) is not None:
         return chosen
     length = now = model.runs[0].length
-    if name := fitted.rate_name(space.design):
+    if name := rate_name(space.design):
         with suppress(InputError):
             forecast = fitted.forecast(space, name)
             steps = round(forecast.schedule.length * forecast.stride)
@@ -36,19 +37,19 @@ def _suggestion(model: LossModel, length: int, from_now: bool, decay_now: bool) 
     return page.session().remembered(
         "loss.suggestion",
         (model, length, from_now, decay_now),
-        lambda: suggest_schedule(model, length, from_now=from_now, decay_now=decay_now),
+        lambda: losses.suggest(model, length, from_now=from_now, decay_now=decay_now).value,
     )
 
 
 def _rate(space: Workspace) -> Schedule | None:
-    name = fitted.rate_name(space.design)
+    name = rate_name(space.design)
     return space.design.schedules[name] if name else None
 
 
 def _suggested(space: Workspace, length: int, from_now: bool, decay_now: bool) -> Outcome:
     """Only the learning rate is replaced, so an opened config can still be exported as a patch."""
     schedule, old = _suggestion(fitted.model(space), length, from_now, decay_now).forecast.schedule, _rate(space)
-    name = fitted.rate_name(space.design) or LEARNING_RATE
+    name = rate_name(space.design) or LEARNING_RATE
     design = space.design.with_schedule(name, schedule.replace(behavior=old.behavior if old else None))
     work = replace(space.work, design=design, runs=fitted.runs_of(space).replace(from_now=from_now))
     space = space.without_choices(_LENGTH, "design.window").choose(_ASKED, [length, from_now, decay_now])
@@ -83,8 +84,7 @@ def _answers(space: Workspace, model: LossModel) -> list[Node]:
     if rate.replace(behavior=None) != found.forecast.schedule:
         return []
     longer = controls.button("loss.longer", f"Take {percent(MORE_STEPS)} more steps", _longer)
-    under_the_chart = (forecast_sentence(found.forecast), chance_sentence(found.ranking))
-    said = " ".join(sentence for sentence in found.sentences if sentence not in under_the_chart)
+    said = " ".join([*found.description, *found.alternatives])  # Its forecast stands under the chart.
     return [controls.text(said, "success"), controls.row(longer)]
 
 

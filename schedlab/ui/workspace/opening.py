@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from schedlab.core import limits
-from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint
 from schedlab.design import editing, merging
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
-from schedlab.frameworks.source import NeedsValues
+from schedlab.frameworks.references import missing_source
+from schedlab.frameworks.source import NeedsValues, Source
 from schedlab.frameworks.stored import ASSUMPTION
 from schedlab.logs import RUN_CONFIG, RUN_STATUS, Trace, is_log
 from schedlab.logs.files import ZIP_MARK, from_uploads
 from schedlab.logs.tfrecord import is_event_file
 from schedlab.pyreader.project import CODE_SUFFIXES, Bundle, Project
+from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace.model import Files, Reading, Upload, Work, Workspace
 
 WAITING = "waiting"
@@ -24,6 +26,8 @@ WAITING = "waiting"
 UNDO_HINT = " Undo brings yours back."
 _PROJECT = "design.project"
 """The upload from which another entry point or another config is read."""
+_NOTEBOOK = "design.notebook"
+"""The notebook that was opened. A design keeps only its code, and an edit goes back into the whole file."""
 _ENTRY = f"{WAITING}.entry"
 """Set if a project waits: its entry point, or nothing for the likeliest."""
 _OF_ONE_DESIGN = ("design.", "export.", "curriculum.", WAITING)
@@ -55,10 +59,11 @@ def open_design(space: Workspace, design: Design, reading: Reading | None = None
 
 def _reading_of(imported: Imported) -> Reading:
     """The assumptions have a table of their own."""
+    diagnostics = [*missing_source(imported.design), *imported.diagnostics]
     return Reading(
-        messages=sentences(each for each in imported.diagnostics if each.code != ASSUMPTION),
+        messages=tuple(spelled(each) for each in diagnostics if each.code != ASSUMPTION),
         variants=imported.variants,
-        holds_source=imported.design.paths.holds_source,
+        holds_source=imported.design.loading.holds_source,
     )
 
 
@@ -67,7 +72,9 @@ def open_imported(space: Workspace, imported: Imported, log: Files | None = None
 
 
 def _unchanged(error: InputError) -> InputError:
-    return InputError(error.where, error.what, f"{error.mend} Your design is unchanged.".strip())
+    return InputError(
+        error.location, error.what, Hint(error.hint, " " if error.hint else "", "Your design is unchanged.")
+    )
 
 
 def _waiting(
@@ -90,7 +97,11 @@ def open_file(
         return Opened(_waiting(space.with_log(log) if log else space, [file], error, answers))
     except InputError as error:
         raise _unchanged(error) from None
-    return open_imported(space, imported, log)
+    opened = open_imported(space, imported, log)
+    if not name.lower().endswith(".ipynb"):
+        return opened
+    space, files = opened.workspace.holding([file])
+    return replace(opened, workspace=space.with_upload(_NOTEBOOK, files))
 
 
 def open_project(
@@ -115,6 +126,20 @@ def _project(space: Workspace, origin: Origin) -> Project | None:
         return None
     project = Bundle.uploaded(space.read(space.uploads[_PROJECT]))
     return project if holds_origin(project, origin) else None
+
+
+def own_source(space: Workspace, origin: Origin) -> Source:
+    """The file that an edit goes back into, with its whole notebook or project if the browser has kept that."""
+    source = Source.from_origin(origin)
+    project = _project(space, origin)
+    if project is not None:
+        whole = Source.from_bytes(project.read(source.path), source.name) if source.is_notebook else source
+        return replace(whole, project=project, folder=source.folder)
+    if _NOTEBOOK in space.uploads and space.has(space.uploads[_NOTEBOOK]):
+        [(name, data)] = space.read(space.uploads[_NOTEBOOK])
+        notebook = Source.from_bytes(data, name)
+        return notebook if origin.is_from(notebook.text) else source
+    return source
 
 
 def read_again(space: Workspace, options: ReadOptions) -> Opened:
@@ -193,7 +218,8 @@ def open_run(space: Workspace, log: Files, configs: Sequence[Upload] | None = No
     try:
         return replace(open_file(space, (name, data), log), page="curriculum", notice=notice)
     except InputError as error:
-        return Opened(space.with_log(log), "curriculum", f"The run's own config could not be read. {error}")
+        notice = f"The run's own config could not be read. {spelled(error.diagnostic)}"
+        return Opened(space.with_log(log), "curriculum", notice)
 
 
 def open_folder(space: Workspace, uploads: Sequence[Upload]) -> Opened:

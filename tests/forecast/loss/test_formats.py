@@ -92,8 +92,8 @@ def test_a_loss_that_turns_to_nan_has_diverged():
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("step,loss\n1,3\n2,2\n", r"No column holds a learning rate.*--rate NAME"),
-        ("step,lr\n1,3\n2,2\n", r"No column holds a loss.*--loss NAME"),
+        ("step,loss\n1,3\n2,2\n", r"No column holds a learning rate.*rate="),
+        ("step,lr\n1,3\n2,2\n", r"No column holds a loss.*loss="),
         ("step,lr,loss\n1,0,3\n2,0,2\n", "never above 0"),
         ("step,lr,loss,reward\n1,1,3,0\n2,1,2,1\n", "reinforcement learning: it has 'reward'"),
         ("step,reward\n1,0\n2,1\n", "reinforcement learning"),

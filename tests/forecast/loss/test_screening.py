@@ -35,12 +35,12 @@ def test_neither_noise_nor_a_restart_of_the_rate_raises_an_alarm(planned, size):
     for seed in range(5):
         losses = papers_losses(planned, steps) + noise(size, len(steps), seed)
         found = screened(planned, losses + noise(0.05, len(steps), seed + 9), steps, validation_loss=losses)
-        assert found.cautions == () and "spike" not in " ".join(found.notes)
+        assert {each.code for each in found.diagnostics} <= {"rate-jumps"}
 
 
 def test_a_validation_loss_that_turns_up_is_overfitting():
     model = fit_loss(trace_of(COSINE, CLEAN - LATE, validation_loss=CLEAN + LATE + noise(0.002)))
-    assert codes(model)[0] == "overfitting" and "while its training loss falls" in model.cautions[0].text
+    assert codes(model)[0] == "overfitting" and "while its training loss falls" in model.cautions[0].message
     assert 1800 < model.screened[0].points.steps[-1] < 2300
     assert forecast_loss(model, COSINE).final.high > CLEAN[-1] + LATE[-1]
 
@@ -54,11 +54,13 @@ def test_a_few_validations_still_show_overfitting():
     trace = trace_of(COSINE)
     few = trace_of(COSINE, np.array([3, 3.1, 3.15, 3.17]), STEPS[49::50]).logged[1]._replace(name="validation_loss")
     [run], _ = loss_runs(replace(trace, logged=(*trace.logged, few)))
-    assert not run.is_validation and "only 4 rows" in run.notes[0] and codes(screen(run)) == ["overfitting"]
+    assert (
+        not run.is_validation and "only 4 rows" in run.diagnostics[0].message and codes(screen(run)) == ["overfitting"]
+    )
 
 
 def test_stairs_at_each_epoch_are_repeated_data():
-    assert "repeated data" in screened(COSINE, CLEAN - 0.5 * (STEPS // 1500) + noise(0.02)).cautions[0].text
+    assert "repeated data" in screened(COSINE, CLEAN - 0.5 * (STEPS // 1500) + noise(0.02)).diagnostics[0].message
 
 
 def test_a_log_that_leaves_the_law_fails_the_test_on_its_last_part():
@@ -90,10 +92,10 @@ def test_a_short_log_is_doubted_or_refused():
 def test_a_diverged_run_among_others_is_left_out_and_its_peak_with_it():
     wild = trace_of(COSINE.replace(base=0.1), np.where(STEPS > 3000, 7, CLEAN)).renamed(lambda _: "wild")
     model = fit_loss(replace(wild, logged=wild.logged + trace_of(COSINE).logged))
-    assert model.peak == COSINE.base and model.notes[0].startswith("Left out: wild: The run diverged")
+    assert model.peak == COSINE.base and model.notes[0].startswith("wild: It is left out. The run diverged")
 
 
 @pytest.mark.parametrize(("first", "given", "warmup"), [(9, None, 200), (9, 50, 50), (120, None, 200), (0, 50, 200)])
 def test_the_warmup_before_a_log_is_assumed_unless_given_or_logged(first, given, warmup):
     [run], _ = loss_runs(trace_of(COSINE, steps=STEPS[first:]), given)
-    assert run.rates.warmup == warmup and len(run.notes) == (first > 0 and given is None)
+    assert run.rates.warmup == warmup and len(run.diagnostics) == (first > 0 and given is None)

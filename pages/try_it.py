@@ -1,3 +1,0 @@
-from schedlab.ui import frame
-
-frame.show("try_it")

@@ -1,0 +1,166 @@
+"""`plot` and `report`: a design as a picture, or as a page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from schedlab.api import overwriting
+from schedlab.api.arguments import Paths, as_design, by_label
+from schedlab.api.designs import capture
+from schedlab.api.lessons import Simulation, simulate
+from schedlab.api.result import Result
+from schedlab.api.traces import optional_trace
+from schedlab.checks import harness
+from schedlab.core.diagnostics import Diagnostic, worst_first
+from schedlab.core.errors import InputError
+from schedlab.core.files import StrPath, write_atomic
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_option
+from schedlab.design.model import Design
+from schedlab.frameworks.references import missing_source
+from schedlab.frameworks.stored import ASSUMPTION
+from schedlab.render import images, together
+from schedlab.render.chart import Chart
+from schedlab.render.curves import needs_log_axis, schedule_chart
+from schedlab.schedules import Schedule
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from schedlab.logs import Trace
+
+_MOST_ROWS = 6
+
+
+@dataclass(frozen=True)
+class Plot:
+    """One chart, or a row for each schedule of a design."""
+
+    charts: Sequence[Chart]
+
+    def figure(self) -> "Figure":
+        from schedlab.render import figures
+
+        return figures.figure(self.charts[0]) if len(self.charts) == 1 else figures.rows(self.charts)
+
+
+def plot(
+    subject: object,
+    *,
+    length: int | None = None,
+    param: str | Sequence[str] | None = None,
+    log: bool = False,
+    out: StrPath | None = None,
+) -> Result[Plot]:
+    """The plot of a design, a schedule or a forecast, or of `length` steps of what `capture` takes.
+
+    A list of them, or a dict by label, is drawn together: each one's learning rate, or the schedules `param`.
+    `out` is also written, as PNG, SVG or HTML.
+    """
+    params = [param] if isinstance(param, str) else list(param or ())
+    has_options = bool(params or log or out)
+    if (chart := _forecast_chart(subject)) is not None:
+        if has_options or length is not None:
+            raise InputError("", "A forecast is drawn by itself.", "Give it alone, with no other option.")
+        return Result(Plot([chart]))
+    kind = None if out is None else images.kind_of(out)
+    drawn = {label: _drawable(each, length, params) for label, each in by_label(subject).items()}
+    designs = {label: result.value for label, result in drawn.items()}
+    said = [each for result in drawn.values() for each in result.diagnostics]
+    if not has_options and not isinstance(subject, Mapping | list | tuple):
+        return Result(_whole_design(*designs.values()), tuple(said))
+    chart, diagnostics = together.chart_of(designs, params, log)
+    if out is not None and kind is not None:
+        overwriting.protect(out, designs.values())
+        write_atomic(out, images.image(chart, kind, _caption(designs, diagnostics)))
+    return Result(Plot([chart]), worst_first([*said, *diagnostics]))
+
+
+def _forecast_chart(subject: object) -> Chart | None:
+    """None unless the subject is a forecast of lessons or of the loss."""
+    if isinstance(subject, Design | Schedule | Mapping | list | tuple):
+        return None
+    from schedlab.forecast.loss import LossForecast, Ranking
+    from schedlab.render.curriculum import forecast_chart
+    from schedlab.render.logs import trace_chart
+    from schedlab.render.loss import loss_chart
+
+    match subject:
+        case Simulation(forecast=None, trace=trace) if trace is not None:
+            return trace_chart(subject.design, trace, from_now=True)
+        case Simulation(forecast=forecast) if forecast is not None:
+            return forecast_chart(subject.design, forecast, subject.trace)
+        case LossForecast():
+            return loss_chart(subject.model, {"forecast": subject})
+        case Ranking():
+            forecasts = {place.label: place.forecast for place in subject.places}
+            return loss_chart(subject.places[0].forecast.model, forecasts)
+    return None
+
+
+def _drawable(subject: object, length: int | None, params: Sequence[str]) -> Result[Design]:
+    if isinstance(subject, Design | Schedule):
+        if length is not None:
+            raise InputError(in_option("length"), f"A {type(subject).__name__} has its own length.", "Leave it out.")
+        return Result(as_design(subject, params[0] if params else "value"))
+    if _forecast_chart(subject) is not None:
+        raise InputError("", "A forecast is drawn by itself.", "Give it alone, with no other option.")
+    if length is None:
+        hint = Hint("Give it with ", Option("length"), ", in steps.")
+        raise InputError("", "A live scheduler does not know how long your run is.", hint)
+    return capture(subject, length)
+
+
+def _whole_design(design: Design) -> Plot:
+    """A design with lessons shows them on its synthetic learner. Any other shows a row for each schedule."""
+    if design.curriculum and design.curriculum.criteria:
+        return plot(simulate(design).value).value
+    design.schedule_name()  # An empty design is refused.
+    schedules = list(design.schedules.items())[:_MOST_ROWS]
+    return Plot([schedule_chart(name, schedule, log=needs_log_axis(schedule)) for name, schedule in schedules])
+
+
+def _caption(designs: Mapping[str, Design], diagnostics: Sequence[Diagnostic]) -> list[str]:
+    """What a saved plot says under its curves, so that it travels with the file."""
+    failures = [each for each in diagnostics if each.severity == "error"]
+    others = [each for each in diagnostics if each.severity != "error"]
+    of_reading = [
+        each.in_file(label) if len(designs) > 1 else each
+        for label, design in designs.items()
+        for each in design.loading.diagnostics
+        if each.code != ASSUMPTION
+    ]
+    said = [each.statement for each in (*of_reading, *others)]
+    return [*(each.statement for each in failures), *together.assumed_by(designs), *said]
+
+
+def report_page(
+    design: Design | Schedule,
+    trace: "Trace | Paths | None" = None,
+    *,
+    seed: int = 0,
+    new_run: bool | None = None,
+    from_now: bool = False,
+) -> Result[bytes]:
+    """One self-contained HTML page. The lessons are forecast from the trace, or else on the synthetic learner."""
+    from schedlab.render.report import report_html
+
+    design = as_design(design)
+    read = optional_trace(trace)
+    forecast = None
+    if design.curriculum and design.curriculum.criteria:
+        forecast = simulate(design, read.value, seed=seed, new_run=new_run, from_now=from_now).value.forecast
+    findings = harness.check(design, read.value, from_now)
+    missing = missing_source(design)
+    page = report_html(design, findings, [*missing, *design.loading.diagnostics], read.value, forecast)
+    return Result(page.encode(errors="replace"), (*missing, *read.diagnostics))
+
+
+def report(design: Design | Schedule, path: StrPath, trace: "Trace | Paths | None" = None) -> Result[None]:
+    """Write one self-contained HTML page. It holds no source text, and replaces no log, config, script or design."""
+    read = optional_trace(trace)
+    overwriting.protect(path, [as_design(design)], read.value.paths if read.value else ())
+    overwriting.protect_other_kinds(path, (".html", ".htm"))
+    page = report_page(design, read.value)
+    write_atomic(path, page.value)
+    return Result(None, (*read.diagnostics, *page.diagnostics))

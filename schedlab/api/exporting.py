@@ -1,0 +1,155 @@
+"""`export`: a design as a trainer's config or module, or as an edit of the user's own files."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from schedlab.api.arguments import Paths, as_design
+from schedlab.api.result import Result
+from schedlab.api.saving_exports import save_export
+from schedlab.api.traces import optional_trace
+from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.files import StrPath
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import in_design, in_option
+from schedlab.design.model import Design
+from schedlab.frameworks import Export, ExportOptions, export_design, registry
+from schedlab.frameworks.adapter import Target
+from schedlab.frameworks.detection import format_of
+from schedlab.frameworks.exporting import default_target, target_named
+from schedlab.frameworks.importing import file_source, import_source
+from schedlab.frameworks.references import options_of, with_origin
+from schedlab.frameworks.source import Source
+from schedlab.schedules import Schedule
+from schedlab.schedules.fitting.fidelity import Mode, Tolerance
+
+if TYPE_CHECKING:
+    from schedlab.logs import Trace
+
+DEFAULT_TARGET = "default-target"
+BETTER_TARGET = "better-target"
+
+
+def export(
+    design: Design | Schedule,
+    to: str | None = None,
+    *,
+    into: StrPath | Source | None = None,
+    tolerance: float | str | None = None,
+    tolerance_mode: Mode = "peak",
+    new: bool = False,
+    param: str | None = None,
+    variant: str | None = None,
+    grid: Mapping[str, Design | Schedule] | None = None,
+    trace: "Trace | Paths | None" = None,
+    from_now: "Trace | bool | None" = None,
+    avoid_leaps: bool = False,
+    out: StrPath | None = None,
+    **own: str | bool | None,
+) -> Result[Export]:
+    """The design for the target `to`: by default that of `into`, or the one that the design came from.
+
+    `into` is a file of the user's to change, and `variant` the run in it. `grid` has designs by label, for one search.
+    With `from_now`, the export resumes a run: the one in `trace`, or the trace that is given as `from_now` itself.
+    Further keywords are the targets' own options. Nothing is written but `out`.
+    """
+    design = as_design(design)
+    _check_options(own, new, into)
+    run = _run_to_resume(trace, from_now, avoid_leaps)
+    named = None if to is None else target_named(to)
+    base = into if into is None or isinstance(into, Source) else file_source(into)
+    design = _with_source(design, named, base, new)
+    target = named or target_named(default_target(design, base))
+    options = ExportOptions(
+        into=base,
+        new=new,
+        variant=variant,
+        tolerance=Tolerance.chosen(None if tolerance is None else str(tolerance), tolerance_mode),
+        schedule=param,
+        grid={label: as_design(each) for label, each in (grid or {}).items()},
+        own=own,
+    )
+    if run.value is None:
+        exported = export_design(design, target.name, options)
+    else:
+        exported = _resuming(design, run.value, target, options, avoid_leaps)
+    exported = exported.noting(*_about_the_target(target, exported, is_default=named is None))
+    if out is not None:
+        inputs = [*([] if into is None or isinstance(into, Source) else [Path(into)])]
+        inputs += run.value.paths if run.value else ()
+        exported = save_export(exported, Path(out), [design, *options.grid.values()], inputs)
+    return Result(exported, (*run.diagnostics, *exported.diagnostics))
+
+
+def _check_options(own: Mapping[str, object], new: bool, into: object) -> None:
+    declared = sorted({option.name for target in registry.targets().values() for option in target.options})
+    for name in own:
+        if name not in declared:
+            raise InputError("", f"An export has no option {quoted(name)}.", suggestion(name, declared))
+    if new and into is not None:
+        hint = Hint("Leave out ", Option("new"), " or ", Option("into"), ".")
+        raise InputError(in_option("new"), "An export cannot be a new file and go into a config.", hint)
+
+
+def _run_to_resume(
+    trace: "Trace | Paths | None", from_now: "Trace | bool | None", avoid_leaps: bool
+) -> "Result[Trace | None]":
+    if trace is None and not from_now and not avoid_leaps:
+        return Result(None)
+    from schedlab.runs.resuming import require_one_run, require_resume
+
+    require_resume(avoid_leaps, bool(from_now))
+    if not from_now:
+        hint = Hint("Add ", Option("from_now", True), ".")
+        raise InputError(in_option("trace"), "An export takes a run only to resume it.", hint)
+    read = optional_trace(trace if from_now is True else from_now)
+    return Result(require_one_run(read.value), read.diagnostics)
+
+
+def _with_source(design: Design, target: Target | None, into: Source | None, new: bool) -> Design:
+    """The design with `into` as its origin, if it names a source that is not at hand, and that file can stand for it.
+
+    An export that would go back into such a source, and has no `into`, is refused.
+    """
+    reference = design.source
+    if reference is None or reference.format not in registry.formats():
+        return design
+    home = registry.formats()[reference.format]
+    if into is None:
+        if new or (target is not None and home.name not in target.formats):
+            return design
+        what = f"The design was read from {reference.name}, which is not at {reference.path} or has changed since."
+        hint = Hint("Give that file with ", Option("into"), ", or choose ", Option("new", True), ".")
+        raise InputError(in_design("source"), what, hint)
+    # Any config takes an export as it is. A script takes one only from a design that was read from it.
+    is_changed_script = home.syntax == "python" and not reference.is_of(into.text) and format_of(into) is home
+    if not (reference.is_of(into.text) or is_changed_script):
+        return design
+    options = options_of(reference)
+    if (options.variant or "").endswith(reference.name):
+        options = replace(options, variant=None)  # It chose this file among the project's entry points.
+    origin = import_source(into, options, home).design.origin
+    return design if origin is None else with_origin(design, origin)
+
+
+def _resuming(design: Design, run: "Trace", target: Target, options: ExportOptions, avoid_leaps: bool) -> Export:
+    from schedlab.runs.resuming import resume_diagnostics, run_folder, without_leaps
+
+    design, changes = without_leaps(design, run) if avoid_leaps else (design, [])
+    said = [*changes, *resume_diagnostics(design, run)]
+    exported = export_design(design, target.name, replace(options, resume=run_folder(run)))
+    return replace(exported, diagnostics=(*said, *exported.diagnostics))
+
+
+def _about_the_target(target: Target, exported: Export, is_default: bool) -> list[Diagnostic]:
+    said = []
+    if is_default:
+        hint = Hint(Option("to"), " chooses another target.")
+        said.append(info(DEFAULT_TARGET, f"This is an export to {target.name}.", hint))
+    if target.fallback and not exported.faithful:
+        said.append(
+            info(BETTER_TARGET, target.fallback.reason, Hint("Use ", Option("to", target.fallback.target), "."))
+        )
+    return said
