@@ -14,11 +14,11 @@ from statistics import median
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from harness.app_driver import App, Server, launch, middle, serve
 from schedlab.design import link
 from schedlab.design.gallery import example
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
-from tests.browser.driver import App, Server, launch, middle, serve
 
 EDIT_RATIO, FIRST_SCREEN_RATIO, FRAMES_A_SECOND = 1.2, 1.3, 30
 GROWTH = 1.05

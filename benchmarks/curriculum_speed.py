@@ -17,7 +17,8 @@ import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.compat.proto.event_pb2 import Event
 
-from benchmarks.curriculum_runs import record
+from harness.curricula import Fixed, design_of, events_of, for_mlagents, lessons
+from harness.curriculum_runs import record
 from schedlab import status, tune
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Replay
@@ -26,7 +27,6 @@ from schedlab.forecast.lessons.simulation import simulate
 from schedlab.forecast.lessons.status import status_of
 from schedlab.logs import LogOptions, Trace, Track
 from schedlab.logs.following import Follower
-from tests.curricula import Fixed, design_of, events_of, for_mlagents, lessons
 
 MANAGER = Path(__file__).parents[1] / "tests" / "conformance" / "mlagents_manager.py"
 # The last threshold is never passed, so that both sides test every episode of the run.

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from harness.app_driver import App, launch, middle, serve
 from schedlab.core.bundle import ROOT
-from tests.browser.driver import App, launch, middle, serve
 
 _POINTER = """() => {
   const dot = document.body.appendChild(document.createElement('div'));

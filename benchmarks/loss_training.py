@@ -18,9 +18,9 @@ from torch import nn
 from torch.nn import functional
 
 import schedlab
+from harness.loss_ranking import RUNS
 from schedlab.core.files import write_atomic
 
-RUNS = Path(__file__).with_name("loss_runs")
 LENGTH, WARMUP, PEAK = 3000, 150, 3e-3
 WIDTH, LAYERS, HEADS, CONTEXT, BATCH = 64, 2, 4, 64, 16
 VALIDATE_EVERY, VALIDATION_WINDOWS = 50, 256

@@ -5,7 +5,8 @@ import json
 import yaml
 from tensorboard.compat.proto.event_pb2 import Event
 
-from benchmarks.curriculum_runs import record
+import schedlab
+from harness.event_files import record
 
 STARTED = 1.7e9
 SPEED = 250
@@ -69,3 +70,12 @@ def write_stop(folder, step, lesson):
     (folder / "run_logs").mkdir(exist_ok=True)
     saved = {"wall": {"lesson_num": lesson}, "Jump": {"final_checkpoint": checkpoint}}
     (folder / "run_logs" / "training_status.json").write_text(json.dumps(saved))
+
+
+def opened(folder, *edits):
+    """A run's design, with these replacements in its config, and its trace."""
+    text = (folder / "configuration.yaml").read_text()
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    return schedlab.loads(text), schedlab.read_trace(folder)

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from harness.app_driver import ROOT
 from schedlab.core.bundle import EXAMPLES
-from tests.browser.driver import ROOT
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
 _FAULTS = """async (scope) => (await axe.run(scope, { resultTypes: ["violations"] })).violations

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from harness.app_driver import serve
 from schedlab.ui.frame import PAGES
-from tests.browser.driver import serve
 
 _OVERFLOW = """() => { const main = document.querySelector('[data-testid="stMain"]');
   return main.scrollWidth - main.clientWidth; }"""

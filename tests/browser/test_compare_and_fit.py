@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from schedlab.design.gallery import example, examples, exercises
 from schedlab.schedules import Schedule
-from tests.browser.driver import SHARED
+from tests.frameworks.designs import RUNS
 
 
 def test_recipes_are_pinned_and_compared(visit, server):
@@ -39,7 +39,7 @@ def test_compare_marks_a_variant_on_which_torch_raises_and_ends_at_the_last_step
 
 def test_fit_recovers_what_ml_agents_logged_under_a_title_of_its_own(showing):
     app = showing("chained", "fit")
-    app.upload(SHARED / "runs/one_parameter/updates.csv")
+    app.upload(RUNS / "one_parameter/updates.csv")
     app.sees("linear to 0 follows")
     app.click("Open it as a design")
     expect(app.page.locator(".sl-title")).to_have_text("Fitted to updates.csv")

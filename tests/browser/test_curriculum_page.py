@@ -6,12 +6,12 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from harness.curricula import REACH, REACH_CHANGES
 from schedlab.design.gallery import example
-from tests.browser.driver import CASES, SHARED
-from tests.curricula import REACH, REACH_CHANGES
+from tests.frameworks.designs import CASES
 
 EVENTS = next((REACH / "Reach").iterdir())
-STUCK = SHARED / "corpus" / "unity_runs" / "stuck"
+STUCK = REACH.with_name("stuck_run")
 
 
 @pytest.fixture
@@ -175,27 +175,6 @@ def test_why_tune_heat_map_and_rule_sets(page):
     assert set(page.curves(1)) == {"ML-Agents 1.x", "Legacy ML-Agents", "LessonController"}
 
 
-def test_a_stuck_unity_run_says_why_as_soon_as_it_is_open(page):
-    page.open(STUCK / "configuration.yaml", *STUCK.glob("*/events.*"))
-    page.sees("short of the threshold of")
-    page.click("Set the threshold to")
-    assert steps(page)[0] is not None
-
-
-def test_looking_at_a_lesson_changes_nothing(page):
-    config = SHARED / "corpus" / "mlagents" / "two_behaviors_commented.yaml"
-    page.open(config)
-    page.type("threshold", 2.5)
-    page.click("More of")
-    expect(page.page.get_by_role("checkbox", name="signal_smoothing")).to_be_checked()
-    page.page.keyboard.press("Escape")
-    for words in ("Parameter, rules and run", "Rewards", "Harder lessons, a plateau, a collapse", "Lessons"):
-        page.press(words)
-    page.type("threshold", 3.5)
-    page.go("Export")
-    assert page.download("Download") == config.read_bytes().replace(b"threshold: 2.0", b"threshold: 3.5")
-
-
 def test_a_log_of_a_rate_and_a_loss_is_drawn_with_its_notes(page):
     upload(page, "Use my rewards", CASES / "fit_epoch_step.csv")
     page.sees("The steps start again in each epoch")
@@ -220,13 +199,3 @@ def test_the_report_reads_the_log_as_the_page_does(page, tmp_path):
     ]
     expect(page.page.locator(".modebar-btn").first).to_be_attached()
     expect(page.page.locator('.modebar-btn[data-title*="loud"], .modebar-btn[data-title*="Share"]')).to_have_count(0)
-
-
-def test_behaviors_at_different_paces_say_whose_steps_are_shown(page, tmp_path):
-    run = SHARED / "corpus" / "unity_runs" / "two_paces"
-    page.open(zipped(tmp_path / "run.zip", run=run))
-    config = yaml.safe_load((run / "configuration.yaml").read_text())
-    [first, *_] = next(iter(config["environment_parameters"].values()))["curriculum"]
-    watched = first["completion_criteria"]["behavior"]
-    assert page.table("Lesson changes")[0][-1] == watched != next(iter(config["behaviors"]))
-    expect(page.chart()).to_contain_text(f"environment steps of {watched}")

@@ -4,11 +4,11 @@ import io
 import pytest
 from playwright.sync_api import expect
 
+from harness.app_driver import serve
 from schedlab.core.bundle import EXAMPLES
 from schedlab.design.gallery import example
 from schedlab.design.model import Design, Note
 from schedlab.schedules import Schedule
-from tests.browser.driver import serve
 
 CHAIN = [0.003 * 0.3**n for n in range(10)] + [0.03 * 0.3**n for n in range(10, 21)]
 

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from harness.app_driver import middle
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
-from tests.browser.driver import middle
 
 
 def peak(app):

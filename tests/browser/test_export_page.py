@@ -5,7 +5,6 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from tests.browser.driver import SHARED
 from tests.frameworks.designs import CHAIN_VALUES, CONFIGS
 
 
@@ -99,11 +98,3 @@ def test_a_file_that_the_trainer_refuses_is_not_called_exact(page):
     page.sees("The file has errors")
     page.sees("learning_rat")
     expect(page.page.locator(".sl-success")).to_have_count(0)
-
-
-def test_the_editor_shows_the_changes_that_the_download_has(app):
-    app.open(SHARED / "corpus" / "rllib" / "atari-impala.yaml")
-    app.type("Base value", "1e-3")
-    shown = app.page.get_by_role("region", name="Changes to").inner_text()
-    app.go("Export")
-    assert app.page.get_by_role("region", name="Changes").inner_text() == shown

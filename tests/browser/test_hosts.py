@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.browser.driver import serve
+from harness.app_driver import serve
 
 OPENED, FORBIDDEN = 101, 403
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.browser.driver import ROOT, serve
+from harness.app_driver import ROOT, serve
 
 
 @pytest.fixture(autouse=True)

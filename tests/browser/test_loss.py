@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from harness.app_driver import ROOT, middle, serve
+from harness.curricula import REACH
 from schedlab.learn.real_runs import COSINE, LATE_DECAY
-from tests.browser.driver import ROOT, middle, serve
 from tests.browser.test_access import faults
-from tests.curricula import REACH
 from tests.ui.growing import EVENTS
 
 RUNS = ROOT / "benchmarks" / "loss_runs"

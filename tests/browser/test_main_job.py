@@ -6,9 +6,9 @@ import re
 import pytest
 import yaml
 
-from tests.browser.driver import SHARED
+from tests.frameworks.designs import RUNS
 
-RUN = SHARED / "runs" / "one_parameter"
+RUN = RUNS / "one_parameter"
 
 
 def test_stack_plot_simulate_and_export(app):

@@ -6,13 +6,13 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from harness.app_driver import App, serve
+from harness.curricula import REACH
 from schedlab.core import limits
 from schedlab.design import link
 from schedlab.design.file import dumps
 from schedlab.design.gallery import example
 from schedlab.learn import LESSONS
-from tests.browser.driver import App, serve
-from tests.curricula import REACH
 from tests.design.test_file import STORED_LINK
 
 SCRIPT = (

@@ -2,8 +2,8 @@
 
 import pytest
 
+from harness.app_driver import serve
 from tests.browser import walk_screen as screen
-from tests.browser.driver import serve
 from tests.browser.walk import Walk
 
 

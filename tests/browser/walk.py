@@ -10,10 +10,10 @@ from collections import Counter
 from playwright.sync_api import Error as BrowserError
 from playwright.sync_api import sync_playwright
 
+from harness.app_driver import ROOT, App, launch, serve
+from harness.curricula import REACH
 from tests.browser import walk_checks as checks
 from tests.browser import walk_screen as screen
-from tests.browser.driver import ROOT, App, launch, serve
-from tests.curricula import REACH
 from tests.ui.growing import EVENTS, events_until
 
 FILES = sorted(

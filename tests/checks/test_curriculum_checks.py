@@ -1,12 +1,12 @@
 import pytest
 
+from harness.curricula import REACH, design_of, lessons, table
 from schedlab.checks.harness import check_lessons as check
 from schedlab.checks.harness import check_origin
 from schedlab.design import gallery
 from schedlab.forecast.lessons.plans import learner_of, with_fixed_learner
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
-from tests.curricula import REACH, design_of, lessons, table
 from tests.frameworks.designs import read
 
 ONES = table(reward=[1] * 500, length=[200] * 500)

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from harness.curricula import REACH, REACH_CHANGES
 from schedlab.cli import main
 from schedlab.frameworks import open_design
-from tests.curricula import REACH, REACH_CHANGES
 from tests.logs.reading import CASES
 
 CONFIG = REACH / "configuration.yaml"

@@ -78,5 +78,5 @@ def test_python_does_the_same(caplog):
     assert (band.fill, logged.y[-1], flat.name) == ("toself", LAST_LOSS, "&lt;b&gt;flat&lt;/b&gt;")
     assert min(band.y) < median.y[-1] < LAST_LOSS
     for subject in ("cosine.yaml", []):
-        with pytest.raises(schedlab.InputError, match="neither a design|no design"):
+        with pytest.raises(schedlab.InputError, match=r"neither a design|no design"):
             schedlab.loss(subject, forecast.model)

@@ -11,8 +11,8 @@ import tomllib
 
 import pytest
 
+from harness.curricula import REACH
 from schedlab.core.bundle import EXAMPLES, ROOT
-from tests.curricula import REACH
 
 SCRIPT = """import torch
 opt = torch.optim.SGD(net.parameters(), lr=0.1)

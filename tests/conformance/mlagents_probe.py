@@ -33,7 +33,7 @@ from mlagents.trainers.settings import RunOptions, TrainerSettings
 from mlagents.trainers.trainer import TrainerFactory
 from mlagents.trainers.trainer_controller import TrainerController
 
-TRAINER = Path(__file__).parents[3] / "shared" / "tools" / "mlagents_run.py"
+TRAINER = Path(__file__).parents[2] / "harness" / "mlagents_run.py"
 
 
 def parse(*paths):

@@ -1,7 +1,7 @@
 """The replay against the real EnvironmentParameterManager."""
 
+from harness.curricula import events_of, for_mlagents, random_case, replay
 from tests.conformance.real_mlagents import lesson_changes
-from tests.curricula import events_of, for_mlagents, random_case, replay
 
 
 def test_random_curricula_change_where_the_real_manager_does():

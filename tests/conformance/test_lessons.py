@@ -9,10 +9,10 @@ import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.utils.schedules import PolynomialSchedule
 
+from harness.curricula import for_mlagents, lessons
 from schedlab.design.file import to_data
 from schedlab.learn import LESSONS
 from tests.conformance.real_mlagents import lesson_changes, probe
-from tests.curricula import for_mlagents, lessons
 
 RATE = 3e-4
 EPISODE, RUN = 100, 300_000

@@ -8,7 +8,7 @@ from schedlab.core.errors import InputError
 from schedlab.sources.yaml.data import put_value
 from tests.conformance.config_mutations import EVERYTHING, SAMPLERS, mutants
 from tests.conformance.real_mlagents import probe_each
-from tests.frameworks.designs import CASES, CONFIGS, SHARED, findings, read
+from tests.frameworks.designs import CASES, CONFIGS, findings, read
 
 # The parser takes these, and the run is lost all the same. The runs below show that for the first two.
 LATER = ("fails as it starts", "learns nothing", "no run to draw", "not a finite number", "is not a list")
@@ -22,10 +22,14 @@ def errors(text):
 
 
 def test_on_a_thousand_mutants_check_gives_an_error_whenever_the_parser_refuses(tmp_path):
-    paths = [*sorted((SHARED / "corpus" / "mlagents").iterdir()), CONFIGS / "mlagents.yaml"]
-    texts = list(mutants([EVERYTHING, SAMPLERS] * 2 + [path.read_text() for path in paths], 1000, seed=1))
+    paths = [CONFIGS / "mlagents.yaml", *sorted(CASES.glob("runs/*/configuration.yaml"))]
+    assert_errors_match_refusals([EVERYTHING, SAMPLERS] * 2 + [path.read_text() for path in paths], 1000, tmp_path)
+
+
+def assert_errors_match_refusals(configs, count, tmp_path):
+    texts = list(mutants(configs, count, seed=1))
     refusals = probe_each("refusals", tmp_path, texts)
-    assert 400 < sum(map(bool, refusals)) < 700
+    assert 0.3 < sum(map(bool, refusals)) / count < 0.7
     for text, refusal in zip(texts, refusals, strict=True):
         found = errors(text)
         if refusal:
@@ -35,7 +39,7 @@ def test_on_a_thousand_mutants_check_gives_an_error_whenever_the_parser_refuses(
 
 
 def test_check_finds_an_error_just_where_the_parser_refuses(tmp_path):
-    text = (SHARED / "runs" / "one_parameter" / "configuration.yaml").read_text()
+    text = (CASES / "runs" / "one_parameter" / "configuration.yaml").read_text()
     lines = text.splitlines()
     texts = [EVERYTHING, SAMPLERS, (CASES / "mlagents_refused.yaml").read_text()]
     texts += [text.replace(": ", ":\t", 1), text.replace("\n", "\t\n", 1), "# a\tb\n" + text]

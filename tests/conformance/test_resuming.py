@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.curriculum_runs import Setup
+from harness.curriculum_runs import Setup
 from tests.conformance import real_mlagents
 
-TOOLS = Path(__file__).resolve().parents[3] / "shared" / "tools"
+TOOLS = Path(__file__).resolve().parents[2] / "harness"
 SEED = os.environ.get("SCHEDLAB_SEED", "1")
 SCHEDLAB = [sys.executable, "-m", "schedlab"]
 NEVER = 10**9

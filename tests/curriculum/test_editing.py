@@ -1,9 +1,9 @@
 import pytest
 
+from harness.curricula import lessons
 from schedlab.core.errors import InputError
 from schedlab.curriculum import editing
 from schedlab.curriculum.model import Curriculum
-from tests.curricula import lessons
 
 
 def test_a_new_lesson_goes_a_step_further_and_removing_it_undoes_that():

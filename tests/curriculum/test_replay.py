@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 import pytest
 
-from tests.curricula import events_of, lessons, random_case, replay
+from harness.curricula import events_of, lessons, random_case, replay
 
 RULES = ("mlagents", "mlagents_legacy", "lesson_controller")
 

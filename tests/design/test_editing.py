@@ -1,10 +1,10 @@
 import pytest
 
+from harness.curricula import design_of, lessons
 from schedlab.design import editing
 from schedlab.design.gallery import example
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
-from tests.curricula import design_of, lessons
 
 WARM_UP = {"sequence": {"stages": [{"linear": {"start": 0, "end": 1, "length": 100}}, {"linear": {"length": 900}}]}}
 

@@ -1,12 +1,12 @@
 import pytest
 
+from harness.curricula import REACH, design_of, lessons
 from schedlab.design.gallery import example
 from schedlab.forecast.lessons.plans import learner_of, with_fixed_learner
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.forecast.lessons.tuning import tune
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
-from tests.curricula import REACH, design_of, lessons
 from tests.frameworks.designs import CONFIGS, export_back
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from harness.curricula import REACH, REACH_CHANGES, design_of, lessons, table
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons import simulation
 from schedlab.forecast.lessons.lesson_status import why, why_stuck
@@ -18,7 +19,6 @@ from schedlab.render.curriculum import forecast_chart
 from schedlab.render.figures import figure, heat_map
 from schedlab.render.logs import trace_chart
 from schedlab.runs.episodes import Logged, completed
-from tests.curricula import REACH, REACH_CHANGES, design_of, lessons, table
 
 DESIGN, EVENTS = open_design(REACH / "configuration.yaml"), read_trace(REACH / "Reach")
 EXACT = {"half_time": 0.1, "drop": 0.5, "ceiling_drop": 0, "noise": 0}

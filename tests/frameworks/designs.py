@@ -13,7 +13,7 @@ from schedlab.frameworks.source import Source
 
 CONFIGS = Path(__file__).parents[2] / "examples" / "configs"
 CASES = Path(__file__).parents[1] / "cases"
-SHARED = Path(__file__).parents[3] / "shared"
+RUNS = CASES / "runs"
 
 WARM_COSINE = {
     "sequence": {"stages": [{"linear": {"start": 0, "end": 1, "length": "10%"}}, {"cosine": {"length": "90%"}}]}

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from tensorboard.util.tensor_util import make_tensor_proto
 
+from harness.curricula import REACH, design_of, lessons
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import READERS, read_trace, read_uploads
-from tests.curricula import REACH, design_of, lessons
 from tests.logs.reading import REWARD, events, pairs, read, says, zipped
 
 

@@ -1,3 +1,4 @@
+from harness.curricula import design_of, lessons
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.forecast.lessons.status import status_of
 from schedlab.logs import read_uploads
@@ -6,7 +7,6 @@ from schedlab.render.figures import figure
 from schedlab.render.lesson_table import change_rows
 from schedlab.render.logs import trace_chart
 from schedlab.render.runs import runs_chart
-from tests.curricula import design_of, lessons
 
 DESIGN = design_of(lessons(0.3, 0.7, min_lesson_length=5), max_steps=20_000)
 

@@ -2,7 +2,7 @@
 
 import struct
 
-from tests.curricula import REACH
+from harness.curricula import REACH
 
 EVENTS = next((REACH / "Reach").iterdir())
 _FRAME = 16

@@ -6,13 +6,13 @@ from unittest import mock
 
 import pytest
 
+from harness.curricula import REACH
 from schedlab.core.bundle import OPEN_VARIABLE
 from schedlab.core.errors import InputError
 from schedlab.ui import followed
 from schedlab.ui.curriculum import forecasts
 from schedlab.ui.workspace import opening, storage
 from schedlab.ui.workspace.model import Followed, digest_of
-from tests.curricula import REACH
 from tests.ui.growing import EVENTS, events_until
 from tests.ui.tab import Tab
 

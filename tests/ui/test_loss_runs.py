@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 
+from harness.curricula import REACH
 from schedlab.design.gallery import example
 from schedlab.design.model import Design
 from schedlab.forecast import loss
@@ -13,7 +14,6 @@ from schedlab.schedules import Schedule
 from schedlab.ui import log_reading
 from schedlab.ui.loss.opening import routed, with_runs, without_file
 from schedlab.ui.workspace import Workspace, opening, storage
-from tests.curricula import REACH
 from tests.ui.tab import Tab
 
 FIRST = Workspace.of(example("chained"))

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from harness.curricula import REACH
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.design.gallery import example
 from schedlab.ui.workspace import Workspace, opening, storage
 from schedlab.ui.workspace.history import DEPTH, History
-from tests.curricula import REACH
 
 CONFIG, LOG = ((name, (REACH / name).read_bytes()) for name in ("configuration.yaml", "episodes.csv"))
 FIRST = Workspace.of(example("chained"))

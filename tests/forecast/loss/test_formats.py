@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
+from harness.curricula import REACH
 from schedlab import InputError
 from schedlab.forecast.loss import fit_loss
 from schedlab.forecast.loss.runs import loss_runs
 from schedlab.logs import LogOptions, read_trace, read_uploads
-from tests.curricula import REACH
 from tests.logs.reading import events, read
 from tests.loss_runs import COSINE, STEPS, papers_losses
 

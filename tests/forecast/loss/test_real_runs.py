@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import schedlab
-from benchmarks.loss_ranking import RUNS, final_losses, fitted, schedule_names, score
+from harness.loss_ranking import RUNS, final_losses, fitted, schedule_names, score
 from tests.loss_runs import codes
 
 

@@ -8,7 +8,8 @@ from schedlab.checks.harness import check, check_origin
 from schedlab.curriculum.editing import renamed
 from schedlab.design import file as design_file
 from schedlab.frameworks import open_design
-from tests.frameworks.designs import SHARED, changed, changed_lines, export, export_back
+from tests.corpus.files import CORPUS, SHARED
+from tests.frameworks.designs import changed, changed_lines, export, export_back
 
 PATTERNS = ("corpus/mlagents*/*", "corpus/rllib/*", "corpus/**/params.json", "**/configuration.yaml", "sources/ga3c*")
 PATHS = sorted({path for pattern in PATTERNS for path in SHARED.glob(pattern)})
@@ -74,7 +75,7 @@ def test_a_config_that_trains_today_gets_no_warning(path):
 
 
 def test_a_renamed_parameter_changes_its_own_line_and_keeps_every_comment():
-    imported = open_design(SHARED / "corpus" / "mlagents" / "two_behaviors_commented.yaml")
+    imported = open_design(CORPUS / "mlagents" / "two_behaviors_commented.yaml")
     curriculum = renamed(imported.curriculum, "lesson", "level")
     assert changed_lines(export_back(imported.replace(curriculum=curriculum))) == ["-  lesson:", "+  level:"]
     stricter = imported.replace(curriculum=curriculum.with_criteria("level", 1, threshold=5.0))
@@ -83,7 +84,7 @@ def test_a_renamed_parameter_changes_its_own_line_and_keeps_every_comment():
 
 
 def test_a_warm_up_that_the_old_sac_cannot_take_is_explained():
-    imported = open_design(SHARED / "corpus" / "rllib" / "halfcheetah-sac.yaml")
+    imported = open_design(CORPUS / "rllib" / "halfcheetah-sac.yaml")
     stages = [{"linear": {"start": 0, "end": 1, "length": "5%"}}, "constant"]
     wanted = changed(imported, "learning_rate", stack={"sequence": {"stages": stages}})
     result = export_back(wanted)

@@ -1,4 +1,4 @@
-"""Curricula and episodes for tests."""
+"""Curricula and episodes for tests and benchmarks."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.loss_published import PAPER, PAPERS_RUNS, score
-from tests.frameworks.designs import SHARED
+from harness.loss_published import PAPER, PAPERS_RUNS, score
+from tests.corpus.files import SHARED
 
 
 @pytest.mark.parametrize("size", PAPER)

@@ -16,9 +16,7 @@ from playwright.sync_api import expect
 
 from schedlab.design.file import loads
 
-ROOT = Path(__file__).resolve().parents[2]
-SHARED = ROOT.parent / "shared"
-CASES = SHARED / "cases"
+ROOT = Path(__file__).resolve().parents[1]
 _QUIET = """async () => { for (let i = 0; i < 2; i++)
   await new Promise((done) => setTimeout(() => requestAnimationFrame(done), 30)); }"""
 _IDLE = """() => !!document.querySelector('html:not([data-sending]):not([data-saving]) '

@@ -1,24 +1,17 @@
-"""Real Unity runs and resumed ones, against what their logs recorded."""
+"""Real Unity runs, against what their logs recorded."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
 import schedlab
-from benchmarks.curriculum_cuts import until
-from schedlab.forecast.lessons.plan_and_fact import partings
-from schedlab.logs import read_uploads
-
-SHARED = Path(__file__).resolve().parents[3] / "shared"
-UNITY, CASES = SHARED / "corpus" / "unity_runs", SHARED / "cases"
-
-
-def opened(folder, *edits):
-    text = (folder / "configuration.yaml").read_text()
-    for old, new in edits:
-        assert old in text
-        text = text.replace(old, new)
-    return schedlab.loads(text), schedlab.read_trace(folder)
+from harness.event_files import until
+from schedlab.forecast.lessons.lesson_status import why_stuck
+from schedlab.forecast.lessons.simulation import simulate
+from schedlab.frameworks import open_design
+from schedlab.logs import read_trace, read_uploads
+from tests.corpus.files import UNITY
+from tests.results_folders import opened
 
 
 def test_two_paces():
@@ -46,23 +39,6 @@ def test_a_resumed_run_without_a_curriculum():
     assert found == {"HumanBehavior": (1_370_000, 1), "RobotBrain": (141_500, 1)}
 
 
-@pytest.mark.parametrize(("name", "step"), [("resumed_longer", 260_000), ("resumed_lower", 510_000)])
-def test_resumes_with_a_changed_config(name, step):
-    [run] = schedlab.status(CASES / name).runs
-    [parameter] = run.parameters.values()
-    assert (parameter.lesson, parameter.changes[-1].by) == (1, step)
-    first = schedlab.simulate(*opened(CASES / name)).changes[0]
-    assert (first.step, first.probability) == (step, 1)
-
-
-def test_each_behavior_follows_its_own_rate():
-    design, trace = opened(CASES / "two_rates")
-    assert [parting.step for parting in partings(design, trace)] == [None, None]
-    name = design.learning_rate("Zed")
-    doubled = design.with_schedule(name, design.schedules[name].replace(base=2 * design.schedules[name].base))
-    assert [parting.subject for parting in partings(doubled, trace) if parting.step] == [name]
-
-
 def test_the_stuck_run_with_more_steps():
     design, trace = opened(UNITY / "stuck", ("max_steps: 2000000", "max_steps: 6000000"))
     [leap] = [f for f in schedlab.check(design, trace) if f.code == "resume-leap" and "learning_rate" in f.message]
@@ -81,9 +57,17 @@ def test_tuning_the_stuck_run_does_not_blame_its_open_gate():
     assert notes and not any("min_lesson_length" in note for note in notes)
 
 
-def test_tuning_on_a_table_of_episodes_promises_what_simulate_then_shows():
-    folder = SHARED / "runs" / "one_parameter"
-    design, trace = opened(folder)[0], schedlab.read_trace(folder / "episodes.csv")
-    proposal = schedlab.tune(design, trace)
-    assert not any("min_lesson_length" in note for note in proposal.notes)
-    assert schedlab.simulate(proposal.design, trace, new_run=True).changes == proposal.forecast.changes
+@pytest.mark.parametrize("with_config", [True, False])
+def test_the_unity_run_that_advanced(with_config):
+    trace = read_trace(UNITY / "advancing")
+    trace = trace if with_config else replace(trace, config=None)
+    first, second = simulate(open_design(UNITY / "advancing" / "configuration.yaml"), trace).changes
+    assert 500_000 <= first.step <= 510_000
+    assert 1_000_000 <= second.step <= 1_010_000
+
+
+def test_the_unity_run_that_stuck():
+    forecast = simulate(open_design(UNITY / "stuck" / "configuration.yaml"), read_trace(UNITY / "stuck"))
+    assert [change.step for change in forecast.changes] == [None, None]
+    [sentence] = why_stuck(forecast).values()
+    assert "mean reward of -0.5" in sentence and "short of the threshold of -0.25" in sentence

@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks share: a driver for the app, real training runs, and the scores of forecasts."""
