@@ -20,7 +20,7 @@ from schedlab.frameworks.adapter import Target
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.exporting import default_target, target_named
 from schedlab.frameworks.importing import file_source, import_source
-from schedlab.frameworks.references import options_of, with_origin
+from schedlab.frameworks.references import missing_source, options_of, with_origin
 from schedlab.frameworks.source import Source
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.fidelity import Mode, Tolerance
@@ -76,6 +76,9 @@ def export(
     else:
         exported = _resuming(design, run.value, target, options, avoid_leaps)
     exported = exported.noting(*_about_the_target(target, exported, is_default=named is None))
+    if into is None and not new:
+        hint = Hint("To put the edit into it, give it with ", Option("into"), ".")
+        exported = exported.noting(*(replace(each, hint=hint) for each in missing_source(design)))
     if out is not None:
         inputs = [*([] if into is None or isinstance(into, Source) else [Path(into)])]
         inputs += run.value.paths if run.value else ()
@@ -118,7 +121,8 @@ def _with_source(design: Design, target: Target | None, into: Source | None, new
         return design
     home = registry.formats()[reference.format]
     if into is None:
-        if new or (target is not None and home.name not in target.formats):
+        # Without `into`, a script's design becomes a module of its own, which takes nothing from the script.
+        if new or home.syntax == "python" or (target is not None and home.name not in target.formats):
             return design
         what = f"The design was read from {reference.name}, which is not at {reference.path} or has changed since."
         hint = Hint("Give that file with ", Option("into"), ", or choose ", Option("new", True), ".")

@@ -49,7 +49,7 @@ def gate_too_long(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]
     lessons, design, forecast, plan, spent = subject.lessons, subject.design, subject.forecast, subject.plan, 0.0
     for lesson in lessons:
         gate, run = lesson.criteria.min_lesson_length, plan.max_steps[lesson.behavior]
-        logged = forecast.world.lengths.get(lesson.behavior) if forecast and forecast.tracks else None
+        logged = forecast.reward_model.lengths.get(lesson.behavior) if forecast and forecast.tracks else None
         length = logged or design.run.episode_length
         spent += gate * (length or _SHORT_EPISODE) / run
         entered = forecast is not None and forecast.change(lesson.parameter, lesson.index + 1).step is not None
@@ -138,7 +138,7 @@ def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Dia
         reached = forecast.change(lesson.parameter, lesson.index).probability if lesson.index else 1
         if reached < 0.5 or chance > _UNLIKELY * reached:
             continue
-        tested, top = _tested(forecast, lesson), forecast.world.rewards[1]
+        tested, top = _tested(forecast, lesson), forecast.reward_model.rewards[1]
         if len(tested) < 2 or np.median(tested) > criteria.threshold:
             continue
         source = "the log's rewards" if forecast.tracks else "the synthetic learner's rewards"

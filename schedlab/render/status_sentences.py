@@ -13,7 +13,7 @@ from schedlab.forecast.lessons.next_change import NextChange
 from schedlab.forecast.lessons.status import ParameterStatus, RunStatus, Status
 from schedlab.render.sentences import Sentence, indented
 from schedlab.runs.behavior_facts import BehaviorFacts, Resume
-from schedlab.runs.blockers import describe_hold
+from schedlab.runs.blockers import describe_blocker
 from schedlab.runs.disagreements import DISAGREEMENT
 from schedlab.runs.lesson_facts import LoggedChange
 
@@ -157,7 +157,7 @@ def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus], spell
         yield from (Sentence(change, 1) for change in changes)
         if parameter.hold:
             watched = f"It watches {parameter.hold.behavior}. " if len(run.behaviors) > 1 else ""
-            yield Sentence(("" if parameter.hold.by == "behavior" else watched) + describe_hold(parameter.hold), 1)
+            yield Sentence(("" if parameter.hold.by == "behavior" else watched) + describe_blocker(parameter.hold), 1)
             facts = run.behaviors.get(parameter.hold.behavior or "")
             if parameter.next and facts and facts.stopped_at and (gate := parameter.hold.min_lesson_length):
                 yield Sentence(f"A resume empties the reward buffer, so the gate then needs all {gate:,} anew.", 1)

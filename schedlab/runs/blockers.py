@@ -12,7 +12,9 @@ from schedlab.runs.logged_run import LoggedRun, episode_counts
 
 
 @dataclass(frozen=True)
-class Hold:
+class Blocker:
+    """What keeps a lesson from ending."""
+
     by: Literal["gate", "threshold", "behavior", "unknown"]
     """A lesson is held by its `behavior` if that does not train."""
     behavior: str | None
@@ -29,12 +31,12 @@ class Hold:
         return None if self.value is None else self.threshold - self.value
 
 
-def hold_of(run: LoggedRun, parameter: str, lesson: int, step: float | None = None) -> Hold:
+def blocker_of(run: LoggedRun, parameter: str, lesson: int, step: float | None = None) -> Blocker:
     """At the log's end, or at an earlier `step` of the watched behavior."""
     plan, criteria = run.plan, run.plan.criteria[parameter][lesson]
     stated = criteria.measure, criteria.threshold, criteria.min_lesson_length
     if (behavior := run.watched(criteria)) is None:
-        return Hold("unknown" if plan.watched(criteria) else "behavior", criteria.behavior, *stated)
+        return Blocker("unknown" if plan.watched(criteria) else "behavior", criteria.behavior, *stated)
     step = run.behaviors[behavior].step if step is None else step
     episodes, value = _buffer(run, behavior, step)
     if criteria.measure == "progress":
@@ -42,8 +44,8 @@ def hold_of(run: LoggedRun, parameter: str, lesson: int, step: float | None = No
     is_short = value is not None and value <= criteria.threshold
     is_shut = episodes is not None and episodes < criteria.min_lesson_length
     if is_shut and not (is_short and criteria.measure == "progress"):
-        return Hold("gate", behavior, *stated, value, episodes)
-    return Hold("threshold" if is_short else "unknown", behavior, *stated, value, episodes)
+        return Blocker("gate", behavior, *stated, value, episodes)
+    return Blocker("threshold" if is_short else "unknown", behavior, *stated, value, episodes)
 
 
 def _buffer(run: LoggedRun, behavior: str, step: float) -> tuple[int | None, float | None]:
@@ -74,28 +76,27 @@ def recent_means(run: LoggedRun, parameter: str, behavior: str) -> Floats:
     return means[len(means) - (rows + 1) // 2 :]
 
 
-def describe_hold(hold: Hold) -> str:
-    threshold, gate = show(hold.threshold, 6), hold.min_lesson_length
-    if hold.by == "behavior":
-        return f"It never ends: it watches {quoted(hold.behavior)}, and no such behavior trains."
-    if hold.episodes is None and hold.value is None:
-        return f"The log has no rewards of {quoted(hold.behavior)} in this lesson, so it cannot tell what holds it."
-    if hold.value is None or hold.short_by is None:
+def describe_blocker(blocker: Blocker) -> str:
+    threshold, gate = show(blocker.threshold, 6), blocker.min_lesson_length
+    if blocker.by == "behavior":
+        return f"It never ends: it watches {quoted(blocker.behavior)}, and no such behavior trains."
+    if blocker.episodes is None and blocker.value is None:
+        return f"The log has no rewards of {quoted(blocker.behavior)} in this lesson, so it cannot tell what holds it."
+    if blocker.value is None or blocker.short_by is None:
         measure = f"No episode has ended in it yet, and the threshold is {threshold}."
     else:
-        seen = "Progress is" if hold.measure == "progress" else "The last episodes have a mean reward of"
-        side = "short of" if hold.short_by >= 0 else "above"
-        measure = (
-            f"{seen} {show(hold.value)}, which is {show(abs(hold.short_by), 2)} {side} the threshold of {threshold}."
-        )
-    if hold.by == "gate":
-        missing = gate - (hold.episodes or 0)
+        seen = "Progress is" if blocker.measure == "progress" else "The last episodes have a mean reward of"
+        side = "short of" if blocker.short_by >= 0 else "above"
+        gap = show(abs(blocker.short_by), 2)
+        measure = f"{seen} {show(blocker.value)}, which is {gap} {side} the threshold of {threshold}."
+    if blocker.by == "gate":
+        missing = gate - (blocker.episodes or 0)
         wanted = f"min_lesson_length wants {gate:,} episodes, and about {missing:,} are to come"
         return f"The gate holds it: {wanted}. {measure}"
-    if hold.episodes is None and gate:
+    if blocker.episodes is None and gate:
         opened = f" The log does not count episodes, so it cannot tell whether the gate of {gate:,} is open."
-    elif (hold.episodes or 0) < gate:
-        opened = f" The gate of {gate:,} episodes is still shut too, after about {hold.episodes:,}."
+    elif (blocker.episodes or 0) < gate:
+        opened = f" The gate of {gate:,} episodes is still shut too, after about {blocker.episodes:,}."
     else:
         opened = f" The gate of {gate:,} episodes is open." if gate else ""
-    return f"The threshold holds it. {measure}{opened}" if hold.by == "threshold" else f"{measure}{opened}"
+    return f"The threshold holds it. {measure}{opened}" if blocker.by == "threshold" else f"{measure}{opened}"

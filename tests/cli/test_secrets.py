@@ -89,8 +89,8 @@ def test_a_changed_source_is_asked_for(run, source, base, old, new):
     edit("design.yaml", f"base: {base}", "base: 0.5")
     Path(source).write_text(Path(source).read_text() + "# A later change.\n")
     code, out, err = run("export design.yaml")
-    assert (code, out) == (2, b"")
-    assert "has changed since" in err and "into" in err
+    assert "has changed since" in err and "--into" in err
+    assert code == (0 if source == SCRIPT else 2)  # A script's design can still be a module of its own.
     code, out, _ = run(f"export design.yaml --into {source}")
     assert code == 0
     assert out.decode().replace("5e-1", "0.5") == Path(source).read_text().replace(old, new)

@@ -37,7 +37,7 @@ class Past:
 
 
 @dataclass(frozen=True)
-class World:
+class RewardModel:
     """Where a run's episodes come from."""
 
     sources: Mapping[str, Callable[[np.random.Generator], EpisodeSource]]
@@ -76,16 +76,20 @@ class LessonChange:
     """Where the 90% band begins. It has one even if only 5% of the draws get there."""
 
 
-def begin(plan: Plan, world: World, seed: int, index: int, record: Record | None = None) -> tuple[Replay, TestSteps]:
-    """One draw, as it stands at `world.past`. The same seed and index give the same learner, whatever the plan."""
+def begin(
+    plan: Plan, reward_model: RewardModel, seed: int, index: int, record: Record | None = None
+) -> tuple[Replay, TestSteps]:
+    """One draw, where its past ends. The same seed and index give the same learner, whatever the plan."""
     rng = np.random.default_rng([abs(seed), seed < 0, index])
     fewest, most = _AGENTS
-    test_steps = each_tick(round(fewest * (most / fewest) ** rng.random()), world.lockstep)
-    replay = Replay(plan, {behavior: world.sources[behavior](rng.spawn(1)[0]) for behavior in plan.buffers}, record)
-    replay.changes += world.past.changes
-    replay.lessons |= {change.parameter: change.lesson for change in world.past.changes}
-    if world.past.buffers:
-        held = world.past.buffers(rng)
+    test_steps = each_tick(round(fewest * (most / fewest) ** rng.random()), reward_model.lockstep)
+    replay = Replay(
+        plan, {behavior: reward_model.sources[behavior](rng.spawn(1)[0]) for behavior in plan.buffers}, record
+    )
+    replay.changes += reward_model.past.changes
+    replay.lessons |= {change.parameter: change.lesson for change in reward_model.past.changes}
+    if reward_model.past.buffers:
+        held = reward_model.past.buffers(rng)
         replay.buffers = {name: held[name][max(len(held[name]) - size, 0) :] for name, size in plan.buffers.items()}
         for parameter, lesson in replay.lessons.items():
             for criteria in plan.criteria[parameter][lesson : lesson + 1]:
@@ -96,11 +100,16 @@ def begin(plan: Plan, world: World, seed: int, index: int, record: Record | None
 
 
 def draw(
-    plan: Plan, world: World, seed: int, index: int, record: Record | None = None, until: Change | None = None
+    plan: Plan,
+    reward_model: RewardModel,
+    seed: int,
+    index: int,
+    record: Record | None = None,
+    until: Change | None = None,
 ) -> list[Change]:
-    replay, test_steps = begin(plan, world, seed, index, record)
+    replay, test_steps = begin(plan, reward_model, seed, index, record)
     done = None if until is None else lambda lessons: lessons[until.parameter] >= until.lesson
-    return replay.run(with_progress(plan, test_steps), done, world.past.step)
+    return replay.run(with_progress(plan, test_steps), done, reward_model.past.step)
 
 
 def with_progress(plan: Plan, test_steps: TestSteps) -> TestSteps:
@@ -131,7 +140,7 @@ def quantiles(steps: Floats, shares: tuple[float, ...] = (0.05, 0.5, 0.95)) -> F
 @dataclass(frozen=True, eq=False)
 class Forecast:
     plan: Plan
-    world: World
+    reward_model: RewardModel
     seed: int
     steps: Floats
     """A row for each draw and a column for each of `keys`; infinite where the lesson is never entered."""
@@ -169,7 +178,7 @@ class Forecast:
 
     def _change(self, column: int) -> LessonChange:
         (parameter, lesson), steps = self.keys[column], self.steps[:, column]
-        if span := self.world.past.spans.get((parameter, lesson)):
+        if span := self.reward_model.past.spans.get((parameter, lesson)):
             return LessonChange(parameter, lesson, span[1], *span, 1.0, logged=True, earliest=span[0])
         chance, band = float(np.isfinite(steps).mean()), quantiles(steps)
         end, pace = self.plan.end(self.behavior(parameter, lesson)), self.pace(parameter, lesson)
@@ -178,7 +187,7 @@ class Forecast:
             return LessonChange(parameter, lesson, None, None, None, chance, earliest=low if band[0] < np.inf else None)
         lessons = self.lessons_at(band[1] - 1) | {parameter: lesson - 1}
         by_reward = self.plan.criteria[parameter][lesson - 1].measure == "reward"
-        beyond_data = by_reward and not self.world.covers(lessons, band[1])
+        beyond_data = by_reward and not self.reward_model.covers(lessons, band[1])
         return LessonChange(parameter, lesson, step, low, high, chance, beyond_data, earliest=low)
 
     @cached_property
@@ -206,7 +215,7 @@ class Forecast:
         return [
             key
             for key, low, high in zip(self.keys, lows, highs, strict=True)
-            if key not in self.world.past.spans
+            if key not in self.reward_model.past.spans
             and (span := self.logged(*key))
             and (low > span[1] + slack or high < span[0] - slack)
         ]
@@ -222,34 +231,40 @@ class Forecast:
         never = 2 * self.plan.horizon
         index = int(np.abs(np.minimum(self.steps, never) - np.minimum(self.medians, never)).sum(axis=1).argmin())
         record = Record()
-        return draw(self.plan, self.world, self.seed, index, record), record
+        return draw(self.plan, self.reward_model, self.seed, index, record), record
 
 
-def forecast(plan: Plan, world: World, seed: int = 0, draws: int = 200, progress: Progress | None = None) -> Forecast:
+def forecast(
+    plan: Plan, reward_model: RewardModel, seed: int = 0, draws: int = 200, progress: Progress | None = None
+) -> Forecast:
     keys = tuple((name, index + 1) for name, ends in plan.criteria.items() for index in range(len(ends)))
     steps = np.full((draws, len(keys)), np.inf)
     for index in range(draws):
-        for change in draw(plan, world, seed, index):
+        for change in draw(plan, reward_model, seed, index):
             steps[index, keys.index(change[:2])] = change.step
         if progress:
             progress((index + 1) / draws)
-    return Forecast(plan, world, seed, _within_the_run(plan, world, keys, steps, seed), keys)
+    return Forecast(plan, reward_model, seed, _within_the_run(plan, reward_model, keys, steps, seed), keys)
 
 
-def _within_the_run(plan: Plan, world: World, keys: Sequence[tuple[str, int]], steps: Floats, seed: int) -> Floats:
+def _within_the_run(
+    plan: Plan, reward_model: RewardModel, keys: Sequence[tuple[str, int]], steps: Floats, seed: int
+) -> Floats:
     for column, (name, lesson) in enumerate(keys):
         watched = plan.watched(plan.criteria[name][lesson - 1])
-        if watched and (name, lesson) not in world.past.spans:
+        if watched and (name, lesson) not in reward_model.past.spans:
             steps[steps[:, column] > plan.end(watched[0]), column] = np.inf
-    return _overshot(plan, world, keys, steps, seed)
+    return _overshot(plan, reward_model, keys, steps, seed)
 
 
-def _overshot(plan: Plan, world: World, keys: Sequence[tuple[str, int]], steps: Floats, seed: int) -> Floats:
+def _overshot(
+    plan: Plan, reward_model: RewardModel, keys: Sequence[tuple[str, int]], steps: Floats, seed: int
+) -> Floats:
     """The trainer counts steps a trajectory at a time, so it sees progress pass a threshold a little late."""
-    usual = min(1.5 * max(world.lengths.values(), default=0), 0.001 * plan.horizon)
+    usual = min(1.5 * max(reward_model.lengths.values(), default=0), 0.001 * plan.horizon)
     late = np.random.default_rng(abs(seed)).exponential(usual, len(steps))
     for column, (name, lesson) in enumerate(keys):
-        if plan.criteria[name][lesson - 1].measure == "progress" and (name, lesson) not in world.past.spans:
+        if plan.criteria[name][lesson - 1].measure == "progress" and (name, lesson) not in reward_model.past.spans:
             steps[:, column] += late
         if lesson > 1:
             steps[:, column] = np.maximum(steps[:, column], steps[:, column - 1])

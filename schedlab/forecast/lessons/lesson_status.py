@@ -7,7 +7,7 @@ from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import Sampler
 from schedlab.curriculum.replay import Readings
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
-from schedlab.runs.blockers import describe_hold, hold_of
+from schedlab.runs.blockers import blocker_of, describe_blocker
 
 
 def describe_change(forecast: Forecast, change: LessonChange) -> str:
@@ -27,9 +27,9 @@ def why(forecast: Forecast, parameter: str, step: float) -> str:
     """The gate, the buffer, the measure and the threshold at a step of the most typical draw."""
     plan, (changes, record) = forecast.plan, forecast.typical
     pace = forecast.pace(parameter, 1)
-    at, run = min(step / pace, max(plan.horizon, forecast.world.past.step)), forecast.run
+    at, run = min(step / pace, max(plan.horizon, forecast.reward_model.past.step)), forecast.run
     begins = min((track.steps[0] / plan.pace(name) for name, (track, *_) in forecast.tracks.items()), default=0)
-    is_late = any(span[0] == 0 for (name, _), span in forecast.world.past.spans.items() if name == parameter)
+    is_late = any(span[0] == 0 for (name, _), span in forecast.reward_model.past.spans.items() if name == parameter)
     if is_late and at < begins:
         return f"The log begins at step {begins * pace:,.0f}, and does not say how {quoted(parameter)} stood before."
     entered = [change.step for change in changes if change.parameter == parameter and int(change.step) <= at]
@@ -45,7 +45,9 @@ def why(forecast: Forecast, parameter: str, step: float) -> str:
     if not plan.watched(criteria):
         return f"{where} It never ends: it watches {quoted(criteria.behavior)}, and no such behavior trains."
     if run is not None and at <= run.now:
-        return f"{where} {describe_hold(hold_of(run, parameter, lesson, at * forecast.pace(parameter, lesson + 1)))}"
+        return (
+            f"{where} {describe_blocker(blocker_of(run, parameter, lesson, at * forecast.pace(parameter, lesson + 1)))}"
+        )
     readings = record.of(parameter)
     so_far = Readings(*(column[(readings.lessons == lesson) & (readings.steps <= at + 0.999)] for column in readings))
     return f"{where} {_reason(forecast, parameter, lesson, so_far, pace)}"

@@ -8,7 +8,7 @@ from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import quoted
 from schedlab.core.hints import Command, Hint, Option
 from schedlab.forecast.lessons.draws import Forecast
-from schedlab.runs.blockers import Hold, hold_of
+from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.logged_run import LoggedRun, episode_counts
 
 _FEWEST_ROWS = 3
@@ -55,23 +55,23 @@ def reach_of(run: LoggedRun) -> float:
 def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChange | Diagnostic:
     """The diagnostic says why there is no number, and what would give one."""
     lesson = run.lesson(parameter)
-    hold, change = hold_of(run, parameter, lesson), forecast.change(parameter, lesson + 1)
-    if hold.behavior is None or hold.behavior not in run.behaviors:
+    blocker, change = blocker_of(run, parameter, lesson), forecast.change(parameter, lesson + 1)
+    if blocker.behavior is None or blocker.behavior not in run.behaviors:
         hint = "Give the run's whole folder, or correct the name."
         return info("behavior-not-logged", "The behavior that it watches is not in the log.", hint)
-    facts, end = run.behaviors[hold.behavior], run.plan.max_steps[hold.behavior]
+    facts, end = run.behaviors[blocker.behavior], run.plan.max_steps[blocker.behavior]
     now = facts.stopped_at or facts.step
     if now >= end or (facts.is_finished and facts.max_steps == end):
         hint = "It trains on only if max_steps is raised."
-        return info("no-steps-left", f"{quoted(hold.behavior)} has had its {end:,} steps.", hint)
-    if hold.measure == "reward" and (rows := _rows_in_lesson(run, parameter, hold.behavior)) < _FEWEST_ROWS:
+        return info("no-steps-left", f"{quoted(blocker.behavior)} has had its {end:,} steps.", hint)
+    if blocker.measure == "reward" and (rows := _rows_in_lesson(run, parameter, blocker.behavior)) < _FEWEST_ROWS:
         missing = _FEWEST_ROWS - rows
         steps = f", about {missing * facts.spacing:,} steps," if facts.spacing else ""
         hint = f"{missing} more of the log's rows{steps} would tell."
         return info("lesson-too-young", "The lesson is too young to show a trend.", hint)
-    reach = int(forecast.plan.end(hold.behavior) * forecast.plan.pace(hold.behavior) + 0.5)
+    reach = int(forecast.plan.end(blocker.behavior) * forecast.plan.pace(blocker.behavior) + 0.5)
     if change.step is None or change.low is None or change.high is None:
-        return _why_never(hold, f"by step {reach:,}" if reach < end else f"before its max_steps of {end:,}")
+        return _why_never(blocker, f"by step {reach:,}" if reach < end else f"before its max_steps of {end:,}")
     if change.high - change.low > _WIDEST * reach:
         return info(
             "reward-too-level",
@@ -84,8 +84,8 @@ def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChang
     return NextChange(step, low, high, change.probability, seconds)
 
 
-def _why_never(hold: Hold, when: str) -> Diagnostic:
-    if hold.measure == "progress" or (hold.by == "gate" and (hold.short_by is None or hold.short_by < 0)):
+def _why_never(blocker: Blocker, when: str) -> Diagnostic:
+    if blocker.measure == "progress" or (blocker.by == "gate" and (blocker.short_by is None or blocker.short_by < 0)):
         hint = Hint("More steps, or a shorter lesson, would let it end.")
         return info("lesson-never-ends", f"Most draws do not end it {when}.", hint)
     message = (

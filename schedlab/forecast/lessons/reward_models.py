@@ -1,4 +1,4 @@
-"""The world that a curriculum is run in: a synthetic learner, or one learned from logs."""
+"""Where a forecast's rewards come from: a synthetic learner, or one that is fitted to logs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from schedlab.core.numerals import show
 from schedlab.curriculum.model import Curriculum, Learner, Lesson
 from schedlab.curriculum.replay import Change, Lessons
 from schedlab.curriculum.rules import Plan
-from schedlab.forecast.lessons.draws import Past, World
+from schedlab.forecast.lessons.draws import Past, RewardModel
 from schedlab.forecast.lessons.fitted_learner import Drawn, FittedLearner, Mode
 from schedlab.forecast.lessons.plans import ASSUMED, assumed_episode_length
 from schedlab.forecast.lessons.synthetic_learner import Synthetic
@@ -26,13 +26,13 @@ _LENGTH_DOUBT = 0.35
 """The standard deviation of the logarithm of an episode length that had to be guessed."""
 
 
-def synthetic_world(plan: Plan, learner: Learner, length: float) -> World:
+def synthetic_rewards(plan: Plan, learner: Learner, length: float) -> RewardModel:
     check_episodes(plan.horizon / length, "max_steps")
     makers = {name: partial(Synthetic, learner, steps, length) for name, steps in plan.max_steps.items()}
     means = (learner.start, learner.ceiling)
     margin = 3 * learner.noise * (learner.ceiling - learner.start) if learner.noise_type == "gaussian" else 0
     rewards = (learner.start - margin, learner.ceiling + margin)
-    return World(makers, plan.horizon / length, rewards, means, dict.fromkeys(makers, length))
+    return RewardModel(makers, plan.horizon / length, rewards, means, dict.fromkeys(makers, length))
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Logs:
         self.fitted[behavior] = FittedLearner(runs, highest, horizon, doubt)
         check_episodes(horizon / self.fitted[behavior].length, "max_steps")
 
-    def world(self, mode: Mode, past: Past | None = None) -> World:
+    def reward_model(self, mode: Mode, past: Past | None = None) -> RewardModel:
         past = past or Past()
 
         def covers(lessons: Lessons, step: float) -> bool:
@@ -81,7 +81,7 @@ class Logs:
         logged = [run.track.lengths for fit in fits for run in fit.runs if run.track.rows == "summaries"]
         every = np.concatenate([[np.nan] if values is None else values for values in logged] or [[np.nan]])
         lockstep = float(every[0]) if np.isfinite(every).all() and np.ptp(every) == 0 else 0
-        return World(
+        return RewardModel(
             makers,
             episodes,
             rewards,

@@ -11,7 +11,7 @@ from schedlab.core.location import in_option
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS, Plan
 from schedlab.design.model import Design
-from schedlab.forecast.lessons.draws import Forecast, Progress, World, forecast
+from schedlab.forecast.lessons.draws import Forecast, Progress, RewardModel, forecast
 from schedlab.forecast.lessons.fitted_learner import Mode
 from schedlab.forecast.lessons.plans import (
     assumed_episode_length,
@@ -20,7 +20,7 @@ from schedlab.forecast.lessons.plans import (
     make_plan,
     synthetic_length,
 )
-from schedlab.forecast.lessons.reward_models import Logs, synthetic_world
+from schedlab.forecast.lessons.reward_models import Logs, synthetic_rewards
 from schedlab.logs import Trace
 from schedlab.runs.disagreements import disagreements
 from schedlab.runs.logged_run import LoggedRun
@@ -146,8 +146,8 @@ class _Study:
 
     def _is_surprising(self) -> bool:
         """Since the trainer's last start, before which the config may have been another."""
-        world = self.logs.world("replay", self.logs.at_its_start(self.run, last=True))
-        replayed = _run(self.logs.plan, world, self.seed, None, None)
+        reward_model = self.logs.reward_model("replay", self.logs.at_its_start(self.run, last=True))
+        replayed = _run(self.logs.plan, reward_model, self.seed, None, None)
         return bool(replace(replayed, tracks=self.logs.tracks()).surprises_until(self._data_end() or 0))
 
     def _data_end(self) -> float | None:
@@ -161,7 +161,7 @@ class _Study:
             past = logs.at_its_end(run, is_resumed)
         else:
             past = logs.at_its_start(self.run if mode == "replay" else None)
-        result = _run(plan, logs.world(mode, past), self.seed, draws, progress)
+        result = _run(plan, logs.reward_model(mode, past), self.seed, draws, progress)
         end = run.now if run else self._data_end()
         return replace(
             result,
@@ -258,14 +258,14 @@ def _synthetic(design: Design, seed: int, draws: int | None, progress: Progress 
     if design.run.episode_length is None:
         notes.append(assumed_episode_length(f"An episode is assumed to last {show(length)} steps."))
     basis = f"A synthetic learner, whose rewards rise from {show(learner.start)} towards {show(learner.ceiling)}."
-    result = _run(plan, synthetic_world(plan, learner, length), seed, draws, progress)
+    result = _run(plan, synthetic_rewards(plan, learner, length), seed, draws, progress)
     diagnostics = (*notes, *result.diagnostics)
     return replace(result, basis=f"{basis} It shows the rules, not your task.", diagnostics=diagnostics)
 
 
-def _run(plan: Plan, world: World, seed: int, draws: int | None, progress: Progress | None) -> Forecast:
-    if draws is not None or world.episodes * DRAWS <= _EPISODE_BUDGET:
-        return forecast(plan, world, seed, draws or DRAWS, progress)
-    draws = max(round(_EPISODE_BUDGET / world.episodes), 20)
-    note = f"The run has about {show(world.episodes, 2)} episodes, so only {draws} draws were made."
-    return replace(forecast(plan, world, seed, draws, progress), diagnostics=(info("few-draws", note),))
+def _run(plan: Plan, reward_model: RewardModel, seed: int, draws: int | None, progress: Progress | None) -> Forecast:
+    if draws is not None or reward_model.episodes * DRAWS <= _EPISODE_BUDGET:
+        return forecast(plan, reward_model, seed, draws or DRAWS, progress)
+    draws = max(round(_EPISODE_BUDGET / reward_model.episodes), 20)
+    note = f"The run has about {show(reward_model.episodes, 2)} episodes, so only {draws} draws were made."
+    return replace(forecast(plan, reward_model, seed, draws, progress), diagnostics=(info("few-draws", note),))

@@ -14,7 +14,7 @@ from schedlab.forecast.lessons.plans import ASSUMED, make_plan
 from schedlab.forecast.lessons.simulation import look_ahead
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.runs.behavior_facts import UNNAMED, BehaviorFacts, behavior_facts, logged_behaviors, logged_name
-from schedlab.runs.blockers import Hold, hold_of
+from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.config_differences import config_differences
 from schedlab.runs.disagreements import DISAGREEMENT, disagreements
 from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
@@ -37,7 +37,7 @@ class ParameterStatus:
     lessons: tuple[str, ...] = ()
     """The names of all its lessons, if the config is known."""
     value: LessonValue | None = None
-    hold: Hold | None = None
+    hold: Blocker | None = None
     """None in the last lesson, and without a config."""
     next: NextChange | None = None
     no_forecast: Diagnostic | None = None
@@ -127,7 +127,7 @@ def _parameters(run: LoggedRun, notes: list[Diagnostic]) -> dict[str, ParameterS
             continue
         lessons = curriculum.parameters[name]
         value = lessons[log.lesson].value if log.lesson < len(lessons) else None
-        hold = hold_of(run, name, log.lesson) if log.lesson < len(ends) else None
+        hold = blocker_of(run, name, log.lesson) if log.lesson < len(ends) else None
         parameters[name] = ParameterStatus(log.lesson, log.changes, tuple(each.name for each in lessons), value, hold)
     for name, log in run.lessons.items():
         if name not in parameters and log.changes:

@@ -10,7 +10,7 @@ from schedlab.core.arrays import Floats, Series
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Change, Lessons, Record
 from schedlab.curriculum.rules import Plan
-from schedlab.forecast.lessons.draws import Progress, World, begin, draw, quantiles, with_progress
+from schedlab.forecast.lessons.draws import Progress, RewardModel, begin, draw, quantiles, with_progress
 
 _DRAWS, _MOST_DRAWS = 41, 200
 _LESSON_DRAWS = 600
@@ -24,14 +24,14 @@ _MIDDLE = (0.4, 0.5, 0.6)
 """These shares of the draws should all come near the wanted start. The median alone is easily met by luck."""
 
 
-def _draws(world: World, most: int = _DRAWS) -> range:
-    return range(int(np.clip(2e6 / max(world.episodes, 1), 7, most)))
+def _draws(reward_model: RewardModel, most: int = _DRAWS) -> range:
+    return range(int(np.clip(2e6 / max(reward_model.episodes, 1), 7, most)))
 
 
-def entries(plan: Plan, world: World, seed: int, parameter: str, lesson: int) -> Floats:
+def entries(plan: Plan, reward_model: RewardModel, seed: int, parameter: str, lesson: int) -> Floats:
     """The step at which each draw enters a lesson. The draws are the same whatever the plan, so plans compare well."""
     goal = Change(parameter, lesson, 0)
-    runs = (draw(plan, world, seed, index, until=goal) for index in _draws(world))
+    runs = (draw(plan, reward_model, seed, index, until=goal) for index in _draws(reward_model))
     return np.array([next((c.step for c in changes if c[:2] == goal[:2]), np.inf) for changes in runs])
 
 
@@ -47,9 +47,9 @@ def _tidy(value: float, scale: float) -> float:
 class _Draw:
     """A draw that stands where it entered the lesson that is being tuned."""
 
-    def __init__(self, plan: Plan, world: World, seed: int, index: int) -> None:
-        self.replay, self.test_steps = begin(plan, world, seed, index)
-        self.step = world.past.step
+    def __init__(self, plan: Plan, reward_model: RewardModel, seed: int, index: int) -> None:
+        self.replay, self.test_steps = begin(plan, reward_model, seed, index)
+        self.step = reward_model.past.step
 
     def probe(self, plan: Plan, parameter: str, wanted: float) -> Series:
         """The highest measure so far at each test, under a plan in which the lesson does not end."""
@@ -94,15 +94,20 @@ class Tuned:
 
 
 def thresholds_for(
-    plan: Plan, world: World, seed: int, parameter: str, starts: Mapping[int, int], progress: Progress | None = None
+    plan: Plan,
+    reward_model: RewardModel,
+    seed: int,
+    parameter: str,
+    starts: Mapping[int, int],
+    progress: Progress | None = None,
 ) -> Tuned:
     """The curriculum whose lessons begin, at the median, as near to `starts` as their gates allow.
 
     The draws go through the lessons together. In each, a probe of every draw shows when any threshold would pass.
     """
     most = int(np.clip(_LESSON_DRAWS / max(len(starts), 1), _DRAWS, _MOST_DRAWS))
-    draws, openings = [_Draw(plan, world, seed, index) for index in _draws(world, most)], {}
-    low, high = world.rewards
+    draws, openings = [_Draw(plan, reward_model, seed, index) for index in _draws(reward_model, most)], {}
+    low, high = reward_model.rewards
     for done, (lesson, start) in enumerate(starts.items(), 1):
         criteria = plan.criteria[parameter][lesson - 1]
         if (behavior := next(iter(plan.watched(criteria)), None)) is None:
@@ -140,10 +145,12 @@ class Sweep:
     probabilities: Floats
 
 
-def sweep(plan: Plan, world: World, seed: int, parameter: str, index: int, progress: Progress | None = None) -> Sweep:
+def sweep(
+    plan: Plan, reward_model: RewardModel, seed: int, parameter: str, index: int, progress: Progress | None = None
+) -> Sweep:
     """A grid around a lesson's present threshold and `min_lesson_length`."""
     criteria = plan.criteria[parameter][index]
-    low, high = (0.0, 1.0) if criteria.measure == "progress" else world.means
+    low, high = (0.0, 1.0) if criteria.measure == "progress" else reward_model.means
     spacing = float(f"{(high - low) / 10 or 0.1:.1g}")
     # It leans away from the end of the range that the threshold is near.
     below = int(np.clip(np.ceil(6 * (criteria.threshold - low) / ((high - low) or 1)), 1, 4))
@@ -156,7 +163,7 @@ def sweep(plan: Plan, world: World, seed: int, parameter: str, index: int, progr
     pace = plan.pace(next(iter(plan.watched(criteria)), None))
     for done, (row, column) in enumerate(np.ndindex(steps.shape)):
         trial = _with(plan, parameter, index, threshold=thresholds[column], min_lesson_length=gates[row])
-        entered = entries(trial, world, seed, parameter, index + 1)
+        entered = entries(trial, reward_model, seed, parameter, index + 1)
         steps[row, column], chances[row, column] = quantiles(entered)[1] * pace, np.isfinite(entered).mean()
         if progress:
             progress((done + 1) / steps.size)

@@ -158,7 +158,7 @@ def tune(
     now = simulate(design, trace, seed, draws=1, fresh=fresh, from_now=from_now, resumed=True)
     wanted = _wanted(now, parameter, starts, from_now)
     first, second = (_part(progress, *span) for span in ((0, _TUNING), (_TUNING, 1)))
-    found = thresholds.thresholds_for(now.plan, now.world, seed, parameter, wanted, first)
+    found = thresholds.thresholds_for(now.plan, now.reward_model, seed, parameter, wanted, first)
     tuned = design.replace(curriculum=found.curriculum)
     forecast = simulate(tuned, trace, seed, fresh=fresh, from_now=from_now, resumed=True, progress=second)
     notes = (
@@ -178,4 +178,4 @@ def sweep(
 ) -> thresholds.Sweep:
     """When lesson `index` ends in a new run, for a grid of thresholds and values of `min_lesson_length`."""
     now = simulate(design, trace, seed, draws=1, fresh=True)
-    return thresholds.sweep(now.plan, now.world, seed, _parameter(design, parameter), index, progress)
+    return thresholds.sweep(now.plan, now.reward_model, seed, _parameter(design, parameter), index, progress)

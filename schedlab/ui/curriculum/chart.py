@@ -37,8 +37,8 @@ def sketcher(space: Workspace) -> fields.Sketcher:
             (now, trace, seed, from_now),
             lambda: simulate(now, trace, seed, draws=1, fresh=not from_now, from_now=from_now),
         )
-        count = int(np.clip(_EPISODES / max(one.world.episodes, 1), 1, 9))
-        rough = draws.forecast(make_plan(design, trace, [])[0], one.world, seed, count)
+        count = int(np.clip(_EPISODES / max(one.reward_model.episodes, 1), 1, 9))
+        rough = draws.forecast(make_plan(design, trace, [])[0], one.reward_model, seed, count)
         rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run)
         drawn = forecast_chart(design, rough, chosen=forecasts.chosen_parameter(space))
         drawn = drawn.with_lines(lambda lines: [line for line in lines if line.mode != "markers"])
@@ -55,7 +55,10 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
     plan, criteria = forecast.plan, forecast.plan.criteria[parameter][index]
     # Progress is a share of the watched behavior's own run.
     whole = next((plan.max_steps[name] / plan.pace(name) for name in plan.watched(criteria)), plan.horizon)
-    low, high = min(*forecast.world.means, criteria.threshold), max(*forecast.world.means, criteria.threshold)
+    low, high = (
+        min(*forecast.reward_model.means, criteria.threshold),
+        max(*forecast.reward_model.means, criteria.threshold),
+    )
     by_reward = criteria.measure == "reward"
     put = forecasts.edit(lambda curriculum, value: curriculum.with_criteria(parameter, index, threshold=value))
 
@@ -64,7 +67,7 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
 
     def preview(space: Workspace, _: Any) -> Preview:
         margin = (high - low) / 10 or 0.1
-        at = [*np.linspace(low - margin, high + margin, FRAMES), *forecast.world.rewards, criteria.threshold]
+        at = [*np.linspace(low - margin, high + margin, FRAMES), *forecast.reward_model.rewards, criteria.threshold]
         at = sorted(set(map(float, at))) if by_reward else list(np.linspace(0, whole, FRAMES))
         return Preview(fields.fan(at, lambda value: moved(space, value), sketcher(space)))
 

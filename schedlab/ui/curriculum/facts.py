@@ -11,7 +11,7 @@ from schedlab.forecast.lessons.status import RunStatus, Status
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.render import status_sentences as run_status
 from schedlab.render.sentences import Sentence
-from schedlab.runs.blockers import hold_of
+from schedlab.runs.blockers import blocker_of
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, log_reading, page
 from schedlab.ui.controls import Node, Outcome
@@ -94,7 +94,7 @@ def tells_why_stuck(space: Workspace, forecast: Forecast, parameter: str) -> boo
     return (
         logged is not None
         and stuck_at(forecast) <= run.now
-        and logged == hold_of(run, parameter, run.lesson(parameter))
+        and logged == blocker_of(run, parameter, run.lesson(parameter))
     )
 
 

@@ -150,5 +150,5 @@ def _lesson(space: Workspace, forecast: Forecast | None, parameter: str, index: 
 def _thresholds(criteria: Criteria, forecast: Forecast | None) -> scales.Stops:
     if criteria.measure == "progress" or forecast is None:
         return scales.linear(0, 1)
-    low, high = forecast.world.means
+    low, high = forecast.reward_model.means
     return scales.linear(min(low, criteria.threshold), max(high + (high - low) / 10, criteria.threshold))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks import ExportOptions, import_bytes, read_design
 from schedlab.frameworks.adapter import Target, TargetOption
@@ -49,7 +50,7 @@ def file(space: Workspace) -> ExportOptions:
     if where == "own" and origin:
         return ExportOptions(into=opening.own_source(space, origin))
     if where != "other" or INTO not in space.uploads:
-        return ExportOptions(new=where == "new" or (where == "other" and space.design.source is None))
+        return ExportOptions(new=where is not None)
     [(name, data)], runs = space.read(space.uploads[INTO]), variants(space)
     return ExportOptions(
         into=Source.from_bytes(data, name), variant=space.choice(VARIANT, runs[0], runs) if runs else None
@@ -75,6 +76,9 @@ def keywords(space: Workspace) -> dict[str, Any]:
     design = space.design
     heeds = target(space).heeds
     where = file(space)
+    if design.source and place(space) == "other" and where.into is None:
+        what = f"The design was read from {design.source.name}, and does not hold its text."
+        raise InputError("", what, "Give that file on this page, or choose “A new file”.")
     chosen = {"into": where.into, "new": where.new, "variant": where.variant}
     chosen |= {option.name: space.choice(name, None) or None for name, option in own_options(space).items()}
     if "tolerance" in heeds:
