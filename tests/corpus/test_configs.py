@@ -40,7 +40,7 @@ def test_each_is_drawn_checked_and_simulated(path):
     errors = {finding.code for finding in check(imported) if finding.severity == "error"}
     assert errors <= {"legacy-format"}
     if has_lessons:
-        forecast = simulate(imported)
+        forecast = simulate(imported).forecast
         for name, ends in imported.curriculum.criteria.items():
             steps = [forecast.change(name, lesson).step for lesson in range(1, len(ends) + 1)]
             reached = [step for step in steps if step is not None]

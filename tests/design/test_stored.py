@@ -9,7 +9,7 @@ import schedlab
 from schedlab.frameworks.source import Source
 
 STORED = Path(__file__).with_name("stored")
-each_file = pytest.mark.parametrize("path", sorted(STORED.glob("*.yaml")), ids=lambda path: path.stem)
+PATHS = sorted(STORED.glob("*.yaml"))
 
 
 def written_back(design):
@@ -20,13 +20,23 @@ def added_lines(export):
     return [line[1:].strip() for line in export.diff.splitlines() if line[0] == "+" and line[:3] != "+++"]
 
 
-@each_file
+@pytest.mark.parametrize("path", [path for path in PATHS if path.stem != "notebook"], ids=lambda path: path.stem)
 def test_it_saves_whole(path, tmp_path):
     schedlab.save(schedlab.load(path), tmp_path / "again.yaml")
     assert yaml.safe_load((tmp_path / "again.yaml").read_bytes()) == yaml.safe_load(path.read_bytes())
 
 
-@each_file
+def test_a_notebooks_lines_become_cells_and_lines():
+    stored = yaml.safe_load((STORED / "notebook.yaml").read_bytes())["origin"]
+    design = schedlab.load(STORED / "notebook.yaml")
+    [assumption] = schedlab.assumptions(design)
+    [finding] = schedlab.check(design)
+    assert design.origin.text == stored["text"]
+    assert [(each.location.cell, each.line) for each in (assumption, finding)] == [(2, 2), (3, 2)]
+
+
+# OneCycleLR overwrites the base, so that edit would change nothing in the Lightning script.
+@pytest.mark.parametrize("path", [path for path in PATHS if "script_" not in path.stem], ids=lambda path: path.stem)
 def test_an_edit_goes_back_into_its_source(path):
     design = schedlab.load(path)
     schedule = design.schedules["learning_rate"]
