@@ -6,6 +6,7 @@ from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import title_and_notes
+from schedlab.frameworks.rllib.python.configs import base_config, is_lent_by_script
 from schedlab.frameworks.rllib.settings import ALGORITHMS
 from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.write_back.result import write_data
@@ -15,7 +16,7 @@ _LOAD = "import sys, yaml; from ray import tune; e = {}; tune.run(e['run'], conf
 
 
 def write(design: Design, options: ExportOptions) -> Export:
-    writer = Writer(design, options)
+    writer = Writer(design, options, base_config(design, options), alone=is_lent_by_script(design, options))
     writer.write()
     report, before = writer.report, writer.before
     if design.curriculum and design.curriculum.parameters:

@@ -14,6 +14,7 @@ from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.keys import CURRICULUM_CALLBACK, STACK_FLAGS
+from schedlab.frameworks.rllib.python.configs import base_config
 from schedlab.frameworks.rllib.settings import ALGORITHMS, ON_POLICY
 from schedlab.frameworks.rllib.writer import Writer
 from schedlab.frameworks.torch.write_module import partials
@@ -96,7 +97,7 @@ class _Script:
 
     def add(self, design: Design, options: ExportOptions, suffix: str) -> Writer:
         """Define `make_config` and `TOTAL_STEPS` for one design."""
-        writer = Writer(design, options, alone=True)
+        writer = Writer(design, options, base_config(design, options), alone=True)
         algorithm = writer.settings.algorithm
         if algorithm not in ALGORITHMS:
             what = f"It is for {quoted(algorithm)}, and a script is written only for {', '.join(ALGORITHMS)}."

@@ -13,8 +13,8 @@ from schedlab.frameworks.rllib import agents, curves, stops
 from schedlab.frameworks.rllib.experiment import Path, choose
 from schedlab.frameworks.rllib.keys import FIRST_EPSILON, STACK_FLAGS
 from schedlab.frameworks.rllib.new_file import extracted_run, new_run
-from schedlab.frameworks.rllib.python.configs import FORMAT, Configs
 from schedlab.frameworks.rllib.settings import PPO_MINIBATCH, Settings, Slot
+from schedlab.frameworks.source import Source
 from schedlab.frameworks.written_knots import as_written, scale_factor
 from schedlab.schedules import Run
 from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
@@ -29,14 +29,12 @@ from schedlab.sources.yaml.data import mapping
 class Writer:
     """Puts a design's schedules into one run. With `alone`, that run always leaves its file."""
 
-    def __init__(self, design: Design, options: ExportOptions, alone: bool = False) -> None:
-        self.design, self.options, self.report = design, options, Report(design, options)
-        self.before = base = options.base(design, "rllib", FORMAT)
-        if base is not None and options.into is None and design.origin and design.origin.format == FORMAT:
-            # A script only lends its settings.
-            configs = Configs.of(base)
-            self.before = base = configs.source if configs.is_decided else None
-            alone = True
+    def __init__(self, design: Design, options: ExportOptions, base: Source | None, alone: bool = False) -> None:
+        """`base` has the run to start from, in the form of RLlib's YAML."""
+        self.design = design
+        self.options = options
+        self.report = Report(design, options)
+        self.before = base
         self.own = base is not None and design.origin is not None and design.origin.text == base.text
         self.is_new = base is None
         self.steps = 0

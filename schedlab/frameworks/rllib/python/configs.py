@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from schedlab.core import limits
 from schedlab.core.keys import Keys, dotted
 from schedlab.core.location import Location
+from schedlab.design.model import Design
+from schedlab.frameworks.export import ExportOptions
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.experiment import OTHER_KEYS, Experiment, Path, Unread
 from schedlab.frameworks.rllib.keys import MUTATIONS, RETIRED, known_keys, renamed
@@ -190,3 +192,17 @@ class Configs:
 
     def run_of(self, experiment: Experiment) -> Run:
         return self.runs[experiment.path()[0]]
+
+
+def is_lent_by_script(design: Design, options: ExportOptions) -> bool:
+    """Whether an export to a new file starts from the settings of the script that the design came from."""
+    return options.into is None and options.base(design, FORMAT) is not None
+
+
+def base_config(design: Design, options: ExportOptions) -> Source | None:
+    """The config that an export starts from. Of a script it is the settings, in the form of RLlib's YAML."""
+    base = options.base(design, "rllib", FORMAT)
+    if base is None or not is_lent_by_script(design, options):
+        return base
+    configs = Configs.of(base)
+    return configs.source if configs.is_decided else None

@@ -61,7 +61,7 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
     index = runs.index(choose(configs.source, variant)[0])
     draft = draft.read_with(replace(draft.options, variant=str(index + 1)))
     own = read(draft.source, draft.options).design if draft.is_of(design) else None
-    writer = _ScriptWriter(design, replace(options, into=configs.source, variant=variant))
+    writer = _ScriptWriter(design, replace(options, into=configs.source, variant=variant), configs.source)
     writer.keeps_run = own is not None and _length(own) == _length(design) and own.run == design.run
     name = design.learning_rate() if runs_torch_schedulers(writer.settings) else None
     is_kept = bool(name and own and same_curve(design.schedules[name], own.schedules.get(name)))
