@@ -1,14 +1,17 @@
 """transformers: its helpers and its Trainer in scripts, with diffusers' and TRL's, and the configs that feed it."""
 
 import re
+from importlib.resources import files
 
 from schedlab.frameworks.adapter import Fallback, Framework, Target
 from schedlab.frameworks.flat import trainer as flat
 from schedlab.frameworks.lint import NUMBER_IS_STRING
 from schedlab.frameworks.torch.extension import Extension, stub
 from schedlab.frameworks.transformers import read, rules, scripts, stubs, write
+from schedlab.pyreader.packages import Stub
 
-_HELPERS = stub(__package__, "optimization", r"transformers(\.\w+)?")
+_CALLS = stub(__package__, "optimization", r"transformers(\.\w+)?")
+_HELPERS = Stub(_CALLS.modules, files(__package__).joinpath("schedules.py").read_text("utf-8") + _CALLS.text)
 _CLASSES = ("Trainer", "TrainingArguments", "Seq2SeqTrainer", "Seq2SeqTrainingArguments", "HfArgumentParser")
 _TRL = stub(__package__, "trl", r"trl(\.\w+)*")
 

@@ -7,11 +7,12 @@ from schedlab.core.errors import InputError
 from schedlab.frameworks.flat.write import Values
 from schedlab.frameworks.scripts.reading import CAPTURE
 from schedlab.frameworks.transformers import proposals, stages
+from schedlab.frameworks.transformers.schedules import hold, phase, warm_up
 from schedlab.frameworks.transformers.settings import KWARGS, Arguments
 from schedlab.frameworks.transformers.stages import Plan, in_turn
 from schedlab.schedules import Run, Schedule, Stage
 from schedlab.schedules.operators import Multiply
-from schedlab.schedules.shapes import Constant, Cosine, Linear
+from schedlab.schedules.shapes import Cosine, Linear
 from schedlab.schedules.torch.cycles import OneCycleLR
 
 _FLOOR, _HELD = "cosine_min_lr_ratio", "cosine_constant_lr_ratio"
@@ -66,7 +67,8 @@ class Axolotl(Arguments):
             )
         if kind == "cosine" and floor:
             length = max(1, int(plan.total * held) - plan.warm) if held else plan.rest
-            return plan.warmed(Cosine(end=floor, length=length) if floor != 1 else Constant())
+            fall = phase("cosine", 1, floor, plan.warm, length, plan.warm + length, 0.5) if floor != 1 else hold(1)
+            return stages.stages_of([warm_up(plan.warm), fall], plan.total)
         return super().stack(kind, plan)
 
     def draw(self) -> tuple[Schedule, Run]:

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from pydantic import ValidationError
+
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
@@ -16,8 +18,8 @@ from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.frameworks.torch.extension import Drawn
 from schedlab.frameworks.transformers import rules, stages
+from schedlab.frameworks.transformers.schedules import Phase
 from schedlab.frameworks.transformers.settings import KWARGS, SAMPLES, Arguments
-from schedlab.frameworks.transformers.stages import Plan
 from schedlab.frameworks.transformers.stubs import NAMES, ArgumentsBuilt, StandsIn, TrainerRuns
 from schedlab.frameworks.write_back.distance import distance
 from schedlab.frameworks.write_back.settings import edits_for
@@ -38,25 +40,24 @@ def _known(owner: Value, name: str) -> Any:
     return None
 
 
-def _shape(optimizer: Instance) -> list[Any] | None:
-    """The kind, the warm-up, the steps and the arguments of its one scheduler, if a helper has made that."""
-    schedulers = optimizer.slots.get("_schedulers")
-    return _known(schedulers.slots[0], "_shape") if isinstance(schedulers, Items) and schedulers.size == 1 else None
-
-
 def _name_stages(optimizer: Instance, drawn: Drawn) -> None:
-    """A scheduler may be stepped several times for each update, as Accelerate does it."""
+    """Give the curve the stages of its one scheduler, if a helper of transformers has made that."""
     schedule = drawn.schedules[""]
-    match _shape(optimizer):
-        case [str() as kind, int() as warm, int() | None as total, dict() as arguments]:
-            base = _known(optimizer.slots["defaults"], "lr") or schedule.base
-            stated = {name: value for name, value in arguments.items() if value is not None}
-            for times in dict.fromkeys([1, drawn.run.get("devices", 1)]):
-                with suppress(stages.Raises, InputError):
-                    plan = Plan(base, warm // times, (total or 0) // times, schedule.length)
-                    if not distance(schedule, own := schedule.replace(stack=stages.stack_of(kind, plan, stated))):
-                        drawn.schedules[""] = own
-                        return
+    schedulers = optimizer.slots.get("_schedulers")
+    scheduler = schedulers.slots[0] if isinstance(schedulers, Items) and schedulers.size == 1 else NONE
+    phases = _known(scheduler, "_phases")
+    # Accelerate steps a scheduler once for each process.
+    for times in dict.fromkeys([1, drawn.run.get("devices", 1)]) if phases else ():
+        with suppress(stages.Raises, InputError, ValidationError, TypeError):
+            steps = max(schedule.length, int(_known(scheduler, "_planned") or 0) // times)
+            named = schedule.replace(stack=stages.stages_of([_faster(each, times) for each in phases], steps))
+            if not distance(schedule, named):
+                drawn.schedules[""] = named
+                return
+
+
+def _faster(phase: Phase, times: int) -> Phase:
+    return phase | {key: int(phase[key] // times) for key in ("origin", "length", "until") if phase[key] is not None}
 
 
 def _setting(args: Value, name: str) -> Setting | None:

@@ -117,7 +117,7 @@ class Arguments:
         if total < 1 or base <= 0:
             key = "learning_rate" if base <= 0 else self.epochs_key
             raise InputError(own.place(key), "With 0 here nothing is trained.", "Raise it.")
-        plan = Plan(base, self.warm(total), total, total)
+        plan = Plan(base, self.warm(total), total)
         try:
             fields = {"base": base, "length": total, "stack": self.stack(kind, plan)}
         except stages.Raises as error:

@@ -1,18 +1,21 @@
-"""Each `lr_scheduler_type` as named stages."""
+"""The phases of transformers' schedules as named stages, for configs and scripts alike."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
+from inspect import signature
+from typing import Any, NamedTuple
 
 from schedlab.core.errors import quoted, suggestion
+from schedlab.frameworks.transformers.schedules import SCHEDULES, Phase
 from schedlab.schedules import Stage
+from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.operators import Sequence
-from schedlab.schedules.shapes import Constant, Cosine, InverseSqrt, Linear, OneMinusSqrt, Polynomial
+from schedlab.schedules.shapes import Constant, Cosine, InverseSqrt, Linear, OneMinusSqrt, Polynomial, Ramp
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.waves import CosineRestarts, CosineWave
 
 PLATEAU, GREEDY, WSD = "reduce_lr_on_plateau", "greedy", "warmup_stable_decay"
+KINDS = (*SCHEDULES, PLATEAU, GREEDY)
+_PLATEAU_ARGUMENTS = ["mode", "factor", "patience", "threshold", "threshold_mode", "cooldown", "min_lr", "eps"]
 _WSD_SHAPES = ("linear", "cosine", "1-sqrt")
 
 
@@ -20,144 +23,96 @@ class Raises(Exception):
     """transformers raises at these arguments."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
+    """What the Trainer tells its scheduler."""
+
     base: float
     warm: int
     total: int
-    """The steps that the scheduler is told of."""
-    run: int
-    """Those that it gets."""
 
     @property
     def rest(self) -> int:
         return max(1, self.total - self.warm)
 
-    def warmed(self, *stages: Stage) -> Stage:
-        rise = Linear(start=0, end=1, length=self.warm)
-        return rise if self.warm >= max(self.run, self.total, 1) else in_turn(rise, *stages)
 
-    def cosine(self, end: float, cycles: float) -> Stage:
-        """transformers' climbs again once its steps are over."""
-        if cycles == 0.5 and self.run <= self.total:
-            return Cosine(end=end, length=self.rest)
-        return CosineWave(end=end, length=self.rest, cycles=cycles) if cycles else Constant()
+def stack_of(kind: str, plan: Plan, arguments: Mapping[str, Any]) -> Stage:
+    """The stages of an `lr_scheduler_type` with its `lr_scheduler_kwargs`.
 
-    def floor(self, min_lr: float | None, min_lr_rate: float | None) -> float:
-        if (min_lr is None) == (min_lr_rate is None):
-            raise Raises("ValueError: it takes exactly one of min_lr and min_lr_rate")
-        return float(f"{min_lr / self.base:.14g}") if min_lr is not None else min_lr_rate or 0
+    >>> [stage.kind for stage in stack_of("cosine_with_restarts", Plan(1, 10, 99), {"num_cycles": 4}).children]
+    ['linear', 'cosine_restarts']
+    """
+    if kind == PLATEAU:
+        _check_names(kind, arguments, _PLATEAU_ARGUMENTS)
+        return ReduceLROnPlateau(**arguments)
+    if kind in ("constant", "constant_with_warmup"):
+        arguments = {}  # transformers does not pass them on.
+    _check_names(kind, arguments, list(signature(SCHEDULES[kind]).parameters)[len(plan) :])
+    _check_values(kind, plan, arguments)
+    return stages_of(SCHEDULES[kind](*plan, **arguments), plan.total)
+
+
+def _check_names(kind: str, arguments: Mapping[str, Any], names: list[str]) -> None:
+    if wrong := next((name for name in arguments if name not in names), None):
+        cure = suggestion(wrong, names) if names else "It takes none."
+        raise Raises(f"TypeError: {kind} has no argument {quoted(wrong)}. {cure}".removesuffix("."))
+
+
+def _check_values(kind: str, plan: Plan, arguments: Mapping[str, Any]) -> None:
+    if kind.endswith("with_min_lr") and (arguments.get("min_lr") is None) == (arguments.get("min_lr_rate") is None):
+        raise Raises("ValueError: it takes exactly one of min_lr and min_lr_rate")
+    if kind == "polynomial" and not plan.base > (end := arguments.get("lr_end", 1e-7)):
+        raise Raises(f"ValueError: lr_end, {end:g}, is not below the rate")
+    if kind == WSD and arguments.get("num_decay_steps") is None:
+        raise Raises("TypeError: it needs num_decay_steps")
+    if kind == WSD and any(arguments.get(name, "linear") not in _WSD_SHAPES for name in ("warmup_type", "decay_type")):
+        raise Raises(f"ValueError: warmup_type and decay_type are each one of {', '.join(_WSD_SHAPES)}")
+
+
+def stages_of(phases: list[Phase], steps: int) -> Stage:
+    """A stage for each phase that has steps of its own. `steps` is the longer of the run and the planned one."""
+    stages: list[Stage] = []
+    begin = 0
+    for phase in phases:
+        until = phase["until"]
+        if until is None or until > begin:
+            stages.append(_stage(phase, begin, steps))
+            begin = until or begin
+        if phase is phases[0] and stages and begin >= max(steps, 1):
+            break  # The run ends inside the warm-up.
+    if len(stages) > 1 and _only_holds(stages[-2], stages[-1]):
+        stages.pop()
+    return in_turn(*stages)
+
+
+def _only_holds(before: Stage, last: Stage) -> bool:
+    """Whether the last stage holds the value that the one before it holds anyway."""
+    return isinstance(last, Constant) and isinstance(before, Ramp | CosineRestarts) and before.end == last.value
+
+
+def _stage(phase: Phase, begin: int, steps: int) -> Stage:
+    shape, number, until = phase["shape"], phase["number"], phase["until"]
+    fields = {"start": tidy(phase["start"], 14), "end": tidy(phase["end"], 14), "length": phase["length"]}
+    if shape == "constant" or (shape == "cosine" and not number):
+        value = fields["start"]
+        return Constant(value=value) if until is None else Constant(value=value, length=until - begin)
+    skipped = begin - phase["origin"]
+    if skipped and (shape != "cosine" or until is not None):
+        raise Raises(
+            f"nothing, but the warm-up and the decay overlap by {skipped:,} steps, which schedlab does not draw"
+        )
+    if shape == "cosine":
+        is_one_fall = number == 0.5 and not skipped and (until is not None or steps <= begin + phase["length"] + 1)
+        return Cosine(**fields) if is_one_fall else CosineWave(**fields, cycles=number, skip=skipped)
+    if shape == "restarts":
+        return Cosine(**fields) if number == 1 else CosineRestarts(**fields, cycles=number)
+    if shape == "polynomial":
+        return Polynomial(**fields, power=number)
+    if shape == "inverse_sqrt":
+        return InverseSqrt(length=phase["length"])
+    return OneMinusSqrt(**fields) if shape == "1-sqrt" else Linear(**fields)
 
 
 def in_turn(*stages: Stage) -> Stage:
-    """Without those that have no steps."""
+    """The stages one after another, without those that have no steps."""
     own = [stage for stage in stages[:-1] if getattr(stage, "length", None) != 0]
     return Sequence(stages=(*own, stages[-1])) if own else stages[-1]
-
-
-def _restarts(plan: Plan, num_cycles: float = 1) -> Stage:
-    return plan.warmed(
-        Cosine(length=plan.rest) if num_cycles == 1 else CosineRestarts(length=plan.rest, cycles=num_cycles)
-    )
-
-
-def _polynomial(plan: Plan, lr_end: float = 1e-7, power: float = 1.0) -> Stage:
-    if not plan.base > lr_end:
-        raise Raises(f"ValueError: lr_end, {lr_end:g}, is not below the rate")
-    return plan.warmed(Polynomial(end=plan.floor(lr_end, None), length=plan.rest, power=power))
-
-
-def _with_floor(
-    plan: Plan, num_cycles: float = 0.5, min_lr: float | None = None, min_lr_rate: float | None = None
-) -> Stage:
-    return plan.warmed(plan.cosine(plan.floor(min_lr, min_lr_rate), num_cycles))
-
-
-def _one_step_ahead(
-    plan: Plan,
-    num_cycles: float = 0.5,
-    min_lr: float | None = None,
-    min_lr_rate: float | None = None,
-    warmup_lr_rate: float | None = None,
-) -> Stage:
-    """Its warm-up is done, and its cosine starts, a step earlier than the others'."""
-    end = plan.floor(min_lr, min_lr_rate)
-    if plan.warm > 1:
-        first = 1 / plan.warm if warmup_lr_rate is None else warmup_lr_rate
-        return in_turn(Linear(start=first, end=1, length=plan.warm - 1), plan.cosine(end, num_cycles))
-    hold = Constant(value=1 if warmup_lr_rate is None else warmup_lr_rate, length=plan.warm)
-    return in_turn(hold, CosineWave(end=end, length=plan.rest, cycles=num_cycles, skip=1))
-
-
-def _warmup_stable_decay(
-    plan: Plan,
-    num_decay_steps: int | None = None,
-    num_stable_steps: int | None = None,
-    warmup_type: str = "linear",
-    decay_type: str = "cosine",
-    min_lr_ratio: float = 0,
-    num_cycles: float = 0.5,
-) -> Stage:
-    if num_decay_steps is None:
-        raise Raises("TypeError: it needs num_decay_steps")
-    if warmup_type not in _WSD_SHAPES or decay_type not in _WSD_SHAPES:
-        raise Raises(f"ValueError: warmup_type and decay_type are each one of {', '.join(_WSD_SHAPES)}")
-    stable = plan.total - plan.warm - num_decay_steps if num_stable_steps is None else num_stable_steps
-    up, down = {"start": min_lr_ratio, "end": 1, "length": plan.warm}, {"end": min_lr_ratio, "length": num_decay_steps}
-    rise = (
-        Polynomial(**up, power=0.5)
-        if warmup_type == "1-sqrt"
-        else Cosine(**up)
-        if warmup_type == "cosine"
-        else Linear(**up)
-    )
-    if stable < 0:
-        raise Raises(
-            f"nothing, but the warm-up and the decay overlap by {-stable:,} steps, which schedlab does not draw"
-        )
-    falls: list[Stage] = [{"linear": Linear, "cosine": Cosine, "1-sqrt": OneMinusSqrt}[decay_type](**down)]
-    if decay_type == "cosine" and num_cycles != 0.5:
-        falls = [CosineWave(**down, cycles=num_cycles), Constant(value=min_lr_ratio)]
-    return in_turn(rise, Constant(length=stable), *falls)
-
-
-def _inverse_sqrt(plan: Plan, timescale: int | None = None) -> Stage:
-    return plan.warmed(InverseSqrt(length=timescale or plan.warm or 10_000))
-
-
-def _plateau(plan: Plan, **arguments: Any) -> Stage:
-    return ReduceLROnPlateau(**arguments)
-
-
-_BUILDERS: dict[str, tuple[Callable[..., Stage], str]] = {
-    "linear": (lambda plan: plan.warmed(Linear(length=plan.rest)), ""),
-    "cosine": (partial(_with_floor, min_lr_rate=0), "num_cycles"),
-    "cosine_with_restarts": (_restarts, "num_cycles"),
-    "polynomial": (_polynomial, "lr_end power"),
-    "constant": (lambda plan, **ignored: Constant(), "*"),
-    "constant_with_warmup": (
-        lambda plan, **ignored: Linear(start=0, end=1, length=plan.warm) if plan.warm else Constant(),
-        "*",
-    ),
-    "inverse_sqrt": (
-        _inverse_sqrt,
-        "timescale",
-    ),
-    PLATEAU: (_plateau, "mode factor patience threshold threshold_mode cooldown min_lr eps"),
-    "cosine_with_min_lr": (_with_floor, "num_cycles min_lr min_lr_rate"),
-    "cosine_warmup_with_min_lr": (_one_step_ahead, "num_cycles min_lr min_lr_rate warmup_lr_rate"),
-    WSD: (_warmup_stable_decay, "num_decay_steps num_stable_steps warmup_type decay_type min_lr_ratio num_cycles"),
-}
-KINDS = (*_BUILDERS, GREEDY)
-
-
-def stack_of(kind: str, plan: Plan, arguments: Mapping[str, Any]) -> Stage:
-    """
-    >>> [stage.kind for stage in stack_of("cosine_with_restarts", Plan(1, 10, 99, 99), {"num_cycles": 4}).children]
-    ['linear', 'cosine_restarts']
-    """
-    build, names = _BUILDERS[kind]
-    if names != "*" and (wrong := next((name for name in arguments if name not in names.split()), None)):
-        cure = suggestion(wrong, names.split()) if names else "It takes none."
-        raise Raises(f"TypeError: {kind} has no argument {quoted(wrong)}. {cure}".removesuffix("."))
-    return build(plan, **arguments)
