@@ -37,9 +37,9 @@ def format_of(source: Source) -> Format | None:
     scores = [format.detect(source) for format in candidates]
     if max(scores, default=0) > 0:
         return candidates[scores.index(max(scores))]
-    what, mend = looks_like(source, syntax)
+    what, hint = looks_like(source, syntax)
     kinds = ", ".join(format.label for format in registry.formats().values())
-    raise InputError(source.name, what, mend or f"Give a design, or one of these: {kinds}.")
+    raise InputError(source.name, what, hint or f"Give a design, or one of these: {kinds}.")
 
 
 def _refuse_colour_codes(source: Source) -> None:
@@ -49,16 +49,18 @@ def _refuse_colour_codes(source: Source) -> None:
         return
     line = source.text.count("\n", 0, found.start()) + 1
     what = f"It holds a terminal's colour codes, such as {quoted(found[0])}."
-    mend = "Give the file itself and not a terminal's view of it, or remove the codes."
-    raise InputError(Location(source.name, line), what, mend)
+    hint = "Give the file itself and not a terminal's view of it, or remove the codes."
+    raise InputError(Location(source.name, line), what, hint)
 
 
 def _syntax(source: Source) -> Syntax | None:
     """The language that the text is in, or tries to be in. None for any other text."""
-    text, suffix = source.text.replace("\r", "\n"), PurePath(source.name).suffix.lower()
+    text = source.text.replace("\r", "\n")
+    suffix = PurePath(source.name).suffix.lower()
     if is_shell(source.name, source.text):
         return "shell"
-    python_lines, yaml_lines = len(_PYTHON_LINE.findall(text)), len(_YAML_LINE.findall(text))
+    python_lines = len(_PYTHON_LINE.findall(text))
+    yaml_lines = len(_YAML_LINE.findall(text))
     if python_lines and _is_code(source):
         return "python"
     if _is_data(source) and (yaml_lines >= python_lines or suffix in _YAML_SUFFIXES or source.is_json):

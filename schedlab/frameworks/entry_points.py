@@ -24,7 +24,8 @@ def entry_points(project: Project) -> list[str]:
     for path in project.paths():
         if path.endswith(CODE_SUFFIXES):
             with suppress(InputError):
-                data, is_notebook = project.read(path), path.endswith(".ipynb")
+                data = project.read(path)
+                is_notebook = path.endswith(".ipynb")
                 named = bool(_LIKELY.search(posixpath.basename(path).lower()))
                 trains = bool(_TRAINS.search(data))
                 starts = path.endswith("__main__.py") or (_STEPS if is_notebook else _STARTS).search(data)

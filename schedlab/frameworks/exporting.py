@@ -66,32 +66,28 @@ def _targets_into(format: Format | None) -> list[str]:
 
 def export_design(design: Design, to: str, options: ExportOptions = _DEFAULTS) -> Export:
     target = target_named(to)
-    home = origin_format(design)
-    into = _as_origin(options.into, design.origin) if options.into and design.origin else options.into
-    format = None
-    if into is not None:
-        is_origin = design.origin is not None and design.origin.text == into.text
-        format = home if is_origin and home else format_of(into)
-        _check_into(into, format, target)
+    prepared = _prepared(design, target, options)
+    format = _format_to_go_into(design, prepared.into, target)
+    source = prepared.into or (Source.from_origin(design.origin) if design.origin else Source("", ""))
+    try:
+        with source.locating_errors():
+            export = target.write(design, prepared)
+    except MissingFigure as error:
+        raise ExportRefused(error.location, error.what, error.hint) from None
+    export = replace(export, diagnostics=tuple(map(source.located, export.diagnostics)))
+    of_encoding = prepared.into.diagnostics if prepared.into else []
+    return export.noting(*_unheeded(target, options), *of_encoding, *_errors_in(export, format, options.variant))
+
+
+def _prepared(design: Design, target: Target, options: ExportOptions) -> ExportOptions:
+    """The options as a target's writer gets them."""
     if options.grid and "grid" not in target.heeds:
         searching = " or ".join(name for name, other in registry.targets().items() if "grid" in other.heeds)
         hint = f"Export several to {searching}, as a grid search."
         raise ExportRefused(in_option("to"), f"{target.label} takes one design.", hint)
-    options_used = replace(
-        options, into=into, own=_own_options(target, options), origin_roles=home.roles if home else {}
-    )
-    source = into or (Source.from_origin(design.origin) if design.origin else Source("", ""))
-    try:
-        with source.locating_errors():
-            export = target.write(design, options_used)
-    except MissingFigure as error:
-        raise ExportRefused(error.location, error.what, error.hint) from None
-    export = replace(export, diagnostics=tuple(map(source.located, export.diagnostics)))
-    variant = options.variant or (
-        design.origin.variant if design.origin and design.origin.text == source.text else None
-    )
-    errors = _errors_in(export, format, variant)
-    return export.noting(*_unheeded(target, options), *(into.diagnostics if into else ()), *errors)
+    home = origin_format(design)
+    into = _as_origin(options.into, design.origin) if options.into and design.origin else options.into
+    return replace(options, into=into, own=_own_options(target, options), origin_roles=home.roles if home else {})
 
 
 def _as_origin(into: Source, origin: Origin) -> Source:
@@ -104,25 +100,39 @@ def _as_origin(into: Source, origin: Origin) -> Source:
 
 
 def _errors_in(export: Export, format: Format | None, variant: str | None) -> list[Diagnostic]:
-    """What stops the trainer in the exported file. `format` is that of the file which it went into."""
+    """What stops the trainer in the exported file. `format` is that of the file which it went into, if any."""
     source = export.after or Source(export.file_name, export.text)
-    if not export.is_edit:
-        format = None
     # A config may have been converted on its way, and a new one has the mistakes of the file that lent its settings.
-    if format.syntax == "yaml" if format else export.file_name.endswith((".yaml", ".yml", ".json")):
-        with suppress(InputError):
-            format = format_of(source)
+    if format is None or format.syntax == "yaml":
+        format = _config_format(source)
+    elif not export.is_edit:
+        return []
+    if format is None:
+        return []
     # An edit of a grid's point renames its variant.
-    for chosen in dict.fromkeys([variant, None]) if format else ():
+    for chosen in dict.fromkeys([variant or source.read_with.variant, None]):
         with suppress(InputError):
-            findings = format.lint(source, chosen) if format else []
-            return [source.located(replace(each, fix=None)) for each in findings if each.severity == "error"]
+            errors = [each for each in format.lint(source, chosen) if each.severity == "error"]
+            return [source.located(replace(each, fix=None)) for each in errors]
     return []
 
 
-def _check_into(into: Source, format: Format | None, target: Target) -> None:
+def _config_format(source: Source) -> Format | None:
+    """None for generated code, which is not read again only to be checked."""
+    if not source.name.endswith(".py"):
+        with suppress(InputError):
+            return format_of(source)
+    return None
+
+
+def _format_to_go_into(design: Design, into: Source | None, target: Target) -> Format | None:
+    """The format of `into`, which must be one of the target's."""
+    if into is None:
+        return None
+    is_origin = design.origin is not None and design.origin.text == into.text
+    format = (origin_format(design) if is_origin else None) or format_of(into)
     if format is not None and format.name in target.formats:
-        return
+        return format
     fitting = _targets_into(format)
     raise ExportRefused(
         into.name,

@@ -130,7 +130,8 @@ def import_origin(origin: Origin, options: ReadOptions, project: Project | None 
 
     An origin keeps only the files that were read, so any other must come from the `project` that holds it.
     """
-    source, format = Source.from_origin(origin), registry.formats().get(origin.format)
+    source = Source.from_origin(origin)
+    format = registry.formats().get(origin.format)
     source = replace(source, project=project or source.project)
     if options.variant is not None and options.variant == posixpath.join(source.folder, source.name):
         return _as_entry(import_source(source, replace(options, variant=None), format), options.variant)
@@ -145,8 +146,8 @@ def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported
     if not entries:
         from schedlab.logs import RUN_CONFIG
 
-        mend = Hint(f"If it is a run, open its {RUN_CONFIG}, and give the folder with ", Option("trace"), ".")
-        raise InputError(name, "It holds no training script.", mend)
+        hint = Hint(f"If it is a run, open its {RUN_CONFIG}, and give the folder with ", Option("trace"), ".")
+        raise InputError(name, "It holds no training script.", hint)
     refusals = []
     for path in entries[:_ENTRIES_TRIED] if options.variant is None else [chosen(entries, options.variant)]:
         try:

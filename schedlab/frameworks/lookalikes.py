@@ -17,7 +17,7 @@ class _Lookalike(NamedTuple):
     needed: int
     """How many of `keys` a file must have, at any depth."""
     keys: str
-    mend: str = _CAPTURE
+    hint: str = _CAPTURE
 
 
 # The first that fits names the file.
@@ -61,7 +61,7 @@ def looks_like(source: Source, syntax: Syntax | None) -> tuple[str, str]:
     keys = set(_keys(data))
     for known in _DATA:
         if len(keys & set(known.keys.split())) >= known.needed:
-            return f"This looks like {known.label}, which schedlab does not read.", known.mend
+            return f"This looks like {known.label}, which schedlab does not read.", known.hint
     if (syntax is None or source.is_json) and is_table(source):
         return "This looks like a log or a table, not a config.", "Give it where a log is asked for."
     if syntax is None:

@@ -40,7 +40,8 @@ class NeedsValues(InputError):
         ]
         what = f"{why} The script does not state {', '.join(listed)}.".strip()
         super().__init__(where, what, _asking_for(names))
-        self.names, self.why = dict(names), why
+        self.names = dict(names)
+        self.why = why
 
 
 def unused_value(name: str, known: Iterable[str]) -> Diagnostic:

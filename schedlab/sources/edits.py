@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import AnyStr, NamedTuple
 
+from schedlab.core.errors import ExportRefused
 from schedlab.sources.spans import Span
 
 
@@ -26,11 +27,15 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """
     data = text.encode()
     starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
-    changes = [
-        (starts[span.line - 1] + span.column, starts[span.end_line - 1] + span.end_column, new.encode())
-        for span, new in edits
-    ]
-    return splice(data, changes).decode()
+    edits = list(edits)
+    try:
+        changes = [
+            (starts[span.line - 1] + span.column, starts[span.end_line - 1] + span.end_column, new.encode())
+            for span, new in edits
+        ]
+        return splice(data, changes).decode()
+    except (IndexError, UnicodeError):
+        raise ExportRefused(edits[0].file, "An edit does not fit this file's text.", "Open the file again.") from None
 
 
 def splice(text: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:

@@ -11,9 +11,10 @@ import pytest
 from schedlab.checks.harness import check
 from schedlab.core.errors import InputError
 from schedlab.frameworks import ExportOptions, ReadOptions, export_design, import_bytes, import_file
+from schedlab.frameworks.exporting import home_target
 from schedlab.frameworks.importing import file_source
 from schedlab.frameworks.source import Source
-from tests.frameworks.designs import changed, design, read, schedule
+from tests.frameworks.designs import CASES, changed, design, read, schedule
 
 COSINE = schedule({"cosine": {"length": "100%"}}, 3e-4, 3, "epochs")
 SFT = (
@@ -182,3 +183,32 @@ def test_what_is_still_wrong_in_an_exported_file_is_said_once_as_its_finding():
     export = into(changed(read(text), "learning_rate", base=1e-3), "mlagents", text, "config.yaml")
     assert [(each.code, each.line) for each in export.errors] == [("unknown-key", 5)]
     assert not any("time_horizn" in note for note in export.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "old", "new"),
+    [(SFT, {"max_steps": "10k"}, "2000", "10000"), (TIMM, {"sched": "none"}, "cosine", "none")],
+    ids=["a count in thousands", "the word none"],
+)
+def test_a_given_value_is_written_as_the_trainer_takes_it(text, values, old, new):
+    opened = import_bytes(text.encode(), "launch.sh", ReadOptions(values)).design
+    assert into(opened, home_target(opened), text).text == text.replace(old, new)
+
+
+def test_a_value_that_no_file_can_hold_is_told():
+    text = "import torch\no = torch.optim.SGD(p, lr=0.1)\nCosineAnnealingLR(o, 3 * len(loader))\n"
+    opened = import_bytes(text.encode(), "a.py", ReadOptions({"len(loader)": "7"}, 21)).design
+    export = into(changed(opened, "learning_rate", base=0.2), "torch", text, "a.py")
+    assert export.text == text.replace("0.1", "0.2")
+    assert [each.message for each in export.diagnostics if each.code == "rests-on"] == [
+        "This file gives the curve only if the run has len(loader) = 7."
+    ]
+
+
+def test_a_stored_fix_that_does_not_fit_its_text_is_refused():
+    opened = import_file(CASES / "lightning_default_interval.py").design
+    [remark] = opened.origin.remarks
+    remark = remark.replace(mends=[each.replace(end_line=9999) for each in remark.mends])
+    damaged = opened.replace(origin=opened.origin.replace(remarks=[remark]))
+    with pytest.raises(InputError, match="does not fit"):
+        check(damaged)[0].fix.apply(damaged)

@@ -189,7 +189,8 @@ def random_stack(rng):
 @pytest.mark.parametrize("case", [case for case in CASES if "rate" in case.choices], ids=lambda case: case.name)
 def test_any_other_curve_is_within_its_stated_error(case):
     rng = random.Random(case.name)
-    for _ in range(3):
+    # Each proposal for timm is drawn by the script reader, which is slow.
+    for _ in range(1 if case.choices == TIMM else 3):
         text = filled(case, {key: rng.choice(each) for key, each in case.choices.items()})
         design = drawn(case, text)
         design = design.with_schedule(

@@ -89,7 +89,8 @@ def _check_found(job: Job) -> FileResult:
     result = FileResult(job.path)
     if not relevance.may_train(job.path, words):
         return result
-    source, format = Source(job.path, ""), None
+    source = Source(job.path, "")
+    format = None
     try:
         source = file_source(job.path)
         if relevance.is_library(source):
@@ -133,7 +134,8 @@ def _check_variants(job: Job, source: Source, format: Format | None) -> FileResu
     if job.options.variant is not None or len(first.variants) < 2:
         _add_run(result, job, source, format, first)
         return result
-    labels, opened = first.variants[: limits.CHECKED_VARIANTS], first.design.origin and first.design.origin.variant
+    labels = first.variants[: limits.CHECKED_VARIANTS]
+    opened = first.design.origin and first.design.origin.variant
     for label in labels:
         try:
             run = first if label == opened else import_source(source, replace(job.options, variant=label), format)

@@ -21,12 +21,12 @@ def known_codes(given: Iterable[str]) -> frozenset[str]:
     """Each of `given` is a code, or several with commas between."""
     codes = [code for each in given for code in _split(each)]
     for code in codes:
-        if mend := _mend_of(code):
-            raise InputError(in_option("ignore"), f"There is no rule {quoted(code)}.", mend)
+        if hint := _hint_for(code):
+            raise InputError(in_option("ignore"), f"There is no rule {quoted(code)}.", hint)
     return frozenset(codes)
 
 
-def _mend_of(code: str) -> str | None:
+def _hint_for(code: str) -> str | None:
     known = [*registry.codes(), NOT_FOLLOWED]
     return None if code in known else suggestion(code, known)
 
@@ -53,4 +53,4 @@ def is_silenced(code: str, text: str, line: int) -> bool:
 def misspelt_codes(text: str, line: int) -> list[str]:
     """A sentence for each code that the line's comment names in vain."""
     codes = [code for found in _comments(text, line) for code in _split(found["codes"] or "")]
-    return [f"The comment names no rule {quoted(code)}. {mend}" for code in codes if (mend := _mend_of(code))]
+    return [f"The comment names no rule {quoted(code)}. {hint}" for code in codes if (hint := _hint_for(code))]

@@ -11,7 +11,8 @@ from schedlab.pyreader.values import Box, Instance, provenance_of, whole_of
 
 def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
     for event, _ in reading.of_kind(stubs.SchedulerPrepared):
-        accelerator, scheduler = event.accelerator, event.subject
+        accelerator = event.accelerator
+        scheduler = event.subject
         if (
             isinstance(accelerator, Box)
             and isinstance(scheduler, Box)

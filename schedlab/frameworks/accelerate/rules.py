@@ -47,15 +47,19 @@ def _operand(node: ast.expr, text: str) -> str:
 
 
 def check(reading: Reading, drawn: Drawn, event: SchedulerPrepared) -> None:
-    scheduler, schedule = event.subject, drawn.schedules[""]
+    scheduler = event.subject
+    schedule = drawn.schedules[""]
     built = reading.of_kind(SchedulerBuilt, subjects=[scheduler])
     planned = planned_steps(scheduler) if isinstance(scheduler, Instance) else None
     times = whole_of(event.steps_per_call) or 1
     group = whole_of(event.accumulation) or 1
     if not planned or not built or schedule.failure():
         return
-    place, owner, length = built[0][0].place, name_of(event.accelerator) or "accelerator", schedule.length
-    ratio, last = planned / (length * times), show(schedule.values(length)[0])
+    place = built[0][0].place
+    owner = name_of(event.accelerator) or "accelerator"
+    length = schedule.length
+    ratio = planned / (length * times)
+    last = show(schedule.values(length)[0])
 
     def divided(node: ast.expr, text: str) -> str:
         match node:

@@ -100,6 +100,9 @@ class Settings:
             raise InputError(self.place(name), str(error)) from None
         if not least <= number <= 1e15:
             raise InputError(self.place(name), f"{quoted(value)} is out of range.", f"Write {least:g} or more.")
+        if isinstance(self.given.get(name), str):
+            # schedlab takes `10k` for a number, and the trainer that it may be written for does not.
+            self.given[name] = int(number) if float(number).is_integer() else number
         return number
 
     def count(self, name: str, default: int, least: int = 1, is_placeholder: bool = False) -> int:
@@ -116,6 +119,8 @@ class Settings:
         )
         if value not in choices:
             raise InputError(self.place(name), f"The trainer has no {quoted(value)}.", suggestion(value, choices))
+        if name in self.given:
+            self.given[name] = value  # A given `none` is a word here, and does not take the setting out.
         return value
 
     def processes(self) -> int:

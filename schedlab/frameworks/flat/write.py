@@ -108,7 +108,7 @@ def _on_clock_of(drawn: Schedule, report: Report, name: str) -> Schedule:
 def _with_figures(draft: Draft, settings: Settings, figures: Values) -> Draft:
     """The draft with the figures and all that the user gave as overrides. The processes go to the launcher's flag."""
     given = {name: value for name, value in settings.given.items() if name in settings.asked} | dict(figures)
-    launcher = settings.stated.launching(int(given[WORLD_SIZE])) if WORLD_SIZE in given else {}
+    launcher = settings.stated.launching(given[WORLD_SIZE]) if WORLD_SIZE in given else {}
     if launcher:
         del given[WORLD_SIZE]
         draft = draft.edited(edits_for(settings.changed(launcher), draft.texts))

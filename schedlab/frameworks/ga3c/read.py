@@ -35,7 +35,8 @@ def read(source: Source, options: ReadOptions) -> Imported:
 
 
 def schedule_of(line: Line, length: int) -> Schedule:
-    (_, start), (steps, end) = line.knots[0], line.knots[-1]
+    (_, start) = line.knots[0]
+    (steps, end) = line.knots[-1]
     base = start or end
     stack = Linear(start=start / base, end=end / base, length=steps) if steps else Constant()
     return Schedule(base=base, clock="episodes", length=length, stack=stack)

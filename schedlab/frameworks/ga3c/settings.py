@@ -10,12 +10,12 @@ from schedlab.core.location import Location
 from schedlab.frameworks.source import Source
 from schedlab.schedules import formula
 from schedlab.schedules.fitting.line import Line
-from schedlab.sources.settings import Setting
-from schedlab.sources.spans import Place, Span
 
 PREFIXES = {"learning_rate": "LEARNING_RATE", "beta": "BETA"}
 """By schedule name."""
-ANNEALING, EPISODES, WINDOW = "ANNEALING_EPISODE_COUNT", "EPISODES", "STAT_ROLLING_MEAN_WINDOW"
+ANNEALING = "ANNEALING_EPISODE_COUNT"
+EPISODES = "EPISODES"
+WINDOW = "STAT_ROLLING_MEAN_WINDOW"
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,11 @@ class Constants:
 
     def line(self, prefix: str) -> Line:
         """START + (END − START) · min(episode, N − 1) / N, which stops one episode short of END."""
-        start, end, count = self[f"{prefix}_START"], self[f"{prefix}_END"], self.count(ANNEALING)
+        start = self[f"{prefix}_START"]
+        end = self[f"{prefix}_END"]
+        count = self.count(ANNEALING)
         last = start + (end - start) * (count - 1) / count
         if not math.isfinite(last / (start or 1)):
             place = self.location(f"{prefix}_END")
             raise InputError(place, f"The way from {start:g} to {end:g} is more than a float holds.", "Correct it.")
         return Line.flat(start) if last == start else Line(((0, start), (count - 1, last)))
-
-    def setting(self, name: str) -> Setting:
-        node = self.nodes[name]
-        path = self.source.path
-        return Setting(name, repr(self[name]), Place(path, node.lineno), "stated", span=Span.of(node, path))

@@ -1,5 +1,7 @@
 """A design as GA3C's annealing constants: one straight line each, over one shared count of episodes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from schedlab.core.errors import ExportRefused
@@ -25,56 +27,74 @@ from schedlab.sources.yaml.emitter import comment_lines
 _ROLES = {"learning_rate": PREFIXES["learning_rate"], "entropy": PREFIXES["beta"]}
 
 
+class _Annealed(NamedTuple):
+    """A schedule of the design, on its way into a pair of constants."""
+
+    name: str
+    schedule: Schedule
+    clock_map: ClockMap
+
+
 def write(design: Design, options: ExportOptions) -> Export:
-    report, before = Report(design, options), options.base(design, "ga3c")
-    old = before and Constants.of(before)
-    roles = [role for role, prefix in _ROLES.items() if not old or f"{prefix}_START" in old.values]
-    names = {_ROLES[role]: name for role, name in report.assign(report.main_schedules(), roles, "GA3C").items()}
-    if not names:
-        raise ExportRefused(
-            in_design("schedules"), "GA3C anneals only learning_rate and beta.", "Give a schedule such a name."
-        )
-    schedules = {prefix: report.take(names[prefix]) for prefix in PREFIXES.values() if prefix in names}
-    clock_maps = {prefix: ClockMap.of(names[prefix], s, design.run, "episodes") for prefix, s in schedules.items()}
-    leader = next(iter(schedules))
-    changed = [
-        prefix
-        for prefix, schedule in schedules.items()
-        if not old or not same_curve(schedule, schedule_of(old.line(prefix), schedule.length))
-    ]
-    known = old.count(ANNEALING) if old else None
-    ramps = [_ramp(names[prefix], schedules[prefix], clock_maps[prefix]) for prefix in schedules]
-    # The count that ends one episode before the file's own is the file's own, read exactly.
-    count = next((known if ramp + 1 == known else ramp for ramp in ramps if ramp), known)
-    wanted: dict[str, float] = {EPISODES: clock_maps[leader].end(schedules[leader])}
-    wanted[ANNEALING] = count or wanted[EPISODES]
-    for prefix, schedule in schedules.items():
-        report.note_conversion(names[prefix], schedule, clock_maps[prefix])
-        if old and prefix not in changed:
-            ends = old[f"{prefix}_START"], old[f"{prefix}_END"]
-        else:
-            ends = _ends(names[prefix], schedule, clock_maps[prefix], int(wanted[ANNEALING]))
-        wanted |= {f"{prefix}_START": ends[0], f"{prefix}_END": ends[1]}
+    report = Report(design, options)
+    before = options.base(design, "ga3c")
+    old = Constants.of(before) if before else None
+    annealed = _annealed(report, old)
+    wanted = _constants(annealed, old)
     if design.curriculum and design.curriculum.rolling_window:
         wanted[WINDOW] = design.curriculum.rolling_window
     if design.curriculum and design.curriculum.parameters:
         report.leave_out("The curriculum: GA3C has no lessons.")
     draft = _with_constants(Draft.of(design, before), wanted) if before else None
-    if draft:
-        text = draft.source.text
-    else:
-        lines = [f"    {name} = {value!r}" for name, value in wanted.items()]
-        text = "\n".join(
-            [*comment_lines("GA3C's annealing constants.", " ", *title_and_notes(design)), "class Config:", *lines, ""]
+    source = draft.source if draft else _new_config(report, wanted)
+    now = Constants.of(source)
+    for prefix, (name, schedule, clock_map) in annealed.items():
+        how = f"{prefix}_START and {prefix}_END"
+        report.note_conversion(name, schedule, clock_map)
+        report.fidelity.append(
+            measure(name, schedule, how, now.line(prefix), clock_map, options.tolerance or Tolerance())
         )
-        report.note(
-            "partial-file", "These are only the annealing constants. Export into your Config.py to keep the rest."
-        )
-    now = Constants.of(Source("Config.py", text))
-    for prefix, schedule in schedules.items():
-        how, tolerance = f"{prefix}_START and {prefix}_END", options.tolerance or Tolerance()
-        report.fidelity.append(measure(names[prefix], schedule, how, now.line(prefix), clock_maps[prefix], tolerance))
-    return as_export(report, draft, "Config.py") if draft else report.new_file(text, "Config.py")
+    return as_export(report, draft, "Config.py") if draft else report.new_file(source.text, source.name)
+
+
+def _annealed(report: Report, old: Constants | None) -> dict[str, _Annealed]:
+    """The schedules that have constants in the file, by the prefix of those. The learning rate comes first."""
+    roles = [role for role, prefix in _ROLES.items() if not old or f"{prefix}_START" in old.values]
+    names = report.assign(report.main_schedules(), roles, "GA3C")
+    if not names:
+        what = "GA3C anneals only learning_rate and beta."
+        raise ExportRefused(in_design("schedules"), what, "Give a schedule such a name.")
+    annealed = {}
+    for role in (role for role in roles if role in names):
+        schedule = report.take(names[role])
+        clock_map = ClockMap.of(names[role], schedule, report.design.run, "episodes")
+        annealed[_ROLES[role]] = _Annealed(names[role], schedule, clock_map)
+    return annealed
+
+
+def _constants(annealed: dict[str, _Annealed], old: Constants | None) -> dict[str, float]:
+    """The run's episodes, those of the annealing, and each schedule's two ends. The file's own curves stay."""
+    leader = next(iter(annealed.values()))
+    episodes = leader.clock_map.end(leader.schedule)
+    known = old.count(ANNEALING) if old else None
+    ramps = [_ramp(*each) for each in annealed.values()]
+    # The count that ends one episode before the file's own is the file's own, read exactly.
+    count = next((known if ramp + 1 == known else ramp for ramp in ramps if ramp), known) or episodes
+    wanted: dict[str, float] = {EPISODES: episodes, ANNEALING: count}
+    for prefix, each in annealed.items():
+        keys = (f"{prefix}_START", f"{prefix}_END")
+        if old and same_curve(each.schedule, schedule_of(old.line(prefix), each.schedule.length)):
+            wanted |= {key: old[key] for key in keys}
+        else:
+            wanted |= dict(zip(keys, _ends(*each, count), strict=True))
+    return wanted
+
+
+def _new_config(report: Report, constants: dict[str, float]) -> Source:
+    report.note("partial-file", "These are only the annealing constants. Export into your Config.py to keep the rest.")
+    head = comment_lines("GA3C's annealing constants.", " ", *title_and_notes(report.design))
+    lines = [f"    {name} = {value!r}" for name, value in constants.items()]
+    return Source("Config.py", "\n".join([*head, "class Config:", *lines, ""]))
 
 
 def _with_constants(draft: Draft, wanted: dict[str, float]) -> Draft:
@@ -107,5 +127,6 @@ def _ends(name: str, schedule: Schedule, clock_map: ClockMap, count: int) -> tup
         if np.allclose(start + (end - start) * done, values, rtol=0, atol=dust):
             return tidy(values[0]), tidy(end, 10) if end > 10 * dust else 0.0
     if end < 0:
-        start, end = (1 - done) @ values / ((1 - done) @ (1 - done)), 0
+        start = (1 - done) @ values / ((1 - done) @ (1 - done))
+        end = 0
     return tidy(max(start, 0), 3), tidy(end, 3)

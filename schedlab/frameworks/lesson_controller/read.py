@@ -88,7 +88,9 @@ def curriculum_of(checks: Lint) -> Curriculum:
 
 
 def _curriculum_and_anchors(checks: Lint) -> tuple[Curriculum, list[Anchor]]:
-    source, parameters, legacy = checks.source, {}, False
+    source = checks.source
+    parameters = {}
+    legacy = False
     anchors: list[Anchor] = []
     for key, raw in sections(source.data).items():
         keys: Keys = [] if key is None else [key]

@@ -20,7 +20,8 @@ Parameters = dict[str, tuple[Lesson, ...]]
 
 
 def write(design: Design, options: ExportOptions, rules: Rules = "mlagents_legacy") -> Export:
-    report, curriculum = Report(design, options), design.curriculum
+    report = Report(design, options)
+    curriculum = design.curriculum
     if curriculum is None or not curriculum.parameters:
         raise ExportRefused(in_design("curriculum"), "The design has no lessons.", "Add a curriculum first.")
     before = options.base(design, "curriculum")
@@ -35,26 +36,32 @@ def write(design: Design, options: ExportOptions, rules: Rules = "mlagents_legac
         )
     if before and known and known.parameters == curriculum.parameters:
         return write_data(report, before, before.data, "curriculum.yaml")
-    default = options.text("behavior") or next(iter(design.behaviors), "MyBrain")
-    brains = _by_brain(curriculum.parameters, default, options.text("behavior"))
-    if rules == "lesson_controller" or (before and None in sections(before.data)):
-        own = brain_of(before, None) if before else None
-        first = own if own in brains else next(iter(brains))
-        if others := [quoted(brain) for brain in brains if brain != first]:
-            report.leave_out(f"The lessons of {', '.join(others)}: the file holds those of one brain.")
-        data = _part(brains[first], first, rules, report)
-    else:
-        data = {brain: _part(parameters, brain, rules, report) for brain, parameters in brains.items()}
+    data = _as_data(report, curriculum.parameters, rules, before)
     if before:
         return write_data(report, before, _merged(before, data), "curriculum.yaml")
-    name, command = "lesson_config.yaml", ""
+    name = "lesson_config.yaml"
+    command = ""
     if rules == "mlagents_legacy":
         report.note(
             "usage",
             "This is the YAML of ML-Agents 0.14 to 0.16. For a JSON file of an earlier release, export into it.",
         )
-        name, command = "curriculum.yaml", "mlagents-learn trainer_config.yaml --curriculum=FILE --train"
+        name = "curriculum.yaml"
+        command = "mlagents-learn trainer_config.yaml --curriculum=FILE --train"
     return report.new_file(dump_config(data, *title_and_notes(design)), name, command)
+
+
+def _as_data(report: Report, parameters: Parameters, rules: Rules, before: Source | None) -> dict[Any, Any]:
+    """A section for each brain, or one brain's keys where the file has no sections."""
+    default = report.options.text("behavior") or next(iter(report.design.behaviors), "MyBrain")
+    brains = _by_brain(parameters, default, report.options.text("behavior"))
+    if rules == "lesson_controller" or (before and None in sections(before.data)):
+        own = brain_of(before, None) if before else None
+        first = own if own in brains else next(iter(brains))
+        if others := [quoted(brain) for brain in brains if brain != first]:
+            report.leave_out(f"The lessons of {', '.join(others)}: the file holds those of one brain.")
+        return _part(brains[first], first, rules, report)
+    return {brain: _part(own, brain, rules, report) for brain, own in brains.items()}
 
 
 def _merged(before: Source, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -66,7 +73,8 @@ def _merged(before: Source, data: dict[Any, Any]) -> dict[Any, Any]:
     if len(parts) == len(data) == 1:
         keys = dict(zip(data, parts, strict=True))
     if "thresholds" in data:
-        data, keys = {"": data}, {"": next(iter(parts))}
+        data = {"": data}
+        keys = {"": next(iter(parts))}
     return old | {keys.get(brain, brain): mapping(old.get(keys.get(brain))) | part for brain, part in data.items()}
 
 

@@ -1,7 +1,10 @@
 """A scheduler on the wrong clock, and the edit of `configure_optimizers` that puts it on the right one."""
 
 import ast
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
 from schedlab.core.diagnostics import Rule
 from schedlab.core.errors import InputError
@@ -36,8 +39,10 @@ class Hook:
     """The text of `configure_optimizers`, around one scheduler."""
 
     def __init__(self, reading: Reading, function: Function, scheduler: Value) -> None:
-        self.file, self.nodes = function.frame.file, list(ast.walk(function.node))
-        self.text, self.name = reading.reader.source_of(self.file), getattr(scheduler, "name", "")
+        self.file = function.frame.file
+        self.nodes = list(ast.walk(function.node))
+        self.text = reading.reader.source_of(self.file)
+        self.name = getattr(scheduler, "name", "")
 
     def _only(self, candidates: list[tuple[ast.AST, ast.expr]]) -> tuple[ast.AST, ast.expr] | None:
         named = [each for each in candidates if ast.unparse(each[1]).removeprefix("self.") == self.name.split(".")[-1]]
@@ -62,14 +67,16 @@ class Hook:
         values = list(_entries(mapping).values())
         if (value := _entries(mapping).get(key)) is None or value is values[0]:
             return []
-        after, own = self._end(values[values.index(value) - 1]), Span.of(value, self.file)
+        after = self._end(values[values.index(value) - 1])
+        own = Span.of(value, self.file)
         return [Edit(own._replace(line=after.line, column=after.column), "")]
 
     def setting(self, is_mapping: bool, values: dict[str, str]) -> list[Edit]:
         """The edits that give the scheduler these keys, and take them out of the mapping around it."""
         if (found := self._only(self._holding("scheduler") if is_mapping else self._bare())) is None:
             return []
-        (holder, scheduler), edits = found, list[Edit]()
+        (holder, scheduler) = found
+        edits = list[Edit]()
         stated = _entries(holder) if is_mapping else {}
         edits += [Edit(Span.of(stated[key], self.file), text) for key, text in values.items() if key in stated]
         added = {key: text for key, text in values.items() if key not in stated}
@@ -109,10 +116,14 @@ def _outcome(drawn: Drawn) -> str:
 
 def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: SchedulerConfigured, updates: int) -> None:
     """`updates` is how many an epoch has."""
-    scheduler, trainer, config = event.subject, event.trainer, event.config
+    scheduler = event.subject
+    trainer = event.trainer
+    config = event.config
     if not (isinstance(scheduler, Instance) and isinstance(trainer, Box) and isinstance(config, Dict)):
         return
-    own, outer, module = config.slots["own"], config.slots["outer"], trainer.slots["lightning_module"]
+    own = config.slots["own"]
+    outer = config.slots["outer"]
+    module = trainer.slots["lightning_module"]
     function = (
         reading.reader.inherited(module.cls, "configure_optimizers")
         if isinstance(module, Instance) and module.cls
@@ -121,46 +132,81 @@ def check(reading: Reading, optimizer: Instance, drawn: Drawn, event: SchedulerC
     built = reading.of_kind(SchedulerBuilt, subjects=[scheduler])
     if not (isinstance(own, Dict) and isinstance(outer, Dict) and isinstance(function, Function) and built):
         return
-    hook, is_mapping = Hook(reading, function, scheduler), own.places.get("scheduler") != event.place
+    hook = Hook(reading, function, scheduler)
+    is_mapping = own.places.get("scheduler") != event.place
     for key in own.slots.keys() - set(_OWN_KEYS):
         if isinstance(key, str):
             message = f"Lightning drops the key '{key}' of a scheduler. It takes {', '.join(_OWN_KEYS)}."
             reading.finding(MISPLACED_KEY, own.places.get(key, event.place), message)
-    interval, schedule = text_of(config.slots["interval"]), drawn.schedules[""]
-    epochs = schedule.length if schedule.clock == "epochs" else -(-schedule.length // updates)
-    misplaced = {
+    setting = partial(hook.setting, is_mapping)
+    stepping = _Stepping(drawn, text_of(config.slots["interval"]), updates)
+    if misplaced := _misplaced(config, outer):
+        _report_misplaced(reading, stepping, misplaced, outer.places[next(iter(misplaced))], setting(misplaced))
+    elif updates >= 2 and (lasts := _lasts(reading, optimizer, scheduler)):
+        _check_interval(reading, stepping, scheduler, lasts, built[0][0].place, setting)
+
+
+class _Stepping(NamedTuple):
+    """How Lightning steps one scheduler."""
+
+    drawn: Drawn
+    interval: str | None
+    updates_per_epoch: int
+
+    @property
+    def epochs(self) -> int:
+        schedule = self.drawn.schedules[""]
+        return schedule.length if schedule.clock == "epochs" else -(-schedule.length // self.updates_per_epoch)
+
+    @property
+    def by_epoch(self) -> str:
+        return f"it is stepped {self.epochs:,} times, once after each epoch{_outcome(self.drawn)}"
+
+
+def _misplaced(config: Dict, outer: Dict) -> dict[str, str]:
+    """The keys that stand beside `lr_scheduler` and would count inside it, each with its value as code."""
+    return {
         key: f'"{text}"' if (text := text_of(value)) else str(whole_of(value))
         for key in ("interval", "frequency")
         if (value := outer.slots.get(key, config.slots[key])) != config.slots[key]
         and (text_of(value) or whole_of(value))
     }
-    steps = f"it is stepped {epochs:,} times, once after each epoch{_outcome(drawn)}"
-    if misplaced:
-        keys = " and ".join(f"'{key}'" for key in misplaced)
-        effect = f" So {steps}." if "interval" in misplaced and interval == "epoch" else ""
-        message = (
-            f"Lightning drops {keys} here: that counts only inside the lr_scheduler mapping.{effect} Move it there."
-        )
-        rule, fix = (WRONG_INTERVAL, "Set interval: step") if effect else (MISPLACED_KEY, "Move it into lr_scheduler")
-        reading.cause(rule, outer.places[next(iter(misplaced))], message, fix, *hook.setting(is_mapping, misplaced))
-        return
-    lasts, place = _lasts(reading, optimizer, scheduler), built[0][0].place
-    if not lasts or updates < 2:
-        return
+
+
+def _report_misplaced(
+    reading: Reading, stepping: _Stepping, misplaced: dict[str, str], place: Place, edits: list[Edit]
+) -> None:
+    keys = " and ".join(f"'{key}'" for key in misplaced)
+    dropped = f"Lightning drops {keys} here: that counts only inside the lr_scheduler mapping."
+    if "interval" in misplaced and stepping.interval == "epoch":
+        message = f"{dropped} So {stepping.by_epoch}. Move it there."
+        reading.cause(WRONG_INTERVAL, place, message, "Set interval: step", *edits)
+    else:
+        reading.cause(MISPLACED_KEY, place, f"{dropped} Move it there.", "Move it into lr_scheduler", *edits)
+
+
+def _check_interval(
+    reading: Reading,
+    stepping: _Stepping,
+    scheduler: Instance,
+    lasts: int,
+    place: Place,
+    setting: Callable[[dict[str, str]], list[Edit]],
+) -> None:
+    """`lasts` is the steps that the scheduler is laid out for, and `setting` gives the edits that set its keys."""
+    epochs = stepping.epochs
     is_by_batch = planned_steps(scheduler) is not None and scheduler.cls and scheduler.cls.name != "CosineAnnealingLR"
-    fits_updates = 0.3 <= lasts / (epochs * updates) <= 1.5
-    if interval == "epoch" and lasts > 2 * epochs and (is_by_batch or fits_updates):
-        message = f'The scheduler is laid out for {lasts:,} steps, but {steps}. Set its interval to "step".'
-        reading.cause(
-            WRONG_INTERVAL, place, message, "Set interval: step", *hook.setting(is_mapping, {"interval": '"step"'})
-        )
-    elif interval == "step" and lasts == epochs > 2:
+    fits_updates = 0.3 <= lasts / (epochs * stepping.updates_per_epoch) <= 1.5
+    if stepping.interval == "epoch" and lasts > 2 * epochs and (is_by_batch or fits_updates):
+        message = f'The scheduler is laid out for {lasts:,} steps, but {stepping.by_epoch}. Set its interval to "step".'
+        reading.cause(WRONG_INTERVAL, place, message, "Set interval: step", *setting({"interval": '"step"'}))
+    elif stepping.interval == "step" and lasts == epochs > 2:
+        updates = stepping.drawn.schedules[""].length
         message = (
             f"The scheduler is laid out for the {epochs:,} epochs, but it is stepped after each of "
-            f'{schedule.length:,} updates. Set its interval to "epoch", or write its lengths in updates.'
+            f'{updates:,} updates. Set its interval to "epoch", or write its lengths in updates.'
         )
-        edits = hook.setting(is_mapping, {"interval": '"epoch"'})
-        reading.cause(WRONG_INTERVAL, place, message, "Set interval: epoch", *edits)
+        reading.cause(WRONG_INTERVAL, place, message, "Set interval: epoch", *setting({"interval": '"epoch"'}))
 
 
 def check_name(reading: Reading, event: SchedulerMisnamed) -> None:

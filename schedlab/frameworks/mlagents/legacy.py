@@ -186,7 +186,8 @@ def _current(settings: dict[str, Any]) -> tuple[dict[str, Any], set[str]]:
     modes = {key: value for key, value in behavior.hyperparameters.items() if key.endswith("_schedule")}
     current = {"trainer_type": rest.pop("trainer", "ppo")}
     current["hyperparameters"] = take(schema.HYPERPARAMETERS[behavior.trainer]) | modes
-    network, memory = take(schema.NETWORK.keys), take(_MEMORY)
+    network = take(schema.NETWORK.keys)
+    memory = take(_MEMORY)
     current["network_settings"] = network | ({"memory": memory} if rest.pop("use_recurrent", False) else {})
     if "reward_signals" not in rest and (old := take(_OLD_REWARDS)):
         signal = {"gamma": old.get("gamma", 0.99), "strength": 1.0}

@@ -28,7 +28,8 @@ def parameter(name: str, lessons: tuple[Lesson, ...], old: tuple[Lesson, ...], r
         entry = dict(spelt)
         if before is None or lesson.name != before.name or "name" not in entry:
             entry["name"] = lesson.name or f"Lesson{index}"
-        criteria, known = lesson.completion_criteria, before.completion_criteria if before else None
+        criteria = lesson.completion_criteria
+        known = before.completion_criteria if before else None
         if criteria != known:
             if criteria is None or (known is None and index == len(lessons) - 1):
                 entry.pop("completion_criteria", None)

@@ -35,7 +35,8 @@ def detect(source: Source) -> int:
     """A section of its own that holds a trainer's settings. Under a misspelt name, they must be telling ones."""
     score = 1 if len(source.data.keys() & _RUN_SECTIONS) > 1 else 0
     for key, value in source.data.items():
-        name, entries = str(key).lower(), mapping(value)
+        name = str(key).lower()
+        entries = mapping(value)
         settings = [mapping(entry).keys() for entry in entries.values()]
         if name == "default_settings":
             score += bool(entries.keys() & _USUAL)
@@ -124,8 +125,8 @@ def design_of(
             try:
                 schedules[name] = behavior.schedule(setting)
             except (ValidationError, ValueError):
-                mend = "Check the behavior's name and this value. Points are [step, value] pairs in rising order."
-                raise InputError(source.place([*keys, "hyperparameters"]), f"{setting} gives no curve.", mend) from None
+                hint = "Check the behavior's name and this value. Points are [step, value] pairs in rising order."
+                raise InputError(source.place([*keys, "hyperparameters"]), f"{setting} gives no curve.", hint) from None
     run = behaviors[0].run() if behaviors else Run()
     origin = source.origin(format, anchors=[*anchors, *lessons])
     return build(Design, {"schedules": schedules, "run": run, "origin": origin})

@@ -10,7 +10,8 @@ from schedlab.sources.yaml.data import mapping
 
 def prepare_resume(writer: Writer, folder: str) -> str:
     """Changes the config, and gives the command's flags."""
-    data, path = writer.config.data, Path(folder)
+    data = writer.config.data
+    path = Path(folder)
     saved = mapping(data.get("checkpoint_settings"))
     sections = {"default_settings": data.get("default_settings"), **mapping(data.get("behaviors"))}
     for name, section in sections.items():

@@ -65,7 +65,8 @@ class Behavior:
         line = self.line(setting)
         if self.points(setting):
             return line.schedule(self.max_steps, self.label)
-        start, end = line.knots[0][1], line.knots[-1][1]
+        start = line.knots[0][1]
+        end = line.knots[-1][1]
         base = start or end
         stack = Constant() if len(line.knots) == 1 else Linear(start=start / base, end=end / base)
         return Schedule(base=base, clock="env_steps", length=self.max_steps, behavior=self.label, stack=stack)

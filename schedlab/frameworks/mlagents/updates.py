@@ -24,7 +24,8 @@ def check(found: Lint, settings: Merged) -> None:
 
 
 def _check_on_policy(found: Lint, settings: Merged) -> None:
-    behavior, who = settings.behavior, _who(settings)
+    behavior = settings.behavior
+    who = _who(settings)
     batch, buffer, epochs = (behavior.hyperparameters[key] for key in ("batch_size", "buffer_size", "num_epoch"))
     if buffer >= behavior.max_steps:
         message = (
@@ -60,12 +61,17 @@ def _check_on_policy(found: Lint, settings: Merged) -> None:
 
 def _check_off_policy(found: Lint, settings: Merged) -> None:
     """SAC trims its buffer only after an update, so a buffer smaller than the batch does not stop it."""
-    values, max_steps = settings.behavior.hyperparameters, settings.behavior.max_steps
-    wait, each, batch = values["buffer_init_steps"], values["steps_per_update"], values["batch_size"]
+    values = settings.behavior.hyperparameters
+    max_steps = settings.behavior.max_steps
+    wait = values["buffer_init_steps"]
+    each = values["steps_per_update"]
+    batch = values["batch_size"]
     if wait + each >= max_steps:
-        first, needs = int(wait + each), f"buffer_init_steps + steps_per_update = {wait:,} + {each:,.10g} steps"
+        first = int(wait + each)
+        needs = f"buffer_init_steps + steps_per_update = {wait:,} + {each:,.10g} steps"
     elif batch > max_steps and settings.get("network_settings", "memory") is None:
-        first, needs = batch, f"one batch_size of {batch:,} steps"
+        first = batch
+        needs = f"one batch_size of {batch:,} steps"
     else:
         return
     message = (

@@ -49,7 +49,8 @@ def _check_progress(found: Lint, keys: Keys, lessons: list[dict[str, Any]]) -> N
     for index, lesson in enumerate(lessons):
         criteria = mapping(lesson.get("completion_criteria"))
         if criteria.get("measure") == "progress" and not 0 <= criteria.get("threshold", 0) <= 1:
-            place, share = [*keys, index, "completion_criteria", "threshold"], round((index + 1) / len(lessons), 2)
+            place = [*keys, index, "completion_criteria", "threshold"]
+            share = round((index + 1) / len(lessons), 2)
             message = (
                 f"The progress threshold is {show(criteria['threshold'], 6)}, {REFUSED}. "
                 "Write a share of max_steps, from 0 to 1."

@@ -115,8 +115,8 @@ class Walk(Lint):
         parts = {"sampler_type": tuple(schema.SAMPLERS), "sampler_parameters": object}
         sampler = self.section(raw, Section(parts, strict=False, required=tuple(parts)), keys)
         if "sampler_type" not in sampler:
-            mend = "Give a number, a 'curriculum', or a 'sampler_type' with 'sampler_parameters'."
-            raise InputError(self.source.place(keys), "This is no value that ML-Agents can give a parameter.", mend)
+            hint = "Give a number, a 'curriculum', or a 'sampler_type' with 'sampler_parameters'."
+            raise InputError(self.source.place(keys), "This is no value that ML-Agents can give a parameter.", hint)
         defaults = schema.SAMPLERS[kind := sampler["sampler_type"]]
         spec = Section({key: [[float]] if key == "intervals" else float for key in defaults} | {"seed": int})
         given = mapping(self.section(sampler.get("sampler_parameters", {}), spec, [*keys, "sampler_parameters"]))
@@ -223,7 +223,8 @@ class Walk(Lint):
     def choice(self, value: Any, choices: tuple[str, ...], keys: Keys) -> Any:
         if value in choices:
             return value
-        what, cure = f"ML-Agents has no {quoted(value)} here", f"Choose from: {', '.join(choices)}."
+        what = f"ML-Agents has no {quoted(value)} here"
+        cure = f"Choose from: {', '.join(choices)}."
         meant = self.closest(value, choices)
         if str(keys[-1]).endswith("_schedule") and not meant:
             cure += " For another curve, design it and export it to mlagents-plugin."

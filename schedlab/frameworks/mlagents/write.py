@@ -48,42 +48,51 @@ def write(design: Design, options: ExportOptions, plugin: bool = False) -> Expor
 
 def _target_behaviors(writer: Writer) -> dict[str | None, Any]:
     """The file's behavior for each one that the design names. None stands for the first."""
-    design, chosen = writer.design, writer.options.text("behavior")
-    named = list(dict.fromkeys(filter(None, (behavior_of(design, name) for name in design.schedules))))
-    if not named and design.curriculum:
-        criteria = [lesson.completion_criteria for ls in design.curriculum.parameters.values() for lesson in ls]
-        named = list(dict.fromkeys(c.behavior for c in criteria if c and c.behavior))
+    named = _named_behaviors(writer.design)
     listed = {behavior.label: behavior.name for behavior in writer.config.behaviors()}
+    main = _main_behavior(writer, named, list(listed))
     first = named[0] if named else None
-    if chosen and listed and chosen not in listed and None not in listed:
-        raise ExportRefused(
-            writer.config.source.name, f"It has no behavior {quoted(chosen)}.", suggestion(chosen, map(str, listed))
-        )
-    main = chosen or first
-    if listed and not chosen and main not in listed and len(named) <= 1:
-        main = next(iter(listed))
-        if len(listed) > 1:
-            writer.report.note(
-                "behavior-chosen",
-                f"The design goes to the behavior {quoted(main)}.",
-                Hint("Name another with ", Option("behavior"), "."),
-            )
-    elif main is None and not listed:
-        main = _UNITY_DEFAULT
-        writer.report.note(
-            "behavior-chosen", f"The behavior is called '{main}'. It must match Behavior Name in your scene."
-        )
     labels: dict[str | None, str | None] = {name: name for name in named} | {None: main, first: main}
     for label in dict.fromkeys([main, *labels.values()]):
-        if label not in listed and (design.schedules or not writer.before):
+        if label not in listed and (writer.design.schedules or not writer.before):
             _add_behavior(writer, label)
     if writer.options.text("algorithm") and listed:
         writer.report.note("option-unused", "Each behavior in the file keeps its own trainer type.")
     return {name: listed.get(label, label) for name, label in labels.items()}
 
 
+def _named_behaviors(design: Design) -> list[str]:
+    """Those that the design's schedules name, or else its lessons."""
+    named = [behavior for name in design.schedules if (behavior := behavior_of(design, name))]
+    if not named and design.curriculum:
+        lessons = [lesson for listed in design.curriculum.parameters.values() for lesson in listed]
+        named = [end.behavior for lesson in lessons if (end := lesson.completion_criteria) and end.behavior]
+    return list(dict.fromkeys(named))
+
+
+def _main_behavior(writer: Writer, named: list[str], listed: list[str | None]) -> str | None:
+    """Where the design's first behavior goes: to the user's choice, to its namesake, or to the file's first."""
+    if chosen := writer.options.text("behavior"):
+        if listed and chosen not in listed and None not in listed:
+            what = f"It has no behavior {quoted(chosen)}."
+            raise ExportRefused(writer.config.source.name, what, suggestion(chosen, map(str, listed)))
+        return chosen
+    first = named[0] if named else None
+    if listed and first not in listed and len(named) <= 1:
+        if len(listed) > 1:
+            hint = Hint("Name another with ", Option("behavior"), ".")
+            writer.report.note("behavior-chosen", f"The design goes to the behavior {quoted(listed[0])}.", hint)
+        return listed[0]
+    if first is None and not listed:
+        message = f"The behavior is called '{_UNITY_DEFAULT}'. It must match Behavior Name in your scene."
+        writer.report.note("behavior-chosen", message)
+        return _UNITY_DEFAULT
+    return first
+
+
 def _add_behavior(writer: Writer, name: str | None) -> None:
-    section, trainer = writer.config.section(name), writer.options.text("algorithm") or "ppo"
+    section = writer.config.section(name)
+    trainer = writer.options.text("algorithm") or "ppo"
     if not writer.config.legacy and not writer.config.data.get("default_settings"):
         sizes = {key: schema.DEFAULTS[trainer][key] for key in ("batch_size", "buffer_size")}
         section |= {"trainer_type": trainer, "hyperparameters": sizes, "max_steps": schema.MAX_STEPS}

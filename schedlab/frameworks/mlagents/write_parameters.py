@@ -25,6 +25,15 @@ def write_parameters(writer: Writer, targets: dict[str | None, Any]) -> None:
             f"The lessons were made for the rules '{curriculum.rules}'. ML-Agents 1.x tests strictly above the "
             "threshold, never smooths progress, and empties every reward buffer at a change.",
         )
+    entries = _entries(writer, given, targets)
+    if entries:
+        writer.config.data["environment_parameters"] = entries
+    elif mapping(writer.config.data.get("environment_parameters")):
+        del writer.config.data["environment_parameters"]
+
+
+def _entries(writer: Writer, given: dict[str, tuple[Lesson, ...]], targets: dict[str | None, Any]) -> dict[Any, Any]:
+    """The file's parameters with the design's in them, each changed no more than it must be."""
     known = curriculum_of(writer.config.source, writer.config.parameters())
     old = known.parameters if known else {}
     raw = mapping(writer.config.data.get("environment_parameters"))
@@ -41,10 +50,7 @@ def write_parameters(writer: Writer, targets: dict[str | None, Any]) -> None:
         key = keys.get(name, name)
         if key in raw or listed != old.get(name):
             entries[key] = lessons.parameter(name, listed, old.get(name, ()) if key in raw else (), raw.get(key))
-    if entries:
-        writer.config.data["environment_parameters"] = entries
-    elif raw:
-        del writer.config.data["environment_parameters"]
+    return entries
 
 
 def _with_file_behaviors(

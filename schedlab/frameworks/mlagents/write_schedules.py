@@ -62,7 +62,8 @@ def write_behavior(writer: Writer, old: Behavior, names: list[str], first: bool)
 
 def _write_run(writer: Writer, behavior: Behavior, first: bool, converts: bool) -> Run:
     """Put the design's batch settings into the file, and give those that hold there."""
-    run, key = writer.design.run, behavior.update_key
+    run = writer.design.run
+    key = behavior.update_key
     figures = behavior.run_keys if writer.own else {"steps_per_update": key} if converts else {}
     changes = {k: getattr(run, figure) for figure, k in figures.items() if first and getattr(run, figure)}
     if writer.design.origin and writer.design.origin.format not in schema.FORMATS and not converts:
@@ -91,10 +92,12 @@ def _write_run(writer: Writer, behavior: Behavior, first: bool, converts: bool) 
 
 def _choose(writer: Writer, old: Behavior, wanted: Behavior, setting: str, name: str, clock_map: ClockMap) -> Fidelity:
     """Set one setting's keys in `wanted`."""
-    schedule, values = writer.design.schedules[name], wanted.hyperparameters
+    schedule = writer.design.schedules[name]
+    values = wanted.hyperparameters
     untouched = writer.before is not None and same_curve(schedule, old.schedule(setting))
     if writer.plugin and old.points(setting) and (factor := scale_factor(schedule, old.schedule(setting))):
-        values[f"{setting}_points"], untouched = scaled(old.points(setting), factor), True
+        values[f"{setting}_points"] = scaled(old.points(setting), factor)
+        untouched = True
     if not untouched or (old.points(setting) and not writer.plugin):
         mode = old.hyperparameters[f"{setting}_schedule"]
         modes = [mode] if writer.config.legacy and setting != "learning_rate" else [mode, "constant", "linear"]
@@ -157,7 +160,8 @@ def _write_hyperparameters(writer: Writer, old: Behavior, wanted: Behavior) -> N
 
 
 def _schedule_parameter(writer: Writer, fidelity: Fidelity, behavior: Behavior) -> None:
-    name, curriculum = fidelity.name, writer.design.curriculum
+    name = fidelity.name
+    curriculum = writer.design.curriculum
     key = name.removeprefix(f"{behavior.label}/")
     if writer.config.legacy or behavior.label is None or (curriculum and key in curriculum.parameters):
         why = "its lessons need a named behavior in a current config"

@@ -11,7 +11,9 @@ from schedlab.frameworks.source import Source
 
 class Writer:
     def __init__(self, design: Design, options: ExportOptions, plugin: bool) -> None:
-        self.design, self.options, self.plugin = design, options, plugin
+        self.design = design
+        self.options = options
+        self.plugin = plugin
         self.report = Report(design, options)
         self.before = options.base(design, *schema.FORMATS)
         self.own = self.before is None or (design.origin is not None and design.origin.text == self.before.text)

@@ -91,7 +91,8 @@ def _line(settings: Settings, keys: Path) -> Line:
         raise InputError(settings.experiment.source.place(settings.path(*keys)), what, "Write [[0, a], [1000, b]].")
     if knots[0][0] > 0:
         # Outside its knots the old stack takes the last value, even before the first.
-        (start, first), (_, last) = knots[0], knots[-1]
+        (start, first) = knots[0]
+        (_, last) = knots[-1]
         knots = [(0, last), (start, last), *knots] if settings.old_stack else [(0, first), *knots]
     return Line(tuple(knots))
 
@@ -146,7 +147,8 @@ def entries(settings: Settings, slot: Slot, line: Line) -> dict[Path, Any]:
 
 
 def _old_epsilon_entries(settings: Settings, line: Line) -> dict[Path, Any]:
-    (_, start), (steps, end) = line.knots[0], line.knots[-1]
+    (_, start) = line.knots[0]
+    (steps, end) = line.knots[-1]
     if _is_ancient(settings):
         whole = max(settings.number("schedule_max_timesteps", default=1e5), 1)
         return {("exploration_fraction",): tidy(max(steps, 1) / whole), ("exploration_final_eps",): end}

@@ -9,7 +9,8 @@ class Lessons:
     """Each parameter's lesson, advanced under the rules of ML-Agents, legacy ML-Agents or LessonController."""
 
     def __init__(self, curriculum: dict[str, list[dict[str, Any]]], rules: str) -> None:
-        self.curriculum, self.rules = curriculum, rules
+        self.curriculum = curriculum
+        self.rules = rules
         self.numbers = dict.fromkeys(curriculum, 0)
         self.smoothed = dict.fromkeys(curriculum, 0.0)
         lengths = [lesson.get("min_lesson_length", 0) for lessons in curriculum.values() for lesson in lessons]

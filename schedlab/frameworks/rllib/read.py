@@ -27,8 +27,8 @@ def detect(source: Source) -> int:
 
 def read(source: Source, options: ReadOptions) -> Imported:
     imported = read_run(source, options, "rllib")
-    mistakes = check(source, options.variant)
-    return replace(imported, diagnostics=(*imported.diagnostics, *lint.summary(mistakes, WRONG_KEY, BAD_KNOTS)))
+    findings = check(source, options.variant)
+    return replace(imported, diagnostics=(*imported.diagnostics, *lint.summary(findings, WRONG_KEY, BAD_KNOTS)))
 
 
 def read_run(source: Source, options: ReadOptions, format: str) -> Imported:
@@ -67,7 +67,8 @@ def read_run(source: Source, options: ReadOptions, format: str) -> Imported:
 
 
 def _assumptions(settings: Settings, lines: dict[str, Line]) -> list[Diagnostic]:
-    algorithm, notes = settings.algorithm, []
+    algorithm = settings.algorithm
+    notes = []
     if not settings.experiment.get("run") and algorithm:
         notes.append(info("algorithm-guessed", f"The file names no algorithm. By its keys it is {algorithm}."))
         if "epsilon" in lines and settings.dated and settings.number("num_workers") > 1:

@@ -117,7 +117,8 @@ class Settings:
     @cached_property
     def slots(self) -> dict[str, Slot]:
         """By role."""
-        algorithm, old = self.algorithm, self.old_stack
+        algorithm = self.algorithm
+        old = self.old_stack
 
         def scheduled(name: str, key: str, default: Any) -> Slot:
             return Slot(name, (key,), default, f"{key}_schedule" if old else key)

@@ -34,9 +34,11 @@ def unreported(settings: Settings) -> dict[str, str]:
     if settings.algorithm not in (*ALGORITHMS, None) or settings.is_unread(*STACK_FLAGS):
         return {}
     if settings.declared is False:
-        steps, returns = [*_NEW_STEPS], [*_RETIRED_RETURNS]
+        steps = [*_NEW_STEPS]
+        returns = [*_RETIRED_RETURNS]
     else:
-        steps, returns = [*_OLD_STEPS], [*_RETIRED_RETURNS, "env_runners/episode_reward_mean"]
+        steps = [*_OLD_STEPS]
+        returns = [*_RETIRED_RETURNS, "env_runners/episode_reward_mean"]
     successors = dict.fromkeys(steps, LIFETIME_STEPS) | dict.fromkeys(returns, _RETURN)
     return {key: successors[key] for key in mapping(settings.experiment.get("stop")) if key in successors}
 
@@ -48,7 +50,8 @@ def steps_in(settings: Settings, key: str) -> int:
 
 def lengths(settings: Settings) -> dict[str, int]:
     """The steps after which each criterion ends the run. Where none would fire, they are read as they were meant."""
-    experiment, found = settings.experiment, {}
+    experiment = settings.experiment
+    found = {}
     # Only in PPO is an iteration one update. The other algorithms fill a time.
     counts_iterations = settings.algorithm == "PPO" and settings.steps_per_update is not None
     for key in (*STEPS, ITERATIONS) if counts_iterations else STEPS:

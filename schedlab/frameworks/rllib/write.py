@@ -18,7 +18,8 @@ _LOAD = "import sys, yaml; from ray import tune; e = {}; tune.run(e['run'], conf
 def write(design: Design, options: ExportOptions) -> Export:
     writer = Writer(design, options, base_config(design, options), alone=is_lent_by_script(design, options))
     writer.write()
-    report, before = writer.report, writer.before
+    report = writer.report
+    before = writer.before
     if design.curriculum and design.curriculum.parameters:
         report.leave_out(
             "The curriculum: YAML cannot hold a callback.",
@@ -35,7 +36,8 @@ def write(design: Design, options: ExportOptions) -> Export:
 
 def _command(writer: Writer) -> str:
     """RLlib has no command of its own any more."""
-    root, load = writer.experiment.root, "yaml.safe_load(open(sys.argv[1], 'rb'))"
+    root = writer.experiment.root
+    load = "yaml.safe_load(open(sys.argv[1], 'rb'))"
     if root is None:
         algorithm = writer.settings.algorithm if writer.settings.algorithm in ALGORITHMS else "PPO"
         module = "json" if writer.experiment.source.is_json else "yaml"

@@ -61,7 +61,8 @@ if __name__ == "__main__":
 
 
 def write(design: Design, options: ExportOptions) -> Export:
-    script, report = _Script(), Report(design, options)
+    script = _Script()
+    report = Report(design, options)
     entries = []
     for number, (label, each) in enumerate((options.grid or {"": design}).items(), 1):
         suffix, lead = (f"_{number}", f"{label}: ") if options.grid else ("", "")
@@ -106,7 +107,8 @@ class _Script:
         name, schedulers = self.torch_schedulers(writer)
         writer.write(skip=name)
         config = dict(mapping(writer.experiment.get("config")))
-        calls, constants = [], [f"TOTAL_STEPS{suffix} = {writer.steps:_}"]
+        calls = []
+        constants = [f"TOTAL_STEPS{suffix} = {writer.steps:_}"]
         if name is not None:
             config |= {"lr": design.schedules[name].base}
             writer.report.fidelity.insert(0, Fidelity(name, design.schedules[name], "_torch_lr_scheduler_classes"))
@@ -133,7 +135,8 @@ class _Script:
 
     def torch_schedulers(self, writer: Writer) -> tuple[str | None, list[str]]:
         """The learning rate's name and its partials, where RLlib can run torch's own classes."""
-        design, settings = writer.design, writer.settings
+        design = writer.design
+        settings = writer.settings
         names = [name for name in writer.report.main_schedules() if role_of(name) == "learning_rate"]
         if not names or design.schedules[names[0]].live.closed_form:
             return None, []

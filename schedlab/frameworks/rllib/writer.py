@@ -16,7 +16,7 @@ from schedlab.frameworks.rllib.new_file import extracted_run, new_run
 from schedlab.frameworks.rllib.settings import PPO_MINIBATCH, Settings, Slot
 from schedlab.frameworks.source import Source
 from schedlab.frameworks.written_knots import as_written, scale_factor
-from schedlab.schedules import Run
+from schedlab.schedules import Run, Schedule
 from schedlab.schedules.fitting.clock_map import ClockMap, counts_updates
 from schedlab.schedules.fitting.closest import closest
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
@@ -50,7 +50,8 @@ class Writer:
                     "variant-chosen", f"This is variant {label}. A value outside the grids changes for all of them."
                 )
             if options.into is None and (alone or experiment.root != ()):
-                self.experiment, self.before = extracted_run(self.settings, self.report), None
+                self.experiment = extracted_run(self.settings, self.report)
+                self.before = None
             if options.text("algorithm") not in (None, self.settings.algorithm) or (
                 options.flag("old_stack") and not self.settings.old_stack
             ):
@@ -65,78 +66,86 @@ class Writer:
         return Settings(self.experiment, self.options.text("algorithm"))
 
     def write(self, skip: str | None = None) -> None:
-        """`skip` names a schedule that the caller exports in another way."""
+        """Write the schedules, the batch and the length. `skip` names a schedule that the caller exports itself."""
         slots = self.settings.slots
-        names = self.report.assign(
-            self.report.main_schedules(), slots, f"RLlib's {self.settings.algorithm or 'config'}"
-        )
+        trainer = f"RLlib's {self.settings.algorithm or 'config'}"
+        names = self.report.assign(self.report.main_schedules(), slots, trainer)
         schedules = {name: self.report.take(name) for name in names.values()}
-        converts = any(map(counts_updates, schedules.values()))
-        run = self.write_batch(converts)
-        each = run.steps_per_update or 1
-        wait = self.settings.first_update(each) - each if converts else 0
-        clock_maps = {name: ClockMap.of(name, schedule, run, offset=wait) for name, schedule in schedules.items()}
+        clock_maps = self.write_clocks(schedules)
         leader = names.get("learning_rate") or next(iter(schedules), None)
         steps = self.design.curriculum and self.design.curriculum.max_steps
         self.steps = steps or (clock_maps[leader].end(schedules[leader]) if leader else 0)
-        if "critic_lr" in slots and "learning_rate" in names and not self.own:
-            shared = [role for role in slots if role not in names]
-            names |= dict.fromkeys(shared, names["learning_rate"])
-            if shared:
-                self.report.note("rate-shared", f"The learning rate also serves as {' and '.join(shared)}.")
-        batch = self.settings.steps_per_update or 1
-        for role, name in names.items():
+        for role, name in self.with_shared_rate(names).items():
             self.report.note_conversion(name, schedules[name], clock_maps[name])
             if name != skip:
                 fidelity = self.write_slot(slots[role], name, clock_maps[name])
-                # DQN sets epsilon for each action, and a schedule in updates moves only with them anyway.
-                stepped = role != "exploration" and not counts_updates(schedules[name]) and batch > 1
-                self.report.fidelity.append(replace(fidelity, held=batch if stepped else None))
+                self.report.fidelity.append(replace(fidelity, held=self.held_for(role, schedules[name])))
         if self.settings.old_stack and self.settings.algorithm == "DQN":
-            self.report.note(
-                "cannot-build", "RLlib 2.61 fails to build any DQN on the old API stack. Use an earlier release."
-            )
+            message = "RLlib 2.61 fails to build any DQN on the old API stack. Use an earlier release."
+            self.report.note("cannot-build", message)
         if self.steps:
             self.write_stop()
         self.report.diagnostics += agents.clock_notes(self.settings)
 
+    def write_clocks(self, schedules: dict[str, Schedule]) -> dict[str, ClockMap]:
+        """Write the batch, and give the environment steps on which each schedule's own steps then fall."""
+        converts = any(map(counts_updates, schedules.values()))
+        run = self.write_batch(converts)
+        each = run.steps_per_update or 1
+        wait = self.settings.first_update(each) - each if converts else 0
+        return {name: ClockMap.of(name, schedule, run, offset=wait) for name, schedule in schedules.items()}
+
+    def with_shared_rate(self, names: dict[str, str]) -> dict[str, str]:
+        """The schedules by role. A design from elsewhere lends its one rate to the critic and the temperature."""
+        slots = self.settings.slots
+        shared = [role for role in slots if role not in names]
+        if self.own or not shared or "critic_lr" not in slots or "learning_rate" not in names:
+            return names
+        self.report.note("rate-shared", f"The learning rate also serves as {' and '.join(shared)}.")
+        return names | dict.fromkeys(shared, names["learning_rate"])
+
+    def held_for(self, role: str, schedule: Schedule) -> int | None:
+        """The steps for which a value is held. DQN sets epsilon for each action, and updates need no holding."""
+        batch = self.settings.steps_per_update or 1
+        return batch if role != "exploration" and not counts_updates(schedule) and batch > 1 else None
+
     def write_batch(self, converts: bool) -> Run:
-        run, settings = self.design.run, self.settings
-        key, factors = settings.batch_key, settings.batch_factors()
+        """Write the design's steps for an update, where it means them. The result has the figures that then hold."""
+        run = self.design.run
+        settings = self.settings
+        key = settings.batch_key
+        factors = settings.batch_factors()
         if factors is None:
             if converts and run.steps_per_update:
-                self.report.note(
-                    "update-size", "The file has no plain batch size, so the design's steps_per_update is trusted."
-                )
+                message = "The file has no plain batch size, so the design's steps_per_update is trusted."
+                self.report.note("update-size", message)
             return run
-        whence = "your config" if key in settings.keys else "RLlib's default"
-        meant = converts or self.own or (self.is_new and not self.design.origin and settings.algorithm == "PPO")
-        if meant and run.steps_per_update not in (None, prod(factors.values())):
-            copies, whence = prod(factors.values()) // factors[key], "the design's run"
-            factors[key], rest = divmod(run.steps_per_update or 0, copies)
-            if key == "train_batch_size":
-                copies, rest = settings.learners, factors[key] % settings.learners
-            if rest:
-                what = f"{run.steps_per_update:,} steps do not divide among the config's {copies} learners or samplers."
-                raise ExportRefused(in_design("run.steps_per_update"), what, f"Write a multiple of {copies}.")
-        if whence == "the design's run" or (converts and whence == "RLlib's default"):
+        is_meant = converts or self.own or (self.is_new and not self.design.origin and settings.algorithm == "PPO")
+        is_changed = is_meant and run.steps_per_update not in (None, prod(factors.values()))
+        is_stated = key in settings.keys
+        if is_changed:
+            factors[key] = _share_of(run.steps_per_update or 0, factors, settings)
+        if is_changed or (converts and not is_stated):
             self.put((key,), factors[key])
             if settings.algorithm == "PPO":
                 self.write_passes(prod(factors.values()) // settings.learners)
         if not converts:
             return run
+        self.note_update(
+            factors, "the design's run" if is_changed else "your config" if is_stated else "RLlib's default"
+        )
+        epochs = self.settings.number("num_epochs", default=self.settings.number("num_sgd_iter", default=0))
+        epochs = epochs or (30 if settings.algorithm == "PPO" else 1)
+        return run.replace(steps_per_update=prod(factors.values()), epochs_per_update=int(epochs))
+
+    def note_update(self, factors: dict[str, int], whence: str) -> None:
         terms = [" × ".join(factors)]
         if len(factors) > 1:
             terms.append(" × ".join(f"{count:,}" for count in factors.values()))
         product = f"{' = '.join(terms)} = {prod(factors.values()):,}"
         self.report.note("update-size", f"One update is {product} environment steps, from {whence}.")
-        if settings.algorithm in ("APPO", "IMPALA"):
-            self.report.note(
-                "update-size", f"An update of {settings.algorithm} is one train batch, however often it is used."
-            )
-        epochs = self.settings.number("num_epochs", default=self.settings.number("num_sgd_iter", default=0))
-        epochs = epochs or (30 if settings.algorithm == "PPO" else 1)
-        return run.replace(steps_per_update=prod(factors.values()), epochs_per_update=int(epochs))
+        if (algorithm := self.settings.algorithm) in ("APPO", "IMPALA"):
+            self.report.note("update-size", f"An update of {algorithm} is one train batch, however often it is used.")
 
     def write_passes(self, batch: int) -> None:
         """PPO refuses a minibatch that is larger than a learner's train batch."""
@@ -148,36 +157,55 @@ class Writer:
             self.put(("num_epochs",), run.epochs_per_update)
 
     def write_slot(self, slot: Slot, name: str, clock_map: ClockMap) -> Fidelity:
-        schedule, settings, tolerance = self.design.schedules[name], self.settings, self.options.tolerance
-        key, old = slot.keys[-1], curves.line_of(settings, slot)
-        fidelity = None
-        factor = None if self.is_new or old is None else scale_factor(schedule, old.schedule(schedule.length))
-        if factor and factor != 1 and (entries := curves.scaled_entries(settings, slot, factor)):
+        """Write one schedule. What the file then says is measured, since some keys cannot hold every line."""
+        schedule = self.design.schedules[name]
+        fitted = None if self.keeps_or_scales(slot, schedule) else self.write_curve(slot, name, clock_map)
+        line = curves.line_of(self.settings, slot) or Line.flat(0)
+        if len(line.knots) > 1:
+            how = f"{slot.knots or slot.keys[-1]}, {len(line.knots):,} knots"
+        else:
+            how = f"{slot.keys[-1]}, constant at {line.knots[0][1]:g}"
+        if fitted is not None and fitted.followed == line:
+            return replace(fitted, how=how)
+        fidelity = measure(name, schedule, how, line, clock_map, self.options.tolerance or Tolerance())
+        if not fidelity.exact and (why := self.why_not_followed(slot)):
+            self.report.note("closest-curve", f"{name} cannot be written as designed. {why}")
+        return fidelity
+
+    def keeps_or_scales(self, slot: Slot, schedule: Schedule) -> bool:
+        """Whether the file's own curve serves. If only its height has changed, its values are multiplied in place."""
+        line = curves.line_of(self.settings, slot)
+        if self.is_new or line is None:
+            return False
+        old = line.schedule(schedule.length)
+        factor = scale_factor(schedule, old)
+        if factor and factor != 1 and (entries := curves.scaled_entries(self.settings, slot, factor)):
             for keys, value in entries.items():
                 self.put(keys, value)
-        elif self.is_new or old is None or not same_curve(schedule, old.schedule(schedule.length)):
-            if slot.knots is None and slot.name != "epsilon":
-                line = Line.flat(closest(name, schedule, clock_map, {"constant": Line.flat})[1])
-            else:
-                fidelity = fit(name, schedule, key, clock_map, tolerance)
-                line = fidelity.followed or Line.flat(schedule.base)
-            for keys, value in curves.entries(settings, slot, line).items():
-                self.put(keys, value)
-            if settings.declared is None and settings.old_stack and len(line.knots) > 1:
-                self.declare_old_stack(slot)
-        # What the file says now is the judge: some keys cannot hold every line.
-        line = curves.line_of(self.settings, slot) or Line.flat(0)
-        key = (slot.knots or key) if len(line.knots) > 1 else key
-        how = f"{key}, {len(line.knots):,} knots" if len(line.knots) > 1 else f"{key}, constant at {line.knots[0][1]:g}"
-        if fidelity is None or fidelity.followed != line:
-            fidelity = measure(name, schedule, how, line, clock_map, tolerance or Tolerance())
-            if not fidelity.exact and (why := self.why_not_followed(slot)):
-                self.report.note("closest-curve", f"{name} cannot be written as designed. {why}")
-        return replace(fidelity, how=how)
+            return True
+        return same_curve(schedule, old)
+
+    def write_curve(self, slot: Slot, name: str, clock_map: ClockMap) -> Fidelity | None:
+        """Write new knots, or the closest constant where the slot takes none. The result is the knots' fit."""
+        schedule = self.design.schedules[name]
+        settings = self.settings
+        is_undeclared = settings.declared is None and settings.old_stack
+        fitted = None
+        if slot.knots is None and slot.name != "epsilon":
+            line = Line.flat(closest(name, schedule, clock_map, {"constant": Line.flat})[1])
+        else:
+            fitted = fit(name, schedule, slot.keys[-1], clock_map, self.options.tolerance)
+            line = fitted.followed or Line.flat(schedule.base)
+        for keys, value in curves.entries(settings, slot, line).items():
+            self.put(keys, value)
+        if is_undeclared and len(line.knots) > 1:
+            self.declare_old_stack(slot)
+        return fitted
 
     def why_not_followed(self, slot: Slot) -> str | None:
         """For a setting that takes no knots."""
-        algorithm, key = self.settings.algorithm, slot.keys[-1]
+        algorithm = self.settings.algorithm
+        key = slot.keys[-1]
         new_file = "To follow the design, export it to a new file for the new API stack"
         if slot.knots is not None:
             return None
@@ -206,12 +234,14 @@ class Writer:
             )
 
     def write_stop(self) -> None:
-        settings, stop = self.settings, mapping(self.experiment.get("stop"))
+        settings = self.settings
+        stop = mapping(self.experiment.get("stop"))
         for key, successor in () if settings.dated else stops.unreported(settings).items():
-            mended = {successor if k == key else k: v for k, v in stop.items() if k != key or successor not in stop}
-            self.experiment.put(("stop",), stop := mended)
+            stop = {successor if k == key else k: v for k, v in stop.items() if k != key or successor not in stop}
+            self.experiment.put(("stop",), stop)
             self.report.note("stop-renamed", f"RLlib 2.61 does not report {key} here, so the run stops on {successor}.")
-        first, lengths = stops.first_to_fire(settings), stops.lengths(settings)
+        first = stops.first_to_fire(settings)
+        lengths = stops.lengths(settings)
         if first is None and self.before is None:
             self.experiment.put(("stop", "timesteps_total" if settings.old_stack else stops.LIFETIME_STEPS), self.steps)
         elif first is None:
@@ -224,3 +254,14 @@ class Writer:
 
     def put(self, keys: Path, value: Any) -> None:
         self.experiment.put(("config", *keys), as_written(self.experiment.get("config", *keys), value))
+
+
+def _share_of(steps: int, factors: dict[str, int], settings: Settings) -> int:
+    """The value of the batch's key with which all learners or samplers together take `steps`."""
+    key = settings.batch_key
+    copies = prod(factors.values()) // factors[key]
+    divisor = settings.learners if key == "train_batch_size" else copies
+    if steps % divisor:
+        what = f"{steps:,} steps do not divide among the config's {divisor} learners or samplers."
+        raise ExportRefused(in_design("run.steps_per_update"), what, f"Write a multiple of {divisor}.")
+    return steps // copies

@@ -70,17 +70,21 @@ def _named(curve: Curve, base: float) -> Stage | None:
 
 def _of_one_call(learn: Learn, name: str) -> Shape:
     """Past the total there is one update, at the very end. So a line to its value is exact there."""
-    term, total = learn.term(name), max(math.floor(learn.total), 1)
+    term = learn.term(name)
+    total = max(math.floor(learn.total), 1)
     if isinstance(term, Known) and isinstance(term.value, int | float) and math.isfinite(term.value):
         return Shape(term.value, Constant())
-    planned, whole = Curve((0,), (term,), total + 1), Curve((0,), (term,), learn.steps + 1)
-    base, last = _base(term, np.nan_to_num(planned.told)), learn.value(name, learn.steps)
+    planned = Curve((0,), (term,), total + 1)
+    whole = Curve((0,), (term,), learn.steps + 1)
+    base = _base(term, np.nan_to_num(planned.told))
+    last = learn.value(name, learn.steps)
     stages = _named(planned, base)
     if stages is None and not math.isfinite(last):
         return shape_of(planned, base, learn.place)
     if stages is None:
         return shape_of(whole, base, learn.place)
-    stages, context = _closed(stages), Context(learn.steps, base)
+    stages = _closed(stages)
+    context = Context(learn.steps, base)
     reached = base * stages.factors(np.array([float(learn.steps)]), context)
     if not math.isfinite(last) or agree(reached, np.array([last]), 100 * base):
         return Shape(base, stages)

@@ -27,7 +27,9 @@ class Exploration(NamedTuple):
 def closest_exploration(wanted: Wanted, total: int) -> Exploration:
     """It keeps the design's first and last value, and bends where its largest error is least."""
     own, values = even_sample(wanted.name, wanted.schedule)
-    steps, start, end = wanted.clock(own), float(values[0]), float(values[-1])
+    steps = wanted.clock(own)
+    start = float(values[0])
+    end = float(values[-1])
     bends = [*wanted.clock(wanted.schedule.marks()[:200]), *np.linspace(0, steps[-1], 501)]
     if values[1] != start:
         bends.insert(0, steps[1] * (end - start) / (values[1] - start))

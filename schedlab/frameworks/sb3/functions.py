@@ -36,7 +36,8 @@ class Functions(Code):
 
     def of_progress(self, key: str, wanted: Wanted, total: str) -> str:
         """Define the setting's schedule for a run of `total` steps, and give its name."""
-        schedule, clock = _without_metric(wanted.schedule), wanted.clock
+        schedule = _without_metric(wanted.schedule)
+        clock = wanted.clock
         factor = self.function(schedule.live, schedule)
         body = [f"timesteps = round((1 - progress_remaining) * {total})"]
         step = f"max(timesteps - {clock.offset:_}, 0)" if clock.offset else "timesteps"

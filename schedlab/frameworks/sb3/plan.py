@@ -60,7 +60,9 @@ class Plan:
 
 def plan(design: Design, options: ExportOptions, run: ModelRun, is_own: bool = False) -> Plan:
     """`run` is that of the file as it is. Its own design keeps the total for as long as it keeps its length."""
-    report, algorithm, learn = Report(design, options), run.algorithm, run.learns[0]
+    report = Report(design, options)
+    algorithm = run.algorithm
+    learn = run.learns[0]
     keys = [*algorithm.schedules, *([ENTROPY] if algorithm.has_entropy_bonus else [])]
     names = report.main_schedules()
     by_key = {name: name for name in names if name in keys and name not in _KEYS.values()}

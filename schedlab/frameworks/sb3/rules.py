@@ -35,7 +35,8 @@ def faults(run: ModelRun, total_key: str) -> list[Fault]:
 def _restarts(run: ModelRun) -> Iterator[Fault]:
     for (_, before), (offset, learn) in pairwise(run.placed()):
         for name in (name for name in run.names if before.terms[name] == learn.terms[name]):
-            old, new = before.value(name, before.steps), learn.value(name, learn.rollout or 1)
+            old = before.value(name, before.steps)
+            new = learn.value(name, learn.rollout or 1)
             # One update's share of the way is no leap.
             leap = abs(learn.value(name, 0) - old)
             if leap <= 0.01 * max(abs(before.value(name, 0)), abs(old), abs(new)):
@@ -62,7 +63,8 @@ def _overshoots(run: ModelRun, total_key: str) -> Iterator[Fault]:
         )
         cure = f"Set {total_key} to {learn.steps:,}."
         for name in run.names:
-            planned, last = learn.value(name, math.floor(learn.total)), learn.value(name, learn.steps)
+            planned = learn.value(name, math.floor(learn.total))
+            last = learn.value(name, learn.steps)
             if math.isfinite(planned) and not math.isfinite(last):
                 message = f"{cause}, for which {name} has no value: the run raises, or trains with NaN. {cure}"
                 yield Fault(NO_VALUE, learn, message, learn.steps)
@@ -83,7 +85,8 @@ def _idle(run: ModelRun) -> Iterator[Fault]:
 
 def update_notes(run: ModelRun) -> list[Diagnostic]:
     """At which steps of the curve the updates come."""
-    first, name = run.learns[0], run.algorithm.name
+    first = run.learns[0]
+    name = run.algorithm.name
     updating = [(offset, learn) for offset, learn in run.placed() if learn.first_update <= learn.steps]
     found = []
     if first.rollout is None:

@@ -14,7 +14,8 @@ from schedlab.pyreader.terms import apply, substitute
 from schedlab.pyreader.values import FLAT_INDEX, Index, Known, Value
 from schedlab.sources.spans import Place
 
-SCRIPT_FORMAT, ZOO_FORMAT = "sb3", "sb3_zoo"
+SCRIPT_FORMAT = "sb3"
+ZOO_FORMAT = "sb3_zoo"
 PROGRESS = Index()
 """`progress_remaining`, in a schedule's term."""
 

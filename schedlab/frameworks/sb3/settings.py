@@ -39,7 +39,8 @@ class Algorithm:
         return self.pace == "n_steps" and "ent_coef" in self.parameters
 
 
-_CORE, _CONTRIB = "stable_baselines3", "sb3_contrib"
+_CORE = "stable_baselines3"
+_CONTRIB = "sb3_contrib"
 _LOGGING = "tensorboard_log policy_kwargs verbose seed device _init_setup_model"
 _LAST = f"stats_window_size {_LOGGING}"
 _SDE = "use_sde sde_sample_freq"

@@ -38,8 +38,11 @@ _CALLBACK = f'''class EntropySchedule(BaseCallback):
 def write(design: Design, options: ExportOptions) -> Export:
     lent = None if options.new else _lent_run(design)
     run = _run(design, options, lent)
-    wanted, code, algorithm = plan(design, options, run), Functions(), run.algorithm
-    report, main = wanted.report, _main(design, run, wanted, code)
+    wanted = plan(design, options, run)
+    code = Functions()
+    algorithm = run.algorithm
+    report = wanted.report
+    main = _main(design, run, wanted, code)
     if not options.text("env"):
         advice = "Put your own environment and other settings in."
         report.note(
@@ -72,7 +75,8 @@ def write(design: Design, options: ExportOptions) -> Export:
 def _lent_run(design: Design) -> ModelRun | None:
     """That of the file which the design came from."""
     if (origin := design.origin) is not None:
-        source, options = Source.from_origin(origin), ReadOptions.of(origin)
+        source = Source.from_origin(origin)
+        options = ReadOptions.of(origin)
         with suppress(InputError):
             if origin.format == ZOO_FORMAT:
                 return entry_and_run(source, options)[1]
@@ -105,13 +109,17 @@ def _run(design: Design, options: ExportOptions, lent: ModelRun | None) -> Model
 
 
 def _main(design: Design, run: ModelRun, wanted: Plan, code: Functions) -> str:
-    algorithm, keywords, after, callback = run.algorithm, dict[str, object](), [], ""
+    algorithm = run.algorithm
+    keywords = dict[str, object]()
+    after = []
+    callback = ""
     for key, each in wanted.settings.items():
         if key == EPSILON and (own := exploration_keywords(each, wanted.total)):
             keywords |= own
             how = "the three exploration arguments"
         elif key != EPSILON and each.constant is not None:
-            keywords[key], how = each.constant, f"{key}, a constant"
+            keywords[key] = each.constant
+            how = f"{key}, a constant"
         else:
             name = code.of_progress(key, each, _TOTAL)
             how = f"{name}(progress_remaining)"
@@ -119,7 +127,8 @@ def _main(design: Design, run: ModelRun, wanted: Plan, code: Functions) -> str:
                 after.append(f"model.exploration_schedule = {name}  # Set it again after a load().")
             elif key == ENTROPY:
                 code.definitions.append(_CALLBACK)
-                callback, how = ", callback=EntropySchedule()", f"{how}, in a callback"
+                callback = ", callback=EntropySchedule()"
+                how = f"{how}, in a callback"
             else:
                 keywords[key] = name
         wanted.report.fidelity.append(Fidelity(each.name, each.schedule, how))

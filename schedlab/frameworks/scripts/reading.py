@@ -34,7 +34,9 @@ T = TypeVar("T")
 
 class Reading:
     def __init__(self, source: Source, options: ReadOptions, library: Library) -> None:
-        self.source, self.options, self.words = source, options, words_of(options.arguments)
+        self.source = source
+        self.options = options
+        self.words = words_of(options.arguments)
         self.path = source.path
         arguments = (
             self.words[1:]

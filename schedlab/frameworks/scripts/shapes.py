@@ -66,7 +66,8 @@ def formula_of(curve: Curve, base: float) -> Formula | None:
 
 
 def shape_of(curve: Curve, usual_base: float | None, place: Place) -> Shape:
-    steps, values = curve.telling_steps, curve.told
+    steps = curve.telling_steps
+    values = curve.told
     if not np.isfinite(values).all():
         raise Refusal(
             place,

@@ -34,7 +34,8 @@ _NEAR = 1e-3
 
 def own_script(design: Design, options: ExportOptions, format: str) -> Draft | None:
     """The design's own files, if the export is to go into them. None for a new file."""
-    origin, into = design.origin, options.into
+    origin = design.origin
+    into = options.into
     if into is None and not options.flag(FLAGS.name):
         return None
     if origin is None or origin.format != format or (into is not None and into.text != origin.text):
@@ -58,9 +59,13 @@ def with_other_values(
             return None
     report = Report(design, options)
     if options.flag(FLAGS.name):
-        first, second, why = _as_flags, _as_patch, "The script has no flags for this edit."
+        first = _as_flags
+        second = _as_patch
+        why = "The script has no flags for this edit."
     else:
-        first, second, why = _as_patch, _as_flags, "No patch to the script's files gives this edit."
+        first = _as_patch
+        second = _as_flags
+        why = "No patch to the script's files gives this edit."
     if export := first(report, write_back, proposal):
         return export
     report.note("other-way", why)

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.timm.settings import draw
 
-CONFIG, LAUNCH = "timm", "timm-launch"
+CONFIG = "timm"
+LAUNCH = "timm-launch"
 _BESIDE = {"warmup_epochs", "warmup_lr", "decay_epochs", "cooldown_epochs", "lr_base", "decay_rate", "lr_cycle_limit"}
 _OF_OTHERS = {"num_workers", "learning_rate", "num_epochs", "optimizer", "scheduler"}
 """Other scripts borrow its names, and have other defaults. It has these settings under other names."""

@@ -76,7 +76,8 @@ def _finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
             stages = (_warm_up(schedule, warm, _number(event.warmup_lr_init)), schedule.stack)
             drawn.schedules[""] = schedule.replace(stack=Sequence(stages=stages))
     for built, _ in reading.of_kind(TimmBuilt, subjects=[optimizer])[:1]:
-        scheduler, drawn.place = built.scheduler, built.place
+        scheduler = built.scheduler
+        drawn.place = built.place
         if isinstance(scheduler, Instance) and scheduler.cls and scheduler.cls.name == "CosineLRScheduler":
             with suppress(InputError, ValidationError, TypeError, ZeroDivisionError):
                 own = schedule.replace(stack=_cosine(schedule, scheduler))

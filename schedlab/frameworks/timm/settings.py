@@ -33,7 +33,8 @@ def run_figures(own: Settings) -> dict[str, int]:
     command = own.stated.command if isinstance(own.stated, InFlags) else ""
     if launched := re.search(r"distributed_train\.sh (\d{1,6})\b", command):
         own.stated.processes = int(launched[1])
-    batch, accumulation = own.count("batch_size", 128), own.count("grad_accum_steps", 1)
+    batch = own.count("batch_size", 128)
+    accumulation = own.count("grad_accum_steps", 1)
     return {"batch_size": batch, "accumulation": accumulation, "devices": own.processes()}
 
 
@@ -91,7 +92,8 @@ def _drawn(text: str) -> Schedule:
 
 def draw(own: Settings) -> tuple[Schedule, Run]:
     own.note("trainer-assumed", "These settings are drawn as timm's own train.py takes them.")
-    rate, arguments = _rate(own), scheduler_arguments(own)
+    rate = _rate(own)
+    arguments = scheduler_arguments(own)
     updates = own.count(UPDATES, 1000, is_placeholder=True) if own.get("sched_on_updates") is True else None
     loop = {"counter": "update", "method": "step_update"} if updates else {"counter": "epoch", "method": "step"}
     arguments |= {"step_on_epochs": False, UPDATES: updates} if updates else {}
@@ -108,6 +110,7 @@ def draw(own: Settings) -> tuple[Schedule, Run]:
     if own.peek("start_epoch"):
         own.note("starts-later", "The whole schedule is drawn, and the run enters it at start_epoch.")
     is_told = UNTOLD not in (own.peek("batch_size"), own.peek("grad_accum_steps"))
-    shown, figures = dict(own.assumed), run_figures(own) if is_told else {}
+    shown = dict(own.assumed)
+    figures = run_figures(own) if is_told else {}
     own.assumed = {name: each for name, each in own.assumed.items() if name in shown or each.kind == "given"}
     return schedule, Run(**figures, updates_per_epoch=updates)

@@ -22,10 +22,13 @@ from schedlab.pyreader.values import (
 
 def _batches(call: Call) -> Value:
     """A loader's length and its data set's are tied, so whichever is asked for first is the placeholder."""
-    reader, loader = call.reader, call.get(0)
+    reader = call.reader
+    loader = call.get(0)
     if not isinstance(loader, Instance) or loader.length is not None:
         return getattr(loader, "length", NONE)
-    data, size, name = reader.get(loader, "dataset"), reader.get(loader, "batch_size"), loader.name or "loader"
+    data = reader.get(loader, "dataset")
+    size = reader.get(loader, "batch_size")
+    name = loader.name or "loader"
     is_tied = isinstance(size, Known) and is_numeric(size) and reader.get(loader, "_is_plain") == Known(True)
     is_measured = getattr(data, "length", None) is not None or reader.series_of(data) is not None
     if is_tied and is_measured and not reader.is_given(f"len({name})"):

@@ -9,7 +9,8 @@ from schedlab.pyreader.values import Dict, Instance, Known, Unknown, Value, prov
 
 def _has_own(call: Call) -> Value:
     """Whether an object or its classes are seen to have the attribute."""
-    owner, name = call.get(0), text_of(call.get(1)) or ""
+    owner = call.get(0)
+    name = text_of(call.get(1)) or ""
     boxes = [owner, *(owner.cls.order if owner.cls else ())] if isinstance(owner, Instance) else []
     return Known(any(name in box.slots for box in boxes))
 
@@ -21,7 +22,9 @@ def _setting(call: Call) -> Value:
 
 def _keywords(call: Call) -> Value:
     """Those of the user's call that have these defaults, each as a setting."""
-    reader, given, defaults = call.reader, call.get(0), call.get(1)
+    reader = call.reader
+    given = call.get(0)
+    defaults = call.get(1)
     assert isinstance(given, Dict) and isinstance(defaults, Dict)
     entering = replace(reader.call_into_stub() or call, keywords={}, further=None)
     reader.unpack_keywords(entering, given)

@@ -53,7 +53,8 @@ _TABLE = 5_000_000
 
 
 def clock_of(observed: Observed) -> str:
-    chain, inner = observed.slice.chain, observed.slice.inner
+    chain = observed.slice.chain
+    inner = observed.slice.inner
     if observed.slice.repeats:
         return "updates"
     title = chain[-1].title if chain else ""
@@ -72,7 +73,9 @@ def _rounds(chain: Chain) -> int | None:
 class Rates:
     def __init__(self, reading: Reading, optimizers: list[Instance]) -> None:
         """Several optimizers are one run where each takes the place of the one before."""
-        self.reading, self.optimizers, self.optimizer = reading, optimizers, optimizers[0]
+        self.reading = reading
+        self.optimizers = optimizers
+        self.optimizer = optimizers[0]
         [(birth, self.home)] = reading.of_kind(OptimizerBuilt, subjects=optimizers[:1])[:1]
         self.place: Place = birth.place
         self.builder = Builder(reading, self.optimizer)
@@ -128,19 +131,24 @@ class Rates:
         return drawn
 
     def _plain(self, stack: Stack) -> Drawn:
-        reading, schedule = self.reading, stack.schedule
-        events, is_stepped = self._events(self.kind), self.is_stepped
+        reading = self.reading
+        schedule = stack.schedule
+        events = self._events(self.kind)
+        is_stepped = self.is_stepped
         if not is_stepped and (self.kind is None or reading.of_kind(Handed, subjects=stack.roots)):
             return Drawn({"": _named(schedule.replace(length=self._planned(stack)))}, is_plain=True)
         columns = [self.builder.schedulers.index(root) for root in stack.roots]
         if not is_stepped or any(len(event.scheduler_steps) <= max(columns) for event, _ in events):
             raise NotPlain
         observed = self._observe(probes(events, lambda event: [event.scheduler_steps[each] for each in columns]))
-        calls, steps = observed.curves[0], observed.curves[0].telling_steps
+        calls = observed.curves[0]
+        steps = observed.curves[0].telling_steps
         if any(not agree(other.told, calls.told) for other in observed.curves[1:]):
             raise NotPlain
         watches = any(stage.kind == "ReduceLROnPlateau" for _, stage in schedule.stack.walk())
-        delay, clock, length = calls.length - 1 - int(calls.told[-1]), clock_of(observed), calls.length
+        delay = calls.length - 1 - int(calls.told[-1])
+        clock = clock_of(observed)
+        length = calls.length
         every = int(steps[(calls.told > 0).argmax()]) if clock == "updates" else 1
         if agree(calls.told, steps):
             schedule = _named(schedule.replace(length=reading.length or length, clock=clock))
@@ -173,7 +181,8 @@ class Rates:
             self.reading.note(
                 "first-value-unused", "The scheduler is stepped before the optimizer, so its first value is never used."
             )
-        rule, times = getattr(schedule.stack, "lr_lambda", None), int(calls.values(np.ones(1))[0])
+        rule = getattr(schedule.stack, "lr_lambda", None)
+        times = int(calls.values(np.ones(1))[0])
         if (
             isinstance(schedule.stack, LambdaLR)
             and isinstance(rule, Formula)
@@ -225,7 +234,8 @@ class Rates:
 
     def _imagined_run(self) -> Probes:
         """A snippet without a loop is stepped as a loop would step it."""
-        reader, schedulers = self.reading.reader, self.builder.schedulers
+        reader = self.reading.reader
+        schedulers = self.builder.schedulers
         inner = [member for each in schedulers for member in members(each)]
         roots = [each for each in schedulers if each not in inner]
         built = (event for event, _ in self.builder.built.values() if len(roots) > 1)
@@ -248,13 +258,16 @@ class Rates:
         return probes(self._events(Imagined), lambda event: event.groups["lr"])
 
     def _of_curves(self, observed: Observed, usual: float | None) -> Drawn:
-        reading, (first, *others) = self.reading, observed.curves
+        reading = self.reading
+        (first, *others) = observed.curves
         reading.rest_on(observed)
         if usual and others and first.told.max() < usual <= max(other.told.max() for other in others):
             usual = None  # The first group has a rate of its own.
-        shape, clock = shape_of(first, usual, self.place), clock_of(observed)
+        shape = shape_of(first, usual, self.place)
+        clock = clock_of(observed)
         fields = {"base": shape.base, "clock": clock, "length": first.length, "stack": shape.stack}
-        drawn, top = Drawn(run=self._run(observed)), int(np.abs(first.told).argmax())
+        drawn = Drawn(run=self._run(observed))
+        top = int(np.abs(first.told).argmax())
         if shape.note:
             reading.note("approximated", f"learning_rate: {shape.note}")
         ratios = [float(other.told[top] / first.told[top]) if first.told[top] else 1.0 for other in others]
@@ -276,15 +289,19 @@ class Rates:
         return drawn
 
     def _run(self, observed: Observed) -> dict[str, int]:
-        chain, inner, length = observed.slice.chain, observed.slice.inner, observed.curves[0].length
+        chain = observed.slice.chain
+        inner = observed.slice.inner
+        length = observed.curves[0].length
         if inner and clock_of(observed) != "epochs" and chain:
             held = "One step of the curve is one round of this loop, whose updates all have the same rate."
             self.reading.note("loop-round", held, chain[-1].place)
         if inner:
-            each, provenance = _rounds(inner), provenance_of(inner[-1].count or ONE)
+            each = _rounds(inner)
+            provenance = provenance_of(inner[-1].count or ONE)
             is_told = not has_placeholder(provenance) or provenance <= self.reading.provenance
             return {"updates_per_epoch": each} if each and is_told and clock_of(observed) == "epochs" else {}
-        rounds, epochs = _rounds(chain), _rounds(chain[:1])
+        rounds = _rounds(chain)
+        epochs = _rounds(chain[:1])
         if not rounds or not epochs or observed.slice.stops or self.reading.of_kind(Peeled):
             return {}
         per_epoch = {"updates_per_epoch": max(round(length / epochs), 1)} if len(chain) > 1 else {}

@@ -79,6 +79,23 @@ def _runs(reading: Reading) -> list[list[Instance]]:
 
 def _imported(reading: Reading) -> Imported:
     reading.follow(OptimizerBuilt)
+    drawings = _drawings(reading, _in_use(reading))
+    _, first = drawings[0]
+    for name in dict.fromkeys(event.subject for event, _ in reading.of_kind(Annealed)):
+        own = reading.of_kind(Annealed, subjects=[name])[:1]
+        observe = partial(reading.observe, probes(own, lambda event: [event.value]))
+        add_varying(reading, first, text_of(name) or "", observe, own[0][0].place)
+    schedules = _named(reading, drawings)
+    if any(stage.kind == "ReduceLROnPlateau" for each in schedules.values() for _, stage in each.stack.walk()):
+        message = "The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one."
+        reading.note("synthetic-metric", message)
+    origin = reading.origin("torch")
+    fields = {"schedules": schedules, "run": build(Run, first.run), "origin": origin}
+    return Imported(build(Design, fields, lambda keys: Location(reading.source.name)), reading.diagnostics(origin))
+
+
+def _in_use(reading: Reading) -> list[Rates]:
+    """The optimizers that train, or else those with a scheduler, or else all. The main one comes first."""
     every = [Rates(reading, run) for run in _runs(reading)[:200]]
     if not every:
         what = "No optimizer of torch is built in this code, or in the files of its project that are here."
@@ -87,54 +104,43 @@ def _imported(reading: Reading) -> Imported:
     # A short run beside a long one, such as a search for the rate, comes after it.
     longest = max(rates.size for rates in used)
     used.sort(key=lambda rates: (rates.size < longest / 10 < math.inf, rates.is_idle))
-    for idle in (rates for rates in every if used[0].kind and not used[0].builder.schedulers):
-        if idle.kind in (None, SchedulerStepped) and used[0].kind == Updated:
+    if used[0].kind == Updated and not used[0].builder.schedulers:
+        for idle in (rates for rates in every if rates.kind in (None, SchedulerStepped)):
             rules.on_idle(reading, idle)
-    results: list[Drawn] = []
-    owners: list[Rates] = []
-    for rates in used[:_MOST_OPTIMIZERS]:
+    return used
+
+
+def _drawings(reading: Reading, used: list[Rates]) -> list[tuple[Rates, Drawn]]:
+    """Each optimizer with its schedules. One that a loop builds again with the same curve is given once."""
+    drawings: list[tuple[Rates, Drawn]] = []
+    for index, rates in enumerate(used[:_MOST_OPTIMIZERS]):
         try:
             drawn = _checked(reading, rates)
         except Refusal as refusal:
-            if rates is used[0]:
+            if index == 0:
                 raise
             reading.finding(UNFOLLOWED, refusal.place, f"The rate of another optimizer is not drawn. {refusal.what}")
             continue
-        is_repeat = any(
-            other.place == rates.place and other.optimizer.name == rates.optimizer.name
-            for other in used[: used.index(rates)]
-        )
-        if not (is_repeat and drawn in results):
-            results.append(drawn)
-            owners.append(rates)
-    for name in dict.fromkeys(event.subject for event, _ in reading.of_kind(Annealed)):
-        own = reading.of_kind(Annealed, subjects=[name])[:1]
-        add_varying(
-            reading,
-            results[0],
-            text_of(name) or "",
-            partial(reading.observe, probes(own, lambda event: [event.value])),
-            own[0][0].place,
-        )
-    schedules: dict[str, Schedule] = {}
-    for number, drawn in enumerate(results, 1):
+        earlier = {(other.place, other.optimizer.name) for other in used[:index]}
+        if (rates.place, rates.optimizer.name) not in earlier or all(drawn != other for _, other in drawings):
+            drawings.append((rates, drawn))
+    return drawings
+
+
+def _named(reading: Reading, drawings: list[tuple[Rates, Drawn]]) -> dict[str, Schedule]:
+    """The schedules as `learning_rate`, `learning_rate_2` and so on, each with the line that findings point to."""
+    schedules = {}
+    for number, (rates, drawn) in enumerate(drawings, 1):
         ordinal = f"_{number}" if number > 1 else ""
-        owner = owners[number - 1]
-        if len(results) > 1:
-            title = quoted(owner.optimizer.name) if owner.optimizer.name else "this optimizer"
-            reading.note("schedule-named", f"{LEARNING_RATE}{ordinal} is the rate of {title}.", owner.place)
+        if len(drawings) > 1:
+            title = quoted(rates.optimizer.name) if rates.optimizer.name else "this optimizer"
+            reading.note("schedule-named", f"{LEARNING_RATE}{ordinal} is the rate of {title}.", rates.place)
+        built = [rates.place, *(event.place for event, _ in rates.builder.built.values())]
         for key, schedule in drawn.schedules.items():
-            full = f"{LEARNING_RATE}{ordinal}{key}" if key[:1] in ("", "_") else f"{key}{ordinal}"
-            schedules[full] = schedule
-            built = [owner.place, *(event.place for event, _ in owner.builder.built.values())]
-            reading.anchor(full, drawn.place or built[-1])
-    if any(stage.kind == "ReduceLROnPlateau" for each in schedules.values() for _, stage in each.stack.walk()):
-        reading.note(
-            "synthetic-metric", "The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one."
-        )
-    origin = reading.origin("torch")
-    fields = {"schedules": schedules, "run": build(Run, results[0].run), "origin": origin}
-    return Imported(build(Design, fields, lambda keys: Location(reading.source.name)), reading.diagnostics(origin))
+            name = f"{LEARNING_RATE}{ordinal}{key}" if key[:1] in ("", "_") else f"{key}{ordinal}"
+            schedules[name] = schedule
+            reading.anchor(name, drawn.place or built[-1])
+    return schedules
 
 
 def _refuse_unseen(reading: Reading, subjects: list[Value]) -> None:

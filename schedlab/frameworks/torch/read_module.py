@@ -39,7 +39,8 @@ def _agreeing(stored: Design, tree: ast.Module) -> Design | None:
         match statement:
             case ast.Assign([ast.Name(name)], ast.Constant(value)) if name in _CONSTANTS:
                 changes[_CONSTANTS[name]] = value
-    code, exported = _code(tree), ast.unparse(tree)
+    code = _code(tree)
+    exported = ast.unparse(tree)
     # The main schedule is the one that is not in the table of the others.
     for name in [name for name in stored.schedules if f"{name!r}: lambda step" not in exported][:2]:
         with suppress(InputError):

@@ -24,7 +24,8 @@ RULES = (NEVER_STEPPED, RESTART, REMOVED_ARGUMENT)
 
 
 def on_schedulers(reading: Reading, rates: Rates, drawn: Drawn, is_handed: bool) -> None:
-    schedule, is_stepped = drawn.schedules[""], False
+    schedule = drawn.schedules[""]
+    is_stepped = False
     built = {scheduler: event for scheduler, (event, _) in rates.builder.built.items()}
     for event, _ in reading.of_kind(SchedulerBuilt, SchedulerStepped, subjects=[*built, *rates.optimizers]):
         if not isinstance(event, SchedulerBuilt):
@@ -52,7 +53,8 @@ def on_idle(reading: Reading, rates: Rates) -> None:
 
 
 def _on_last_epoch(reading: Reading, rates: Rates, built: SchedulerBuilt, schedule: Schedule) -> None:
-    scheduler, last_epoch = built.subject, whole_of(built.last_epoch) or 0
+    scheduler = built.subject
+    last_epoch = whole_of(built.last_epoch) or 0
     if last_epoch <= 0 or not isinstance(scheduler, Instance):
         return
     if not members(scheduler):

@@ -63,13 +63,16 @@ def planned_steps(scheduler: Instance) -> int | None:
 
 class Builder:
     def __init__(self, reading: Reading, optimizer: Instance) -> None:
-        self.reading, self.reader, self.optimizer = reading, reading.reader, optimizer
+        self.reading = reading
+        self.reader = reading.reader
+        self.optimizer = optimizer
         self.built = {m.subject: (m, chain) for m, chain in reading.of_kind(SchedulerBuilt) if m.optimizer is optimizer}
         self.schedulers = [each for each in self.built if isinstance(each, Instance)]
         self.order: list[Instance] = []
 
     def stack(self) -> Stack:
-        reading, optimizer = self.reading, self.optimizer
+        reading = self.reading
+        optimizer = self.optimizer
         inner = [member for each in self.schedulers for member in members(each)]
         stepped = [event.subject for event, _ in reading.of_kind(SteppedDirectly, subjects=self.schedulers)]
         roots = [each for each in self.schedulers if each not in inner]
@@ -89,7 +92,9 @@ class Builder:
 
     def schedule_of(self, roots: list[Instance]) -> Schedule:
         """Of length 1, as if they were built for a fresh run."""
-        reading, first, self.order = self.reading, self.built[self.schedulers[0]][0], []
+        reading = self.reading
+        first = self.built[self.schedulers[0]][0]
+        self.order = []
         stages = [self._stage(root) for root in roots]
         peak = roots[0].slots.get("max_lr") if len(self.schedulers) == 1 else None
         rates = [
@@ -134,7 +139,8 @@ class Builder:
             or len(self.order) > 200
         ):
             raise NotPlain
-        place, fields = self.built[scheduler][0].place, dict[str, object]()
+        place = self.built[scheduler][0].place
+        fields = dict[str, object]()
         self.order.append(scheduler)
         for name in STAGES[kind].model_fields.keys() & scheduler.slots.keys():
             value = self.reader.get(scheduler, name)
@@ -202,7 +208,8 @@ class Builder:
 
     def _check_order(self, schedule: Schedule, is_chained: bool) -> None:
         """A design builds the members as listed. Building them in another order sometimes gives another curve."""
-        stack, context = schedule.stack, schedule.context()
+        stack = schedule.stack
+        context = schedule.context()
         ranks = [len(self.schedulers)] * is_chained + [self.schedulers.index(each) for each in self.order]
         order = [path for _, path in sorted(zip(ranks, (path for path, _ in Stage.walk(stack)), strict=True))]
         assert isinstance(stack, TorchStage)

@@ -147,7 +147,8 @@ class Code:
         if isinstance(live, TorchStage):
             return self.constructor(live, schedule)
         self.classes.add((TorchStage.module, "LambdaLR"))
-        function, grouped = self.function(live, schedule), schedule.groups and not live.closed_form
+        function = self.function(live, schedule)
+        grouped = schedule.groups and not live.closed_form
         if _watches(live):
             self.definitions.append(_WATCHING.format(group="g, " if grouped else ""))
             return f"MetricLR(optimizer, {function})"
@@ -204,7 +205,8 @@ def _repeat(stage: Repeat, context: Context, member: str) -> list[str]:
 def module_text(design: Design, name: str | None = None) -> str:
     """`make_scheduler(optimizer)` for one schedule, and a function in `SCHEDULES` for each of the others."""
     name = design.schedule_name(name)
-    schedule, code = design.schedules[name], Code()
+    schedule = design.schedules[name]
+    code = Code()
     make = ["def make_scheduler(optimizer):", *_indented([f"return {code.scheduler(schedule)}"])]
     others = [code.entry(other, each) for other, each in design.schedules.items() if other != name]
     table = ["# The design's other schedules, each a function of its own step.\nSCHEDULES = " + _call("", others, "{}")]
@@ -239,7 +241,8 @@ def module_text(design: Design, name: str | None = None) -> str:
 
 def partials(schedule: Schedule) -> list[str] | None:
     """Source for RLlib's `_torch_lr_scheduler_classes`, a flat chain. It needs `partial`, `math` and `torch`."""
-    live, code = schedule.live, Code()
+    live = schedule.live
+    code = Code()
     members = live.children if isinstance(live, ChainedScheduler) else (live,)
     found = [
         _call("partial", [f"{stage.module}.{stage.kind}", *code.keywords(stage, schedule)])

@@ -15,12 +15,17 @@ from schedlab.schedules.operators import Multiply
 from schedlab.schedules.shapes import Cosine, Linear
 from schedlab.schedules.torch.cycles import OneCycleLR
 
-_FLOOR, _HELD = "cosine_min_lr_ratio", "cosine_constant_lr_ratio"
+_FLOOR = "cosine_min_lr_ratio"
+_HELD = "cosine_constant_lr_ratio"
 
 
 class Axolotl(Arguments):
-    kind_key, epochs_key, batch_key = "lr_scheduler", "num_epochs", "micro_batch_size"
-    usual_kind, usual_epochs, usual_batch = "cosine", 1, 1
+    kind_key = "lr_scheduler"
+    epochs_key = "num_epochs"
+    batch_key = "micro_batch_size"
+    usual_kind = "cosine"
+    usual_epochs = 1
+    usual_batch = 1
     kinds = (*stages.KINDS, "one_cycle", "rex")
     length_keys = ("sequence_len",)
 
@@ -51,7 +56,8 @@ class Axolotl(Arguments):
 
     def stack(self, kind: str, plan: Plan) -> Stage:
         own = self.settings
-        floor, held = own.optional(_FLOOR), own.optional(_HELD)
+        floor = own.optional(_FLOOR)
+        held = own.optional(_HELD)
         if kind == "rex" or own.peek("jagged_restart_steps") or own.peek("relora_steps"):
             raise Unknown("rex" if kind == "rex" else "jagged restarts")
         if kind == "one_cycle":

@@ -35,9 +35,12 @@ def _guesses(schedule: Schedule, stated: dict[str, Any]) -> Iterator[Guess]:
         yield Guess(schedule.base, 0, PLATEAU, plateau.model_dump(exclude={"metric", "muted"}, exclude_defaults=True))
         return
     steps = telling_steps(schedule)
-    values, length = schedule.values(steps), schedule.length
+    values = schedule.values(steps)
+    length = schedule.length
     at_top = steps[values >= values.max() * (1 - 1e-13)]
-    rate, warm, last = tidy(float(values.max())), int(at_top[0]), float(schedule.values(length)[0])
+    rate = tidy(float(values.max()))
+    warm = int(at_top[0])
+    last = float(schedule.values(length)[0])
     ends = [end * schedule.base for end in _fields(schedule, "end")[-1:]] + [last]
     for kind in ("constant", "constant_with_warmup", "linear", "cosine"):
         yield Guess(rate, 0 if kind == "constant" else warm, kind, {})
@@ -56,14 +59,17 @@ def _guesses(schedule: Schedule, stated: dict[str, Any]) -> Iterator[Guess]:
 def _with_floor(
     schedule: Schedule, rate: float, warm: int, end: float, held: int, stated: dict[str, Any]
 ) -> Iterator[Guess]:
-    length, share, first = schedule.length, tidy(end / rate), tidy(float(schedule.values(0)[0]) / rate)
+    length = schedule.length
+    share = tidy(end / rate)
+    first = tidy(float(schedule.values(0)[0]) / rate)
     floor: dict[str, Any] = {"min_lr": end} if "min_lr" in stated else {"min_lr_rate": share}
     for cycles in [{}, *({"num_cycles": each} for each in _fields(schedule, "cycles"))]:
         yield Guess(rate, warm, "cosine_with_min_lr", floor | cycles)
         yield Guess(rate, warm + 1, "cosine_warmup_with_min_lr", floor | cycles)
         yield Guess(rate, warm + 1, "cosine_warmup_with_min_lr", floor | cycles | {"warmup_lr_rate": first})
     middle = (warm + length) // 2
-    left, done = (schedule.values(middle)[0] - end) / (rate - end), (middle - warm) / max(length - warm, 1)
+    left = (schedule.values(middle)[0] - end) / (rate - end)
+    done = (middle - warm) / max(length - warm, 1)
     fitted = [round(math.log(left) / math.log(1 - done), 6)] if 0 < left < 1 and 0 < done < 1 else []
     for power in dict.fromkeys([*_fields(schedule, "power"), *fitted]):
         own: dict[str, Any] = {"lr_end": end, "power": power}

@@ -8,7 +8,8 @@ from schedlab.frameworks.transformers.axolotl import Axolotl
 from schedlab.frameworks.transformers.settings import Arguments, LlamaFactory, LlamaFactoryV1
 from schedlab.schedules import Run, Schedule
 
-CONFIG, LAUNCH = "transformers", "transformers-launch"
+CONFIG = "transformers"
+LAUNCH = "transformers-launch"
 _OWN = {"lr_scheduler_type", "per_device_train_batch_size", "num_train_epochs", "lr_scheduler_kwargs"}
 _BESIDE = {
     "learning_rate",
@@ -31,7 +32,8 @@ def _dialect(names: Collection[str]) -> type[Arguments]:
 
 
 def _claims(names: Collection[str], command: str) -> int:
-    own, dialect = set(names), _dialect(names)
+    own = set(names)
+    dialect = _dialect(names)
     if dialect in (Axolotl, LlamaFactoryV1):
         return 5 * ("learning_rate" in own and bool(own & {"micro_batch_size", "lr_scheduler", "datasets"}))
     if own & _OF_OWN_LOOPS or "no_trainer" in command or "log_history" in own:

@@ -66,7 +66,8 @@ def _setting(args: Value, name: str) -> Setting | None:
 
 
 def _check(reading: Reading, run: TrainerRuns) -> None:
-    trainer, args = run.trainer, run.args
+    trainer = run.trainer
+    args = run.args
     is_own = _known(trainer, "_is_created") is True
     kind = _known(args, "lr_scheduler_type") if is_own else None
     warm = _known(trainer.slots["lr_scheduler"], "_asked") if is_own and isinstance(trainer, Instance) else 0
@@ -88,7 +89,8 @@ def _check(reading: Reading, run: TrainerRuns) -> None:
         )
         reading.finding(UNFOLLOWED, run.place, f"{message} Override create_optimizer and create_scheduler.")
     for event, _ in reading.of_kind(StandsIn):
-        name, own = event.missing, event.taken
+        name = event.missing
+        own = event.taken
         note = (
             f"{name} is not here, and is taken for transformers' {own}."
             if name
@@ -108,7 +110,10 @@ def _edits(reading: Reading, setting: Setting | None, fault: rules.Fault) -> lis
 def finish(reading: Reading, optimizer: Instance, drawn: Drawn) -> None:
     _name_stages(optimizer, drawn)
     for run, _ in reading.of_kind(TrainerRuns, subjects=[optimizer])[:1]:
-        args, updates, samples, devices = run.args, run.updates_per_epoch, run.samples, run.processes
+        args = run.args
+        updates = run.updates_per_epoch
+        samples = run.samples
+        devices = run.processes
         slots = getattr(args, "slots", {})
         for name in (name for name in NAMES if name in slots):
             provenance = NO_PROVENANCE.union(

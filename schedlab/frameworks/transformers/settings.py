@@ -26,8 +26,13 @@ _ROLLOUTS = ("num_generations", "num_ppo_epochs", "generation_batch_size")
 class Arguments:
     """`TrainingArguments`, as `HfArgumentParser` and TRL read them."""
 
-    kind_key, epochs_key, batch_key = "lr_scheduler_type", "num_train_epochs", "per_device_train_batch_size"
-    usual_kind, usual_rate, usual_epochs, usual_batch = "linear", 5e-5, 3, 8
+    kind_key = "lr_scheduler_type"
+    epochs_key = "num_train_epochs"
+    batch_key = "per_device_train_batch_size"
+    usual_kind = "linear"
+    usual_rate = 5e-5
+    usual_epochs = 3
+    usual_batch = 8
     kinds: Collection[str] = stages.KINDS
     length_keys: tuple[str, ...] = ("max_length", "max_seq_length", "model_max_length", "block_size")
     reads_exponents = False
@@ -58,7 +63,8 @@ class Arguments:
         own = self.settings
         lengths = (own.peek(key) for key in self.length_keys)
         tokens = next((each for each in lengths if type(each) is int and 0 < each < 10**9), None)
-        (batch, accumulation), steps = self.batches(), own.optional("max_steps", least=-1) or -1
+        (batch, accumulation) = self.batches()
+        steps = own.optional("max_steps", least=-1) or -1
         fields: dict[str, Any] = {"batch_size": batch, "accumulation": accumulation, "sequence_length": tokens}
         if steps > 0:
             fields |= {"dataset_size": own.optional(SAMPLES, 1), "devices": own.processes()}
@@ -66,7 +72,8 @@ class Arguments:
         if not self.is_counted_by_samples():
             fields[UPDATES] = own.count(UPDATES, 1000, is_placeholder=True)
         else:
-            samples, devices = self.samples(), own.processes()
+            samples = self.samples()
+            devices = own.processes()
             fields |= {"dataset_size": samples, "devices": devices}
             if own.get("dataloader_drop_last") is True:
                 fields[UPDATES] = max(-(-(samples // batch // devices) // accumulation), 1)
@@ -77,7 +84,8 @@ class Arguments:
 
     def warm(self, total: int) -> int:
         own = self.settings
-        steps, ratio = own.optional("warmup_steps") or 0, own.optional("warmup_ratio") or 0
+        steps = own.optional("warmup_steps") or 0
+        ratio = own.optional("warmup_ratio") or 0
         if not steps and not ratio:
             own.get("warmup_ratio" if "warmup_ratio" in own.stated.values else "warmup_steps", 0)
         return int(steps) if steps >= 1 else math.ceil(total * (steps or ratio))
@@ -105,10 +113,8 @@ class Arguments:
 
     def draw(self) -> tuple[Schedule, Run]:
         own = self.settings
-        base, kind = (
-            own.number("learning_rate", self.usual_rate),
-            own.choice(self.kind_key, self.usual_kind, self.kinds),
-        )
+        base = own.number("learning_rate", self.usual_rate)
+        kind = own.choice(self.kind_key, self.usual_kind, self.kinds)
         (total, run), place = self.run(), own.place(self.kind_key)
         if kind == stages.GREEDY:
             raise InputError(
@@ -121,10 +127,10 @@ class Arguments:
         try:
             fields = {"base": base, "length": total, "stack": self.stack(kind, plan)}
         except stages.Raises as error:
-            raise InputError(own.place(KWARGS), f"transformers raises {error}.", f"Mend {KWARGS}.") from None
+            raise InputError(own.place(KWARGS), f"transformers raises {error}.", f"Correct {KWARGS}.") from None
         except (InputError, TypeError) as error:
             what = error.what if isinstance(error, InputError) else "One of its values is no number."
-            raise InputError(own.place(KWARGS), what, f"Mend {KWARGS}.") from None
+            raise InputError(own.place(KWARGS), what, f"Correct {KWARGS}.") from None
         if kind == stages.PLATEAU:
             fields |= self._evaluations(total, run)
         self._check(kind, plan)
@@ -149,7 +155,8 @@ class Arguments:
             self._check_deepspeed(path)
 
     def _check_deepspeed(self, path: str) -> None:
-        own, source = self.settings, self.settings.source
+        own = self.settings
+        source = self.settings.source
         for found in filter(
             source.project.has, (posixpath.normpath(posixpath.join(top, path)) for top in ("", source.folder))
         ):
@@ -167,7 +174,8 @@ class Arguments:
 
     def lengths(self, total: int) -> Values:
         """Epochs stay epochs, if a number of few digits gives the steps."""
-        own, (steps, run) = self.settings, self.run()
+        own = self.settings
+        (steps, run) = self.run()
         if steps == total:
             return {}
         if (own.optional("max_steps", least=-1) or -1) <= 0:
@@ -210,7 +218,8 @@ class LlamaFactory(Arguments):
         return self.settings.peek("stage") != "ppo"
 
     def stack(self, kind: str, plan: Plan) -> Stage:
-        own, arguments = self.settings, self.arguments()
+        own = self.settings
+        arguments = self.arguments()
         if ratio := own.optional("loraplus_lr_ratio"):
             own.note("other-groups", f"With LoRA+, the B matrices get {ratio:g} times this rate.")
         if own.peek("tensor_model_parallel_size") is not None:
@@ -232,12 +241,16 @@ class LlamaFactory(Arguments):
 class LlamaFactoryV1(Arguments):
     """The trainer under `llamafactory.v1`, which has no schedule but by a plugin."""
 
-    batch_key, usual_batch, usual_rate, usual_kind = "micro_batch_size", 1, 1e-4, "constant"
+    batch_key = "micro_batch_size"
+    usual_batch = 1
+    usual_rate = 1e-4
+    usual_kind = "constant"
     length_keys = ("cutoff_len",)
 
     def batches(self) -> tuple[int, int]:
         own = self.settings
-        batch, whole = own.count(self.batch_key, 1), own.optional("global_batch_size", 1)
+        batch = own.count(self.batch_key, 1)
+        whole = own.optional("global_batch_size", 1)
         return batch, max(int(whole) // (batch * own.processes()), 1) if whole else 1
 
     def is_counted_by_samples(self) -> bool:

@@ -13,7 +13,9 @@ from schedlab.schedules.shapes import Constant, Cosine, InverseSqrt, Linear, One
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.waves import CosineRestarts, CosineWave
 
-PLATEAU, GREEDY, WSD = "reduce_lr_on_plateau", "greedy", "warmup_stable_decay"
+PLATEAU = "reduce_lr_on_plateau"
+GREEDY = "greedy"
+WSD = "warmup_stable_decay"
 KINDS = (*SCHEDULES, PLATEAU, GREEDY)
 _PLATEAU_ARGUMENTS = ["mode", "factor", "patience", "threshold", "threshold_mode", "cooldown", "min_lr", "eps"]
 _WSD_SHAPES = ("linear", "cosine", "1-sqrt")
@@ -90,7 +92,9 @@ def _only_holds(before: Stage, last: Stage) -> bool:
 
 
 def _stage(phase: Phase, begin: int, steps: int) -> Stage:
-    shape, number, until = phase["shape"], phase["number"], phase["until"]
+    shape = phase["shape"]
+    number = phase["number"]
+    until = phase["until"]
     fields = {"start": tidy(phase["start"], 14), "end": tidy(phase["end"], 14), "length": phase["length"]}
     if shape == "constant" or (shape == "cosine" and not number):
         value = fields["start"]

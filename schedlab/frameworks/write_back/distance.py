@@ -32,7 +32,8 @@ def distance(wanted: Schedule, other: Schedule) -> float:
         # From the step at which torch raises, there are no values.
         if (np.isnan(ours) != np.isnan(theirs)).any():
             return math.inf
-        ours, theirs = np.nan_to_num(ours), np.nan_to_num(theirs)
+        ours = np.nan_to_num(ours)
+        theirs = np.nan_to_num(theirs)
         worst = max(worst, float(np.abs(ours - theirs).max() / (np.abs(ours).max() or 1)))
     return 0.0 if worst <= _SAME else worst
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,13 +54,9 @@ class WriteBack:
 
     def tried(self, proposal: Proposal) -> Drawing | None:
         """What the files would give. Nothing is written yet: the values only override theirs."""
-        return self._drawn(self.draft.edited(proposal.edits).overridden(proposal.values))
-
-    def _drawn(self, draft: Draft) -> Drawing | None:
-        try:
-            return self.draw(draft)
-        except InputError:
-            return None
+        with suppress(InputError):
+            return self.draw(self.draft.edited(proposal.edits).overridden(proposal.values))
+        return None
 
     def distance(self, proposal: Proposal) -> float:
         drawing = self.tried(proposal)
@@ -72,7 +69,8 @@ class WriteBack:
         for values in proposals if least else ():
             distance = self.distance(Proposal(values))
             if distance < least * (1 - 1e-6):
-                best, least = values, distance
+                best = values
+                least = distance
             if not least:
                 break
         for name in list(best) if len(best) > 1 else ():
@@ -117,8 +115,9 @@ class WriteBack:
         return draft if self._reads_as(draft, expected) else None
 
     def _reads_as(self, draft: Draft, expected: Drawing) -> bool:
-        drawing = self._drawn(draft)
-        return drawing is not None and not distance_of_all(expected.schedules, drawing.schedules)
+        with suppress(InputError):
+            return not distance_of_all(expected.schedules, self.draw(draft).schedules)
+        return False
 
     def judge(self, report: Report, written: Draft, how: str) -> Drawing:
         """Read the written files, and report the bound on each schedule's error and what that rests on."""

@@ -48,7 +48,8 @@ def as_export(report: Report, draft: Draft, usual_name: str, command: str = "") 
 
 def _as_saved(report: Report, draft: Draft, usual_name: str) -> Patch:
     """The patch of the opened file, under the name that it is saved with. A notebook's code goes into its cells."""
-    source, code = draft.opened, draft.files[0]
+    source = draft.opened
+    code = draft.files[0]
     if source.notebook is not None:
         old = files.decode(source.notebook, source.name)
         new = notebook.with_code(old.text, source.name, code.old, code.new)

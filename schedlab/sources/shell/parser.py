@@ -49,14 +49,17 @@ def is_shell(name: str, text: str) -> bool:
 
 class _Shell:
     def __init__(self, text: str, name: str) -> None:
-        self.text, self.name, self.room = text, name, limits.SCRIPT_TOKENS
+        self.text = text
+        self.name = name
+        self.room = limits.SCRIPT_TOKENS
         self.variables: dict[str, list[Word]] = {}
         self.depth = 0
         """Of the tests around."""
 
     def _lines(self) -> Iterator[list[Word]]:
         """As written. The items of an array follow its name."""
-        words, in_array = list[Word](), False
+        words = list[Word]()
+        in_array = False
         for token in _TOKEN.finditer(self.text):
             if token["word"]:
                 words.append(Word(token[0], *token.span()))
@@ -69,7 +72,8 @@ class _Shell:
                 in_array = True
             elif token["sign"] and (not in_array or token["sign"] == ")"):
                 yield [Word("(", 0, 0), *words] if in_array else words
-                words, in_array = [], False
+                words = []
+                in_array = False
         yield words
 
     def _joined(self, name: str) -> str | None:
@@ -82,7 +86,8 @@ class _Shell:
         return None if number is None else str(number)
 
     def _filled(self, written: str) -> str | None:
-        parts, quote = list[str | None](), ""
+        parts = list[str | None]()
+        quote = ""
         for part in _PART.finditer(written):
             if part["quote"] and quote in ("", part[0]):
                 quote = "" if quote else part[0]

@@ -78,7 +78,8 @@ class _Splicer:
     """One pass over a text."""
 
     def __init__(self, text: str, as_json: bool) -> None:
-        self.text, self.as_json = text, as_json
+        self.text = text
+        self.as_json = as_json
         self.newline = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
         self.step = len(found[1]) if (found := re.search(r"^[^\s#].*:\s*\n( +)[^\s#-]", text, re.MULTILINE)) else 2
         self.splices: list[tuple[int, int, str]] = []
@@ -156,7 +157,8 @@ class _Splicer:
             if old_index < len(old):
                 entry = node.entries[old_index]
                 self.patch(entry.value, old[old_index], new[new_index], entry)
-            old_from, new_from = old_index + 1, new_index + 1
+            old_from = old_index + 1
+            new_from = new_index + 1
 
     def replace(self, node: Position, value: Any, entry: Entry | None) -> None:
         keep = f"&{node.anchor} " if node.anchor and node.kind == "scalar" and not is_tall(value) else ""
@@ -182,7 +184,9 @@ class _Splicer:
 
     def insert(self, node: Position, index: int, items: Any) -> None:
         neighbour = node.entries[max(index - 1, 0)]
-        start, end, gap = neighbour.start, neighbour.value.end, self.indented([""], neighbour.column)
+        start = neighbour.start
+        end = neighbour.value.end
+        gap = self.indented([""], neighbour.column)
         if not node.flow:
             text = self.indented(block(items, self.step), neighbour.column)
             at = self.line_end(end) if index else start
@@ -202,7 +206,8 @@ class _Splicer:
         entries = node.entries
         for entry in entries[first:stop]:
             self.lost |= entry.value.anchors()
-        start, end = entries[first].start, entries[stop - 1].value.end
+        start = entries[first].start
+        end = entries[stop - 1].value.end
         if not node.flow and self.starts_line(entries[first]):
             start = start - entries[first].column
             start -= len(self.newline) if self.text.endswith(self.newline, 0, start) else 0

@@ -54,7 +54,9 @@ def matched_items(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[int, int
     >>> matched_items("abc", "bcd")
     [(1, 0), (2, 1)]
     """
-    shared, head, tail = min(len(old), len(new)), 0, 0
+    shared = min(len(old), len(new))
+    head = 0
+    tail = 0
     while head < shared and same(old[head], new[head]):
         head += 1
     while head + tail < shared and same(old[-1 - tail], new[-1 - tail]):
@@ -76,11 +78,14 @@ def _best_pairs(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[int, int]]
     for i in reversed(range(len(old))):
         for j in reversed(range(len(new))):
             best[i][j] = max(gains[i][j] + best[i + 1][j + 1], best[i + 1][j], best[i][j + 1])
-    pairs, i, j = [], 0, 0
+    pairs = []
+    i = 0
+    j = 0
     while i < len(old) and j < len(new):
         if best[i][j] == gains[i][j] + best[i + 1][j + 1]:
             pairs.append((i, j))
-            i, j = i + 1, j + 1
+            i = i + 1
+            j = j + 1
         elif best[i][j] == best[i + 1][j]:
             i += 1
         else:

@@ -81,7 +81,8 @@ def _events_within_limits(text: str, name: str) -> Iterator[Any]:
             if any(event.anchor == entry[0] for entry in opened):
                 raise InputError(_at(name, event), "This alias is inside its own anchor.", "Remove the alias.")
             values, below = anchors.get(event.anchor or "", (1, 0))
-            count, depth = count + values, depth + below
+            count = count + values
+            depth = depth + below
         elif isinstance(event, yaml.ScalarEvent):
             values = 1 + len(event.value) // 100
             count += values
@@ -89,7 +90,8 @@ def _events_within_limits(text: str, name: str) -> Iterator[Any]:
                 anchors[event.anchor] = (values, 0)
         elif isinstance(event, yaml.CollectionStartEvent):
             opened.append([event.anchor, count, depth + 1])
-            count, depth = count + 1, depth + 1
+            count = count + 1
+            depth = depth + 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before, depth = opened.pop()
             if anchor:
@@ -125,20 +127,20 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, name: str) -> InputErr
         what = f"The tag {tag} needs the program that the file is for: schedlab builds no objects from tags."
         return InputError(where, what, "If the file is one that schedlab reads, write a plain value there.")
     if "nesting depth" in str(error.problem):  # libyaml's own, looser limit can come first.
-        mend = f"Keep within the limit of {limits.YAML_DEPTH} levels."
+        hint = f"Keep within the limit of {limits.YAML_DEPTH} levels."
     elif lines and lines[number].lstrip().startswith("```"):
-        mend = "Remove the lines with ```, which belong to the page that it was copied from."
+        hint = "Remove the lines with ```, which belong to the page that it was copied from."
     elif any("\N{NO-BREAK SPACE}" in line for line in lines[max(min(start, number - 1), 0) : number + 1]):
-        mend = "There is a no-break space on this line or just above, as from a web page. Type a plain space there."
+        hint = "There is a no-break space on this line or just above, as from a web page. Type a plain space there."
     elif lines and "\t" in lines[number]:
-        mend = "Indent with spaces: YAML does not allow tabs."
+        hint = "Indent with spaces: YAML does not allow tabs."
     elif name.lower().endswith(".json"):
-        mend = "Check the commas, brackets and quotes there, and remove any comment."
+        hint = "Check the commas, brackets and quotes there, and remove any comment."
     else:
-        mend = "Check the indentation, colons, brackets and quotes " + (
+        hint = "Check the indentation, colons, brackets and quotes " + (
             f"from line {start + 1} on." if start < number else "there."
         )
     syntax = "JSON or YAML" if text.lstrip().startswith(("{", "[")) else "YAML"
     if name.lower().endswith(".json"):
         syntax = "JSON"
-    return InputError(where, f"This is not valid {syntax}: {error.problem}.", mend)
+    return InputError(where, f"This is not valid {syntax}: {error.problem}.", hint)

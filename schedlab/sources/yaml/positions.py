@@ -57,7 +57,8 @@ class Position:
         """The entry of each of `keys` that is written, found through aliases and merges."""
         position = self
         for key in keys:
-            position, entry = position.target or position, None
+            position = position.target or position
+            entry = None
             if position.kind == "mapping":
                 entry = position._by_key.get(str(key)) or position._by_key.get(str(key).lower())
             elif isinstance(key, int) and key < len(position.entries):
@@ -88,7 +89,8 @@ def positions(events: Iterator[Any], text: str) -> Position | None:
 
 
 def _position(event: Any, events: Iterator[Any], text: str, anchors: dict[str, Position]) -> Position:
-    start, end = event.start_mark.index, event.end_mark.index
+    start = event.start_mark.index
+    end = event.end_mark.index
     if isinstance(event, yaml.AliasEvent):
         return Position("alias", start, end, event.anchor, target=anchors.get(event.anchor or ""))
     if isinstance(event, yaml.ScalarEvent):
@@ -101,15 +103,20 @@ def _position(event: Any, events: Iterator[Any], text: str, anchors: dict[str, P
 
 
 def _collection(event: Any, events: Iterator[Any], text: str, anchors: dict[str, Position]) -> Position:
-    start, is_mapping = event.start_mark.index, isinstance(event, yaml.MappingStartEvent)
+    start = event.start_mark.index
+    is_mapping = isinstance(event, yaml.MappingStartEvent)
     position = Position("mapping" if is_mapping else "list", start, start, event.anchor, bool(event.flow_style))
     while not isinstance(first := next(events), yaml.CollectionEndEvent):
         head = _position(first, events, text, anchors)
-        begin, line, column = head.start, first.start_mark.line + 1, first.start_mark.column
+        begin = head.start
+        line = first.start_mark.line + 1
+        column = first.start_mark.column
         if is_mapping:
-            sign, value = _COLON.match(text, head.end), _position(next(events), events, text, anchors)
+            sign = _COLON.match(text, head.end)
+            value = _position(next(events), events, text, anchors)
         else:
-            sign, value = _DASH.match(text, position.end), head
+            sign = _DASH.match(text, position.end)
+            value = head
             if sign and not position.flow:
                 begin = sign.end() - 1
                 column = begin - 1 - max(text.rfind(mark, max(begin - 1000, 0), begin) for mark in "\r\n")

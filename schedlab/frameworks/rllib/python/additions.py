@@ -25,7 +25,8 @@ def additions(script: Script, key: str, value: Any) -> Iterator[list[Edit]]:
     config = script.run.config
     lines = {place.line for place in (*config.places.values(), *(place for *_, place in config.calls))}
     calls = [node for node in script.nodes if isinstance(node, ast.Call)]
-    method, argument = _SETTERS.get(key, "training"), _ARGUMENTS.get(key, key)
+    method = _SETTERS.get(key, "training")
+    argument = _ARGUMENTS.get(key, key)
     # A method raises on an argument that it does not have, and a mapping takes any key.
     takes = method != "training" or argument in TRAINING.get(str(script.experiment.get("run")), {argument})
     methods = [call for call in calls if isinstance(call.func, ast.Attribute) and call.func.end_lineno in lines]

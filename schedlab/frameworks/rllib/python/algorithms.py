@@ -21,7 +21,8 @@ def class_named(path: str) -> tuple[Value, str | None, str | None] | None:
     found = _CLASS.fullmatch(path)
     if found is None or found["name"].endswith(_PARTS):
         return None
-    name, module = found["name"].upper(), found["module"]
+    name = found["name"].upper()
+    module = found["module"]
     is_imported = module.startswith(("ray.rllib.algorithms", "ray.rllib.agents"))
     is_builtin = name in (*ALGORITHMS, "ALGORITHM") or name.lower() in module.replace("_", "").split(".")
     if (is_imported and is_builtin) or (name in ALGORITHMS and module in ("", name.lower())):
@@ -51,7 +52,8 @@ def default_config(reader: ScriptReader, path: str) -> Value | None:
 
 def call_by_name(call: Call, path: str) -> Value | None:
     """None for a name that is not of an algorithm or its config."""
-    reader, (owner, _, name) = call.reader, path.rpartition(".")
+    reader = call.reader
+    (owner, _, name) = path.rpartition(".")
     if name in _BY_NAME and call.args:
         return AlgorithmClass(call.get(0))
     if name == "copy":

@@ -59,7 +59,9 @@ def new_config(reader: ScriptReader, algorithm: Value) -> Config:
 def copied(reader: ScriptReader, config: Config) -> Config:
     made = new_config(reader, config.algorithm)
     made.slots |= {key: snapshot(reader, value) for key, value in stated(reader, config).items()}
-    made.places, made.calls, made.handed_to = dict(config.places), dict(config.calls), dict(config.handed_to)
+    made.places = dict(config.places)
+    made.calls = dict(config.calls)
+    made.handed_to = dict(config.handed_to)
     reader.spend(len(made.calls))
     config.is_copied = True
     return made
@@ -144,7 +146,8 @@ def call_method(config: Config, name: str, call: Call) -> Value:
 
 
 def _set(config: Config, method: str, call: Call) -> Config:
-    reader, start = call.reader, call.reader.place
+    reader = call.reader
+    start = call.reader.place
     if call.node and call.frame and call.frame.file and isinstance(call.node.func, ast.Attribute):
         start = Place(call.frame.file, call.node.func.end_lineno or start.line)
     config.calls[method, None, start] = None
@@ -179,7 +182,8 @@ def outside_config(call: Call, owner: Box, method: str) -> Config | None:
     reader.remember((Config, owner), config)
     # The script may go on writing to the owner's attributes and items.
     owner.slots |= {key: Dict(owner.birth) for key in _MERGED if key not in owner.slots}
-    config.slots, config.birth = owner.slots, owner.birth
+    config.slots = owner.slots
+    config.birth = owner.birth
     if isinstance(owner, Unknown):
         owner.stands_for = config
         name = owner.name.rpartition(".")[2] if owner.path else owner.name

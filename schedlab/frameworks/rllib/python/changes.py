@@ -47,7 +47,8 @@ def overrides(script: Script, path: Path, old: Any, new: Any) -> Iterator[tuple[
 
 def written(script: Script, path: Path) -> list[ast.expr]:
     """The expressions that may be the value: those of its keyword, entry or assignment, or a loop's bound."""
-    key, place = path[-1], script.run.places.get(path)
+    key = path[-1]
+    place = script.run.places.get(path)
     names = {key, *(name for name, own in KEYS.items() if own == key)}
     found: list[ast.expr] = []
     for node in script.nodes if place and place.file in (script.file.path, "") else ():
@@ -105,7 +106,9 @@ class _Descent:
     """Changes only the parts of an expression that differ. If it `follows`, a variable changes where it is set."""
 
     def __init__(self, script: Script, settings: list[Setting], follows: bool) -> None:
-        self.script, self.settings, self.follows = script, settings, follows
+        self.script = script
+        self.settings = settings
+        self.follows = follows
 
     def edits(self, node: ast.expr, old: Any, new: Any, depth: int = 0) -> list[Edit]:
         if is_same(old, new):
@@ -136,7 +139,8 @@ class _Descent:
     def _relisted(self, node: ast.expr, items: list[ast.expr], old: list[Any], new: list[Any]) -> list[Edit]:
         """Knots that stay keep their text, and so the variables in it."""
         like = self.script.file.text_of(node)
-        span, text = self.script.file.span(node), self.script.file.laid_out(new, node.lineno, like)
+        span = self.script.file.span(node)
+        text = self.script.file.laid_out(new, node.lineno, like)
         for item, value in zip(items, old, strict=True):
             kept = next((each for each in new if isinstance(each, list) and is_same(each, value)), None)
             text = text if kept is None else text.replace(spelt(kept, like), self.script.file.text_of(item), 1)
@@ -148,7 +152,8 @@ class _Descent:
             new, list
         ):
             return None
-        name, nodes = last_name(node), self.script.nodes
+        name = last_name(node)
+        nodes = self.script.nodes
         spans = [each.span for each in self.settings if each.name.rstrip("']").endswith(name) and each.template == "{}"]
         sources = [each for each in nodes if isinstance(each, ast.expr) and self.script.file.span(each) in spans]
         sources = sources or [

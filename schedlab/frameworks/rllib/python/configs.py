@@ -81,7 +81,8 @@ class Run:
     """One config as an experiment. Its paths start at "run", "stop" or "config"."""
 
     def __init__(self, reading: Reading, config: Config, home: Chain) -> None:
-        self.reader, self.config = reading.reader, config
+        self.reader = reading.reader
+        self.config = config
         self.values = stated(self.reader, config)
         self.places: dict[Path, Place] = {(): min(config.places.values(), default=config.place)}
         self.bases: dict[Path, Provenance] = {}
@@ -126,7 +127,8 @@ class Run:
         return {key: self._told(("stop", key), *each) for key, each in criteria.items() if isinstance(key, str)}
 
     def _settings(self) -> dict[str, Any]:
-        config, values = self.config, dict(self.values)
+        config = self.config
+        values = dict(self.values)
         if isinstance(section := values.get("multiagent"), Dict) and Slot.REST not in section.slots:
             del values["multiagent"]
             values |= stated(self.reader, section)
@@ -138,7 +140,8 @@ class Run:
         for key, value in values.items():
             place = config.places.get(key) or config.places.get("multiagent", config.place)
             if not isinstance(key, str):
-                settings[OTHER_KEYS], self.places["config", OTHER_KEYS] = unread([value]), place
+                settings[OTHER_KEYS] = unread([value])
+                self.places["config", OTHER_KEYS] = place
             elif (data := self._data(("config", key), value, place)) != {}:
                 settings[key] = Unread() if key in arguments and not isinstance(data, Unread) else data
         # A rate that is None by default is one that the script expects to be given, unless it has others.

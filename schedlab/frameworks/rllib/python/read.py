@@ -69,10 +69,12 @@ def design_and_reading(source: Source, options: ReadOptions) -> tuple[Design, Re
 
 
 def _imported(reading: Reading) -> Imported:
-    configs, options = Configs.gather(reading), reading.options
+    configs = Configs.gather(reading)
+    options = reading.options
     _require_config(configs)
     experiment, label, _ = choose(configs.source, options.variant)
-    settings, run = Settings(experiment), configs.run_of(experiment)
+    settings = Settings(experiment)
+    run = configs.run_of(experiment)
     _require_rate(reading, run, settings)
     length = reading.length
     if length is not None:
@@ -97,7 +99,7 @@ def _imported(reading: Reading) -> Imported:
         *imported.diagnostics,
         *unfollowed,
         *reading.diagnostics(origin),
-        *lint.summary(rules.mistakes(configs, options.variant), WRONG_KEY, BAD_KNOTS),
+        *lint.summary(rules.findings(configs, options.variant), WRONG_KEY, BAD_KNOTS),
     ]
     return replace(
         imported, design=imported.design.replace(origin=origin), diagnostics=tuple(dict.fromkeys(diagnostics))
@@ -158,7 +160,8 @@ def runs_torch_schedulers(settings: Settings) -> bool:
 
 def _with_torch_schedulers(configs: Configs, run: Run, settings: Settings, updates: int | None) -> Imported:
     """The learning rate counts updates, and so does a length that is given. The other schedules count steps."""
-    batch, steps = settings.steps_per_update, stops.run_length(settings)
+    batch = settings.steps_per_update
+    steps = stops.run_length(settings)
     # APPO learns from each train batch several times, and steps its schedulers each time.
     if batch is not None and settings.algorithm != "APPO":
         wait = settings.first_update(batch) - batch

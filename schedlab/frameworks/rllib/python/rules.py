@@ -1,9 +1,10 @@
 """The mistakes in a script that builds an RLlib config."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 
 from schedlab.core.diagnostics import Diagnostic, Severity
-from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks import lint
 from schedlab.frameworks.rllib.experiment import choose
 from schedlab.frameworks.rllib.keys import SUCCESSORS
@@ -26,41 +27,48 @@ def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
         choose(configs.source, variant)
     except InputError:  # A design may have been stored without the values that made its variant.
         variant = None
-    return mistakes(configs, variant)
+    return findings(configs, variant)
 
 
-def mistakes(configs: Configs, variant: str | None) -> list[Diagnostic]:
+def findings(configs: Configs, variant: str | None) -> list[Diagnostic]:
     """Those of the calls, then those that a YAML file would have. None has a fix."""
     experiment = choose(configs.source, variant)[0]
     run = configs.run_of(experiment)
     raised = _raising_calls(configs.reading, run, Settings(experiment))
-    places = {mistake.location for mistake in raised}
-    others = [mistake for mistake in check_config(configs.source, variant) if mistake.location not in places]
-    return [*raised, *(_hedged(replace(mistake, fix=None), run) for mistake in others)]
+    places = {finding.location for finding in raised}
+    others = [finding for finding in check_config(configs.source, variant) if finding.location not in places]
+    return [*raised, *(_hedged(replace(finding, fix=None), run) for finding in others)]
 
 
-def _hedged(mistake: Diagnostic, run: Run) -> Diagnostic:
+def _hedged(finding: Diagnostic, run: Run) -> Diagnostic:
     """A mistake in the values may be the placeholder's."""
     settings = (part for part in run.provenance([*run.bases]) if isinstance(part, Setting))
     guesses = ", ".join(sorted({f"{each.name} = {each.value}" for each in settings if each.kind == "placeholder"}))
-    if not guesses or mistake.severity != "error" or mistake.code == WRONG_KEY.code:
-        return mistake
+    if not guesses or finding.severity != "error" or finding.code == WRONG_KEY.code:
+        return finding
     return replace(
-        mistake, severity="warning", message=f"{mistake.message} This may rest on the placeholder {guesses}."
+        finding, severity="warning", message=f"{finding.message} This may rest on the placeholder {guesses}."
     )
 
 
 def _raising_calls(reading: Reading, run: Run, settings: Settings) -> list[Diagnostic]:
-    takes, found = methods.TRAINING.get(str(settings.experiment.get("run"))), []
+    takes = methods.TRAINING.get(str(settings.experiment.get("run")))
+    found = []
     severity: Severity = "warning" if settings.dated else "error"
     for method, key, place in run.config.calls:
         if key is None and method in methods.REMOVED:
             message = f"RLlib 2.61 raises an error on {method}(). Call {methods.REMOVED[method]}() instead."
         elif key is not None and method == "training" and takes is not None and key not in takes:
-            hint = f"Write {SUCCESSORS[key]}." if key in SUCCESSORS else suggestion(key, sorted(takes))
-            hint = "Remove it." if hint.startswith("Choose") else hint
+            hint = _in_its_place(key, sorted(takes))
             message = f"{settings.algorithm}'s training() has no argument {quoted(key)}, and raises TypeError. {hint}"
         else:
             continue
         found.append(WRONG_KEY.at(reading.where(place, key or method), message, severity=severity))
     return found[: lint.MOST_FINDINGS]
+
+
+def _in_its_place(key: str, arguments: list[str]) -> str:
+    if key in SUCCESSORS:
+        return f"Write {SUCCESSORS[key]}."
+    close = get_close_matches(key[:100].lower(), arguments, n=1)
+    return f"Did you mean '{close[0]}'?" if close else "Remove it."

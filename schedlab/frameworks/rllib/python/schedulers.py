@@ -18,7 +18,8 @@ _UNTOLD = "schedlab cannot tell which torch schedulers these are. Give them as o
 
 def chained(reading: Reading, run: Run, rate: float, updates: int | None) -> Schedule:
     """RLlib builds each class on its optimizer, and steps them all after each update."""
-    reader, place = reading.reader, run.place("config", TORCH_SCHEDULERS)
+    reader = reading.reader
+    place = run.place("config", TORCH_SCHEDULERS)
     reader.go_to(place)
     optimizer = reader.call(reader.from_outside("torch.optim.Adam"), reader.unknown(), Known(rate))
     assert isinstance(optimizer, Instance)
@@ -39,7 +40,8 @@ def chained(reading: Reading, run: Run, rate: float, updates: int | None) -> Sch
 
 
 def _classes(reading: Reading, run: Run) -> list[Value]:
-    reader, given = reading.reader, run.values[TORCH_SCHEDULERS]
+    reader = reading.reader
+    given = run.values[TORCH_SCHEDULERS]
     if isinstance(given, Dict) and len(by_module := stated(reader, given)) == 1:
         [given] = by_module.values()
     classes = None if isinstance(given, Dict | Known) else reader.listed(given)

@@ -23,7 +23,8 @@ def inherited_call(call: Call, function: Unknown) -> Value | None:
     if method is not None:
         instance = call.get(0)
         return _method(replace(call, args=call.args[1:]), instance, method) if isinstance(instance, Instance) else None
-    reader, called = call.reader, last_name(call.node.func) if call.node else "__init__"
+    reader = call.reader
+    called = last_name(call.node.func) if call.node else "__init__"
     heirs = [
         instance
         for cls, instance in reader.latest_instances().items()

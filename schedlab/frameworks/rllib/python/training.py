@@ -36,7 +36,8 @@ def _while_loops(text: str) -> dict[int, ast.While]:
 
 def _limit(call: Call, loop: Loop) -> tuple[str, Value, Place] | None:
     """Of a `while steps < limit`: the result's key that counts the steps, and the limit."""
-    reader, place = call.reader, loop.place
+    reader = call.reader
+    place = loop.place
     node = _while_loops(reader.source_of(place.file)).get(place.line) if loop.count is None else None
     match node:
         case ast.While(ast.Compare(counter, [ast.Lt() | ast.LtE()], [limit])) if "train" not in facts(limit).calls:

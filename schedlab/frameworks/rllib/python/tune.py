@@ -22,7 +22,8 @@ _POPULATION_BASED = ("PopulationBasedTraining", "PopulationBasedTrainingReplay",
 
 def call_by_name(call: Call, name: str) -> Value | None:
     """None for a call that says nothing about a config."""
-    reader, keywords = call.reader, call.keywords
+    reader = call.reader
+    keywords = call.keywords
     first = call.get(0, "trainable", keywords.get("run_or_experiment", NONE))
     if name == "grid_search":
         return reader.mapping({"grid_search": call.get(0, "values")})

@@ -24,7 +24,8 @@ class Config(Dict):
 
     def __init__(self, birth: Context, algorithm: Value, place: Place) -> None:
         super().__init__(birth)
-        self.algorithm, self.place = algorithm, place
+        self.algorithm = algorithm
+        self.place = place
         self.stop: dict[Key, tuple[Value, Place]] = {}
         self.calls: dict[tuple[str, str | None, Place], None] = {}
         """Each method with each of its keywords, and with None for the call itself."""

@@ -114,7 +114,8 @@ def _with_given_values(script: Script) -> Script:
 
 
 def _towards(script: Script, wanted: dict[Path, Any], report: Report) -> Script:
-    label, before = script.experiment.path()[0], script.values
+    label = script.experiment.path()[0]
+    before = script.values
     for path, value in wanted.items():
         if path[0] != label or is_same(script.values.get(path), value):
             continue
@@ -137,7 +138,8 @@ def _towards(script: Script, wanted: dict[Path, Any], report: Report) -> Script:
 
 def _with_value(script: Script, path: Path, wanted: dict[Path, Any]) -> Script | None:
     """The first edit that gives the value and moves nothing else astray, if it can be without the other runs."""
-    shared, now = None, script.values
+    shared = None
+    now = script.values
     for candidate in islice(_candidates(script, path, now.get(path), wanted[path]), _MOST_READINGS):
         try:
             after = candidate.values

@@ -19,8 +19,8 @@ def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
         findings = Findings(Lint(source), Settings(run))
         keys.check(findings)
         values.check(findings)
-        for mistake in findings.lint.findings:
-            found.setdefault((mistake.location, mistake.message), mistake)
+        for finding in findings.lint.findings:
+            found.setdefault((finding.location, finding.message), finding)
         if len(found) >= lint.MOST_FINDINGS:
             break
     repeats = Lint(source)

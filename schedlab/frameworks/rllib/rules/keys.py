@@ -40,34 +40,10 @@ def check(found: Findings) -> None:
 
 
 def _unknown_keys(found: Findings) -> None:
-    settings, algorithm = found.settings, found.settings.algorithm
+    algorithm = found.settings.algorithm
     known = known_keys(algorithm if algorithm in ALGORITHMS else None)
-    unused = []
-    for key in settings.keys:
-        if (key in known and key not in RETIRED) or found.lint.full:
-            continue
-        path, ignored = (*settings.path(), key), f"{quoted(key)} is no setting of {algorithm or 'RLlib'}"
-        ignored += ", and RLlib silently ignores it"
-        if successor := renamed().get(key):
-            message = f"RLlib 2.61 rejects {key}. It is now called {successor}."
-            level: Severity = "info" if settings.dated else "error"
-            found.lint.add(WRONG_KEY, path, message, lint.rename(path, successor), severity=level)
-        elif key in KNOT_KEYS or key in _FOREIGN or key == "clip_param":
-            meant = _FOREIGN.get(key, "lr" if key.endswith("lr") or key == "lr_schedule" else None)
-            cure = "Use actor_lr, critic_lr and alpha_lr." if algorithm == "SAC" and meant == "lr" else None
-            cure = cure or (f"Use '{meant}'." if meant in known else "Remove it.")
-            found.add(WRONG_KEY, (key,), f"{ignored}. {cure}", severity="warning")
-        elif key in RETIRED or key in known_keys(None):
-            unused.append(key)
-        elif meant := found.lint.closest(
-            key, *((known - RETIRED, 0.8) if _is_current(found) else (known | RETIRED, 0.9))
-        ):
-            fix = None if meant in settings.keys else lint.rename(path, meant)
-            found.add(UNKNOWN_KEY, (key,), f"{ignored}. Did you mean '{meant}'?", fix, severity="warning")
-        elif _is_current(found) and not found.lint.source.is_json:
-            found.add(UNKNOWN_KEY, (key,), f"{ignored}. Remove it.", severity="warning")
-        else:
-            unused.append(key)
+    others = [key for key in found.settings.keys if key not in known or key in RETIRED]
+    unused = [key for key in others if not found.lint.full and not _report_key(found, key, known)]
     if unused and algorithm in ALGORITHMS:
         names = ", ".join(map(quoted, unused[:12])) + (" and more" if len(unused) > 12 else "")
         message = f"{algorithm} in RLlib 2.61 does not use {names}. On that release their values have no effect."
@@ -75,12 +51,43 @@ def _unknown_keys(found: Findings) -> None:
         found.add(WRONG_KEY, (unused[0],), message, severity=severity)
 
 
+def _report_key(found: Findings, key: Any, known: frozenset[str]) -> bool:
+    """Report a key that the algorithm lacks. False for one that is merely unused, since those are listed together."""
+    settings = found.settings
+    path = (*settings.path(), key)
+    ignored = f"{quoted(key)} is no setting of {settings.algorithm or 'RLlib'}, and RLlib silently ignores it"
+    if successor := renamed().get(key):
+        message = f"RLlib 2.61 rejects {key}. It is now called {successor}."
+        found.lint.add(WRONG_KEY, path, message, lint.rename(path, successor), "info" if settings.dated else "error")
+    elif key in KNOT_KEYS or key in _FOREIGN or key == "clip_param":
+        found.add(WRONG_KEY, (key,), f"{ignored}. {_in_its_place(key, settings.algorithm, known)}", severity="warning")
+    elif key in RETIRED or key in known_keys(None):
+        return False
+    elif meant := found.lint.closest(key, *((known - RETIRED, 0.8) if _is_current(found) else (known | RETIRED, 0.9))):
+        fix = None if meant in settings.keys else lint.rename(path, meant)
+        found.add(UNKNOWN_KEY, (key,), f"{ignored}. Did you mean '{meant}'?", fix, severity="warning")
+    elif _is_current(found) and not found.lint.source.is_json:
+        found.add(UNKNOWN_KEY, (key,), f"{ignored}. Remove it.", severity="warning")
+    else:
+        return False
+    return True
+
+
+def _in_its_place(key: str, algorithm: str | None, known: frozenset[str]) -> str:
+    """What to write for another algorithm's or another framework's schedule."""
+    meant = _FOREIGN.get(key, "lr" if key.endswith("lr") or key == "lr_schedule" else None)
+    if algorithm == "SAC" and meant == "lr":
+        return "Use actor_lr, critic_lr and alpha_lr."
+    return f"Use '{meant}'." if meant in known else "Remove it."
+
+
 def _is_current(found: Findings) -> bool:
     return found.settings.algorithm in (*ALGORITHMS, None) and not found.settings.dated
 
 
 def _stack_keys(found: Findings) -> None:
-    settings, algorithm = found.settings, found.settings.algorithm
+    settings = found.settings
+    algorithm = found.settings.algorithm
     if algorithm not in (*ALGORITHMS, None):
         return
     for key in () if algorithm == "SAC" else ("lr", "entropy_coeff"):
@@ -117,7 +124,8 @@ def _stack_keys(found: Findings) -> None:
 
 
 def _sac_keys(found: Findings) -> None:
-    settings, rates = found.settings, ("actor_lr", "critic_lr", "alpha_lr")
+    settings = found.settings
+    rates = ("actor_lr", "critic_lr", "alpha_lr")
     if settings.old_stack:
         for key in () if found.lint.source.is_json or settings.dated else ("lr", *rates):
             if key in settings.keys:
@@ -133,14 +141,15 @@ def _sac_keys(found: Findings) -> None:
 
 
 def _move(found: Findings, old: str, *new: str) -> Fix[Design]:
-    parent, keys = found.settings.path(), sorted(new)
+    parent = found.settings.path()
+    keys = sorted(new)
 
-    def mend(data: Any) -> None:
+    def move(data: Any) -> None:
         for key in parent:
             data = data[key]
         data |= dict.fromkeys(keys, data.pop(old))
 
-    return lint.change(f"Move it to {', '.join(keys)}" if keys else "Remove it", mend)
+    return lint.change(f"Move it to {', '.join(keys)}" if keys else "Remove it", move)
 
 
 def _torch_schedulers(found: Findings) -> None:
@@ -156,7 +165,8 @@ def _torch_schedulers(found: Findings) -> None:
 
 
 def _stop_keys(found: Findings) -> None:
-    settings, never = found.settings, stops.unreported(found.settings)
+    settings = found.settings
+    never = stops.unreported(found.settings)
     stop = mapping(settings.experiment.get("stop"))
     stack = "old API stack" if settings.declared is False else "new API stack"
     default = ", which RLlib 2.61 runs unless told otherwise," if settings.declared is None else ""

@@ -46,9 +46,12 @@ def _text_numbers(found: Findings, keys: Path) -> None:
 
 
 def _knots(found: Findings, key: str) -> None:
-    settings, written = found.settings, found.settings.get(key)
+    settings = found.settings
+    written = found.settings.get(key)
     knots = written_knots(settings, (key,))
-    steps, path, old = [step for step, _ in knots], settings.path(key), settings.declared is False or settings.dated
+    steps = [step for step, _ in knots]
+    path = settings.path(key)
+    old = settings.declared is False or settings.dated
     points = sorted(([step, value] for step, value in knots), key=lambda knot: knot[0])
 
     def bad(severity: Severity, message: str, label: str = "", value: Any = None) -> None:
@@ -90,13 +93,18 @@ def _minibatch(found: Findings, batch: int) -> None:
     if not lint.is_number(settings.get(key) or 0):
         return
     if settings.algorithm == "PPO":
-        size, step = int(settings.number(key, default=PPO_MINIBATCH)), 1
+        size = int(settings.number(key, default=PPO_MINIBATCH))
+        step = 1
         if settings.old_stack:
-            most, of = int(settings.number("train_batch_size", default=ON_POLICY["PPO"])), "train_batch_size"
+            most = int(settings.number("train_batch_size", default=ON_POLICY["PPO"]))
+            of = "train_batch_size"
         else:
-            most, of = batch // settings.learners, "each learner's train batch"
+            most = batch // settings.learners
+            of = "each learner's train batch"
     elif settings.algorithm in ON_POLICY and not settings.old_stack and key in settings.keys:
-        size, most, of = int(settings.number(key)), batch, "the train batch"
+        size = int(settings.number(key))
+        most = batch
+        of = "the train batch"
         is_plain = (
             not settings.is_unread("rollout_fragment_length") and settings.get("rollout_fragment_length") != "auto"
         )

@@ -17,7 +17,8 @@ _OWNER = "owner of the name"
 
 def by_name(call: Call, parameters: Sequence[str]) -> Call:
     """The same call with keywords alone."""
-    keywords, node = dict(zip(parameters, call.args, strict=False)) | call.keywords, call.node
+    keywords = dict(zip(parameters, call.args, strict=False)) | call.keywords
+    node = call.node
     if node is not None and len(node.args) == len(call.args) and not any(isinstance(a, ast.Starred) for a in node.args):
         named = [ast.copy_location(ast.keyword(n, arg), arg) for n, arg in zip(parameters, node.args, strict=False)]
         node = ast.copy_location(ast.Call(node.func, [], [*named, *node.keywords]), node)
@@ -32,7 +33,8 @@ def site_of(call: Call) -> Site:
 
 def settings_of(call: Call, defaults: Mapping[str, Data]) -> dict[str, Value]:
     """A name stands for one thing: the script's own variable if it has one, or else the first call's argument."""
-    reader, site = call.reader, site_of(call)
+    reader = call.reader
+    site = site_of(call)
     own = {}
     for name, default in defaults.items():
         if not reader.is_setting(name) and reader.recall((_OWNER, name)) is ABSENT:

@@ -6,7 +6,8 @@ from schedlab.pyreader.packages import Call, ScriptReader, base_names
 from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.values import NONE, ONE, Box, Instance, Known, Unknown, Value, is_numeric, leaves, provenance_of
 
-_COUNT, _ID = "num_envs", "env id"
+_COUNT = "num_envs"
+_ID = "env id"
 _SINGLE = ("gym.", "gymnasium.", "stable_baselines3.", "sb3_contrib.")
 """The packages whose environments are single ones, unless they are known to be vectorised."""
 
@@ -19,7 +20,8 @@ def _env(reader: ScriptReader, count: Value, name: Value) -> Unknown:
 
 def _makers(call: Call) -> Value:
     """How many functions a vectorised environment is given. A long list of functions is not kept, but its range is."""
-    reader, makers = call.reader, call.get(0, "env_fns")
+    reader = call.reader
+    makers = call.get(0, "env_fns")
     count = NONE if isinstance(makers, Unknown) else reader.length(makers)
     match call.node.args if call.node else None:
         case [ast.ListComp(_, [ast.comprehension(_, ast.Call(ast.Name("range")) | ast.Name() as over, [])]), *_]:
@@ -30,7 +32,8 @@ def _makers(call: Call) -> Value:
 
 def made_by(call: Call, path: str) -> Value | None:
     """The environment that a call into another package gives, if it is one."""
-    reader, name = call.reader, path.rpartition(".")[2]
+    reader = call.reader
+    name = path.rpartition(".")[2]
     if name in ("make_vec_env", "make_atari_env") and path.startswith(_SINGLE):
         return _env(reader, call.get(1, "n_envs", call.further or ONE), call.get(0, "env_id"))
     if name in ("DummyVecEnv", "SubprocVecEnv"):

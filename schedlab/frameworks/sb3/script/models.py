@@ -65,7 +65,8 @@ def _fill(reader: ScriptReader, model: Instance, settings: dict[str, Value]) -> 
 
 
 def _construct(call: Call) -> Value:
-    reader, model = call.reader, call.get(0)
+    reader = call.reader
+    model = call.get(0)
     if isinstance(model, Instance) and algorithm_of(reader, model):
         call = replace(call, args=call.args[1:])
     elif call.frame and call.frame.method_of:  # super().__init__(…)
@@ -90,7 +91,8 @@ def _path(value: Value) -> Value:
 
 
 def _save(call: Call) -> Value:
-    reader, model = call.reader, call.get(0)
+    reader = call.reader
+    model = call.get(0)
     if isinstance(model, Instance):
         kept = reader.items([model, reader.get(model, "num_timesteps")])
         reader.remember((_SAVED, _path(call.get(1))), kept)
@@ -105,7 +107,8 @@ def _saved_here(reader: ScriptReader, path: Value) -> Instance | None:
 
 
 def _load(call: Call) -> Value:
-    reader, (cls, path, env, *mappings) = call.reader, call.args
+    reader = call.reader
+    (cls, path, env, *mappings) = call.args
     algorithm = algorithm_of(reader, cls)
     if algorithm is None or not isinstance(cls, Class):
         return reader.unknown("load()")
@@ -173,14 +176,16 @@ def _schedules(reader: ScriptReader, model: Value) -> dict[str, Value]:
 
 
 def _learns(call: Call) -> Value:
-    reader, (model, *figures) = call.reader, call.args
+    reader = call.reader
+    (model, *figures) = call.args
     terms = {name: _term(reader, name, schedule) for name, schedule in _schedules(reader, model).items()}
     reader.emit(Learns(model, dict(zip(FIGURES, figures, strict=True)), terms))
     return NONE
 
 
 def learn(model: Value, call: Call) -> Value:
-    reader, call = call.reader, by_name(call, _LEARN)
+    reader = call.reader
+    call = by_name(call, _LEARN)
     if TOTAL not in call.keywords and call.further is None:
         raise Refusal(reader.place, f"Python raises TypeError: the argument '{TOTAL}' is missing from learn().")
     reader.emit(LearnCalled(model, site_of(call), call.get(0, "callback"), [*_schedules(reader, model).values()]))

@@ -125,7 +125,8 @@ def _imagine_learn(reading: Reading) -> None:
         raise Refusal(event.place, "schedlab cannot tell which model learns here.")
     if not (built := reading.of_kind(Built)):
         raise _NoModel
-    reader, birth = reading.reader, built[0][0]
+    reader = reading.reader
+    birth = built[0][0]
     reader.go_to(birth.place)
     total = Known(reading.length) if reading.length else reading.placeholder(models.TOTAL, _USUAL_TOTAL, birth.place)
     reading.note("learn-assumed", "No call of learn() is reached, so the model is drawn as if there were one.")

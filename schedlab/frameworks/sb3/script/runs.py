@@ -56,7 +56,8 @@ def _number(value: float) -> Known:
 class _Calls:
     def __init__(self, reading: Reading, model: Instance, home: Chain) -> None:
         """Each round of `home` builds the model anew, so only the first is drawn."""
-        self.reading, self.home = reading, home
+        self.reading = reading
+        self.home = home
         self.events = reading.of_kind(Learns, subjects=[model])
 
     def rows(self, values: list[list[Value]]) -> list[Row]:

@@ -104,7 +104,9 @@ def _write_total(edits: CallEdits, script: Script, total: int) -> None:
 
 def _write_schedules(edits: CallEdits, script: Script, wanted: Plan) -> dict[str, str]:
     """What each edited schedule has become. One that only follows a new length is left as it is."""
-    site, code, hows = script.first.site, Functions(taken=edits.file.text), {}
+    site = script.first.site
+    code = Functions(taken=edits.file.text)
+    hows = {}
     for key, each in wanted.settings.items():
         old = script.design.schedules.get(key)
         if old is not None and _only_stretched(each.schedule, old):

@@ -11,7 +11,8 @@ from schedlab.frameworks.sb3.settings import ALGORITHMS, Algorithm
 from schedlab.frameworks.source import Source
 from schedlab.sources.yaml.data import mapping
 
-ALGO, TOTAL = "algo", "n_timesteps"
+ALGO = "algo"
+TOTAL = "n_timesteps"
 BY_ZOO_NAME = {algorithm.zoo_name: algorithm for algorithm in ALGORITHMS.values() if algorithm.zoo_name}
 NOISE = ("noise_type", "noise_std")
 _OWN_KEYS = f"{TOTAL} n_envs normalize frame_stack env_wrapper vec_env_wrapper callback env_kwargs monitor_kwargs"

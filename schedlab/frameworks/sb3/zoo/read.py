@@ -37,7 +37,8 @@ def entry_and_run(source: Source, options: ReadOptions) -> tuple[Entry, ModelRun
 
 def read(source: Source, options: ReadOptions) -> Imported:
     entry, run = entry_and_run(source, options)
-    file, assumptions = PurePath(source.name).name, _assumptions(entry, run, options)
+    file = PurePath(source.name).name
+    assumptions = _assumptions(entry, run, options)
     if not options.assume and (asked := {each.name: each.value for each in assumptions if each.kind != "given"}):
         raise NeedsValues(source.name, asked)
     try:
@@ -51,8 +52,8 @@ def read(source: Source, options: ReadOptions) -> Imported:
         remarks=_findings(entry, run, file, can_fix=options.length is None and TOTAL not in options.values),
         anchors=[Anchor(schedule=name, file=file, line=_line_of(entry, name)) for name in schedules],
     )
-    mistakes = lint.Lint(source)
-    check_entry(mistakes, entry)
+    found = lint.Lint(source)
+    check_entry(found, entry)
     diagnostics = [
         *_choice(entry, options),
         *(replace(each, fix=None) for each in findings_in(origin)),
@@ -60,7 +61,7 @@ def read(source: Source, options: ReadOptions) -> Imported:
         *_defaults(entry),
         *map(told, assumptions),
         *(unused_value(name, [ALGO, TOTAL]) for name in sorted(options.values.keys() - {ALGO, TOTAL})),
-        *lint.summary(mistakes.findings, rules.IGNORED),
+        *lint.summary(found.findings, rules.IGNORED),
     ]
     design = Design(schedules=schedules, run=Run(steps_per_update=run.learns[0].rollout), origin=origin)
     return Imported(design, tuple(diagnostics), tuple(entries.names(source)))
@@ -71,7 +72,8 @@ def _line_of(entry: Entry, name: str) -> int:
 
 
 def _choice(entry: Entry, options: ReadOptions) -> list[Diagnostic]:
-    count, found = len(entries.names(entry.source)), []
+    count = len(entries.names(entry.source))
+    found = []
     if options.variant is None and count > 1:
         found.append(f"The file has {count:,} entries, each a variant. This is the first: {entry.name}.")
     elif entry.env is None and options.variant and "-v" in options.variant:
@@ -90,7 +92,8 @@ def _defaults(entry: Entry) -> list[Diagnostic]:
 
 
 def _assumptions(entry: Entry, run: ModelRun, options: ReadOptions) -> list[Assumption]:
-    file, line = PurePath(entry.source.name).name, entry.source.document.line((entry.name,))
+    file = PurePath(entry.source.name).name
+    line = entry.source.document.line((entry.name,))
     algo = str(entry.algorithm.zoo_name)
     found = [Assumption(name=ALGO, value=algo, file=file, line=line, kind="default" if entry.whence else "given")]
     if options.length is None and (TOTAL in options.values or TOTAL not in entry.data):

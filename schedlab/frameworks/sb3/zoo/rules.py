@@ -33,7 +33,8 @@ def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
 
 
 def check_entry(found: Lint, entry: Entry) -> None:
-    data, known = entry.data, entries.keys_of(entry.algorithm)
+    data = entry.data
+    known = entries.keys_of(entry.algorithm)
     misspelt = set()
     for key, value in data.items():
         if key in known:
@@ -52,7 +53,8 @@ def check_entry(found: Lint, entry: Entry) -> None:
 
 def _unknown_key(found: Lint, entry: Entry, key: Any, known: set[str]) -> str | None:
     """Gives the key that was probably meant."""
-    keys, name = (entry.name, key), entry.algorithm.name
+    keys = (entry.name, key)
+    name = entry.algorithm.name
     if key in entries.PASSED_BY_ZOO:
         message = f"The zoo gives {name} a {key} itself, so this one raises TypeError. Use the zoo's flag instead."
         found.add(UNKNOWN_KEY, keys, message)

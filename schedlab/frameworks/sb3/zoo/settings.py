@@ -86,7 +86,8 @@ def _term(entry: Entry, name: str) -> Value | None:
 def run_of(entry: Entry, total: int | None = None) -> ModelRun:
     """`total` takes the place of the entry's own."""
     total = total or count(entry, TOTAL, entry.data.get(TOTAL))
-    n_envs, steps = count(entry, "n_envs", entry.data.get("n_envs", 1)), pace(entry)
+    n_envs = count(entry, "n_envs", entry.data.get("n_envs", 1))
+    steps = pace(entry)
     if total + (steps or 1) * n_envs > limits.STEPS:
         what = f"The run is longer than the limit of {limits.STEPS:,} steps."
         raise InputError(entry.place(TOTAL), what, "Shorten it, or its rollouts.")

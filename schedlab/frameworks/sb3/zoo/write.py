@@ -8,6 +8,7 @@ from schedlab.core.errors import ExportRefused
 from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.report import Report
 from schedlab.frameworks.sb3 import rules
 from schedlab.frameworks.sb3.exploration import Exploration, closest_exploration
 from schedlab.frameworks.sb3.plan import ENTROPY, Plan, Wanted, plan
@@ -42,8 +43,17 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
     wanted = plan(design, options, run, is_own)
     if wanted.total != stated:
         entry.data[TOTAL] = wanted.total
-    run, report = settings.run_of(entry, wanted.total), wanted.report
+    run = settings.run_of(entry, wanted.total)
+    report = wanted.report
     report.fidelity += [_write(entry, key, each, wanted, run.length) for key, each in wanted.settings.items()]
+    _note_entry(report, entry, run, is_own)
+    env = shlex.quote(entry.env or "ENV")
+    command = f"python -m rl_zoo3.train --algo {entry.algorithm.zoo_name} --env {env} --conf-file FILE"
+    return write_data(report, into, copy.data, f"{entry.algorithm.zoo_name}.yml", command)
+
+
+def _note_entry(report: Report, entry: Entry, run: ModelRun, is_own: bool) -> None:
+    """Tell which entry was written, and what is amiss in its run."""
     if not is_own:
         report.note("variant-chosen", f"This goes into the entry {entry.name}, for {entry.algorithm.name}.")
     if entry.env is None:
@@ -51,14 +61,13 @@ def write(design: Design, options: ExportOptions, into: Source) -> Export:
     if not any(each.code == rules.NEGATIVE.code for each in report.diagnostics):
         for fault in rules.faults(run, TOTAL):
             report.warn(fault.rule.code, fault.message)
-    env = shlex.quote(entry.env or "ENV")
-    command = f"python -m rl_zoo3.train --algo {entry.algorithm.zoo_name} --env {env} --conf-file FILE"
-    return write_data(report, into, copy.data, f"{entry.algorithm.zoo_name}.yml", command)
 
 
 def _with_rollout(design: Design, entry: Entry, run: ModelRun) -> ModelRun:
     """The design's steps for an update are written into the entry."""
-    steps, key, learn = design.run.steps_per_update, entry.algorithm.pace, run.learns[0]
+    steps = design.run.steps_per_update
+    key = entry.algorithm.pace
+    learn = run.learns[0]
     if steps is None or key is None or learn.rollout in (None, steps):
         return run
     if steps % run.n_envs:
@@ -70,16 +79,19 @@ def _with_rollout(design: Design, entry: Entry, run: ModelRun) -> ModelRun:
 
 def _write(entry: Entry, key: str, wanted: Wanted, whole: Plan, length: int) -> Fidelity:
     """What the entry says stays, if it is the design's curve."""
-    total, tolerance = whole.total, whole.report.options.tolerance or Tolerance()
+    total = whole.total
+    tolerance = whole.report.options.tolerance or Tolerance()
 
     def linear(start: float) -> Line:
         return Line(((0, start), (length, start * (1 - length / total))))
 
     def measured() -> Fidelity:
         if key == EPSILON:
-            line, how = Exploration(*settings.exploration(entry)).line(total), "the three exploration keys"
+            line = Exploration(*settings.exploration(entry)).line(total)
+            how = "the three exploration keys"
         elif key == ENTROPY:
-            line, how = Line.flat(settings.number(entry, key, 0.0)), f"{key}, a constant"
+            line = Line.flat(settings.number(entry, key, 0.0))
+            how = f"{key}, a constant"
         else:
             own = settings.setting(entry, key) or settings.Setting(0, False)
             line = linear(own.value) if own.is_linear else Line.flat(own.value)
