@@ -58,9 +58,14 @@ def quoted(value: object, width: int = 60) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def close_match(name: object, known: Iterable[str]) -> str:
+    """A question with the closest known name, or nothing when none is close."""
+    by_case = {word.lower(): word for word in known}
+    close = get_close_matches(str(name)[:100].lower(), by_case, n=1)
+    return f"Did you mean '{by_case[close[0]]}'?" if close else ""
+
+
 def suggestion(name: object, known: Iterable[str]) -> str:
     """A sentence with the closest known name, or with all of them when none is close."""
-    by_case = {word.lower(): word for word in known}
-    if close := get_close_matches(str(name)[:100].lower(), by_case, n=1):
-        return f"Did you mean '{by_case[close[0]]}'?"
-    return f"Choose from: {', '.join(by_case.values())}." if by_case else ""
+    names = list({word.lower(): word for word in known}.values())
+    return close_match(name, names) or (f"Choose from: {', '.join(names)}." if names else "")

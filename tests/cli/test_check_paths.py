@@ -288,6 +288,14 @@ def test_a_design_file_has_the_findings_of_its_origin_at_that_key(run, repo):
     assert b"(ppo.yaml, line 4 " in run("check design.yaml")[1]
 
 
+def test_a_design_file_that_names_its_source_has_that_file_s_findings_at_their_lines(run, repo):
+    repo({"ppo.yaml": MISSPELT})
+    run("import ppo.yaml -o design.yaml")
+    assert found(run, "design.yaml") == [("ppo.yaml", 4, "unknown-key")]
+    Path("ppo.yaml").unlink()
+    assert found(run, "design.yaml") == [] and "is not at hand" in run("check design.yaml")[2]
+
+
 def test_a_notebook_s_finding_names_its_cell_and_an_annotation_has_the_line_of_its_file(run, repo):
     first, rest = REBOUND.split("\n", 1)
     cells = [("markdown", "# Title"), ("code", f"%matplotlib inline\n{first}"), ("code", rest)]

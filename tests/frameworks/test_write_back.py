@@ -212,3 +212,11 @@ def test_a_stored_fix_that_does_not_fit_its_text_is_refused():
     damaged = opened.replace(origin=opened.origin.replace(remarks=[remark]))
     with pytest.raises(InputError, match="does not fit"):
         check(damaged)[0].fix.apply(damaged)
+
+
+def test_a_fix_is_not_lost_in_an_export_as_flags():
+    text = (CASES / "lightning_default_interval.py").read_text()
+    opened = read(text, "a.py")
+    fixed = check(opened)[0].fix.apply(opened)
+    export = export_design(fixed, "torch", ExportOptions(into=Source("a.py", text), own={"flags": True}))
+    assert export.file_name == "a.py" and '"interval": "step"' in export.text

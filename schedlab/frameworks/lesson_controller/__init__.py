@@ -4,7 +4,7 @@ from functools import partial
 
 from schedlab.design.model import Design
 from schedlab.frameworks.adapter import Format, Framework, Target, TargetOption
-from schedlab.frameworks.lesson_controller import read, write
+from schedlab.frameworks.lesson_controller import read, rules, write
 from schedlab.frameworks.lint import LEGACY_FORMAT, NUMBER_IS_STRING, REPEATED_KEY, UNKNOWN_KEY
 
 
@@ -23,7 +23,7 @@ _BRAIN = TargetOption(
 
 FRAMEWORK = Framework(
     "Curriculum files",
-    formats=(Format("curriculum", "a curriculum file", "yaml", read.detect, read.read, _home_target, read.check),),
+    formats=(Format("curriculum", "a curriculum file", "yaml", read.detect, read.read, _home_target, rules.check),),
     targets=(
         Target("legacy-curriculum", "Legacy curriculum", write.write, ("curriculum",), options=(_BRAIN,)),
         Target(

@@ -8,17 +8,16 @@ from pathlib import PurePath
 from typing import Any
 
 from schedlab.core import limits
-from schedlab.core.diagnostics import Diagnostic, Fix, info
+from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
-from schedlab.core.hints import Command, Hint, Option
 from schedlab.core.keys import Keys
 from schedlab.core.location import Location
 from schedlab.curriculum.model import Criteria, Curriculum, Lesson
 from schedlab.design.model import Design
 from schedlab.design.origin import Anchor
 from schedlab.frameworks import lint
-from schedlab.frameworks.lint import LEGACY_FORMAT, UNKNOWN_KEY, Lint
+from schedlab.frameworks.lint import UNKNOWN_KEY, Lint
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.sources.yaml.data import mapping
 
@@ -53,28 +52,6 @@ def read(source: Source, options: ReadOptions) -> Imported:
     origin = source.origin("curriculum", anchors=anchors)
     design = Design(curriculum=curriculum.replace(max_steps=options.length), origin=origin)
     return Imported(design, diagnostics)
-
-
-def check(source: Source, variant: str | None = None) -> list[Diagnostic]:
-    checks = Lint(source)
-    checks.repeated_keys()
-    if curriculum_of(checks).rules == "mlagents_legacy":
-        message = "This is a curriculum file of ML-Agents up to 0.16, which today's trainer cannot read."
-        convert = Command("export", (Option("to", "mlagents"), Option("into", "CONFIG"), Option("convert", True)))
-        fix = Fix("Take it as a curriculum of ML-Agents 1.x", _current)
-        checks.add(
-            LEGACY_FORMAT,
-            (),
-            message,
-            fix,
-            "warning",
-            Hint("Put its lessons into the trainer's config with ", convert, "."),
-        )
-    return checks.findings
-
-
-def _current(design: Design) -> Design:
-    return design.replace(origin=None, curriculum=design.curriculum and design.curriculum.replace(rules="mlagents"))
 
 
 def brain_of(source: Source, key: Any) -> str | None:

@@ -102,7 +102,8 @@ class WriteBack:
         """The files as they are, with the proposal on their command line. None if they have no flags for it."""
         before = self.tried(Proposal())
         expected = self.tried(proposal)
-        if expected is None:
+        # The draft may hold the edits of a fix, which no flag can give.
+        if expected is None or any(file.new != file.old for file in self.draft.files):
             return None
         now = {each.name: each.value for each in before.settings} if before else {}
         by_name = self.draft.options.values.keys() | proposal.values.keys()

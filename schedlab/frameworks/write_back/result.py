@@ -28,9 +28,11 @@ def as_export(report: Report, draft: Draft, usual_name: str, command: str = "") 
     helpers = [file for file in draft.files[1:] if file.new != file.old and file.path != draft.path]
     patches = (main, *helpers) if main.new != main.old else tuple(helpers)
     for helper in helpers:
-        report.note("other-file", "This file changes.", at=Location(helper.path))
+        report.note("other-file", "The edit changes this file.", at=Location(helper.path))
         note_other_users(report, helper.path, draft)
-    if helpers:
+    if draft.opened.notebook is not None:
+        command = ""  # A notebook is run from Jupyter.
+    elif helpers:
         command = command.replace("FILE", shell_word(posixpath.basename(main.path)))
     if len(patches) > 1:
         text = "".join(patch.diff for patch in patches)

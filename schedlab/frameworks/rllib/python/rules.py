@@ -1,10 +1,9 @@
 """The mistakes in a script that builds an RLlib config."""
 
 from dataclasses import replace
-from difflib import get_close_matches
 
 from schedlab.core.diagnostics import Diagnostic, Severity
-from schedlab.core.errors import InputError, quoted
+from schedlab.core.errors import InputError, close_match, quoted
 from schedlab.frameworks import lint
 from schedlab.frameworks.rllib.experiment import choose
 from schedlab.frameworks.rllib.keys import SUCCESSORS
@@ -59,16 +58,9 @@ def _raising_calls(reading: Reading, run: Run, settings: Settings) -> list[Diagn
         if key is None and method in methods.REMOVED:
             message = f"RLlib 2.61 raises an error on {method}(). Call {methods.REMOVED[method]}() instead."
         elif key is not None and method == "training" and takes is not None and key not in takes:
-            hint = _in_its_place(key, sorted(takes))
+            hint = f"Write {SUCCESSORS[key]}." if key in SUCCESSORS else close_match(key, takes) or "Remove it."
             message = f"{settings.algorithm}'s training() has no argument {quoted(key)}, and raises TypeError. {hint}"
         else:
             continue
         found.append(WRONG_KEY.at(reading.where(place, key or method), message, severity=severity))
     return found[: lint.MOST_FINDINGS]
-
-
-def _in_its_place(key: str, arguments: list[str]) -> str:
-    if key in SUCCESSORS:
-        return f"Write {SUCCESSORS[key]}."
-    close = get_close_matches(key[:100].lower(), arguments, n=1)
-    return f"Did you mean '{close[0]}'?" if close else "Remove it."

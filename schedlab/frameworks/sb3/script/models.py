@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from schedlab.core.errors import quoted, suggestion
+from schedlab.core.errors import close_match, quoted
 from schedlab.frameworks.sb3.run import PROGRESS
 from schedlab.frameworks.sb3.script import envs
 from schedlab.frameworks.sb3.script.arguments import by_name, settings_of, site_of
@@ -76,9 +76,8 @@ def _construct(call: Call) -> Value:
         raise Refusal(reader.place, "This algorithm is the script's own, and schedlab cannot tell when it updates.")
     call = by_name(call, algorithm.parameters)
     for wrong in sorted(call.keywords.keys() - {*algorithm.parameters, "create_eval_env"})[:1]:
-        hint = suggestion(wrong, algorithm.parameters)
         what = f"Python raises TypeError: {algorithm.name} has no argument {quoted(wrong)}."
-        raise Refusal(reader.place, what if hint.startswith("Choose") else f"{what} {hint}")
+        raise Refusal(reader.place, f"{what} {close_match(wrong, algorithm.parameters)}".strip())
     env = call.get(0, "env")
     state = {"env": env, "n_envs": envs.count_of(reader, env), "num_timesteps": ZERO}
     reader.emit(Built(model, site_of(call), envs.id_of(env)))
