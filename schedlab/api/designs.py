@@ -8,7 +8,6 @@ from typing import Any
 from schedlab.api import overwriting
 from schedlab.api.arguments import Count, as_design, optional_count
 from schedlab.api.result import Result
-from schedlab.core.diagnostics import info
 from schedlab.core.files import StrPath, write_atomic
 from schedlab.design.file import dumps
 from schedlab.design.model import Design
@@ -86,8 +85,7 @@ def capture(scheduler: object, length: int, *, clock: Clock = "updates") -> Resu
     """The design of a live scheduler, of which a copy is stepped, or of a function of the step."""
     from schedlab.frameworks import capture as capturing
 
-    design = capturing.capture(scheduler, length, clock)
-    return Result(design, tuple(info("captured", note.text) for note in design.notes))
+    return Result(*capturing.capture(scheduler, length, clock))
 
 
 def assumptions(design: Design | Schedule) -> tuple[Assumption, ...]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, warning, worst_first
 from schedlab.core.errors import InputError
 from schedlab.core.location import in_option
 from schedlab.core.numerals import show
@@ -35,20 +36,21 @@ def _with_group(schedule: Schedule, first: Floats, values: Floats) -> Schedule |
     return wider if _follows(wider, ratio * schedule.values(), len(schedule.bases)) else None
 
 
-def capture(subject: Any, length: int, clock: Clock) -> Design:
-    """What was assumed, and how far the curve is from the values, is in the design's notes."""
+def capture(subject: Any, length: int, clock: Clock) -> tuple[Design, tuple[Diagnostic, ...]]:
+    """The design, with what was assumed and how far it is from the values. Its own notes say that too."""
     if not isinstance(length, int | np.integer) or not 1 <= length <= limits.CAPTURED_STEPS:
         what = f"The length is {length!r}."
         raise InputError(in_option("length"), what, f"Give the number of steps, from 1 to {limits.CAPTURED_STEPS:,}.")
     recorded = record(subject, int(length))
-    notes = list(recorded.notes)
+    notes = list(recorded.diagnostics)
     schedules = dict[str, Schedule]()
     firsts = dict[str, Floats]()
     for group, values in enumerate(recorded.values):
         widened = ((name, _with_group(schedules[name], first, values)) for name, first in firsts.items())
         name, schedule = next(((name, wider) for name, wider in widened if wider), ("", None))
         if schedule is None and len(schedules) == _MOST_CURVES:
-            notes.append(f"There are over {_MOST_CURVES} different curves. The groups from {group} on are left out.")
+            message = f"There are over {_MOST_CURVES} different curves. The groups from {group} on are left out."
+            notes.append(warning("groups-left-out", message))
             break
         if schedule is None:
             name = unused(LEARNING_RATE, schedules)
@@ -56,7 +58,8 @@ def capture(subject: Any, length: int, clock: Clock) -> Design:
             firsts[name] = values
             if not _follows(schedule, values, 0):
                 gap = measure_samples(schedule, np.arange(float(len(values))), values)
-                notes.append(f"{name} is off by up to {show(gap.error)}, at step {gap.step:,}.")
+                notes.append(warning("inexact", f"{name} is off by up to {show(gap.error)}, at step {gap.step:,}."))
         schedules[name] = schedule
     title = f"Captured from {getattr(subject, '__name__', type(subject).__name__)}"
-    return Design(title=title, schedules=schedules, notes=tuple(Note(text=note) for note in notes))
+    design = Design(title=title, schedules=schedules, notes=tuple(Note(text=note.message) for note in notes))
+    return design, worst_first(notes)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from schedlab.core.arrays import Floats
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
 from schedlab.frameworks.capture.copying import is_optimizer, stand_in
 
@@ -18,7 +19,7 @@ from schedlab.frameworks.capture.copying import is_optimizer, stand_in
 class Record:
     values: Floats
     """A row for each parameter group, and a column for each step."""
-    notes: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 def _collected(rows: Iterator[list[float]], length: int) -> Floats:
@@ -40,25 +41,26 @@ def _collected(rows: Iterator[list[float]], length: int) -> Floats:
     return values
 
 
-def _advance(scheduler: Any) -> tuple[Callable[[int], object], list[str]]:
-    """How to take the scheduler to a step, and what that assumes."""
+def _advance(scheduler: Any) -> tuple[Callable[[int], object], str | None]:
+    """How to take the scheduler to a step, and a sentence on that unless it is a plain `step()`."""
     if hasattr(scheduler, "step_update") and not getattr(scheduler, "t_in_epochs", True):
-        return scheduler.step_update, ["It was stepped with step_update(n)."]
+        return scheduler.step_update, "It was stepped with step_update(n)."
     parameters = inspect.signature(scheduler.step).parameters
     needed = [p.name for p in parameters.values() if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
     if not needed:
-        return lambda _: scheduler.step(), []
+        return lambda _: scheduler.step(), None
     if any(word in needed[0].lower() for word in ("metric", "loss", "score")):
-        return lambda _: scheduler.step(1.0), ["It was given a metric that never improves: its fastest fall."]
+        return lambda _: scheduler.step(1.0), "It was given a metric that never improves: its fastest fall."
     how = f"It was stepped with step({needed[0]}), counting from 1"
     if "metric" in parameters:
-        return lambda step: scheduler.step(step, metric=1.0), [f"{how}, and a metric that never improves."]
-    return scheduler.step, [f"{how}."]
+        return lambda step: scheduler.step(step, metric=1.0), f"{how}, and a metric that never improves."
+    return scheduler.step, f"{how}."
 
 
 def _of_scheduler(original: Any, length: int) -> Record:
     scheduler, optimizers = stand_in(original)
-    advance, notes = _advance(scheduler)
+    advance, how = _advance(scheduler)
+    notes = [info("stepped-as", how)] if how else []
     updates: list[list[float]] = []
 
     def rates() -> list[float]:
@@ -78,7 +80,8 @@ def _of_scheduler(original: Any, length: int) -> Record:
             advance(step)
 
     if isinstance(done := getattr(original, "last_epoch", 0), int) and done > 0:
-        notes.append(f"It had been stepped {done:,} times, and step 0 of the curve is where it stands now.")
+        message = f"It had been stepped {done:,} times, and step 0 of the curve is where it stands now."
+        notes.append(info("already-stepped", message))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # torch warns that its optimizer is not stepped.
         return Record(_collected(values(), length), tuple(notes))
