@@ -1,6 +1,7 @@
 """Edits of a design as a notebook: its schedules and notes, from top to bottom."""
 
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.location import in_design
 from schedlab.curriculum.model import Curriculum
 from schedlab.design.model import Design, Note
 from schedlab.schedules import Schedule
@@ -28,7 +29,7 @@ def with_new_schedule(design: Design) -> Design:
 
 def renamed(design: Design, old: str, new: str) -> Design:
     if new != old and new in design.schedules:
-        raise InputError("name", f"There is a schedule {quoted(new)} already.", "Choose another name.")
+        raise InputError(in_design("name"), f"There is a schedule {quoted(new)} already.", "Choose another name.")
     return design.replace(
         schedules={new if name == old else name: schedule for name, schedule in design.schedules.items()},
         notes=[note.replace(after=new) if note.after == old else note for note in design.notes],
@@ -62,7 +63,7 @@ def with_note(design: Design, index: int, note: Note | None) -> Design:
 def with_pin_named(design: Design, old: str, new: str | None) -> Design:
     """A pinned variant renamed, or removed."""
     if new != old and new in design.pinned:
-        raise InputError("name", f"There is a variant {quoted(new)} already.", "Choose another name.")
+        raise InputError(in_design("name"), f"There is a variant {quoted(new)} already.", "Choose another name.")
     pins = {new if label == old else label: schedule for label, schedule in design.pinned.items()}
     return design.replace(pinned={label: schedule for label, schedule in pins.items() if label is not None})
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
+from schedlab.core.location import Location
 from schedlab.design.loading import Loading
 from schedlab.design.model import FORMAT_VERSION, Design
 from schedlab.design.reference import reference_to
@@ -33,7 +34,7 @@ def from_document(document: Document) -> Design:
     if document.repeated:
         name, line = document.repeated[0]
         raise InputError(
-            f"{document.name}, line {line}", f"The key {quoted(name)} is given twice.", "Remove or rename one."
+            Location(document.name, line), f"The key {quoted(name)} is given twice.", "Remove or rename one."
         )
     design = build(Design, {name: value for name, value in fields.items() if value is not None}, document.place)
     return design.replace(loading=Loading(holds_source=True)) if design.origin else design

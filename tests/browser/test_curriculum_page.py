@@ -109,16 +109,16 @@ def test_uploaded_episodes_give_the_real_changes_and_a_bad_table_loses_nothing(p
 @pytest.mark.parametrize("way", ["Open", "Another log"])
 def test_each_zipped_run_comes_with_its_own_config(page, tmp_path, way):
     page.open(zipped(tmp_path / "stuck.zip", stuck=STUCK))
-    assert page.design().origin.text.encode() == (STUCK / "configuration.yaml").read_bytes()
+    assert page.design().source.is_of((STUCK / "configuration.yaml").read_bytes().decode())
     upload(page, way, zipped(tmp_path / "reach.zip", reach=REACH))
-    assert page.design().origin.text.encode() == (REACH / "configuration.yaml").read_bytes()
+    assert page.design().source.is_of((REACH / "configuration.yaml").read_bytes().decode())
     assert steps(page) == pytest.approx(REACH_CHANGES, abs=1000)  # The event file has a summary every 1,000 steps.
 
 
 def test_a_zip_of_five_seeds_brings_a_config(page, tmp_path):
     page.open(zipped(tmp_path / "seeds.zip", **{f"seed{seed}": REACH for seed in range(5)}))
     page.sees("There are 5 runs")
-    assert page.design().origin.text.encode() == (REACH / "configuration.yaml").read_bytes()
+    assert page.design().source.is_of((REACH / "configuration.yaml").read_bytes().decode())
 
 
 def test_a_log_does_not_follow_an_unrelated_design(page):

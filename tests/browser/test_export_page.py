@@ -1,11 +1,12 @@
 import io
+import json
 import zipfile
 
 import pytest
 import yaml
 from playwright.sync_api import expect
 
-from tests.frameworks.designs import CHAIN_VALUES, CONFIGS
+from tests.frameworks.designs import CASES, CHAIN_VALUES, CONFIGS
 
 
 @pytest.fixture
@@ -98,3 +99,30 @@ def test_a_file_that_the_trainer_refuses_is_not_called_exact(page):
     page.sees("The file has errors")
     page.sees("learning_rat")
     expect(page.page.locator(".sl-success")).to_have_count(0)
+
+
+def test_a_saved_design_names_its_source_and_the_export_asks_for_it(app, tmp_path):
+    launch = CASES / "sharing" / "token.sh"
+    app.open(launch)
+    app.type("Base value", "3e-5")
+    (saved := tmp_path / "design.yaml").write_bytes(app.save("Design file"))
+    assert b"hf_FAKE" not in saved.read_bytes() + app.save("HTML report")
+    app.open(saved)
+    app.go("Export")
+    app.sees("Give that file on this page")
+    app.upload(launch)
+    assert app.download("Download") == launch.read_bytes().replace(b"2e-5", b"3e-5")
+
+
+def test_an_edit_comes_back_in_the_whole_notebook(app, tmp_path):
+    code = ["opt = torch.optim.SGD(model.parameters(), lr=0.1)\n", "for epoch in range(9):\n", "    opt.step()\n"]
+    cells = [
+        {"cell_type": "markdown", "source": ["# Notes"]},
+        {"cell_type": "code", "source": ["import torch\n", *code], "outputs": [{"text": "kept"}]},
+    ]
+    (notebook := tmp_path / "train.ipynb").write_text(json.dumps({"cells": cells, "nbformat": 4}, indent=1))
+    app.open(notebook)
+    app.type("Base value", "0.3")
+    app.reload()
+    app.go("Export")
+    assert app.download("Download") == notebook.read_bytes().replace(b"lr=0.1", b"lr=0.3")

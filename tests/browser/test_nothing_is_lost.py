@@ -48,7 +48,7 @@ def test_a_restart_keeps_a_long_script_and_a_log(visit):
             app.sees("The logged run, replayed")
             assert app.table("Lesson changes") == changes
         app.click("Undo")
-        assert app.design().origin.text == script
+        assert app.design().source.is_of(script)
         app.page.close()
 
 

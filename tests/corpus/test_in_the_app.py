@@ -89,7 +89,7 @@ def test_runs_are_compared_and_one_is_picked(page, zipped):
     assert page.curves()["lesson in advancing/advancing"][0][1:3] == [510_000, 1_010_000]
     assert any("threshold" in row[0] and row[2] == "-0.25" for row in page.table("Differences between the configs"))
     page.click("Go on from stuck")
-    assert page.design().origin.text.encode() == (UNITY / "stuck" / "configuration.yaml").read_bytes()
+    assert page.design().source.is_of((UNITY / "stuck" / "configuration.yaml").read_bytes().decode())
     page.reload()
     assert [row[1] for row in page.table("Behaviors")] == ["1,000,000 of 2,000,000"]
     expect(page.page.get_by_role("radio", name="Continue from now")).to_be_checked()

@@ -29,7 +29,7 @@ def _row(assumption: Assumption) -> Node:
         others = {name: value for name, value in options.values.items() if name != assumption.name}
         return replace(options, values=others | ({assumption.name: text} if text else {}))
 
-    place = f"{assumption.file.rpartition('/')[2]}, line {assumption.line}"
+    place = str(replace(assumption.location, file=assumption.file.rpartition("/")[2]))
     about = " · ".join(filter(None, (_KINDS[assumption.kind], place)))
     return controls.group(
         f"assumed sl-{assumption.kind}",
