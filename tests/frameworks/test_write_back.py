@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 import subprocess
 import zipfile
 
@@ -220,3 +221,27 @@ def test_a_fix_is_not_lost_in_an_export_as_flags():
     fixed = check(opened)[0].fix.apply(opened)
     export = export_design(fixed, "torch", ExportOptions(into=Source("a.py", text), own={"flags": True}))
     assert export.file_name == "a.py" and '"interval": "step"' in export.text
+
+
+def test_a_base_that_the_curve_does_not_show_is_written_too():
+    text = "import torch\no = torch.optim.SGD(p, lr=0.01)\nOneCycleLR(o, max_lr=0.5, total_steps=100)\n"
+    export = into(changed(read(text, "a.py"), "learning_rate", base=0.02), "torch", text, "a.py")
+    assert export.text == text.replace("0.01", "0.02")
+
+
+def test_a_value_in_quotes_is_never_put_into_a_variable_of_flags():
+    head = 'ARGS="--learning_rate 0.001 --lr_scheduler_type cosine"\n'
+    text = head + "python sft.py --max_steps 100 $ARGS\n"
+    floored = changed(read(text, "launch.sh"), "learning_rate", stack={"cosine": {"end": 0.1}})
+    assignment, command = into(floored, "transformers", text).text.splitlines()
+    assert assignment == head.replace("cosine", "cosine_with_min_lr").strip()
+    assert shlex.split(command)[4:] == ["--lr_scheduler_kwargs", '{"min_lr_rate": 0.1}', "$ARGS"]
+    with pytest.raises(InputError, match="needs quotes"):
+        into(floored, "transformers", head.replace("cosine", "cosine --max_steps 100") + "python sft.py $ARGS\n")
+
+
+def test_a_flag_that_is_taken_out_takes_no_other_word_with_it():
+    text = "python sft.py --max_steps 100 --lr_scheduler_type linear --warmup_steps 5 --warmup_ratio 0.1 $EXTRA\n"
+    opened = read(text, "launch.sh")
+    [finding] = check(opened)
+    assert finding.fix.apply(opened).origin.text == text.replace(" --warmup_ratio 0.1", "")

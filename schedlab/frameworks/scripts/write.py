@@ -57,6 +57,10 @@ def with_other_values(
         proposal = search(write_back)
         if proposal == Proposal() or write_back.distance(proposal) > _NEAR:
             return None
+    elif proposal == Proposal():
+        # The user may have changed a number that the curve does not show, such as the base under OneCycleLR.
+        found = search(write_back)
+        proposal = proposal if write_back.distance(found) else found
     report = Report(design, options)
     if options.flag(FLAGS.name):
         first = _as_flags

@@ -6,13 +6,14 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from schedlab.core.errors import ExportRefused
 from schedlab.sources.edits import Edit, span_of
 from schedlab.sources.settings import REMOVED, Setting, is_number_as_written
-from schedlab.sources.shell.parser import Word, commands
+from schedlab.sources.shell.parser import Word, commands, is_inside_word
 
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 _REDIRECTION = re.compile(r"\d?[<>]")
-_VALUES = re.compile(r"""(?:[ \t=]+(?!--?[A-Za-z]|\d?[<>])(?:'[^']*'|"[^"]*"|[^\s\\;&|()#"'])+)*""")
+_VALUE = re.compile(r"""[ \t=]+(?!--?[A-Za-z]|\d?[<>])(?:'[^']*'|"[^"]*"|[^\s\\;&|()#"'])+""")
 _OF_SCHEDULE = re.compile("lr|learning|warm|epochs")
 
 
@@ -44,24 +45,35 @@ def setting_edits(path: str, text: str, changes: Iterable[tuple[Setting, Any]]) 
     by_command: dict[int, dict[str, Any]] = {}
     for setting, value in changes:
         by_command.setdefault(setting.command or 0, {})[setting.flag or ""] = False if value is REMOVED else value
-    ranges = [change for index, values in by_command.items() for change in _changes(text, every[index], values)]
+    ranges = [change for index, values in by_command.items() for change in _changes(path, text, every[index], values)]
     return [Edit(span_of(path, text, start, end), new) for start, end, new in ranges]
 
 
-def _changes(text: str, words: Sequence[Word], values: dict[str, Any]) -> list[tuple[int, int, str]]:
+def _changes(path: str, text: str, words: Sequence[Word], values: dict[str, Any]) -> list[tuple[int, int, str]]:
     # A flag that comes later wins.
     flags = {flag.name.text or "": flag for flag in flags_in(words)}
     kept = [flag for name, flag in flags.items() if values.get(name) is not False]
-    neighbour = ([flag for flag in kept if _OF_SCHEDULE.search(flag.name.text or "")] or kept)[-1]
     changes = []
     for name, value in values.items():
+        hosts = [flags[name]] if name in flags else kept
+        if "'" in _spelt(value):
+            # The shell takes no quotes out of a variable's text, so such a value must stand in the command itself.
+            hosts = [flag for flag in hosts if not is_inside_word(text, flag.name.start)]
+        if not hosts:
+            what = f"The value of {name} needs quotes, which do not work inside the variable that holds the flags."
+            raise ExportRefused(path, what, "Write that flag into the command, or keep the flags in an array.")
         if name in flags:
             changes += _changed(text, flags[name], value)
         elif value is not False:
-            added = name if value is True else f"{name} {_spelt(value)}"
-            end = _end_of(text, neighbour)
-            changes.append((end, end, (_gap_before(text, neighbour) or " ") + added))
+            changes.append(_added(text, hosts, name if value is True else f"{name} {_spelt(value)}"))
     return changes
+
+
+def _added(text: str, flags: list[Flag], words: str) -> tuple[int, int, str]:
+    """A new flag follows the last one that is about the schedule, and takes its layout."""
+    neighbour = ([flag for flag in flags if _OF_SCHEDULE.search(flag.name.text or "")] or flags)[-1]
+    end = _end_of(text, neighbour)
+    return end, end, (_gap_before(text, neighbour) or " ") + words
 
 
 def _changed(text: str, flag: Flag, value: Any) -> list[tuple[int, int, str]]:
@@ -89,8 +101,11 @@ def _gap_before(text: str, flag: Flag) -> str:
 
 def _end_of(text: str, flag: Flag) -> int:
     """The end of what is written beside the flag. A value that comes from a variable is written elsewhere."""
-    found = _VALUES.match(text, flag.name.end)
-    return found.end() if found else flag.name.end
+    end = flag.name.end
+    for _ in flag.values if _has_list(flag) else flag.values[:1]:
+        if found := _VALUE.match(text, end):
+            end = found.end()
+    return end
 
 
 def _spelt(value: Any) -> str:

@@ -170,6 +170,11 @@ class _Shell:
                 yield [each for word in words for each in self._words(word)]
 
 
+def is_inside_word(text: str, index: int) -> bool:
+    """Whether a flag that starts there is only a part of a longer word, as in `ARGS="--lr 1"`."""
+    return any(token["word"] and token.start() < index < token.end() for token in _TOKEN.finditer(text))
+
+
 def commands(text: str, name: str) -> list[list[Word]]:
     """A loop's variable has its first value, and one that a test decides has none.
 
