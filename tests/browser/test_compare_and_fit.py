@@ -40,7 +40,7 @@ def test_compare_marks_a_variant_on_which_torch_raises_and_ends_at_the_last_step
 def test_fit_recovers_what_ml_agents_logged_under_a_title_of_its_own(showing):
     app = showing("chained", "fit")
     app.upload(RUNS / "one_parameter/updates.csv")
-    app.sees("linear to 0 follows")
+    app.sees("linear to 0, follows")
     app.click("Open it as a design")
     expect(app.page.locator(".sl-title")).to_have_text("Fitted to updates.csv")
     expect(app.box("Base value")).to_have_value("3e-4")
@@ -63,7 +63,7 @@ def test_fit_refuses_a_loss_asks_for_an_unknown_column_and_shows_notes(visit, se
     app.upload(log)
     app.sees("No column holds a learning rate")
     app.choose("Which holds the learning rate?", "Lernrate")
-    app.sees("linear to 0 follows the 4 points")
+    app.sees("linear to 0, follows the log's 4 points")
     app.sees("Dropped 1 row cut short")
 
 
@@ -74,4 +74,4 @@ def test_a_log_of_a_rate_finds_its_way_to_fit(visit, server, tmp_path):
     elsewhere.open(log)
     elsewhere.click("Fit a design to its learning rate")
     for app in (on_fit, elsewhere):
-        app.sees("linear to 0 follows the 4 points")
+        app.sees("linear to 0, follows the log's 4 points")

@@ -12,7 +12,7 @@ from schedlab.learn.real_runs import COSINE, LATE_DECAY
 from tests.browser.test_access import faults
 from tests.ui.growing import EVENTS
 
-RUNS = ROOT / "benchmarks" / "loss_runs"
+RUNS = ROOT / "harness" / "loss_runs"
 
 
 def last_loss(path):

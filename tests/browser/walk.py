@@ -46,7 +46,7 @@ TEXTS = [
     "**A** note\n\n# of $two$ lines",
     "optimizer = SGD(model.parameters(), lr=0.1)\nscheduler = StepLR(optimizer, step_size=args.every)",
 ]
-LOSSES = ROOT / "benchmarks" / "loss_runs"
+LOSSES = ROOT / "harness" / "loss_runs"
 SLOW = ("Run torch",)
 """It takes many seconds, and has tests of its own."""
 _HISTORY = ("Undo", "Redo")
