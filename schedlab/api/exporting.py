@@ -9,11 +9,11 @@ from schedlab.api.arguments import Paths, as_design
 from schedlab.api.result import Result
 from schedlab.api.saving_exports import save_export
 from schedlab.api.traces import optional_trace
-from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.files import StrPath
 from schedlab.core.hints import Hint, Option
-from schedlab.core.location import in_design, in_option
+from schedlab.core.location import Location, in_design, in_option
 from schedlab.design.model import Design
 from schedlab.frameworks import Export, ExportOptions, export_design, registry
 from schedlab.frameworks.adapter import Target
@@ -60,6 +60,7 @@ def export(
     run = _run_to_resume(trace, from_now, avoid_leaps)
     named = None if to is None else target_named(to)
     base = into if into is None or isinstance(into, Source) else file_source(into)
+    reference = design.source
     design = _with_source(design, named, base, new)
     target = named or target_named(default_target(design, base))
     options = ExportOptions(
@@ -76,6 +77,9 @@ def export(
     else:
         exported = _resuming(design, run.value, target, options, avoid_leaps)
     exported = exported.noting(*_about_the_target(target, exported, is_default=named is None))
+    if reference is not None and design.origin is not None and not reference.matches(design.origin):
+        message = "It, or a file that it loads, has changed since the design was read. The design's values are written."
+        exported = exported.noting(warning("source-changed", message, at=Location(reference.name)))
     if into is None and not new:
         hint = Hint("To put the edit into it, give it with ", Option("into"), ".")
         exported = exported.noting(*(replace(each, hint=hint) for each in missing_source(design)))

@@ -158,9 +158,11 @@ def _own_options(target: Target, options: ExportOptions) -> dict[str, str | bool
 def _unheeded(target: Target, options: ExportOptions) -> list[Diagnostic]:
     given = {"variant": options.variant, "tolerance": options.tolerance, "schedule": options.schedule, **options.own}
     given["resume"] = options.resume is not None
+    keywords = {"schedule": "param", "resume": "from_now"}
+    message = f"This option means nothing to {target.label}, and was not used."
     heeded = {*target.heeds, *(option.name for option in target.options)}
     return [
-        info("option-unused", f"This option means nothing to {target.label}, and was not used.", at=in_option(name))
+        info("option-unused", message, at=in_option(keywords.get(name, name)))
         for name, value in given.items()
         if value and name not in heeded
     ]

@@ -82,3 +82,8 @@ def test_a_python_caller_is_told_a_keyword():
     with pytest.raises(schedlab.InputError) as refusal:
         schedlab.loads("opt = torch.optim.SGD(p, lr=args.lr)\nfor epoch in range(3):\n    opt.step()", assume=False)
     assert "values={'args.lr'" in refusal.value.mend
+
+
+def test_an_option_that_a_target_ignores_is_named_as_it_was_given(run):
+    _, _, err = run("export mlagents.yaml --to rllib --param beta")
+    assert "note: --param: This option means nothing" in err

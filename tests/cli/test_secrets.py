@@ -91,8 +91,8 @@ def test_a_changed_source_is_asked_for(run, source, base, old, new):
     code, out, err = run("export design.yaml")
     assert "has changed since" in err and "--into" in err
     assert code == (0 if source == SCRIPT else 2)  # A script's design can still be a module of its own.
-    code, out, _ = run(f"export design.yaml --into {source}")
-    assert code == 0
+    code, out, err = run(f"export design.yaml --into {source}")
+    assert code == 0 and ("has changed since the design was read" in err) == (source == SCRIPT)
     assert out.decode().replace("5e-1", "0.5") == Path(source).read_text().replace(old, new)
 
 
