@@ -33,6 +33,8 @@ _POOR_FIT = 0.2
 """A misfit of this share of the slope is too large to tell schedules apart."""
 _DECAYED = 0.8
 """A run whose rate stays above this share of its peak shows nothing of a decay."""
+_OTHER_PEAK = 1.5
+"""Runs whose peaks differ by this factor are a sweep."""
 _SEED_NOISE = 0.02
 """The least difference between two runs of one schedule, in units of the slope."""
 _EARLY_ERROR = 0.3
@@ -213,6 +215,13 @@ def _doubts(model: LossModel) -> list[Diagnostic]:
             "other models, and its band is wide."
         )
         found.append(warning("no-decay", text))
+    lowest_peak = min(run.rates.peak for run in model.runs)
+    if model.peak > _OTHER_PEAK * lowest_peak:
+        text = (
+            f"The runs peak at {show(lowest_peak)} to {show(model.peak)}. The law sees no cost in a high rate, so it "
+            "follows such a sweep poorly, and its band may miss. For a better forecast, give the runs of one peak."
+        )
+        found.append(warning("several-peaks", text))
     size = float(np.median(model.posterior.misfit))
     if model.backtest and not model.backtest.passed:
         text = (

@@ -15,3 +15,4 @@ def test_suggest_keeps_the_peak_of_the_best_run():
     suggestion = schedlab.suggest(SWEEP, 5000)
     assert suggestion.design.schedules["learning_rate"].values().max() == pytest.approx(0.01, rel=0.01)
     assert "lr0.01" in schedlab.explain(suggestion)
+    assert "several-peaks" in [caution.code for caution in suggestion.forecast.model.cautions]
