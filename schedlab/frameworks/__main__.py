@@ -27,7 +27,7 @@ def trace_of(path: str) -> str:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         sys.exit("Usage: python -m schedlab.frameworks SCRIPT")
     try:
         print(*map(printable, trace_of(sys.argv[1]).split("\n")), sep="\n")
