@@ -3,6 +3,7 @@
 These classes are the form that design files store. `frameworks.stored` turns them into diagnostics and edits.
 """
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from schedlab.core.frozen import Frozen, Name, Text
@@ -37,6 +38,13 @@ class Assumption(Frozen):
 
     def __str__(self) -> str:
         return f"{self.statement} ({self.location})"
+
+
+def in_one_line(assumptions: Iterable[Assumption]) -> str:
+    """The names and values, the placeholders first."""
+    ordered = sorted(assumptions, key=lambda each: each.kind != "placeholder")
+    marks = {"placeholder": " (a placeholder)"}
+    return ", ".join(f"{each.name} = {each.value}{marks.get(each.kind, '')}" for each in ordered)
 
 
 class Mend(Frozen):
@@ -119,10 +127,3 @@ class Origin(Frozen):
         first = {"": earlier.text} | {file.name: file.text for file in (*earlier.files, *earlier.opened)}
         changed = (ProjectFile(name=name, text=text) for name, text in first.items() if now.get(name, text) != text)
         return self.replace(opened=tuple(changed))
-
-    @property
-    def assumed(self) -> str:
-        """The assumptions in one line, the placeholders first."""
-        ordered = sorted(self.assumptions, key=lambda each: each.kind != "placeholder")
-        marks = {"placeholder": " (a placeholder)"}
-        return ", ".join(f"{each.name} = {each.value}{marks.get(each.kind, '')}" for each in ordered)

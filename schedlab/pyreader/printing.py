@@ -37,14 +37,6 @@ def format_trace(trace: list[Statement]) -> str:
     return "\n".join(_Printer(shown=set(used.names)).lines(trace, 0))
 
 
-def format_term(term: Value) -> str:
-    """
-    >>> format_term(Op("*", (Known(2), Op("+", (FLAT_INDEX, Known(1))))))
-    '2 * (step + 1)'
-    """
-    return _Printer(shown=set()).value(term)
-
-
 class _Printer:
     def __init__(self, shown: set[object]) -> None:
         self.shown = shown

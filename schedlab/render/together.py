@@ -11,6 +11,7 @@ from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.hints import Command, Hint, Option
 from schedlab.core.location import Location, in_option
 from schedlab.design.model import Design
+from schedlab.design.origin import in_one_line
 from schedlab.render.chart import Chart
 from schedlab.render.curves import MOST_GROUPS, overlay
 from schedlab.schedules import Schedule
@@ -31,13 +32,11 @@ class _Chosen:
 
 def assumed_by(designs: Mapping[str, Design]) -> list[str]:
     """A sentence for each design that rests on assumptions, the placeholders first."""
-    said = []
-    for label, design in designs.items():
-        ordered = sorted(design.assumptions, key=lambda each: each.kind != "placeholder")
-        marks = {"placeholder": " (a placeholder)"}
-        if listed := ", ".join(f"{each.name} = {each.value}{marks.get(each.kind, '')}" for each in ordered):
-            said.append(f"{label} is drawn with {listed}.")
-    return said
+    return [
+        f"{label} is drawn with {in_one_line(design.assumptions)}."
+        for label, design in designs.items()
+        if design.assumptions
+    ]
 
 
 def chart_of(designs: Mapping[str, Design], params: Sequence[str], log: bool) -> tuple[Chart, list[Diagnostic]]:

@@ -17,6 +17,7 @@ from schedlab.core.hints import Hint, Option
 from schedlab.core.location import Location
 from schedlab.design import file as design_file
 from schedlab.design.model import Design
+from schedlab.design.origin import in_one_line
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.importing import file_source, import_file, import_source, origin_format
@@ -175,7 +176,8 @@ def _add_run(
     if design.origin is not None and format is not None:
         result.loaded |= {os.path.realpath(Positions(source).project_path(file.name)) for file in design.origin.files}
         if design.origin.assumptions and not job.is_alone and is_first:
-            result.assumed.append(info(ASSUMPTION, f"{source.name} was read with {design.origin.assumed}."))
+            read_with = in_one_line(design.origin.assumptions)
+            result.assumed.append(info(ASSUMPTION, f"{source.name} was read with {read_with}."))
 
 
 def _of_design_file(finding: Diagnostic, design: Design, file: Source) -> tuple[Positions, Diagnostic]:

@@ -2,7 +2,7 @@
 
 from schedlab.core.diagnostics import Rule
 from schedlab.frameworks.adapter import Framework, Target, TargetOption
-from schedlab.frameworks.flat.trainer import Trainer
+from schedlab.frameworks.flat.trainer import RULES, Trainer
 from schedlab.frameworks.flat.write import Writer
 from schedlab.schedules import Run, Schedule
 
@@ -36,5 +36,5 @@ FRAMEWORK = Framework(
     "Toy",
     formats=TRAINER.formats("toy", "a toy config", "a launch script for the toy"),
     targets=(Target("toy", "Toy trainer", write, ("toy", "toy-launch"), options=(COLOUR,), clock="updates"),),
-    rules=(TOO_FAST,),
+    rules=(TOO_FAST, *RULES),
 )
