@@ -1,8 +1,10 @@
 """`export`: a design as a trainer's config or module, or as an edit of the user's own files."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from schedlab.api.arguments import Paths, as_design
@@ -13,14 +15,14 @@ from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.files import StrPath
 from schedlab.core.hints import Hint, Option
-from schedlab.core.location import Location, in_design, in_option
+from schedlab.core.location import in_design, in_option
 from schedlab.design.model import Design
+from schedlab.design.secrets import WITHHELD
 from schedlab.frameworks import Export, ExportOptions, export_design, registry
 from schedlab.frameworks.adapter import Target
-from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.exporting import default_target, target_named
-from schedlab.frameworks.importing import file_source, import_source
-from schedlab.frameworks.references import missing_source, options_of, with_origin
+from schedlab.frameworks.importing import file_source, import_source, origin_format
+from schedlab.frameworks.references import missing_source, recorded_variant, with_source_in
 from schedlab.frameworks.source import Source
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.fidelity import Mode, Tolerance
@@ -60,13 +62,18 @@ def export(
     run = _run_to_resume(trace, from_now, avoid_leaps)
     named = None if to is None else target_named(to)
     base = into if into is None or isinstance(into, Source) else file_source(into)
-    reference = design.source
-    design = _with_source(design, named, base, new)
+    about_the_source: list[Diagnostic] = []
+    if base is not None:
+        design, about_the_source = with_source_in(design, base)
+    elif not new:
+        _require_source(design, named)
+        hint = Hint("To put the edit into it, give it with ", Option("into"), ".")
+        about_the_source = [replace(each, hint=hint) for each in missing_source(design)]
     target = named or target_named(default_target(design, base))
     options = ExportOptions(
         into=base,
         new=new,
-        variant=variant,
+        variant=variant or _own_run_in(base, design, target),
         tolerance=Tolerance.chosen(None if tolerance is None else str(tolerance), tolerance_mode),
         schedule=param,
         grid={label: as_design(each) for label, each in (grid or {}).items()},
@@ -76,13 +83,8 @@ def export(
         exported = export_design(design, target.name, options)
     else:
         exported = _resuming(design, run.value, target, options, avoid_leaps)
-    exported = exported.noting(*_about_the_target(target, exported, is_default=named is None))
-    if reference is not None and design.origin is not None and not reference.matches(design.origin):
-        message = "It, or a file that it loads, has changed since the design was read. The design's values are written."
-        exported = exported.noting(warning("source-changed", message, at=Location(reference.name)))
-    if into is None and not new:
-        hint = Hint("To put the edit into it, give it with ", Option("into"), ".")
-        exported = exported.noting(*(replace(each, hint=hint) for each in missing_source(design)))
+    about_the_target = _about_the_target(target, exported, is_default=named is None)
+    exported = exported.noting(*about_the_target, *about_the_source, *_withheld_values(exported))
     if out is not None:
         inputs = [*([] if into is None or isinstance(into, Source) else [Path(into)])]
         inputs += run.value.paths if run.value else ()
@@ -115,31 +117,39 @@ def _run_to_resume(
     return Result(require_one_run(read.value), read.diagnostics)
 
 
-def _with_source(design: Design, target: Target | None, into: Source | None, new: bool) -> Design:
-    """The design with `into` as its origin, if it names a source that is not at hand, and that file can stand for it.
+def _require_source(design: Design, target: Target | None) -> None:
+    """Refuse an export that would go back into a source which the design names, but which is not at hand."""
+    home = origin_format(design)
+    if design.source is None or home is None:
+        return
+    # A script's design becomes a module of its own, which takes nothing from the script.
+    if home.syntax == "python" or (target is not None and home.name not in target.formats):
+        return
+    hint = Hint("Give that file with ", Option("into"), ", or choose ", Option("new", True), ".")
+    raise InputError(in_design("source"), design.source.why_missing, hint)
 
-    An export that would go back into such a source, and has no `into`, is refused.
-    """
-    reference = design.source
-    if reference is None or reference.format not in registry.formats():
-        return design
-    home = registry.formats()[reference.format]
-    if into is None:
-        # Without `into`, a script's design becomes a module of its own, which takes nothing from the script.
-        if new or home.syntax == "python" or (target is not None and home.name not in target.formats):
-            return design
-        what = f"The design was read from {reference.name}, which is not at {reference.path} or has changed since."
-        hint = Hint("Give that file with ", Option("into"), ", or choose ", Option("new", True), ".")
-        raise InputError(in_design("source"), what, hint)
-    # Any config takes an export as it is. A script takes one only from a design that was read from it.
-    is_changed_script = home.syntax == "python" and not reference.is_of(into.text) and format_of(into) is home
-    if not (reference.is_of(into.text) or is_changed_script):
-        return design
-    options = options_of(reference)
-    if (options.variant or "").endswith(reference.name):
-        options = replace(options, variant=None)  # It chose this file among the project's entry points.
-    origin = import_source(into, options, home).design.origin
-    return design if origin is None else with_origin(design, origin)
+
+def _own_run_in(into: Source | None, design: Design, target: Target) -> str | None:
+    """The run that the design was read from, in a changed copy of its source."""
+    read = design.origin or design.source
+    if into is None or read is None or read.variant is None or "variant" not in target.heeds:
+        return None
+    if design.origin is not None and design.origin.is_from(into.text):
+        return None
+    with suppress(InputError):
+        variants = import_source(into).variants
+        # The source itself gets the label even where that is gone, so that it asks for another.
+        is_source = len(variants) > 1 and PurePath(into.name).name == read.name
+        return read.variant if is_source else recorded_variant(design, variants)
+    return None
+
+
+def _withheld_values(exported: Export) -> list[Diagnostic]:
+    command = exported.command if exported.is_edit else exported.text
+    if not re.search(rf"[= /]{WITHHELD}\b", command):
+        return []
+    message = f"The design file keeps no secrets, so the command has the word {WITHHELD} for each."
+    return [warning("secret-withheld", message, "Put yours in its place.")]
 
 
 def _resuming(design: Design, run: "Trace", target: Target, options: ExportOptions, avoid_leaps: bool) -> Export:

@@ -30,7 +30,7 @@ def protect(
     """
     if not os.path.isfile(out):
         return
-    text = _text(out)
+    text = text_of(out)
     if text in edits:
         return
     inputs = list(paths)
@@ -64,7 +64,7 @@ def kind_of(path: StrPath) -> str | None:
     return None
 
 
-def _text(path: StrPath) -> str | None:
+def text_of(path: StrPath) -> str | None:
     with suppress(InputError):
         return Source.from_bytes(read_bytes(path, size_limit(str(path))), str(path)).text
     return None

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from schedlab.api import overwriting
 from schedlab.core.errors import InputError
 from schedlab.core.files import read_bytes, write_atomic
+from schedlab.core.hints import Hint, Option
 from schedlab.design.model import Design
 from schedlab.frameworks import Export
 
@@ -35,6 +36,18 @@ def _write_text(export: Export, out: Path, designs: Sequence[Design], inputs: Se
     write_atomic(out, export.content)
 
 
+def _protect_later_changes(export: Export, out: Path, designs: Sequence[Design]) -> None:
+    """An edit of the text that a design holds must not replace that file, once the user has changed it."""
+    origins = [design.origin for design in designs if design.origin and design.loading.holds_source]
+    names = {origin.name for origin in origins} | {PurePath(file.name).name for each in origins for file in each.files}
+    if not (export.is_edit and out.name in names and os.path.isfile(out)):
+        return
+    if overwriting.text_of(out) not in [each.text for each in (export, export.before, export.after) if each]:
+        what = "This file differs from the one that the edit was made in, so its own changes would be lost."
+        hint = Hint("To edit it as it is now, use ", Option("into"), ". Or else choose another name.")
+        raise InputError(str(out), what, hint)
+
+
 def _protect_text(export: Export, out: Path, designs: Sequence[Design], inputs: Sequence[Path]) -> None:
     try:
         overwriting.protect(out, designs, inputs, edits=[export.before.text] if export.before else [])
@@ -50,6 +63,7 @@ def _protect_text(export: Export, out: Path, designs: Sequence[Design], inputs: 
                 refusal.location, f"{refusal.what} {what}", "Save it there, or under a new name."
             ) from None
         raise
+    _protect_later_changes(export, out, designs)
 
 
 def _write_package(export: Export, folder: Path, designs: Sequence[Design], inputs: Sequence[Path]) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
-from schedlab.core.location import Location
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import Location, in_design
 from schedlab.design.loading import Loading
 from schedlab.design.model import FORMAT_VERSION, Design
 from schedlab.design.reference import reference_to
@@ -60,6 +61,9 @@ def dumps(design: Design, folder: Path | None = None, *, with_source: bool | Non
 
     It names the source by its path and digest. It holds the text only `with_source`, or if it was read with it.
     """
+    if with_source and design.source:
+        hint = Hint("Put that file back, or leave out ", Option("with_source"), ".")
+        raise InputError(in_design("source"), design.source.why_missing, hint)
     keeps_text = design.loading.holds_source if with_source is None else with_source
     path = _relative(design.loading.source, folder or Path()) if design.loading.source else None
     if design.origin and not keeps_text:

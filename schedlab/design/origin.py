@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from schedlab.core.frozen import Frozen, Name, Text
 from schedlab.core.location import Location
+from schedlab.design.secrets import withheld
 
 Encoding = Literal["utf_8", "utf_8_sig", "utf_16", "cp1252"]
 
@@ -32,9 +33,14 @@ class Assumption(Frozen):
         return Location(self.file, self.line, cell=self.cell)
 
     @property
+    def shown_value(self) -> str:
+        """A credential is withheld. A script's test of one can decide whether the rate is logged, or even set."""
+        return withheld(self.name, self.value)
+
+    @property
     def statement(self) -> str:
         verb = {"default": "Assumed", "placeholder": "Placeholder", "given": "Given"}[self.kind]
-        return f"{verb}: {self.name} = {self.value}"
+        return f"{verb}: {self.name} = {self.shown_value}"
 
     def __str__(self) -> str:
         return f"{self.statement} ({self.location})"
@@ -44,7 +50,7 @@ def in_one_line(assumptions: Iterable[Assumption]) -> str:
     """The names and values, the placeholders first."""
     ordered = sorted(assumptions, key=lambda each: each.kind != "placeholder")
     marks = {"placeholder": " (a placeholder)"}
-    return ", ".join(f"{each.name} = {each.value}{marks.get(each.kind, '')}" for each in ordered)
+    return ", ".join(f"{each.name} = {each.shown_value}{marks.get(each.kind, '')}" for each in ordered)
 
 
 class Mend(Frozen):
@@ -117,6 +123,10 @@ class Origin(Frozen):
     anchors: tuple[Anchor, ...] = ()
     opened: tuple[ProjectFile, ...] = ()
     """The files that a fix has changed, as the user has them. The origin's own has no name."""
+
+    def __repr_args__(self) -> list[tuple[str, str | None]]:
+        """No text of the files, since a notebook saves the repr of a design that it shows."""
+        return [("format", self.format), ("name", self.name), ("variant", self.variant)]
 
     def is_from(self, text: str) -> bool:
         return text == self.text or any(file.text == text and not file.name for file in self.opened)

@@ -13,9 +13,8 @@ from pydantic import AfterValidator, NonNegativeInt
 from schedlab.core.errors import quoted
 from schedlab.core.frozen import Frozen, Name, Text
 from schedlab.design.origin import Assumption, Origin
+from schedlab.design.secrets import withheld, withheld_words
 
-_SECRET_NAME = re.compile(r"[\w.+-]*(token|key|secret|password)", re.IGNORECASE)
-_WITHHELD = "withheld"
 _WORDS = re.compile(r"\w+|\W")
 
 
@@ -56,6 +55,10 @@ class SourceReference(Frozen):
     assumptions: tuple[Assumption, ...] = ()
     fixes: tuple[AppliedFix, ...] = ()
 
+    @property
+    def why_missing(self) -> str:
+        return f"The design was read from {self.name}, which is not at {self.path} or has changed since."
+
     def is_of(self, text: str) -> bool:
         return digest_of(text) == self.digest
 
@@ -92,28 +95,12 @@ def reference_to(origin: Origin, path: str) -> SourceReference:
         format=origin.format,
         project_digest=digest_of(*others) if others else None,
         variant=origin.variant,
-        arguments=tuple(_without_secrets(origin)),
-        values=origin.values,
+        arguments=tuple(withheld_words(origin.arguments)),
+        values=tuple((name, value) for name, value in origin.values if withheld(name, value) == value),
         length=origin.length,
-        assumptions=origin.assumptions,
+        assumptions=tuple(each.replace(value=each.shown_value) for each in origin.assumptions),
         fixes=tuple(fix for name in fixed for fix in _fixes(name, opened[name], fixed[name])),
     )
-
-
-def _without_secrets(origin: Origin) -> Iterator[str]:
-    """The command line, less the value of a `--hub_token` or an `API_KEY=` that the curve does not rest on."""
-    used = {assumption.value for assumption in origin.assumptions}
-    previous = ""
-    for word in origin.arguments:
-        name, equals, value = word.partition("=")
-        follows_secret_flag = previous.startswith("-") and _SECRET_NAME.fullmatch(previous)
-        if follows_secret_flag and not word.startswith("-") and word not in used:
-            yield _WITHHELD
-        elif equals and _SECRET_NAME.fullmatch(name) and value not in used:
-            yield f"{name}={_WITHHELD}"
-        else:
-            yield word
-        previous = word
 
 
 def _fixes(name: str, old: str, new: str) -> Iterator[AppliedFix]:

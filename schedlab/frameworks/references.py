@@ -1,18 +1,20 @@
-"""Finds the source that a design file names, and reads it as the design's origin."""
+"""Finds a design's source as it is now, and reads it as the design's origin."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import InputError
-from schedlab.core.location import in_design
+from schedlab.core.location import Location, in_design
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
-from schedlab.design.reference import SourceReference
-from schedlab.frameworks.importing import import_file, import_origin
-from schedlab.frameworks.source import ReadOptions
+from schedlab.design.reference import SourceReference, reference_to
+from schedlab.frameworks.detection import format_of
+from schedlab.frameworks.importing import import_file, import_origin, import_source, origin_format
+from schedlab.frameworks.source import ReadOptions, Source
 
 
 def options_of(reference: SourceReference) -> ReadOptions:
@@ -55,6 +57,45 @@ def with_origin(design: Design, origin: Origin) -> Design:
         fixed = import_origin(reference.with_fixes(origin), options_of(reference)).design.origin
         origin = fixed.after(origin) if fixed else origin
     return design.replace(origin=origin, source=None)
+
+
+def with_source_in(design: Design, into: Source) -> tuple[Design, list[Diagnostic]]:
+    """The design with `into` as its origin, if that is its source, and a warning if the source has changed.
+
+    A changed config is left out, since any config takes an export as it is. A script takes only its own design.
+    """
+    home = origin_format(design)
+    if design.origin is not None and _is_outdated(design.origin, into):
+        reference, options = reference_to(design.origin, PurePath(into.name).name), ReadOptions.of(design.origin)
+    elif design.source is not None:
+        reference, options = design.source, options_of(design.source)
+    else:
+        return design, []
+    if home is None or not (reference.is_of(into.text) or (home.syntax == "python" and format_of(into) is home)):
+        return design, []
+    if (options.variant or "").endswith(reference.name):
+        options = replace(options, variant=None)  # It chose this file among the project's entry points.
+    origin = import_source(into, options, home).design.origin
+    if origin is None:
+        return design, []
+    message = "It, or a file that it loads, has changed since the design was read. The design's values are written."
+    changed = [] if reference.matches(origin) else [warning("source-changed", message, at=Location(reference.name))]
+    return with_origin(design, origin), changed
+
+
+def _is_outdated(origin: Origin, into: Source) -> bool:
+    """Whether `into` is the origin's file, and it or a file of its project is no longer as the origin holds it."""
+    if not origin.is_from(into.text):
+        return PurePath(into.name).name == origin.name
+    held = {(file.name, file.text) for file in (*origin.files, *origin.opened)}
+    present = (file.name for file in origin.files if into.project.has(file.name))
+    return any((name, Source.from_bytes(into.project.read(name), name).text) not in held for name in present)
+
+
+def recorded_variant(design: Design, variants: Collection[str]) -> str | None:
+    """The run that the design was read from, if it is among the runs of a file."""
+    read = design.origin or design.source
+    return read.variant if read and read.variant in variants else None
 
 
 def missing_source(design: Design) -> list[Diagnostic]:

@@ -58,7 +58,8 @@ def _report(space: Workspace) -> Download:
 
 
 def _saves_source(space: Workspace) -> bool:
-    return space.choice(_WITH_SOURCE, space.work.reading is not None and space.work.reading.holds_source)
+    was_held = space.work.reading is not None and space.work.reading.holds_source
+    return space.design.origin is not None and space.choice(_WITH_SOURCE, was_held)
 
 
 def _design_file(space: Workspace) -> Download:

@@ -37,6 +37,7 @@ OPTIONS = {
     "values": "the table of assumptions",
     "variant": "“Variant”",
     "warmup": "“Warm-up steps”, under “How the log is read”",
+    "with_source": "the source's text",
 }
 COMMANDS = {
     "check": "the editor",

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+import schedlab
 from tests.frameworks.designs import CASES, CHAIN_VALUES, CONFIGS
 
 
@@ -126,3 +127,15 @@ def test_an_edit_comes_back_in_the_whole_notebook(app, tmp_path):
     app.reload()
     app.go("Export")
     assert app.download("Download") == notebook.read_bytes().replace(b"lr=0.1", b"lr=0.3")
+
+
+def test_a_changed_source_takes_the_edit_in_the_run_that_was_read(app, tmp_path):
+    command = "python train.py --learning_rate {} --max_steps 100 --lr_scheduler_type cosine --output_dir out\n"
+    (launch := tmp_path / "run.sh").write_text(command.format(0.2) + command.format(0.1))
+    schedlab.save(schedlab.load(launch, variant="2"), saved := tmp_path / "design.yaml")
+    launch.write_text(launch.read_text() + "# Later.\n")
+    app.open(saved)
+    app.type("Base value", "0.5")
+    app.go("Export")
+    app.upload(launch)
+    assert app.download("Download") == launch.read_bytes().replace(b"0.1", b"0.5")

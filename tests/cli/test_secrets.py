@@ -1,6 +1,7 @@
 """Source text stays with its owner: a design file names it, and a report has none of it."""
 
 import base64
+import re
 import shutil
 from pathlib import Path
 
@@ -132,3 +133,72 @@ def test_the_app_saves_the_source_only_when_asked():
     assert b"hf_FAKE" in whole
     tab.session.apply(lambda space: opening.open_files(space, [("design.yaml", whole)]))
     assert base64.b64decode(saved()) == whole
+
+
+GUARDED = """\
+import argparse, os, torch, wandb
+parser = argparse.ArgumentParser()
+parser.add_argument('--hf_token', default='FAKE1')
+parser.add_argument('--db', default='postgres://me:FAKE2@host/runs')
+parser.add_argument('--scheduler_key', default='step')
+parser.add_argument('--total_token', type=int, default=10)
+parser.add_argument('--lr', type=float, default=0.1)
+args = parser.parse_args()
+KEY = os.environ.get('WANDB_API_KEY', 'FAKE3')
+opt = torch.optim.SGD(model.parameters(), lr=args.lr if args.hf_token and 'runs' in args.db else 1)
+sch = torch.optim.lr_scheduler.StepLR(opt, 5 if args.scheduler_key == 'step' else 2)
+for epoch in range(args.total_token):
+    opt.step()
+    sch.step()
+    if KEY:
+        wandb.log({'lr': sch.get_last_lr()[0]})
+"""
+
+
+@pytest.mark.parametrize("output", ["import -o out.yaml", "report -o out.html", "plot -o out.svg"])
+@pytest.mark.parametrize(
+    "given",
+    ["", "--set args.hf_token=FAKE4 --set hub_token=FAKE5", f"-- --hf hf_{'FAKE' * 9} --db https://me:FAKE6@host/runs"],
+)
+def test_a_secret_that_the_script_tests_is_withheld(run, output, given):
+    Path("train.py").write_text(GUARDED)
+    command, _, name = output.split()
+    assert run(f"{command} train.py -o {name} {given}")[0] == 0
+    written = Path(name).read_text(encoding="utf-8")
+    assert not re.search(r"FAKE(\d|FAKE)", written)
+    assert "total_token" in written
+
+
+def test_what_only_sounds_secret_is_kept(run):
+    Path("train.py").write_text(GUARDED)
+    run("import train.py -o design.yaml -- --scheduler_key other --total_token 20")
+    assert schedlab.load("design.yaml").origin.arguments == ("--scheduler_key", "other", "--total_token", "20")
+
+
+def test_a_command_with_a_withheld_secret_says_so(run):
+    Path("train.py").write_text(GUARDED)
+    run("import train.py -o design.yaml -- --hf_token FAKE4")
+    edit("design.yaml", "base: 0.1", "base: 0.2")
+    for how in ("--flags", "--into train.py"):
+        assert "Put yours in its place" in run(f"export design.yaml {how}")[2]
+
+
+@pytest.mark.parametrize("source", SECRETS)
+def test_the_repr_that_a_notebook_saves_has_no_source(source):
+    design = schedlab.load(CASES / source)
+    assert SECRETS[source] not in repr(design) + str(design)
+
+
+def test_a_source_that_is_gone_cannot_be_put_in(run):
+    run("import token.sh -o design.yaml")
+    Path("token.sh").unlink()
+    code, _, err = run("import design.yaml --with-source -o whole.yaml")
+    assert code == 2 and "leave out --with-source" in err and not Path("whole.yaml").exists()
+
+
+def test_a_finding_names_a_flag_without_its_value(run):
+    command = "python train.py --learning_rate 0.1 --max_steps 9 --lr_scheduler_type cosine --output_dir out"
+    Path("run.sh").write_text(f"{command}\n  --hub_token=FAKE7\n")
+    run("report run.sh -o report.html")
+    written = Path("report.html").read_text(encoding="utf-8")
+    assert "ended above --hub_token" in written and "FAKE7" not in written

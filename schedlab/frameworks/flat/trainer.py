@@ -135,8 +135,9 @@ def _cut_off(launch: InFlags) -> Iterable[Diagnostic]:
     starts = [words[0] for words in commands(source.text, source.name) if words]
     after = next((word for word in starts if word.start > launch.words[0].start), None)
     if after is not None and source.text.startswith("--", after.start):
+        flag = source.text[after.start : after.end].partition("=")[0]
         message = (
-            f"The command has ended above {after.text}, so the trainer gets no flag from here on. "
+            f"The command has ended above {flag}, so the trainer gets no flag from here on. "
             "End each line with \\, and take out any comment or empty line between them."
         )
         yield CUT_OFF.at(Location(source.name, source.text.count("\n", 0, after.start) + 1), message)

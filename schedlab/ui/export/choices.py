@@ -7,6 +7,7 @@ from schedlab.design.model import Design
 from schedlab.frameworks import ExportOptions, import_bytes, read_design
 from schedlab.frameworks.adapter import Target, TargetOption
 from schedlab.frameworks.exporting import fitting_target, pinned_grid
+from schedlab.frameworks.references import recorded_variant
 from schedlab.frameworks.registry import targets
 from schedlab.frameworks.source import Source
 from schedlab.schedules.fitting.fidelity import Tolerance
@@ -45,16 +46,20 @@ def variants(space: Workspace) -> tuple[str, ...]:
     return page.session().remembered("variants", space.uploads[INTO], lambda: import_bytes(data, name).variants)
 
 
+def variant(space: Workspace) -> str | None:
+    """The chosen run. At first it is the one that the design was read from, if the file has it."""
+    runs = variants(space)
+    return space.choice(VARIANT, recorded_variant(space.design, runs) or runs[0], runs) if runs else None
+
+
 def file(space: Workspace) -> ExportOptions:
     where, origin = place(space), space.design.origin
     if where == "own" and origin:
         return ExportOptions(into=opening.own_source(space, origin))
     if where != "other" or INTO not in space.uploads:
         return ExportOptions(new=where is not None)
-    [(name, data)], runs = space.read(space.uploads[INTO]), variants(space)
-    return ExportOptions(
-        into=Source.from_bytes(data, name), variant=space.choice(VARIANT, runs[0], runs) if runs else None
-    )
+    [(name, data)] = space.read(space.uploads[INTO])
+    return ExportOptions(into=Source.from_bytes(data, name), variant=variant(space))
 
 
 def own_options(space: Workspace) -> dict[str, TargetOption]:

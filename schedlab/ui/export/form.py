@@ -36,8 +36,8 @@ def render(space: Workspace) -> None:
             "Your config. Only the changed values change.", "export.into", _keeping(choices.INTO), several=False
         )
     nodes = [_option(space, name, option) for name, option in choices.own_options(space).items()]
-    if runs := list(choices.variants(space)):
-        nodes.insert(0, _select(space, choices.VARIANT, "Which of its runs", runs, runs[0]))
+    if run := choices.variant(space):
+        nodes.insert(0, _select(space, choices.VARIANT, "Which of its runs", list(choices.variants(space)), run))
     if "schedule" in target.heeds and len(design.schedules) > 1:
         nodes.append(_select(space, choices.SCHEDULE, "Schedule", list(design.schedules), design.schedule_name()))
     rows = [controls.row(*nodes)]
