@@ -245,3 +245,43 @@ def test_a_flag_that_is_taken_out_takes_no_other_word_with_it():
     opened = read(text, "launch.sh")
     [finding] = check(opened)
     assert finding.fix.apply(opened).origin.text == text.replace(" --warmup_ratio 0.1", "")
+
+
+FLAGGED = """import argparse, torch
+parser = argparse.ArgumentParser()
+parser.add_argument("--tokens", type=int, default=100000)
+parser.add_argument("--lr", type=float, default=0.1)
+args = parser.parse_args()
+optimizer = torch.optim.SGD(p, lr=args.lr)
+scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, args.tokens // 100)
+for step in range(args.tokens // 100):
+    optimizer.step()
+    scheduler.step()
+"""
+
+
+def test_a_flag_that_is_not_edited_stays_on_the_command_line():
+    opened = import_bytes(FLAGGED.encode(), "a.py", ReadOptions(arguments="--tokens 50000")).design
+    export = into(changed(opened, "learning_rate", base=0.25), "torch", FLAGGED, "a.py")
+    assert export.text == FLAGGED.replace("0.1", "0.25") and export.command.endswith(" --tokens 50000")
+    assert into(opened, "torch", FLAGGED, "a.py").text == FLAGGED
+
+
+def test_an_override_of_hydra_that_is_not_edited_stays_on_the_command_line(tmp_path):
+    train = (
+        "import hydra, torch\n@hydra.main(config_path='.', config_name='config')\ndef main(cfg):\n"
+        "    o = torch.optim.SGD(p, lr=cfg.lr)\n    s = torch.optim.lr_scheduler.StepLR(o, 3)\n"
+        "    for epoch in range(cfg.epochs):\n        o.step()\n        s.step()\nmain()\n"
+    )
+    script = project(tmp_path, {"train.py": train, "config.yaml": "lr: 0.1\nepochs: 10\n"})
+    opened = import_file(script, ReadOptions(arguments="epochs=20")).design
+    export = back_into(script, changed(opened, "learning_rate", base=0.4))
+    assert (export.text, export.command) == ("lr: 0.4\nepochs: 10\n", "python train.py epochs=20")
+
+
+def test_a_config_does_not_take_the_flags_that_override_it():
+    text = "learning_rate: 0.001\nlr_scheduler_type: cosine\nmax_steps: 100\n"
+    opened = import_bytes(text.encode(), "sft.yaml", ReadOptions(arguments="--max_steps 500")).design
+    export = into(changed(opened, "learning_rate", base=0.002), "transformers", text, "sft.yaml")
+    assert export.text == text.replace("0.001", "0.002")
+    assert any(each.code == "rests-on" and "max_steps = 500" in each.message for each in export.diagnostics)

@@ -1,7 +1,7 @@
 """A design into the config or the launch script of a trainer with a flat list of settings."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.flat.files import UNTOLD
-from schedlab.frameworks.flat.settings import WORLD_SIZE, Settings
+from schedlab.frameworks.flat.settings import WORLD_SIZE, Settings, as_name
 from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.source import ReadOptions, Source
@@ -69,15 +69,16 @@ class Writer:
         schedule, run = self.trainer.draw(settings)
         wanted = _on_clock_of(schedule, report, name)
         figures = self.fixed(report.stated_figures(run, draft.is_of(report.design)), report.design.run, settings)
-        draft = _with_figures(draft, settings, figures)
+        from_command_line = settings.given.keys() - map(as_name, draft.options.values) - figures.keys()
+        draft = _with_figures(draft, settings, figures, from_command_line)
         write_back = WriteBack(draft, draw, {name: wanted})
         proposal, distance = write_back.nearest(self.propose(wanted, self._settings(draft)))
         if distance == math.inf:
             what = f"No settings give a run of {wanted.length:,} {wanted.clock}."
             raise ExportRefused(in_schedule(name), what, "Change its length or its clock.")
-        # A value that the running shell supplies stays the shell's, unless the design changes it.
+        # A value that the running shell or the command line supplies stays there, unless the design changes it.
         from_shell = [key for key, value in settings.stated.values.items() if value is UNTOLD and key not in figures]
-        written = write_back.written(proposal, unwritten=from_shell)
+        written = write_back.written(proposal, unwritten={*from_shell, *from_command_line})
         if written is None:
             raise ExportRefused(
                 draft.opened.name, "The edit cannot be written into this file.", "Export to a new file."
@@ -105,10 +106,10 @@ def _on_clock_of(drawn: Schedule, report: Report, name: str) -> Schedule:
     return wanted
 
 
-def _with_figures(draft: Draft, settings: Settings, figures: Values) -> Draft:
+def _with_figures(draft: Draft, settings: Settings, figures: Values, unwritten: Collection[str]) -> Draft:
     """The draft with the figures and all that the user gave as overrides. The processes go to the launcher's flag."""
     given = {name: value for name, value in settings.given.items() if name in settings.asked} | dict(figures)
-    launcher = settings.stated.launching(given[WORLD_SIZE]) if WORLD_SIZE in given else {}
+    launcher = settings.stated.launching(given[WORLD_SIZE]) if WORLD_SIZE in given.keys() - unwritten else {}
     if launcher:
         del given[WORLD_SIZE]
         draft = draft.edited(edits_for(settings.changed(launcher), draft.texts))

@@ -18,6 +18,7 @@ from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.engine import Proposal, WriteBack
 from schedlab.frameworks.write_back.result import as_export
 from schedlab.frameworks.write_back.settings import command_for
+from schedlab.pyreader.inputs import CommandLine
 
 FLAGS = TargetOption(
     "flags",
@@ -80,6 +81,9 @@ def _as_patch(report: Report, write_back: WriteBack, proposal: Proposal) -> Expo
     written = write_back.written(proposal)
     if written is None:
         return None
+    if CommandLine.of(write_back.draft.arguments).arguments and not CommandLine.of(written.arguments).arguments:
+        message = "The command line would undo the edit, so the values that it gives the curve are now in the files."
+        report.warn("arguments-written", message, "Launch without those arguments.")
     _judge(report, write_back, written)
     return as_export(report, written, "train.py", command_for(written.arguments, "FILE"))
 

@@ -11,7 +11,7 @@ from schedlab.core.location import in_schedule
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.write_back.distance import distance_of_all
 from schedlab.frameworks.write_back.draft import Draft
-from schedlab.frameworks.write_back.settings import edits_for, relaunched
+from schedlab.frameworks.write_back.settings import edits_for, is_named, relaunched
 from schedlab.pyreader.inputs import CommandLine
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.fitting.fidelity import Tolerance
@@ -80,9 +80,10 @@ class WriteBack:
         return Proposal(best), least
 
     def written(self, proposal: Proposal, unwritten: Collection[str] = ()) -> Draft | None:
-        """The files with the proposal in them, and with the values that the user gave, but for those `unwritten`.
+        """The files with the proposal in them, and with the values that were given by name, but for those `unwritten`.
 
-        None unless they read as the proposal did. A flag that gives one of the values gets the new one too.
+        None unless they read as the proposal did. A flag that gives one of the values gets the new one too, and the
+        command line's other values stay on it. Only where it would undo the edit do they all move into the files.
         """
         expected = self.tried(proposal)
         # Ranges must be those of the text as it is, before any edit has moved them.
@@ -92,11 +93,14 @@ class WriteBack:
         skipped = set(unwritten) - proposal.values.keys()
         given = [each for each in in_place.settings if each.kind == "given" and each.name not in skipped]
         settings = [each for each in given if each.syntax or each.flag]
-        edited = self.draft.edited([*proposal.edits, *edits_for(settings, self.draft.texts)])
+        named = [each for each in settings if is_named(each, [*self.draft.options.values, *proposal.values])]
         words = self.draft.arguments
-        launches = dict.fromkeys([relaunched(words, settings), CommandLine.of(words).launch])
-        drafts = (edited.launched(each, without=settings) for each in launches)
-        return next((draft for draft in drafts if self._reads_as(draft, expected)), None)
+        for chosen, launch in ((named, relaunched(words, named)), (settings, CommandLine.of(words).launch)):
+            edited = self.draft.edited([*proposal.edits, *edits_for(chosen, self.draft.texts)])
+            draft = edited.launched(launch, without=chosen)
+            if self._reads_as(draft, expected):
+                return draft
+        return None
 
     def launched(self, proposal: Proposal) -> Draft | None:
         """The files as they are, with the proposal on their command line. None if they have no flags for it."""
@@ -133,7 +137,7 @@ class WriteBack:
         return drawing
 
     def with_given_values(self) -> Draft:
-        """The files with the values that the user gave in them, or as they are if those have no place there."""
+        """The files with the values that were given by name in them, or as they are if those have no place there."""
         return self.written(Proposal()) or self.draft
 
 

@@ -28,6 +28,17 @@ def edits_for(settings: Iterable[Setting], texts: Mapping[str, str]) -> list[Edi
     ]
 
 
+def is_named(setting: Setting, names: Iterable[str]) -> bool:
+    """Whether one of the names stands for the setting, as `lr` and `opt.lr` do for `args.lr`."""
+    own = _parts(setting.name)
+    tails = (parts[1:] or parts for parts in map(_parts, names))
+    return any(own[-len(tail) :] == tail for tail in tails)
+
+
+def _parts(name: str) -> list[str]:
+    return re.findall(r"\w+", name.lstrip("-").replace("-", "_"))
+
+
 def relaunched(words: tuple[str, ...], settings: Iterable[Setting], add: bool = False) -> tuple[str, ...]:
     """A command line with the settings' values in its flags. With `add`, the flags that it lacks come at its end."""
     result = list(words)
