@@ -285,3 +285,39 @@ def test_a_config_does_not_take_the_flags_that_override_it():
     export = into(changed(opened, "learning_rate", base=0.002), "transformers", text, "sft.yaml")
     assert export.text == text.replace("0.001", "0.002")
     assert any(each.code == "rests-on" and "max_steps = 500" in each.message for each in export.diagnostics)
+
+
+def with_devices(launch, devices):
+    text = f"{launch} sft.py --learning_rate 2e-5 --lr_scheduler_type cosine --max_steps 2000\n"
+    opened = read(text, "launch.sh")
+    return into(opened.replace(run=opened.run.replace(devices=devices)), "transformers", text)
+
+
+@pytest.mark.parametrize(
+    ("launch", "line"),
+    [
+        ("export CUDA_VISIBLE_DEVICES=4,5,6,7\n\naccelerate launch --num_processes 4", 1),
+        ("\nCUDA_VISIBLE_DEVICES=4,5,6,7 torchrun --nproc_per_node=4", 2),
+        ('\nGPUS="0,1,2,3"\nexport HIP_VISIBLE_DEVICES=$GPUS\ndeepspeed --num_gpus 4', 2),
+        ("deepspeed --include localhost:0,1,2,3", 1),
+        ("accelerate launch --num_processes 4 \\\n --gpu_ids 0,1,2,3", 2),
+        ("#!/bin/bash\n#SBATCH --gres=gpu:a100:4\ntorchrun --nproc_per_node 4", 2),
+    ],
+)
+def test_more_processes_than_the_script_shows_devices_get_a_warning(launch, line):
+    [found] = [each for each in with_devices(launch, 8).diagnostics if each.code == "too-few-devices"]
+    assert (found.severity, found.line) == ("warning", line) and "only 4 devices" in found.message
+    assert all(each.code != "too-few-devices" for each in with_devices(launch, 2).diagnostics)
+
+
+@pytest.mark.parametrize(
+    "launch", ["torchrun --nnodes 2 --nproc_per_node 2", "accelerate launch --num_machines 2 --num_processes 4"]
+)
+def test_devices_are_counted_for_each_machine(launch):
+    export = with_devices(f"export CUDA_VISIBLE_DEVICES=0,1,2,3\n{launch}", 8)
+    assert all(each.code != "too-few-devices" for each in export.diagnostics)
+
+
+def test_one_process_is_one_device_however_many_are_shown():
+    export = with_devices("CUDA_VISIBLE_DEVICES=0,1 torchrun --nproc_per_node 2", 1)
+    assert "--nproc_per_node 1 " in export.text and read(export.text, "launch.sh").run.devices == 1

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from schedlab.frameworks.source import Source
@@ -18,6 +19,7 @@ UNTOLD = object()
 """The value of a flag that only the running shell could tell."""
 _LISTED_DEVICES = re.compile(r"(?:_VISIBLE_DEVICES=|--include \w+:)(\d+(?:,\d+)*)")
 _PROCESS_FLAGS = ("nproc_per_node", "num_processes", "num_gpus")
+_MACHINE_FLAGS = ("nnodes", "num_machines", "num_nodes")
 
 
 @dataclass
@@ -79,11 +81,22 @@ class InFlags:
         divides = type(nodes) is int and nodes > 0 and processes % nodes == 0
         return {flag: processes // nodes} if flag and divides else {}
 
+    def per_machine(self, processes: int) -> int | None:
+        """How many of the processes run on each machine. None if only the running shell could tell."""
+        for name in ("nproc_per_node", "num_gpus"):
+            if type(count := self.values.get(name)) is int:
+                return count
+        machines = next((self.values[name] for name in _MACHINE_FLAGS if name in self.values), 1)
+        return -(-processes // machines) if type(machines) is int and machines > 0 else None
+
 
 def _processes(words: list[str]) -> int:
     listed = _LISTED_DEVICES.search(" ".join(words))
     counted = CommandLine.of(words).processes
-    return counted if counted > 1 or not listed else listed[1].count(",") + 1
+    is_counted = counted > 1 or any(
+        word.lstrip("-").replace("-", "_") in _PROCESS_FLAGS and value == "1" for word, value in pairwise(words)
+    )
+    return counted if is_counted or not listed else listed[1].count(",") + 1
 
 
 def _value(words: list[Word]) -> Any:

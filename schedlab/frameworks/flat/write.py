@@ -9,7 +9,8 @@ from schedlab.core.errors import ExportRefused, quoted
 from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
-from schedlab.frameworks.flat.files import UNTOLD
+from schedlab.frameworks.flat.devices import note_missing_devices
+from schedlab.frameworks.flat.files import UNTOLD, InFlags
 from schedlab.frameworks.flat.settings import WORLD_SIZE, Settings, as_name
 from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.report import Report, title_and_notes
@@ -83,7 +84,10 @@ class Writer:
             raise ExportRefused(
                 draft.opened.name, "The edit cannot be written into this file.", "Export to a new file."
             )
-        write_back.judge(report, written, self.how(self._settings(written)))
+        after = self._settings(written)
+        drawing = write_back.judge(report, written, self.how(after))
+        if isinstance(after.stated, InFlags):
+            note_missing_devices(report, after.stated, drawing.run.devices)
         return written
 
 
