@@ -321,3 +321,41 @@ def test_devices_are_counted_for_each_machine(launch):
 def test_one_process_is_one_device_however_many_are_shown():
     export = with_devices("CUDA_VISIBLE_DEVICES=0,1 torchrun --nproc_per_node 2", 1)
     assert "--nproc_per_node 1 " in export.text and read(export.text, "launch.sh").run.devices == 1
+
+
+def by_hand(export):
+    return {(each.file, each.line): each.message for each in export.diagnostics if each.code == "edit-by-hand"}
+
+
+def test_the_advice_for_a_helper_keeps_its_return_and_names_who_shares_it(tmp_path):
+    helper = "import torch\ndef make(opt):\n    return torch.optim.lr_scheduler.StepLR(opt, 7)\n"
+    train = (
+        "import torch\nfrom helper import make\no = torch.optim.SGD(p, lr=0.1)\ns = make(o)\n"
+        "for epoch in range(10):\n    o.step()\n    s.step()\n"
+    )
+    script = project(tmp_path, {"train.py": train, "helper.py": helper, "finetune.py": train})
+    export = back_into(script, changed(import_file(script).design, "learning_rate", stack={"linear": {"end": 0}}))
+    assert by_hand(export)["helper.py", 3] == (
+        "Replace the call torch.optim.lr_scheduler.StepLR(…) with make_scheduler(opt)."
+    )
+    [shared] = [each for each in export.diagnostics if each.code == "shared-file"]
+    assert shared.file == "helper.py" and "finetune.py" in shared.message
+
+
+def test_the_advice_replaces_one_scheduler_and_spares_another_optimizer():
+    text = (
+        "import torch\nopt = torch.optim.SGD(p, lr=0.1)\nother = torch.optim.SGD(q, lr=0.2)\n"
+        "warm = LinearLR(opt)\nfall = StepLR(opt, 3)\nboth = SequentialLR(opt, [warm, fall], [5])\n"
+        "own = StepLR(other, 2)\nfor epoch in range(10):\n opt.step()\n other.step()\n both.step()\n own.step()\n"
+    )
+    edited = changed(read(text, "a.py"), "learning_rate", stack={"cosine": {}}, length=20)
+    export = into(edited, "torch", text, "a.py")
+    verbs = {line: message.split()[0] for (_, line), message in by_hand(export).items() if line}
+    assert verbs == {2: "Give", 4: "Remove", 5: "Remove", 6: "Replace", 11: "Step"}
+    assert any("Train for TOTAL_STEPS epochs" in note for note in export.notes)
+
+
+def test_the_advice_leaves_no_block_empty(tmp_path):
+    script = project(tmp_path)
+    edited = changed(import_file(script).design, "learning_rate", stack={"StepLR": {"step_size": 3}})
+    assert "leave pass in its place" in by_hand(back_into(script, edited))["training/sched.py", 6]
