@@ -359,3 +359,16 @@ def test_the_advice_leaves_no_block_empty(tmp_path):
     script = project(tmp_path)
     edited = changed(import_file(script).design, "learning_rate", stack={"StepLR": {"step_size": 3}})
     assert "leave pass in its place" in by_hand(back_into(script, edited))["training/sched.py", 6]
+
+
+def test_groups_that_the_script_cannot_tell_apart_are_named_with_their_cure():
+    text = (
+        "import torch\no = torch.optim.SGD([{'params': a}, {'params': b, 'weight_decay': 0}], lr=0.1)\n"
+        "s = StepLR(o, 3, 0.5)\nfor epoch in range(10):\n o.step()\n s.step()\n"
+    )
+    opened = read(text, "a.py")
+    export = into(changed(opened, "learning_rate", base=0.2), "torch", text, "a.py")
+    [found] = [each for each in export.diagnostics if each.code == "groups-differ"]
+    assert "one rate" in found.message and "groups to [0.2]" in str(found.hint)
+    cured = changed(opened, "learning_rate", base=0.2, groups=[0.2])
+    assert into(cured, "torch", text, "a.py").text == text.replace("0.1", "0.2")

@@ -1,9 +1,11 @@
 """The export into a design's own script: a patch, the flags to launch with, or a module with the lines to replace."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import InputError
+from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import Report
@@ -33,7 +35,27 @@ def export(torch: stubs.Torch, read: Reader, design: Design, options: ExportOpti
         return found
     advice = [line for each in torch.extensions for line in each.advice(reading)]
     now = drawn.schedules.get(design.schedule_name(options.schedule))
-    return _as_module(design, options, advice or lines_to_replace(Report(design, options), draft, reading, now))
+    advice = advice or lines_to_replace(Report(design, options), draft, reading, now)
+    return _as_module(design, options, [*_groups_that_differ(design, drawn), *advice])
+
+
+def _groups_that_differ(design: Design, drawn: Design) -> Iterator[Diagnostic]:
+    """An edit of `base` alone leaves the other groups at their rates, which a script may have no way to say."""
+    for name, wanted in design.schedules.items():
+        if name not in drawn.schedules:
+            continue
+        own = drawn.schedules[name].bases
+        if len(set(own)) == 1 and len(set(wanted.bases)) > 1:
+            rates = ", ".join(map(repr, wanted.bases))
+            message = f"The script gives its parameter groups one rate, and the design's groups differ: {rates}."
+            cure = f"set groups to {[wanted.base] * (len(own) - 1)}" if len(own) > 1 else "take groups out"
+            yield warning("groups-differ", message, f"To give them all the base, {cure}.", in_schedule(name))
+        elif len(own) != len(wanted.bases):
+            message = f"The design has {len(wanted.bases)} of the script's {len(own)} parameter groups."
+            if len(own) < len(wanted.bases):
+                message = f"The design has {len(wanted.bases)} parameter groups, and the script only {len(own)}."
+            hint = "List in groups one rate for each of the script's groups after the first."
+            yield warning("groups-differ", message, hint, in_schedule(name))
 
 
 def _as_module(design: Design, options: ExportOptions, advice: list[Diagnostic]) -> Export:
