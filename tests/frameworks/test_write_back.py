@@ -372,3 +372,79 @@ def test_groups_that_the_script_cannot_tell_apart_are_named_with_their_cure():
     assert "one rate" in found.message and "groups to [0.2]" in str(found.hint)
     cured = changed(opened, "learning_rate", base=0.2, groups=[0.2])
     assert into(cured, "torch", text, "a.py").text == text.replace("0.1", "0.2")
+
+
+def shared_names(export):
+    return [each.message for each in export.diagnostics if each.code == "shared-name"]
+
+
+def test_a_constant_s_other_hyperparameter_keeps_its_value():
+    text = (
+        "from stable_baselines3 import PPO\ndef lin(v):\n    return lambda p: p * v\nLR = 3e-4\n"
+        "m = PPO('MlpPolicy', 'X', learning_rate=lin(LR), ent_coef=LR)\nm.learn(4096)\n"
+    )
+    export = into(changed(read(text, "a.py"), "learning_rate", base=0.001), "sb3", text, "a.py")
+    assert export.text == text.replace("3e-4", "0.001").replace("ent_coef=LR", "ent_coef=3e-4")
+    assert export.fidelity[0].exact and not shared_names(export)
+
+
+@pytest.mark.parametrize(
+    ("head", "name"),
+    [
+        ("LR = 0.1\ndef main():", "LR"),
+        ("def main():\n    rate = 0.1", "rate"),
+        ("C = {'lr': 0.1}\ndef main():", "C['lr']"),
+        ("class C: lr = 0.1\ndef main():", "C.lr"),
+        ("P = argparse.ArgumentParser(); P.add_argument('--lr', default=0.1); a = P.parse_args()\ndef main():", "a.lr"),
+    ],
+)
+def test_other_uses_of_a_name_keep_their_value_or_are_named(head, name):
+    text = (
+        f"import argparse, torch\n{head}\n    o = torch.optim.SGD(p, lr={name}, weight_decay={name} / 10)\n"
+        f"    noise = Noise({name})\n    s = torch.optim.lr_scheduler.StepLR(o, 3, 0.5)\n"
+        "    for epoch in range(9):\n        o.step()\n        s.step()\n"
+        "        print(o.param_groups[0]['lr'])\nmain()\n"
+    )
+    export = into(changed(read(text, "a.py"), "learning_rate", base=0.2), "torch", text, "a.py")
+    assert export.text == text.replace("0.1", "0.2").replace(f"{name} / 10", "0.1 / 10")
+    [message] = shared_names(export)
+    assert message.endswith("reaches a.py, line 5.")
+
+
+@pytest.mark.parametrize(
+    ("head", "name"),
+    [
+        ("\ndef main(rate=0.1):", "rate"),
+        ("LR = 0.1; LR *= 1\ndef main():", "LR"),
+        ("C = {'lr': 0.1}; C['lr'] *= 1\ndef main():", "C['lr']"),
+    ],
+)
+def test_a_value_that_other_code_may_set_is_not_written_out(head, name):
+    text = f"import torch\n{head}\n    StepLR(torch.optim.SGD(p, lr={name}, weight_decay={name}), 3)\nmain()\n"
+    export = into(changed(read(text, "a.py"), "learning_rate", base=0.2), "torch", text, "a.py")
+    assert f"weight_decay={name})" in export.text and "line 4" in shared_names(export)[0]
+
+
+def test_a_name_that_only_the_curve_uses_gets_no_warning():
+    assert not shared_names(into(changed(read(FLAGGED, "a.py"), "learning_rate", base=0.2), "torch", FLAGGED, "a.py"))
+
+
+def test_the_other_uses_of_a_derived_name_are_named():
+    text = "import torch\nB = 0.1\nLR = B * 2\nStepLR(torch.optim.SGD(p, lr=LR), 3)\nNoise(LR)\n"
+    export = into(changed(read(text, "a.py"), "learning_rate", base=0.4), "torch", text, "a.py")
+    assert shared_names(export) == ["The new value of LR also reaches a.py, line 5."]
+
+
+@pytest.mark.parametrize("rest", [" --weight_decay $LR", '\npython probe.py --rate "${LR}"'])
+def test_a_variable_that_another_flag_takes_stays_as_it_is(rest):
+    text = f"LR=0.001\npython sft.py --lr_scheduler_type cosine --max_steps 100 --learning_rate $LR{rest}\n"
+    export = into(changed(read(text, "launch.sh"), "learning_rate", base=0.002), "transformers", text)
+    assert export.text == text.replace("--learning_rate $LR", "--learning_rate 0.002") and not shared_names(export)
+
+
+@pytest.mark.parametrize(("rest", "count"), [("", 0), ("# $LR\n", 0), ("cp -r out runs/$LR\n", 1)])
+def test_the_other_lines_that_use_a_changed_variable_are_named(rest, count):
+    text = f"PEAK=0.001\nLR=$PEAK\npython sft.py --lr_scheduler_type cosine --max_steps 9 --learning_rate $LR\n{rest}"
+    export = into(changed(read(text, "launch.sh"), "learning_rate", base=0.002), "transformers", text)
+    assert export.text == text.replace("0.001", "0.002")
+    assert shared_names(export) == ["The new value of LR also reaches line 4."] * count

@@ -1,7 +1,7 @@
 """The settings that a config or one command of a launch script states."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -80,6 +80,10 @@ class InFlags:
         nodes = self.values.get("nnodes", 1)
         divides = type(nodes) is int and nodes > 0 and processes % nodes == 0
         return {flag: processes // nodes} if flag and divides else {}
+
+    def flags_among(self, names: Collection[str]) -> list[Flag]:
+        """Those with one of the names, and the launcher's for its processes."""
+        return [flag for name, flag in self.flags.items() if name in names or name in _PROCESS_FLAGS]
 
     def per_machine(self, processes: int) -> int | None:
         """How many of the processes run on each machine. None if only the running shell could tell."""

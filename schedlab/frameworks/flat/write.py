@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
-from schedlab.core.location import in_schedule
+from schedlab.core.location import Location, in_schedule
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.flat.devices import note_missing_devices
@@ -19,6 +19,7 @@ from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.engine import Drawing, WriteBack
 from schedlab.frameworks.write_back.result import as_export
 from schedlab.frameworks.write_back.settings import edits_for
+from schedlab.frameworks.write_back.shell_variables import other_uses
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import converted
@@ -88,7 +89,16 @@ class Writer:
         drawing = write_back.judge(report, written, self.how(after))
         if isinstance(after.stated, InFlags):
             note_missing_devices(report, after.stated, drawing.run.devices)
+            _note_shared_variables(report, settings.source, after.stated, [each.name for each in drawing.settings])
         return written
+
+
+def _note_shared_variables(report: Report, before: Source, launch: InFlags, names: Collection[str]) -> None:
+    """`names` are those of the settings that the curve rests on."""
+    for variable, lines in other_uses(before.text, launch.source.text, launch.flags_among(names)):
+        listed = f"line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines))}"
+        message = f"The new value of {variable} also reaches {listed}."
+        report.warn("shared-name", message, "Write the old value where it should stay.", Location(before.name))
 
 
 def _leave_out_the_rest(report: Report, name: str) -> None:

@@ -14,6 +14,7 @@ from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.scripts.drawing import Reader, draw_script
 from schedlab.frameworks.scripts.search import search
+from schedlab.frameworks.scripts.shared_names import keeping, note_uses, other_uses
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.engine import Proposal, WriteBack
 from schedlab.frameworks.write_back.result import as_export
@@ -78,9 +79,12 @@ def with_other_values(
 
 
 def _as_patch(report: Report, write_back: WriteBack, proposal: Proposal) -> Export | None:
-    written = write_back.written(proposal)
+    uses = other_uses(write_back, proposal)
+    kept = [use for use in uses if use.can_keep_its_value]
+    written = write_back.written(keeping(proposal, kept))
     if written is None:
         return None
+    note_uses(report, write_back.draft, uses, kept)
     if CommandLine.of(write_back.draft.arguments).arguments and not CommandLine.of(written.arguments).arguments:
         message = "The command line would undo the edit, so the values that it gives the curve are now in the files."
         report.warn("arguments-written", message, "Launch without those arguments.")
@@ -93,6 +97,7 @@ def _as_flags(report: Report, write_back: WriteBack, proposal: Proposal) -> Expo
     if launched is None:
         return None
     report.note("script-unchanged", "The script stays as it is.")
+    note_uses(report, write_back.draft, other_uses(write_back, proposal), kept=[])
     _judge(report, write_back, launched)
     command = command_for(launched.arguments, shlex.quote(posixpath.basename(launched.path)))
     return report.new_file(f"{command}\n", "launch.sh")
