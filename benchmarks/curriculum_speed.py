@@ -18,7 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.compat.proto.event_pb2 import Event
 
 from harness.curricula import Fixed, design_of, events_of, for_mlagents, lessons
-from harness.curriculum_runs import record
+from harness.event_files import record
 from schedlab import status, tune
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Replay
