@@ -68,9 +68,9 @@ class SourceReference(Frozen):
         return (other.digest, other.project_digest) == (self.digest, self.project_digest)
 
     def with_fixes(self, origin: Origin) -> Origin:
-        """The matching `origin`, with its texts as the fixes had left them."""
+        """The matching `origin`, with its texts as the fixes had left them. One may have converted its format."""
         files = [file.replace(text=self._fixed(file.name, file.text)) for file in origin.files]
-        return origin.replace(text=self._fixed("", origin.text), files=files)
+        return origin.replace(format=self.format, text=self._fixed("", origin.text), files=files)
 
     def _fixed(self, name: str, text: str) -> str:
         for fix in reversed(self.fixes):

@@ -106,6 +106,15 @@ def test_a_fix_of_the_source_outlasts_saving_without_its_text(run):
     assert run("export design.yaml")[1].decode() == Path("ppo.yaml").read_text().replace("max_step", "max_steps")
 
 
+def test_a_conversion_of_the_source_outlasts_saving_too(run):
+    Path("old.yaml").write_text("default: {trainer: ppo, batch_size: 8, buffer_size: 64, max_steps: 1000}\nA: {}\n")
+    design = schedlab.load("old.yaml")
+    [finding] = [each for each in schedlab.check(design) if each.code == "legacy-format"]
+    schedlab.save(converted := finding.fix.apply(design), "design.yaml")
+    assert schedlab.load("design.yaml").origin == converted.origin
+    assert b"behaviors:" in run("export design.yaml --into old.yaml")[1]
+
+
 def test_a_design_file_cannot_name_an_absolute_path(run):
     run("import token.sh -o design.yaml")
     edit("design.yaml", "path: token.sh", f"path: {Path('token.sh').absolute()}")
