@@ -63,7 +63,8 @@ def test_the_edit_goes_into_the_run_that_was_read(run, name, flags):
     Path(name).write_text(TWO_RUNS[name])
     edited_design(run, name, f"--variant 2 {flags}")
     append(name, "# Later.\n")
-    code, out, _ = run(f"export design.yaml --into {name}")
+    code, out, err = run(f"export design.yaml --into {name}")
+    assert "goes into command 2 of 2" in err or "goes into the entry Pendulum-v1" in err
     assert (code, out.decode()) == (0, Path(name).read_text().replace("0.1", "0.5"))
 
 

@@ -68,6 +68,8 @@ class Writer:
         if not draft.is_of(report.design):
             draft = draft.read_with(ReadOptions(variant=report.options.variant))
         settings = self._settings(draft)
+        if settings.variants and not draft.is_of(report.design):
+            report.note("variant-chosen", f"This goes into {settings.variant} of {len(settings.variants)}.")
         schedule, run = self.trainer.draw(settings)
         wanted = _on_clock_of(schedule, report, name)
         figures = self.fixed(report.stated_figures(run, draft.is_of(report.design)), report.design.run, settings)
