@@ -196,7 +196,8 @@ def test_the_same_result_and_diagnostics(run, examples, caplog, line):
     assert printed(out.decode()) == returned
     assert returned not in ([], {}, "", ())
     told = re.findall(r"^(?:note|warning|error|left out|still wrong): (?!Add -o)(.*)", err, re.MULTILINE)
-    assert sorted(told) == sorted(printable(record.diagnostic.text(as_flags)) for record in caplog.records)
+    logged = [record.diagnostic for record in caplog.records if record.name == "schedlab"]
+    assert sorted(told) == sorted(printable(each.text(as_flags)) for each in logged)
 
 
 def test_a_schedule_serves_wherever_a_design_does(tmp_path):
