@@ -94,6 +94,24 @@ def spelt(name: str) -> str:
     return name.replace('"', "'").replace(" ", "")
 
 
+def as_name(flag: str) -> str:
+    return flag.lstrip("-").replace("-", "_")
+
+
+def name_parts(name: str) -> list[str]:
+    return re.findall(r"\w+", as_name(name))
+
+
+def name_tail(name: str) -> list[str]:
+    """The parts that a setting's name must end in, for this name to stand for it.
+
+    >>> name_tail("opt.lr"), name_tail("--max-steps"), name_tail("cfg['optim']['lr']")
+    (['lr'], ['max_steps'], ['optim', 'lr'])
+    """
+    parts = name_parts(name)
+    return parts[1:] or parts
+
+
 def _dotted(name: str) -> str:
     return re.sub(r"\['(\w+)'\]", r".\1", name)
 
@@ -185,8 +203,7 @@ class Inputs:
         owners = {_dotted(each).rpartition(".")[0] for each in self.offered} - {""}
         found = {}
         for name in self.values.keys() - self.taken:
-            parts = re.findall(r"\w+", name.lstrip("-").replace("-", "_"))
-            tail = "." + ".".join(parts[1:] or parts)
+            tail = "." + ".".join(name_tail(name))
             meant = [each for each in self.offered - self.taken if _dotted(each).endswith(tail) and "(" not in name]
             if (owner := _dotted(name).rpartition(".")[0]) in owners:
                 meant = [each for each in meant if _dotted(each).startswith(f"{owner}.")]

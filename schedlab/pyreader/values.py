@@ -346,10 +346,6 @@ def is_numeric(value: Value) -> bool:
     return value.numeric if isinstance(value, Op) else isinstance(value, Index)
 
 
-def is_choice(value: Value) -> bool:
-    return isinstance(value, Op) and value.name == "if"
-
-
 def alternatives(value: Value) -> Iterator[Value]:
     """All that a value may be."""
     if isinstance(value, Op) and value.name == "if" and not value.numeric:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from schedlab.frameworks.source import Source
-from schedlab.pyreader.inputs import CommandLine, typed
+from schedlab.pyreader.inputs import CommandLine, as_name, typed
 from schedlab.sources.settings import Kind, Setting
 from schedlab.sources.shell.flags import Flag, flags_in
 from schedlab.sources.shell.parser import Word
@@ -56,7 +56,7 @@ class InFlags:
         self.dash = dash
         self.flags: dict[str, Flag] = {}
         for flag in flags_in(words):
-            name = (flag.name.text or "").lstrip("-").replace("-", "_")
+            name = as_name(flag.name.text or "")
             self.flags[aliases.get(name, name)] = flag
         self.values: Mapping[str, Any] = {name: _value(flag.values) for name, flag in self.flags.items()}
         self.processes = _processes([word.text or "?" for word in words])
@@ -97,9 +97,7 @@ class InFlags:
 def _processes(words: list[str]) -> int:
     listed = _LISTED_DEVICES.search(" ".join(words))
     counted = CommandLine.of(words).processes
-    is_counted = counted > 1 or any(
-        word.lstrip("-").replace("-", "_") in _PROCESS_FLAGS and value == "1" for word, value in pairwise(words)
-    )
+    is_counted = counted > 1 or any(as_name(word) in _PROCESS_FLAGS and value == "1" for word, value in pairwise(words))
     return counted if is_counted or not listed else listed[1].count(",") + 1
 
 

@@ -12,7 +12,7 @@ from schedlab.frameworks.flat.files import UNTOLD, InFlags, InMapping
 from schedlab.frameworks.source import NeedsValues, ReadOptions, Source
 from schedlab.frameworks.write_back.fixes import editing
 from schedlab.frameworks.write_back.settings import edits_for
-from schedlab.pyreader.inputs import shown, typed, words_of
+from schedlab.pyreader.inputs import as_name, shown, typed, words_of
 from schedlab.sources.edits import Edit
 from schedlab.sources.settings import Kind, Setting
 from schedlab.sources.shell.parser import Word
@@ -147,10 +147,6 @@ class Settings:
         location = Location(self.source.name, self.line(name), name)
         if not any((each.location, each.message) == (location, message) for each in self.findings):
             self.findings.append(rule.at(location, message, editing(fix, edits) if values else None))
-
-
-def as_name(flag: str) -> str:
-    return flag.lstrip("-").replace("-", "_")
 
 
 def _given(options: ReadOptions, aliases: Mapping[str, str]) -> dict[str, Any]:

@@ -14,11 +14,11 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Anchor, Origin
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.flat.files import InFlags, InMapping
-from schedlab.frameworks.flat.settings import Settings, as_name
+from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.lint import REPEATED_KEY, Lint
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, unused_value
 from schedlab.frameworks.stored import as_assumption, told
-from schedlab.pyreader.inputs import words_of
+from schedlab.pyreader.inputs import as_name, words_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.sources.shell.parser import commands, is_shell

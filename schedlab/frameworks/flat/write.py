@@ -11,7 +11,7 @@ from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.flat.devices import note_missing_devices
 from schedlab.frameworks.flat.files import UNTOLD, InFlags
-from schedlab.frameworks.flat.settings import WORLD_SIZE, Settings, as_name
+from schedlab.frameworks.flat.settings import WORLD_SIZE, Settings
 from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.source import ReadOptions, Source
@@ -20,6 +20,7 @@ from schedlab.frameworks.write_back.engine import Drawing, WriteBack
 from schedlab.frameworks.write_back.result import as_export
 from schedlab.frameworks.write_back.settings import edits_for
 from schedlab.frameworks.write_back.shell_variables import other_uses
+from schedlab.pyreader.inputs import as_name
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import converted

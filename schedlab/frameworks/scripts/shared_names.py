@@ -17,7 +17,7 @@ from schedlab.frameworks.report import Report
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.engine import Proposal, WriteBack
 from schedlab.pyreader.inputs import typed
-from schedlab.pyreader.syntax import parse_pasted
+from schedlab.pyreader.syntax import last_name, parse_pasted
 from schedlab.schedules.roles import is_learning_rate, role_of
 from schedlab.sources.edits import Edit
 from schedlab.sources.python import PythonFile, spelt
@@ -178,11 +178,11 @@ class _Code:
             yield from ((path, node) for node in sorted(own, key=lambda node: (node.lineno, node.col_offset)))
 
     def _is_use(self, definition: Definition, path: str, node: ast.expr) -> bool:
-        if _last_name(node) != definition.name:
+        if last_name(node) != definition.name:
             return False
         scope = definition.scope
         if isinstance(node, ast.Attribute | ast.Subscript):
-            owner = _last_name(node.value)
+            owner = last_name(node.value)
             if isinstance(scope, ast.Module):
                 return owner == posixpath.splitext(posixpath.basename(definition.file))[0]
             if definition.owner:
@@ -192,14 +192,6 @@ class _Code:
         binding = next(each for each in self._ancestors(node) if _binds(each, definition.name))
         is_imported = isinstance(scope, ast.Module) and binding is self.trees[path] and _imports(binding, definition)
         return binding is scope or is_imported
-
-
-def _last_name(node: ast.expr) -> str:
-    """`lr` for each of `lr`, `args.lr` and `config["lr"]`."""
-    match node:
-        case ast.Name(name) | ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str() as name)):
-            return name
-    return ""
 
 
 def _bindings(node: ast.AST) -> list[tuple[str, ast.expr]]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from schedlab.frameworks.write_back import shell_variables
-from schedlab.pyreader.inputs import CommandLine, typed
+from schedlab.pyreader.inputs import CommandLine, name_parts, name_tail, typed
 from schedlab.sources import python
 from schedlab.sources.edits import Edit
 from schedlab.sources.settings import REMOVED, Setting
@@ -30,13 +30,8 @@ def edits_for(settings: Iterable[Setting], texts: Mapping[str, str]) -> list[Edi
 
 def is_named(setting: Setting, names: Iterable[str]) -> bool:
     """Whether one of the names stands for the setting, as `lr` and `opt.lr` do for `args.lr`."""
-    own = _parts(setting.name)
-    tails = (parts[1:] or parts for parts in map(_parts, names))
-    return any(own[-len(tail) :] == tail for tail in tails)
-
-
-def _parts(name: str) -> list[str]:
-    return re.findall(r"\w+", name.lstrip("-").replace("-", "_"))
+    own = name_parts(setting.name)
+    return any(own[-len(tail) :] == tail for tail in map(name_tail, names))
 
 
 def relaunched(words: tuple[str, ...], settings: Iterable[Setting], add: bool = False) -> tuple[str, ...]:

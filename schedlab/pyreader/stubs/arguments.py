@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.hints import Hint, Option
-from schedlab.pyreader.inputs import typed
+from schedlab.pyreader.inputs import as_name, typed
 from schedlab.pyreader.interpreter import calls, objects, sequences
 from schedlab.pyreader.interpreter.machine import Call, Machine, title_of
 from schedlab.pyreader.packages import Native
@@ -74,7 +74,7 @@ def _declared(call: Call) -> Argument:
     words = [part for arg in call.args for part in (text_of(arg) or "").split("/") if part]
     flags = tuple(word for word in words if word.startswith("-"))
     named = [word for word in words if word not in flags] + [flag for flag in flags if flag.startswith("--")]
-    name = text_of(call.keywords.get("dest")) or [*named, *flags, "argument"][0].lstrip("-").replace("-", "_")
+    name = text_of(call.keywords.get("dest")) or as_name([*named, *flags, "argument"][0])
     action = call.keywords.get("action", NONE)
     count = call.keywords.get("nargs", NONE)
     switch = {"store_true": TRUE, "store_false": FALSE, "store_const": call.keywords.get("const")}.get(
