@@ -9,4 +9,4 @@ schedules:
       sequence:
         stages:
           - linear: {start: 0.01, end: 1.0, length: 5%}
-          - cosine: {start: 1.0, end: 0.01, length: 95%}
+          - cosine: {start: 1.0, end: 0.01, length: rest}

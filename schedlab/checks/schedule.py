@@ -10,7 +10,7 @@ from schedlab.core.diagnostics import Diagnostic, Fix, Rule, Severity
 from schedlab.core.location import in_schedule
 from schedlab.design.model import Design
 from schedlab.schedules import Run, Schedule, Stage
-from schedlab.schedules.editing import edited, span_field, stored_path, with_span
+from schedlab.schedules.editing import span_field, with_span
 from schedlab.schedules.outline import Outline, Turn, outline, turns
 from schedlab.schedules.phases import Course, course_of
 from schedlab.schedules.roles import is_learning_rate
@@ -94,7 +94,9 @@ class CheckedSchedule:
         return Fix(label, apply)
 
     def fix_stage(self, label: str, path: Path, edit: Callable[[Stage], Stage | None]) -> Fix[Design]:
-        fix = self.fix(label, lambda schedule: edited(schedule, stored_path(schedule, path), edit))
+        fix = self.fix(
+            label, lambda schedule: schedule.edited(schedule.stored_path(path), lambda stage, _: edit(stage))
+        )
         return StageFix(label, fix.apply, path)
 
     def fix_field(self, path: Path, field: str, value: object, shown: str) -> Fix[Design]:

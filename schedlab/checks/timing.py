@@ -87,7 +87,8 @@ def clock_mismatch(subject: CheckedSchedule, rule: Rule) -> Iterator[Diagnostic]
 def _is_in_shares(schedule: Schedule) -> bool:
     """Percentages of the run are the same on every clock, so they cannot be in the wrong one."""
     try:
-        return schedule.live.closed_form and schedule.live.rescaled(0.5) == schedule.live == schedule.live.rescaled(2)
+        stack = schedule.stack.unmuted(schedule.context()) or schedule.live
+        return stack.closed_form and stack.rescaled(0.5) == stack == stack.rescaled(2)
     except InputError:
         return False
 

@@ -6,7 +6,6 @@ from schedlab.curriculum.model import Curriculum
 from schedlab.design.model import Design, Note
 from schedlab.schedules import Schedule
 from schedlab.schedules.conversion import ratios
-from schedlab.schedules.editing import kept_filling
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.schedules.shapes import Linear
 
@@ -84,7 +83,7 @@ def with_length(design: Design, name: str, length: int) -> Design:
     def follows(other: Schedule) -> bool:
         return (other.clock, other.length, other.behavior) == (old.clock, old.length, old.behavior)
 
-    schedules = {n: kept_filling(s, s.replace(length=length)) if follows(s) else s for n, s in design.schedules.items()}
+    schedules = {n: s.set("length", length) if follows(s) else s for n, s in design.schedules.items()}
     changed, curriculum = design.replace(schedules=schedules), design.curriculum
     if curriculum and old.clock == "env_steps" and curriculum.max_steps == old.length:
         return changed.replace(curriculum=curriculum.replace(max_steps=length))

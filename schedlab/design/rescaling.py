@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal
 
 from schedlab.core.diagnostics import Diagnostic, info
@@ -12,7 +13,6 @@ from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.schedules import Run, Schedule, Stage
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure
-from schedlab.schedules.editing import with_span
 from schedlab.schedules.operators import Sequence
 from schedlab.schedules.roles import is_learning_rate
 from schedlab.schedules.units import RATE, type_of, units_of
@@ -77,18 +77,13 @@ def _same_share(steps: int, old: int, new: int) -> int:
 
 
 def _stretched(schedule: Schedule, length: int) -> Schedule:
-    """A stack that ended with the run still does, whatever the rounding."""
-    own = schedule.replace(length=length, stack=schedule.stack.rescaled(length / schedule.length), resume=None)
-    stack, context = own.stack, own.context()
+    """Every length grows with the run, and a warm-up keeps its share."""
+    stack = schedule.stack.rescaled(length / schedule.length)
     if isinstance(stack, Sequence) and stack.milestones is None and len(stack.stages) > 1:
         first, *others = stack.stages
         if type(steps := getattr(schedule.stack.children[0], "length", None)) is int and steps:
-            first = with_span(first, _same_share(steps, schedule.length, length), context) or first
-        stack = stack.with_children([first, *others])
-        rest = length - stack.starts(context)[-1]
-        if schedule.stack.span(schedule.context()) == schedule.length and stack.span(context) != length and rest > 0:
-            stack = stack.with_children([*stack.children[:-1], with_span(others[-1], rest, context) or others[-1]])
-    return own.replace(stack=stack)
+            stack = stack.with_children([first.replace(length=_same_share(steps, schedule.length, length)), *others])
+    return schedule.replace(length=length, stack=stack, resume=None)
 
 
 def _times(value: Any, factor: float) -> Any:
@@ -131,7 +126,7 @@ def rescaled(design: Design, wanted: Rescale) -> tuple[Design, list[Diagnostic]]
     for name in names:
         before = own = design.schedules[name]
         if (length := _length(own, old, new, wanted)) != own.length:
-            own = _stretched(own, length)
+            own = own.changed(partial(_stretched, length=length))
             notes.append(f"{name} lasts {length:,} {UNIT_NAMES[own.clock]} in place of {before.length:,}.")
         if factor != 1 and is_learning_rate(name):
             own = own.replace(base=_times(own.base, factor), groups=_times(own.groups, factor))

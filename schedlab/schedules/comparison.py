@@ -6,14 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from schedlab.core.errors import InputError, quoted, suggestion
+from schedlab.core.errors import InputError
 from schedlab.core.location import in_design
 from schedlab.core.numerals import percent, show
-from schedlab.schedules import Run, Schedule
+from schedlab.schedules import Run, Schedule, parameters
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure
-from schedlab.schedules.editing import edited
+from schedlab.schedules.editing import stage_at
 from schedlab.schedules.outline import Outline, outline
-from schedlab.schedules.stage import Path, labels
 
 MOST_VARIANTS = 12
 _WALKED = 2_000_000
@@ -84,34 +83,25 @@ def on_one_axis(variants: Mapping[str, Schedule], run: Run) -> tuple[dict[str, O
     return {n: Outline(c.steps * s, c.values) for n, c, s in zip(variants, curves, scales, strict=True)}, title
 
 
-def sweepable(schedule: Schedule) -> dict[str, tuple[Path | None, str, float | str]]:
-    """Each single number of a schedule, by name: its stage's path, its field and its value."""
-    found: dict[str, tuple[Path | None, str, float | str]] = {}
-    names = labels(schedule.stack)
-    for path, stage in schedule.stack.walk():
-        for field, value in () if stage.muted else stage:
-            if type(value) in (int, float) or (isinstance(value, str) and value.endswith("%")):
-                found[f"{names[path]}.{field}"] = (path, field, value)
-    return found | {field: (None, field, getattr(schedule, field)) for field in ("base", "length")}
+def sweepable(schedule: Schedule) -> dict[str, float | str]:
+    """Each single number of a schedule, by its name for `Schedule.set`. The rest of the run is given in steps."""
+    found: dict[str, float | str] = {}
+    resolved = schedule.stack.resolved(schedule.context())
+    for name, (path, field) in parameters.of_stack(resolved).items():
+        stage = stage_at(resolved, path)
+        value = getattr(stage, field)
+        if not stage.muted and (type(value) in (int, float) or (isinstance(value, str) and value.endswith("%"))):
+            found[name] = value
+    return found | {"base": schedule.base, "length": schedule.length}
 
 
 def sweep(schedule: Schedule, field: str, values: Sequence[float | str]) -> dict[str, Schedule]:
     """A variant for each value of one field, such as `base` or `ExponentialLR.gamma`."""
-    known = sweepable(schedule)
-    if field not in known:
-        raise InputError(in_design("sweep"), f"There is no field {quoted(field)}.", suggestion(field, known))
     if len(values) > MOST_VARIANTS:
         raise InputError(
             in_design("sweep"), f"{len(values)} values are past the limit of {MOST_VARIANTS}.", "Give fewer."
         )
-    path, name, _ = known[field]
-
-    def variant(value: float | str) -> Schedule:
-        if path is None:
-            return schedule.replace(**{name: value})
-        return edited(schedule, path, lambda stage: stage.replace(**{name: value}))
-
-    return {f"{name} = {value}": variant(value) for value in values}
+    return {f"{field.rpartition('.')[2]} = {value}": schedule.set(field, value) for value in values}
 
 
 def around(field: str, value: float | str) -> list[float | str]:

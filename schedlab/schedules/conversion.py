@@ -37,8 +37,12 @@ def counted_in(schedule: Schedule, run: Run, unit: Unit) -> tuple[Schedule, floa
 
 def converted(schedule: Schedule, run: Run, clock: Clock) -> Schedule:
     """The same curve, written in another clock."""
-    moved, ratio = counted_in(schedule, run, clock)
-    return moved.replace(clock=clock, stack=schedule.stack.rescaled(ratio))
+
+    def rewritten(before: Schedule) -> Schedule:
+        moved, ratio = counted_in(before, run, clock)
+        return moved.replace(clock=clock, stack=before.stack.rescaled(ratio))
+
+    return schedule.changed(rewritten)
 
 
 def mistimed(schedule: Schedule, run: Run, unit: Unit) -> Outline:

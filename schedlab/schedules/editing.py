@@ -1,15 +1,15 @@
 """Edits of a stack. Each gives a new stack, and leaves the old one as it was."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import accumulate, pairwise
 
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.schedules import operators
 from schedlab.schedules.operators import Multiply, Sequential
-from schedlab.schedules.schedule import Schedule
 from schedlab.schedules.shapes import Constant, Cosine, Linear
-from schedlab.schedules.stage import STAGES, Context, Path, Stage
+from schedlab.schedules.stage import REST, STAGES, Context, Path, Stage, takes_rest
 from schedlab.schedules.torch.chainable import Geometric, LinearLR, Timed
 from schedlab.schedules.torch.containers import ChainedScheduler, SequentialLR
 
@@ -34,45 +34,56 @@ def stage_at(stack: Stage, path: Path) -> Stage:
     return stage_at(stack.children[path[0]], path[1:]) if path else stack
 
 
-def stored_path(schedule: Schedule, live_path: Path) -> Path:
-    """The place in the stack, muted stages and all, of a stage of `schedule.live`."""
-    stage, path = schedule.stack, []
-    for index in live_path:
-        path.append([i for i, child in enumerate(stage.children) if child.unmuted(schedule.context())][index])
-        stage = stage.children[path[-1]]
-    return tuple(path)
+def context_at(stack: Stage, path: Path, context: Context) -> Context:
+    """The context of the stage at `path`, with the room that it has there."""
+    if not path:
+        return context
+    return context_at(stack.children[path[0]], path[1:], stack.member_contexts(context)[path[0]])
 
 
-def edited(schedule: Schedule, path: Path, edit: Callable[[Stage], Stage | None]) -> Schedule:
-    """The schedule with the stage at `path` changed, or removed if `edit` gives None."""
+def edited(stage: Stage, path: Path, edit: Callable[[Stage, Context], Stage | None], context: Context) -> Stage | None:
+    """The stack with the stage at `path` changed, or removed if `edit` gives None. None if nothing is left."""
+    if not path:
+        return edit(stage, context)
+    index, members = path[0], list(stage.children)
+    if (member := edited(members[index], path[1:], edit, stage.member_contexts(context)[index])) is None:
+        return stage.without(index, context)
+    members[index] = member
+    if is_group(stage) and stage.family == "torch" and member.family != "torch":
+        stage = swapped(stage, context)
+    try:
+        return stage.with_children(members)
+    except InputError:
+        # The new member has no length of its own, so the old timing is written out.
+        if isinstance(stage, Sequential):
+            return stage.replace(milestones=stage.starts(context)[1:], **{stage.holds: members})
+        if isinstance(stage, operators.Repeat):
+            return stage.replace(length=stage.period(context), stage=member)
+        raise
 
-    def inside(stage: Stage, rest: Path) -> Stage | None:
-        if not rest:
-            return edit(stage)
-        index, members = rest[0], list(stage.children)
-        if (member := inside(members[index], rest[1:])) is None:
-            return stage.without(index, context)
-        members[index] = member
-        if is_group(stage) and stage.family == "torch" and member.family != "torch":
-            stage = swapped(stage, context)
-        try:
-            return stage.with_children(members)
-        except InputError:
-            # The new member has no length of its own, so the old timing is written out.
-            if isinstance(stage, Sequential):
-                return stage.replace(milestones=stage.starts(context)[1:], **{stage.holds: members})
-            if isinstance(stage, operators.Repeat):
-                return stage.replace(length=stage.period(context), stage=member)
-            raise
 
-    context = schedule.context()
-    return schedule.replace(stack=inside(schedule.stack, path) or Constant())
+def with_rest(stage: Stage, context: Context) -> Stage:
+    """The same curve, with the rest of the run as the length of each stage that ends exactly with the run.
+
+    That is how a trainer's decay is meant, and a file that gives the last stage as a count or a percentage.
+    """
+    if isinstance(stage, operators.Repeat) or stage.fills_room:
+        return stage
+    if not stage.children:
+        ends_with_run = takes_rest(type(stage)) and context.room and stage.span(context) == context.room
+        is_plain = getattr(stage, "skip", 0) == 0
+        return stage.replace(length=REST) if ends_with_run and is_plain else stage
+    members = list(stage.children)
+    contexts = stage.member_contexts(context)
+    for index in [-1] if isinstance(stage, Sequential) else range(len(members)):
+        members[index] = with_rest(members[index], contexts[index])
+    return stage if tuple(members) == stage.children else stage.with_children(members)
 
 
 def _durations(members: Sequence[Stage], context: Context) -> list[int]:
     """How long each member would last in turn: its own length if that leaves room, or else an even share."""
     spans = [member.span(context) for member in members]
-    return [span if span and span < context.length else max(1, context.length // len(members)) for span in spans]
+    return [span if span and span < context.room else max(1, context.room // len(members)) for span in spans]
 
 
 def grouped(
@@ -85,16 +96,24 @@ def grouped(
     milestones = tuple(starts[1:] if starts else accumulate(_durations(members, context)[:-1]))
     if torch:
         return SequentialLR(schedulers=tuple(members), milestones=milestones)
-    own = [member.span(context) for member in members[:-1]] == [b - a for a, b in pairwise([0, *milestones])]
-    return operators.Sequence(stages=tuple(members), milestones=None if own else milestones)
+    with suppress(InputError):
+        by_own_lengths = build(operators.Sequence, {"stages": members})
+        if by_own_lengths.starts(context)[1:] == list(milestones):
+            return by_own_lengths
+    return operators.Sequence(stages=tuple(members), milestones=milestones)
+
+
+def _ending_with(stage: Stage, room: int, context: Context) -> Stage | None:
+    """The last member of a sequence, made to end with the `room` that is left. None if no field says so."""
+    return stage.replace(length=REST) if takes_rest(type(stage)) else with_span(stage, room, context)
 
 
 def regrouped(group: Stage, in_sequence: bool, context: Context) -> Stage:
     """In a sequence, the last member is shortened to end with the run."""
     members = list(group.children)
-    room = context.length - sum(_durations(members, context)[:-1])
+    room = context.room - sum(_durations(members, context)[:-1])
     if in_sequence and 0 < room < (members[-1].span(context) or 0):
-        members[-1] = with_span(members[-1], room, context) or members[-1]
+        members[-1] = _ending_with(members[-1], room, context) or members[-1]
     return grouped(members, in_sequence, context).replace(muted=group.muted)
 
 
@@ -116,25 +135,7 @@ def reordered_as_before(group: Stage, earlier: Iterable[Stage], context: Context
 
 def warm_up_and_cosine() -> Stage:
     """Together they take the whole run, whatever its length."""
-    return operators.Sequence(stages=(Linear(start=0.01, end=1, length="5%"), Cosine(start=1, end=0.01, length="95%")))
-
-
-def kept_filling(before: Schedule, after: Schedule) -> Schedule:
-    """A `sequence` that took exactly the run still does after an edit: its last member gives or takes the time.
-
-    That is unless the edit was of that member's length. torch's own containers keep their numbers.
-    """
-    old, new, context = before.stack, after.stack, after.context()
-    if not (isinstance(old, operators.Sequence) and isinstance(new, operators.Sequence)):
-        return after
-    last, name = new.stages[-1], span_field(new.stages[-1])
-    if name is None or old.span(before.context()) != before.length or new.span(context) == after.length:
-        return after
-    if len(old.stages) == len(new.stages) and getattr(old.stages[-1], name, None) != getattr(last, name):
-        return after
-    room = after.length - new.starts(context)[-1]
-    fitted = with_span(last, room, context) if room > 0 else None
-    return after.replace(stack=new.with_children([*new.stages[:-1], fitted])) if fitted else after
+    return operators.Sequence(stages=(Linear(start=0.01, end=1, length="5%"), Cosine(start=1, end=0.01, length=REST)))
 
 
 def swapped(group: Stage, context: Context) -> Stage:
@@ -152,11 +153,12 @@ def added(stage: Stage, member: Stage, context: Context) -> Stage:
     if not isinstance(stage, Sequential):
         return grouped(members, False, context, torch=torch).replace(muted=stage.muted)
     starts, end = stage.starts(context), stage.span(context)
-    starts.append(end if end and end < context.length else max(starts[-1], (starts[-1] + context.length) // 2))
+    starts.append(end if end and end < context.room else max(starts[-1], (starts[-1] + context.room) // 2))
     # The old last member and the new one are each shortened to fit their turn.
-    for index, room in ((-2, starts[-1] - starts[-2]), (-1, context.length - starts[-1])):
+    turns = ((-2, starts[-1] - starts[-2], with_span), (-1, context.room - starts[-1], _ending_with))
+    for index, room, shortened in turns:
         if 0 < room < (span := members[index].span(context) or 0):
-            members[index] = with_span(members[index], room, context) or members[index].rescaled(room / span)
+            members[index] = shortened(members[index], room, context) or members[index].rescaled(room / span)
     return grouped(members, True, context, torch=torch, starts=starts).replace(muted=stage.muted)
 
 
@@ -181,7 +183,7 @@ def moved(group: Stage, index: int, by: int, context: Context) -> Stage:
     if not isinstance(group, Sequential):
         return group.with_children(members)
     starts = group.starts(context)
-    lasts = [b - a for a, b in pairwise([*starts, max(context.length, starts[-1] + 1)])]
+    lasts = [b - a for a, b in pairwise([*starts, max(context.room, starts[-1] + 1)])]
     starts = [0, *accumulate(lasts[i] for i in order[:-1])]
     return grouped(members, True, context, torch=group.family == "torch", starts=starts).replace(muted=group.muted)
 
@@ -191,7 +193,7 @@ def wrapped(stage: Stage, kind: str, context: Context) -> Stage:
     if kind in ("multiply", "sequence"):
         return grouped([stage], kind == "sequence", context)
     fields = STAGES[kind].starter(context) | {"stage": stage}
-    if kind == "repeat" and not 0 < (stage.span(context) or 0) < context.length:
+    if kind == "repeat" and not 0 < (stage.span(context) or 0) < context.room:
         fields["length"] = "25%"
     return build(STAGES[kind], fields)
 
@@ -199,11 +201,12 @@ def wrapped(stage: Stage, kind: str, context: Context) -> Stage:
 def with_start(group: Sequential, index: int, step: int, context: Context) -> Stage:
     """Member `index` takes over at `step`. A member that ended right at the old boundary follows it."""
     starts, members = group.starts(context), list(group.children)
-    ends = [*starts[1:], max(context.length, starts[-1] + 1)]
+    ends = [*starts[1:], max(context.room, starts[-1] + 1)]
     step = min(max(step, starts[index - 1] + 1), ends[index] - 1)
     for neighbour, duration in ((index - 1, step - starts[index - 1]), (index, ends[index] - step)):
-        if members[neighbour].span(context) == ends[neighbour] - starts[neighbour]:
-            members[neighbour] = with_span(members[neighbour], duration, context) or members[neighbour]
+        member = members[neighbour]
+        if not member.fills_room and member.span(context) == ends[neighbour] - starts[neighbour]:
+            members[neighbour] = with_span(member, duration, context) or member
     starts[index] = step
     return grouped(members, True, context, torch=group.family == "torch", starts=starts).replace(muted=group.muted)
 
@@ -217,12 +220,12 @@ def span_field(stage: Stage) -> str | None:
 def is_rounded_away(stage: Stage, context: Context) -> bool:
     """Whether its length is a share of the run that comes to less than one step."""
     length = getattr(stage, "length", None)
-    return isinstance(length, str) and float(length[:-1]) > 0 and stage.span(context) == 0
+    return isinstance(length, str) and length != REST and float(length[:-1]) > 0 and stage.span(context) == 0
 
 
 def with_span(stage: Stage, steps: int, context: Context) -> Stage | None:
-    """The stage taking `steps` steps, if one field says so. A percentage stays a percentage."""
+    """The stage taking `steps` steps, if one field says so. A percentage, or the rest, becomes a percentage."""
     if (name := span_field(stage)) is None:
         return None
     share = isinstance(getattr(stage, name), str)
-    return stage.replace(**{name: f"{100 * steps / context.length:.12g}%" if share else steps})
+    return stage.replace(**{name: context.share(steps) if share else steps})

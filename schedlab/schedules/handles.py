@@ -1,10 +1,11 @@
 """The parts of a schedule that can be dragged on its plot: knots, milestones and the boundaries of a sequence."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from schedlab.schedules.editing import edited, stage_at, stored_path, with_start
+from schedlab.schedules.editing import context_at, stage_at, with_start
 from schedlab.schedules.operators import Sequential
 from schedlab.schedules.outline import Turn, turns
 from schedlab.schedules.schedule import Schedule
@@ -37,7 +38,7 @@ def handles(schedule: Schedule) -> list[Handle]:
         elif isinstance(turn.stage, Piecewise) and len(turn.stage.points) <= _MOST:
             steps, factors = turn.stage.knots(context)
             flat = turn.stage.replace(points=[(step, 1) for step, _ in turn.stage.points])
-            rest = edited(schedule, stored_path(schedule, turn.path), lambda _, flat=flat: flat)  # type: ignore[misc]
+            rest = schedule.edited(schedule.stored_path(turn.path), lambda *_, flat=flat: flat)  # type: ignore[misc]
             scales = rest.values(np.clip(turn.start + steps, 0, max(min(turn.end - 1, schedule.length), 0)))
             for index, (step, factor, scale) in enumerate(zip(steps + turn.start, factors, scales, strict=True)):
                 scale = scale if np.isfinite(scale) and scale else schedule.base or 1
@@ -48,24 +49,25 @@ def handles(schedule: Schedule) -> list[Handle]:
 
 def dragged(schedule: Schedule, handle: Handle, step: float, value: float) -> Schedule:
     """The schedule with a handle moved. It stops at its neighbours."""
-    context, path = schedule.context(), stored_path(schedule, handle.turn.path)
+    path = schedule.stored_path(handle.turn.path)
+    context = context_at(schedule.stack, path, schedule.context())
     stage, own = stage_at(schedule.stack, path), max(round(min(step, schedule.length)) - handle.turn.start, 0)
     if isinstance(stage, Sequential):
-        index = stored_path(schedule, (*handle.turn.path, handle.index))[-1]
+        index = schedule.stored_path((*handle.turn.path, handle.index))[-1]
         # Muted members before it hold time in the stored stack that the plot does not show.
         own += stage.starts(context)[index] - (handle.step - handle.turn.start)
-        return edited(schedule, path, lambda _: with_start(stage, index, own, context))
+        return schedule.edited(path, lambda group, _: with_start(cast(Sequential, group), index, own, context))
     if isinstance(stage, MultiStepLR):
         drops = [own if index == handle.index else drop for index, drop in enumerate(stage.milestones)]
-        return edited(schedule, path, lambda _: stage.replace(milestones=drops))
+        return schedule.edited(path, lambda *_: stage.replace(milestones=drops))
     assert isinstance(stage, Piecewise)
     steps, points = [0, *stage.knots(context)[0], np.inf], list(stage.points)
     at, factor = points[handle.index]
     own = int(min(max(own, steps[handle.index]), steps[handle.index + 2]))
     if own != steps[handle.index + 1]:
-        at = f"{100 * own / context.length:.12g}%" if isinstance(at, str) else own
+        at = context.share(own) if isinstance(at, str) else own
     if value != handle.value:
         factor = float(f"{value / handle.scale:.3g}")
         factor = max(factor, 0) if all(other >= 0 for _, other in points) else factor
     points[handle.index] = (at, factor)
-    return edited(schedule, path, lambda _: stage.replace(points=points))
+    return schedule.edited(path, lambda *_: stage.replace(points=points))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import ceil, log
 from operator import mul
 from typing import Annotated, Any, Self
@@ -85,7 +85,10 @@ class Sequential(Stage):
     def phases(self, context: Context) -> Iterator[tuple[Stage, int, float]]:
         """Each member with its first step and the first step that is no longer its own."""
         starts = self.starts(context)
-        return zip(self.children, starts, [*starts[1:], np.inf], strict=False)
+        return zip(self.resolved(context).children, starts, [*starts[1:], np.inf], strict=False)
+
+    def member_contexts(self, context: Context) -> list[Context]:
+        return [context.within(end - start) for start, end in pairwise([*self.starts(context), context.room])]
 
     def members_at(self, step: float, context: Context) -> list[tuple[int, float]]:
         return [(i, step - start) for i, (_, start, end) in enumerate(self.phases(context)) if start <= step < end]
@@ -101,7 +104,7 @@ class Sequential(Stage):
         return self.replace(**{self.holds: rest, "milestones": moved[1:]})
 
     def span(self, context: Context) -> int | None:
-        last = self.children[-1].span(context)
+        last = self.children[-1].span(self.member_contexts(context)[-1])
         return None if last is None else self.starts(context)[-1] + last
 
     def marks(self, low: float, high: float, context: Context) -> Floats:
@@ -153,13 +156,18 @@ class Sequence(Sequential, Operator):
         return self
 
     def starts(self, context: Context) -> list[int]:
-        starts = [0]
-        for index, stage in enumerate(self.stages[:-1]):
-            if self.milestones is None:
-                starts.append(starts[-1] + (stage.span(context) or 0))
-            else:
-                starts.append(max(starts[-1], context.steps(self.milestones[index])))
-        return starts
+        if self.milestones is not None:
+            return list(accumulate([0, *map(context.steps, self.milestones)], max))
+        return [0, *accumulate(self._durations(context)[:-1])]
+
+    def _durations(self, context: Context) -> list[int]:
+        """The members that take the rest share it evenly."""
+        own = [None if stage.fills_room else stage.span(context) or 0 for stage in self.stages]
+        rest = context.room - sum(filter(None, own))
+        each = context.within(rest // max(own.count(None), 1))
+        return [
+            stage.span(each) or 0 if steps is None else steps for stage, steps in zip(self.stages, own, strict=True)
+        ]
 
     def factors(self, steps: Floats, context: Context) -> Floats:
         values = np.empty(steps.shape)
@@ -208,6 +216,9 @@ class Repeat(Operator):
 
     def period(self, context: Context) -> int:
         return max(1, (self.stage.span(context) or 0) if self.length is None else context.steps(self.length))
+
+    def member_contexts(self, context: Context) -> list[Context]:
+        return [context if self.length is None else context.within(self.period(context))]
 
     def cycle_of(self, steps: Floats, context: Context) -> Floats:
         if self.stretch == 1:

@@ -1,9 +1,9 @@
 """A schedule: a base value, a clock, a length and a stack of stages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,11 @@ from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import Frozen, Name, Number, PositiveCount, wrong
 from schedlab.core.jupyter import NotebookDisplay
-from schedlab.core.location import in_option
+from schedlab.core.location import in_design, in_option
+from schedlab.schedules import editing, parameters
 from schedlab.schedules.clocks import Clock, Unit
 from schedlab.schedules.shapes import Constant
-from schedlab.schedules.stage import BLOCK, AnyStage, Context, Stage, kind_named
+from schedlab.schedules.stage import BLOCK, AnyStage, Context, Path, Stage, kind_named
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
@@ -103,8 +104,71 @@ class Schedule(Frozen, NotebookDisplay):
 
     @property
     def live(self) -> Stage:
-        """The stack as it runs, without its muted stages."""
-        return self.stack.unmuted(self.context()) or Constant()
+        """The stack as it runs: without its muted stages, and with the rest of the run counted in steps."""
+        context = self.context()
+        return (self.stack.unmuted(context) or Constant()).resolved(context)
+
+    def stored_path(self, live_path: Path) -> Path:
+        """The place in the stack, muted stages and all, of a stage of `live`."""
+        stage, path = self.stack, []
+        for index in live_path:
+            path.append([i for i, child in enumerate(stage.children) if child.unmuted(self.context())][index])
+            stage = stage.children[path[-1]]
+        return tuple(path)
+
+    def set(self, name: str, value: object) -> Self:
+        """A copy with one value changed: a key such as `base`, or a stage's field such as `cosine.end`.
+
+        Stages of one kind are numbered: `linear 2.length`. A stage that ended with the run still does.
+
+        >>> Schedule(base=2, length=4, stack="linear").set("linear.end", 0.5).values()
+        array([2.  , 1.75, 1.5 , 1.25, 1.  ])
+        """
+        path, field = parameters.find(name, self.stack, type(self).model_fields)
+        try:
+            if path is None:
+                return self.changed(lambda schedule: schedule.replace(**{field: value}))
+            return self.edited(path, lambda stage, _: stage.replace(**{field: value}))
+        except InputError as error:
+            raise InputError(in_design(name), error.diagnostic.message, error.diagnostic.hint) from None
+
+    def edited(self, path: Path, edit: Callable[[Stage, Context], Stage | None]) -> Self:
+        """A copy with the stage at `path` changed, or removed if `edit` gives None."""
+
+        def change(schedule: Self) -> Self:
+            return schedule.replace(stack=editing.edited(schedule.stack, path, edit, schedule.context()) or Constant())
+
+        return self.changed(change)
+
+    def changed(self, change: Callable[[Self], Self]) -> Self:
+        """Every edit goes through here. It reads a length that ends exactly with the run as the rest of the run.
+
+        Such a length stays as it was written for as long as it still ends with the run.
+        """
+        as_written = change(self)
+        if (open_ended := self.with_rest()) is self:
+            return as_written
+        followed = change(open_ended)
+        return as_written if as_written.with_rest() == followed.with_rest() else followed
+
+    def with_rest(self) -> Self:
+        stack = editing.with_rest(self.stack, self.context())
+        return self if stack is self.stack else self.replace(stack=stack)
+
+    @overload
+    def __call__(self, step: float, group: int = 0) -> float: ...
+
+    @overload
+    def __call__(self, step: Sequence[float] | Floats, group: int = 0) -> Floats: ...
+
+    def __call__(self, step: ArrayLike, group: int = 0) -> float | Floats:
+        """The value at one step, or the values at several.
+
+        >>> Schedule(base=2, length=4, stack="linear")(1)
+        1.5
+        """
+        values = self.values(step, group)
+        return values if np.ndim(step) else float(values[0])
 
     def values(self, steps: ArrayLike | None = None, group: int = 0) -> Floats:
         """The values at `steps`, or at every step. NaN from the step at which torch raises.

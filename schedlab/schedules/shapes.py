@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from schedlab.core.arrays import Floats
 from schedlab.core.frozen import wrong
 from schedlab.core.numerals import show
-from schedlab.schedules.stage import Context, Length, Stage
+from schedlab.schedules.stage import Context, Duration, Length, Stage
 from schedlab.schedules.units import (
     Factor,
     Plain,
@@ -39,7 +39,7 @@ class Constant(Shape):
     formula = "value"
 
     value: Factor = Field(1.0, description="The factor.")
-    length: Length | None = Field(None, description="How long it lasts in a sequence.")
+    length: Duration | None = Field(None, description="How long it lasts in a sequence.")
 
     def factors(self, steps: Floats, context: Context) -> Floats:
         return np.full(steps.shape, self.value)
@@ -61,7 +61,7 @@ class Ramp(Shape):
 
     start: Start = 1.0
     end: Factor = Field(0.0, description="The factor at the end, held afterwards.")
-    length: Length = Field("100%", description="Steps from start to end, or a percentage of the run.")
+    length: Duration = Field("100%", description="Steps from start to end, a percentage of the run, or rest.")
 
     def left(self, done: Floats) -> Floats:
         """The share of the way still to go, when the share `done` of the time has passed."""
@@ -191,7 +191,7 @@ class Exponential(Decay):
     kind = "exponential"
     formula = "start · rate ^ (t / length)"
 
-    length: Length = Field("100%", description="Steps in which the factor is multiplied by rate.")
+    length: Duration = Field("100%", description="Steps in which the factor is multiplied by rate.")
     rate: PositiveFactor = Field(0.1, description="What is left after length steps.")
 
     def factors(self, steps: Floats, context: Context) -> Floats:

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter
@@ -24,6 +24,9 @@ Path = tuple[int, ...]
 BLOCK = 1 << 15
 """Steps evaluated at once: few enough to stay in the processor's cache."""
 
+REST = "rest"
+"""The length of a stage that takes all the time that the other stages leave."""
+
 STAGES: dict[str, type["Stage"]] = {}
 
 
@@ -35,10 +38,31 @@ class Context:
     base: float
     group: int = 0
     groups: int = 1
+    turn: int | None = None
+    """The steps that a member of a sequence or a repeat has for itself. Other stages have the whole run."""
+
+    @property
+    def room(self) -> int:
+        """The steps that the stage can take."""
+        return self.length if self.turn is None else self.turn
+
+    def within(self, steps: int) -> "Context":
+        return replace(self, turn=max(steps, 0))
 
     def steps(self, length: int | str) -> int:
-        """A count, or a percentage of the run, in steps."""
+        """A count, a percentage of the run, or the rest of it, in steps."""
+        if length == REST:
+            return self.room
         return round(float(length[:-1]) * self.length / 100) if isinstance(length, str) else length
+
+    def share(self, steps: int) -> str:
+        """The shortest percentage of the run that comes to these steps.
+
+        >>> Context(length=3750, base=1).share(1775)
+        '47.33%'
+        """
+        shares = (f"{round(100 * steps / self.length, digits):.15g}%" for digits in range(16))
+        return next(share for share in shares if self.steps(share) == steps)
 
 
 def to_length(value: Any) -> int | str:
@@ -54,6 +78,22 @@ def to_length(value: Any) -> int | str:
 
 
 Length = Annotated[int | str, PlainValidator(to_length), PlainSerializer(lambda length: length), STEPS]
+
+
+def _to_duration(value: Any) -> int | str:
+    return REST if isinstance(value, str) and value.strip().lower() == REST else to_length(value)
+
+
+_OR_REST = PlainValidator(_to_duration)
+Duration = Annotated[int | str, _OR_REST, PlainSerializer(lambda length: length), STEPS]
+"""A length that may also be the rest of the run."""
+
+
+def takes_rest(kind: type["Stage"]) -> bool:
+    """Whether the `length` of this kind of stage may be the rest of the run."""
+    if (field := kind.model_fields.get("length")) is None:
+        return False
+    return _OR_REST in field.metadata or Duration in get_args(field.annotation)
 
 
 class Stage(Frozen):
@@ -138,6 +178,24 @@ class Stage(Frozen):
                 stage = stage.with_children((*stage.children[:index], live, *stage.children[index + 1 :]))
         return stage
 
+    def member_contexts(self, context: Context) -> list[Context]:
+        """A context for each member, with the room that this stage gives it."""
+        return [context] * len(self.children)
+
+    @property
+    def fills_room(self) -> bool:
+        """Whether its own length, or that of a stage in it, is the rest of the run."""
+        return any(_fills_room(value) for value in vars(self).values())
+
+    def resolved(self, context: Context) -> Self:
+        """The same stage, with a count of steps for each length that is the rest of the run."""
+        if not self.fills_room:
+            return self
+        fields = {name: _resolved(value, context) for name, value in self if name != self.holds}
+        stage = self.model_copy(update=fields)
+        members = zip(self.children, self.member_contexts(context), strict=True)
+        return stage.with_children([member.resolved(own) for member, own in members]) if self.holds else stage
+
     def walk(self, path: Path = ()) -> Iterator[tuple[Path, "Stage"]]:
         yield path, self
         for index, child in enumerate(self.children):
@@ -147,6 +205,21 @@ class Stage(Frozen):
     def closed_form(self) -> bool:
         """Whether any step can be evaluated without the ones before it."""
         return self.family != "torch" and all(child.closed_form for child in self.children)
+
+
+def _fills_room(value: object) -> bool:
+    if isinstance(value, tuple):
+        return bool(value) and not isinstance(value[0], tuple | int | float) and any(map(_fills_room, value))
+    return value.fills_room if isinstance(value, Stage) else value == REST
+
+
+def _resolved(value: object, context: Context) -> object:
+    """A field's value. The function that a torch scheduler takes can be a stage, or one for each parameter group."""
+    if isinstance(value, tuple):
+        return tuple(_resolved(item, context) for item in value)
+    if isinstance(value, Stage):
+        return value.resolved(context)
+    return context.room if value == REST else value
 
 
 def labels(stack: Stage) -> dict[Path, str]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from schedlab.core.arrays import Floats
 from schedlab.core.numerals import show
 from schedlab.schedules.shapes import Shape, Start, spread
-from schedlab.schedules.stage import Context, Length
+from schedlab.schedules.stage import Context, Duration, Length
 from schedlab.schedules.units import Factor, Plain
 
 Cycles = Annotated[Plain, Field(gt=0, le=1e6)]
@@ -17,7 +17,7 @@ Cycles = Annotated[Plain, Field(gt=0, le=1e6)]
 class Cycling(Shape):
     start: Start = 1.0
     end: Factor = Field(0.0, description="The factor at the bottom.")
-    length: Length = Field("100%", description="Steps for all the cycles, or a percentage of the run.")
+    length: Duration = Field("100%", description="Steps for all the cycles, a percentage of the run, or rest.")
 
     def pace(self, context: Context) -> int:
         return max(1, context.steps(self.length))

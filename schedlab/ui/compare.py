@@ -113,13 +113,13 @@ def _sweep(space: Workspace) -> tuple[Schedule, str, str]:
     schedule = space.design.schedules[_name(space)]
     known = compare.sweepable(schedule)
     field = space.choice(_FIELD, next(iter(known)), known)
-    first_look = typed.to_text(tuple(compare.around(field, known[field][2])))
+    first_look = typed.to_text(tuple(compare.around(field, known[field])))
     return schedule, field, space.choice(f"{_VALUES}.{field}", "") or first_look
 
 
 def _swept(space: Workspace) -> dict[str, Schedule]:
     schedule, field, values = _sweep(space)
-    decimals = isinstance(compare.sweepable(schedule)[field][2], float)
+    decimals = isinstance(compare.sweepable(schedule)[field], float)
     if not (listed := typed.items(values, decimal_commas=decimals)):
         raise InputError("", "There is no value to try.", "Type a few, with spaces between them.")
     return compare.sweep(schedule, field, listed)

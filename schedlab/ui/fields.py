@@ -109,7 +109,7 @@ def field(
         return controls.select(id, label, value, {c: (names or {}).get(c, c or "") for c in choices}, edit, **look)
     if typed.is_table(info.annotation):
         look["lines"] = min(max(len(value or ()), 2) + 1, 8)
-    is_number = type(value) in (int, float) or (keeps_shares and unit is not None and isinstance(value, str))
+    is_number = type(value) in (int, float) or (keeps_shares and unit is not None and str(value).endswith("%"))
     if part.sketch and is_number:
         stops = stops or scales.of_field(value, unit, info.default, part.context or _ANY_RUN)
         if stops := _within_bounds(stops, info.metadata):

@@ -67,7 +67,7 @@ def test_another_run_or_an_exception_is_named():
 
 
 def typed(schedule, index, **numbers):
-    return editing.edited(schedule, (index,), lambda stage: stage.replace(**numbers))
+    return schedule.edited((index,), lambda stage, _: stage.replace(**numbers))
 
 
 def switched(schedule):

@@ -24,7 +24,7 @@ def after(wanted, run=RUN, **fields):
 )
 def test_the_lengths_follow_and_the_decay_still_ends_with_the_run(wanted, warm, length):
     schedule = after(wanted)
-    assert (schedule.length, [stage.length for stage in schedule.stack.stages]) == (length, [warm, length - warm])
+    assert (schedule.length, [stage.length for stage in schedule.live.stages]) == (length, [warm, length - warm])
 
 
 @pytest.mark.parametrize(("peak", "times"), [("keep", 1), ("linear", 4), ("sqrt", 2)])

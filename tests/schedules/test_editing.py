@@ -17,7 +17,7 @@ def main(name):
 
 
 def on_stack(schedule, edit, *arguments):
-    return editing.edited(schedule, (), lambda stage: edit(stage, *arguments, schedule.context()))
+    return schedule.edited((), lambda stage, context: edit(stage, *arguments, context))
 
 
 def test_the_switch_puts_the_milestone_where_the_first_member_ends():
@@ -64,7 +64,8 @@ def test_any_run_of_edits_keeps_a_drawable_stack():
             ]
             if editing.is_group(stage):
                 edits += [lambda s: editing.regrouped(s, not isinstance(s, Sequential), context)] * 2  # noqa: B023
-            schedule = editing.edited(schedule, path, rng.choice(edits))
+            edit = rng.choice(edits)
+            schedule = schedule.edited(path, lambda stage, _, edit=edit: edit(stage))
             assert schedule.failure() or np.isfinite(schedule.values()).all()
             assert all(0 <= handle.step <= 20 for handle in handles(schedule))
 

@@ -15,7 +15,6 @@ from schedlab.render.chart import Line
 from schedlab.render.curves import needs_log_axis, schedule_chart
 from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
-from schedlab.schedules.editing import stored_path
 from schedlab.schedules.handles import Handle, dragged, handles
 from schedlab.schedules.operators import Sequential
 from schedlab.schedules.outline import STRETCHES, outline
@@ -114,7 +113,7 @@ def chart(space: Workspace, name: str) -> Node:
     lines, painted = node["panels"][0]["lines"], parts.colors(schedule)
     for line, sent in zip(drawn.panels[0].lines, lines, strict=True):
         if line.stage is not None:
-            path = stored_path(schedule, line.stage)
+            path = schedule.stored_path(line.stage)
             sent |= {"stage": parts.stage_id(path), "color": painted[path]}
     if before := _before(space, name):
         old = outline(before)

@@ -7,7 +7,7 @@ from typing import Any
 from schedlab.design import editing as design_editing
 from schedlab.render import theme
 from schedlab.render.chart import Line
-from schedlab.schedules import Schedule, Stage, editing
+from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import ratios
 from schedlab.schedules.operators import Repeat
@@ -84,7 +84,7 @@ def spans(schedule: Schedule, scale: float) -> list[dict[str, Any]]:
         start, end = min(whole.start, schedule.length), min(whole.end, schedule.length)
         lane = next((lane for lane, taken in enumerate(lane_ends) if taken <= start), len(lane_ends))
         lane_ends[lane : lane + 1] = [end]
-        path = editing.stored_path(schedule, turn.path)
+        path = schedule.stored_path(turn.path)
         found.append(
             {"from": start * scale, "to": end * scale, "lane": lane, "label": names[path], "color": painted[path]}
             | {"stage": stage_id(path), "member": Place.member_of(path)}
@@ -140,13 +140,17 @@ class Place:
         return stage
 
     def put(self, space: Workspace, stage: Stage | None) -> Workspace:
-        before = schedule_of(space, self.name)
-        after = editing.kept_filling(before, editing.edited(before, self.path, lambda _: stage))
-        return space.edited(lambda design: design.with_schedule(self.name, after))
+        return self.edit(lambda *_: stage)(space)
 
     def edit(self, edit: Callable[..., Stage | None], *arguments: object) -> Callable[[Workspace], Workspace]:
-        """`edit` takes the stage, the arguments, and the schedule's context."""
-        return lambda space: self.put(space, edit(self.get(space), *arguments, schedule_of(space, self.name).context()))
+        """`edit` takes the stage, the arguments, and the stage's context."""
+
+        def handler(space: Workspace) -> Workspace:
+            self.get(space)
+            after = schedule_of(space, self.name).edited(self.path, lambda stage, own: edit(stage, *arguments, own))
+            return space.edited(lambda design: design.with_schedule(self.name, after))
+
+        return handler
 
     def part(self, schedule: Schedule) -> Part:
         return Part(self.id, self.get, self.put, lambda space: frame_of(space, self.name), schedule.context())
