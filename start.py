@@ -1,7 +1,7 @@
 """Set up a virtual environment, then start the app or run the tests. It needs only Python 3.11 or later.
 
 python start.py [FILE]    start the app
-python start.py test      run the tests
+python start.py test      run the tests, for which it also installs torch
 """
 
 import hashlib
@@ -20,7 +20,7 @@ def prepared(folder: str, requirements: list[str]) -> Path:
     python, stamp = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python"), home / "installed"
     wanted = hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")))
     if not (python.exists() and stamp.exists() and stamp.read_text() == wanted.hexdigest()):
-        print(f"Installing into {home}. The first time, this takes a few minutes.", flush=True)
+        print(f"Installing into {home}. This is needed only once, and can take a few minutes.", flush=True)
         venv.create(home, with_pip=True, symlinks=os.name != "nt")
         subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], cwd=ROOT, check=True)
         stamp.write_text(wanted.hexdigest())
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("schedlab needs Python 3.11 or later. ML-Agents' Python 3.10 can stay as it is, beside it.")
     if arguments[:1] == ["test"]:
-        python = prepared(".venv-test", ["-r", "requirements.txt", "-e", ".[test]"])
+        python = prepared(".venv-test", ["-r", "requirements.txt", "-e", ".[test,torch]"])
         return subprocess.run([python, "-m", "pytest", *arguments[1:]], cwd=ROOT, check=False).returncode
     command = [str(prepared(".venv", ["-r", "requirements.txt", "-e", "."])), "-m", "schedlab", "app", *arguments]
     if os.name == "posix":

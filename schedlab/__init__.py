@@ -6,6 +6,7 @@ The API loads on first use, so that the command line starts quickly.
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from schedlab import stages
     from schedlab.api.public import *  # noqa: F403
 
 __all__ = [  # noqa: F405
@@ -31,6 +32,7 @@ __all__ = [  # noqa: F405
     "rescale",
     "save",
     "simulate",
+    "stages",
     "status",
     "suggest",
     "tune",
@@ -41,6 +43,10 @@ __all__ = [  # noqa: F405
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'schedlab' has no attribute {name!r}")
+    if name == "stages":
+        import schedlab.stages as stages
+
+        return stages
     from schedlab.api import public
 
     return getattr(public, name)

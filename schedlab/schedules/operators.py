@@ -149,7 +149,7 @@ class Sequence(Sequential, Operator):
                 if stage.span(Context(length=1, base=1)) is None:
                     raise wrong(
                         f"{stage.kind} has no end, so the next member would never start. "
-                        "Give the sequence milestones, or give a constant a length.",
+                        "Give the sequence milestones, or give a constant a length, such as 500 or rest.",
                         "stages",
                         index,
                     )

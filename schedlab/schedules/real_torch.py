@@ -1,7 +1,11 @@
 """The installed torch, run on a schedule. This is the judge of the model; torch is imported on first use."""
 
-import importlib
+import importlib.util
 import math
+import os
+import shlex
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,15 +20,31 @@ from schedlab.schedules.stage import Context
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 
+REQUIREMENT = "torch==2.13.0"
 TOLERANCE = 1e-9
 TORCH_ERRORS = (ArithmeticError, ValueError, NotImplementedError)
+
+
+def is_installed() -> bool:
+    """Whether torch is there now. It may have been added while the app runs."""
+    importlib.invalidate_caches()
+    return importlib.util.find_spec("torch") is not None
+
+
+def install_command() -> str:
+    """The shell command that adds torch to this environment. One that uv made has no pip."""
+    if importlib.util.find_spec("pip"):
+        words = [sys.executable, "-m", "pip", "install", REQUIREMENT]
+    else:
+        words = ["uv", "pip", "install", "-p", sys.executable, REQUIREMENT]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def import_torch() -> Any:
     try:
         return importlib.import_module("torch")
     except ImportError:
-        raise InputError("", "This needs PyTorch, which is not installed.", "Run: pip install torch==2.13.0") from None
+        raise InputError("", "This needs PyTorch, which is not installed.", f"Run: {install_command()}") from None
 
 
 def make_optimizer(bases: tuple[float, ...]) -> Any:

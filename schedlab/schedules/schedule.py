@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,11 @@ from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
 from schedlab.schedules.torch.walk import walker
+
+if TYPE_CHECKING:
+    from torch.optim import Optimizer
+
+    from schedlab.schedules.lr_scheduler import ScheduleLR
 
 Restores = Literal["both", "optimizer", "scheduler", "nothing", "rllib"]
 RESTORES: dict[Restores, str] = {
@@ -50,13 +55,13 @@ class Schedule(Frozen, NotebookDisplay):
     """One value over a run. The value at step n is the one in force after n calls of `step()`."""
 
     base: Number = Field(description="The value that the stack's factor multiplies: the optimizer's lr.")
-    clock: Clock = Field("updates", description="The unit that the lengths are written in.")
+    clock: Clock = Field(default="updates", description="The unit that the lengths are written in.")
     length: PositiveCount = Field(description="The curve has the steps 0 to length.")
-    behavior: Name | None = Field(None, description="The ML-Agents behavior that it belongs to.")
+    behavior: Name | None = Field(default=None, description="The ML-Agents behavior that it belongs to.")
     groups: Annotated[tuple[Number, ...], Field(min_length=1, max_length=limits.GROUPS - 1)] | None = Field(
-        None, description="The base rates of further parameter groups."
+        default=None, description="The base rates of further parameter groups."
     )
-    stepped_on: Unit | None = Field(None, description="When step() is really called, if not on the clock.")
+    stepped_on: Unit | None = Field(default=None, description="When step() is really called, if not on the clock.")
     resume: Resume | None = None
     stack: AnyStage = Constant()
 
@@ -187,6 +192,15 @@ class Schedule(Frozen, NotebookDisplay):
         if (self.groups or live.family == "operator") and (failure := self.failure()):
             return np.where(at < failure.step, values, np.nan)
         return values
+
+    def scheduler(self, optimizer: "Optimizer") -> "ScheduleLR":
+        """A torch `LRScheduler` that gives `optimizer` these values, base and all.
+
+        Call its `step()` at each tick of the clock. With `ReduceLROnPlateau` in the stack, call `step(metric)`.
+        """
+        from schedlab.schedules.lr_scheduler import scheduler_for
+
+        return scheduler_for(self, optimizer)
 
     def _steps(self, steps: ArrayLike | None) -> Floats:
         steps = range(self.length + 1) if steps is None else steps

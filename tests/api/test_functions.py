@@ -14,7 +14,7 @@ PLOT = "application/vnd.plotly.v1+json"
 def test_the_public_names_are_the_documented_ones():
     documented = set(re.findall(r"^\| `(\w+)", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.MULTILINE))
     assert set(schedlab.__all__) <= documented
-    assert all(callable(getattr(schedlab, name)) for name in schedlab.__all__)
+    assert all(callable(getattr(schedlab, name)) for name in schedlab.__all__ if name != "stages")
 
 
 def test_from_a_script_to_a_file_and_back(tmp_path):
@@ -48,10 +48,10 @@ def test_users_text_stays_text_in_a_report(tmp_path):
     assert "<img" not in page and "&lt;img src=x" in page and "<strong>bold</strong>" in page
 
 
-def test_requirements_are_the_packages_dependencies_and_torch():
+def test_requirements_are_the_packages_dependencies():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     listed = (ROOT / "requirements.txt").read_text().split()
-    assert listed == project["dependencies"] + project["optional-dependencies"]["torch"]
+    assert listed == project["dependencies"]
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from schedlab.ui.spelling import as_inputs, spelled
 from tests.api.test_commands_match_functions import COMMANDS, flags
 
 LIBRARY = [path for path in (ROOT / "schedlab").rglob("*.py") if not {"cli", "ui"} & set(path.relative_to(ROOT).parts)]
-NOT_MESSAGES = ("__main__.py", "reference.py")
-"""Contributors' commands, and the writers of the manual's reference pages."""
+NOT_MESSAGES = ("__main__.py", "reference.py", "constructors.py")
+"""Contributors' commands, and the writers of generated files."""
 TREES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in LIBRARY if path.name not in NOT_MESSAGES}
 OUR_FLAGS = {flag for command in COMMANDS for flag in flags(command)}
 OUR_COMMAND = re.compile(rf"\bschedlab ({'|'.join(COMMANDS)})\b")
@@ -50,7 +50,7 @@ def test_the_library_names_no_flag():
 
 @pytest.mark.parametrize("name", first_arguments("Option"))
 def test_an_option_in_a_hint_exists_in_every_front_end(name):
-    functions = [getattr(schedlab, each) for each in schedlab.__all__ if each[0].islower()]
+    functions = [getattr(schedlab, each) for each in schedlab.__all__ if each[0].islower() and each != "stages"]
     keywords = {keyword for function in functions for keyword in inspect.signature(function).parameters}
     assert name in keywords or flag_of(name) in flags("export")
     assert flag_of(name) in OUR_FLAGS or name == "arguments"

@@ -11,6 +11,7 @@ import pytest
 import torch
 
 from schedlab.core.bundle import EXAMPLES, ROOT
+from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks import export_design, open_design
 from schedlab.schedules import Schedule, real_torch
@@ -30,8 +31,8 @@ def exported(tmp_path):
 
 
 class Training:
-    def __init__(self, module, schedule, optimizer_state=None):
-        self.optimizer = real_torch.make_optimizer(schedule.bases)
+    def __init__(self, module, schedule, optimizer_state=None, bases=None):
+        self.optimizer = real_torch.make_optimizer(bases or schedule.bases)
         if optimizer_state:
             self.optimizer.load_state_dict(optimizer_state)
         self.scheduler = module["make_scheduler"](self.optimizer)
@@ -95,6 +96,46 @@ def test_every_example_gives_its_drawn_curves(exported, path):
                 training.scheduler.last_epoch = int(step) - 1  # A LambdaLR can jump.
                 rates.append(training.rates(0, 1)[1, 0])
             assert_close(rates, schedule.values(steps))
+
+
+def optimizer_with(*rates):
+    return torch.optim.SGD([{"params": [torch.zeros(1)], "lr": rate} for rate in rates])
+
+
+@pytest.mark.parametrize("stack", [{"exponential": {"length": 1, "rate": 0.5}}, {"ExponentialLR": {"gamma": 0.5}}])
+@pytest.mark.parametrize(
+    ("groups", "built_with", "bases"),
+    [
+        (None, [7], [0.4]),
+        (None, [7, 7], [0.4, 0.4]),
+        (None, [0.04, 0.4], [0.04, 0.4]),
+        (None, [7, 8], None),
+        ([0.2], [7, 7], [0.4, 0.2]),
+        ([0.2], [7], None),
+    ],
+)
+def test_the_module_and_the_schedules_own_scheduler_start_from_the_designs_base(
+    exported, stack, groups, built_with, bases
+):
+    schedule = Schedule(base=0.4, groups=groups, length=10, stack=stack)
+    for make in (exported(schedule)["make_scheduler"], schedule.scheduler):
+        optimizer = optimizer_with(*built_with)
+        if bases is None:
+            with pytest.raises((ValueError, InputError), match="groups"):
+                make(optimizer)
+            assert [group["lr"] for group in optimizer.param_groups] == built_with
+            continue
+        scheduler = make(optimizer)
+        assert [group["lr"] for group in optimizer.param_groups] == bases
+        optimizer.step()
+        scheduler.step()
+        assert [group["lr"] for group in optimizer.param_groups] == pytest.approx([base / 2 for base in bases])
+
+
+def test_random_modules_give_the_drawn_curve_on_an_optimizer_with_another_rate(exported):
+    for schedule in runs(torch_schedule, 150):
+        training = Training(exported(schedule), schedule, bases=(7.0,) * len(schedule.bases))
+        assert_close(training.rates(0, schedule.length)[:, 0], schedule.values())
 
 
 def test_a_torch_only_export_imports_as_the_same_curve(exported, tmp_path):

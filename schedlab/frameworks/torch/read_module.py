@@ -27,7 +27,7 @@ def read(torch: Torch, source: Source, options: ReadOptions) -> Imported:
     imported = script.read(torch, source, options)
     clock = stored.schedules[stored.schedule_name()].clock
     schedules = {name: schedule.replace(clock=clock) for name, schedule in imported.design.schedules.items()}
-    note = "The code was changed after its export, so it is read as a script. Only the clock is the stored design's."
+    note = "The code is not what the stored design exports, so it is read as a script. Only the clock is kept."
     diagnostics = (info("module-changed", note), *imported.diagnostics)
     return replace(imported, design=imported.design.replace(schedules=schedules), diagnostics=diagnostics)
 

@@ -17,6 +17,7 @@ from schedlab.schedules.shapes import Constant, Piecewise, Shape
 from schedlab.schedules.stage import Context
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.containers import ChainedScheduler
+from schedlab.schedules.torch.cycles import CyclicLR, OneCycleLR
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.sources.yaml.emitter import comment_lines
 
@@ -50,6 +51,24 @@ _WATCHING = '''class MetricLR(LambdaLR):
         if metric is not None:
             self.metrics.append(float(metric))
         super().step()'''
+
+_ONE_BASE = '''def set_base_lr(optimizer):
+    """Start from BASE_LR. Parameter groups with different rates keep them, if BASE_LR is among them."""
+    rates = [{start} for group in optimizer.param_groups]
+    if BASE_LR not in rates:
+        if min(rates) != max(rates):
+            raise ValueError(f"The groups have the rates {{rates}}. Give one of them BASE_LR, {{BASE_LR}}.")
+        for group in optimizer.param_groups:
+            {assigned} = BASE_LR'''
+
+_SEVERAL_BASES = '''def set_base_lr(optimizer):
+    """Start each parameter group from its own base rate."""
+    rates = [BASE_LR, {others}]
+    if len(optimizer.param_groups) != len(rates):
+        raise ValueError(f"This schedule needs an optimizer with {{len(rates)}} parameter groups.")
+    for group, rate in zip(optimizer.param_groups, rates):
+        if {start} != rate:
+            {assigned} = rate'''
 
 
 def _watches(stage: Stage) -> bool:
@@ -202,12 +221,29 @@ def _repeat(stage: Repeat, context: Context, member: str) -> list[str]:
     ]
 
 
+def _setting_base(schedule: Schedule) -> tuple[str, str]:
+    """The call of `set_base_lr`, and its definition.
+
+    `initial_lr` tells a resumed optimizer's base. A cycle keeps a rate of its own there, so it is left to the cycle.
+    """
+    call = "set_base_lr(optimizer)"
+    start = 'group.setdefault("initial_lr", float(group["lr"]))'
+    assigned = 'group["lr"] = group["initial_lr"]'
+    stages = schedule.live.walk() if isinstance(schedule.live, TorchStage) else ()
+    if any(isinstance(stage, CyclicLR | OneCycleLR) for _, stage in stages):
+        call = f'if "initial_lr" not in optimizer.param_groups[0]:  # No state has been loaded.\n    {call}'
+        start = assigned = 'group["lr"]'
+    template = _SEVERAL_BASES if schedule.groups else _ONE_BASE
+    return call, template.format(start=start, assigned=assigned, others=", ".join(map(repr, schedule.groups or ())))
+
+
 def module_text(design: Design, name: str | None = None) -> str:
     """`make_scheduler(optimizer)` for one schedule, and a function in `SCHEDULES` for each of the others."""
     name = design.schedule_name(name)
     schedule = design.schedules[name]
     code = Code()
-    make = ["def make_scheduler(optimizer):", *_indented([f"return {code.scheduler(schedule)}"])]
+    call, set_base = _setting_base(schedule)
+    make = ["def make_scheduler(optimizer):", *_indented([call, f"return {code.scheduler(schedule)}"])]
     others = [code.entry(other, each) for other, each in design.schedules.items() if other != name]
     table = ["# The design's other schedules, each a function of its own step.\nSCHEDULES = " + _call("", others, "{}")]
     groups = f'[{{"params": [torch.zeros(1)], "lr": lr}} for lr in [BASE_LR, *{list(schedule.groups or ())!r}]]'
@@ -222,11 +258,12 @@ def module_text(design: Design, name: str | None = None) -> str:
         f"        scheduler.step({metric})",
         '    print("The last learning rate is", scheduler.get_last_lr())',
     ]
-    body = "\n\n\n".join([*code.definitions, "\n".join(make), *(table if others else []), "\n".join(demo)])
+    body = "\n\n\n".join([*code.definitions, "\n".join(make), set_base, *(table if others else []), "\n".join(demo)])
     head = [
         *comment_lines(f"Schedule: {name}", f"Design: {design.title}" if design.title else ""),
-        f'"""Give the optimizer lr=BASE_LR, and call scheduler.step({metric}) after each {_WHEN[schedule.clock]}.',
+        f'"""Call scheduler.step({metric}) after each {_WHEN[schedule.clock]}.',
         "",
+        "make_scheduler(optimizer) starts the optimizer from BASE_LR, whatever rate it was built with.",
         "To resume, build the optimizer and the scheduler first, and then load the state_dict of both.",
         '"""',
         "",

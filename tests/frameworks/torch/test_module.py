@@ -46,4 +46,4 @@ def test_changed_code_wins_over_the_stored_design():
     imported = import_bytes(export(stepped, "torch").text.replace("gamma=0.5", "gamma=0.1").encode(), "schedule.py")
     found = imported.design.schedules["learning_rate"]
     assert found.values() == pytest.approx([1, 1, 0.1, 0.1, 0.01]) and found.clock == "episodes"
-    assert "changed after its export" in sentences(imported.diagnostics)[0]
+    assert "not what the stored design exports" in sentences(imported.diagnostics)[0]
