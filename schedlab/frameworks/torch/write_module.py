@@ -224,10 +224,12 @@ def _repeat(stage: Repeat, context: Context, member: str) -> list[str]:
 def _setting_base(schedule: Schedule) -> tuple[str, str]:
     """The call of `set_base_lr`, and its definition.
 
-    `initial_lr` tells a resumed optimizer's base. A cycle keeps a rate of its own there, so it is left to the cycle.
+    `initial_lr` tells a resumed optimizer's base. ReduceLROnPlateau does not set it, and a cycle keeps another rate
+    there.
     """
     call = "set_base_lr(optimizer)"
-    start = 'group.setdefault("initial_lr", float(group["lr"]))'
+    method = "setdefault" if isinstance(schedule.live, ReduceLROnPlateau) else "get"
+    start = f'group.{method}("initial_lr", group["lr"])'
     assigned = 'group["lr"] = group["initial_lr"]'
     stages = schedule.live.walk() if isinstance(schedule.live, TorchStage) else ()
     if any(isinstance(stage, CyclicLR | OneCycleLR) for _, stage in stages):
