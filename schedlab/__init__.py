@@ -31,6 +31,7 @@ __all__ = [  # noqa: F405
     "report",
     "rescale",
     "save",
+    "set_value",
     "simulate",
     "stages",
     "status",

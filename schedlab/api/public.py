@@ -6,7 +6,19 @@ from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from schedlab.api import checking, curves, designs, drawing, exporting, fitting, lessons, losses, rescaling, traces
+from schedlab.api import (
+    checking,
+    curves,
+    designs,
+    drawing,
+    editing,
+    exporting,
+    fitting,
+    lessons,
+    losses,
+    rescaling,
+    traces,
+)
 from schedlab.api.designs import assumptions as assumptions
 from schedlab.api.designs import variants as variants
 from schedlab.api.result import Result
@@ -74,6 +86,7 @@ loss = _function(losses.loss)
 suggest = _function(losses.suggest)
 fit = _function(fitting.fit)
 rescale = _function(rescaling.rescale)
+set_value = _function(editing.set_value)
 export = _function(exporting.export)
 report = _function(drawing.report)
 plot = _as_figure(_function(drawing.plot))

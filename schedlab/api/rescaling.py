@@ -7,6 +7,7 @@ from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.design.rescaling import Peak, Rescale, rescaled
+from schedlab.frameworks.editing import with_settings
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import MissingFigure
 
@@ -45,14 +46,14 @@ def rescale(
         if (figure := optional_count(given, _OPTIONS[name], 1)) is not None:
             design = _with_figure(design, name, figure)
     try:
-        design, changes = rescaled(design, wanted)
+        changed, changes = rescaled(design, wanted)
     except MissingFigure as error:
         if error.field not in _OPTIONS:
             raise
         raise InputError(
             error.location, error.what, Hint("Give it with ", Option(_OPTIONS[error.field]), ".")
         ) from None
-    return Result(design, tuple(changes))
+    return Result(with_settings(design, changed), tuple(changes))
 
 
 def _with_figure(design: Design, name: str, figure: int) -> Design:

@@ -90,6 +90,13 @@ def with_length(design: Design, name: str, length: int) -> Design:
     return changed
 
 
+def with_edited(design: Design, name: str, schedule: Schedule) -> Design:
+    """The design with an edited schedule. A new length is the run's, and so that of the schedules beside it too."""
+    if schedule.length != design.schedules[name].length:
+        design = with_length(design, name, schedule.length)
+    return design.with_schedule(name, schedule)
+
+
 def with_max_steps(design: Design, steps: int) -> Design:
     """The lessons' run in environment steps. The schedules that took the old run take the new one."""
     changed, curriculum = design, design.curriculum or Curriculum()

@@ -39,6 +39,8 @@ class Format:
     """The target that takes a design back to such a file."""
     lint: Callable[[Source, str | None], list[Diagnostic]] = lambda source, variant: []
     """The findings in a file, for one of its variants."""
+    settings: Callable[[Source], Mapping[str, str]] = lambda source: {}
+    """The values that a file states and that can be given by name, beside its assumptions."""
     behaviors: Callable[[Source], Behaviors] | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
     """What a role that differs between trainers means in this format."""

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -22,7 +23,8 @@ from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.entry_points import chosen, entry_points
 from schedlab.frameworks.flat.trainer import chosen_command
 from schedlab.frameworks.launched_script import started_by
-from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
+from schedlab.pyreader.inputs import as_name, typed
 from schedlab.pyreader.project import Bundle, Folder, Project, size_limit
 from schedlab.schedules.conversion import rounding_notes
 from schedlab.sources.shell.script import is_shell
@@ -47,6 +49,8 @@ def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Form
             Hint("Leave out ", Option("variant"), "."),
         )
     design = imported.design
+    if format is not None:
+        _refuse_empty_run(source, options, format, design)
     if options.arguments and not (design.origin and design.origin.arguments):
         raise InputError(source.name, "This file takes no command line.", Hint("Leave out ", Option("arguments"), "."))
     if options.length is not None:
@@ -60,6 +64,28 @@ def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Form
     ]
     diagnostics = (*source.diagnostics, *map(source.located, imported.diagnostics), *rounded)
     return replace(imported, design=design, diagnostics=diagnostics)
+
+
+def _refuse_empty_run(source: Source, options: ReadOptions, format: Format, design: Design) -> None:
+    """A loop without rounds looks like a snippet that has no loop, and would be drawn over a made-up length."""
+    given = [each for each in design.assumptions if each.kind == "given"]
+    odd = [each for each in given if isinstance(value := typed(each.value), int | float) and value < 1]
+    if not odd or not _has_made_up_length(design):
+        return
+    for each in odd:
+        with suppress(InputError):
+            values = {name: text for name, text in options.values.items() if not each.name.endswith(as_name(name))}
+            other = format.read(source, replace(options, values={**values, each.name: "2"})).design
+            if not _has_made_up_length(other):
+                break
+    else:
+        return
+    what = f"With {each.value} here the script trains nothing."
+    raise InputError(Location(subject=each.name), what, "Write a whole number above 0.")
+
+
+def _has_made_up_length(design: Design) -> bool:
+    return any(each.name == LENGTH and each.kind == "placeholder" for each in design.assumptions)
 
 
 def _in_cells(origin: Origin, notebook: Source) -> Origin:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import to_amount, to_number
 from schedlab.core.location import Location
-from schedlab.core.numerals import could_be_pair
+from schedlab.core.numerals import comma_meanings, could_be_pair, plain_count
 from schedlab.schedules.formula import parse_python, scalar
 from schedlab.sources.launch.line import Launch, is_known_command, launch_of
 from schedlab.sources.launch.options import as_name as as_name
@@ -159,6 +159,11 @@ class CommandLine:
         return launch_of([Word.of(word) for word in self.launch], read=read)
 
 
+def _is_grouped_length(name: str, text: str) -> bool:
+    """A length is a count, so the comma in `len(loader) = 1,000` marks thousands."""
+    return name.startswith(("len(", "rounds(")) and "thousands" in comma_meanings(text)
+
+
 @dataclass
 class Inputs:
     values: dict[str, Data] = field(default_factory=dict)
@@ -175,6 +180,7 @@ class Inputs:
 
     @classmethod
     def of(cls, values: Mapping[str, str], words: Sequence[str] = ()) -> "Inputs":
+        values = {name: plain_count(text) if _is_grouped_length(name, text) else text for name, text in values.items()}
         for name, text in values.items():
             if could_be_pair(text):
                 cure = (

@@ -49,16 +49,21 @@ def edited(stage: Stage, path: Path, edit: Callable[[Stage, Context], Stage | No
     if (member := edited(members[index], path[1:], edit, stage.member_contexts(context)[index])) is None:
         return stage.without(index, context)
     members[index] = member
-    if is_group(stage) and stage.family == "torch" and member.family != "torch":
+    return with_members(stage, members, context)
+
+
+def with_members(stage: Stage, members: Sequence[Stage], context: Context) -> Stage:
+    """The stage with as many other members. torch's container becomes an operator if it cannot hold them."""
+    if is_group(stage) and stage.family == "torch" and any(member.family != "torch" for member in members):
         stage = swapped(stage, context)
     try:
         return stage.with_children(members)
     except InputError:
         # The new member has no length of its own, so the old timing is written out.
         if isinstance(stage, Sequential):
-            return stage.replace(milestones=stage.starts(context)[1:], **{stage.holds: members})
+            return stage.replace(milestones=stage.starts(context)[1:], **{stage.holds: tuple(members)})
         if isinstance(stage, operators.Repeat):
-            return stage.replace(length=stage.period(context), stage=member)
+            return stage.replace(length=stage.period(context), stage=members[0])
         raise
 
 

@@ -38,7 +38,7 @@ def handles(schedule: Schedule) -> list[Handle]:
         elif isinstance(turn.stage, Piecewise) and len(turn.stage.points) <= _MOST:
             steps, factors = turn.stage.knots(context)
             flat = turn.stage.replace(points=[(step, 1) for step, _ in turn.stage.points])
-            rest = schedule.edited(schedule.stored_path(turn.path), lambda *_, flat=flat: flat)  # type: ignore[misc]
+            rest = schedule.edited(schedule.stored_path(turn.path), lambda *_, flat=flat: flat)
             scales = rest.values(np.clip(turn.start + steps, 0, max(min(turn.end - 1, schedule.length), 0)))
             for index, (step, factor, scale) in enumerate(zip(steps + turn.start, factors, scales, strict=True)):
                 scale = scale if np.isfinite(scale) and scale else schedule.base or 1

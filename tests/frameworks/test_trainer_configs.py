@@ -9,9 +9,9 @@ import yaml
 import schedlab
 from schedlab.core.diagnostics import sentences
 from schedlab.core.errors import InputError
-from schedlab.design.merging import read_again
 from schedlab.design.model import Design
 from schedlab.frameworks import ExportOptions, ReadOptions, export_design, import_bytes
+from schedlab.frameworks.editing import with_options
 from schedlab.frameworks.source import Source
 from tests.frameworks.designs import CASES
 
@@ -221,8 +221,8 @@ def test_odd_values_give_a_result_or_a_message():
 
 
 def test_a_rescale_outlasts_another_size_of_the_data():
-    old, new = (read(FACTORY, values={"len(train_dataset)": size}) for size in ("2000", "640"))
-    design = read_again(old, schedlab.rescale(old, batch_size=8), new)
+    design = schedlab.rescale(read(FACTORY, values={"len(train_dataset)": "2000"}), batch_size=8)
+    design = with_options(design, ReadOptions(dict(design.origin.values) | {"len(train_dataset)": "640"})).design
     assert lengths(design) == [3, 27]
     assert given_back(FACTORY, design).text == FACTORY.replace("batch_size: 2", "batch_size: 8")
 

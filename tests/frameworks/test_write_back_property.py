@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import schedlab
 from schedlab.frameworks import ExportOptions, export_design, read_design
 from schedlab.frameworks.exporting import home_target
 from schedlab.frameworks.registry import formats
@@ -199,3 +200,16 @@ def test_any_other_curve_is_within_its_stated_error(case):
         export = written_back(case, text, design)
         # A script that cannot give the curve gets a module, which has it exactly.
         assert_error_is_bounded(case if export.is_edit else case._replace(name="module.py"), design, export)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if "rate" in case.choices], ids=lambda case: case.name)
+def test_edits_that_have_changed_settings_go_back_within_their_stated_error(case):
+    rng = random.Random(case.name)
+    text = filled(case, {key: each[0] for key, each in case.choices.items()})
+    design = drawn(case, text)
+    for key, value in rng.sample([("base", 0.0007), ("length", 2 * design.schedules["learning_rate"].length)], 2):
+        design = schedlab.set_value(design, key, value, param="learning_rate")
+        assert getattr(design.schedules["learning_rate"], key) == value
+        export = written_back(case, text, design)
+        assert export.is_edit
+        assert_error_is_bounded(case, design, export)

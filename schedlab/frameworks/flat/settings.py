@@ -9,6 +9,7 @@ from schedlab.core.diagnostics import Diagnostic, Rule, info
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import to_amount
 from schedlab.core.location import Location
+from schedlab.core.numerals import comma_meanings
 from schedlab.frameworks.flat.files import UNSET, UNTOLD, InFlags, InMapping, named_flags, value_of
 from schedlab.frameworks.flat.vocabulary import Vocabulary
 from schedlab.frameworks.source import NeedsValues, ReadOptions, Source
@@ -44,7 +45,7 @@ class Settings:
         is_own = isinstance(stated, InFlags) and not self.pasted.processes.launcher
         self.launch = stated.launch if isinstance(stated, InFlags) and is_own else self.pasted
         self.given = {name: value_of(flag) for name, flag in named_flags(self.pasted.arguments, vocabulary).items()}
-        self.given |= {as_name(name): typed(text) for name, text in options.values.items()}
+        self.given |= {as_name(name): _as_given(text) for name, text in options.values.items()}
         self.grounds: set[Assumed | Doubt] = set()
         """What the launch's figures that the curve has used rest on."""
         self.variants: tuple[str, ...] = ()
@@ -235,7 +236,12 @@ class Settings:
 
         location = self.location(name)
         if not any((each.location, each.message) == (location, message) for each in self.findings):
-            self.findings.append(rule.at(location, message, editing(fix, edits) if values else None))
+            self.findings.append(rule.at(location, message, editing(fix, edits, values) if values else None))
+
+
+def _as_given(text: str) -> Any:
+    """`1,500` stays text, and is a count to the setting that takes one."""
+    return text if "thousands" in comma_meanings(text) else typed(text)
 
 
 def _launch_in(words: list[Word], stated: InMapping | InFlags) -> Launch:

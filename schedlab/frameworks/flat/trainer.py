@@ -44,7 +44,9 @@ class Trainer:
 
     def formats(self, target: str, config_label: str, launch_label: str) -> tuple[Format, Format]:
         """Its two formats. `target` names the export that goes back into them."""
-        config = Format(self.config_format, config_label, "yaml", self.detect, self.read, lambda _: target, self.lint)
+        config = Format(
+            self.config_format, config_label, "yaml", self.detect, self.read, lambda _: target, self.lint, self.stated
+        )
         return config, replace(config, name=self.launch_format, label=launch_label, syntax="shell")
 
     def detect(self, source: Source) -> int:
@@ -73,6 +75,12 @@ class Trainer:
         settings.variants = variants
         settings.variant = variant
         return settings
+
+    def stated(self, source: Source) -> dict[str, str]:
+        """The values that the curve rests on, by name."""
+        settings = self.settings(source, source.read_with)
+        self.draw(settings)
+        return {each.name: each.value for each in settings.used()}
 
     def read(self, source: Source, options: ReadOptions) -> Imported:
         settings = self.settings(source, options)

@@ -20,7 +20,7 @@ from schedlab.sources.edits import Edit
 from schedlab.sources.python import spelt
 from schedlab.sources.settings import Setting
 
-_FIGURES = re.compile(r"batch_?size|\bbs$|accum|world_?size|gpus|seed", re.IGNORECASE)
+RUN_FIGURES = re.compile(r"batch_?size|\bbs$|accum|world_?size|gpus|seed", re.IGNORECASE)
 """These often scale the rate or the length, but to change one is to train something else."""
 _MOST_READINGS = 60
 _MOST_WORK = 600_000
@@ -72,7 +72,7 @@ class _Search:
 
     def _wrong(self, fields: Fields) -> set[Keys]:
         every = fields.keys() | self.wanted.keys()
-        return {keys for keys in every if not _is_same(fields.get(keys), self.wanted.get(keys))}
+        return {keys for keys in every if not is_same(fields.get(keys), self.wanted.get(keys))}
 
     def _value_of(self, parameter: Parameter) -> float:
         own = _numbers(f"[{parameter.value}]")[0] if isinstance(parameter, Setting) else parameter.value
@@ -112,7 +112,9 @@ class _Search:
 
 def _parameters(drawing: ScriptDrawing) -> list[Parameter]:
     settings = [each for each in drawing.settings if each.kind != "placeholder" and (each.syntax or each.flag)]
-    numbers = [each for each in settings if type(typed(each.value)) in (int, float) and not _FIGURES.search(each.name)]
+    numbers = [
+        each for each in settings if type(typed(each.value)) in (int, float) and not RUN_FIGURES.search(each.name)
+    ]
     # The numbers of a list that is written in code are among the literals.
     lists = [each for each in settings if not each.span or each.kind == "given"]
     items = [Item(each, *numbered) for each in lists for numbered in enumerate(_numbers(each.value))]
@@ -159,7 +161,7 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float)
 
 
-def _is_same(one: object, other: object) -> bool:
+def is_same(one: object, other: object) -> bool:
     if isinstance(one, int | float) and isinstance(other, int | float):
         return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-15)
     return one == other
@@ -167,7 +169,7 @@ def _is_same(one: object, other: object) -> bool:
 
 def _guesses(numbers: Overrides, now: float, wanted: float) -> Iterator[tuple[Parameter, float]]:
     """A parameter may be the field itself, or be in proportion to it, or be one part of a sum."""
-    guesses = [(each, wanted) for each, value in numbers.items() if _is_same(value, now)]
+    guesses = [(each, wanted) for each, value in numbers.items() if is_same(value, now)]
     guesses += [(each, value * wanted / now) for each, value in numbers.items() if now and value]
     of_its_type = [(each, value) for each, value in numbers.items() if isinstance(now, int) == isinstance(value, int)]
     guesses += [(each, value + wanted - now) for each, value in of_its_type]

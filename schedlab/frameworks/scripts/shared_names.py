@@ -16,6 +16,7 @@ from schedlab.core.location import Location
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.engine import Proposal, WriteBack
+from schedlab.frameworks.write_back.settings import is_named
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.syntax import last_name, parse_pasted
 from schedlab.schedules.roles import is_learning_rate, role_of
@@ -57,13 +58,20 @@ class Use(NamedTuple):
 
 
 def other_uses(write_back: WriteBack, proposal: Proposal) -> list[Use]:
-    """The uses that the proposal reaches and that no curve rests on."""
+    """The uses that no curve rests on, and that the proposal or a value that was given by name reaches."""
+    draft = write_back.draft
     before = write_back.tried(Proposal())
     expected = write_back.tried(proposal)
-    if before is None or expected is None or proposal == Proposal():
+    if before is None or expected is None:
         return []
-    code = _Code(write_back.draft)
-    changed = [each for each in before.settings if each.name in proposal.values]
+    given = [each for each in before.settings if each.syntax and each.kind == "given"]
+    given = [each for each in given if is_named(each, draft.options.values)]
+    if proposal == Proposal() and not given:
+        return []
+    as_written = replace(write_back, draft=draft.launched(draft.arguments, without=given)).tried(Proposal())
+    names = {*proposal.values, *(each.name for each in given)}
+    changed = [each for each in (as_written or before).settings if each.name in names]
+    code = _Code(draft)
     definitions = [each for setting in changed for each in code.defined_by(setting)]
     definitions += [each for edit in proposal.edits for each in code.defined_at(edit.span)]
     found: list[tuple[Use, ast.expr]] = []

@@ -1,19 +1,30 @@
 """The fix of a finding, as edits of the files that the design came from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 from schedlab.core.diagnostics import Fix
 from schedlab.design.model import Design
 from schedlab.frameworks.source import Source
 from schedlab.frameworks.write_back.draft import Draft
+from schedlab.pyreader.inputs import as_name
 from schedlab.sources.edits import Edit
 
 
-def editing(label: str, edits_of: Callable[[Source], Iterable[Edit]]) -> Fix[Design]:
-    """A fix that edits the text of the design's origin. The checks then read that again, to give the new curve."""
-    return Fix(label, partial(edit_origin, edits_of))
+def editing(label: str, edits_of: Callable[[Source], Iterable[Edit]], names: Collection[str] = ()) -> Fix[Design]:
+    """A fix that edits the text of the design's origin. The checks then read that again, to give the new curve.
+
+    `names` are those of the settings that it writes. A value that was given for one of them would hide the fix.
+    """
+
+    def apply(design: Design) -> Design:
+        origin = edit_origin(edits_of, design).origin
+        if origin is None:
+            return design
+        values = [(name, text) for name, text in origin.values if as_name(name) not in names]
+        return design.replace(origin=origin.replace(values=values))
+
+    return Fix(label, apply)
 
 
 def edit_origin(edits_of: Callable[[Source], Iterable[Edit]], design: Design) -> Design:

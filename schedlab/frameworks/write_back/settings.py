@@ -11,6 +11,7 @@ from schedlab.sources import python
 from schedlab.sources.edits import Edit
 from schedlab.sources.settings import REMOVED, Setting
 from schedlab.sources.shell import edits as shell
+from schedlab.sources.spans import Place
 from schedlab.sources.yaml import edit as yaml
 
 _WRITERS = {"python": python.setting_edits, "yaml": yaml.setting_edits, "shell": shell.setting_edits}
@@ -71,6 +72,12 @@ def _range_of(setting: Setting, words: list[str]) -> slice | None:
     else:
         count = 0 if "=" in words[start] or setting.spelling == "switch" else 1
     return slice(start, start + 1 + count)
+
+
+def words_giving(flag: str, words: tuple[str, ...]) -> tuple[str, ...]:
+    """The flag on a command line, with its value. Empty if it is not there."""
+    found = _range_of(Setting("", "", Place("", 0), "given", flag), list(words))
+    return words[found] if found else ()
 
 
 def command_for(words: tuple[str, ...], script: str) -> str:
