@@ -12,7 +12,7 @@ schedules:
     length: 1000000
     behavior: Racer
     stack:
-      linear: {start: 1.0, end: 0.1, length: 100%}
+      linear: {start: 1.0, end: 0.0, length: 100%}
 run: {episode_length: 250}
 curriculum:
   learner: {start: 0, ceiling: 10, half_time: 0.05, drop: 0.25, plateau_at: 0.06, plateau_length: 0.12}

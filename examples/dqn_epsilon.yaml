@@ -1,5 +1,6 @@
 schedlab: 1
 title: DQN's epsilon
+trainer: rllib
 notes:
   - >-
     Exploration falls quickly at first, then slowly, and holds. Drag the knots on the plot.

@@ -1,5 +1,6 @@
 schedlab: 1
 title: GA3C's defaults
+trainer: ga3c
 notes:
   - >-
     GA3C anneals by episode. Its start and end values are equal until you change them, so both lines are flat.

@@ -1,5 +1,6 @@
 schedlab: 1
 title: ML-Agents' defaults
+trainer: mlagents
 notes:
   - >-
     What PPO does if you set nothing. The rate falls to 1e-10, beta to 1e-5 and epsilon to 0.1.

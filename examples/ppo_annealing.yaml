@@ -1,5 +1,6 @@
 schedlab: 1
 title: PPO's linear annealing
+trainer: sb3
 notes:
   - >-
     The rate and the clip range both fall to 0 over the run, as PPO is run on Atari.

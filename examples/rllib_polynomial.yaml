@@ -1,5 +1,6 @@
 schedlab: 1
 title: RLlib's polynomial
+trainer: rllib
 notes:
   - >-
     PolynomialSchedule with its default power of 2. It falls early and flattens out.

@@ -29,7 +29,11 @@ def with_new_schedule(design: Design) -> Design:
 def renamed(design: Design, old: str, new: str) -> Design:
     if new != old and new in design.schedules:
         raise InputError(in_design("name"), f"There is a schedule {quoted(new)} already.", "Choose another name.")
+    exercise = design.exercise
+    if exercise and exercise.target and design.exercised == old:
+        exercise = exercise.replace(schedule=new)
     return design.replace(
+        exercise=exercise,
         schedules={new if name == old else name: schedule for name, schedule in design.schedules.items()},
         notes=[note.replace(after=new) if note.after == old else note for note in design.notes],
     )

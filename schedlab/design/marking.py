@@ -26,10 +26,12 @@ class Mark:
 
 
 def mark(design: Design) -> Mark | None:
-    """The mark of the design's main schedule. None if there is no target, or no schedule."""
+    """The mark of the schedule that the exercise is about. None if there is no target, or no schedule."""
     if design.exercise is None or design.exercise.target is None or not design.schedules:
         return None
-    return _mark(design.schedules[design.schedule_name()], design.exercise.target, design.exercise.tolerance)
+    if design.exercised is None:
+        return Mark(False, None, f"The target is for a schedule named {design.exercise.schedule}, and there is none.")
+    return _mark(design.schedules[design.exercised], design.exercise.target, design.exercise.tolerance)
 
 
 @lru_cache(maxsize=32)

@@ -44,6 +44,8 @@ class Exercise(Frozen):
     """Hidden until it is asked for."""
     target: Schedule | None = None
     """A curve to match."""
+    schedule: Name | None = None
+    """The schedule that must match it. By default the learning rate, or else the first."""
     tolerance: Annotated[float, BeforeValidator(_to_tolerance)] = 0.01
     """How far a value may be from the target's, as a share of that."""
 
@@ -64,6 +66,8 @@ Schedules = Annotated[dict[Name, Schedule], BeforeValidator(_few_enough)]
 
 class Design(Frozen, NotebookDisplay):
     title: str = ""
+    trainer: Name | None = None
+    """The export target that it is meant for, unless it came from a trainer's file."""
     notes: Annotated[tuple[Note, ...], BeforeValidator(_to_notes)] = ()
     schedules: Schedules = {}
     curriculum: Curriculum | None = None
@@ -101,6 +105,14 @@ class Design(Frozen, NotebookDisplay):
                 in_design("schedules"), f"There is no schedule {quoted(name)}.", suggestion(name, self.schedules)
             )
         return name
+
+    @property
+    def exercised(self) -> str | None:
+        """The name of the schedule that the exercise is about. None if there is no such schedule."""
+        if self.exercise is None or not self.schedules:
+            return None
+        name = self.exercise.schedule or self.schedule_name()
+        return name if name in self.schedules else None
 
     def with_schedule(self, name: str, schedule: Schedule) -> Self:
         return self.replace(schedules={**self.schedules, name: schedule})

@@ -27,8 +27,14 @@ def home_target(design: Design) -> str:
     return format.home_target(design) if format else next(iter(registry.targets()))
 
 
+def _meant_for(design: Design) -> Target | None:
+    return None if design.origin or design.source else registry.targets().get((design.trainer or "").lower())
+
+
 def fitting_target(design: Design) -> str:
-    """Where it came from; or else the target for its clock, if it has no lessons."""
+    """Where it came from; or else its `trainer`; or else the target for its clock, if it has no lessons."""
+    if target := _meant_for(design):
+        return target.name
     has_lessons = design.curriculum and design.curriculum.parameters
     if design.origin or design.source or has_lessons or not design.schedules:
         return home_target(design)
@@ -56,6 +62,8 @@ def default_target(design: Design, into: Source | None = None) -> str:
             return home_target(design)
         if fitting:
             return fitting[0]
+    if origin_format(design) is None and design.trainer:
+        return design.trainer
     if origin_format(design) is None:
         what = "The design came from no trainer's file, so there is none to go back to."
         raise InputError(in_option("to"), what, f"Name a target. {suggestion('', registry.targets())}")
@@ -98,6 +106,8 @@ def _prepared(design: Design, target: Target, options: ExportOptions) -> ExportO
         hint = f"Export several to {searching}, as a grid search."
         raise ExportRefused(in_option("to"), f"{target.label} takes one design.", hint)
     home = origin_format(design)
+    if (meant := _meant_for(design)) and meant.formats:
+        home = registry.formats()[meant.formats[0]]
     into = _as_origin(options.into, design.origin) if options.into and design.origin else options.into
     return replace(options, into=into, own=_own_options(target, options), origin_roles=home.roles if home else {})
 

@@ -3,6 +3,10 @@
 from schedlab.learn import chains, curricula, losses, runs
 from schedlab.learn.tutorial import Tutorial
 
-LESSONS: dict[str, Tutorial] = {
-    lesson.key: lesson for part in (chains, runs, curricula, losses) for lesson in part.LESSONS
+CHAPTERS: dict[str, list[Tutorial]] = {
+    "Two schedulers on one rate": chains.LESSONS,
+    "A schedule meets its run": runs.LESSONS,
+    "When a curriculum moves on": curricula.LESSONS,
+    "What a schedule does to the loss": losses.LESSONS,
 }
+LESSONS: dict[str, Tutorial] = {lesson.key: lesson for chapter in CHAPTERS.values() for lesson in chapter}

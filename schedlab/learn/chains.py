@@ -3,9 +3,9 @@
 from typing import Any
 
 from schedlab.core.numerals import percent, show
-from schedlab.learn.tutorial import Control, Scene, Tutorial, at, design_of, side
+from schedlab.learn.tutorial import Control, Scene, Tutorial, at, covered, design_of, side, stops
 from schedlab.render.chart import Chart
-from schedlab.render.curves import overlay, schedule_chart
+from schedlab.render.curves import overlay
 from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
 from schedlab.schedules.outline import outline
@@ -17,6 +17,11 @@ def _chain(base: float, length: int, *members: dict[str, Any]) -> Schedule:
 
 def _both(schedules: dict[str, Schedule], log: bool = False) -> Chart:
     return overlay({name: outline(s) for name, s in schedules.items()}, "updates", "learning rate", log=log)
+
+
+def _alone(schedule: Schedule) -> dict[str, Schedule]:
+    """Each member as the only scheduler of the run."""
+    return {f"{member.kind} alone": schedule.replace(stack=member) for member in schedule.stack.children}
 
 
 def _pair(factor: float, steps: int, gamma: float) -> tuple[Schedule, Schedule, str, dict[str, float]]:
@@ -35,6 +40,7 @@ def _pair(factor: float, steps: int, gamma: float) -> tuple[Schedule, Schedule, 
 
 def chained(factor: float, steps: int, gamma: float) -> Scene:
     schedule, _, setup, guesses = _pair(factor, steps, gamma)
+    chart = _both({"ChainedScheduler": schedule, **_alone(schedule)}, log=True)
     return Scene(
         f"{setup} in a `ChainedScheduler`.",
         f"ConstantLR ends at step {steps}. What is the rate there?",
@@ -42,8 +48,10 @@ def chained(factor: float, steps: int, gamma: float) -> Scene:
         at(schedule, steps),
         f"{explain_step(schedule, steps)[0]} In a chain, every member acts at every step, on the rate that it finds. "
         f"ExponentialLR has been decaying it since step 1, and ConstantLR's end only divides by {factor} again.",
-        schedule_chart("learning rate", schedule, log=True, step=steps),
+        covered(chart, steps - 1, "ChainedScheduler"),
+        chart,
         design_of("Chained", schedule),
+        steps,
     )
 
 
@@ -57,8 +65,10 @@ def in_sequence(factor: float, steps: int, gamma: float) -> Scene:
         f"It is {show(at(schedule, steps))}, which is "
         f"{show(at(schedule, steps) / at(chain, steps))} times the chain's. "
         "In a sequence only one member acts at a time, and the next one starts from the base, at its own step 0.",
+        covered(_both({"SequentialLR": schedule, **_alone(schedule)}, log=True), steps - 1, "SequentialLR"),
         _both({"SequentialLR": schedule, "ChainedScheduler": chain}, log=True),
         design_of("In sequence", schedule),
+        steps,
     )
 
 
@@ -76,8 +86,10 @@ def order(floor: float, gamma: float) -> Scene:
         f"The cosine first ends at {show(at(first, length))}, and StepLR first at {show(at(second, length))}. "
         "Members that only multiply can go in any order. A cosine with an `eta_min` also pulls the rate towards it, "
         "and whichever member comes last has the last word. With `eta_min` at 0, the curves are one.",
+        _both(_alone(first)),
         _both({"cosine, then StepLR": first, "StepLR, then cosine": second}),
         design_of("Order matters", first),
+        length,
     )
 
 
@@ -99,8 +111,10 @@ def overwriting(steps: int, start: float) -> Scene:
         "CosineAnnealingWarmRestarts sets the rate "
         "from its own counter and ignores what it finds, so the warm-up is erased without a word. LambdaLR, CyclicLR "
         "and OneCycleLR do the same. schedlab's `multiply` gives the meant curve, and exports it to torch.",
+        _both(_alone(schedule)),
         _both({"ChainedScheduler": schedule, "what was meant": meant}),
         design_of("A member that overwrites", schedule),
+        0,
     )
 
 
@@ -117,40 +131,48 @@ def rebound(period: int, times: float) -> Scene:
         f"It is {show(round(end, 12))}, or {percent(round(end / base, 9))} of the start. `T_max` is half a period, not "
         "an end, so the cosine swings up and down again. This bites when `T_max` is in epochs and `step()` is "
         "called for each batch, and when a run is made longer.",
+        covered(_both({"CosineAnnealingLR": schedule}), period, "CosineAnnealingLR"),
         _both({"CosineAnnealingLR": schedule, "a cosine that holds its end": meant}),
         design_of("A cosine past its end", schedule),
+        length,
     )
 
 
 _PAIR = {
-    "factor": Control("factor", (0.01, 0.1, 0.25, 0.5), 0.1),
-    "steps": Control("total_iters", (2, 5, 10, 20, 40), 10),
-    "gamma": Control("gamma", (0.3, 0.5, 0.8, 0.9, 0.99), 0.3),
+    "factor": Control("factor", (0.01, 0.02, 0.05, *stops(0.1, 0.5, 0.05)), 0.1),
+    "steps": Control("total_iters", stops(2, 20, 1), 10),
+    "gamma": Control("gamma", (*stops(0.3, 0.95, 0.05), 0.99), 0.3),
 }
 LESSONS = [
-    Tutorial("chained", "Two schedulers, chained", _PAIR, chained),
-    Tutorial("sequence", "The same two, in sequence", _PAIR, in_sequence),
+    Tutorial("chained", "Two schedulers, chained", "One lets go while the other decays.", _PAIR, chained),
+    Tutorial("sequence", "The same two, in sequence", "One hands over to the other.", _PAIR, in_sequence),
     Tutorial(
         "order",
         "When order matters",
+        "A cosine and a staircase, both ways round.",
         {
-            "floor": Control("eta_min", (0, 0.01, 0.02, 0.04, 0.06), 0.04),
-            "gamma": Control("gamma", (0.2, 0.5, 0.8), 0.5),
+            "floor": Control("eta_min", stops(0, 0.06, 0.005), 0.04),
+            "gamma": Control("gamma", stops(0.1, 0.9, 0.1), 0.5),
         },
         order,
     ),
     Tutorial(
         "overwrite",
         "Members that overwrite",
-        {"steps": Control("total_iters", (5, 10, 20, 40), 20), "start": Control("start_factor", (0.01, 0.1, 0.3), 0.1)},
+        "A warm-up in a chain with restarts.",
+        {
+            "steps": Control("total_iters", stops(5, 45, 5), 20),
+            "start": Control("start_factor", (0.01, 0.05, *stops(0.1, 0.5, 0.1)), 0.1),
+        },
         overwriting,
     ),
     Tutorial(
         "rebound",
         "A cosine past its end",
+        "The run goes on after T_max.",
         {
-            "period": Control("T_max", (20, 50, 100, 200), 100),
-            "times": Control("The run, in multiples of T_max", (1.25, 1.5, 2, 3, 4), 2),
+            "period": Control("T_max", stops(20, 200, 20), 100),
+            "times": Control("The run, in multiples of T_max", stops(1.25, 4, 0.25), 2),
         },
         rebound,
     ),

@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.rules import SMOOTHING
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.simulation import simulate
-from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of, side
+from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of, side, stops
+from schedlab.render import theme
+from schedlab.render.chart import Chart, Line, Panel, dots
 from schedlab.render.curriculum import forecast_chart
 from schedlab.schedules import Run, Schedule
 
@@ -22,6 +26,19 @@ def _simulated(title: str, learner: dict[str, Any], *criteria: dict[str, Any]) -
     schedule = Schedule(base=3e-4, clock="env_steps", length=_STEPS)
     design = design_of(title, schedule, curriculum=curriculum, run=Run(episode_length=_EPISODE))
     return design, simulate(design)
+
+
+def _episodes(mean: float, spread: float, threshold: float) -> Chart:
+    """The first episodes of such an agent, beside the lesson's threshold."""
+    count = 200
+    rewards = np.random.default_rng(0).normal(mean, spread, count)
+    ends = np.array([0.0, count])
+    lines = [
+        dots("one episode's reward", np.arange(1.0, count + 1), rewards, theme.GREY),
+        Line("mean reward", ends, np.full(2, mean), theme.color(0)),
+        Line("threshold", ends, np.full(2, threshold), theme.ALERT, dash="dash"),
+    ]
+    return Chart("episodes", [Panel("reward", lines)])
 
 
 def smoothing(reward: float, threshold: float) -> Scene:
@@ -40,6 +57,7 @@ def smoothing(reward: float, threshold: float) -> Scene:
         f"{outcome} The smoothed value starts at 0, so the first test sees {SMOOTHING} × 0 + {1 - SMOOTHING} × "
         f"({reward}) = {show(first)}, which is {'above' if first > threshold else 'not above'} {threshold}. "
         "With negative thresholds, turn `signal_smoothing` off.",
+        _episodes(reward, learner["noise"], threshold),
         forecast_chart(design, forecast),
         design,
     )
@@ -61,6 +79,7 @@ def noise(gate: int, spread: float) -> Scene:
         f"{spread} / √{gate} = {show(spread / gate**0.5, 2)}, and it is tested "
         "again and again, so one lucky stretch is "
         "enough. A longer `min_lesson_length` makes a threshold mean what it says.",
+        _episodes(mean, spread, threshold),
         forecast_chart(design, forecast),
         design,
     )
@@ -70,19 +89,22 @@ def buffer(later_gate: int) -> Scene:
     gate, learner = 20, {"start": 0, "ceiling": 1, "noise": 0.05, "half_time": 0.05}
     first = {"threshold": 0.7, "min_lesson_length": gate}
     design, forecast = _simulated("The buffer", learner, first, {"threshold": 0.9, "min_lesson_length": later_gate})
-    short = _simulated("", learner, first, {"threshold": 0.9, "min_lesson_length": gate})[1].changes[0].step or _STEPS
+    before = _simulated("", learner, first, {"threshold": 0.9, "min_lesson_length": gate})
+    short = before[1].changes[0].step or _STEPS
     step = forecast.changes[0].step or _STEPS
     return Scene(
         f"An agent that improves steadily has two lessons to pass, each with `min_lesson_length: {gate}`. "
-        f"You raise that of the **second** one to {later_gate}.",
+        f"The first ends at step {short:,}. You raise that of the **second** one to {later_gate}.",
         "When does the **first** lesson end now?",
         {"Sooner": -1, "At the same step": 0, "Later": 1},
         side(step - short),
         f"It ends at step {step:,}, where it ended at {short:,}. A behavior has one buffer of rewards, as long as the "
         "largest `min_lesson_length` of any of its lessons, and the measure is the mean of all of it. "
         f"So the first lesson now averages up to {later_gate} episodes, the poor early ones included.",
+        forecast_chart(*before),
         forecast_chart(design, forecast),
         design,
+        short,
     )
 
 
@@ -90,21 +112,24 @@ LESSONS = [
     Tutorial(
         "smoothing",
         "Smoothing starts at 0",
+        "A reward that stays just below a negative threshold.",
         {
-            "reward": Control("Reward", (-2, -1.5, -1), -1),
-            "threshold": Control("threshold", (-0.9, -0.8, -0.7, -0.5), -0.8),
+            "reward": Control("Reward", stops(-2, -1, 0.25), -1),
+            "threshold": Control("threshold", stops(-0.9, -0.5, 0.1), -0.8),
         },
         smoothing,
     ),
     Tutorial(
         "buffer",
         "One buffer for all lessons",
-        {"later_gate": Control("The second lesson's min_lesson_length", (50, 100, 300, 1000), 1000)},
+        "A later lesson's min_lesson_length is raised.",
+        {"later_gate": Control("The second lesson's min_lesson_length", (50, 100, 200, 300, 500, 1000), 1000)},
         buffer,
     ),
     Tutorial(
         "noise",
         "Noise passes a threshold",
+        "An agent that has stopped learning, with noisy rewards.",
         {
             "gate": Control("min_lesson_length", (10, 20, 50, 100, 200, 500), 20),
             "spread": Control("Scatter of one episode", (0.1, 0.2, 0.4, 0.8), 0.4),

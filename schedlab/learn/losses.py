@@ -1,16 +1,19 @@
 """A lesson on what a schedule does to the loss, on a real run."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from schedlab.core.numerals import show
 from schedlab.forecast.loss import forecast_loss
 from schedlab.learn import real_runs
 from schedlab.learn.real_runs import LENGTH, PEAK, WARMUP
-from schedlab.learn.tutorial import Control, Scene, Tutorial, design_of
+from schedlab.learn.tutorial import Control, Scene, Tutorial, covered, design_of
 from schedlab.render import theme
+from schedlab.render.chart import Panel
 from schedlab.render.curves import curve_line
 from schedlab.render.loss import loss_chart
-from schedlab.schedules.outline import Outline
+from schedlab.schedules.outline import Outline, outline
 from schedlab.schedules.shapes import Constant
 
 _DECAY = 4000
@@ -30,6 +33,8 @@ def late_decay(steps: int) -> Scene:
     alone = curve_line("the first term alone", Outline(forecast.steps, first_term), theme.color(1), dash="dash")
     chart = loss_chart(model, {f"both terms, with a decay over {steps:,} steps": forecast})
     chart = chart.with_lines(lambda lines: [*lines, alone])
+    logged = loss_chart(model, {})
+    rate = Panel("rate", [curve_line("learning rate", outline(real_runs.late_decay(_DECAY)), theme.color(0))], 0.4)
     return Scene(
         f"A language model trains at a constant {show(PEAK)}. From step {LENGTH - 2 * _DECAY:,} to "
         f"{LENGTH - _DECAY:,} its validation loss falls by {show(earlier - before, 2)}. Over the next {_DECAY:,} steps "
@@ -45,8 +50,10 @@ def late_decay(steps: int) -> Scene:
         f"the rate takes some away, after a delay: this decay gains {show(gain, 2)}.\n\n"
         "So hold the rate to make progress, and decay late, but not so late that the loss has no time to follow.\n\n"
         f"*{real_runs.CREDIT}*",
+        covered(replace(logged, panels=[*logged.panels, rate]), LENGTH - _DECAY, "logged"),
         chart,
         design_of("A late decay", schedule),
+        LENGTH - _DECAY,
         real_runs.LATE_DECAY,
     )
 
@@ -55,7 +62,8 @@ LESSONS = [
     Tutorial(
         "decay",
         "Why a late decay drops the loss",
-        {"steps": Control("Forecast a decay over", (100, 1000, 4000, 12_000, 20_000), _DECAY)},
+        "The last 4,000 steps of a real language model.",
+        {"steps": Control("Forecast a decay over", (100, 300, 1000, 2000, 4000, 8000, 12_000, 16_000, 20_000), _DECAY)},
         late_decay,
     )
 ]

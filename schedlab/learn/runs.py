@@ -1,7 +1,13 @@
 """Lessons on how a schedule meets its run: clocks, resumes and shapes."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from schedlab.core.numerals import percent, show
-from schedlab.learn.tutorial import Control, Scene, Tutorial, at, design_of
+from schedlab.learn.tutorial import Control, Scene, Tutorial, at, covered, design_of, stops
+from schedlab.render import theme
+from schedlab.render.chart import Line, Shade
 from schedlab.render.curves import overlay
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.comparison import summary
@@ -40,8 +46,10 @@ def what_is_a_step(collected: int, batch: int) -> Scene:
         f"for each minibatch of {batch} over {epochs} "
         f"epochs makes {batches:,}, and ends at {show(ends[2])}. ML-Agents' schedules and RLlib's lists of knots count "
         "environment steps.",
+        overlay({"what you meant": outline(schedule)}, _STEPS, "learning rate"),
         overlay(curves, _STEPS, "learning rate"),
         design_of("What a step is", schedule, run=run),
+        length,
     )
 
 
@@ -50,7 +58,7 @@ def forgotten_state(stop: int, milestone: int) -> Scene:
     resume = Resume(at=stop, restores="optimizer")
     schedule = Schedule(base=base, length=length, resume=resume, stack={"MultiStepLR": {"milestones": [milestone]}})
     after = resumed(schedule, resume).curve
-    again = stop + milestone
+    again, planned = stop + milestone, {"never stopped": outline(schedule)}
     then = f"drops at step {again}" if again <= length else "never gets to its milestone"
     return Scene(
         f"`MultiStepLR(milestones=[{milestone}])` cuts a rate of {base} tenfold. You stop at step {stop} of {length}, "
@@ -66,8 +74,10 @@ def forgotten_state(stop: int, milestone: int) -> Scene:
         f"{show(at(schedule, length))}. The optimizer's state holds the "
         f"rate, and the scheduler's holds the count. The new scheduler counts from 0, and so {then}. "
         "Save and load the `state_dict` of both.",
-        overlay({"never stopped": outline(schedule), "resumed": after}, "updates", "learning rate", log=True),
+        covered(overlay(planned, "updates", "learning rate", log=True), stop, "never stopped"),
+        overlay({**planned, "resumed": after}, "updates", "learning rate", log=True),
         design_of("Resuming without the scheduler's state", schedule),
+        length,
     )
 
 
@@ -77,6 +87,7 @@ def longer_run(done: float, times: float) -> Scene:
     schedule = Schedule(base=_RATE, clock="env_steps", length=length, resume=resume, stack=_LINEAR)
     after = resumed(schedule, resume)
     before, now = at(schedule, after.at), float(after.curve.values[1])
+    planned = {"as planned": outline(schedule)}
     return Scene(
         f"ML-Agents anneals {show(_RATE)} linearly over `max_steps: {length}`. At step {after.at:,} you stop, raise "
         f"`max_steps` to {resume.length:,}, and resume.",
@@ -89,8 +100,10 @@ def longer_run(done: float, times: float) -> Scene:
         now,
         f"It leaps from {show(before)} to {show(now)}. The rate is worked out afresh from `step / max_steps`, so a new "
         "`max_steps` redraws the whole line. `beta`, `epsilon` and every `progress` threshold move in the same way.",
-        overlay({"as planned": outline(schedule), "resumed": after.curve}, _STEPS, "learning rate"),
+        covered(replace(overlay(planned, _STEPS, "learning rate"), end=resume.length), after.at),
+        overlay({**planned, "resumed": after.curve}, _STEPS, "learning rate"),
         design_of("Resuming with a longer run", schedule),
+        after.at,
     )
 
 
@@ -100,6 +113,9 @@ def linear_or_constant(share: float) -> Scene:
     constant, last = linear.replace(stack={"constant": {}}), round(length * (1 - share))
     ratio = (at(linear, last) + at(linear, length)) / 2 / _RATE
     whole = f", and {percent(summary(linear).mean / summary(constant).mean)} over the whole run" if share < 1 else ""
+    both = overlay({"linear": outline(linear), "constant": outline(constant)}, _STEPS, "learning rate")
+    asked = replace(both.panels[0], shades=[Shade(last, length, theme.GREY, 0.14, f"the last {percent(share)}")])
+    mean = Line("the linear one's mean there", np.array([last, length]), np.full(2, ratio * _RATE), theme.color(2))
     return Scene(
         f"Two runs of {length:,} steps start at {show(_RATE)}. One is `constant`, as SAC is by default in ML-Agents. "
         "The other is `linear`, as PPO is.",
@@ -109,8 +125,10 @@ def linear_or_constant(share: float) -> Scene:
         f"It is {percent(ratio)} of the constant one's{whole}. "
         "That helps a policy settle, but a hard lesson that starts late gets very little rate. "
         "If you do not know how long the run will be, use `constant`.",
-        overlay({"linear": outline(linear), "constant": outline(constant)}, _STEPS, "learning rate"),
-        design_of("Linear against constant", linear, pinned={"constant": constant}),
+        replace(both, panels=[asked]),
+        replace(both, panels=[replace(asked, lines=[*asked.lines, mean])]),
+        design_of("Linear against constant", linear),
+        last,
     )
 
 
@@ -120,15 +138,18 @@ def power(exponent: float) -> Scene:
     line, half = schedule.replace(stack=_LINEAR), at(schedule, length // 2)
     shares = [0.5**each for each in _POWERS]
     return Scene(
-        f"RLlib's `PolynomialSchedule` goes from {show(_RATE)} to 0 with `power={exponent}`.",
+        f"RLlib's `PolynomialSchedule` goes from {show(_RATE)} to 0 with `power={exponent}`. "
+        "A power of 1 would be a straight line.",
         "What is the value halfway?",
         {f"{show(_RATE * share)}: {percent(share)} of the start": _RATE * share for share in shares},
         half,
         f"It is {show(half)}: the share of time left, 0.5, to the power {exponent}. Over the run its mean is "
         f"{percent(summary(schedule).mean / _RATE)} of the start. A power above "
         "1 falls early, and one below 1 falls late.",
+        overlay({"power 1": outline(line)}, _STEPS, "learning rate"),
         overlay({f"power {exponent}": outline(schedule), "linear": outline(line)}, _STEPS, "learning rate"),
-        design_of("The polynomial's power", schedule, pinned={"linear": line}),
+        design_of("The polynomial's power", schedule),
+        length // 2,
     )
 
 
@@ -136,32 +157,42 @@ LESSONS = [
     Tutorial(
         "step",
         "What a step is",
+        "A torch scheduler in a trainer that counts environment steps.",
         {
-            "collected": Control("Environment steps for each update", (500, 2000, 4000, 10_000), 4000),
-            "batch": Control("Minibatch", (16, 32, 64, 128), 32),
+            "collected": Control("Environment steps for each update", (500, 1000, 2000, 4000, 5000, 10_000), 4000),
+            "batch": Control("Minibatch", (8, 16, 32, 64, 128, 256), 32),
         },
         what_is_a_step,
     ),
     Tutorial(
         "resume",
         "Resuming without the scheduler",
-        {"stop": Control("Stop at", (10, 25, 50, 75), 50), "milestone": Control("Milestone", (20, 30, 60, 80), 30)},
+        "A checkpoint that has only the optimizer's state.",
+        {"stop": Control("Stop at", stops(5, 95, 5), 50), "milestone": Control("Milestone", stops(10, 90, 5), 30)},
         forgotten_state,
     ),
     Tutorial(
         "longer",
         "Resuming with a longer run",
+        "max_steps is raised near the end.",
         {
-            "done": Control("Share of the run done", (0.25, 0.5, 0.75, 0.9), 0.9),
-            "times": Control("max_steps, times", (1.5, 2, 4, 10), 2),
+            "done": Control("Share of the run done", stops(0.1, 0.95, 0.05), 0.9),
+            "times": Control("max_steps, times", (1.25, 1.5, 2, 3, 4, 5, 10), 2),
         },
         longer_run,
     ),
     Tutorial(
         "linear",
         "Linear against constant",
-        {"share": Control("The last share of the run", (0.1, 0.25, 0.5, 1), 0.25)},
+        "How much rate is left for the end of a run?",
+        {"share": Control("The last share of the run", stops(0.05, 1, 0.05), 0.25)},
         linear_or_constant,
     ),
-    Tutorial("power", "The polynomial's power", {"exponent": Control("power", _POWERS, 2)}, power),
+    Tutorial(
+        "power",
+        "The polynomial's power",
+        "Does it fall early, or late?",
+        {"exponent": Control("power", (0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5), 2)},
+        power,
+    ),
 ]

@@ -69,6 +69,8 @@ class Upright:
     step: float
     color: str = GREY
     dash: Dash = "dot"
+    label: str = ""
+    """The app writes it above the line."""
 
 
 @dataclass(frozen=True, eq=False)

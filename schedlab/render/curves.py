@@ -1,19 +1,23 @@
 """Charts of schedules."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.errors import InputError
 from schedlab.render.chart import DASHES, Chart, Dash, Line, Panel, Upright
 from schedlab.render.theme import ALERT, color
-from schedlab.schedules import Schedule
+from schedlab.schedules import Run, Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.contributions import contributions
+from schedlab.schedules.conversion import mistimed
 from schedlab.schedules.members import member_outlines
 from schedlab.schedules.operators import Sequential
 from schedlab.schedules.outline import Outline, momentum_outline, outline, turns
+from schedlab.schedules.resume import resumed
 from schedlab.schedules.stage import labels
 from schedlab.schedules.thinning import extremes
 
@@ -84,6 +88,28 @@ def schedule_chart(
     if step is not None:
         uprights.append(Upright(step * scale, color(0), "solid"))
     return Chart(x_title, panels, uprights=uprights)
+
+
+def actual_lines(schedule: Schedule, run: Run, scale: float = 1) -> list[Line]:
+    """What the run gets in the place of the plan, if it is stepped on another clock or resumed.
+
+    One that cannot be drawn is left out: a finding says why.
+    """
+    curves = {}
+    if (unit := schedule.stepped_on) and unit != schedule.clock:
+        with suppress(InputError):
+            curves[f"stepped on {UNIT_NAMES[unit]}"] = mistimed(schedule, run, unit)
+    if schedule.resume:
+        with suppress(InputError):
+            curves["resumed"] = resumed(schedule, schedule.resume).curve
+    looks = zip(curves.items(), DASHES[1:], strict=False)
+    return [curve_line(name, curve, ALERT, scale, dash) for (name, curve), dash in looks]
+
+
+def with_lines(chart: Chart, lines: Sequence[Line]) -> Chart:
+    """The chart with these lines on top of its first panel."""
+    first, *others = chart.panels
+    return replace(chart, panels=[replace(first, lines=[*first.lines, *lines]), *others])
 
 
 def _member_lines(schedule: Schedule, window: tuple[int, int], scale: float) -> Iterator[Line]:

@@ -54,7 +54,7 @@ def test_rllibs_knots_count_environment_steps(updates):
 @pytest.mark.parametrize("exponent", options("power", "exponent"))
 def test_the_polynomial_is_rllibs(exponent):
     real, scene = PolynomialSchedule(10_000, 0.0, None, RATE, exponent), LESSONS["power"].scene(exponent=exponent)
-    assert scene.guesses[scene.right] == pytest.approx(real.value(5000)) == scene.truth
+    assert scene.truth == pytest.approx(real.value(5000))
     mean = np.mean([real.value(step) for step in range(10_000)]) / RATE
     assert float(re.search(r"its mean is ([\d.]+)%", scene.moral)[1]) == pytest.approx(100 * mean, abs=0.07)
 

@@ -3,6 +3,7 @@ import pytest
 from schedlab.api.drawing import report_page
 from schedlab.core.errors import InputError
 from schedlab.design import link
+from schedlab.design.editing import renamed, without_schedule
 from schedlab.design.file import dumps, loads
 from schedlab.design.gallery import example, exercises
 from schedlab.design.marking import mark
@@ -96,3 +97,14 @@ def test_the_report_shows_the_question_and_folds_the_answer():
     page = report_page(Design(schedules={"learning_rate": decay(0.5)}, exercise=exercise)).value.decode()
     assert "<h2>Exercise</h2><p>Is it <em>so</em>?</p>" in page and "matches the target" in page
     assert "<details><summary>The answer</summary><p>&lt;b&gt;No" in page
+
+
+def test_the_target_is_for_the_schedule_that_it_names():
+    falling, flat = Schedule(base=0.2, length=10, stack="linear"), Schedule(base=0.2, length=10)
+    exercise = {"target": falling, "schedule": "epsilon"}
+    design = Design(schedules={"learning_rate": falling, "epsilon": flat}, exercise=exercise)
+    assert not mark(design).passed
+    solved = design.with_schedule("epsilon", falling).with_schedule("learning_rate", flat)
+    assert mark(solved).passed
+    assert mark(renamed(solved, "epsilon", "clip")).passed
+    assert "named epsilon" in mark(without_schedule(design, "epsilon")).sentence

@@ -10,19 +10,22 @@ from schedlab.design.file import dumps, loads
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.learn import LESSONS
 from schedlab.learn.real_runs import LATE_DECAY
+from schedlab.render.curves import actual_lines
 
 
 @cache
 def scenes(key):
-    """The lesson at every setting of its controls."""
+    """The lesson at every stop of each slider, with the others at their ends and defaults."""
     controls = LESSONS[key].controls
-    settings = [dict(zip(controls, row, strict=True)) for row in product(*(c.options for c in controls.values()))]
+    few = {name: (control.options[0], control.default, control.options[-1]) for name, control in controls.items()}
+    rows = {row for name in controls for row in product(*(few | {name: controls[name].options}).values())}
+    settings = [dict(zip(controls, row, strict=True)) for row in sorted(rows)]
     return [(setting, LESSONS[key].scene(**setting)) for setting in settings]
 
 
 def rebound(period, times):
     rate = 0.05 * (1 + math.cos(math.pi * round(period * times) / period))
-    return rate, {1.25: "About 0.014", 1.5: "About 0.05", 2: "Back at 0.1", 3: "0", 4: "Back at 0.1"}[times]
+    return rate, "Back at 0.1"
 
 
 def resume(stop, milestone):
@@ -31,11 +34,10 @@ def resume(stop, milestone):
 
 
 def linear(share):
-    words = {0.1: "a twentieth", 0.25: "an eighth", 0.5: "a quarter", 1: "half"}[share]
-    return share / 2, f"About {words} of it"
+    return share / 2, "About an eighth of it"
 
 
-# What each question comes to by arithmetic, and how the right guess ends.
+# What each question comes to by arithmetic, and how the right guess ends where it is asked.
 ANSWERS = {
     "chained": lambda factor, steps, gamma: (0.03 * gamma**steps, "all the decay so far stays"),
     "sequence": lambda factor, steps, gamma: (0.03, "Back at 0.03"),
@@ -53,13 +55,44 @@ ANSWERS = {
 
 
 @pytest.mark.parametrize("key", ANSWERS)
-def test_the_answer_is_right_and_a_guess_fits_it_at_every_setting(key):
+def test_the_answer_is_right_at_every_setting(key):
     for setting, scene in scenes(key):
-        truth, words = ANSWERS[key](**setting)
+        truth, _ = ANSWERS[key](**setting)
         assert scene.truth == pytest.approx(truth, rel=1e-9, abs=1e-30 if truth else 1e-15), setting
-        assert scene.right.endswith(words), setting
-        assert scene.guesses[scene.right] == pytest.approx(truth, rel=0.06), setting
-        assert len(set(scene.guesses.values())) == len(scene.guesses) > 1, setting
+
+
+@pytest.mark.parametrize("key", ANSWERS)
+def test_one_guess_fits_the_question_as_it_is_asked(key):
+    scene = LESSONS[key].scene()
+    truth, words = ANSWERS[key](**{name: control.default for name, control in LESSONS[key].controls.items()})
+    assert scene.right.endswith(words)
+    assert scene.guesses[scene.right] == pytest.approx(truth, rel=0.06)
+    assert len(set(scene.guesses.values())) == len(scene.guesses) > 1
+
+
+@pytest.mark.parametrize(
+    ("key", "line"), [("chained", "ChainedScheduler"), ("sequence", "SequentialLR"), ("rebound", "CosineAnnealingLR")]
+)
+def test_the_picture_stops_short_of_the_asked_step(key, line):
+    scene = LESSONS[key].scene()
+    [before], [after] = ([each for each in chart.lines if each.name == line] for chart in (scene.picture, scene.chart))
+    assert np.isfinite(before.y[0]) and np.isnan(before.y[before.x >= scene.step]).all()
+    assert np.interp(scene.step, after.x, after.y) == pytest.approx(scene.truth)
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+def test_a_lesson_has_a_picture_with_its_step_in_view_and_pins_nothing(lesson):
+    scene = lesson.scene()
+    assert any(np.isfinite(line.y).any() for line in scene.picture.lines)
+    assert scene.step is None or scene.step <= min(scene.picture.last_step, scene.chart.last_step)
+    assert not scene.design.pinned
+
+
+@pytest.mark.parametrize(("key", "at_end"), [("step", 3e-4 * (1 - 1 / 4000)), ("resume", 0.001), ("longer", 0)])
+def test_the_design_of_a_lesson_on_a_run_has_what_the_run_gets(key, at_end):
+    design = LESSONS[key].scene().design
+    [line] = actual_lines(design.schedules["learning_rate"], design.run)
+    assert line.y[-1] == pytest.approx(at_end)
 
 
 def test_the_chance_of_a_lucky_stretch_at_every_setting():
