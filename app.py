@@ -1,3 +1,3 @@
-from schedlab.ui import frame
+from schedlab.ui.hosts import streamlit
 
-frame.navigate()
+streamlit.navigate()

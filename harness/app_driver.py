@@ -19,10 +19,11 @@ from schedlab.design.file import loads
 ROOT = Path(__file__).resolve().parents[1]
 _QUIET = """async () => { for (let i = 0; i < 2; i++)
   await new Promise((done) => setTimeout(() => requestAnimationFrame(done), 30)); }"""
-_IDLE = """() => !!document.querySelector('html:not([data-sending]):not([data-saving]) '
-  + '[data-test-script-state="notRunning"][data-test-connection-state="CONNECTED"] .sl-bar')
+_IDLE = """() => !!document.querySelector(
+    'html[data-session]:not([data-sending], [data-saving], [data-uploading]) .sl-bar')
   && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-  && [...document.querySelectorAll('.stBidiComponent')].every((one) => one.querySelector('.sl-form'))"""
+  && !document.querySelector('[data-test-script-state]:not([data-test-script-state="notRunning"])')
+  && !document.querySelector('[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])')"""
 # A handler's traceback is gone again by the time that the page has come to rest.
 _WATCH = """void new MutationObserver(() => {
   const shown = document.querySelector('[data-testid="stException"]');
@@ -100,8 +101,7 @@ class App:
         address = urlsplit(request.url)
         if address.scheme in ("http", "https") and address.hostname != "localhost":
             self.problems.append(request.url)
-        # An upload comes before its rerun, and a script for an input or a chart after it.
-        if request.method == "PUT" or request.resource_type == "script":
+        if request.resource_type == "script":
             self.loading.add(request)
             self._count()
 
@@ -189,9 +189,7 @@ class App:
 
     def upload(self, *paths, index=0):
         """Into an uploader that is on the page."""
-        box = self.page.locator("input[type=file]").nth(index).element_handle()
-        box.set_input_files(paths)
-        self.page.wait_for_function("box => !box.isConnected", arg=box, timeout=120_000)
+        self.page.locator("input[type=file]").nth(index).set_input_files(paths)
         self.settle()
 
     def open(self, *paths):

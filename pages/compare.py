@@ -1,3 +1,3 @@
-from schedlab.ui import compare, frame
+from schedlab.ui.hosts import streamlit
 
-frame.show("compare", compare.render)
+streamlit.show("compare")

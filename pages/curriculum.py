@@ -1,3 +1,3 @@
-from schedlab.ui import curriculum, frame
+from schedlab.ui.hosts import streamlit
 
-frame.show("curriculum", curriculum.render)
+streamlit.show("curriculum")

@@ -1,3 +1,3 @@
-from schedlab.ui import design, frame
+from schedlab.ui.hosts import streamlit
 
-frame.show("design", design.render)
+streamlit.show("design")

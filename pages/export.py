@@ -1,3 +1,3 @@
-from schedlab.ui import export, frame
+from schedlab.ui.hosts import streamlit
 
-frame.show("export", export.render)
+streamlit.show("export")

@@ -1,3 +1,3 @@
-from schedlab.ui import fit, frame
+from schedlab.ui.hosts import streamlit
 
-frame.show("fit", fit.render)
+streamlit.show("fit")

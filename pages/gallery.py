@@ -1,3 +1,3 @@
-from schedlab.ui import frame, gallery
+from schedlab.ui.hosts import streamlit
 
-frame.show("gallery", gallery.render)
+streamlit.show("gallery")

@@ -1,3 +1,3 @@
-from schedlab.ui import frame, learn
+from schedlab.ui.hosts import streamlit
 
-frame.show("learn", learn.render)
+streamlit.show("learn")

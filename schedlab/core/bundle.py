@@ -8,3 +8,5 @@ EXAMPLES = ROOT / "examples"
 
 OPEN_VARIABLE = "SCHEDLAB_OPEN"
 """How `schedlab app FILE` tells the server what to open."""
+SITE_VARIABLE = "SCHEDLAB_SITE"
+"""The published site that the app and the notebook's editor make their links for."""

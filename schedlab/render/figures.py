@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
-from schedlab.core.numerals import percent, show
 from schedlab.render.chart import Chart, Line, Panel, Shade, Upright
 from schedlab.render.theme import GREY, translucent
 
 if TYPE_CHECKING:
-    from schedlab.forecast.lessons.thresholds import Sweep
+    pass
 
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "%": "&#37;", "$": "&#36;"})
 _PANEL_GAP = 14
@@ -44,27 +42,6 @@ def rows(charts: Sequence[Chart]) -> Figure:
         whole.update_xaxes(_step_axis(chart.x_title), row=row)
         whole.update_yaxes(_value_axis(chart.panels[0]), row=row)
     return whole
-
-
-def heat_map(sweep: "Sweep") -> Figure:
-    """When the next lesson starts, for each threshold and `min_lesson_length`."""
-    never = 1.1 * np.nanmax(np.append(sweep.steps, 1))
-    heat = {
-        "type": "heatmap",
-        "x": [show(threshold, 6) for threshold in sweep.thresholds],
-        "y": [f"{gate:,}" for gate in sweep.gates],
-        "z": np.nan_to_num(sweep.steps, nan=never).tolist(),
-        "text": [["never" if np.isnan(step) else show(float(f"{step:.3g}")) for step in row] for row in sweep.steps],
-        "customdata": [[percent(chance) for chance in row] for row in sweep.probabilities],
-        "texttemplate": "%{text}",
-        "hovertemplate": "threshold %{x}, gate %{y}<br>starts at %{text}<br>entered in %{customdata}<extra></extra>",
-        "colorscale": "Cividis",
-        "showscale": False,
-    }
-    layout = _layout("threshold", 320)
-    layout["xaxis"]["type"] = "category"
-    layout["yaxis"] = {"title": {"text": "min_lesson_length"}, "type": "category", "automargin": True}
-    return Figure([heat], layout)
 
 
 def _plain(text: str) -> str:

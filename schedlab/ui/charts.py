@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from schedlab.render.chart import Chart, Line, Panel, Shade
 from schedlab.render.theme import translucent
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Plot
 
 Frame = dict[str, Any]
 """The parts of a chart that move during a drag: its `panels`, its `spans` and the `end` of its axis."""
@@ -55,20 +55,6 @@ def panel(drawn: Panel) -> dict[str, Any]:
     }
 
 
-def chart(name: str, drawn: Chart, **look: Any) -> Node:
-    """`name` also names the saved image. Looks: `spans`, `handles`, `ghost`, `tall`, and the ids `clicks`, `zooms`."""
-    return {
-        "type": "chart",
-        "name": name,
-        "axis": drawn.x_title,
-        "end": drawn.last_step,
-        "height": drawn.height,
-        "panels": [panel(each) for each in drawn.panels],
-        "uprights": [{"at": each.step, "color": each.color, "dash": each.dash} for each in drawn.uprights],
-        **look,
-    }
-
-
-def listener(id: str, on: Any, **more: Any) -> Node:
-    """What a chart's click, zoom, span or handle does. It is a child of the chart, and is not drawn."""
-    return {"type": "listener", "id": id, "on": on, **more}
+def chart(name: str, drawn: Chart) -> Plot:
+    uprights = [{"at": each.step, "color": each.color, "dash": each.dash} for each in drawn.uprights]
+    return Plot(name, drawn.x_title, drawn.last_step, drawn.height, [panel(each) for each in drawn.panels], uprights)

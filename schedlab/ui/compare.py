@@ -6,8 +6,8 @@ from schedlab.design.model import Design
 from schedlab.render.curves import overlay
 from schedlab.schedules import Schedule
 from schedlab.schedules import comparison as compare
-from schedlab.ui import charts, controls, page, typed
-from schedlab.ui.controls import Node
+from schedlab.ui import charts, controls, typed
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import card, fitted, ranking
 from schedlab.ui.loss.fitted import pin_label
 from schedlab.ui.workspace import Workspace
@@ -28,23 +28,21 @@ def _name(space: Workspace) -> str:
     return space.choice(_SCHEDULE, space.design.schedule_name(), space.design.schedules)
 
 
-def render(space: Workspace) -> None:
+def render(space: Workspace) -> Nodes:
     design, name, mode = space.design, _name(space), space.choice(_MODE, _MODES[0], _MODES)
-    which = controls.select(_SCHEDULE, "Schedule", name, list(design.schedules), controls.choosing(_SCHEDULE))
+    which = controls.Select(_SCHEDULE, "Schedule", name, list(design.schedules), controls.choosing(_SCHEDULE))
     settings = [
         which if len(design.schedules) > 1 else None,
-        controls.segments(_MODE, "What to compare", mode, _MODES, controls.choosing(_MODE)),
+        controls.Segments(_MODE, "What to compare", mode, _MODES, controls.choosing(_MODE)),
         *(_pins(space) if mode == _MODES[0] else _sweep_form(space)),
         card.card(space, suggests=False),
     ]
-    card.upload_panel(space)
     try:
         results = _results(space, _with_pinned(design, name) if mode == _MODES[0] else _swept(space))
     except InputError as error:
         results = [controls.problem(error)]
-    page.form(
-        "compare", controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
-    )
+    editor = controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
+    return [card.upload_panel(space), editor]
 
 
 def _results(space: Workspace, variants: dict[str, Schedule]) -> list[Node]:
@@ -56,7 +54,7 @@ def _results(space: Workspace, variants: dict[str, Schedule]) -> list[Node]:
     return [
         charts.chart("comparison", rates),
         *losses,
-        controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
+        controls.Switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
         controls.table("Variants", compare.table(variants)),
         controls.text(about, "caption"),
         *([] if space.work.runs else [card.invitation(space)]),
@@ -74,7 +72,7 @@ def _pins(space: Workspace) -> list[Node]:
     pinned = design.schedules[_name(space)] in design.pinned.values()
     hint = ["Pin a schedule, change it or open a recipe, and pin again."] if len(design.pinned) < 2 else []
     return [
-        controls.row(controls.button("compare.pin", "Pin it as it is now", pin, disabled=pinned)),
+        controls.row(controls.Button("compare.pin", "Pin it as it is now", pin, disabled=pinned)),
         *(_pin(index, label) for index, label in enumerate(design.pinned)),
         *controls.notes(hint),
     ]
@@ -98,10 +96,10 @@ def _pin(index: int, label: str) -> Node:
 
     return controls.group(
         "head",
-        controls.box(
+        controls.Box(
             f"pin.{index}.name", f"Name of variant {index + 1}", label, controls.editing(rename), unlabelled=True
         ),
-        controls.button(f"pin.{index}.use", "Use", use, help="Make it the design's schedule."),
+        controls.Button(f"pin.{index}.use", "Use", use, help="Make it the design's schedule."),
         controls.action(
             f"pin.{index}.unpin", "Unpin", lambda design: editing.with_pin_named(design, _label(design), None)
         ),
@@ -139,7 +137,7 @@ def _sweep_form(space: Workspace) -> list[Node]:
         return space.edited(lambda _: design).choose(_MODE, _MODES[0])
 
     return [
-        controls.select(_FIELD, "Field", field, list(compare.sweepable(schedule)), controls.choosing(_FIELD)),
-        controls.box(f"{_VALUES}.{field}", "Values", values, typed_in),
-        controls.row(controls.button("compare.all", "Pin them all", pin_all)),
+        controls.Select(_FIELD, "Field", field, list(compare.sweepable(schedule)), controls.choosing(_FIELD)),
+        controls.Box(f"{_VALUES}.{field}", "Values", values, typed_in),
+        controls.row(controls.Button("compare.all", "Pin them all", pin_all)),
     ]

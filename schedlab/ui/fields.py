@@ -11,7 +11,8 @@ from schedlab.schedules.stage import Context, Length
 from schedlab.schedules.units import type_of, units_of
 from schedlab.ui import controls, scales, typed
 from schedlab.ui.charts import Frame
-from schedlab.ui.controls import Node, Preview
+from schedlab.ui.controls import Node
+from schedlab.ui.outcomes import Preview
 from schedlab.ui.workspace import Workspace
 
 Sketcher = Callable[[Workspace], Frame]
@@ -60,7 +61,7 @@ def slider(
         chosen = np.unique(np.rint([*np.linspace(0, len(stops) - 1, frames), position]).astype(int))
         return Preview(fan([stops[i] for i in chosen], lambda stop: edit(space, stop), sketch) | {"stops": numbers})
 
-    return {"slider": {"stops": [typed.to_text(stop) for stop in stops], "position": position}, "preview": preview}
+    return {"slider": controls.Slider([typed.to_text(stop) for stop in stops], position), "preview": preview}
 
 
 def _within_bounds(stops: scales.Stops, marks: Sequence[Any]) -> scales.Stops:
@@ -103,10 +104,10 @@ def field(
         )
 
     if kinds[0] is bool:
-        return controls.switch(id, label, value, edit, **look)
+        return controls.Switch(id, label, value, edit, **look)
     if get_origin(kinds[0]) is Literal:
         choices = [*([None] if info.default is None else []), *get_args(kinds[0])]
-        return controls.select(id, label, value, {c: (names or {}).get(c, c or "") for c in choices}, edit, **look)
+        return controls.Select(id, label, value, {c: (names or {}).get(c, c or "") for c in choices}, edit, **look)
     if typed.is_table(info.annotation):
         look["lines"] = min(max(len(value or ()), 2) + 1, 8)
     is_number = type(value) in (int, float) or (keeps_shares and unit is not None and str(value).endswith("%"))
@@ -115,7 +116,8 @@ def field(
         if stops := _within_bounds(stops, info.metadata):
             look |= slider(value, stops, edit, part.sketch, part.frames)
     shown = typed.to_text(value)
-    return controls.box(id, label, shown, typed_in, **({"wide": len(shown) > 14} | look))
+    look.setdefault("wide", len(shown) > 14)
+    return controls.Box(id, label, shown, typed_in, **look)
 
 
 def several(part: Part, model: Any, names: Sequence[str]) -> Node:

@@ -31,7 +31,7 @@ def listed(
         # A message names its schedule or its lesson. The place in a user's file is worth adding.
         is_in_design = finding.location.schedule or finding.location.lesson
         said = finding.advice(as_inputs) if is_in_design else finding
-        fix = controls.button(f"{id}.fix.{index}.{finding.code}", finding.fix.label, fixed) if finding.fix else None
+        fix = controls.Button(f"{id}.fix.{index}.{finding.code}", finding.fix.label, fixed) if finding.fix else None
         return controls.group("finding", controls.text(said, finding.severity, finding.code), fix)
 
     cards = [card(index, finding) for index, finding in enumerate(find(space))]

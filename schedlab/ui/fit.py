@@ -18,9 +18,10 @@ from schedlab.runs.logged_rate import OUTSIDE_TOLERANCE, FittedRate, at_most, lo
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import charts, controls, log_questions, log_reading, page
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import card
 from schedlab.ui.loss import opening as loss_opening
+from schedlab.ui.outcomes import Handler, Outcome
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import Opened, open_design
@@ -60,7 +61,7 @@ def with_open_log(space: Workspace) -> Workspace:
     )
 
 
-def _choose(option: str) -> controls.Handler:
+def _choose(option: str) -> Handler:
     def chosen(space: Workspace, value: Any) -> Workspace:
         files = space.uploads[_FILES]
         return space.with_upload(_FILES, files.replace(options=replace(files.options, **{option: value})))
@@ -91,33 +92,34 @@ def _fitted(space: Workspace, trace: Trace) -> _Fitted:
     return _Fitted(runs, run, rates[run][1].points, fits, shape, best.choosing(shape))
 
 
-def render(space: Workspace) -> None:
-    page.uploader(
-        "A logged learning rate: event files, a trainer's history, or any table of step and rate", "fit", with_log
-    )
-    sample = controls.button(
+def render(space: Workspace) -> Nodes:
+    label = "A logged learning rate: event files, a trainer's history, or any table of step and rate"
+    uploader = controls.Uploader("fit.upload", label, with_log)
+    sample = controls.Button(
         "fit.sample", "Try a sample log", lambda s: with_log(s, [(_SAMPLE.name, _SAMPLE.read_bytes())])
     )
-    own = controls.button("fit.open", "Use the log that is open", with_open_log) if space.log else None
+    own = controls.Button("fit.open", "Use the log that is open", with_open_log) if space.log else None
     if _FILES not in space.uploads:
         about = "schedlab tries warm-ups, holds, decays and restarts, and gives the simplest that follows the log."
-        page.form("fit", controls.row(sample, card.example_button("fit.example"), own), controls.text(about, "caption"))
-        return
+        return [
+            uploader,
+            controls.row(sample, card.example_button("fit.example"), own),
+            controls.text(about, "caption"),
+        ]
     settings = [controls.row(sample, own), controls.text(space.uploads[_FILES].label, "caption")]
     try:
         trace = _trace(space)
         settings.append(controls.row(*_columns(trace)))
         fitted = _fitted(space, trace)
     except InputError as error:
-        results = [controls.problem(error)]
+        results: list[Node] = [controls.problem(error)]
         if isinstance(error, Ambiguous):
             results.append(controls.row(log_questions.ask(error, "fit.answer", _choose(error.option))))
     else:
         results = [*controls.notes(trace.diagnostics), *_result(space, fitted)]
         settings += _settings(fitted)
-    page.form(
-        "fit", controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
-    )
+    editor = controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
+    return [uploader, editor]
 
 
 def _columns(trace: Trace) -> list[Node]:
@@ -126,22 +128,22 @@ def _columns(trace: Trace) -> list[Node]:
 
 
 def _settings(fitted: _Fitted) -> list[Node]:
-    def anew(name: str) -> controls.Handler:
+    def anew(name: str) -> Handler:
         return lambda space, value: space.choose(name, value).choose(_SHAPE, 0)
 
     about = f"And {RELATIVE} times that share of the rate at each step, so that small rates count too."
     clocks = {clock: UNIT_NAMES[clock] for clock in get_args(Clock)}
     shapes = {i: f"{one.name} · {one.numbers} numbers · {at_most(one.error)}" for i, one in enumerate(fitted.fits)}
-    several = [controls.select(_RUN, f"Which of the {len(fitted.runs)} runs", fitted.run, fitted.runs, anew(_RUN))]
+    several = [controls.Select(_RUN, f"Which of the {len(fitted.runs)} runs", fitted.run, fitted.runs, anew(_RUN))]
     return [
         *(several if len(fitted.runs) > 1 else []),
         controls.row(
-            controls.select(_CLOCK, "Its steps are", fitted.rate.schedule.clock, clocks, controls.choosing(_CLOCK)),
-            controls.select(
+            controls.Select(_CLOCK, "Its steps are", fitted.rate.schedule.clock, clocks, controls.choosing(_CLOCK)),
+            controls.Select(
                 _TOLERANCE, "Close enough", fitted.rate.tolerance, _TOLERANCES, anew(_TOLERANCE), help=about
             ),
         ),
-        controls.select(_SHAPE, "Shape", fitted.shape, shapes, controls.choosing(_SHAPE)),
+        controls.Select(_SHAPE, "Shape", fitted.shape, shapes, controls.choosing(_SHAPE)),
     ]
 
 
@@ -176,10 +178,10 @@ def _result(space: Workspace, fitted: _Fitted) -> list[Node]:
         charts.chart("fit", fit_chart(*fitted.series, fitted.rate.schedule, log=log)),
         controls.text(verdict, "success" if is_close else "warning"),
         controls.row(
-            controls.button("fit.use", "Open it as a design", _use, kind="primary"),
-            controls.button("fit.into", "Make it my design's learning rate", _into) if has_more else None,
-            controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
+            controls.Button("fit.use", "Open it as a design", _use, kind="primary"),
+            controls.Button("fit.into", "Make it my design's learning rate", _into) if has_more else None,
+            controls.Switch(_LOG, "Log axis", log, controls.choosing(_LOG)),
         ),
         *controls.notes([_HAS_LOSS] if loss_opening.has_usable_loss(_trace(space)) else []),
-        controls.sentences(describe(fitted.rate.schedule)),
+        controls.Sentences(describe(fitted.rate.schedule)),
     ]

@@ -1,97 +1,93 @@
-"""What happens on every page: the mail is applied, and then the header and the page's `render` draw the workspace."""
+"""All that a host calls: `receive` applies a letter from the browser, and `draw` gives the view to send back."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
-import streamlit as st
-
-from schedlab.core.bundle import ROOT
 from schedlab.core.errors import InputError
-from schedlab.design import link
-from schedlab.ui import controls, header, log_reading, opening, page, start
+from schedlab.ui import controls, header, log_reading, opening, page, sharing, start, wire
+from schedlab.ui.addresses import PAGES
+from schedlab.ui.controls import Nodes
 from schedlab.ui.session import Session
 from schedlab.ui.workspace import Workspace
 
-# Each page's title, by its address.
-PAGES = {
-    "design": "Design",
-    "gallery": "Recipes",
-    "compare": "Compare",
-    "fit": "Fit",
-    "curriculum": "Curriculum",
-    "export": "Export",
-    "learn": "Learn",
-}
-_HEADER = "header"
 _FOLLOWING_PAGES = ("curriculum", "export")
-_STYLE = Path(__file__).with_name("page.css")
 
 
-def _page(name: str) -> st.Page:
-    home = name == "design"
-    return st.Page(ROOT / "pages" / f"{name}.py", title=PAGES[name], default=home, url_path="home" if home else name)
+def _renderer(name: str) -> Callable[[Workspace], Nodes]:
+    """A page is imported when it is first shown, so that the first screen comes sooner."""
+    match name:
+        case "gallery":
+            from schedlab.ui.gallery import render
+        case "compare":
+            from schedlab.ui.compare import render
+        case "fit":
+            from schedlab.ui.fit import render
+        case "curriculum":
+            from schedlab.ui.curriculum import render
+        case "export":
+            from schedlab.ui.export import render
+        case "learn":
+            from schedlab.ui.learn import render
+        case _:
+            from schedlab.ui.design import render
+    return render
 
 
-def _design_by_name() -> None:
-    from schedlab.ui import design  # The other pages do not need it.
-
-    show("design", design.render)
-
-
-def _navigation() -> st.Page:
-    # Streamlit serves the first page at / alone, so another one answers at /design.
-    alias = st.Page(_design_by_name, title="Design", url_path="design")
-    return st.navigation([*map(_page, PAGES), alias], position="hidden")
-
-
-def navigate() -> None:
-    chosen = _navigation()
-    st.session_state.navigated = True
-    chosen.run()
-
-
-def _session() -> Session:
-    if "session" not in st.session_state:
-        code = st.query_params.get(link.PARAMETER)
-        st.session_state.session = start.new_session(code, st.context.cookies.get(start.COOKIE) == "1")
-    session = page.session()
-    start.restore(session, st.session_state.get(_HEADER, {}).get("stored"))
-    session.receive(_mail())
-    return session
-
-
-def _mail() -> Mapping[str, Any] | None:
-    return st.session_state.get(_HEADER, {}).get("mail")
-
-
-def show(name: str, render: Callable[[Workspace], None]) -> None:
-    """Run a page. It also works when Streamlit has skipped app.py, as it does for a deep link into a fresh server."""
-    if not st.session_state.pop("navigated", False):
-        _navigation()
-        if "rerouted" not in st.session_state:
-            st.session_state.rerouted = True
-            st.rerun()  # Through app.py this time: components drawn now would get other ids.
-    st.session_state.progress = None  # A message can start slow work before the page has a place for its bar.
-    session = _session()
-    if (wanted := session.next_page) not in (None, name):
-        st.switch_page(_page(wanted))
-    session.next_page = None
-    st.set_page_config(page_title=f"{PAGES[name]} · schedlab", page_icon=header.ICON, layout="wide")
-    st.html(_STYLE)
-    space = session.workspace
-    poll = log_reading.poll(space) if name in _FOLLOWING_PAGES else None
-    page.form(_HEADER, *header.bar(session, name), poll, post=header.post(session, name))
-    st.session_state.progress = st.container(key="progress").empty()
-    if session.waits_for_storage:
-        page.form("waiting", controls.text("Fetching your work from this browser…", "caption"))
+def receive(session: Session, letter: Mapping[str, Any] | None) -> None:
+    if not letter or letter["session"] != session.id:
         return
-    with st.container():
-        is_asking = opening.render(space, name)
+    with page.serving(session):
+        if "stored" in letter:
+            start.restore(session, letter["stored"])
+            return
+        if not session.controls:
+            draw(session)
+        session.receive(letter)
+
+
+def _body(session: Session) -> Nodes:
+    if session.waits_for_storage:
+        return [controls.text("Fetching your work from this browser…", "caption")]
+    space = session.workspace
+    nodes = opening.render(space, session.page)
+    if opening.is_asking(space):  # The old design would look like the answer.
+        return nodes
     try:
-        if not is_asking:  # The old design would look like the answer.
-            render(space)
+        return [*nodes, *_renderer(session.page)(space)]
     except InputError as error:
-        page.form("problem", controls.problem(error))
-    if session.start_listening(_mail()):
-        st.rerun()
+        return [*nodes, controls.problem(error)]
+
+
+def draw(session: Session) -> dict[str, Any]:
+    with page.serving(session):
+        poll = log_reading.poll(session.workspace) if session.page in _FOLLOWING_PAGES else None
+        nodes = [header.bar(session), *_body(session), poll]
+        session.controls = {control.id: control for control in wire.controls_in(nodes)}
+        return {
+            "session": session.id,
+            "applied": session.applied,
+            "page": session.page,
+            "title": f"{PAGES[session.page]} · schedlab",
+            "nodes": wire.to_data(nodes, session.refused),
+            "answers": dict(session.answers),
+            "opened": session.opened,
+            "waiting": session.waits_for_storage,
+            "restored": session.restored,
+            "kept": _kept(session),
+        }
+
+
+def _kept(session: Session) -> dict[str, Any] | None:
+    """What the browser is to store. Of the texts, only those that it does not have yet."""
+    space = session.workspace
+    if not session.host.has_window or session.waits_for_storage or space == start.first_workspace():
+        return None
+    record, texts = session.packer.pack(space)
+    return {
+        "record": record,
+        "needs": list(texts),
+        "texts": {digest: text() for digest, text in texts.items() if digest not in session.held},
+        "query": sharing.address(session).query,
+        "title": sharing.name_of(space.design),
+        "given": start.given_key(),
+    }

@@ -6,8 +6,8 @@ from functools import cache
 from schedlab.design.gallery import FIRST, examples, exercises
 from schedlab.design.model import Design
 from schedlab.render.fit import thumbnail
-from schedlab.ui import controls, page
-from schedlab.ui.controls import Node
+from schedlab.ui import controls
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import open_design
 
@@ -16,7 +16,7 @@ def _card(name: str, design: Design) -> Node:
     note = re.sub(r"[*`]", "", design.notes[0].text.partition("\n\n")[0]) if design.notes else ""
     return controls.group(
         "card",
-        controls.button(f"recipe.{name}", design.title, lambda s: open_design(s, design), picture=thumbnail(design)),
+        controls.Button(f"recipe.{name}", design.title, lambda s: open_design(s, design), picture=thumbnail(design)),
         controls.text(note, "caption"),
     )
 
@@ -33,9 +33,8 @@ def _cards(with_lessons: bool) -> Node:
     return controls.group("cards", *(_card(name, design) for name, design in chosen.items()))
 
 
-def render(space: Workspace) -> None:
-    page.form(
-        "recipes",
+def render(space: Workspace) -> Nodes:
+    return [
         controls.text("Opening a recipe replaces your design, and Undo brings yours back.", "caption"),
         controls.text("Schedules", "heading"),
         _cards(False),
@@ -43,4 +42,4 @@ def render(space: Workspace) -> None:
         _cards(True),
         controls.text("Exercises on chained schedulers", "heading"),
         exercise_cards(),
-    )
+    ]

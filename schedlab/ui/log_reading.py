@@ -12,7 +12,8 @@ from schedlab.logs import Ambiguous, Trace, read_uploads
 from schedlab.logs.reader import Progress
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, page
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.controls import Node
+from schedlab.ui.outcomes import Outcome
 from schedlab.ui.workspace import Files, Workspace, opening
 
 
@@ -117,4 +118,4 @@ def _looked(space: Workspace) -> Outcome:
 
 def poll(space: Workspace) -> Node | None:
     """Has the browser ask for a followed run's new rows, whenever its user is at rest."""
-    return controls.poll("follow", _looked) if followed.is_followed(space.log) else None
+    return controls.Poll("follow", _looked) if followed.is_followed(space.log) else None

@@ -1,20 +1,16 @@
 """A design's notes, and its title."""
 
-import streamlit as st
-
 from schedlab.design import editing
 from schedlab.design.model import Design, Note
-from schedlab.ui import controls, page, text
+from schedlab.ui import controls
 from schedlab.ui.controls import Node
 
 
-def show(design: Design, after: str | None = None, at_end: bool = False) -> None:
-    for index, note in editing.notes_at(design, after, at_end):
-        with st.container(horizontal=True, wrap=False):
-            with st.container():
-                text.note(note.text or "*An empty note.*")
-            with st.container(width=104):
-                page.form(f"note{index}", _editor(design, index, note))
+def shown(design: Design, after: str | None = None, at_end: bool = False) -> list[Node]:
+    return [
+        controls.group("note", controls.markdown(note.text or "*An empty note.*"), _editor(design, index, note))
+        for index, note in editing.notes_at(design, after, at_end)
+    ]
 
 
 def _editor(design: Design, index: int, note: Note) -> Node:
@@ -33,13 +29,15 @@ def _editor(design: Design, index: int, note: Note) -> Node:
     def remove(design: Design) -> Design:
         return editing.with_note(design, index, None) if len(design.notes) == count else design
 
-    return controls.menu(
+    return controls.Menu(
         "Edit note",
-        controls.box(f"note.{index}.text", "Markdown", note.text, write, lines=7),
-        controls.row(
-            controls.select(f"note.{index}.place", "Place", now, list(places), move),
-            controls.action(f"note.{index}.of.{count}.remove", "Remove the note", remove),
-        ),
+        [
+            controls.Box(f"note.{index}.text", "Markdown", note.text, write, lines=7),
+            controls.row(
+                controls.Select(f"note.{index}.place", "Place", now, list(places), move),
+                controls.action(f"note.{index}.of.{count}.remove", "Remove the note", remove),
+            ),
+        ],
         kind="quiet",
         wide=True,
     )
@@ -49,6 +47,6 @@ def adders(design: Design) -> list[Node]:
     note = Note(text="", at_end=True)
     title = controls.editing(lambda design, typed: design.replace(title=typed.strip()))
     return [
-        controls.box("title", "Title", design.title, title, wide=True),
+        controls.Box("title", "Title", design.title, title, wide=True),
         controls.action("note.add", "Add a note", lambda design: design.replace(notes=[*design.notes, note])),
     ]

@@ -1,24 +1,24 @@
 """The panels under the header: Open, the questions that a script raises, and how a file was read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-
-import streamlit as st
+from typing import Any
 
 from schedlab.core.errors import InputError
 from schedlab.frameworks.source import LENGTH
 from schedlab.logs import is_log
 from schedlab.pyreader.project import CODE_SUFFIXES
 from schedlab.ui import controls, fit, page
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import card
 from schedlab.ui.loss import opening as loss_opening
-from schedlab.ui.workspace import Reading, Workspace, opening
+from schedlab.ui.outcomes import Outcome
+from schedlab.ui.workspace import Reading, Workspace, opening, storage
 from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import WAITING, Opened
 
 _PANEL, _PASTED, _QUESTIONS = "open.panel", "open.text", f"{WAITING}.questions"
-_PROJECT_FILES = ("py", "ipynb", "json", "yaml", "yml", "toml")
+_PROJECT_FILES = (".py", ".ipynb", ".json", ".yaml", ".yml", ".toml", ".sh")
 _EXAMPLE = (
     "optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4)\nscheduler = CosineAnnealingLR(optimizer, T_max=100)"
 )
@@ -51,24 +51,33 @@ def _opened(space: Workspace, uploads: Sequence[Upload], here: str) -> Opened:
     return replace(opened, page=here) if stays else opened
 
 
-def render(space: Workspace, here: str) -> bool:
-    """Gives whether a script is waiting for answers."""
-    if is_open(space):
-        with st.container(border=True):
-            _panel(space, here)
-    if WAITING in space.uploads:
-        page.form("questions", _questions(space))
-        return True
+def is_asking(space: Workspace) -> bool:
+    """Whether a script is waiting for answers."""
+    return WAITING in space.uploads
+
+
+def render(space: Workspace, here: str) -> Nodes:
+    panel = _panel(space, here) if is_open(space) else None
+    if is_asking(space):
+        return [panel, _questions(space)]
     reading = space.work.reading
     # The Design page has them in a table of their own.
     assumptions = space.design.origin.assumptions if space.design.origin and here != "design" else ()
     guesses = tuple(str(one) for one in assumptions if one.kind == "placeholder")
     if reading and (reading.messages or reading.variants or guesses):
-        page.form("reading", _reading(space, reading.replace(messages=guesses + reading.messages)))
-    return False
+        return [panel, _reading(space, reading.replace(messages=guesses + reading.messages))]
+    return [panel]
 
 
-def _panel(space: Workspace, here: str) -> None:
+def _recent(space: Workspace, stored: Mapping[str, Any]) -> Opened:
+    """Another tab's work, as one step of this one's history."""
+    other = storage.unpack(stored["record"], stored["texts"])
+    taken = replace(other, history=space.history, contents={**space.contents, **other.contents}).with_work(other.work)
+    page_name = "curriculum" if other.log else opening.page_for(other.design)
+    return Opened(taken.choose(_PANEL, None), page_name, f"This is the work of another tab.{opening.UNDO_HINT}")
+
+
+def _panel(space: Workspace, here: str) -> Node:
     def uploaded(space: Workspace, uploads: list[Upload]) -> Outcome:
         return _opened(space, uploads, here)
 
@@ -80,29 +89,31 @@ def _panel(space: Workspace, here: str) -> None:
             raise InputError("", "There is nothing to read yet.", "Paste your code or config into the box.")
         return _opened(space, [("pasted text", typed.encode(errors="replace"))], here)
 
-    files, rest = st.columns(2, gap="medium")
-    close = controls.button("open.close", "Close", lambda space: space.choose(_PANEL, None), kind="quiet")
+    close = controls.Button("open.close", "Close", lambda space: space.choose(_PANEL, None), kind="quiet")
     if space.choice(_PANEL, None) == "run":
-        with files:
-            page.uploader("A zipped run, its event files, or a log of rewards or losses", "open.files", uploaded)
-        with rest:
-            page.uploader("Or a run's whole folder", "open.folder", folder, "directory")
-        page.form("open.form", controls.row(card.example_button("open.example"), close))
-        return
-    with files:
-        page.uploader("A script, a notebook, a config, a design, logs or a zip", "open.files", uploaded)
-        page.uploader("Or your project's folder", "open.project", opening.open_project, "directory", _PROJECT_FILES)
-    with rest:
-        typed, keep = space.choice(_PASTED, ""), controls.choosing(_PASTED)
-        page.form(
-            "open.form",
-            controls.box(_PASTED, "Or paste your code or config", typed, keep, lines=6, placeholder=_EXAMPLE),
-            controls.row(
-                controls.button("open.read", "Read it", pasted, kind="primary"),
-                close,
-                controls.text("Code is read, never run.", "caption"),
-            ),
+        ways = controls.group(
+            "halves",
+            controls.Uploader("open.files", "A zipped run, its event files, or a log of rewards or losses", uploaded),
+            controls.Uploader("open.folder", "Or a run's whole folder", folder, takes="folder"),
         )
+        return controls.group("sheet", ways, controls.row(card.example_button("open.example"), close))
+    files = controls.column(
+        controls.Uploader("open.files", "A script, a notebook, a config, a design, logs or a zip", uploaded),
+        controls.Uploader(
+            "open.project", "Or your project's folder", opening.open_project, takes="folder", suffixes=_PROJECT_FILES
+        ),
+    )
+    typed, keep = space.choice(_PASTED, ""), controls.choosing(_PASTED)
+    paste = controls.column(
+        controls.Box(_PASTED, "Or paste your code or config", typed, keep, lines=6, placeholder=_EXAMPLE),
+        controls.row(
+            controls.Button("open.read", "Read it", pasted, kind="primary"),
+            close,
+            controls.text("Code is read, never run.", "caption"),
+        ),
+    )
+    recent = controls.RecentWork("open.recent", _recent) if page.session().host.has_window else None
+    return controls.group("sheet", controls.group("halves", files, paste), recent)
 
 
 def _questions(space: Workspace) -> Node:
@@ -111,7 +122,7 @@ def _questions(space: Workspace) -> Node:
             return space.choose(_QUESTIONS, space.choice(_QUESTIONS, {}) | {name: answer})
 
         label = "How often step() is called in the run" if name == LENGTH else name
-        return controls.box(f"answer.{name}", label, value, typed, wide=True, submits="answer")
+        return controls.Box(f"answer.{name}", label, value, typed, wide=True, submits="answer")
 
     def draw(space: Workspace) -> Outcome:
         return opening.answered(space) if WAITING in space.uploads else space
@@ -123,8 +134,8 @@ def _questions(space: Workspace) -> Node:
         controls.row(*(box(name, value) for name, value in space.choice(_QUESTIONS, {}).items())),
         controls.text(f"{why} You can change them later, beside the curve.", "caption"),
         controls.row(
-            controls.button("answer", "Draw it", draw, kind="primary"),
-            controls.button("answer.cancel", "Cancel", lambda space: space.without_choices(WAITING), kind="quiet"),
+            controls.Button("answer", "Draw it", draw, kind="primary"),
+            controls.Button("answer.cancel", "Cancel", lambda space: space.without_choices(WAITING), kind="quiet"),
         ),
     )
 
@@ -136,7 +147,7 @@ def _reading(space: Workspace, reading: Reading) -> Node | None:
     if reading.variants and origin:
         is_project = reading.variants[0].endswith(CODE_SUFFIXES)
         variants = controls.row(
-            controls.select(
+            controls.Select(
                 "open.variant",
                 "Entry point" if is_project else "Variant",
                 origin.variant,

@@ -1,4 +1,4 @@
-"""What a tab begins with: the work that its browser kept, and on top of that a link or the command line's file."""
+"""What a tab begins with: a link, or else the work that its browser kept, with the command line's file on top."""
 
 import os
 from collections.abc import Mapping
@@ -15,15 +15,14 @@ from schedlab.frameworks import import_file
 from schedlab.frameworks.references import with_source_on_disk
 from schedlab.frameworks.source import NeedsValues
 from schedlab.pyreader.project import CODE_SUFFIXES, Folder, size_limit
-from schedlab.ui import followed, log_reading
+from schedlab.ui import addresses, followed, log_reading, page
+from schedlab.ui.addresses import Address
 from schedlab.ui.loss import opening as loss_opening
-from schedlab.ui.session import Session
+from schedlab.ui.session import Host, Session
 from schedlab.ui.workspace import Workspace, opening, storage
 from schedlab.ui.workspace.history import History
+from schedlab.ui.workspace.model import digest_of
 from schedlab.ui.workspace.opening import Opened
-
-COOKIE = "schedlab_kept"
-"""Set by `web/storage.js`. It tells the first run to wait for the browser's storage."""
 
 
 def first_workspace() -> Workspace:
@@ -57,37 +56,47 @@ def _open_given(space: Workspace, path: str) -> Opened:
     return loss_opening.routed(space, opened, lambda space, log, _: log_reading.read_afresh(space, log))
 
 
-def _open(session: Session, code: str | None, with_file: bool) -> None:
+def given_key() -> str | None:
+    """It tells one server's file from another's, and is never used to find a file."""
     path = os.environ.get(OPEN_VARIABLE)
-    if code:
-        session.apply(lambda space: opening.open_design(space, link.decode(code)))
-        session.next_page = None  # The link names its page.
-    elif path and with_file:
+    return digest_of(os.fsencode(path)) if path else None
+
+
+def _open_file(session: Session) -> None:
+    if path := os.environ.get(OPEN_VARIABLE):
         session.apply(lambda space: _open_given(space, path))
 
 
-def new_session(code: str | None, has_kept_work: bool) -> Session:
-    session = Session(first_workspace(), waits_for_storage=has_kept_work)
+def new_session(host: Host, address: Address, has_kept_work: bool = False) -> Session:
+    session = Session(first_workspace(), host, address.page, waits_for_storage=has_kept_work)
     if not has_kept_work:
-        _begin(session, code)
+        with page.serving(session):
+            _begin(session, address)
     return session
 
 
-def _begin(session: Session, code: str | None) -> None:
-    _open(session, code, with_file=True)
+def _begin(session: Session, address: Address) -> None:
+    if code := address.query.get(link.PARAMETER):
+        session.apply(lambda space: opening.open_design(space, link.decode(code)))
+        session.page = address.page
+    else:
+        _open_file(session)
     space, session.notice = session.workspace, session.notice.removesuffix(opening.UNDO_HINT)
-    session.workspace = Workspace(History(space.work), space.choices, space.uploads, space.contents)
+    session.workspace = addresses.with_choices(replace(space, history=History(space.work)), address)
 
 
-def restore(session: Session, stored: Mapping[str, Any] | None) -> None:
-    """Take what the browser sent from its storage. `own` is whether this very tab had kept it."""
-    if not stored or stored["session"] != session.id or session.restored:
+def restore(session: Session, stored: Mapping[str, Any]) -> None:
+    """Take what the browser found in its storage. For someone's link it finds nothing, so their work stays apart."""
+    if session.restored:
         return
-    waited = session.waits_for_storage
-    session.restored, session.waits_for_storage, session.listening = True, False, False
+    waited, address = session.waits_for_storage, Address(session.page, stored["query"])
+    session.restored, session.waits_for_storage, session.controls = True, False, {}
     if stored["record"] is None:
         if waited:
-            _begin(session, stored["link"])
+            _begin(session, address)
         return
-    session.apply(lambda _: storage.unpack(stored["record"], stored["texts"]))
-    _open(session, stored["link"], with_file=not stored["own"])
+    session.apply(lambda _: addresses.with_choices(storage.unpack(stored["record"], stored["texts"]), address))
+    is_reloaded = stored["own"] and stored["given"] == given_key()
+    is_linked = not stored["own"] and link.PARAMETER in address.query
+    if not (is_reloaded or is_linked):
+        _open_file(session)

@@ -10,7 +10,7 @@ AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
 _FAULTS = """async (scope) => (await axe.run(scope, { resultTypes: ["violations"] })).violations
   .filter(({ impact }) => impact === "serious" || impact === "critical")
   .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 120)} ${node.failureSummary}`))"""
-_PAGE = '[data-testid="stMain"]'
+_PAGE = ".sl-form"
 _FOCUSED = (
     "(document.activeElement.ariaLabel ?? (document.activeElement.labels?.[0] ?? document.activeElement).innerText)"
 )

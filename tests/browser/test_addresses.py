@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.app_driver import serve
-from schedlab.ui.frame import PAGES
+from schedlab.ui.addresses import PAGES
 
 _OVERFLOW = """() => { const main = document.querySelector('[data-testid="stMain"]');
   return main.scrollWidth - main.clientWidth; }"""

@@ -169,7 +169,7 @@ def test_why_tune_heat_map_and_rule_sets(page):
     expect(page.page.get_by_role("radio", name="A new run")).to_be_checked()
     assert steps(page) == pytest.approx([5000, 8000, 12_000], abs=900)
     page.press("Heat map")
-    expect(page.page.locator(".heatmaplayer text")).to_have_count(35)
+    assert [len(row) for row in page.table("Heat map")] == [1 + 7] * 5
     page.press("Rule sets")
     page.sees("LessonController passes at the threshold itself")
     assert set(page.curves(1)) == {"ML-Agents 1.x", "Legacy ML-Agents", "LessonController"}

@@ -34,10 +34,10 @@ def test_the_first_screen_says_what_this_is_and_has_no_warning(app):
 
 
 def test_the_theme_can_be_changed(app):
-    expect(app.button("Main menu")).to_be_in_viewport(ratio=1)
-    app.click("Main menu")
-    app.page.get_by_text("Dark").click()
-    expect(app.page.locator(".stApp")).to_have_css("color-scheme", "dark")
+    app.click("Light or dark")
+    app.reload()
+    expect(app.page.locator(".sl-top")).to_have_css("background-color", "rgb(14, 17, 23)")
+    expect(app.page.locator(".stApp")).to_have_css("background-color", "rgb(14, 17, 23)")
 
 
 def test_a_click_explains_a_step_and_one_switch_shows_the_sequence(chained):

@@ -42,7 +42,7 @@ def test_the_wheel_holds_all_that_the_browser_loads(wheel):
     with zipfile.ZipFile(wheel) as archive:
         runs = ("loss_run/cosine_24000.csv", "loss_run/README.md", "late_decay/wsdld_20000_24000.csv")
         assert {f"schedlab/_app/examples/{name}" for name in runs} <= set(archive.namelist())
-        assert {"schedlab/ui/page.css", "schedlab/ui/web/main.js", *web} <= set(archive.namelist())
+        assert {"schedlab/ui/hosts/streamlit.css", "schedlab/ui/web/main.js", *web} <= set(archive.namelist())
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -281,7 +281,6 @@ class Walk:
         box = uploaders.nth(index).element_handle()
         takes_several = box.evaluate("box => box.multiple")
         box.set_input_files(files if takes_several or not isinstance(files, list) else files[0])
-        self.app.page.wait_for_function("box => !box.isConnected", arg=box)
         self._edited()
 
     def download(self):

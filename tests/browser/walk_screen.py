@@ -10,8 +10,8 @@ _CONTROLS = """() => {
   const kinds = {
     page: "a.sl-link, a.sl-button", menu: ".sl-menu > summary", fold: ".sl-fold > summary", handle: ".sl-handle",
     grip: ".sl-grip, .sl-span[data-group]", slider: "[type=range]", tab: ".sl-tabstrip input",
-    switch: "[type=checkbox], [type=radio]", select: "select", box: "input, textarea", chart: ".sl-chart > svg",
-    button: "button",
+    switch: "[type=checkbox], [type=radio]", select: "select",
+    box: "input:not([type=file]), textarea", chart: ".sl-chart > svg", button: "button",
   };
   const all = [...document.querySelectorAll(`.sl-form :is(${Object.values(kinds)})`)];
   window.found = all.filter((one) => one.checkVisibility());
@@ -93,6 +93,6 @@ def curve(app):
 def code(app):
     """The label and the text of the Export page's preview, if it has one."""
     return app.page.evaluate("""() => {
-      const shown = document.querySelector(".st-key-export pre");
+      const shown = document.querySelector("[data-page=export] .sl-split > :first-child pre");
       return shown && [shown.ariaLabel, shown.textContent];
     }""")

@@ -16,7 +16,7 @@ from schedlab.forecast.lessons.tuning import sweep, tune
 from schedlab.frameworks import open_design
 from schedlab.logs import read_trace
 from schedlab.render.curriculum import forecast_chart
-from schedlab.render.figures import figure, heat_map
+from schedlab.render.figures import figure
 from schedlab.render.logs import trace_chart
 from schedlab.runs.episodes import Logged, completed
 
@@ -187,7 +187,6 @@ def test_a_sweep_rises_with_threshold_and_gate():
     grid = sweep(design_of(lessons(0.5, min_lesson_length=40), episode_length=200, learner=EXACT), None, "p", 0)
     assert 0.5 in grid.thresholds and grid.gates == (10, 20, 40, 80, 160) and grid.steps[-1, 0] == 160 * 200
     assert np.all(np.diff(grid.steps, axis=0) >= 0) and np.all(np.diff(grid.steps, axis=1) >= 0)
-    assert heat_map(grid).data[0].text[-1][0] == "32,000"
 
 
 def test_a_run_agrees_with_its_own_config_and_parts_from_another():

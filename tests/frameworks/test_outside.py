@@ -51,7 +51,7 @@ def test_the_app_opens_mends_and_exports_it(config, monkeypatch, request):
     tab = Tab()
     assert "toy-too-fast" in tab.control("Write 0.5")["id"]
     tab.send(tab.control("Write 0.5"))
-    tab.app.switch_page("pages/export.py")
+    tab.session.page = "export"
     tab.draw()
     tab.send(tab.control("Colour"), "green")
     saved = base64.b64decode(tab.send(tab.control("Download"))["file"]["content"])

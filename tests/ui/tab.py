@@ -1,35 +1,43 @@
-"""A tab without a browser: the real pages, and messages to their controls."""
+"""A tab without a browser or a host: the real pages, and messages to their controls."""
 
-from unittest import mock
+import json
 
-from streamlit.testing.v1 import AppTest
-
-from schedlab.core.bundle import ROOT
 from schedlab.design import link
+from schedlab.ui import frame, start
+from schedlab.ui.addresses import Address
+from schedlab.ui.session import Host
+
+
+def walk(nodes):
+    for node in nodes:
+        yield node
+        yield from walk(node.get("children", []))
 
 
 class Tab:
-    def __init__(self, design=None, page="design"):
-        self.app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120)
+    def __init__(self, design=None, page="design", **query):
         if design is not None:
-            self.app.query_params["d"] = link.encode(design)
-        self.app.run()
-        self.session = self.app.session_state.session
-        if page != "design":
-            self.app.switch_page(f"pages/{page}.py")
-            self.draw()
+            query["d"] = link.encode(design)
+        self.session = start.new_session(Host("http://localhost:8501"), Address(page, query))
+        self.draw()
 
     def draw(self):
-        assert not self.app.run().exception
+        self.view = json.loads(json.dumps(frame.draw(self.session), allow_nan=False))
+
+    def nodes(self):
+        """As the browser got them at the last `draw`."""
+        return list(walk(self.view["nodes"]))
+
+    def words(self):
+        return " ".join(f"{node.get('strong', '')} {node.get('text', '')}" for node in self.nodes())
 
     def controls(self):
-        return [control for form in self.session.controls.values() for control in form.values()]
+        return [node for node in self.nodes() if "id" in node]
 
     def control(self, label):
         return next(control for control in self.controls() if control.get("label") == label)
 
     def send(self, control, value=None, preview=False):
         message = {"number": self.session.applied + 1, "id": control["id"], "value": value, "preview": preview}
-        with mock.patch("schedlab.ui.page.session", lambda: self.session):
-            self.session.receive({"session": self.session.id, "confirmed": 0, "messages": [message]})
+        frame.receive(self.session, {"session": self.session.id, "confirmed": 0, "messages": [message]})
         return self.session.answers.get(message["number"])

@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch):
 
 
 def look(tab):
-    tab.send(next(control for control in tab.controls() if control["type"] == "poll"))
+    tab.send(next(control for control in tab.controls() if control["type"] == "Poll"))
     tab.draw()
 
 
@@ -117,7 +117,6 @@ def test_a_picked_run_that_is_deleted_is_not_replaced_by_another(run):
     tab.draw()
     assert tab.control("Forecast")["value"] == "From now"
     shutil.rmtree(run / "a")
-    tab.session.controls.pop("lessons")
     look(tab)
     assert not any(control.get("label") == "Forecast" for control in tab.controls())
     tab.send(tab.control("Back to all runs"))

@@ -31,17 +31,10 @@ def opened(space, *uploads):
 
 def texts(design, page="design"):
     """All that a page says of this design, with the real run open."""
-    tab, said = Tab(design, page), []
+    tab = Tab(design, page)
     tab.session.workspace = with_runs(*tab.session.workspace.holding([RUN]))
-
-    def collect(nodes):
-        for node in filter(None, nodes):
-            said.append(f"{node.get('strong', '')} {node.get('text', '')}")
-            collect(node.get("children", []))
-
-    with mock.patch("schedlab.ui.page.form", lambda name, *nodes, **_: collect(nodes)):
-        tab.draw()
-    return " ".join(said)
+    tab.draw()
+    return tab.words()
 
 
 def test_a_log_of_a_loss_opens_as_its_own_design_and_undo_keeps_the_run_for_the_old_one():

@@ -12,7 +12,7 @@ from schedlab.design.model import Design
 from schedlab.schedules import STAGES, Schedule
 from schedlab.schedules.editing import new_stage
 from schedlab.schedules.stage import Context
-from schedlab.ui.frame import PAGES
+from schedlab.ui.addresses import PAGES
 from tests.ui.tab import Tab
 
 RECIPES = examples() | exercises()
@@ -29,19 +29,19 @@ def test_drawing_a_page_changes_nothing(page, design):
     before = tab.session.workspace
     tab.draw()
     assert tab.session.workspace is before and not before.history.past and not before.choices
-    assert design is not None or "problem" not in tab.session.controls
+    assert design is not None or not any(node.get("tone") == "error" for node in tab.nodes())
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_script_stands_alone(page):
     app = AppTest.from_file(str(ROOT / "pages" / f"{page}.py"), default_timeout=120).run()
-    assert not app.exception and "undo" in app.session_state.session.controls["header"]
+    assert not app.exception and "undo" in app.session_state.session.controls
 
 
 @pytest.mark.parametrize("kind", STAGES)
 def test_a_stage_has_a_card_whose_sliders_give_frames_and_values_that_it_takes(kind):
     tab = Tab(with_stage(kind))
-    assert tab.control(kind)["type"] == "switch"
+    assert tab.control(kind)["type"] == "Switch"
     for box in (control for control in tab.controls() if "slider" in control):
         assert tab.send(box, preview=True)["fan"]["frames"]
         assert tab.session.workspace.design == with_stage(kind)
@@ -62,8 +62,8 @@ def test_sending_what_a_control_shows_leaves_the_design_as_it_is(name):
 
 def test_the_first_screen_imports_nothing_heavy():
     code = (
-        "import sys; from tests.ui.tab import Tab; "
-        "print(Tab().control('Base value')['value'], {'torch', 'scipy', 'tensorboard'} & set(sys.modules))"
+        "import sys; from tests.ui.tab import Tab; heavy = {'torch', 'scipy', 'tensorboard', 'pandas', 'streamlit'}; "
+        "print(Tab().control('Base value')['value'], heavy & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["3e-4", "set()"]

@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from schedlab.design.gallery import example
+from schedlab.ui import frame
 from tests.ui.tab import Tab
 
 
@@ -26,7 +27,7 @@ def schedule(tab):
 
 
 def test_a_download_has_the_edits_sent_before_it_and_none_after(tab):
-    tab.session.receive(mail(tab, ("Base value", "2"), ("factor", "0.25"), ("CSV", None), ("Base value", "4")))
+    frame.receive(tab.session, mail(tab, ("Base value", "2"), ("factor", "0.25"), ("CSV", None), ("Base value", "4")))
     rows = base64.b64decode(tab.session.answers[3]["file"]["content"]).decode().splitlines()
     assert rows[1] == "0,0.5" and schedule(tab).values(0) == [1]
 
@@ -34,17 +35,17 @@ def test_a_download_has_the_edits_sent_before_it_and_none_after(tab):
 def test_a_message_that_is_sent_again_acts_once(tab):
     sent = [("Base value", "2"), ("Base value", "3"), ("Undo", None)]
     for _ in range(2):
-        tab.session.receive(mail(tab, *sent))
+        frame.receive(tab.session, mail(tab, *sent))
     assert schedule(tab).base == 2 and len(tab.session.workspace.history.future) == 1
 
 
 def test_mail_for_another_session_is_not_opened(tab):
-    tab.session.receive(mail(tab, ("Base value", "2"), session="earlier"))
+    frame.receive(tab.session, mail(tab, ("Base value", "2"), session="earlier"))
     assert schedule(tab).base == 0.03
 
 
 def test_a_refused_value_is_kept_for_its_box_and_the_next_edit_goes_on(tab):
-    tab.session.receive(mail(tab, ("gamma", "fast"), ("Base value", "2")))
+    frame.receive(tab.session, mail(tab, ("gamma", "fast"), ("Base value", "2")))
     [(typed, reason)] = tab.session.refused.values()
     assert typed == "fast" and "not a finite number" in reason
     assert schedule(tab).values(1) == pytest.approx([2 * 0.1 * 0.3])

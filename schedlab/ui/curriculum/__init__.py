@@ -8,7 +8,7 @@ from schedlab.forecast.lessons.lesson_status import why, why_stuck
 from schedlab.logs import Trace
 from schedlab.render.lesson_table import change_notes, change_rows
 from schedlab.ui import controls, findings, fit, log_reading, notes, page, typed
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import chart, facts, forecasts, lessons, log_chart, questions, resume, rewards, runs, tools
 from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
@@ -17,13 +17,10 @@ from schedlab.ui.workspace.opening import Opened
 _SIDE = "curriculum.side"
 
 
-def render(space: Workspace) -> None:
-    notes.show(space.design)
-    facts.render(space)
-    rewards.upload_panel(space)
-    runs.adder(space)
+def render(space: Workspace) -> Nodes:
+    above = [*notes.shown(space.design), *facts.render(space), rewards.upload_panel(space), runs.adder(space)]
     trace, forecast = None, None
-    results: list[Node | None] = []
+    results: Nodes = []
     try:
         trace = log_reading.trace_of(space)
         forecast = _forecast(space, trace, results)
@@ -35,15 +32,13 @@ def render(space: Workspace) -> None:
         *rewards.source(space),
         resume.length_boxes(space),
         *resume.leaps(space),
-        controls.segments(_SIDE, "Settings", side, ["Lessons", "Rewards"], controls.choosing(_SIDE), tabs=True),
+        controls.Segments(_SIDE, "Settings", side, ["Lessons", "Rewards"], controls.choosing(_SIDE), tabs=True),
         _example_note() if forecasts.is_example(space) and side == "Lessons" else None,
         *(lessons.editor(space, forecast) if side == "Lessons" else rewards.settings(space, trace)),
     ]
     shown = controls.group("results", *_question(space, trace, forecast), *results)
-    page.form("lessons", controls.group("editor", shown, controls.group("settings", *settings)))
-    if forecast is not None:
-        tools.render(space, forecast)
-    resume.render(space)
+    editor = controls.group("editor", shown, controls.group("settings", *settings))
+    return [*above, editor, None if forecast is None else tools.render(space, forecast), resume.render(space)]
 
 
 def _question(space: Workspace, trace: Trace | None, forecast: Forecast | None) -> list[Node]:
@@ -54,21 +49,21 @@ def _question(space: Workspace, trace: Trace | None, forecast: Forecast | None) 
     options = {name: label for name, label in question.options.items() if has_lessons or name != questions.LOGGED}
     decided = questions.LOGGED if forecast and not forecast.fresh else questions.NEW
     asked = question.asked if question.asked in options else decided
-    choice = controls.segments(questions.CHOICE, "Forecast", asked, options, controls.choosing(questions.CHOICE))
+    choice = controls.Segments(questions.CHOICE, "Forecast", asked, options, controls.choosing(questions.CHOICE))
     meaning = questions.MEANINGS[asked]
     if asked == questions.LOGGED and forecast and forecast.run:
         meaning = "With its own lessons, that is what it logged."
     return [controls.row(choice, controls.text(meaning, "caption"))]
 
 
-def _forecast(space: Workspace, trace: Trace | None, results: list[Node | None]) -> Forecast | None:
+def _forecast(space: Workspace, trace: Trace | None, results: Nodes) -> Forecast | None:
     """Adds what there is to show to `results`. A log with no rewards is never made up for by synthetic ones."""
     has_lessons = bool(forecasts.curriculum_of(space).criteria)
     if trace is not None and not (has_lessons and trace.tracks):
         if len(trace.runs) == 1:  # Several have their chart above.
             results += [*log_chart.chart(space, trace), *log_chart.partings(space, trace)]
         if any(series.name == "learning_rate" for series in trace.logged):
-            results.append(controls.row(controls.button("log.fit", "Fit a design to its learning rate", _to_fit)))
+            results.append(controls.row(controls.Button("log.fit", "Fit a design to its learning rate", _to_fit)))
         if has_lessons:
             raise trace.missing("reward")
     if not has_lessons:
@@ -99,7 +94,7 @@ def _to_fit(space: Workspace) -> Opened:
 
 
 def _example_note() -> Node:
-    use = controls.button("example.use", "Keep them", lambda space: forecasts.edited(space, lambda d: d))
+    use = controls.Button("example.use", "Keep them", lambda space: forecasts.edited(space, lambda d: d))
     return controls.group(
         "banner", controls.text("These lessons are an example. An edit adds them to your design.", "info"), use
     )
@@ -121,7 +116,7 @@ def _why(space: Workspace, forecast: Forecast) -> list[Node]:
         return space.choose(chart.STEP, typed.step(text, round(forecast.plan.horizon)))
 
     step, hint = space.choice(chart.STEP, None), "Why hasn't it advanced? Click the chart, or type a step"
-    box = controls.box(
+    box = controls.Box(
         chart.STEP, "Why hasn't it advanced?", typed.to_text(step), typed_in, placeholder=hint, unlabelled=True
     )
     asked = forecast.plan.criteria if step is not None else ()

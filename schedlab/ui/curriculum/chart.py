@@ -13,10 +13,11 @@ from schedlab.forecast.lessons.plans import make_plan
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
 from schedlab.render.curriculum import forecast_chart
-from schedlab.ui import charts, fields, page
+from schedlab.ui import charts, controls, fields, page
 from schedlab.ui.charts import Frame
-from schedlab.ui.controls import Node, Preview
+from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import forecasts
+from schedlab.ui.outcomes import Preview
 from schedlab.ui.workspace import Workspace
 
 STEP = "curriculum.step"
@@ -51,7 +52,7 @@ def _rounded(value: float, reach: float) -> float:
     return round(value, 2 - math.floor(math.log10(reach))) if reach > 0 else value
 
 
-def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: float) -> Node:
+def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: float) -> controls.Listener:
     plan, criteria = forecast.plan, forecast.plan.criteria[parameter][index]
     # Progress is a share of the watched behavior's own run.
     whole = next((plan.max_steps[name] / plan.pace(name) for name in plan.watched(criteria)), plan.horizon)
@@ -77,11 +78,11 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
     place = {"x": (start + end) / 2, "y": criteria.threshold, "moves": "y", "least": (high - low) / 100}
     if not by_reward:
         place = {"x": min(criteria.threshold, 1) * whole, "y": None, "moves": "x", "least": whole / 1000}
-    return charts.listener(
+    return controls.Listener(
         f"threshold.{parameter}.{index}",
         lambda space, to: moved(space, to["y" if by_reward else "x"]),
         preview=preview,
-        handle={"label": label, **place},
+        grip={"label": label, **place},
     )
 
 
@@ -97,10 +98,10 @@ def chart(space: Workspace, forecast: Forecast, trace: Trace | None) -> Node:
         if parameter == chosen and start < horizon and not (run and lesson <= run.lesson(parameter)):
             handles.append(_handle(forecast, parameter, lesson - 1, start, min(median, horizon)))
             start = median
-    clicks = charts.listener("forecast.click", lambda space, x: space.choose(STEP, max(round(x), 0)))
+    clicks = controls.Listener("forecast.click", lambda space, x: space.choose(STEP, max(round(x), 0)))
     node = page.session().remembered(
         "forecast.chart",
         (design, forecast, chosen),
         lambda: charts.chart("curriculum", forecast_chart(design, forecast, trace, chosen)),
     )
-    return node | {"children": [clicks, *handles[:_MOST_HANDLES]], "live": True, "clicks": "forecast.click"}
+    return replace(node, children=[clicks, *handles[:_MOST_HANDLES]], live=True, clicks="forecast.click")

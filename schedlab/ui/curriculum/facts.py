@@ -14,8 +14,9 @@ from schedlab.render.sentences import Sentence
 from schedlab.runs.blockers import blocker_of
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, log_reading, page
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import runs
+from schedlab.ui.outcomes import Outcome
 from schedlab.ui.spelling import as_inputs
 from schedlab.ui.workspace import Workspace, opening
 from schedlab.ui.workspace.model import Upload
@@ -24,12 +25,12 @@ _ASKS_CONFIG = "curriculum.config"
 _UP_FRONT = 4
 
 
-def render(space: Workspace) -> None:
+def render(space: Workspace) -> Nodes:
     if (log := space.log) is None:
-        return
+        return []
     trace, interruption = log_reading.readable(space), log_reading.interruption(space)
     if trace is None and interruption is None and log.run is None:
-        return
+        return []
     is_several = trace is not None and len(trace.runs) > 1
     title = f"{len(trace.runs)} runs side by side" if trace and is_several else "Where the run stands"
     name = " / ".join(filter(None, [log.label[-60:], log.run]))
@@ -38,15 +39,16 @@ def render(space: Workspace) -> None:
         controls.text(f"Following {name} as it grows" if followed.is_followed(log) else name, "caption"),
         runs.back_button(space),
     )
-    nodes: list[Node | None] = [head, _interrupted(interruption, trace) if interruption else None]
+    nodes: Nodes = [head, _interrupted(interruption, trace) if interruption else None]
     if trace is not None:
         try:
             nodes += _facts(space, trace)
         except InputError as error:
             nodes += [controls.problem(error), *controls.notes(trace.diagnostics)]
-    page.form("facts", controls.group("facts", *nodes, label=title))
-    if space.choice(_ASKS_CONFIG, False):
-        page.uploader("The config that the trainer was started with", "log.config", _with_config, several=False)
+    config = controls.Uploader(
+        "log.config.file", "The config that the trainer was started with", _with_config, takes="file"
+    )
+    return [controls.group("facts", *nodes, label=title), config if space.choice(_ASKS_CONFIG, False) else None]
 
 
 def _interrupted(error: InputError, trace: Trace | None) -> Node:
@@ -98,13 +100,13 @@ def tells_why_stuck(space: Workspace, forecast: Forecast, parameter: str) -> boo
     )
 
 
-def _facts(space: Workspace, trace: Trace) -> list[Node | None]:
+def _facts(space: Workspace, trace: Trace) -> Nodes:
     status = _status(space, trace)
     nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(space, trace, status)
     return [*nodes, *controls.notes([*status.diagnostics, *run_status.run_notes(status)])]
 
 
-def _one(space: Workspace, trace: Trace, status: Status) -> list[Node | None]:
+def _one(space: Workspace, trace: Trace, status: Status) -> Nodes:
     [run] = status.runs
     remarks = [
         controls.text(" ".join(said), "caption", f"{name}:" if len(run.behaviors) > 1 else "")
@@ -139,13 +141,13 @@ def _parameter_cards(run: RunStatus) -> list[Node]:
 def _config_button(space: Workspace, trace: Trace, run: RunStatus) -> Node | None:
     """The run's own config if the design is another, or else a way to give one to a run that lacks it."""
     if trace.config is not None and not opening.is_from(space.design, trace.config):
-        return controls.row(controls.button("log.config", f"Open the run's own {RUN_CONFIG}", runs.with_own_config))
+        return controls.row(controls.Button("log.config", f"Open the run's own {RUN_CONFIG}", runs.with_own_config))
     lacks = config_may_be_old(trace) or any(not parameter.lessons for parameter in run.parameters.values())
     if not (lacks or log_reading.is_first(space.design)):
         return None
     is_open = space.choice(_ASKS_CONFIG, False)
     return controls.row(
-        controls.button(
+        controls.Button(
             "log.ask", "Give the run's config", lambda s: s.choose(_ASKS_CONFIG, not is_open), expanded=is_open
         )
     )

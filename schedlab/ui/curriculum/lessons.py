@@ -11,7 +11,7 @@ from schedlab.design.editing import with_max_steps
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.render import theme
 from schedlab.ui import controls, fields, scales, typed
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import chart, forecasts
 from schedlab.ui.workspace import Workspace
 
@@ -34,7 +34,7 @@ def part(
     return fields.Part(id, found, forecasts.edit(put), chart.sketcher(space) if live else None, frames=chart.FRAMES)
 
 
-def editor(space: Workspace, forecast: Forecast | None) -> list[Node | None]:
+def editor(space: Workspace, forecast: Forecast | None) -> Nodes:
     curriculum, names = forecasts.curriculum_of(space), forecasts.parameters(space)
 
     def add_parameter(space: Workspace) -> Workspace:
@@ -42,15 +42,15 @@ def editor(space: Workspace, forecast: Forecast | None) -> list[Node | None]:
         added = forecasts.edit(editing.with_parameter, trace.tracks[0].rolling_mean(100) if trace else None)(space)
         return added.choose(forecasts.PARAMETER, list(forecasts.curriculum_of(added).parameters)[-1])
 
-    add = controls.button("parameter.add", "Add a parameter", add_parameter)
+    add = controls.Button("parameter.add", "Add a parameter", add_parameter)
     if not names:
         return [controls.row(add)]
     parameter = forecasts.chosen_parameter(space)
-    more = controls.button(
+    more = controls.Button(
         f"lessons.{parameter}.add", "Add a lesson", forecasts.edit(editing.with_next_lesson, parameter)
     )
     return [
-        controls.select(forecasts.PARAMETER, "Parameter", parameter, names, controls.choosing(forecasts.PARAMETER))
+        controls.Select(forecasts.PARAMETER, "Parameter", parameter, names, controls.choosing(forecasts.PARAMETER))
         if names[1:]
         else None,
         *(_lesson(space, forecast, parameter, index) for index in range(len(curriculum.parameters[parameter]))),
@@ -73,7 +73,7 @@ def _run(space: Workspace, curriculum: Curriculum, parameter: str) -> Node:
     rules = {name: rule_set.label for name, rule_set in RULE_SETS.items()}
     set_rules = forecasts.edit(lambda curriculum, chosen: curriculum.replace(rules=chosen))
     about = "The run's length in environment steps. Schedules that take the whole run follow it."
-    length = controls.box(
+    length = controls.Box(
         "max_steps", "max_steps", typed.to_text(forecasts.shown(space).max_steps()), lengthen, help=about
     )
     remove = forecasts.edit(editing.without_parameter, parameter)
@@ -81,11 +81,11 @@ def _run(space: Workspace, curriculum: Curriculum, parameter: str) -> Node:
         "Parameter, rules and run",
         controls.group(
             "fields",
-            controls.box(f"parameter.{parameter}.name", "Parameter's name", parameter, rename),
+            controls.Box(f"parameter.{parameter}.name", "Parameter's name", parameter, rename),
             None if forecasts.question(space).from_now else length,
-            controls.select("rules", "Rules", curriculum.rules, rules, set_rules),
+            controls.Select("rules", "Rules", curriculum.rules, rules, set_rules),
         ),
-        controls.row(controls.button(f"parameter.{parameter}.remove", f"Remove {parameter}", remove)),
+        controls.row(controls.Button(f"parameter.{parameter}.remove", f"Remove {parameter}", remove)),
     )
 
 
@@ -125,11 +125,13 @@ def _lesson(space: Workspace, forecast: Forecast | None, parameter: str, index: 
     kind = lesson.value.sampler_type if isinstance(lesson.value, Sampler) else "constant"
     set_kind = forecasts.edit(lambda c, kind: put(c, own(c).replace(value=editing.as_kind(own(c).value, kind))))
     rest = ("measure", "behavior", "signal_smoothing", "require_reset") if criteria else ()
-    more = controls.menu(
+    more = controls.Menu(
         "More",
-        fields.field(whole, lesson, "name"),
-        controls.select(f"{id}.kind", "The value is", kind, ["constant", *SAMPLER_FIELDS], set_kind),
-        *(fields.field(ends, criteria, name) for name in rest),
+        [
+            fields.field(whole, lesson, "name"),
+            controls.Select(f"{id}.kind", "The value is", kind, ["constant", *SAMPLER_FIELDS], set_kind),
+            *(fields.field(ends, criteria, name) for name in rest),
+        ],
         kind="quiet",
         named=f"More of {title}",
     )
@@ -142,9 +144,9 @@ def _lesson(space: Workspace, forecast: Forecast | None, parameter: str, index: 
         "head",
         controls.text(about, "plain", title),
         more,
-        controls.button(f"{id}.of.{len(lessons)}.remove", "Remove", remove, kind="quiet") if lessons[1:] else None,
+        controls.Button(f"{id}.of.{len(lessons)}.remove", "Remove", remove, kind="quiet") if lessons[1:] else None,
     )
-    return controls.group("card", head, controls.group("fields", *numbers), label=title, color=theme.color(index))
+    return controls.Group("card", [head, controls.group("fields", *numbers)], label=title, color=theme.color(index))
 
 
 def _thresholds(criteria: Criteria, forecast: Forecast | None) -> scales.Stops:

@@ -7,7 +7,7 @@ from schedlab.logs import Trace
 from schedlab.render.logs import trace_chart
 from schedlab.runs.run_config import own_design
 from schedlab.ui import charts, controls, log_reading, page
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import questions
 from schedlab.ui.workspace import Workspace
 
@@ -18,11 +18,11 @@ def _designed(space: Workspace) -> Design:
     return Design() if log_reading.is_first(space.design) else space.design
 
 
-def chart(space: Workspace, trace: Trace) -> list[Node | None]:
+def chart(space: Workspace, trace: Trace) -> Nodes:
     names, design, from_now = trace.behaviors, _designed(space), questions.of(space, trace).from_now
     behavior = space.choice(_BEHAVIOR, names[0], names) if len(names) > 1 else None
     return [
-        controls.segments(_BEHAVIOR, "Behavior", behavior, names, controls.choosing(_BEHAVIOR), tabs=True)
+        controls.Segments(_BEHAVIOR, "Behavior", behavior, names, controls.choosing(_BEHAVIOR), tabs=True)
         if behavior
         else None,
         page.session().remembered(
@@ -40,7 +40,9 @@ def partings(space: Workspace, trace: Trace, forecast: Forecast | None = None) -
     def compared() -> list[Node]:
         past = (own_design(trace, []) or log_reading.as_opened(design) or design) if from_now else design
         found = plan_and_fact.partings(past, trace, forecast)
-        said = [controls.text(parting.diagnostic, "plain" if parting.step is None else "warning") for parting in found]
+        said: list[Node] = [
+            controls.text(parting.diagnostic, "plain" if parting.step is None else "warning") for parting in found
+        ]
         if said and past.schedules != design.schedules:
             said.append(controls.text("That is the design as the run had it, before your edits.", "caption"))
         return said

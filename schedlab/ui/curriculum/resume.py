@@ -14,8 +14,9 @@ from schedlab.runs.leaps import RESUME_LEAP, leaps_of
 from schedlab.runs.resumed_lessons import RESUME_LESSON
 from schedlab.runs.resuming import AVOIDABLE_LEAPS, without_leaps
 from schedlab.ui import controls, findings, log_reading, page, typed
-from schedlab.ui.controls import Download, Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import questions
+from schedlab.ui.outcomes import Download
 from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
 
@@ -49,7 +50,7 @@ def _length_box(design: Design, behavior: str | None) -> Node:
         ratio = design.run.ratio("env_steps", design.schedules[name].clock)
         return with_length(design, name, max(round(steps * ratio), 1))
 
-    return controls.box(
+    return controls.Box(
         f"resume.max_steps.{behavior or ''}",
         f"max_steps of {behavior}" if behavior else "max_steps",
         typed.to_text(design.max_steps(behavior)),
@@ -75,7 +76,7 @@ def leaps(space: Workspace) -> list[Node]:
 
     run = run_of(space)
     count = sum(leap.is_avoidable for leap in leaps_of(space.design, run)) if run else 0
-    every = controls.row(controls.button("leaps.avoid", f"Avoid all {count} leaps", avoided, kind="primary"))
+    every = controls.row(controls.Button("leaps.avoid", f"Avoid all {count} leaps", avoided, kind="primary"))
     return [*([every] if count > 1 else []), *findings.listed("leaps", space, _leaps)]
 
 
@@ -99,34 +100,34 @@ def _download(space: Workspace) -> Download:
     return Download.of(_own_export(space))
 
 
-def render(space: Workspace) -> None:
+def render(space: Workspace) -> Node | None:
     """The end of the page, for a trainer that can be told to resume."""
     if run_of(space) is None or "resume" not in target_named(fitting_target(space.design)).heeds:
-        return
+        return None
     try:
         nodes = _config_and_command(space)
     except InputError as error:
         nodes = [controls.problem(error)]
     title = "Resume the run"
-    page.form("resume", controls.group("card", controls.text(title, "heading"), *nodes, label=title))
+    return controls.group("sheet", controls.text(title, "heading"), *nodes, label=title)
 
 
-def _config_and_command(space: Workspace) -> list[Node | None]:
+def _config_and_command(space: Workspace) -> Nodes:
     export = _own_export(space)
     warnings = [str(each) for each in export.fidelity if not each.faithful]
     warnings += [f"Left out: {spelled(each)}" for each in export.diagnostics if each.code == LEFT_OUT]
     warnings += map(spelled, export.errors)
     if leaping := [finding.location.schedule for finding in _leaps(space) if finding.location.schedule]:
         warnings.append(f"These still leap at the resume: {', '.join(leaping)}. See max_steps, above.")
-    download = controls.button("resume.download", "Download the config", _download, kind="primary")
+    download = controls.Button("resume.download", "Download the config", _download, kind="primary")
     steps = controls.column(
-        controls.row(download, controls.link("resume.export", "More on the Export page", "export", kind="quiet")),
-        controls.code("Then resume with", export.command_for(export.file_name), wraps=True),
+        controls.row(download, controls.Link("resume.export", "More on the Export page", "export", kind="quiet")),
+        controls.Code("Then resume with", export.command_for(export.file_name), wraps=True),
         *(controls.text(warning, "warning") for warning in warnings),
         *export_notes(export),
     )
     if export.diff:
-        changes = controls.code("Changes to the config", export.diff)
+        changes: Node = controls.Code("Changes to the config", export.diff)
     else:
         changes = controls.text(
             "The config has no changes yet." if export.is_edit else "It is a new config.", "caption"

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import streamlit as st
-
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.curriculum.model import Curriculum
 from schedlab.forecast.lessons.plans import learner_of
 from schedlab.forecast.lessons.synthetic_learner import PRESETS, scaled
 from schedlab.logs import Ambiguous, LogOptions, Trace
-from schedlab.ui import controls, fields, followed, log_questions, log_reading, page, scales, typed
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui import controls, fields, followed, log_questions, log_reading, scales, typed
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import forecasts, lessons, runs
+from schedlab.ui.outcomes import Handler, Outcome
 from schedlab.ui.workspace import Files, Workspace, opening
 from schedlab.ui.workspace.model import Upload
 
@@ -24,7 +23,7 @@ def _reading_with(space: Workspace, options: LogOptions) -> Workspace:
     return space.with_log(space.log.replace(options=options)) if space.log else space
 
 
-def _choose(option: str) -> controls.Handler:
+def _choose(option: str) -> Handler:
     return lambda space, value: (
         _reading_with(space, replace(space.log.options, **{option: value})) if space.log else space
     )
@@ -40,13 +39,13 @@ def _earlier_log(space: Workspace) -> Files | None:
 def _earlier_button(space: Workspace, label: str) -> Node | None:
     if (earlier := _earlier_log(space)) is None:
         return None
-    return controls.button("log.earlier", label.format(earlier.label[-40:]), lambda s: with_rewards(s, earlier))
+    return controls.Button("log.earlier", label.format(earlier.label[-40:]), lambda s: with_rewards(s, earlier))
 
 
-def refusal(space: Workspace, error: InputError) -> list[Node | None]:
+def refusal(space: Workspace, error: InputError) -> Nodes:
     """Why the log gives no rewards, and the ways on from there."""
     question = log_questions.ask(error, "log.answer", _choose(error.option)) if isinstance(error, Ambiguous) else None
-    reset = controls.button("log.reset", "Undo my choices", lambda space: _reading_with(space, LogOptions()))
+    reset = controls.Button("log.reset", "Undo my choices", lambda space: _reading_with(space, LogOptions()))
     chosen = space.log and space.log.options != LogOptions()
     return [
         controls.problem(error),
@@ -78,7 +77,7 @@ def _uploaded(space: Workspace, uploads: Sequence[Upload]) -> Outcome:
     return with_rewards(*space.holding(uploads))
 
 
-def upload_panel(space: Workspace) -> None:
+def upload_panel(space: Workspace) -> Node | None:
     def folder(space: Workspace, uploads: Sequence[Upload]) -> Outcome:
         return _uploaded(space, opening.run_files(uploads) or uploads)
 
@@ -86,37 +85,33 @@ def upload_panel(space: Workspace) -> None:
         return _uploaded(space, [("pasted numbers", space.choice(_PASTED, "").encode(errors="replace"))])
 
     if not (space.choice(_PANEL, False) or (space.log and not space.has(space.log))):
-        return
-    first, second, third = st.container(border=True).columns(3, gap="medium")
-    with first:
-        page.uploader(
-            "Event files, a zipped run, a console log or a table. Several runs are compared.", "log.files", _uploaded
-        )
-    with second:
-        page.uploader("Or a results folder", "log.folder", folder, "directory")
-    with third:
-        typed_in, keep = space.choice(_PASTED, ""), controls.choosing(_PASTED)
-        page.form(
-            "paste",
-            controls.box(_PASTED, "Or paste rewards", typed_in, keep, lines=2, placeholder="0.1 0.4 0.3 0.7 …"),
-            controls.row(
-                controls.button("log.read", "Read them", pasted),
-                controls.button("log.close", "Close", lambda space: space.choose(_PANEL, False), kind="quiet"),
-            ),
-        )
+        return None
+    label = "Event files, a zipped run, a console log or a table. Several runs are compared."
+    typed_in, keep = space.choice(_PASTED, ""), controls.choosing(_PASTED)
+    paste = controls.column(
+        controls.Box(_PASTED, "Or paste rewards", typed_in, keep, lines=2, placeholder="0.1 0.4 0.3 0.7 …"),
+        controls.row(
+            controls.Button("log.read", "Read them", pasted),
+            controls.Button("log.close", "Close", lambda space: space.choose(_PANEL, False), kind="quiet"),
+        ),
+    )
+    files = controls.Uploader("log.files", label, _uploaded)
+    whole_folder = controls.Uploader("log.folder", "Or a results folder", folder, takes="folder")
+    return controls.group("sheet", controls.group("thirds", files, whole_folder, paste))
 
 
-def source(space: Workspace) -> list[Node | None]:
+def source(space: Workspace) -> Nodes:
     log, is_open = space.log, space.choice(_PANEL, False)
-    label, kind = ("Another log", None) if log else ("Use my rewards", "primary")
-    choose = controls.button("log.choose", label, lambda s: s.choose(_PANEL, not is_open), kind=kind, expanded=is_open)
+    label = "Another log" if log else "Use my rewards"
+    kind: controls.Kind = "plain" if log else "primary"
+    choose = controls.Button("log.choose", label, lambda s: s.choose(_PANEL, not is_open), kind=kind, expanded=is_open)
     served = None if followed.is_followed(log) else followed.log()
-    follow = controls.button("log.follow", f"Follow {served.label[-40:]}", followed.open_in) if served else None
+    follow = controls.Button("log.follow", f"Follow {served.label[-40:]}", followed.open_in) if served else None
     if log is None:
         synthetic = controls.text("The rewards on show are synthetic.", "caption")
         return [controls.row(choose, synthetic, _earlier_button(space, "Use {}"), follow)]
-    remove = controls.button("log.remove", "Remove the log", lambda space: space.with_log(None), kind="quiet")
-    nodes: list[Node | None] = [controls.row(choose, runs.add_button(space), remove, follow)]
+    remove = controls.Button("log.remove", "Remove the log", lambda space: space.with_log(None), kind="quiet")
+    nodes: Nodes = [controls.row(choose, runs.add_button(space), remove, follow)]
     if log.digests and space.has(log) and log.digests[0] not in space.files_within(limits.STORED_BYTES):
         size = limits.STORED_BYTES // limits.MB
         nodes.append(
@@ -125,7 +120,7 @@ def source(space: Workspace) -> list[Node | None]:
     return nodes
 
 
-def settings(space: Workspace, trace: Trace | None) -> list[Node | None]:
+def settings(space: Workspace, trace: Trace | None) -> Nodes:
     curriculum = forecasts.curriculum_of(space)
     whole = lessons.part(space, "curriculum", lambda curriculum: curriculum, lambda _, changed: changed, live=False)
     run = replace(
@@ -144,28 +139,28 @@ def settings(space: Workspace, trace: Trace | None) -> list[Node | None]:
         "fields",
         fields.field(run, space.design.run, "episode_length"),
         fields.field(whole, curriculum, "rolling_window"),
-        controls.box(forecasts.SEED, "seed", str(forecasts.seed(space)), seeded),
+        controls.Box(forecasts.SEED, "seed", str(forecasts.seed(space)), seeded),
     )
     return [*nodes, last]
 
 
-def _columns(trace: Trace) -> list[Node | None]:
-    nodes: list[Node | None] = [controls.text(trace.describe())]
+def _columns(trace: Trace) -> Nodes:
+    nodes: Nodes = [controls.text(trace.describe())]
     for role in ("reward", "step", "length") if trace.columns else ():
         nodes.append(log_questions.column(trace, role, f"{role} column", f"log.{role}", _choose(role)))
     if trace.tracks:
         kinds = {"episodes": "Rows are episodes", "summaries": "Rows are summaries"}
-        nodes.append(controls.segments("log.rows", "What a row is", trace.tracks[0].rows, kinds, _choose("rows")))
+        nodes.append(controls.Segments("log.rows", "What a row is", trace.tracks[0].rows, kinds, _choose("rows")))
     return nodes
 
 
-def _learner(space: Workspace, curriculum: Curriculum) -> list[Node | None]:
+def _learner(space: Workspace, curriculum: Curriculum) -> Nodes:
     learner = learner_of(curriculum)
     part = lessons.part(space, "learner", learner_of, lambda c, new: c.replace(learner=new), bool(curriculum.criteria))
-    presets = [controls.button(f"preset.{name}", name, forecasts.edit(_preset, name), kind="quiet") for name in PRESETS]
+    presets = [controls.Button(f"preset.{name}", name, forecasts.edit(_preset, name), kind="quiet") for name in PRESETS]
     rewards = scales.around(learner.start, 1.01 * learner.ceiling)
     return [
-        controls.group("head", controls.text("A synthetic learner", "heading"), controls.menu("Presets", *presets)),
+        controls.group("head", controls.text("A synthetic learner", "heading"), controls.Menu("Presets", presets)),
         controls.group(
             "fields",
             *(fields.field(part, learner, name, stops=rewards) for name in ("start", "ceiling")),

@@ -3,15 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
-import streamlit as st
-
 from schedlab.forecast.lessons.status import Status
 from schedlab.logs import Trace
 from schedlab.render import status_sentences as run_status
 from schedlab.render import theme
 from schedlab.render.runs import runs_caption, runs_chart
 from schedlab.ui import charts, controls, log_reading, page
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.controls import Node, Nodes
+from schedlab.ui.outcomes import Outcome
 from schedlab.ui.workspace import Workspace, opening
 from schedlab.ui.workspace.model import Upload
 
@@ -39,18 +38,18 @@ def back_button(space: Workspace) -> Node | None:
     def back(space: Workspace) -> Workspace:
         return space.with_log(space.log.replace(run=None)) if space.log else space
 
-    return controls.button("runs.all", "Back to all runs", back) if space.log and space.log.run is not None else None
+    return controls.Button("runs.all", "Back to all runs", back) if space.log and space.log.run is not None else None
 
 
-def side_by_side(space: Workspace, trace: Trace, status: Status) -> list[Node | None]:
+def side_by_side(space: Workspace, trace: Trace, status: Status) -> Nodes:
     behaviors = {"": "All behaviors", **{name: name for name in trace.behaviors}}
     behavior = space.choice(_BEHAVIOR, "", behaviors)
-    which = controls.select(_BEHAVIOR, "Rewards of", behavior, behaviors, controls.choosing(_BEHAVIOR), unlabelled=True)
+    which = controls.Select(_BEHAVIOR, "Rewards of", behavior, behaviors, controls.choosing(_BEHAVIOR), unlabelled=True)
     chart = page.session().remembered(
         "runs.chart", (trace, behavior), lambda: charts.chart("runs", runs_chart(trace, status, behavior or None))
     )
     picks = [
-        controls.button(
+        controls.Button(
             f"runs.pick.{run}", f"Go on from {facts.name}", partial(_picked, run=run), color=theme.color(index)
         )
         for index, (run, facts) in enumerate(zip(trace.runs, status.runs, strict=True))
@@ -86,16 +85,15 @@ def add_button(space: Workspace) -> Node | None:
     if space.log is None or space.log.followed:
         return None
     is_open = space.choice(_ADDS, False)
-    return controls.button("runs.add", "Add a run to compare", lambda s: s.choose(_ADDS, not is_open), expanded=is_open)
+    return controls.Button("runs.add", "Add a run to compare", lambda s: s.choose(_ADDS, not is_open), expanded=is_open)
 
 
-def adder(space: Workspace) -> None:
+def adder(space: Workspace) -> Node | None:
     def added(space: Workspace, uploads: list[Upload]) -> Outcome:
         return replace(opening.add_runs(space.choose(_ADDS, False), uploads), page=None)
 
-    if space.choice(_ADDS, False) and space.log and not space.log.followed:
-        zips, folder = st.container(border=True).columns(2, gap="medium")
-        with zips:
-            page.uploader("Zipped runs, or logs", "runs.files", added)
-        with folder:
-            page.uploader("Or a run's folder", "runs.folder", added, "directory")
+    if not space.choice(_ADDS, False) or space.log is None or space.log.followed:
+        return None
+    zips = controls.Uploader("runs.files", "Zipped runs, or logs", added)
+    folder = controls.Uploader("runs.folder", "Or a run's folder", added, takes="folder")
+    return controls.group("sheet", controls.group("halves", zips, folder))

@@ -10,7 +10,7 @@ from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.frameworks.source import Source
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.ui import controls, fields, findings, notes, page, scales
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.design import assumptions, curve, exercise, metric, parts, stack, tools, welcome
 from schedlab.ui.loss import card, remarks
 from schedlab.ui.workspace import Workspace
@@ -22,27 +22,21 @@ _LIVE_CHARACTERS = 3000
 _ASKED = "design.code"
 
 
-def render(space: Workspace) -> None:
+def render(space: Workspace) -> Nodes:
     design, name = space.design, parts.shown_name(space)
-    if welcome.is_first(design):
-        page.form("welcome", welcome.welcome())
-    exercise.show(space)
-    notes.show(design)
+    nodes = [welcome.welcome() if welcome.is_first(design) else None, exercise.shown(space), *notes.shown(design)]
     if name is not None:
-        metric.upload_panel(space, name)
-        card.upload_panel(space)
-        page.form("editor", _tabs(design, name), _editor(space, name))
-        tools.render(space, name)
+        nodes += [metric.upload_panel(space, name), card.upload_panel(space), _tabs(design, name)]
+        nodes += [_editor(space, name), tools.render(space, name)]
     for other in design.schedules:
-        notes.show(design, other)
-    notes.show(design, at_end=True)
-    page.form("design", *_rest(space))
+        nodes += notes.shown(design, other)
+    return [*nodes, *notes.shown(design, at_end=True), *_rest(space)]
 
 
 def _tabs(design: Design, name: str) -> Node | None:
     if len(design.schedules) < 2:
         return None
-    control = controls.segments if len(design.schedules) <= 8 else controls.select
+    control = controls.Segments if len(design.schedules) <= 8 else controls.Select
     return controls.row(control(parts.SHOWN, "Schedule", name, list(design.schedules), parts.showing))
 
 
@@ -99,11 +93,11 @@ def _code(space: Workspace, name: str) -> Node:
     design, origin = space.design, space.design.origin
     is_slow = origin and origin.assumptions and (origin.files or len(origin.text) > _LIVE_CHARACTERS)
     if origin and is_slow and space.choice(_ASKED, None) != _fingerprint(design):
-        return controls.row(controls.button("code.show", f"Show the change to {origin.name}", _asking))
+        return controls.row(controls.Button("code.show", f"Show the change to {origin.name}", _asking))
     target = target_named(fitting_target(design))
     own = Source.from_origin(design.origin) if design.origin and design.origin.format in target.formats else None
     param = name if "schedule" in target.heeds else None
-    more = controls.link("code.more", "Export", "export", kind="plain")
+    more = controls.Link("code.more", "Export", "export", kind="plain")
 
     def written() -> Node:
         try:
@@ -124,12 +118,12 @@ def _code(space: Workspace, name: str) -> Node:
         if len(lines) > _CODE_LINES:
             return controls.group("banner", controls.text(f"{label}: {len(lines):,} lines.", "caption"), more)
         gaps = [controls.text(fidelity, "warning") for fidelity in export.fidelity if not fidelity.faithful][:1]
-        return controls.column(controls.code(label, "\n".join(lines)), *gaps, controls.row(more) if gaps else None)
+        return controls.column(controls.Code(label, "\n".join(lines)), *gaps, controls.row(more) if gaps else None)
 
     return page.session().remembered("code", (design, name), written)
 
 
-def _rest(space: Workspace) -> list[Node | None]:
+def _rest(space: Workspace) -> Nodes:
     design, lessons = space.design, None
 
     def add_schedule(space: Workspace) -> Workspace:
@@ -139,9 +133,9 @@ def _rest(space: Workspace) -> list[Node | None]:
     if design.curriculum and design.curriculum.parameters:
         about = controls.text(f"The design also has a curriculum, of {', '.join(design.curriculum.parameters)}.")
         lessons = controls.row(
-            about, controls.link("to.curriculum", "Edit and simulate it", "curriculum", kind="plain")
+            about, controls.Link("to.curriculum", "Edit and simulate it", "curriculum", kind="plain")
         )
-    adders = [*notes.adders(design), controls.button("schedule.add", "Add a schedule", add_schedule)]
+    adders = [*notes.adders(design), controls.Button("schedule.add", "Add a schedule", add_schedule)]
     return [
         *(_file_findings(space) if not design.schedules else []),
         lessons,

@@ -7,7 +7,8 @@ from dataclasses import replace
 from schedlab.design.origin import Assumption, Origin
 from schedlab.frameworks import ReadOptions
 from schedlab.ui import controls
-from schedlab.ui.controls import Handler, Node
+from schedlab.ui.controls import Node
+from schedlab.ui.outcomes import Handler
 from schedlab.ui.workspace import Workspace, opening
 
 _KINDS = {"default": "", "placeholder": "a guess: type yours", "given": "yours"}
@@ -33,7 +34,7 @@ def _row(assumption: Assumption) -> Node:
     about = " · ".join(filter(None, (_KINDS[assumption.kind], place)))
     return controls.group(
         f"assumed sl-{assumption.kind}",
-        controls.box(f"assumed.{assumption.name}", assumption.name, assumption.value, _reading(given)),
+        controls.Box(f"assumed.{assumption.name}", assumption.name, assumption.value, _reading(given)),
         controls.text(about, "caption"),
     )
 
@@ -42,7 +43,7 @@ def table(origin: Origin | None) -> Node | None:
     if origin is None or not (origin.assumptions or origin.arguments):
         return None
     rows = [_row(one) for one in sorted(origin.assumptions, key=lambda one: one.kind != "placeholder")]
-    command = controls.box(
+    command = controls.Box(
         "assumed-command",
         "Command line",
         shlex.join(origin.arguments),

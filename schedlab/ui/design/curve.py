@@ -1,6 +1,7 @@
 """A schedule's chart, with what can be dragged on it, and what is said under it."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,11 @@ from schedlab.schedules.handles import Handle, dragged, handles
 from schedlab.schedules.operators import Sequential
 from schedlab.schedules.outline import STRETCHES, outline
 from schedlab.ui import charts, controls, fields, findings, page, typed
-from schedlab.ui.controls import Download, Node, Preview
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.design import parts
 from schedlab.ui.loss import panel
 from schedlab.ui.loss.fitted import pin_label
+from schedlab.ui.outcomes import Download, Preview
 from schedlab.ui.workspace import Workspace
 
 _STEP, _WINDOW = "design.step", "design.window"
@@ -61,7 +63,7 @@ def _window(space: Workspace, schedule: Schedule, scale: float) -> tuple[int, in
     return max(0, math.floor(zoom[0] / scale)), min(schedule.length, math.ceil(zoom[1] / scale))
 
 
-def _handle(name: str, number: int, grip: Handle, scale: float) -> Node:
+def _handle(name: str, number: int, grip: Handle, scale: float) -> controls.Listener:
     def moved(space: Workspace, x: float, y: float | None) -> Workspace:
         schedule = parts.schedule_of(space, name)
         now = next((h for h in handles(schedule) if (h.turn.path, h.index) == (grip.turn.path, grip.index)), None)
@@ -85,11 +87,11 @@ def _handle(name: str, number: int, grip: Handle, scale: float) -> Node:
         label = f"Knot {grip.index + 1}"
     else:
         label = f"{'Hand-over' if isinstance(grip.turn.stage, Sequential) else 'Milestone'} at step {grip.step:,}"
-    return charts.listener(
+    return controls.Listener(
         f"handle.{number}",
         lambda space, to: moved(space, to["x"], to["y"]),
         preview=preview,
-        handle={"label": label, "x": grip.step * scale, "y": grip.value, "moves": "x" if grip.value is None else "xy"}
+        grip={"label": label, "x": grip.step * scale, "y": grip.value, "moves": "x" if grip.value is None else "xy"}
         | {"least": scale},
     )
 
@@ -103,14 +105,22 @@ def chart(space: Workspace, name: str) -> Node:
     def clicked(space: Workspace, x: float) -> Workspace:
         return space.choose(_STEP, min(max(round(x / scale), 0), schedule.length))
 
-    listeners = [charts.listener("curve.click", clicked), charts.listener("curve.zoom", controls.choosing(_WINDOW))]
+    listeners = [controls.Listener("curve.click", clicked), controls.Listener("curve.zoom", controls.choosing(_WINDOW))]
     listeners += [_handle(name, number, grip, scale) for number, grip in enumerate(handles(schedule))]
-    node = charts.chart(name, drawn, children=listeners, tall=True, live=True, clicks="curve.click")
-    node |= {"end": schedule.length * scale, "spans": parts.spans(schedule, scale), "subject": page.session().opened}
-    node["panels"] += panel.panel(space, name, scale)
-    if schedule.length > STRETCHES or window:
-        node["zooms"] = "curve.zoom"
-    lines, painted = node["panels"][0]["lines"], parts.colors(schedule)
+    plot = charts.chart(name, drawn)
+    node = replace(
+        plot,
+        end=schedule.length * scale,
+        panels=plot.panels + panel.panel(space, name, scale),
+        children=listeners,
+        spans=parts.spans(schedule, scale),
+        tall=True,
+        live=True,
+        clicks="curve.click",
+        zooms="curve.zoom" if schedule.length > STRETCHES or window else None,
+        subject=page.session().opened,
+    )
+    lines, painted = node.panels[0]["lines"], parts.colors(schedule)
     for line, sent in zip(drawn.panels[0].lines, lines, strict=True):
         if line.stage is not None:
             path = schedule.stored_path(line.stage)
@@ -131,7 +141,7 @@ def _step(space: Workspace, schedule: Schedule) -> int | None:
     return step if step is not None and step <= schedule.length else None
 
 
-def remarks(space: Workspace, name: str) -> list[Node | None]:
+def remarks(space: Workspace, name: str) -> Nodes:
     design, schedule = space.design, space.design.schedules[name]
     step, units, pinned = _step(space, schedule), parts.axis_units(space, name), schedule in design.pinned.values()
 
@@ -151,28 +161,29 @@ def remarks(space: Workspace, name: str) -> list[Node | None]:
     def csv(space: Workspace) -> Download:
         return Download("curve.csv", curve_csv(name, parts.schedule_of(space, name)).encode())
 
-    unit = controls.select(
+    unit = controls.Select(
         "design.unit",
         "Unit of the axis",
         parts.axis_unit(space, name)[0],
         list(units),
         controls.choosing("design.unit"),
+        unlabelled=True,
     )
     hint = "Click the curve, or type a step"
     tools = controls.row(
-        controls.box(
+        controls.Box(
             _STEP, "Step to explain", typed.to_text(step), typed_step, placeholder=hint, unlabelled=True, wide=True
         ),
-        controls.switch("curve.log", "Log axis", is_log(space, name), controls.choosing(f"design.log.{name}")),
-        unit | {"unlabelled": True} if len(units) > 1 else None,
-        controls.button(
+        controls.Switch("curve.log", "Log axis", is_log(space, name), controls.choosing(f"design.log.{name}")),
+        unit if len(units) > 1 else None,
+        controls.Button(
             "curve.pin",
             "Pinned" if pinned else "Pin",
             pin,
             disabled=pinned,
             help="Keep this curve, to see it beside others under Compare.",
         ),
-        controls.button(
+        controls.Button(
             "curve.csv",
             "CSV",
             csv,

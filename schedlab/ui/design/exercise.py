@@ -1,34 +1,36 @@
 """A design's exercise: what the student sees, and the teacher's form."""
 
-import streamlit as st
-
 from schedlab.design.marking import mark
 from schedlab.design.model import Design, Exercise
-from schedlab.ui import controls, fields, page, text
+from schedlab.ui import controls, fields, page
 from schedlab.ui.controls import Node
 from schedlab.ui.workspace import Workspace
 
 _REVEALED = "design.answer"
 
 
-def show(space: Workspace) -> None:
+def shown(space: Workspace) -> Node | None:
     exercise = space.design.exercise
     if exercise is None:
-        return
+        return None
     revealed = space.choice(_REVEALED, False)
     marked = page.session().remembered("mark", space.design, lambda: mark(space.design))
-    with st.container(border=True):
-        text.note(exercise.question or "*An exercise with no question yet. Write one at the foot of the page.*")
-        reveal = controls.button(
-            _REVEALED, "Hide the answer" if revealed else "Show the answer", lambda s: s.choose(_REVEALED, not revealed)
-        )
-        verdict = None
-        if marked:
-            tone, strong = ("success", "Solved.") if marked.passed else ("warning", "Not yet.")
-            verdict = controls.text(marked.sentence, tone, strong, announces=True)  # type: ignore[arg-type]
-        page.form("exercise", controls.group("banner", verdict, reveal if exercise.answer else None))
-        if revealed:
-            text.note(exercise.answer)
+    reveal = controls.Button(
+        _REVEALED, "Hide the answer" if revealed else "Show the answer", lambda s: s.choose(_REVEALED, not revealed)
+    )
+    verdict = None
+    if marked and marked.passed:
+        verdict = controls.text(marked.sentence, "success", "Solved.", announces=True)
+    elif marked:
+        verdict = controls.text(marked.sentence, "warning", "Not yet.", announces=True)
+    return controls.group(
+        "sheet",
+        controls.markdown(
+            exercise.question or "*An exercise with no question yet. Write one at the foot of the page.*"
+        ),
+        controls.group("banner", verdict, reveal if exercise.answer else None),
+        controls.markdown(exercise.answer) if revealed else None,
+    )
 
 
 def _with(design: Design, exercise: Exercise | None) -> Design:
@@ -48,18 +50,20 @@ def form(design: Design) -> Node:
         return part.replace(space, target=space.design.schedules[space.design.schedule_name()])
 
     has_target = exercise.target is not None
-    return controls.menu(
+    return controls.Menu(
         "Edit the exercise" if design.exercise else "Add an exercise",
-        fields.field(part, exercise, "question", label="Question, in Markdown", lines=4),
-        fields.field(part, exercise, "answer", label="Hidden answer", lines=3),
-        controls.row(
-            controls.button("exercise.aim", "Make this curve the target", aim),
-            controls.button(
-                "exercise.unaim", "No target", lambda s: part.replace(s, target=None), disabled=not has_target
+        [
+            fields.field(part, exercise, "question", label="Question, in Markdown", lines=4),
+            fields.field(part, exercise, "answer", label="Hidden answer", lines=3),
+            controls.row(
+                controls.Button("exercise.aim", "Make this curve the target", aim),
+                controls.Button(
+                    "exercise.unaim", "No target", lambda s: part.replace(s, target=None), disabled=not has_target
+                ),
+                controls.action("exercise.remove", "Remove the exercise", lambda design: _with(design, None)),
             ),
-            controls.action("exercise.remove", "Remove the exercise", lambda design: _with(design, None)),
-        ),
-        controls.text("Set the target, change the stack to where students start, and share the link.", "caption"),
+            controls.text("Set the target, change the stack to where students start, and share the link.", "caption"),
+        ],
         stays=True,
         wide=True,
         key="exercise",

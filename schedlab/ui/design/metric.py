@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import streamlit as st
-
 from schedlab.core.errors import InputError, quoted
 from schedlab.logs import NO_COLUMN, LogOptions, read_uploads
 from schedlab.schedules.torch.plateau import Metric, ReduceLROnPlateau
-from schedlab.ui import controls, fields, page
+from schedlab.ui import controls, fields
 from schedlab.ui.controls import Node
 from schedlab.ui.design.parts import Place
 from schedlab.ui.spelling import as_inputs, spelled
@@ -36,11 +34,11 @@ def settings(space: Workspace, stage: ReduceLROnPlateau, place: Place) -> Node:
     )
     if stage.metric.values:
         label = f"Drop your {len(stage.metric.values):,} values"
-        own = controls.button(f"{part.id}.drop", label, lambda s: part.replace(s, values=None).without_choices(_SAID))
+        own = controls.Button(f"{part.id}.drop", label, lambda s: part.replace(s, values=None).without_choices(_SAID))
         shown = [own, *controls.notes(space.choice(_SAID, []))]
     else:
         shown = [fields.several(part, stage.metric, ["start", "end", "half_life", "noise", "seed"])]
-    ask = controls.button(f"{part.id}.own", "Use my own values", lambda space: space.choose(_FOR, list(place.path)))
+    ask = controls.Button(f"{part.id}.own", "Use my own values", lambda space: space.choose(_FOR, list(place.path)))
     return controls.fold("The metric that it watches", *shown, controls.row(ask))
 
 
@@ -59,13 +57,13 @@ def _read(space: Workspace, place: Place) -> Workspace:
     return _with_metric(space, place, metric).choose(_SAID, said)
 
 
-def upload_panel(space: Workspace, name: str) -> None:
+def upload_panel(space: Workspace, name: str) -> Node | None:
     """Shown once a stage's card has asked for it."""
     if (path := space.choice(_FOR, None)) is None:
-        return
+        return None
     place = Place(name, ReduceLROnPlateau.kind, tuple(path))
     if not isinstance(place.find(space.design.schedules[name]), ReduceLROnPlateau):
-        return
+        return None
 
     def uploaded(space: Workspace, uploads: list[Upload]) -> Workspace:
         space, files = space.holding(uploads)
@@ -75,8 +73,7 @@ def upload_panel(space: Workspace, name: str) -> None:
         space = space.choose(_COLUMN, column)
         return _read(space, place) if _TABLE in space.uploads else space
 
-    with st.container(border=True):
-        page.uploader("Your metric: a table with a row for each step()", "metric", uploaded, several=False)
-        column = controls.box(_COLUMN, "Its column, if it has several", space.choice(_COLUMN, ""), named, wide=True)
-        close = controls.button("metric.close", "Close", lambda space: space.choose(_FOR, None), kind="quiet")
-        page.form("metric", controls.row(column, close), *controls.notes(space.choice(_SAID, [])))
+    table = controls.Uploader("metric.files", "Your metric: a table with a row for each step()", uploaded, takes="file")
+    column = controls.Box(_COLUMN, "Its column, if it has several", space.choice(_COLUMN, ""), named, wide=True)
+    close = controls.Button("metric.close", "Close", lambda space: space.choose(_FOR, None), kind="quiet")
+    return controls.group("sheet", table, controls.row(column, close), *controls.notes(space.choice(_SAID, [])))

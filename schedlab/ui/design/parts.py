@@ -16,7 +16,7 @@ from schedlab.schedules.sketch import sketch
 from schedlab.schedules.stage import Path, labels
 from schedlab.ui import charts
 from schedlab.ui.charts import Frame
-from schedlab.ui.controls import gone
+from schedlab.ui.controls import Member, gone
 from schedlab.ui.fields import Part
 from schedlab.ui.loss import panel
 from schedlab.ui.workspace import Workspace
@@ -85,9 +85,10 @@ def spans(schedule: Schedule, scale: float) -> list[dict[str, Any]]:
         lane = next((lane for lane, taken in enumerate(lane_ends) if taken <= start), len(lane_ends))
         lane_ends[lane : lane + 1] = [end]
         path = schedule.stored_path(turn.path)
+        member = Place.member_of(path)
         found.append(
             {"from": start * scale, "to": end * scale, "lane": lane, "label": names[path], "color": painted[path]}
-            | {"stage": stage_id(path), "member": Place.member_of(path)}
+            | {"stage": stage_id(path), "member": vars(member) if member else None}
         )
     return found
 
@@ -123,9 +124,8 @@ class Place:
         return f"schedule.{self.name}.{stage_id(self.path)}.{self.kind}"
 
     @staticmethod
-    def member_of(path: Path) -> dict[str, Any] | None:
-        """What the browser needs to reorder it: its group, and its place there."""
-        return {"group": f"order.{stage_id(path[:-1])}", "index": path[-1]} if path else None
+    def member_of(path: Path) -> Member | None:
+        return Member(f"order.{stage_id(path[:-1])}", path[-1]) if path else None
 
     def member(self, index: int, stage: Stage) -> "Place":
         return replace(self, path=(*self.path, index), kind=stage.kind)

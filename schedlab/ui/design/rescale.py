@@ -10,7 +10,7 @@ from schedlab.design.model import Design
 from schedlab.design.rescaling import PEAKS, tokens_per_update
 from schedlab.schedules import Schedule
 from schedlab.ui import controls, fields
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.workspace import Workspace
 
 _CHOICE = "design.rescale"
@@ -27,7 +27,7 @@ def _applied(space: Workspace) -> Workspace:
     return space.edited(lambda _: _rescaled(space).value).without_choices(_CHOICE)
 
 
-def nodes(space: Workspace, name: str, schedule: Schedule) -> list[Node | None]:
+def nodes(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     run = space.design.run
     now: dict[str, float | None] = {field: getattr(run, field) for field in _COUNTS}
     with suppress(InputError):
@@ -37,18 +37,18 @@ def nodes(space: Workspace, name: str, schedule: Schedule) -> list[Node | None]:
 
     def box(field: str, label: str) -> Node:
         key, usual = f"{_CHOICE}.{field}", now.get(field)
-        return controls.box(
+        return controls.Box(
             key, label, space.choice(key, ""), controls.choosing(key), placeholder=show(usual) if usual else ""
         )
 
     peak = f"{_CHOICE}.peak"
-    found: list[Node | None] = [
+    found: Nodes = [
         controls.text("The run as it is", "heading"),
         fields.several(fields.run_part("rescale"), run, ["dataset_size", "batch_size", "sequence_length"]),
         controls.text("The new run", "heading"),
         controls.group("fields", *(box(field, label) for field, label in (_COUNTS | _BUDGETS).items())),
         controls.row(
-            controls.select(peak, "The peak", space.choice(peak, "keep", PEAKS), PEAKS, controls.choosing(peak))
+            controls.Select(peak, "The peak", space.choice(peak, "keep", PEAKS), PEAKS, controls.choosing(peak))
         ),
         controls.text(
             "The linear rule is usual for SGD, and the square-root rule for Adam. Neither is a law.", "caption"
@@ -64,5 +64,5 @@ def nodes(space: Workspace, name: str, schedule: Schedule) -> list[Node | None]:
     return [
         *found,
         controls.text(" ".join(change.message for change in result.diagnostics)),
-        controls.row(controls.button("rescale.apply", "Apply", _applied, kind="primary")),
+        controls.row(controls.Button("rescale.apply", "Apply", _applied, kind="primary")),
     ]

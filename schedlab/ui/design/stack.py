@@ -1,6 +1,6 @@
 """The editor of a stack: a card for each stage, with controls made from its fields."""
 
-from functools import cache
+from functools import cache, partial
 
 from schedlab.render.fit import curve_thumbnail
 from schedlab.schedules import STAGES, Schedule, Stage, editing
@@ -8,8 +8,8 @@ from schedlab.schedules.conversion import ratios
 from schedlab.schedules.operators import Sequential
 from schedlab.schedules.stage import Context
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
-from schedlab.ui import charts, controls, fields
-from schedlab.ui.controls import Node
+from schedlab.ui import controls, fields
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.design import metric, parts
 from schedlab.ui.design.parts import Place
 from schedlab.ui.workspace import Workspace
@@ -54,52 +54,52 @@ def _add(place: Place) -> Node:
     both = place.edit(lambda *_: editing.warm_up_and_cosine())
     ready = controls.group(
         "pictures",
-        controls.button(f"{place.id}.add.warm-up", "Warm-up at the start", warm_up, picture=_picture("warm-up")),
-        controls.button(f"{place.id}.add.both", "Replace by warm-up and cosine", both, picture=_picture("both")),
+        controls.Button(f"{place.id}.add.warm-up", "Warm-up at the start", warm_up, picture=_picture("warm-up")),
+        controls.Button(f"{place.id}.add.both", "Replace by warm-up and cosine", both, picture=_picture("both")),
     )
     sections = [controls.text("Ready made", "caption"), ready]
     for family, heading in _FAMILIES.items():
         kinds = {kind: s for kind, s in STAGES.items() if s.family == family and s.holds != "schedulers"}
         buttons = [
-            controls.button(
+            controls.Button(
                 f"{place.id}.add.{kind}", kind, place.edit(add, kind), picture=_picture(kind), help=s.summary()
             )
             for kind, s in kinds.items()
         ]
         sections += [controls.text(heading, "caption"), controls.group("pictures", *buttons)]
-    return controls.menu("Add a stage", *sections)
+    return controls.Menu("Add a stage", sections)
 
 
 def _header(stage: Stage, place: Place, siblings: int) -> Node:
     def shift(by: int) -> Node | None:
-        fits = siblings > 1 and 0 <= place.path[-1] + by < siblings
-        label, member = "Move up" if by < 0 else "Move down", Place.member_of(place.path)
-        return {"type": "shift", "label": label, "member": member, "by": by} if fits else None
+        if member is None or not 0 <= member.index + by < siblings:
+            return None
+        return controls.Shift("Move up" if by < 0 else "Move down", member, by)
 
+    member = Place.member_of(place.path) if siblings > 1 else None
     edits = {}
-    if editing.is_group(stage) and all(member.family == "torch" for member in stage.children):
+    if editing.is_group(stage) and all(child.family == "torch" for child in stage.children):
         edits[f"Use {editing.TWINS[stage.kind]} instead"] = place.edit(editing.swapped)
     edits |= {f"Nest in {words}": place.edit(editing.wrapped, kind) for kind, words in _NESTS.items()}
     if len(stage.children) == 1:
         edits["Keep only its member"] = place.edit(lambda stage, _: stage.children[0])
     edits["Remove"] = place.edit(lambda *_: None)
-    items = [controls.button(f"{place.id}.{label}", label, edit, kind="quiet") for label, edit in edits.items()]
-    grip = {"type": "grip", "label": f"Move {stage.kind}", "member": Place.member_of(place.path), "count": siblings}
+    items = [controls.Button(f"{place.id}.{label}", label, edit, kind="quiet") for label, edit in edits.items()]
     return controls.group(
         "head",
-        grip if siblings > 1 else None,
-        controls.switch(
+        controls.Grip(f"Move {stage.kind}", member, siblings) if member else None,
+        controls.Switch(
             f"{place.id}.on",
             stage.kind,
             not stage.muted,
             lambda space, on: place.put(space, place.get(space).replace(muted=not on)),
             help=f"{stage.summary()}\n{stage.formula}\nSwitch it off to mute it.",
         ),
-        controls.menu("Edit", shift(-1), shift(1), *items, kind="quiet", named=f"Edit {stage.kind}"),
+        controls.Menu("Edit", [shift(-1), shift(1), *items], kind="quiet", named=f"Edit {stage.kind}"),
     )
 
 
-def _group(space: Workspace, group: Stage, place: Place, siblings: int = 0) -> list[Node | None]:
+def _group(space: Workspace, group: Stage, place: Place, siblings: int = 0) -> Nodes:
     def regroup(space: Workspace, in_sequence: bool) -> Workspace:
         schedule = parts.schedule_of(space, place.name)
         stage = place.find(schedule)
@@ -124,8 +124,8 @@ def _group(space: Workspace, group: Stage, place: Place, siblings: int = 0) -> l
     timed = isinstance(group, Sequential) and group.milestones is not None
     return [
         _header(group, place, siblings),
-        controls.row(controls.segments(order_id, "Order", in_sequence, _ORDERS, regroup), _add(place)),
-        charts.listener(f"order.{parts.stage_id(place.path)}", reorder),
+        controls.row(controls.Segments(order_id, "Order", in_sequence, _ORDERS, regroup), _add(place)),
+        controls.Listener(f"order.{parts.stage_id(place.path)}", reorder),
         *members,
         controls.fold("Hand over at other steps", milestones) if milestones and not timed else milestones,
     ]
@@ -133,14 +133,16 @@ def _group(space: Workspace, group: Stage, place: Place, siblings: int = 0) -> l
 
 def _card(space: Workspace, stage: Stage, place: Place, siblings: int = 0) -> Node:
     schedule = space.design.schedules[place.name]
-    look = {
-        "stage": parts.stage_id(place.path),
-        "member": Place.member_of(place.path),
-        "color": parts.colors(schedule).get(place.path),
-        "label": stage.kind,
-    }
+    card = partial(
+        controls.Group,
+        "card",
+        label=stage.kind,
+        color=parts.colors(schedule).get(place.path),
+        stage=parts.stage_id(place.path),
+        member=Place.member_of(place.path),
+    )
     if editing.is_group(stage):
-        return controls.group("card", *_group(space, stage, place, siblings), **look)
+        return card(_group(space, stage, place, siblings))
     names = [name for name in type(stage).model_fields if name not in ("muted", "metric", stage.holds)]
     given = [name for name in names if getattr(stage, name) is not None]
     front = names if len(names) <= _UP_FRONT + 1 else given[:_UP_FRONT]
@@ -150,12 +152,12 @@ def _card(space: Workspace, stage: Stage, place: Place, siblings: int = 0) -> No
         inside.append(_card(space, member, place.member(0, member)))
         if not editing.is_group(member):
             inside.append(_add(place.member(0, member)))
-    return controls.group(
-        "card",
-        _header(stage, place, siblings),
-        fields.several(part, stage, front),
-        controls.fold("More arguments", fields.several(part, stage, rest)) if rest else None,
-        metric.settings(space, stage, place) if isinstance(stage, ReduceLROnPlateau) else None,
-        *inside,
-        **look,
+    return card(
+        [
+            _header(stage, place, siblings),
+            fields.several(part, stage, front),
+            controls.fold("More arguments", fields.several(part, stage, rest)) if rest else None,
+            metric.settings(space, stage, place) if isinstance(stage, ReduceLROnPlateau) else None,
+            *inside,
+        ]
     )

@@ -20,15 +20,14 @@ from schedlab.schedules.schedule import RESTORES, Resume
 from schedlab.schedules.thinning import extremes
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.ui import charts, controls, fields, page
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.design import curve, parts, rescale
 from schedlab.ui.workspace import Workspace
 
 _TOOL = "design.tool"
-Nodes = list[Node | None]
 
 
-def render(space: Workspace, name: str) -> None:
+def render(space: Workspace, name: str) -> Node:
     tools = {
         "In words": _words,
         "Contributions": _contributions,
@@ -43,9 +42,8 @@ def render(space: Workspace, name: str) -> None:
         nodes = tools[chosen](space, name, space.design.schedules[name])
     except InputError as error:
         nodes = [controls.problem(error)]
-    page.form(
-        "tools", controls.segments(_TOOL, "Tool", chosen, list(tools), controls.choosing(_TOOL), tabs=True), *nodes
-    )
+    tabs = controls.Segments(_TOOL, "Tool", chosen, list(tools), controls.choosing(_TOOL), tabs=True)
+    return controls.group("tool", tabs, *nodes)
 
 
 def _plain_part(name: str, schedule: Schedule) -> fields.Part:
@@ -53,7 +51,7 @@ def _plain_part(name: str, schedule: Schedule) -> fields.Part:
 
 
 def _words(space: Workspace, name: str, schedule: Schedule) -> Nodes:
-    return [controls.sentences(describe(schedule))]
+    return [controls.Sentences(describe(schedule))]
 
 
 def _contributions(space: Workspace, name: str, schedule: Schedule) -> Nodes:
@@ -75,7 +73,7 @@ def _clocks(space: Workspace, name: str, schedule: Schedule) -> Nodes:
             changed = converted(parts.schedule_of(space, name), space.design.run, clock)
             return space.edited(lambda design: design.with_schedule(name, changed))
 
-        return controls.button(f"convert.{clock}", f"Rewrite it in {UNIT_NAMES[clock]}", rewritten)
+        return controls.Button(f"convert.{clock}", f"Rewrite it in {UNIT_NAMES[clock]}", rewritten)
 
     run, part = space.design.run, fields.run_part("run")
     lengths = {unit: schedule.length * ratio for unit, ratio in ratios(run, schedule.clock).items()}
@@ -110,7 +108,7 @@ def _resume(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     part = fields.Part(
         "resume", lambda space: whole.get(space).resume or start, lambda space, new: whole.replace(space, resume=new)
     )
-    toggle = controls.switch(
+    toggle = controls.Switch(
         "resume", "Stop the run, and resume it", resume is not None, lambda s, on: part.put(s, start if on else None)
     )
     if resume is None:
@@ -172,12 +170,12 @@ def _settings(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     hint = "Exports go by the name: learning_rate, entropy, clip_range, epsilon, or an environment parameter."
     return [
         controls.row(
-            controls.box(f"{part.id}.name", "Name", name, rename, wide=True),
+            controls.Box(f"{part.id}.name", "Name", name, rename, wide=True),
             fields.field(
                 part, schedule, "groups", label="Further parameter groups", placeholder="1e-4, 1e-5", wide=True
             ),
             fields.field(part, schedule, "behavior", label="Behavior", wide=True),
-            controls.button(f"{part.id}.up", "Move forward", move_up, disabled=first),
+            controls.Button(f"{part.id}.up", "Move forward", move_up, disabled=first),
             controls.action(f"{part.id}.remove", "Remove the schedule", lambda d: editing.without_schedule(d, name)),
         ),
         controls.text(hint, "caption"),

@@ -17,10 +17,10 @@ def welcome() -> Node:
         "welcome",
         controls.text("See what your schedule or curriculum will do, before you train.", "heading"),
         controls.row(
-            controls.button("welcome.code", "Open your code or config", opening.for_code, kind="primary"),
-            controls.button("welcome.run", "Open a run", opening.for_a_run),
-            controls.link("welcome.recipe", "Start from a recipe", "gallery", kind="plain"),
-            controls.button(
+            controls.Button("welcome.code", "Open your code or config", opening.for_code, kind="primary"),
+            controls.Button("welcome.run", "Open a run", opening.for_a_run),
+            controls.Link("welcome.recipe", "Start from a recipe", "gallery", kind="plain"),
+            controls.Button(
                 "welcome.chained",
                 "Chain two torch schedulers",
                 lambda space: open_design(space, gallery.example("chained")),

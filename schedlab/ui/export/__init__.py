@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 
-import streamlit as st
-
 from schedlab.api import exporting
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.core.hints import DesignKey
@@ -12,41 +10,34 @@ from schedlab.frameworks.export import LEFT_OUT
 from schedlab.frameworks.registry import targets
 from schedlab.render.fidelity import fidelity_chart
 from schedlab.ui import charts, controls, log_reading, page
-from schedlab.ui.controls import Download, Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import questions, resume
 from schedlab.ui.export import choices, form
+from schedlab.ui.outcomes import Download
 from schedlab.ui.workspace import Workspace
 
 _PREVIEW_LINES, _MOST_ERRORS = 2000, 10
 _CURVE, _LOG, _PANE = "export.curve", "export.log", "export.pane"
 
 
-def render(space: Workspace) -> None:
+def render(space: Workspace) -> Nodes:
     labels = {name: target.label for name, target in targets().items()}
     chosen = choices.target(space).name
-    page.form(
-        "export-target",
-        controls.segments(choices.TARGET, "Export to", chosen, labels, controls.choosing(choices.TARGET)),
-    )
-    result, side = st.columns([3, 2], gap="large")
+    which = controls.Segments(choices.TARGET, "Export to", chosen, labels, controls.choosing(choices.TARGET))
+    side: Nodes = []
     try:
-        with side:
-            if resuming := _resuming(space):
-                page.form("export-resume", *resuming)
-            form.render(space)
+        side += _resuming(space)
+        side += form.render(space)
         export = _export(space)
     except InputError as error:
         asked = any(isinstance(part, DesignKey) for part in error.hint.parts)
-        with result:
-            page.form(
-                "export",
-                controls.text(f"{error.what} Give it on this page.", "error") if asked else controls.problem(error),
-            )
-        return
-    with result:
-        page.form("export", *_downloads(space, export), *_curves(space, export), *_preview(space, export))
-    with side:
-        page.form("export-remarks", *_remarks(export))
+        result: Nodes = [
+            controls.text(f"{error.what} Give it on this page.", "error") if asked else controls.problem(error)
+        ]
+    else:
+        result = [*_downloads(space, export), *_curves(space, export), *_preview(space, export)]
+        side += _remarks(export)
+    return [which, controls.group("split", controls.column(*result), controls.column(*side))]
 
 
 def _resuming(space: Workspace) -> list[Node]:
@@ -56,7 +47,9 @@ def _resuming(space: Workspace) -> list[Node]:
         return []
     options = {name: questions.LABELS[name] for name in (questions.FROM_NOW, questions.NEW)}
     asked = questions.FROM_NOW if question.from_now else questions.NEW
-    nodes = [controls.segments(questions.CHOICE, "It is for", asked, options, controls.choosing(questions.CHOICE))]
+    nodes: list[Node] = [
+        controls.Segments(questions.CHOICE, "It is for", asked, options, controls.choosing(questions.CHOICE))
+    ]
     if question.from_now and "resume" not in choices.target(space).heeds:
         nodes.append(controls.text("This export has no command for a resume. Restore your checkpoint.", "caption"))
     return nodes + resume.leaps(space)
@@ -79,14 +72,14 @@ def _download(space: Workspace, to: str | None = None) -> Download:
     return Download.of(_export(space, to))
 
 
-def _downloads(space: Workspace, export: Export) -> list[Node | None]:
+def _downloads(space: Workspace, export: Export) -> Nodes:
     offer = None if export.faithful else choices.target(space).fallback
     label = "Download the plugin and config" if export.package else "Download"
-    nodes = [controls.button("export.download", label, _download, kind="primary")]
+    nodes: Nodes = [controls.Button("export.download", label, _download, kind="primary")]
     if offer:
         with suppress(ExportRefused):
             _export(space, offer.target)
-            nodes.append(controls.button("export.fallback", offer.label, lambda space: _download(space, offer.target)))
+            nodes.append(controls.Button("export.fallback", offer.label, lambda space: _download(space, offer.target)))
     if errors := _errors(export):
         nodes.append(controls.text("The file has errors", "error"))
     if not export.faithful:
@@ -120,37 +113,39 @@ def _curves(space: Workspace, export: Export) -> list[Node]:
     }
     first = next((name for name in names if not by_name[name].faithful), _usual_curve(space, list(names)))
     name, log = space.choice(_CURVE, first, names), space.choice(_LOG, False)
-    which = controls.select(_CURVE, "Curve", name, names, controls.choosing(_CURVE), unlabelled=True)
+    which = controls.Select(_CURVE, "Curve", name, names, controls.choosing(_CURVE), unlabelled=True)
     return [
         charts.chart("export", fidelity_chart(by_name[name], log=log)),
         controls.row(
-            which if len(names) > 1 else None, controls.switch(_LOG, "Log axis", log, controls.choosing(_LOG))
+            which if len(names) > 1 else None, controls.Switch(_LOG, "Log axis", log, controls.choosing(_LOG))
         ),
         controls.text(by_name[name]),
     ]
 
 
-def _preview(space: Workspace, export: Export) -> list[Node | None]:
+def _preview(space: Workspace, export: Export) -> Nodes:
     panes = {"Changes": export.diff} if export.is_edit else {}
     if len(export.patches) < 2:  # The text of several files' edit is that same diff.
         panes[export.file_name] = export.text
     panes |= {name: code for name, code in export.package.items() if name.endswith(".py")}
     shown = space.choice(_PANE, next(iter(panes)), panes)
-    tabs = controls.segments(_PANE, "File", shown, list(panes), controls.choosing(_PANE), tabs=True)
+    tabs = controls.Segments(_PANE, "File", shown, list(panes), controls.choosing(_PANE), tabs=True)
     lines = panes[shown].splitlines()
     if not lines:
         return [tabs, controls.text(export.why_unchanged, "caption")]
     more = [f"The download has all {len(lines):,} lines."] if len(lines) > _PREVIEW_LINES else []
     return [
         tabs if len(panes) > 1 else None,
-        controls.code(shown, "\n".join(lines[:_PREVIEW_LINES])),
+        controls.Code(shown, "\n".join(lines[:_PREVIEW_LINES])),
         *controls.notes(more),
     ]
 
 
 def _remarks(export: Export) -> list[Node]:
-    nodes = [controls.text(each, "warning", "Left out.") for each in export.diagnostics if each.code == LEFT_OUT]
+    nodes: list[Node] = [
+        controls.text(each, "warning", "Left out.") for each in export.diagnostics if each.code == LEFT_OUT
+    ]
     if export.command:
         label = "Unzip it, and in that folder run" if export.package else "Run it with"
-        nodes.append(controls.code(label, export.command_for(export.file_name), wraps=True))
+        nodes.append(controls.Code(label, export.command_for(export.file_name), wraps=True))
     return nodes + resume.export_notes(export)

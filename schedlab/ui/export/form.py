@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from schedlab.frameworks.adapter import Target, TargetOption
 from schedlab.schedules.fitting.clock_map import counts_updates
-from schedlab.ui import controls, fields, page
-from schedlab.ui.controls import Node
+from schedlab.ui import controls, fields
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.export import choices
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import Upload
@@ -19,46 +19,57 @@ def _keeping(name: str) -> Callable[[Workspace, list[Upload]], Workspace]:
     return kept
 
 
-def _select(space: Workspace, name: str, label: str, options: dict[str, str] | list[str], default: str) -> Node:
-    return controls.select(name, label, space.choice(name, default, options), options, controls.choosing(name))
+def _select(
+    space: Workspace, name: str, label: str, options: dict[str, str] | list[str], default: str, help: str | None = None
+) -> Node:
+    chosen = space.choice(name, default, options)
+    return controls.Select(name, label, chosen, options, controls.choosing(name), help=help)
 
 
-def render(space: Workspace) -> None:
-    target, design = choices.target(space), space.design
+def _place(space: Workspace) -> Nodes:
+    nodes: Nodes = []
     if places := choices.places(space):
-        where = controls.segments(
-            choices.PLACE, "Where it goes", choices.place(space), places, controls.choosing(choices.PLACE)
-        )
-        into = space.uploads.get(choices.INTO) if choices.place(space) == "other" else None
-        page.form("export-place", where, controls.text(f"It goes into {into.label}.", "caption") if into else None)
+        choose = controls.choosing(choices.PLACE)
+        nodes.append(controls.Segments(choices.PLACE, "Where it goes", choices.place(space), places, choose))
     if choices.place(space) == "other":
-        page.uploader(
-            "Your config. Only the changed values change.", "export.into", _keeping(choices.INTO), several=False
-        )
-    nodes = [_option(space, name, option) for name, option in choices.own_options(space).items()]
+        if into := space.uploads.get(choices.INTO):
+            nodes.append(controls.text(f"It goes into {into.label}.", "caption"))
+        label = "Your config. Only the changed values change."
+        nodes.append(controls.Uploader("export.into.file", label, _keeping(choices.INTO), takes="file"))
+    return nodes
+
+
+def render(space: Workspace) -> Nodes:
+    target, design = choices.target(space), space.design
+    options = [_option(space, name, option) for name, option in choices.own_options(space).items()]
     if run := choices.variant(space):
-        nodes.insert(0, _select(space, choices.VARIANT, "Which of its runs", list(choices.variants(space)), run))
+        options.insert(0, _select(space, choices.VARIANT, "Which of its runs", list(choices.variants(space)), run))
     if "schedule" in target.heeds and len(design.schedules) > 1:
-        nodes.append(_select(space, choices.SCHEDULE, "Schedule", list(design.schedules), design.schedule_name()))
-    rows = [controls.row(*nodes)]
+        options.append(_select(space, choices.SCHEDULE, "Schedule", list(design.schedules), design.schedule_name()))
+    nodes = [*_place(space), controls.row(*options)]
     if "tolerance" in target.heeds:
-        rows += [_figures(space, target), _tolerance(space)]
-    page.form("export-options", *rows, *(_grid(space) if "grid" in target.heeds else ()))
+        nodes += [_figures(space, target), _tolerance(space)]
     if "grid" in target.heeds:
-        page.uploader("More designs, for a grid search", "export.grid", _keeping(choices.GRID))
+        nodes += _grid(space)
+    return nodes
 
 
 def _option(space: Workspace, name: str, option: TargetOption) -> Node:
     if option.kind == "flag":
-        return controls.switch(
+        return controls.Switch(
             name, option.label, bool(space.choice(name, False)), controls.choosing(name), help=option.help
         )
     if option.choices:
         listed = {"": option.placeholder or "Automatic", **{c: c for c in option.choices if c != option.placeholder}}
-        return _select(space, name, option.label, listed, "") | {"help": option.help}
-    look = {"placeholder": option.placeholder, "help": option.help, "wide": True}
-    return controls.box(
-        name, option.label, space.choice(name, ""), lambda s, text: s.choose(name, text.strip()), **look
+        return _select(space, name, option.label, listed, "", option.help)
+    return controls.Box(
+        name,
+        option.label,
+        space.choice(name, ""),
+        lambda s, text: s.choose(name, text.strip()),
+        placeholder=option.placeholder,
+        help=option.help,
+        wide=True,
     )
 
 
@@ -88,19 +99,19 @@ def _tolerance(space: Workspace) -> Node:
     about = "The error to allow, such as 1%. Left empty: exact where few knots give that, or else close."
     shown = space.choice(choices.TOLERANCE, "")
     return controls.row(
-        controls.box(choices.TOLERANCE, "Tolerance", shown, typed, placeholder="Automatic", help=about, wide=True),
+        controls.Box(choices.TOLERANCE, "Tolerance", shown, typed, placeholder="Automatic", help=about, wide=True),
         _select(space, choices.MODE, "As a share of", choices.MODES, "peak"),
     )
 
 
 def _grid(space: Workspace) -> list[Node]:
-    nodes = []
+    nodes: list[Node] = []
     if space.design.pinned:
         label, on = "Search over the pinned variants", space.choice(choices.PINS, False)
-        nodes.append(controls.switch(choices.PINS, label, on, controls.choosing(choices.PINS)))
+        nodes.append(controls.Switch(choices.PINS, label, on, controls.choosing(choices.PINS)))
     if more := space.uploads.get(choices.GRID):
-        drop = controls.button(
+        drop = controls.Button(
             "export.grid.drop", "Leave them out", lambda s: s.without_choices(choices.GRID), kind="quiet"
         )
         nodes.append(controls.row(controls.text(f"The search includes {more.label}.", "caption"), drop))
-    return nodes
+    return [*nodes, controls.Uploader("export.grid.files", "More designs, for a grid search", _keeping(choices.GRID))]

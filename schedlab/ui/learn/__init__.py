@@ -1,11 +1,10 @@
 """The Learn page: short lessons, a forecast from a real run, and exercises."""
 
-import streamlit as st
-
 from schedlab.learn import LESSONS
-from schedlab.ui import controls, gallery, page
-from schedlab.ui.controls import Outcome
+from schedlab.ui import controls, gallery
+from schedlab.ui.controls import Nodes
 from schedlab.ui.learn import prediction, real_run
+from schedlab.ui.outcomes import Outcome
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
@@ -15,32 +14,19 @@ _TITLES = {**{key: lesson.title for key, lesson in LESSONS.items()}, REAL_RUN: "
 _NUMBERED = {key: f"{number}. {title}" for number, (key, title) in enumerate(_TITLES.items(), 1)}
 
 
-def _addressed() -> str:
-    """The lesson that the address names by its key, or else the first."""
-    named = st.query_params.get("lesson", "")
-    return named if named in _TITLES else next(iter(_TITLES))
-
-
 def _go(space: Workspace, key: str) -> Outcome:
     return Opened(space.choose(LESSON, key), "learn")
 
 
-def render(space: Workspace) -> None:
-    key = space.choice(LESSON, _addressed(), _TITLES)
+def render(space: Workspace) -> Nodes:
     keys = list(_TITLES)
+    key = space.choice(LESSON, keys[0], _TITLES)
     following = keys[(keys.index(key) + 1) % len(keys)]
-    page.form(
-        "lesson",
+    return [
         controls.row(
-            controls.select(LESSON, "Lesson", key, _NUMBERED, _go),
-            controls.button("learn.next", "Next lesson", lambda space: _go(space, following)),
+            controls.Select(LESSON, "Lesson", key, _NUMBERED, _go),
+            controls.Button("learn.next", "Next lesson", lambda space: _go(space, following)),
         ),
-    )
-    with st.container():
-        if key == REAL_RUN:
-            real_run.render()
-        else:
-            prediction.render(space, LESSONS[key])
-    page.form(
-        "exercises", controls.fold("Exercises: edit a stack until it is right", gallery.exercise_cards(), open=True)
-    )
+        real_run.render() if key == REAL_RUN else prediction.render(space, LESSONS[key]),
+        controls.fold("Exercises: edit a stack until it is right", gallery.exercise_cards(), open=True),
+    ]

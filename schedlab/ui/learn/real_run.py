@@ -1,15 +1,15 @@
 """The last stop of the lessons: three schedules ranked from one real run, and the way to the editor."""
 
 from schedlab.learn import real_runs
-from schedlab.ui import controls, page
+from schedlab.ui import controls
+from schedlab.ui.controls import Node
 from schedlab.ui.loss import card, ranking
 
 
-def render() -> None:
+def render() -> Node:
     forecasts = real_runs.rivals()
     about = "A language model was trained once, under a cosine. Its log gives a forecast for any other schedule."
-    page.form(
-        "real run",
+    return controls.column(
         controls.row(
             controls.text(about), card.example_button("learn.example", "Open this run in the editor", kind="primary")
         ),

@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import streamlit as st
-
 from schedlab.core.errors import InputError
 from schedlab.forecast.loss import LossModel
 from schedlab.logs import Ambiguous
 from schedlab.ui import controls, followed, log_questions, page, typed
-from schedlab.ui.controls import Node
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import fitted, opening, suggest
+from schedlab.ui.outcomes import Handler
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import digest_of
 
@@ -21,14 +20,14 @@ _MOST_LISTED = 12
 _COLUMNS = {"learning_rate": "Rate column", "step": "Step column"}
 
 
-def _adder(space: Workspace, id: str, label: str) -> Node:
+def _adder(space: Workspace, id: str, label: str) -> controls.Button:
     is_open = space.choice(_ADDS, False)
-    return controls.button(id, label, lambda s: s.choose(_ADDS, not is_open), kind="quiet", expanded=is_open)
+    return controls.Button(id, label, lambda s: s.choose(_ADDS, not is_open), kind="quiet", expanded=is_open)
 
 
-def example_button(id: str, label: str = "Try a real run", **look: Any) -> Node:
+def example_button(id: str, label: str = "Try a real run", kind: controls.Kind = "plain") -> Node:
     about = "Opens the log of a language model, and forecasts its loss under your edits."
-    return controls.button(id, label, opening.open_example, help=about, **look)
+    return controls.Button(id, label, opening.open_example, help=about, kind=kind)
 
 
 def invitation(space: Workspace) -> Node:
@@ -39,16 +38,15 @@ def invitation(space: Workspace) -> Node:
     )
 
 
-def upload_panel(space: Workspace) -> None:
-    if space.choice(_ADDS, False):
-        with st.container(border=True):
-            label = "Logs with a learning rate and a loss, of runs of one model: a trainer's history, events or a table"
-            page.uploader(label, "loss.files", opening.add_runs)
-            close = controls.button("loss.adds.close", "Close", lambda s: s.choose(_ADDS, False), kind="quiet")
-            page.form("loss.adds", controls.row(close))
+def upload_panel(space: Workspace) -> Node | None:
+    if not space.choice(_ADDS, False):
+        return None
+    label = "Logs with a learning rate and a loss, of runs of one model: a trainer's history, events or a table"
+    close = controls.Button("loss.adds.close", "Close", lambda s: s.choose(_ADDS, False), kind="quiet")
+    return controls.group("sheet", controls.Uploader("loss.files", label, opening.add_runs), controls.row(close))
 
 
-def _choose(option: str) -> controls.Handler:
+def _choose(option: str) -> Handler:
     def chosen(space: Workspace, value: Any) -> Workspace:
         runs = fitted.runs_of(space)
         files = runs.files.replace(options=replace(runs.files.options, **{option: value}))
@@ -66,7 +64,7 @@ def _read_again(space: Workspace) -> Workspace:
     return space
 
 
-def _reading(space: Workspace) -> list[Node | None]:
+def _reading(space: Workspace) -> Nodes:
     runs = fitted.runs_of(space)
     try:
         trace = fitted.trace(space)
@@ -75,13 +73,13 @@ def _reading(space: Workspace) -> list[Node | None]:
         columns = [asks or None]
     else:
         losses = {name: name or "Automatic" for name in (None, *trace.columns)}
-        columns = [controls.select("loss.loss", "Loss column", runs.files.options.loss, losses, _choose("loss"))]
+        columns = [controls.Select("loss.loss", "Loss column", runs.files.options.loss, losses, _choose("loss"))]
         columns += [log_questions.column(trace, r, label, f"loss.{r}", _choose(r)) for r, label in _COLUMNS.items()]
     about = "For a log that begins after its warm-up."
-    warmup = controls.box("loss.warmup", "Warm-up steps", typed.to_text(runs.warmup), _warmup, help=about)
+    warmup = controls.Box("loss.warmup", "Warm-up steps", typed.to_text(runs.warmup), _warmup, help=about)
     names = runs.files.names if 1 < len(runs.files.names) <= _MOST_LISTED else ()
     drops = [
-        controls.button(
+        controls.Button(
             f"loss.drop.{digest_of(name.encode())}",
             f"Leave out {name}",
             partial(opening.without_file, name=name),
@@ -97,7 +95,7 @@ def _question(space: Workspace, model: LossModel) -> Node:
         return space.with_runs(fitted.runs_of(space).replace(from_now=from_now))
 
     questions = {False: "A new run", True: f"Continue from step {model.runs[0].length:,}"}
-    return controls.segments("loss.from_now", "Forecast the loss of", fitted.runs_of(space).from_now, questions, asked)
+    return controls.Segments("loss.from_now", "Forecast the loss of", fitted.runs_of(space).from_now, questions, asked)
 
 
 def card(space: Workspace, *, suggests: bool) -> Node | None:
@@ -107,10 +105,10 @@ def card(space: Workspace, *, suggests: bool) -> Node | None:
     with suppress(InputError):  # The reason stands where the forecast would.
         model = fitted.model(space)
     if runs.files.followed:
-        more = controls.button("loss.again", "Read new rows", _read_again, kind="quiet")
+        more = controls.Button("loss.again", "Read new rows", _read_again, kind="quiet")
     else:
         more = _adder(space, "loss.add", "Add a run")
-    close = controls.button("loss.close", "Remove", lambda space: space.with_runs(None), kind="quiet")
+    close = controls.Button("loss.close", "Remove", lambda space: space.with_runs(None), kind="quiet")
     return controls.group(
         "card",
         controls.group("head", controls.text(runs.files.label, strong="Loss of"), more, close),

@@ -28,7 +28,7 @@ def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[
         for rank, place in enumerate(ranking.places, 1)
     ]
     chart = charts.chart("losses", loss_chart(model, forecasts, height=280))
-    lines = chart["panels"][0]["lines"]
+    lines = chart.panels[0]["lines"]
     for drawn in ([line for line in lines if line["filled"]], lines[-len(forecasts) :]):
         for line, label in zip(drawn, forecasts, strict=True):
             line["color"] = theme.color(order.index(label))
@@ -49,7 +49,8 @@ def of_variants(space: Workspace, variants: Mapping[str, Schedule]) -> list[Node
         return [remarks.refusal(error)]
 
     def drawn() -> list[Node]:
-        forecasts, left_out = {}, []
+        forecasts = {}
+        left_out: list[Node] = []
         for label, schedule in variants.items():
             try:
                 forecasts[label] = fitted.under(space, schedule)

@@ -12,8 +12,9 @@ from schedlab.forecast.loss.suggestion import MORE_STEPS, Suggestion
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import controls, page, typed
-from schedlab.ui.controls import Node, Outcome
+from schedlab.ui.controls import Node
 from schedlab.ui.loss import fitted, opening
+from schedlab.ui.outcomes import Outcome
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
 
@@ -83,7 +84,7 @@ def _answers(space: Workspace, model: LossModel) -> list[Node]:
         return []
     if rate.replace(behavior=None) != found.forecast.schedule:
         return []
-    longer = controls.button("loss.longer", f"Take {percent(MORE_STEPS)} more steps", _longer)
+    longer = controls.Button("loss.longer", f"Take {percent(MORE_STEPS)} more steps", _longer)
     said = " ".join([*found.description, *found.alternatives])  # Its forecast stands under the chart.
     return [controls.text(said, "success"), controls.row(longer)]
 
@@ -98,10 +99,10 @@ def form(space: Workspace, model: LossModel) -> list[Node]:
     can_decay = from_now and run.rates.values[-1] > 0
     return [
         controls.row(
-            controls.box(_LENGTH, "Steps in all", length, typed_length, help="The length to suggest a schedule for."),
-            controls.button("loss.suggest", "Suggest", _best, kind="primary", help=about),
-            controls.button("loss.decay", "Start the decay now", _decay_now) if can_decay else None,
-            controls.button("loss.own", "As logged", opening.with_own_design, help="Opens the run's own schedule."),
+            controls.Box(_LENGTH, "Steps in all", length, typed_length, help="The length to suggest a schedule for."),
+            controls.Button("loss.suggest", "Suggest", _best, kind="primary", help=about),
+            controls.Button("loss.decay", "Start the decay now", _decay_now) if can_decay else None,
+            controls.Button("loss.own", "As logged", opening.with_own_design, help="Opens the run's own schedule."),
         ),
         *_answers(space, model),
     ]

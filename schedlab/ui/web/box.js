@@ -109,6 +109,7 @@ function slider(box, applied) {
 export function boxOf(box, applied) {
   const id = String(box.id);
   const input = h(box.lines ? "textarea" : "input", {
+    "data-id": id,
     rows: box.lines,
     placeholder: box.placeholder,
     title: box.help,

@@ -1,10 +1,15 @@
-// The controls of `controls.py` as elements. Users' text only ever becomes text nodes and attribute values.
+// The controls of `controls.py` as elements. Users' text only ever becomes text nodes and attribute values, but for
+// Markdown, which `render/markdown.py` has made safe.
 
 import { boxOf } from "./box.js";
 import { chartTree, light } from "./chart.js";
 import { h, pictureOf } from "./dom.js";
+import { host } from "./host.js";
 import { isPending, send } from "./mailbox.js";
+import { recentWork } from "./recent.js";
 import { gripOf, move, place } from "./reorder.js";
+import { themeButton } from "./theme.js";
+import { uploader } from "./upload.js";
 
 const MARGIN = 8;
 
@@ -55,7 +60,7 @@ function placePanel(event) {
 /** @param {Control} node @param {number} applied */
 function menu(node, applied) {
   const summary = {
-    class: `sl-button sl-${node.kind ?? "plain"}`,
+    class: `sl-button sl-${node.kind}`,
     role: "button",
     "aria-label": node.named,
     onclick: (/** @type {MouseEvent} */ click) => void (click.detail > 1 && click.preventDefault()),
@@ -89,7 +94,7 @@ function pressing(node, act) {
 function button(node) {
   const props = {
     key: node.id,
-    class: `sl-button sl-${node.picture ? "pictured" : (node.kind ?? "plain")}`,
+    class: `sl-button sl-${node.picture ? "pictured" : node.kind}`,
     title: node.help,
     style: node.color && `border-left: 6px solid ${node.color}`,
     "aria-disabled": node.disabled && "true",
@@ -109,9 +114,10 @@ function link(node) {
   const props = {
     key: node.id,
     class: node.kind ? `sl-button sl-${node.kind}` : "sl-link",
-    href: node.page === "design" ? "./" : `./${node.page}`,
+    href: host.hrefOf(node.page),
     "aria-current": node.current && "page",
-    onclick: (/** @type {MouseEvent} */ click) => void (click.ctrlKey || click.metaKey || follow(click)),
+    onclick: (/** @type {MouseEvent} */ click) =>
+      void ((host.store && (click.ctrlKey || click.metaKey)) || follow(click)),
   };
   return h("a", props, node.label);
 }
@@ -189,19 +195,21 @@ function text(node) {
 
 /** @param {Control} node */
 function table(node) {
-  const cells = (/** @type {string} */ tag, /** @type {string[]} */ row) =>
+  const row = (/** @type {string} */ tag, /** @type {string[]} */ cells, /** @type {number[]} */ heat = []) =>
     h(
       "tr",
       {},
-      row.map((cell) => h(tag, {}, cell)),
+      cells.map((cell, index) => h(tag, { style: heat[index] ? `--heat: ${heat[index]}` : null }, cell)),
     );
+  /** @type {string[][]} */
+  const rows = node.rows;
   const body = h(
     "tbody",
     {},
-    node.rows.map((/** @type {string[]} */ row) => cells("td", row)),
+    rows.map((cells, index) => row("td", cells, node.heat?.[index])),
   );
   const props = { key: node.label, class: "sl-table", tabindex: 0, role: "region", "aria-label": node.label };
-  return h("div", props, h("table", {}, h("thead", {}, cells("th", node.heads)), body));
+  return h("div", props, h("table", {}, h("thead", {}, row("th", node.heads)), body));
 }
 
 /** @param {Control} node */
@@ -236,34 +244,49 @@ function code(node) {
   return h("div", { key: "code", class: "sl-code" }, head, lines);
 }
 
+/** @param {Control} node */
+function markdown(node) {
+  const ref = (/** @type {HTMLElement} */ element) => {
+    if (element.dataset.drawn) return;
+    element.innerHTML = node.html;
+    element.dataset.drawn = "yes";
+    for (const link of element.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
+  };
+  return h("div", { key: node.html, opaque: true, class: "sl-prose", ref });
+}
+
 /** @type {Record<string, (node: Control, applied: number) => Tree | null>} */
 const KINDS = {
-  group,
-  fold,
-  menu,
-  button,
-  link,
-  select,
-  segments,
-  text,
-  table,
-  code,
-  switch: toggle,
-  box: boxOf,
-  chart: chartTree,
-  grip: gripOf,
-  listener: () => null,
-  poll: (node) => h("span", { key: node.id, hidden: true, "data-poll": node.id }),
-  shift: (node) => {
+  Group: group,
+  Fold: fold,
+  Menu: menu,
+  Button: button,
+  Link: link,
+  Select: select,
+  Segments: segments,
+  Text: text,
+  Markdown: markdown,
+  Table: table,
+  Code: code,
+  Switch: toggle,
+  Box: boxOf,
+  Plot: chartTree,
+  Grip: gripOf,
+  Uploader: uploader,
+  RecentWork: recentWork,
+  ThemeChoice: themeButton,
+  Listener: () => null,
+  Poll: (node) => h("span", { key: node.id, hidden: true, "data-poll": node.id }),
+  Shift: (node) => {
     const onclick = pressing(node, () => move(node.member, node.member.index + node.by));
     return h("button", { key: node.label, class: "sl-button sl-quiet", onclick }, node.label);
   },
-  list: (node) => {
+  Sentences: (node) => {
     const item = (/** @type {{text: string, depth: number}} */ { text, depth }) =>
       h("li", { style: `margin-left: ${depth * 1.2}em` }, text);
     return h("ul", { class: "sl-list" }, node.items.map(item));
   },
-  brand: (node) => h("h1", { class: "sl-brand" }, h("img", { src: pictureOf(node.picture), alt: "" }), "schedlab"),
+  Brand: (node) => h("h1", { class: "sl-brand" }, h("img", { src: pictureOf(node.picture), alt: "" }), "schedlab"),
 };
 
 /** `applied` is the number of the last message that the nodes reflect. @param {Control[] | undefined} nodes @param {number} applied */

@@ -91,7 +91,7 @@ function nudge(id, handle, chart, press) {
 
 /** @param {Control[]} listeners @param {Chart} chart */
 export function handlesOf(listeners, chart) {
-  return listeners.map(({ id, handle }) => {
+  return listeners.map(({ id, grip: handle }) => {
     if (!handle || !id) return null;
     const [x, y] = pixelsOf(chart.inHand?.id === id ? { ...handle, ...chart.inHand } : handle, chart);
     const hidden = chart.frame && chart.inHand?.id !== id;

@@ -1,5 +1,6 @@
 // Keys and clicks that belong to the whole page: Undo, Redo, and closing a menu.
 
+import { host } from "./host.js";
 import { send } from "./mailbox.js";
 
 /** @param {EventTarget | null} target */
@@ -48,7 +49,7 @@ export function listen() {
   });
   for (const kind of ["click", "focusin"]) {
     document.addEventListener(kind, ({ target }) => {
-      const isOnPage = target instanceof Element && target.isConnected && !target.matches('[data-testid="stMain"]');
+      const isOnPage = target instanceof Element && target.isConnected && target !== host.scroller();
       for (const menu of openMenus())
         if ((isOnPage || kind === "click") && !menu.contains(/** @type {Node} */ (target))) menu.open = false;
     });

@@ -1,30 +1,42 @@
-// Draws a form of `page.py`. Streamlit calls `mount` again whenever the form's data changes.
+// The app in a document. A host starts it, and hands it each view that `frame.py` draws.
 
 import { controls } from "./controls.js";
 import { patch } from "./dom.js";
+import { useHost } from "./host.js";
 import { listen } from "./keys.js";
 import { startPolling } from "./poll.js";
 import { receive } from "./post.js";
+import { applyTheme } from "./theme.js";
 
-const styled = Promise.all(
-  ["controls.css", "layout.css", "chart.css"].map(
-    (name) =>
-      new Promise((onload) => {
-        const href = new URL(name, import.meta.url).href;
-        document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href, onload }));
-      }),
-  ),
-);
-listen();
-startPolling();
+export { flush, send } from "./mailbox.js";
+export { showStatus } from "./status.js";
+export { hasWork } from "./storage.js";
 
-/** @param {Component} component */
-export async function mount(component) {
-  await styled;
-  const { parentElement, data } = component;
-  let root = parentElement.querySelector(".sl-form");
-  root ??= parentElement.appendChild(Object.assign(document.createElement("div"), { className: "sl-form" }));
-  patch(root, controls(data.nodes, data.applied));
-  root.setAttribute("data-applied", String(data.applied));
-  if (data.post) receive(component, data.post);
+/** What sticks under the header has to know its height. */
+const header = new ResizeObserver(([{ target }]) => {
+  document.documentElement.style.setProperty("--top", `${target.clientHeight}px`);
+});
+
+/** @param {Host} host */
+export function start(host) {
+  useHost(host);
+  if (host.store) applyTheme();
+  listen();
+  startPolling();
+}
+
+/** Draws a view that no session stands behind yet. Edits wait for one. @param {Element} parent @param {View} view */
+export function draw(parent, view) {
+  let root = parent.querySelector(".sl-form");
+  root ??= parent.appendChild(Object.assign(document.createElement("div"), { className: "sl-form" }));
+  patch(root, controls(view.nodes, view.applied));
+  root.setAttribute("data-applied", String(view.applied));
+  root.setAttribute("data-page", view.page);
+  header.observe(root.children[0]);
+}
+
+/** @param {Element} parent @param {View} view */
+export function show(parent, view) {
+  draw(parent, view);
+  receive(view);
 }

@@ -1,17 +1,12 @@
 // Asks the server for news of a followed run. It waits while the user or the server is busy, so nothing moves
 // under the hand, and no slow tool is started again.
 
+import { host } from "./host.js";
 import { send } from "./mailbox.js";
 
 /** The milliseconds of rest before each question, and between two looks at whether there is rest. */
 const [REST, TICK] = [1500, 250];
-const BUSY = [
-  "html[data-sending]",
-  '[data-test-script-state]:not([data-test-script-state="notRunning"])',
-  '[data-test-connection-state]:not([data-test-connection-state="CONNECTED"])',
-  "[data-typing]",
-  ".sl-menu[open]",
-].join();
+const BUSY = "[data-sending], [data-uploading], [data-typing], .sl-menu[open]";
 
 let isPressed = false;
 let lastBusy = performance.now();
@@ -23,7 +18,7 @@ function isChoosing() {
 function tick() {
   const id = document.querySelector("[data-poll]")?.getAttribute("data-poll");
   if (!id || document.hidden) return;
-  if (isPressed || isChoosing() || document.querySelector(BUSY)) lastBusy = performance.now();
+  if (isPressed || isChoosing() || host.isBusy() || document.querySelector(BUSY)) lastBusy = performance.now();
   else if (performance.now() - lastBusy > REST) send(id);
 }
 

@@ -1,13 +1,15 @@
-// What the header carries for the whole page: the mail, the stored workspace, and the address.
+// What a view carries beside its controls: the confirmations, the work to be kept, and the address.
 
+import { host } from "./host.js";
 import * as mailbox from "./mailbox.js";
 import * as storage from "./storage.js";
 
 const PATIENCE = 3000;
+const DRAFT = "schedlab.draft";
 
-/** @type {{component: Component, post: Post}} */
+/** @type {View} */
 let now;
-/** The server's session to which the stored work was last offered. */
+/** The session to which the stored work was last offered. */
 let greeted = "";
 /** The session that may overwrite the stored work: it has taken that, or there was none. */
 let trusted = "";
@@ -20,70 +22,69 @@ function busy(change) {
   document.documentElement.toggleAttribute("data-saving", saving > 0);
 }
 
+/** Text that is still in its box outlives a reload. */
+window.addEventListener("pagehide", () => {
+  const box = /** @type {HTMLInputElement | null} */ (document.querySelector("[data-typing]"));
+  if (box && host.store) sessionStorage.setItem(DRAFT, JSON.stringify([location.href, box.dataset.id, box.value]));
+});
+
+function sendDraft() {
+  const [address, id, text] = JSON.parse(sessionStorage.getItem(DRAFT) ?? "[]");
+  sessionStorage.removeItem(DRAFT);
+  if (address === location.href) mailbox.send(id, text);
+}
+
 /** @param {string} session */
 async function offerStored(session) {
-  const found = await storage.load().catch(() => null);
-  const code = new URLSearchParams(location.search).get("d");
+  const query = Object.fromEntries(new URLSearchParams(location.search));
+  const found = await storage.load(query.d).catch(() => null);
   const stored = {
-    session,
     record: found?.entry.record ?? null,
     texts: Object.fromEntries(found?.texts ?? []),
+    given: found?.entry.given ?? null,
     own: found?.own ?? false,
-    link: code === found?.entry.link ? null : code,
+    query,
   };
-  while (now.post.session === session && !now.post.restored && (found || now.post.waiting)) {
-    now.component.setTriggerValue("stored", stored);
-    for (let waited = 0; waited < PATIENCE && !now.post.restored; waited += 20) {
-      await new Promise((done) => setTimeout(done, 20));
+  for (let attempt = 0; now.session === session && !now.restored && (found || now.waiting); attempt++) {
+    if (!attempt || host.losesLetters) host.post({ session, attempt, stored });
+    for (let waited = 0; waited < PATIENCE && !now.restored; waited += 10) {
+      await new Promise((done) => setTimeout(done, 10));
     }
   }
-  if (now.post.session === session) trusted = session;
+  if (now.session === session) trusted = session;
+  sendDraft();
 }
-
-/** The address is a link to the design. It replaces the entry, so Back goes to the last page. @param {Kept} kept */
-function showAddress(kept) {
-  const address = new URL(location.href);
-  address.search = "";
-  for (const [name, value] of Object.entries(kept.address)) if (value) address.searchParams.set(name, value);
-  if (address.href !== location.href) history.replaceState(history.state, "", address);
-}
-
-/** Before it changes the page, Streamlit clears the query in an entry of its own. Back would stop there too. */
-const push = history.pushState.bind(history);
-history.pushState = (state, title, address) => {
-  const isSamePage = new URL(address ?? "", location.href).pathname === location.pathname;
-  if (isSamePage) history.replaceState(state, title, address);
-  else push(state, title, address);
-};
 
 async function carry() {
-  const { component, post } = now;
-  if (trusted !== post.session) return;
-  mailbox.connect(component, post, storage.held);
-  if (!post.kept) return;
+  const view = now;
+  if (trusted !== view.session) return;
+  mailbox.connect(view);
+  host.showAddress(view);
+  if (!view.kept) return;
   busy(1);
-  const failed = await storage.keep(post.kept).then(
+  const failed = await storage.keep(view.kept).then(
     () => false,
     () => true,
   );
   document.documentElement.toggleAttribute("data-not-kept", failed);
-  if (now.post === post) showAddress(post.kept);
   busy(-1);
 }
 
-/** @param {Component} component @param {Post} post */
-export function receive(component, post) {
-  now = { component, post };
-  if (post.opened !== opened) document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
-  opened = post.opened;
-  if (greeted === post.session) {
+/** @param {View} view */
+export function receive(view) {
+  now = view;
+  if (view.opened !== opened) host.scroller()?.scrollTo(0, 0);
+  opened = view.opened;
+  document.documentElement.dataset.session = view.session;
+  if (!host.store) trusted = greeted = view.session;
+  if (greeted === view.session) {
     carry();
     return;
   }
-  greeted = post.session;
-  document.documentElement.dataset.session = post.session;
+  greeted = view.session;
   busy(1);
-  offerStored(post.session)
+  offerStored(view.session)
+    .catch(() => {}) // A browser that refuses its storage has no draft either.
     .then(carry)
     .finally(() => busy(-1));
 }

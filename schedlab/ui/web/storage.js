@@ -1,12 +1,17 @@
 // Each tab's workspace in IndexedDB: a record, and the texts that it needs by digest. `workspace/storage.py` packs them.
 
+import { host } from "./host.js";
+
 const MOST_TABS = 20;
 const TAB = "schedlab.tab";
-
-/** @typedef {{tab: string, time: number, record: unknown, needs: string[], link: string | null}} Entry */
+/** In place of the time of the last edit: someone's link that was only looked at, and other work with no edit. */
+const [THEIRS, UNEDITED] = [-1, 0];
 
 /** This tab's last entry and its texts. @type {Entry | null} */
 let entry = null;
+/** The entry that this tab began with. @type {Entry | undefined} */
+let inherited;
+let isFromLink = false;
 /** @type {Map<string, string>} */
 let texts = new Map();
 /** @type {Promise<IDBDatabase> | undefined} */
@@ -24,7 +29,7 @@ function answer(request) {
 
 function database() {
   if (!opened) {
-    const request = indexedDB.open("schedlab", 1);
+    const request = indexedDB.open(String(host.store), 1);
     request.onupgradeneeded = () => {
       request.result.createObjectStore("tabs", { keyPath: "tab" });
       request.result.createObjectStore("texts");
@@ -37,7 +42,9 @@ function database() {
 /** A duplicated tab inherits the name of its original, so only a reload keeps it. */
 function ownName() {
   const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  tab ??= (visit?.type === "reload" && sessionStorage.getItem(TAB)) || String(Math.random()).slice(2);
+  tab ??=
+    (visit?.type === "reload" && inherited?.tab === sessionStorage.getItem(TAB) && inherited?.tab) ||
+    String(Math.random()).slice(2);
   return tab;
 }
 
@@ -45,27 +52,82 @@ export function held() {
   return [...texts.keys()];
 }
 
-/** This tab's work, or else that of the tab that was edited last. */
-export async function load() {
+/** @param {Entry} one */
+export function editTime(one) {
+  return one.edited ?? one.time;
+}
+
+/** Entries with the same history have the same key. @param {Stored} record */
+function historyKey(record) {
+  return `${record.present} ${record.works}`;
+}
+
+/** @param {Entry[]} all */
+function newestFirst(all) {
+  return all.sort((a, b) => editTime(b) - editTime(a) || b.time - a.time);
+}
+
+async function entries() {
+  return newestFirst(await answer((await database()).transaction("tabs").objectStore("tabs").getAll()));
+}
+
+/** @param {Entry} one @returns {Promise<Map<string, string>>} */
+export async function textsOf(one) {
+  const store = (await database()).transaction("texts").objectStore("texts");
+  const values = await Promise.all(one.needs.map((digest) => answer(store.get(digest))));
+  const pairs = one.needs.map((digest, index) => /** @type {const} */ ([digest, values[index]]));
+  return new Map(pairs.filter(([, text]) => text));
+}
+
+export async function hasWork() {
+  return (await entries().catch(() => [])).length > 0;
+}
+
+/** The work of other tabs, each design once, and not the one on show. */
+export async function recent() {
+  const seen = new Set(entry ? [entry.record.works[entry.record.present]] : []);
+  return (await entries()).filter(({ record }) => {
+    const shown = record.works[record.present];
+    return !seen.has(shown) && seen.add(shown);
+  });
+}
+
+/** This tab's work, or else the work that was edited last. A link only finds the work that it was made of.
+ * @param {string | undefined} link */
+export async function load(link) {
   if (entry) return { entry, own: true, texts };
-  const stores = (await database()).transaction(["tabs", "texts"]);
-  /** @type {Entry[]} */
-  const all = await answer(stores.objectStore("tabs").getAll());
+  const all = (await entries()).filter((one) => !link || one.link === link);
   const own = all.find((one) => one.tab === sessionStorage.getItem(TAB));
-  const found = own ?? all.sort((a, b) => b.time - a.time)[0];
-  if (!found) return null;
-  const values = await Promise.all(found.needs.map((digest) => answer(stores.objectStore("texts").get(digest))));
-  texts = new Map(
-    found.needs.map((digest, index) => /** @type {const} */ ([digest, values[index]])).filter(([, text]) => text),
-  );
-  return { entry: found, own: own !== undefined, texts };
+  inherited = own ?? all.find((one) => link || editTime(one) !== THEIRS);
+  isFromLink = !!link;
+  if (!inherited) return null;
+  texts = await textsOf(inherited);
+  return { entry: inherited, own: own !== undefined, texts };
+}
+
+/** A click or a change of page is no edit. @param {Stored} record */
+function timeOfEdit(record) {
+  const before = entry ?? inherited;
+  if (before) return historyKey(before.record) === historyKey(record) ? editTime(before) : Date.now();
+  if (record.works.length > 1) return Date.now();
+  return isFromLink ? THEIRS : UNEDITED;
+}
+
+/** The copies that new tabs make go first, so that they push no work out. @param {Entry[]} all */
+function surplus(all) {
+  const seen = new Set();
+  const latest = all.sort((a, b) => b.time - a.time);
+  const copies = latest.filter(({ record }) => seen.has(historyKey(record)) || !seen.add(historyKey(record)));
+  return [...latest.filter((one) => !copies.includes(one)), ...copies].slice(MOST_TABS);
 }
 
 /** One transaction, so that the store always holds a whole workspace. @param {Kept} kept */
 export async function keep(kept) {
-  if (entry && JSON.stringify(entry.record) === JSON.stringify(kept.record)) return;
+  const { record, needs, title, given } = kept;
+  if (entry && entry.given === given && JSON.stringify(entry.record) === JSON.stringify(record)) return;
   const mine = new Map(kept.needs.map((digest) => [digest, kept.texts[digest] ?? texts.get(digest)]));
-  const latest = { tab: ownName(), time: Date.now(), record: kept.record, needs: kept.needs, link: kept.address.d };
+  const link = kept.query.d ?? null;
+  const latest = { tab: ownName(), time: Date.now(), edited: timeOfEdit(record), record, needs, link, title, given };
   [entry, texts] = [latest, mine];
   try {
     const stores = (await database()).transaction(["tabs", "texts"], "readwrite");
@@ -77,15 +139,13 @@ export async function keep(kept) {
     tabs.put(latest);
     /** @type {[Entry[], IDBValidKey[]]} */
     const [all, stored] = await Promise.all([answer(tabs.getAll()), answer(store.getAllKeys())]);
-    all.sort((a, b) => b.time - a.time);
-    for (const old of all.splice(MOST_TABS)) tabs.delete(old.tab);
-    const needed = new Set(all.flatMap((one) => one.needs));
+    const dropped = surplus(all);
+    for (const old of dropped) tabs.delete(old.tab);
+    const needed = new Set(all.flatMap((one) => (dropped.includes(one) ? [] : one.needs)));
     for (const digest of stored) if (!needed.has(String(digest))) store.delete(digest);
     for (const [digest, text] of mine) if (!stored.includes(digest)) store.put(text, digest);
     await finished;
   } finally {
     sessionStorage.setItem(TAB, latest.tab);
   }
-  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is missing on plain http.
-  document.cookie = "schedlab_kept=1; path=/; max-age=31536000; samesite=strict";
 }

@@ -1,4 +1,4 @@
-// What the server sends. `controls.py` and `charts.py` make it.
+// What Python sends, and what a host gives. `frame.py`, `wire.py` and `charts.py` make the first.
 
 /** A control, or a group of them. Its other fields depend on its type. */
 type Control = { type: string; id?: string; children?: Control[]; [look: string]: any };
@@ -103,28 +103,59 @@ interface Answer {
   fan?: Fan;
 }
 
-interface Kept {
-  record: unknown;
-  needs: string[];
-  texts: Record<string, string>;
-  address: Record<string, string | null>;
+/** A workspace, as `workspace/storage.py` packs it. */
+interface Stored {
+  works: string[];
+  present: number;
 }
 
-interface Post {
+interface Kept {
+  record: Stored;
+  needs: string[];
+  texts: Record<string, string>;
+  query: Record<string, string>;
+  title: string;
+  /** The digest of the path that the server was started with. */
+  given: string | null;
+}
+
+/** A tab's work in the browser's storage. Those of the first release have no optional field. */
+interface Entry {
+  tab: string;
+  time: number;
+  record: Stored;
+  needs: string[];
+  link: string | null;
+  edited?: number;
+  title?: string;
+  given?: string | null;
+}
+
+interface View {
   session: string;
-  waiting: boolean;
-  restored: boolean;
+  /** The number of the last message that it reflects. */
+  applied: number;
+  page: string;
+  title: string;
+  nodes: Control[];
   answers: Record<string, Answer>;
   opened: number;
+  waiting: boolean;
+  restored: boolean;
   kept: Kept | null;
 }
 
-/** What Streamlit hands to a component. */
-interface Component {
-  parentElement: HTMLElement;
-  data: { applied: number; nodes: Control[]; post?: Post };
-  setStateValue(name: string, value: unknown): void;
-  setTriggerValue(name: string, value: unknown): void;
+interface Host {
+  /** Carries a letter to `frame.receive`. */
+  post(letter: object): void;
+  /** Whether a letter has to be sent again when no answer comes. */
+  losesLetters: boolean;
+  isBusy(): boolean;
+  /** The name of the database for the work. Null if the app has no tab of its own. */
+  store: string | null;
+  hrefOf(page: string): string;
+  showAddress(view: View): void;
+  scroller(): Element | null;
 }
 
 interface Tree {
