@@ -31,8 +31,17 @@ def to_number(value: Any) -> float:
         number = math.nan
     if not math.isfinite(number):
         shown = "An empty value" if value in (None, "") else quoted(value)
-        raise ValueError(f"{shown} is not a finite number. Write one such as 0.1 or 3e-4.")
+        raise ValueError(f"{shown} is not a finite number. {_stray_end(value) or 'Write one such as 0.1 or 3e-4.'}")
     return number
+
+
+def _stray_end(value: Any) -> str:
+    """
+    >>> _stray_end("1e-4x"), _stray_end("1e-"), _stray_end("low")
+    ("Take out the 'x' after 1e-4.", '', '')
+    """
+    found = re.fullmatch(r"\s*([+-]?\d*\.?\d+(?:e[+-]?\d+)?)\s*([^\d\se.,+-]{1,12})\s*", str(value), re.IGNORECASE)
+    return f"Take out the {quoted(found[2])} after {found[1]}." if found and isinstance(value, str) else ""
 
 
 def to_amount(value: Any) -> float:
@@ -45,6 +54,11 @@ def to_amount(value: Any) -> float:
         raise ValueError(f"{shown} is not a count. Write one such as 500, 10,000, 10k or 2M.") from None
 
 
+def to_number_or_amount(value: Any) -> float:
+    """A number that need not be a count, and may be spelt like one. What is neither is refused as a number."""
+    return to_number(plain_count(value) if isinstance(value, str) else value)
+
+
 def to_count(value: Any) -> int:
     """A whole number as people type it.
 
@@ -53,7 +67,7 @@ def to_count(value: Any) -> int:
     """
     number = to_amount(value)
     if not number.is_integer():
-        raise ValueError(f"{quoted(value)} is not a whole number. Write one such as {round(number)}.")
+        raise ValueError(f"{quoted(value)} is not a whole number. Write one such as {round(number) or 1}.")
     return int(number)
 
 

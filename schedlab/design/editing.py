@@ -63,23 +63,6 @@ def with_note(design: Design, index: int, note: Note | None) -> Design:
     return design.replace(notes=[*design.notes[:index], *([note] if note else []), *design.notes[index + 1 :]])
 
 
-def with_pin_named(design: Design, old: str, new: str | None) -> Design:
-    """A pinned variant renamed, or removed."""
-    if new != old and new in design.pinned:
-        raise InputError(in_design("name"), f"There is a variant {quoted(new)} already.", "Choose another name.")
-    pins = {new if label == old else label: schedule for label, schedule in design.pinned.items()}
-    return design.replace(pinned={label: schedule for label, schedule in pins.items() if label is not None})
-
-
-def with_pins_of(design: Design, earlier: Design) -> Design:
-    """The design with the earlier one's pinned variants too. One whose label is taken gets a number."""
-    pins = dict(design.pinned)
-    for label, schedule in earlier.pinned.items():
-        if pins.get(label) != schedule:
-            pins[unused(label[-250:], pins)] = schedule
-    return design.replace(pinned=pins) if earlier.pinned else design
-
-
 def with_length(design: Design, name: str, length: int) -> Design:
     """The run's new length, for this schedule and for those that run beside it."""
     old = design.schedules[name]
@@ -110,8 +93,3 @@ def with_max_steps(design: Design, steps: int) -> Design:
             changed = with_length(changed, name, max(round(steps / each), 1))
     stated = curriculum.max_steps is not None or changed.max_steps() != steps
     return changed.replace(curriculum=curriculum.replace(max_steps=steps)) if stated else changed
-
-
-def pinned(design: Design, schedule: Schedule, label: str = "") -> Design:
-    label = label or f"{design.title or 'variant'} {len(design.pinned) + 1}"
-    return design.replace(pinned={**design.pinned, unused(label[-250:], design.pinned): schedule})

@@ -74,6 +74,8 @@ class Design(Frozen, NotebookDisplay):
     run: Run = Run()
     pinned: Schedules = {}
     """Variants kept for comparison, by label."""
+    pinned_as: dict[Name, Name] = {}
+    """What a variant is of, such as `epsilon`, by label. Without an entry it is one of the main schedule."""
     exercise: Exercise | None = None
     origin: Origin | None = None
     """The config or script that the design came from, with its text."""

@@ -9,6 +9,7 @@ from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
+from schedlab.design.pins import pins_for
 from schedlab.frameworks import registry
 from schedlab.frameworks.adapter import Format, Target
 from schedlab.frameworks.detection import format_of
@@ -43,8 +44,9 @@ def fitting_target(design: Design) -> str:
 
 
 def pinned_grid(design: Design) -> dict[str, Design]:
-    """The design with each pinned variant in the place of its main schedule, by label."""
-    return {label: design.with_schedule(design.schedule_name(), variant) for label, variant in design.pinned.items()}
+    """The design with each pinned variant of its main schedule in the place of that, by label."""
+    name = design.schedule_name()
+    return {label: design.with_schedule(name, variant) for label, variant in pins_for(design, name).items()}
 
 
 def target_named(to: str) -> Target:

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from plotly.offline import get_plotlyjs
 
 from schedlab.core.diagnostics import Diagnostic
-from schedlab.design import editing
+from schedlab.design import editing, pins
 from schedlab.design.file import dumps
 from schedlab.design.marking import mark
 from schedlab.design.model import Design
@@ -96,8 +96,10 @@ def _body(
         yield _sentences(describe(schedule)) + _notes(design, name)
     if design.pinned:
         yield "<h2>Pinned variants</h2>"
-        yield _figure(overlay(*compare.on_one_axis(design.pinned, design.run), "value"))
-        yield _table(compare.table(design.pinned))
+    for quantity in dict.fromkeys(pins.quantities(design).values()):
+        variants = pins.pins_for(design, quantity)
+        yield _figure(overlay(*compare.on_one_axis(variants, design.run), quantity))
+        yield _table(compare.table(variants))
     if design.curriculum and design.curriculum.parameters:
         yield "<h2>Curriculum</h2>" + _sentences(describe_curriculum(design.curriculum))
         yield from _lesson_changes(design, forecast, trace) if forecast else ()

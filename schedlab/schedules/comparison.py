@@ -1,6 +1,6 @@
 """Variants of a schedule side by side: a sweep of one field, and the figures that tell them apart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +9,7 @@ import numpy as np
 from schedlab.core.errors import InputError
 from schedlab.core.location import in_design
 from schedlab.core.numerals import percent, show
-from schedlab.schedules import Run, Schedule, parameters
+from schedlab.schedules import Run, Schedule, Stage, parameters
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure
 from schedlab.schedules.editing import stage_at
 from schedlab.schedules.outline import Outline, outline
@@ -95,13 +95,55 @@ def sweepable(schedule: Schedule) -> dict[str, float | str]:
     return found | {"base": schedule.base, "length": schedule.length}
 
 
-def sweep(schedule: Schedule, field: str, values: Sequence[float | str]) -> dict[str, Schedule]:
+def sweep(
+    schedule: Schedule,
+    field: str,
+    values: Sequence[float | str],
+    with_value: Callable[[Schedule, str, float | str], Schedule] = Schedule.set,
+) -> dict[str, Schedule]:
     """A variant for each value of one field, such as `base` or `ExponentialLR.gamma`."""
     if len(values) > MOST_VARIANTS:
         raise InputError(
             in_design("sweep"), f"{len(values)} values are past the limit of {MOST_VARIANTS}.", "Give fewer."
         )
-    return {f"{field.rpartition('.')[2]} = {value}": schedule.set(field, value) for value in values}
+    name = field if field.endswith(".length") else field.rpartition(".")[2]  # `length` alone is the run's.
+    return {f"{name} = {value}": with_value(schedule, field, value) for value in values}
+
+
+def differences(first: Schedule, other: Schedule) -> list[str]:
+    """The values that `other` has in the place of those of `first`, whose stages it has.
+
+    A length that only follows from the run's is left out.
+
+    >>> first = Schedule(base=3e-4, length=100, stack={"cosine": {"length": 100}})
+    >>> differences(first, first.set("length", 5000).set("cosine.end", 0.1))
+    ['length = 5,000', 'cosine.end = 0.1']
+    """
+    before, after = (_values(each.with_rest()) for each in (first, other))
+    return [f"{name} = {_brief(value)}" for name, value in after.items() if value != before.get(name)]
+
+
+def _values(schedule: Schedule) -> dict[str, object]:
+    places = parameters.of_stack(schedule.stack)
+    own = {name: getattr(schedule, name) for name in ("base", "length", "clock", "groups")}
+    return own | {name: getattr(stage_at(schedule.stack, path), field) for name, (path, field) in places.items()}
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_brief, value))}]"
+    if isinstance(value, Stage):
+        return value.kind
+    return show(value, 6) if isinstance(value, float) else f"{value:,}" if type(value) is int else str(value)
+
+
+def shape_of(schedule: Schedule) -> str:
+    """
+    >>> shape_of(Schedule(base=3e-4, length=100, stack={"multiply": {"stages": ["linear", "cosine"]}}))
+    'linear + cosine, base = 3e-4'
+    """
+    kinds = [stage.kind for _, stage in schedule.live.walk() if not stage.children]
+    return f"{' + '.join(kinds)}, base = {show(schedule.base)}"
 
 
 def around(field: str, value: float | str) -> list[float | str]:

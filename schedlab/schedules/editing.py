@@ -47,9 +47,17 @@ def edited(stage: Stage, path: Path, edit: Callable[[Stage, Context], Stage | No
         return edit(stage, context)
     index, members = path[0], list(stage.children)
     if (member := edited(members[index], path[1:], edit, stage.member_contexts(context)[index])) is None:
-        return stage.without(index, context)
+        return _without(stage, index, context)
     members[index] = member
     return with_members(stage, members, context)
+
+
+def _without(stage: Stage, index: int, context: Context) -> Stage | None:
+    """A group that is left with torch's schedulers alone becomes torch's container."""
+    rest = stage.without(index, context)
+    if rest is None or stage.children[index].family == "torch":
+        return rest
+    return swapped(rest, context) if all(member.family == "torch" for member in rest.children) else rest
 
 
 def with_members(stage: Stage, members: Sequence[Stage], context: Context) -> Stage:

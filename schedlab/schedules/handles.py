@@ -1,18 +1,21 @@
 """The parts of a schedule that can be dragged on its plot: knots, milestones and the boundaries of a sequence."""
 
+import math
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
 from schedlab.schedules.editing import context_at, stage_at, with_start
-from schedlab.schedules.operators import Sequential
+from schedlab.schedules.operators import Sequence, Sequential
 from schedlab.schedules.outline import Turn, turns
 from schedlab.schedules.schedule import Schedule
 from schedlab.schedules.shapes import Piecewise
 from schedlab.schedules.torch.chainable import MultiStepLR
 
 _MOST = 100
+_PLACES = 200
+"""A handle has at least so many places across the plot."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,28 @@ def handles(schedule: Schedule) -> list[Handle]:
                 if step <= turn.end:
                     found.append(Handle(turn, index, int(step), float(factor * scale), float(scale)))
     return [handle for handle in found if handle.step <= schedule.length]
+
+
+def round_step(schedule: Schedule, handle: Handle, step: float, shown: float) -> float:
+    """A round place near `step`, on a plot that shows so many steps. What is written in percent is round in percent."""
+    unit = schedule.length / 100 if _is_in_percent(schedule, handle) else 1
+    finest = shown / _PLACES / unit
+    decade = 10.0 ** math.floor(math.log10(finest))
+    spacing = unit * max(times * decade for times in (1, 2, 5) if times * decade <= finest * 1.001)
+    origin = handle.turn.start
+    if isinstance(handle.turn.stage, Sequence) and handle.turn.stage.milestones is None:
+        origin += handle.turn.stage.starts(schedule.context())[handle.index - 1]
+    return origin + round((step - origin) / spacing) * spacing
+
+
+def _is_in_percent(schedule: Schedule, handle: Handle) -> bool:
+    stage = stage_at(schedule.stack, schedule.stored_path(handle.turn.path))
+    if isinstance(stage, Piecewise):
+        return isinstance(stage.points[handle.index][0], str)
+    if not isinstance(stage, Sequential):
+        return False
+    before = schedule.stored_path((*handle.turn.path, handle.index - 1))[-1]
+    return isinstance(getattr(stage.children[before], "length", None), str)
 
 
 def dragged(schedule: Schedule, handle: Handle, step: float, value: float) -> Schedule:

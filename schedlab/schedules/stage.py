@@ -12,7 +12,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter
 from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import quoted, suggestion
-from schedlab.core.frozen import Frozen, to_count, to_number, wrong
+from schedlab.core.frozen import Frozen, to_amount, to_count, to_number, wrong
 from schedlab.schedules.units import (
     STEPS,
     rescaled_fields,
@@ -65,12 +65,19 @@ class Context:
         return next(share for share in shares if self.steps(share) == steps)
 
 
+def refuse_share(value: Any) -> None:
+    """Some trainers take 0.05 for a share of the run. Here that would be less than one step."""
+    if 0 < (share := to_amount(value)) < 1:
+        raise ValueError(f"{quoted(value)} is less than one step. Did you mean {100 * share:.12g}%?")
+
+
 def to_length(value: Any) -> int | str:
     if isinstance(value, str) and value.strip().endswith("%"):
         share = to_number(value.strip()[:-1])
         if not 0 <= share <= 10_000:
             raise ValueError(f"{quoted(value)} is out of range. Write a percentage from 0% to 10000%.")
         return f"{share:.15g}%"
+    refuse_share(value)
     count = to_count(value)
     if not 0 <= count <= limits.STEPS:
         raise ValueError(f"{quoted(value)} is out of range. Write 0 to {limits.STEPS:,} steps, or a percentage.")

@@ -1,16 +1,17 @@
 """The Compare page: pinned variants, or a sweep of one field, on one plot."""
 
 from schedlab.core.errors import InputError
-from schedlab.design import editing
+from schedlab.design import editing, pins
 from schedlab.design.model import Design
+from schedlab.frameworks.editing import with_value
 from schedlab.render.curves import overlay
 from schedlab.schedules import Schedule
 from schedlab.schedules import comparison as compare
 from schedlab.ui import charts, controls, typed
 from schedlab.ui.controls import Node, Nodes
+from schedlab.ui.design import parts
 from schedlab.ui.loss import card, fitted, ranking
-from schedlab.ui.loss.fitted import pin_label
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Workspace, opening
 
 _MODES = ["Pinned variants", "Sweep one field"]
 _MODE, _SCHEDULE, _FIELD, _VALUES, _LOG = (f"compare.{name}" for name in ("mode", "schedule", "field", "values", "log"))
@@ -18,10 +19,8 @@ _MODE, _SCHEDULE, _FIELD, _VALUES, _LOG = (f"compare.{name}" for name in ("mode"
 
 def _with_pinned(design: Design, name: str) -> dict[str, Schedule]:
     """The schedule as it is now, unless it is pinned just so, and the pinned ones."""
-    now = design.schedules[name]
-    return (
-        {} if now in design.pinned.values() else {editing.unused(f"{name} now", design.pinned): now}
-    ) | design.pinned
+    now, pinned = design.schedules[name], pins.pins_for(design, name)
+    return ({} if now in pinned.values() else {editing.unused(f"{name} now", pinned): now}) | pinned
 
 
 def _name(space: Workspace) -> str:
@@ -62,37 +61,43 @@ def _results(space: Workspace, variants: dict[str, Schedule]) -> list[Node]:
 
 
 def _pins(space: Workspace) -> list[Node]:
-    def pin(space: Workspace) -> Workspace:
-        now = space.design.schedules[_name(space)]
-        if now in space.design.pinned.values():
-            return space
-        return space.edited(lambda design: editing.pinned(design, now, pin_label(space)))
-
-    design = space.design
-    pinned = design.schedules[_name(space)] in design.pinned.values()
-    hint = ["Pin a schedule, change it or open a recipe, and pin again."] if len(design.pinned) < 2 else []
+    design, name = space.design, _name(space)
+    pinned = pins.pins_for(design, name)
+    hints = ["Pin a schedule, change it or open a recipe, and pin again."] if len(pinned) < 2 else []
+    if others := [of for label, of in pins.quantities(design).items() if label not in pinned]:
+        hints.append(f"The pins of {' and '.join(dict.fromkeys(others))} are kept for a schedule of that kind.")
+    pin = controls.Button(
+        "compare.pin",
+        "Pin it as it is now",
+        lambda space: parts.pinning(space, _name(space)),
+        disabled=parts.is_pinned(space, name),
+    )
     return [
-        controls.row(controls.Button("compare.pin", "Pin it as it is now", pin, disabled=pinned)),
-        *(_pin(index, label) for index, label in enumerate(design.pinned)),
-        *controls.notes(hint),
+        controls.row(pin),
+        *(_pin(index, label, name) for index, label in enumerate(pinned)),
+        *controls.notes(hints),
     ]
 
 
-def _pin(index: int, label: str) -> Node:
+def _pin(index: int, label: str, name: str) -> Node:
     def rename(design: Design, typed: str) -> Design:
         if not typed.strip():
             raise InputError("", "A variant needs a name.", "Type one.")
-        return editing.with_pin_named(design, _label(design), typed.strip())
+        return pins.with_pin_named(design, _label(design), typed.strip())
 
     def _label(design: Design) -> str:
         """It may have been renamed just before the click."""
-        labels = list(design.pinned)
+        labels = list(pins.pins_for(design, name))
         if label not in labels and index >= len(labels):
             raise controls.gone("variant")
         return label if label in labels else labels[index]
 
     def use(space: Workspace) -> Workspace:
-        return space.edited(lambda design: design.with_schedule(_name(space), design.pinned[_label(design)]))
+        """The source's settings follow the variant, where they give just that curve."""
+        variant = space.design.pinned[_label(space.design)]
+        used = parts.with_schedule(space, name, variant)
+        settled = opening.settled(space, used)
+        return settled if settled.design.schedules[name].with_rest() == variant.with_rest() else used
 
     return controls.group(
         "head",
@@ -101,9 +106,13 @@ def _pin(index: int, label: str) -> Node:
         ),
         controls.Button(f"pin.{index}.use", "Use", use, help="Make it the design's schedule."),
         controls.action(
-            f"pin.{index}.unpin", "Unpin", lambda design: editing.with_pin_named(design, _label(design), None)
+            f"pin.{index}.unpin", "Unpin", lambda design: pins.with_pin_named(design, _label(design), None)
         ),
     )
+
+
+def _values_key(space: Workspace, field: str) -> str:
+    return f"{_VALUES}.{_name(space)}.{field}"
 
 
 def _sweep(space: Workspace) -> tuple[Schedule, str, str]:
@@ -112,7 +121,7 @@ def _sweep(space: Workspace) -> tuple[Schedule, str, str]:
     known = compare.sweepable(schedule)
     field = space.choice(_FIELD, next(iter(known)), known)
     first_look = typed.to_text(tuple(compare.around(field, known[field])))
-    return schedule, field, space.choice(f"{_VALUES}.{field}", "") or first_look
+    return schedule, field, space.choice(_values_key(space, field), "") or first_look
 
 
 def _swept(space: Workspace) -> dict[str, Schedule]:
@@ -120,24 +129,28 @@ def _swept(space: Workspace) -> dict[str, Schedule]:
     decimals = isinstance(compare.sweepable(schedule)[field], float)
     if not (listed := typed.items(values, decimal_commas=decimals)):
         raise InputError("", "There is no value to try.", "Type a few, with spaces between them.")
-    return compare.sweep(schedule, field, listed)
+
+    def as_edited(_: Schedule, field: str, value: float | str) -> Schedule:
+        return with_value(space.design, _name(space), field, value).schedules[_name(space)]
+
+    return compare.sweep(schedule, field, listed, as_edited)
 
 
 def _sweep_form(space: Workspace) -> list[Node]:
     schedule, field, values = _sweep(space)
 
     def typed_in(space: Workspace, text: str) -> Workspace:
-        _swept(changed := space.choose(f"{_VALUES}.{field}", text))
+        _swept(changed := space.choose(_values_key(space, field), text))
         return changed
 
     def pin_all(space: Workspace) -> Workspace:
         design = space.design
         for label, variant in _swept(space).items():
-            design = design if variant in design.pinned.values() else editing.pinned(design, variant, label)
+            design = pins.with_pin(design, _name(space), variant, label)
         return space.edited(lambda _: design).choose(_MODE, _MODES[0])
 
     return [
         controls.Select(_FIELD, "Field", field, list(compare.sweepable(schedule)), controls.choosing(_FIELD)),
-        controls.Box(f"{_VALUES}.{field}", "Values", values, typed_in),
+        controls.Box(_values_key(space, field), "Values", values, typed_in),
         controls.row(controls.Button("compare.all", "Pin them all", pin_all)),
     ]

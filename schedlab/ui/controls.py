@@ -191,6 +191,8 @@ class Box(Control):
     unlabelled: bool = False
     submits: str | None = None
     """The id of the button that Enter presses."""
+    note: str | None = None
+    """What the value comes to, under the box."""
     slider: Slider | None = None
     preview: Handler | None = None
 

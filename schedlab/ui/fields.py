@@ -7,15 +7,18 @@ from typing import Any, Literal, get_args, get_origin
 import numpy as np
 
 from schedlab.core.errors import InputError
-from schedlab.schedules.stage import Context, Length
-from schedlab.schedules.units import type_of, units_of
+from schedlab.frameworks.editing import is_quick_to_read
+from schedlab.schedules.stage import REST, Context, Length
+from schedlab.schedules.units import STEPS, type_of, units_of
 from schedlab.ui import controls, scales, typed
 from schedlab.ui.charts import Frame
 from schedlab.ui.controls import Node
 from schedlab.ui.outcomes import Preview
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Workspace, opening
 
 Sketcher = Callable[[Workspace], Frame]
+_READ_FRAMES = 7
+"""For a drag whose every frame is a new reading of the source."""
 _ANY_RUN = Context(length=1000, base=1)
 
 
@@ -58,10 +61,28 @@ def slider(
     position = int(np.abs(np.array(numbers, dtype=float) - scales.number_of(value)).argmin())
 
     def preview(space: Workspace, _: Any) -> Preview:
-        chosen = np.unique(np.rint([*np.linspace(0, len(stops) - 1, frames), position]).astype(int))
-        return Preview(fan([stops[i] for i in chosen], lambda stop: edit(space, stop), sketch) | {"stops": numbers})
+        follows = _moves_more(space, edit, stops[position + 1 if position + 1 < len(stops) else position - 1])
+
+        def edited(stop: Any) -> Workspace:
+            return opening.settled(space, edit(space, stop)) if follows else edit(space, stop)
+
+        spread = np.linspace(0, len(stops) - 1, _READ_FRAMES if follows else frames)
+        chosen = np.unique(np.rint([*spread, position]).astype(int))
+        return Preview(fan([stops[i] for i in chosen], edited, sketch) | {"stops": numbers})
 
     return {"slider": controls.Slider([typed.to_text(stop) for stop in stops], position), "preview": preview}
+
+
+def _moves_more(space: Workspace, edit: Callable[[Workspace, Any], Workspace], stop: Any) -> bool:
+    """Whether other numbers follow this one through a setting of a source that is quick enough to show it."""
+    if space.design.origin is None or not is_quick_to_read(space.design.origin):
+        return False
+    try:
+        edited = edit(space, stop)
+    except InputError:
+        return False
+    plain, settled = (each.design.schedules.values() for each in (edited, opening.settled(space, edited)))
+    return [each.live for each in plain] != [each.live for each in settled]
 
 
 def _within_bounds(stops: scales.Stops, marks: Sequence[Any]) -> scales.Stops:
@@ -94,12 +115,17 @@ def field(
     def edit(space: Workspace, entry: Any) -> Workspace:
         return part.replace(space, **{name: entry})
 
+    def committed(space: Workspace, entry: Any) -> Workspace:
+        return opening.settled(space, edit(space, entry))
+
     def typed_in(space: Workspace, text: str) -> Workspace:
         if text == typed.to_text(getattr(part.get(space), name)):
             return space  # The box shows twelve digits, and the value may have more.
         if not keeps_shares and get_origin(kinds[0]) is not tuple and (unit or float in kinds):
             text = typed.in_unit(text, unit, part.context or _ANY_RUN)
-        return edit(
+        if unit is STEPS and get_origin(kinds[0]) is not tuple:
+            typed.refuse_share_of_one(text)
+        return committed(
             space, text.strip() if kinds == [str] and info.default == "" else typed.from_text(text, info.annotation)
         )
 
@@ -108,14 +134,16 @@ def field(
     if get_origin(kinds[0]) is Literal:
         choices = [*([None] if info.default is None else []), *get_args(kinds[0])]
         return controls.Select(id, label, value, {c: (names or {}).get(c, c or "") for c in choices}, edit, **look)
+    shown = typed.to_text(value)
     if typed.is_table(info.annotation):
         look["lines"] = min(max(len(value or ()), 2) + 1, 8)
     is_number = type(value) in (int, float) or (keeps_shares and unit is not None and str(value).endswith("%"))
+    if value == REST and unit is STEPS and part.context:
+        value, is_number = part.context.share(part.context.room), True
     if part.sketch and is_number:
         stops = stops or scales.of_field(value, unit, info.default, part.context or _ANY_RUN)
         if stops := _within_bounds(stops, info.metadata):
             look |= slider(value, stops, edit, part.sketch, part.frames)
-    shown = typed.to_text(value)
     look.setdefault("wide", len(shown) > 14)
     return controls.Box(id, label, shown, typed_in, **look)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from schedlab.core.errors import InputError, quoted
-from schedlab.design import editing, gallery
+from schedlab.design import gallery, pins
 from schedlab.design.model import Design
 from schedlab.frameworks import ReadOptions
 from schedlab.frameworks.importing import import_origin
@@ -94,7 +94,7 @@ def lacks_config(trace: Trace, design: Design) -> bool:
 
 def is_first(design: Design) -> bool:
     """Whether it is still the first screen's example, which has nothing to do with a log."""
-    return design == editing.with_pins_of(gallery.example(gallery.FIRST), design)
+    return design == pins.with_pins_of(gallery.example(gallery.FIRST), design)
 
 
 def _configs(space: Workspace) -> list[tuple[str, bytes]]:
@@ -110,7 +110,7 @@ def _looked(space: Workspace) -> Outcome:
     if space.log is None or not after or after == before:
         return space
     opened = as_opened(design) if any(opening.is_from(design, data) for _, data in before) else None
-    if is_first(design) or (opened and design == editing.with_pins_of(opened, design)):
+    if is_first(design) or (opened and design == pins.with_pins_of(opened, design)):
         taken = opening.open_run(space, space.log, after)
         return replace(taken, workspace=replace(taken.workspace, choices=space.choices), page=None)
     return space

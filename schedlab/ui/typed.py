@@ -8,7 +8,7 @@ from schedlab.core.errors import InputError
 from schedlab.core.frozen import to_number
 from schedlab.core.numerals import show, split_numbers
 from schedlab.schedules.formula import Formula
-from schedlab.schedules.stage import Context, Length, Stage, dump_stage, to_length
+from schedlab.schedules.stage import Context, Length, Stage, dump_stage, refuse_share, to_length
 from schedlab.schedules.torch.base import Steps
 from schedlab.schedules.units import RATE, STEPS, FieldUnit
 from schedlab.sources.yaml.emitter import flow
@@ -68,6 +68,15 @@ def in_unit(text: str, unit: FieldUnit | None, context: Context) -> str:
     if unit is STEPS:
         return str(round(fraction * context.length))
     return f"{fraction * context.base if unit is RATE else fraction:.12g}"
+
+
+def refuse_share_of_one(text: str) -> None:
+    """torch would take 0.05 steps, but 5% is what is meant."""
+    if re.fullmatch(r"\s*0?[.,]\d+\s*", text):
+        try:
+            refuse_share(text)
+        except ValueError as error:
+            raise InputError("", str(error)) from None
 
 
 def from_text(text: str, annotation: Any) -> Any:

@@ -97,9 +97,9 @@ def test_a_length_as_people_type_it(app, typed, steps):
 
 def test_a_warm_up_and_its_decay_keep_filling_the_run(app):
     app.type("length", "10 %", app.card("linear"))
-    expect(app.box("length", app.card("cosine"))).to_have_value("90%")
+    expect(app.card("cosine")).to_contain_text("= 90,000 updates")
     app.type("length", "2k", app.card("linear"))
-    expect(app.box("length", app.card("cosine"))).to_have_value("98%")
+    expect(app.card("cosine")).to_contain_text("= 98,000 updates")
     app.type("Run length", "10.000")
     app.sees("thousands or decimals")
     assert max(app.drawn()) == 100_000

@@ -2,7 +2,6 @@ import pytest
 
 from harness.curricula import design_of, lessons
 from schedlab.design import editing
-from schedlab.design.gallery import example
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
 
@@ -23,9 +22,3 @@ def test_a_new_length_is_that_of_the_schedules_on_the_same_run_only():
 def test_max_steps_stretches_a_schedule_that_took_the_whole_run():
     design = editing.with_max_steps(design_of(lessons(0.5), max_steps=1000), 4000)
     assert design.max_steps() == 4000 and design.schedules["learning_rate"].values(2000) == pytest.approx([1.5e-4])
-
-
-def test_pins_of_the_same_name_are_both_kept_and_equal_ones_once():
-    one, other = (example(name).schedules["learning_rate"] for name in ("chained", "step_decay"))
-    merged = editing.with_pins_of(Design(pinned={"a": one, "b": one}), Design(pinned={"a": other, "b": one}))
-    assert list(merged.pinned.values()) == [one, one, other]

@@ -7,10 +7,13 @@ import schedlab
 from schedlab.core.errors import InputError
 from schedlab.design import file, link
 from schedlab.design.model import Design
+from schedlab.frameworks import registry
 from schedlab.schedules import STAGES, Run, Schedule, editing
 from schedlab.schedules.comparison import sweep
 from schedlab.schedules.conversion import converted
-from schedlab.schedules.handles import dragged, handles
+from schedlab.schedules.handles import dragged, handles, round_step
+
+LESSONS_ONLY = ("legacy-curriculum", "lesson-controller")
 
 
 def warm_up(length):
@@ -118,3 +121,38 @@ def test_set_gives_a_changed_copy():
 def test_set_says_what_is_wrong(name, value, said):
     with pytest.raises(InputError, match=said):
         run_of(sequence(warm_up(100), warm_up(100), cosine("rest"))).set(name, value)
+
+
+@pytest.mark.parametrize("target", [name for name in registry.targets() if name not in LESSONS_ONLY])
+@pytest.mark.parametrize("last", ["cosine", "linear", "polynomial", "constant"])
+def test_every_target_takes_the_rest_as_its_count(target, last):
+    def exported(length):
+        schedule = Schedule(base=0.001, length=200, stack=sequence(warm_up(20), {last: {"length": length}}))
+        run = Run(steps_per_update=100, episode_length=10) if target != "timm" else Run(updates_per_epoch=10)
+        export = schedlab.export(Design(schedules={"learning_rate": schedule}, run=run), to=target)
+        values = schedlab.loads(export.text).schedules["learning_rate"].values()
+        return [each.error for each in export.fidelity], values.tolist()
+
+    assert exported("rest") == exported(180)
+
+
+def test_findings_and_sentences_take_the_rest_as_its_count():
+    rest, count = (run_of(sequence(warm_up(900), cosine(length))).set("cosine.end", -1) for length in ("rest", 100))
+    assert list(map(str, schedlab.check(rest))) == list(map(str, schedlab.check(count))) != []
+    assert [schedlab.explain(rest), schedlab.explain(rest, 950)] == [
+        schedlab.explain(count),
+        schedlab.explain(count, 950),
+    ]
+
+
+def test_a_share_of_one_is_no_length():
+    with pytest.raises(InputError, match=r"Did you mean 5%\?"):
+        run_of(warm_up(10)).set("linear.length", 0.05)
+
+
+@pytest.mark.parametrize(("written", "shown", "expected"), [("5%", 3750, "19%"), ("5%", 375, "18.9%"), (9, 3750, 710)])
+def test_a_drag_gives_a_round_number(written, shown, expected):
+    schedule = run_of(sequence(warm_up(written), cosine("rest")), 3750)
+    [handle] = handles(schedule)
+    moved = dragged(schedule, handle, round_step(schedule, handle, 0.1889695 * 3750, shown), 0)
+    assert moved.stack.stages[0].length == expected

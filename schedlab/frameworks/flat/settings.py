@@ -7,7 +7,7 @@ from typing import Any
 
 from schedlab.core.diagnostics import Diagnostic, Rule, info
 from schedlab.core.errors import InputError, quoted, suggestion
-from schedlab.core.frozen import to_amount
+from schedlab.core.frozen import to_amount, to_number_or_amount
 from schedlab.core.location import Location
 from schedlab.core.numerals import comma_meanings
 from schedlab.frameworks.flat.files import UNSET, UNTOLD, InFlags, InMapping, named_flags, value_of
@@ -142,7 +142,7 @@ class Settings:
 
     def to_number(self, name: str, value: Any, least: float = 0) -> float:
         try:
-            number = to_amount(value)
+            number = to_amount(value) if least >= 1 else to_number_or_amount(value)
         except ValueError as error:
             raise InputError(self.place(name), str(error)) from None
         if not least <= number <= 1e15:

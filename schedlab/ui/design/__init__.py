@@ -6,6 +6,7 @@ from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.design import editing
 from schedlab.design.model import Design
+from schedlab.frameworks.editing import is_quick_to_read
 from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.frameworks.source import Source
 from schedlab.schedules.clocks import UNIT_NAMES
@@ -17,8 +18,6 @@ from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import digest_of
 
 _CODE_LINES = 200
-_LIVE_CHARACTERS = 3000
-"""A patch is found by reading the script again and again. For a longer one that would hold up each edit."""
 _ASKED = "design.code"
 
 
@@ -91,7 +90,8 @@ def _asking(space: Workspace) -> Workspace:
 def _code(space: Workspace, name: str) -> Node:
     """What the trainer needs for this curve, and a word if the trainer cannot follow it."""
     design, origin = space.design, space.design.origin
-    is_slow = origin and origin.assumptions and (origin.files or len(origin.text) > _LIVE_CHARACTERS)
+    # A patch is found by reading the script again and again. For a long one that would hold up each edit.
+    is_slow = origin and origin.assumptions and not is_quick_to_read(origin)
     if origin and is_slow and space.choice(_ASKED, None) != _fingerprint(design):
         return controls.row(controls.Button("code.show", f"Show the change to {origin.name}", _asking))
     target = target_named(fitting_target(design))

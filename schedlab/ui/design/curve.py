@@ -9,36 +9,38 @@ import numpy as np
 from schedlab.checks.harness import check_named
 from schedlab.core import limits
 from schedlab.core.errors import InputError
-from schedlab.design import editing
+from schedlab.design.model import Design
 from schedlab.design.table import curve_csv
 from schedlab.render import theme
 from schedlab.render.chart import Line
 from schedlab.render.curves import needs_log_axis, schedule_chart
 from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
-from schedlab.schedules.handles import Handle, dragged, handles
+from schedlab.schedules.handles import Handle, dragged, handles, round_step
 from schedlab.schedules.operators import Sequential
 from schedlab.schedules.outline import STRETCHES, outline
 from schedlab.ui import charts, controls, fields, findings, page, typed
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.design import parts
 from schedlab.ui.loss import panel
-from schedlab.ui.loss.fitted import pin_label
 from schedlab.ui.outcomes import Download, Preview
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Workspace, opening
 
 _STEP, _WINDOW = "design.step", "design.window"
 _FRAMES = 21
+
+
+def _is_same_subject(one: Design, other: Design) -> bool:
+    """Whether one may be an edit of the other. An edit can change the settings that a source is read with."""
+    files = [each.origin and (each.origin.name, each.origin.text, each.origin.variant) for each in (one, other)]
+    return one.title == other.title and files[0] == files[1]
 
 
 def is_log(space: Workspace, name: str) -> bool:
     """Left to itself, the axis is the one that suited the schedule when it was opened, so no edit flips it."""
     design = first = space.design
     for work in reversed(space.history.past):
-        if name not in work.design.schedules or (work.design.title, work.design.origin) != (
-            design.title,
-            design.origin,
-        ):
+        if name not in work.design.schedules or not _is_same_subject(work.design, design):
             break
         first = work.design
     chosen = space.choice(f"design.log.{name}", None)
@@ -50,7 +52,7 @@ def _before(space: Workspace, name: str) -> Schedule | None:
     if not space.history.past or space.history.future:
         return None
     old, design = space.history.past[-1].design, space.design
-    before = old.schedules.get(name) if (old.title, old.origin) == (design.title, design.origin) else None
+    before = old.schedules.get(name) if _is_same_subject(old, design) else None
     return (
         before if before and before != design.schedules[name] and before.clock == design.schedules[name].clock else None
     )
@@ -64,12 +66,16 @@ def _window(space: Workspace, schedule: Schedule, scale: float) -> tuple[int, in
 
 
 def _handle(name: str, number: int, grip: Handle, scale: float) -> controls.Listener:
-    def moved(space: Workspace, x: float, y: float | None) -> Workspace:
+    def moved(space: Workspace, x: float, y: float | None, snaps: bool = False) -> Workspace:
         schedule = parts.schedule_of(space, name)
         now = next((h for h in handles(schedule) if (h.turn.path, h.index) == (grip.turn.path, grip.index)), None)
         if now is None:
             raise controls.gone("knot" if grip.value is not None else "hand-over")
-        changed = dragged(schedule, now, x / scale, (now.value or 0) if y is None else y)
+        low, high = _window(space, schedule, scale) or (0, schedule.length)
+        step = x / scale
+        if snaps and round(step) != now.step:
+            step = round_step(schedule, now, step, max(high - low, 1))
+        changed = dragged(schedule, now, step, (now.value or 0) if y is None else y)
         return space.edited(lambda design: design.with_schedule(name, changed))
 
     def preview(space: Workspace, _: Any) -> Preview:
@@ -89,7 +95,7 @@ def _handle(name: str, number: int, grip: Handle, scale: float) -> controls.List
         label = f"{'Hand-over' if isinstance(grip.turn.stage, Sequential) else 'Milestone'} at step {grip.step:,}"
     return controls.Listener(
         f"handle.{number}",
-        lambda space, to: moved(space, to["x"], to["y"]),
+        lambda space, to: opening.settled(space, moved(space, to["x"], to["y"], snaps=True)),
         preview=preview,
         grip={"label": label, "x": grip.step * scale, "y": grip.value, "moves": "x" if grip.value is None else "xy"}
         | {"least": scale},
@@ -142,8 +148,8 @@ def _step(space: Workspace, schedule: Schedule) -> int | None:
 
 
 def remarks(space: Workspace, name: str) -> Nodes:
-    design, schedule = space.design, space.design.schedules[name]
-    step, units, pinned = _step(space, schedule), parts.axis_units(space, name), schedule in design.pinned.values()
+    schedule = space.design.schedules[name]
+    step, units, pinned = _step(space, schedule), parts.axis_units(space, name), parts.is_pinned(space, name)
 
     def typed_step(space: Workspace, text: str) -> Workspace:
         now = parts.schedule_of(space, name)
@@ -151,12 +157,6 @@ def remarks(space: Workspace, name: str) -> Nodes:
         if wanted is not None and wanted > now.length:
             raise InputError("", f"The run ends at step {now.length:,}.", "Type an earlier one.")
         return space.choose(_STEP, wanted)
-
-    def pin(space: Workspace) -> Workspace:
-        now = parts.schedule_of(space, name)
-        if now in space.design.pinned.values():
-            return space
-        return space.edited(lambda design: editing.pinned(design, now, pin_label(space)))
 
     def csv(space: Workspace) -> Download:
         return Download("curve.csv", curve_csv(name, parts.schedule_of(space, name)).encode())
@@ -179,7 +179,7 @@ def remarks(space: Workspace, name: str) -> Nodes:
         controls.Button(
             "curve.pin",
             "Pinned" if pinned else "Pin",
-            pin,
+            lambda space: parts.pinning(space, name),
             disabled=pinned,
             help="Keep this curve, to see it beside others under Compare.",
         ),

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from schedlab.design import editing as design_editing
+from schedlab.design import pins
 from schedlab.render import theme
 from schedlab.render.chart import Line
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.schedules.conversion import ratios
+from schedlab.schedules.editing import context_at
 from schedlab.schedules.operators import Repeat
 from schedlab.schedules.outline import turns
 from schedlab.schedules.sketch import sketch
@@ -42,10 +44,18 @@ def schedule_of(space: Workspace, name: str) -> Schedule:
 
 
 def with_schedule(space: Workspace, name: str, schedule: Schedule) -> Workspace:
-    """A new length is the run's, and so that of the schedules beside it too."""
-    if schedule == schedule_of(space, name).replace(length=schedule.length):
-        return space.edited(lambda design: design_editing.with_length(design, name, schedule.length))
-    return space.edited(lambda design: design.with_schedule(name, schedule))
+    schedule_of(space, name)
+    return space.edited(lambda design: design_editing.with_edited(design, name, schedule))
+
+
+def is_pinned(space: Workspace, name: str) -> bool:
+    return schedule_of(space, name) in pins.pins_for(space.design, name).values()
+
+
+def pinning(space: Workspace, name: str) -> Workspace:
+    """The title of a run's design says nothing of a variant, and would crowd the ranking's sentences."""
+    schedule, title = schedule_of(space, name), "" if space.work.runs else space.design.title
+    return space.edited(lambda design: pins.with_pin(design, name, schedule, title=title))
 
 
 def axis_units(space: Workspace, name: str) -> dict[str, float]:
@@ -153,4 +163,5 @@ class Place:
         return handler
 
     def part(self, schedule: Schedule) -> Part:
-        return Part(self.id, self.get, self.put, lambda space: frame_of(space, self.name), schedule.context())
+        context = context_at(schedule.stack, self.path, schedule.context())
+        return Part(self.id, self.get, self.put, lambda space: frame_of(space, self.name), context)

@@ -10,7 +10,7 @@ from schedlab.schedules.stage import Context
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.ui import controls, fields
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.design import metric, parts
+from schedlab.ui.design import amounts, metric, parts
 from schedlab.ui.design.parts import Place
 from schedlab.ui.workspace import Workspace
 
@@ -155,8 +155,9 @@ def _card(space: Workspace, stage: Stage, place: Place, siblings: int = 0) -> No
     return card(
         [
             _header(stage, place, siblings),
-            fields.several(part, stage, front),
-            controls.fold("More arguments", fields.several(part, stage, rest)) if rest else None,
+            amounts.boxes(part, stage, front, schedule),
+            amounts.doubt(space, stage, place),
+            controls.fold("More arguments", amounts.boxes(part, stage, rest, schedule)) if rest else None,
             metric.settings(space, stage, place) if isinstance(stage, ReduceLROnPlateau) else None,
             *inside,
         ]

@@ -49,11 +49,6 @@ def model(space: Workspace) -> LossModel:
     return found
 
 
-def pin_label(space: Workspace) -> str:
-    """The title of a run's design says nothing of a variant, and would crowd the ranking's sentences."""
-    return f"variant {len(space.design.pinned) + 1}" if space.work.runs else ""
-
-
 def applies(space: Workspace, name: str) -> bool:
     return space.work.runs is not None and name == rate_name(space.design)
 

@@ -131,6 +131,7 @@ export function boxOf(box, applied) {
     { key: id, class: `sl-field ${box.wide ? "sl-wide" : ""} ${box.lines ? "sl-whole" : ""}` },
     h("label", {}, !box.unlabelled && h("span", { title: box.help }, box.label), input),
     box.slider && slider(box, applied),
+    box.note && h("small", { class: "sl-comes-to" }, box.note),
     box.error && h("p", { class: "sl-text sl-error", role: "alert" }, box.error),
   );
 }

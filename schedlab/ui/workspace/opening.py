@@ -7,10 +7,11 @@ from schedlab.core import limits
 from schedlab.core.diagnostics import in_brief
 from schedlab.core.errors import InputError
 from schedlab.core.hints import Hint
-from schedlab.design import editing, merging
+from schedlab.design import pins
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
+from schedlab.frameworks.editing import OF_EDITS, reading_of, with_options, with_settings
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.references import missing_source
 from schedlab.frameworks.source import NeedsValues, Source
@@ -31,7 +32,7 @@ _NOTEBOOK = "design.notebook"
 """The notebook that was opened. A design keeps only its code, and an edit goes back into the whole file."""
 _ENTRY = f"{WAITING}.entry"
 """Set if a project waits: its entry point, or nothing for the likeliest."""
-_OF_ONE_DESIGN = ("design.", "export.", "curriculum.", WAITING)
+_OF_ONE_DESIGN = ("design.", "export.", "curriculum.", "compare.schedule", "compare.field", "compare.values", WAITING)
 """Choices that mean nothing for the next design."""
 
 
@@ -54,14 +55,16 @@ def open_design(space: Workspace, design: Design, reading: Reading | None = None
     if space.log and log is None:
         notice = f"The log {space.log.label} is set aside. The Curriculum page offers it for this design too."
     runs = space.work.runs.replace(from_now=False) if space.work.runs else None
-    work = Work(editing.with_pins_of(design, space.design), log, reading, runs)
+    work = Work(pins.with_pins_of(design, space.design), log, reading, runs)
     return Opened(space.without_choices(*_OF_ONE_DESIGN).with_work(work), page_for(design), notice)
 
 
 def _reading_of(imported: Imported) -> Reading:
     """The assumptions have a table of their own."""
     diagnostics = [
-        each for each in (*missing_source(imported.design), *imported.diagnostics) if each.code not in ASSUMED
+        each
+        for each in (*missing_source(imported.design), *imported.diagnostics)
+        if each.code not in (*ASSUMED, *OF_EDITS)
     ]
     brief = in_brief(diagnostics)
     return Reading(
@@ -149,16 +152,27 @@ def own_source(space: Workspace, origin: Origin) -> Source:
 
 def read_again(space: Workspace, options: ReadOptions) -> Opened:
     """The design's own files under other assumptions, with the edits that were made since."""
-    origin, before = space.design.origin, space.work.reading
+    origin = space.design.origin
     if origin is None or options == ReadOptions.of(origin):
         return Opened(space)
-    imported = import_origin(origin, options, _project(space, origin))
-    designs = (import_origin(origin, ReadOptions.of(origin)).design, space.design, imported.design)
-    notice = "This also sets something that you had edited, and replaces that edit. Undo brings it back."
+    imported = with_options(space.design, options, _project(space, origin))
+    of_edits = [each.message for each in imported.diagnostics if each.code in OF_EDITS]
+    work = replace(space.work, design=imported.design, reading=_reading_again(space, imported))
+    return Opened(space.with_work(work), notice=" ".join(of_edits))
+
+
+def _reading_again(space: Workspace, imported: Imported) -> Reading:
     told = _reading_of(imported)
-    reading = (before or Reading()).replace(messages=told.messages, alike=told.alike)
-    work = replace(space.work, design=merging.read_again(*designs), reading=reading)
-    return Opened(space.with_work(work), notice=notice if merging.loses_edits(*designs) else "")
+    return (space.work.reading or Reading()).replace(messages=told.messages, alike=told.alike)
+
+
+def settled(space: Workspace, edited: Workspace) -> Workspace:
+    """The workspace after an edit, in which each number that a setting gave has changed that setting."""
+    design = with_settings(space.design, edited.design)
+    if design.origin is None or design is edited.design:
+        return edited
+    work = replace(edited.work, design=design, reading=_reading_again(space, reading_of(design.origin)))
+    return replace(edited, history=space.history).with_work(work)
 
 
 def answered(space: Workspace) -> Opened:
@@ -174,7 +188,7 @@ def with_variant(space: Workspace, variant: str) -> Opened:
     if (origin := space.design.origin) is None:
         return Opened(space)
     before = import_origin(origin, ReadOptions.of(origin))
-    is_edited = space.design != editing.with_pins_of(before.design, space.design)
+    is_edited = space.design != pins.with_pins_of(before.design, space.design)
     notice = f"This is {variant} as the file has it. Undo brings your edits back." if is_edited else ""
     if not variant.endswith(CODE_SUFFIXES) or variant in before.variants:
         opened = open_imported(
