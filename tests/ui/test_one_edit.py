@@ -64,8 +64,10 @@ def reloaded(space):
 @pytest.mark.parametrize("name", [*RECIPES, *FILES, "constants"])
 def test_the_editor_a_sweep_and_the_api_agree(name):
     rng, design = random.Random(name), opened(name)
-    for _ in range(6):
-        key, now = rng.choice([each for each in sweepable(design.schedules[RATE]).items() if each[1]])
+    for turn in range(7):
+        numbers = {key: value for key, value in sweepable(design.schedules[RATE]).items() if value}
+        key = rng.choice(list(numbers)) if turn else "length"
+        now = numbers[key]
         if isinstance(now, str):
             text = f"{rng.randint(1, 40)}%"
         else:

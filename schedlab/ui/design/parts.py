@@ -112,10 +112,18 @@ def frame_of(space: Workspace, name: str) -> Frame:
 
 
 def schedule_part(name: str, schedule: Schedule) -> Part:
+    def put(space: Workspace, new: Schedule) -> Workspace:
+        """Through `Schedule.set`, so that a stage which ended with the run still does."""
+        edited = old = schedule_of(space, name)
+        for key, value in new:
+            if value != getattr(old, key):
+                edited = edited.set(key, value)
+        return with_schedule(space, name, edited)
+
     return Part(
         f"schedule.{name}",
         lambda space: schedule_of(space, name),
-        lambda space, new: with_schedule(space, name, new),
+        put,
         lambda space: frame_of(space, name),
         schedule.context(),
     )
