@@ -41,20 +41,21 @@ def launch(playwright):
 class Server(str):
     """A server on a free port, and its address. It runs inside `with`."""
 
-    def __new__(cls, command, flag, cwd):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
+    def __new__(cls, command, flag, cwd, probe="_stcore/health", **options):
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            port = free.getsockname()[1]
         server = super().__new__(cls, f"http://localhost:{port}")
-        server.command, server.cwd = [*command, f"{flag}={port}"], cwd
+        server.command, server.cwd = [*command, f"{flag}={port}" if flag else str(port)], cwd
+        server.probe, server.options = probe, options
         return server
 
     def __enter__(self):
-        self.process = subprocess.Popen(self.command, cwd=self.cwd, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(self.command, cwd=self.cwd, stdout=subprocess.DEVNULL, **self.options)
         self.pid = self.process.pid
         while True:
             try:
-                urllib.request.urlopen(f"{self}/_stcore/health", timeout=5).close()
+                urllib.request.urlopen(f"{self}/{self.probe}", timeout=5).close()
                 return self
             except OSError:
                 assert self.process.poll() is None, "The server stopped."
@@ -74,18 +75,29 @@ def serve(*arguments, command=(sys.executable, "-m", "schedlab", "app", "--no-br
 
 
 class App:
-    def __init__(self, page, address):
+    def __init__(self, page, address=None):
+        """Without an address, the app is already on the page."""
         self.page, self.problems = page, []
         self.loading, self.traffic, self.restarting = set(), 0, False
-        page.on("console", self._logged)
-        page.on("pageerror", lambda error: self.problems.append(str(error)))
-        page.on("request", self._requested)
-        page.on("requestfinished", self.loading.discard)
-        page.on("requestfailed", self.loading.discard)
-        page.on("websocket", self._connected)
-        page.add_init_script(_WATCH)
-        page.goto(address)
+        self.listeners = {
+            "console": self._logged,
+            "pageerror": lambda error: self.problems.append(str(error)),
+            "request": self._requested,
+            "requestfinished": lambda request: self.loading.discard(request),
+            "requestfailed": lambda request: self.loading.discard(request),
+            "websocket": self._connected,
+        }
+        for event, listener in self.listeners.items():
+            page.on(event, listener)
+        if address:
+            page.add_init_script(_WATCH)
+            page.goto(address)
         self.settle()
+
+    def leave(self):
+        """For a page that outlives this app."""
+        for event, listener in self.listeners.items():
+            self.page.remove_listener(event, listener)
 
     def _logged(self, message):
         # At a page's own address, Streamlit's client first tries that address as the server's root, and gets a 404.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from schedlab import stages
     from schedlab.api.public import *  # noqa: F403
+    from schedlab.ui.hosts.notebook import edit
 
 __all__ = [  # noqa: F405
     "Design",
@@ -20,6 +21,7 @@ __all__ = [  # noqa: F405
     "check",
     "check_paths",
     "curve",
+    "edit",
     "explain",
     "export",
     "fit",
@@ -48,6 +50,10 @@ def __getattr__(name: str) -> Any:
         import schedlab.stages as stages
 
         return stages
+    if name == "edit":
+        from schedlab.ui.hosts.notebook import edit
+
+        return edit
     from schedlab.api import public
 
     return getattr(public, name)

@@ -35,6 +35,7 @@ def _options(
 
 
 commands.command()(launch.app)
+commands.command()(launch.site)
 commands.command()(schedules.curve)
 commands.command()(schedules.explain)
 commands.command()(plot.plot)

@@ -1,6 +1,7 @@
-"""The command that starts the app."""
+"""The commands that start the app, and that write it as a site."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -9,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from schedlab.core.bundle import OPEN_VARIABLE, ROOT
+from schedlab.cli.messages import show_progress, tell, told
+from schedlab.core.bundle import OPEN_VARIABLE, ROOT, SITE_VARIABLE
 from schedlab.core.errors import InputError
 
 
@@ -31,10 +33,18 @@ def app(
             help="Another name that the app is reached by, such as a proxy's.",
         ),
     ] = None,
+    site: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", envvar=SITE_VARIABLE, help="Make links for the site that is published there."),
+    ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
 ) -> None:
     """Start the app on localhost."""
     environment = dict(os.environ)
+    if site:
+        from schedlab.ui.addresses import site_root
+
+        environment[SITE_VARIABLE] = site_root(site)
     if file is not None:
         if not os.path.exists(file):
             raise InputError(str(file), "There is no such file, or its folder cannot be entered.", "Check the path.")
@@ -50,3 +60,20 @@ def app(
     if os.name == "posix":
         os.execve(sys.executable, command, environment)  # So that a signal to this process stops the server.
     raise typer.Exit(subprocess.run(command, env=environment, check=False).returncode)
+
+
+def site(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")],
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Designs to list first, as recipes or exercises.")
+    ] = None,
+) -> None:
+    """Write the app as static files, which run in the visitor's browser."""
+    from schedlab.api import designs
+    from schedlab.ui.hosts.site.build import build
+
+    own = [told(designs.load(file)) for file in files or ()]
+    titled = [design.replace(title=design.title or file.stem) for design, file in zip(own, files or (), strict=True)]
+    with show_progress("Building the site") as progress:
+        build(out, titled, progress)
+    tell([f"Wrote {out}. To try it, run: python -m http.server --bind localhost --directory {shlex.quote(str(out))}"])

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlencode, urlsplit
+from typing import Self
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.ui.workspace import Workspace
@@ -26,6 +27,12 @@ _CHOICES = {"learn": {"lesson": "learn.lesson"}}
 class Address:
     page: str = HOME
     query: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, link: str) -> Self:
+        parts = urlsplit(link.strip())
+        last = parts.path.removesuffix("index.html").rstrip("/").rpartition("/")[2]
+        return cls(last if last in PAGES else HOME, dict(parse_qsl(parts.query)))
 
     def under(self, root: str) -> str:
         """The link, for the app or the site at `root`. It has the same form in both."""

@@ -58,10 +58,10 @@ def _body(session: Session) -> Nodes:
         return [*nodes, controls.problem(error)]
 
 
-def draw(session: Session) -> dict[str, Any]:
+def draw(session: Session, with_page: bool = True) -> dict[str, Any]:
     with page.serving(session):
         poll = log_reading.poll(session.workspace) if session.page in _FOLLOWING_PAGES else None
-        nodes = [header.bar(session), *_body(session), poll]
+        nodes = [header.bar(session), *(_body(session) if with_page else ()), poll]
         session.controls = {control.id: control for control in wire.controls_in(nodes)}
         return {
             "session": session.id,

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from harness.app_driver import App, launch, serve
+from harness.hosts import jupyter_lab, published
 from schedlab.design import link
 from schedlab.design.gallery import example
 
@@ -22,6 +23,40 @@ def browser():
 def server():
     with serve() as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def site():
+    with published() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def lab(browser):
+    with jupyter_lab(browser) as notebook:
+        yield notebook
+
+
+@pytest.fixture
+def host():
+    """The mark `hosts` runs a test in others too."""
+    return "streamlit"
+
+
+@pytest.fixture
+def cell(lab):
+    """Runs code in the notebook, and gives the editors that it shows."""
+    apps = []
+
+    def run(code, editors=1):
+        shown = lab.run(f"import schedlab\n{code}", editors)
+        apps.extend(shown)
+        return shown
+
+    yield run
+    for app in apps:
+        app.leave()
+    assert not [problem for app in apps for problem in app.problems]
 
 
 @pytest.fixture
@@ -41,11 +76,16 @@ def visit(browser):
 
 
 @pytest.fixture
-def showing(visit, server):
-    """Opens a design, or the example of that name, by its link."""
+def showing(request, host):
+    """Opens a design, or the example of that name, by its link. Without one, it opens the first screen."""
 
-    def open_link(design, page=""):
-        return visit(f"{server}/{page}?d={link.encode(example(design) if isinstance(design, str) else design)}")
+    def open_link(design=None, page=""):
+        query = "" if design is None else f"?d={link.encode(example(design) if isinstance(design, str) else design)}"
+        if host != "jupyter":
+            root = request.getfixturevalue("site" if host == "site" else "server")
+            return request.getfixturevalue("visit")(f"{root}/{page}{query}")
+        address = f"http://localhost/{page}{query}" if page or query else None
+        return request.getfixturevalue("cell")(f"schedlab.edit({address!r})")[0]
 
     return open_link
 
@@ -56,5 +96,5 @@ def chained(showing):
 
 
 @pytest.fixture
-def app(visit, server):
-    return visit(server)
+def app(showing):
+    return showing()

@@ -10,6 +10,8 @@ from schedlab.design.gallery import example
 from schedlab.design.model import Design, Note
 from schedlab.schedules import Schedule
 
+pytestmark = pytest.mark.hosts
+
 CHAIN = [0.003 * 0.3**n for n in range(10)] + [0.03 * 0.3**n for n in range(10, 21)]
 
 

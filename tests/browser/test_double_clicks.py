@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 
 from schedlab.design.gallery import example
 
+pytestmark = pytest.mark.hosts
+
 _OVER = """(beneath) => {
   for (const item of document.querySelectorAll(".sl-menu[open] button")) {
     const box = item.getBoundingClientRect();

@@ -11,6 +11,8 @@ from harness.app_driver import middle
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
 
+pytestmark = pytest.mark.hosts
+
 
 def peak(app):
     steps, values = app.curves()["learning_rate"]

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.frameworks.torch.project import FILES, TRAIN, rate, write
 from tests.mistakes import MISTAKES
 
+pytestmark = pytest.mark.hosts
+
 
 def open_folder(app, folder):
     app.click("Open")

@@ -59,7 +59,7 @@ def open_design(space: Workspace, design: Design, reading: Reading | None = None
     return Opened(space.without_choices(*_OF_ONE_DESIGN).with_work(work), page_for(design), notice)
 
 
-def _reading_of(imported: Imported) -> Reading:
+def how_read(imported: Imported) -> Reading:
     """The assumptions have a table of their own."""
     diagnostics = [
         each
@@ -76,7 +76,7 @@ def _reading_of(imported: Imported) -> Reading:
 
 
 def open_imported(space: Workspace, imported: Imported, log: Files | None = None) -> Opened:
-    return open_design(space, imported.design, _reading_of(imported), log)
+    return open_design(space, imported.design, how_read(imported), log)
 
 
 def _unchanged(error: InputError) -> InputError:
@@ -162,7 +162,7 @@ def read_again(space: Workspace, options: ReadOptions) -> Opened:
 
 
 def _reading_again(space: Workspace, imported: Imported) -> Reading:
-    told = _reading_of(imported)
+    told = how_read(imported)
     return (space.work.reading or Reading()).replace(messages=told.messages, alike=told.alike)
 
 

@@ -1,0 +1,2 @@
+// `build.py` puts Pyodide here.
+export function loadPyodide(options: object): Promise<any>;
