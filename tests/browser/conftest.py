@@ -1,6 +1,6 @@
-from tests.browser.fixtures import app, browser, chained, server, showing, visit
+from tests.browser.fixtures import app, browser, cell, chained, host, lab, server, showing, site, visit
 
-__all__ = ["app", "browser", "chained", "server", "showing", "visit"]
+__all__ = ["app", "browser", "cell", "chained", "host", "lab", "server", "showing", "site", "visit"]
 
 
 def pytest_generate_tests(metafunc):

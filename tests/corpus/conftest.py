@@ -1,3 +1,3 @@
-from tests.browser.fixtures import app, browser, server, visit
+from tests.browser.fixtures import app, browser, host, server, showing, visit
 
-__all__ = ["app", "browser", "server", "visit"]
+__all__ = ["app", "browser", "host", "server", "showing", "visit"]

@@ -38,8 +38,9 @@ function downloadNow(python, name) {
 }
 
 async function load() {
-  const [python, tar] = await Promise.all([loadPyodide({ env: { PYTHONPATH: PACKAGES } }), download("app")]);
+  const [python, tar] = await Promise.all([loadPyodide(), download("app")]);
   unpack(python.FS, tar);
+  python.pyimport("sys").path.append(PACKAGES);
   return python;
 }
 

@@ -1,2 +1,2 @@
 // `build.py` puts Pyodide here.
-export function loadPyodide(options: object): Promise<any>;
+export function loadPyodide(): Promise<any>;
