@@ -24,7 +24,7 @@ from schedlab.ui.loss import opening as loss_opening
 from schedlab.ui.outcomes import Handler, Outcome
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import Upload
-from schedlab.ui.workspace.opening import Opened, open_design
+from schedlab.ui.workspace.opening import Opened, holding_log, open_design
 
 _SAMPLE = EXAMPLES / "logged_rate.csv"
 _FILES, _RUN, _CLOCK, _TOLERANCE, _SHAPE, _LOG = (
@@ -49,7 +49,7 @@ class _Fitted:
 
 
 def with_log(space: Workspace, uploads: Sequence[Upload]) -> Workspace:
-    space, files = space.without_choices("fit.").holding(uploads)
+    space, files = holding_log(space.without_choices("fit."), uploads)
     return space.with_upload(_FILES, files.replace(options=LogOptions(wanted="learning_rate")))
 
 

@@ -1,4 +1,4 @@
-"""The Design page in Firefox."""
+"""The Design page in Firefox, in the app and on the site."""
 
 import pytest
 
@@ -7,17 +7,20 @@ from schedlab.design.model import Design
 from schedlab.schedules import Schedule
 from tests.browser.firefox import CONTROL, ENTER, started
 
+pytestmark = pytest.mark.hosts("streamlit", "site")
+
 CHART = "document.querySelector('.sl-tall')?.chart"
 CURVE = f"{CHART}.shownFigure().panels[0].lines.findLast(line => line.name === 'learning_rate')"
 RESTING = f"{CHART} && !{CHART}.frame && !document.querySelector('[data-sending], [data-saving]')"
 
 
 @pytest.fixture
-def firefox(server, tmp_path):
+def firefox(request, host, tmp_path):
     """On a line from 1 down to 0.5 at step 40, and to 0 at step 100."""
     schedule = Schedule(base=1, length=100, stack={"piecewise": {"points": [[0, 1], [40, 0.5], [100, 0]]}})
+    root = request.getfixturevalue("site" if host == "site" else "server")
     with started(tmp_path) as browser:
-        browser.visit(f"{server}/?d={link.encode(Design(schedules={'learning_rate': schedule}))}")
+        browser.visit(f"{root}/?d={link.encode(Design(schedules={'learning_rate': schedule}))}")
         browser.until(RESTING)
         yield browser
         assert not browser.problems
@@ -79,3 +82,24 @@ def test_an_error_in_the_console_is_noticed(firefox):
     firefox.value("console.error('Oh')")
     firefox.reload()
     assert firefox.problems.pop() == "Oh"
+
+
+def test_code_is_read_and_the_other_pages_are_drawn(firefox):
+    def press(words):
+        found = f"[...document.querySelectorAll('button, a')].find(one => one.textContent === {words!r})"
+        firefox.until(found)
+        firefox.value(f"{found}.click()")
+
+    press("Open")
+    firefox.until(named("Or paste your code or config"))
+    code = "optimizer = SGD(p, lr=0.1); scheduler = StepLR(optimizer, 3)\nfor epoch in range(9): scheduler.step()"
+    firefox.value(f"{named('Or paste your code or config')}.focus()")
+    firefox.value(f"document.execCommand('insertText', false, {code!r})")
+    firefox.press(CONTROL, ENTER)
+    press("Read it")
+    firefox.until(f"{CHART}?.figure.end === 9")
+    assert drawn(firefox)[3] == pytest.approx(0.01)
+    for page in ("Curriculum", "Export", "Learn"):
+        press(page)
+        firefox.until(f"document.querySelector('[data-page={page.lower()}]')")
+        assert not firefox.value("document.querySelector('.sl-error')?.textContent")

@@ -1,26 +1,42 @@
 """Reloads, restarts, links and the Back button."""
 
+import json
 import random
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
 from playwright.sync_api import expect
 
-from harness.app_driver import App, serve
+from harness.app_driver import ROOT, App, serve
 from harness.curricula import REACH
 from schedlab.core import limits
+from schedlab.core.bundle import EXAMPLES
 from schedlab.design import link
 from schedlab.design.file import dumps
 from schedlab.design.gallery import example
 from schedlab.learn import LESSONS
+from schedlab.ui.workspace import storage
 from tests.design.test_file import STORED_LINK
 
+in_a_window = pytest.mark.hosts("streamlit", "site")
+_STORE_AS_FORMAT_1 = """async ({ record, texts }) => {
+  const request = indexedDB.open("schedlab", 1);
+  await new Promise((done) => { request.onsuccess = done; });
+  const stores = request.result.transaction(["tabs", "texts"], "readwrite");
+  stores.objectStore("tabs").put({ tab: "1", time: 1, record, needs: Object.keys(texts), link: null });
+  for (const [digest, text] of Object.entries(texts)) stores.objectStore("texts").put(text, digest);
+  await new Promise((done) => { stores.oncomplete = done; });
+}"""
 SCRIPT = (
     "import torch\nKEY = 'a-secret'\noptimizer = torch.optim.SGD(model.parameters(), lr=0.1)\n"
     "scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 3)\nfor epoch in range(9):\n    scheduler.step()\n"
 )
 
 
+@in_a_window
 def test_a_reload_keeps_the_design_its_history_and_the_lesson(app):
     app.type("Base value", "0.07")
     app.go("Learn")
@@ -92,20 +108,101 @@ def test_a_link_of_the_first_release_opens(visit, server):
     visit(f"{server}/?d=abc").sees("The link: It is damaged")
 
 
-def test_a_new_tab_finds_the_work_and_then_goes_its_own_way(app, server):
+def new_tab(app, address):
+    return App(app.page.context.new_page(), address)
+
+
+def root_of(app):
+    return app.page.url.partition("?")[0]
+
+
+@in_a_window
+def test_a_new_tab_finds_the_work_and_then_goes_its_own_way(app):
     app.type("Base value", "1")
-    twin = App(app.page.context.new_page(), server)
+    twin = new_tab(app, root_of(app))
     expect(twin.box("Base value")).to_have_value("1")
     twin.type("Base value", "2")
-    linked = App(app.page.context.new_page(), f"{server}/?d={link.encode(example('chained'))}")
-    expect(linked.box("Base value")).to_have_value("0.03")
-    linked.click("Undo")
-    for tab, base in ((app, "1"), (twin, "2"), (linked, "2")):
+    for tab, base in ((app, "1"), (twin, "2")):
         tab.page.bring_to_front()
         tab.reload()
         expect(tab.box("Base value")).to_have_value(base)
 
 
+@in_a_window
+def test_a_new_tab_opens_what_was_edited_last_and_lists_the_rest(app):
+    app.type("Base value", "0.1")
+    other = new_tab(app, root_of(app))
+    other.type("Base value", "0.2")
+    other.page.close()
+    app.page.mouse.click(*app.pixel(50_000, 0.05))
+    app.sees("Step 50,")
+    app.settle()
+    third = new_tab(app, root_of(app))
+    expect(third.box("Base value")).to_have_value("0.2")
+    third.click("Open")
+    recent = third.page.get_by_role("group", name="Recent work").get_by_role("button")
+    expect(recent).to_have_text([re.compile("^Warm-up, then cosine: 0.1, 100,000 updates")])
+    recent.click()
+    expect(third.box("Base value")).to_have_value("0.1")
+    third.click("Undo")
+    expect(third.box("Base value")).to_have_value("0.2")
+
+
+@in_a_window
+def test_a_link_and_your_own_work_stay_apart(app):
+    app.type("Base value", "1")
+    app.click("Pin")
+    root = root_of(app)
+    app.page.goto(f"{root}?d={link.encode(example('chained'))}")
+    for _ in range(2):
+        app.settle()
+        assert app.design() == example("chained") == link.decode(app.link().partition("?d=")[2])
+        expect(app.button("Undo")).to_be_disabled()
+        app.page.reload()
+    mine = new_tab(app, root).design()
+    assert (mine.schedules["learning_rate"].base, len(mine.pinned)) == (1, 1)
+
+
+@in_a_window
+def test_a_note_that_is_still_being_typed_outlives_a_reload(app):
+    app.click("Add a note")
+    app.click("Edit note")
+    app.box("Markdown").press_sequentially("Half a thought")
+    app.reload()
+    assert app.design().notes[-1].text == "Half a thought"
+
+
+@pytest.mark.hosts
+def test_a_zip_that_is_cut_short_leaves_you_where_you_are(chained, tmp_path):
+    whole = Path(shutil.make_archive(tmp_path / "whole", "zip", REACH)).read_bytes()
+    (cut := tmp_path / "run.zip").write_bytes(whole[: len(whole) // 2])
+    chained.open(cut)
+    chained.sees("run.zip: The zip cannot be unpacked")
+    expect(chained.box("gamma")).to_be_visible()
+    expect(chained.button("Undo")).to_be_disabled()
+
+
+def test_a_restart_with_another_run_shows_that_run(visit):
+    with serve(EXAMPLES / "reach_run") as server:
+        app = visit(server)
+        app.sees("Following reach_run")
+        server.command[server.command.index(str(EXAMPLES / "reach_run"))] = str(EXAMPLES / "stuck_run")
+        app.restart(server)
+        app.reload()
+        app.sees("Following stuck_run")
+        assert app.design().source.is_of((EXAMPLES / "stuck_run" / "configuration.yaml").read_text())
+        app.page.close()
+
+
+def test_work_that_the_first_release_stored_opens(app):
+    stored = json.loads((ROOT / "tests" / "ui" / "stored_1.json").read_text())
+    app.page.evaluate(_STORE_AS_FORMAT_1, stored)
+    app.reload()
+    assert app.design().schedules == storage.unpack(stored["record"], stored["texts"]).design.schedules
+    expect(app.button("Undo")).to_be_enabled()
+
+
+@in_a_window
 def test_a_design_too_large_for_a_link_offers_the_file_and_survives_a_reload(app, tmp_path):
     points = [[step, (step * 7919 % 10007) / 10007] for step in range(1500)]
     schedule = {"base": 1, "length": 1499, "stack": {"piecewise": {"points": points}}}
@@ -117,6 +214,7 @@ def test_a_design_too_large_for_a_link_offers_the_file_and_survives_a_reload(app
     assert yaml.safe_load(app.download("Design file"))["schedules"]["lr"]["stack"]["piecewise"]["points"] == points
 
 
+@in_a_window
 def test_back_takes_one_press_and_keeps_the_edits(app):
     app.type("Base value", "0.5")
     app.go("Export")

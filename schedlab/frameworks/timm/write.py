@@ -45,7 +45,7 @@ class _Outline(NamedTuple):
 
 def _outline(wanted: Schedule, per_epoch: int) -> _Outline:
     epochs = round(wanted.length / per_epoch)
-    rates = wanted.values(np.arange(epochs + 1) * per_epoch)
+    rates = wanted.values(np.arange(epochs + 1, dtype=np.int64) * per_epoch)
     stages = [stage for _, stage in wanted.live.walk() if not stage.children]
     is_ramp = isinstance(stages[0], Linear) and stages[0].start < stages[0].end
     warm = round((stages[0].span(wanted.context()) or 0) / per_epoch) if is_ramp else int(rates.argmax())

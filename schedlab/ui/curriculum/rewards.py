@@ -74,7 +74,7 @@ def with_rewards(space: Workspace, log: Files) -> Outcome:
 
 
 def _uploaded(space: Workspace, uploads: Sequence[Upload]) -> Outcome:
-    return with_rewards(*space.holding(uploads))
+    return with_rewards(*opening.holding_log(space, uploads))
 
 
 def upload_panel(space: Workspace) -> Node | None:

@@ -97,7 +97,7 @@ def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     runs = space.work.runs
     earlier = space.read(runs.files) if runs and space.has(runs.files) else []
     known = [data for _, data in earlier]
-    held, files = space.holding([*earlier, *(upload for upload in uploads if upload[1] not in known)])
+    held, files = opening.holding_log(space, [*earlier, *(upload for upload in uploads if upload[1] not in known)])
     if runs and earlier:
         files = files.replace(options=runs.files.options)
     if log_reading.is_first(space.design):

@@ -226,6 +226,15 @@ def run_files(uploads: Sequence[Upload]) -> list[Upload]:
     return [file for file in uploads if file[0].endswith((RUN_CONFIG, RUN_STATUS)) or is_log(*file)]
 
 
+def holding_log(space: Workspace, uploads: Sequence[Upload]) -> tuple[Workspace, Files]:
+    """A zip that cannot be unpacked is refused here, before it takes the place of anything."""
+    try:
+        from_uploads(uploads)
+    except InputError as error:
+        raise _unchanged(error) from None
+    return space.holding(uploads)
+
+
 def open_run(space: Workspace, log: Files, configs: Sequence[Upload] | None = None) -> Opened:
     """A log with its own config, by default from among its files. Without one, it joins the design."""
     configs = run_configs(space.read(log)) if configs is None else configs
@@ -245,7 +254,7 @@ def open_run(space: Workspace, log: Files, configs: Sequence[Upload] | None = No
 def open_folder(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     if not (wanted := run_files(uploads)):
         raise InputError("", "The folder holds no log.", "Choose the folder of a run, with its event files.")
-    return open_run(*space.without_choices("open.panel").holding(wanted))
+    return open_run(*holding_log(space.without_choices("open.panel"), wanted))
 
 
 def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
@@ -253,7 +262,7 @@ def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     if not (wanted := run_files(uploads)):
         raise InputError("", "There is no log among these files.", "Choose a run's folder, its zip, or a log.")
     earlier = space.read(space.log) if space.log else []
-    space, log = space.holding(list(dict([*earlier, *wanted]).items()))
+    space, log = holding_log(space, list(dict([*earlier, *wanted]).items()))
     return Opened(space.with_log(log), "curriculum")
 
 
@@ -274,7 +283,7 @@ def open_files(space: Workspace, uploads: Sequence[Upload]) -> Opened:
         if space.log and (own or space.log.followed):
             return replace(open_file(space, others[0], space.log), page="curriculum")
         return open_file(space, others[0])
-    space, log = space.holding(logs)
+    space, log = holding_log(space, logs)
     if others:
         return replace(open_file(space, others[0], log), page="curriculum")
     if space.log and space.log.digests == log.digests:
