@@ -1,4 +1,4 @@
-"""The app against a bare Streamlit page, in real Chromium and in one run: python -m benchmarks.app [PART...]
+"""The three hosts against a bare Streamlit page, in real Chromium and in one run: python -m benchmarks.app [PART...]
 
 It exits with 1 if a target is missed.
 """
@@ -7,23 +7,28 @@ import argparse
 import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright, sync_playwright
 
-from harness.app_driver import App, Server, launch, middle, serve
+from harness.app_driver import App, Server, chromium_options, launch, middle, serve
+from harness.hosts import jupyter_lab, published
 from schedlab.design import link
 from schedlab.design.gallery import example
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
 
-EDIT_RATIO, FIRST_SCREEN_RATIO, FRAMES_A_SECOND = 1.2, 1.3, 30
+EDIT_RATIO, FIRST_SCREEN_RATIO, SITE_RATIO = 1.2, 1.3, 0.5
+FRAMES_A_SECOND = 50
+FIRST_FRAME, COLD_EDIT, WARM_EDIT = 150, 5000, 2000
+"""Milliseconds."""
 GROWTH = 1.05
 """Memory has levelled off if the last third of the rounds peaks within this factor of the third before it."""
-PARTS = ("edit", "first", "drag", "memory")
+PARTS = ("edit", "first", "site", "drag", "memory")
 _MOVES = 120
 _BARE = (sys.executable, "-m", "streamlit", "run", "benchmarks/bare_page.py", "--server.headless=true")
 
@@ -48,6 +53,23 @@ _FROM_ENTER = f"""(box) => {{
     return {{ time: time - press.timeStamp, picture }};
   }});
 }}"""
+# It types as soon as there is a box, and gives the time at which the edited curve has been painted.
+_EDITED = f"""async (typed) => {{
+  const {{ picture }} = await ({_PAINTED})(null);
+  const box = document.querySelector('[aria-label="Base value"]');
+  box.value = typed;
+  box.dispatchEvent(new Event("input"));
+  box.dispatchEvent(new KeyboardEvent("keydown", {{ key: "Enter" }}));
+  return (await ({_PAINTED})(picture)).time;
+}}"""
+# On the page's own clock, so that the driver's round trips do not count.
+_FROM_PRESS = """({ chart }) => {
+  window.timed = new Promise((done) => addEventListener("pointerdown", done, { once: true, capture: true }))
+    .then(async (press) => {
+      while (!chart.frame) await new Promise(requestAnimationFrame);
+      return performance.now() - press.timeStamp;
+    });
+}"""
 _DRAWS = "({ chart }) => [chart.drawn, performance.now()]"
 
 
@@ -58,7 +80,7 @@ def _tab(browser: Browser) -> Iterator[Page]:
         yield context.new_page()
 
 
-def _address(server: Server, schedule: Schedule) -> str:
+def _address(server: str, schedule: Schedule) -> str:
     return f"{server}/?d={link.encode(Design(schedules={'learning_rate': schedule}))}"
 
 
@@ -114,22 +136,39 @@ def edits(browser: Browser, ours: Server, bare: Server, repeats: int) -> Iterato
             yield _race(f"A typed edit of 10⁶ steps, {what}", *runners, repeats, EDIT_RATIO)
 
 
-def first_screens(browser: Browser, ours: Server, bare: Server, repeats: int) -> bool:
+def first_screens(browser: Browser, what: str, ours: str, bare: Server, repeats: int, most: float) -> bool:
     def visit(address: str, _: int) -> float:
         with _tab(browser) as page:
             return _first_screen(page, address)
 
-    return _race("The first screen", partial(visit, bare), partial(visit, ours), repeats, FIRST_SCREEN_RATIO)
+    return _race(what, partial(visit, bare), partial(visit, ours), repeats, most)
+
+
+def first_edits(playwright: Playwright, site: str, repeats: int) -> Iterator[bool]:
+    """In a profile on disk, as a visitor has. The warm visit is the next day's: the browser has started again."""
+    cold, warm = list[float](), list[float]()
+    for _ in range(repeats):
+        with TemporaryDirectory() as profile:
+            for times, typed in ((cold, "0.1"), (warm, "0.002")):
+                with playwright.chromium.launch_persistent_context(profile, **chromium_options()) as context:
+                    page = context.pages[0]
+                    page.wait_for_timeout(2000)  # For the browser's own start.
+                    page.goto(f"{site}/", wait_until="commit")
+                    times.append(page.evaluate(_EDITED, typed))
+                    page.wait_for_timeout(1000)
+    for what, times, most in (("cold", cold, COLD_EDIT), ("warm", warm, WARM_EDIT)):
+        figures = f"{median(times):.0f} ms (at most {most})"
+        yield _report(f"The site draws an edit, from a {what} load", figures, median(times) <= most)
 
 
 def _drag(app: App, label: str, way: tuple[int, int]) -> tuple[float, float]:
     """Milliseconds from the press until the curve follows, and from then on its frames a second."""
     mouse, (x, y) = app.page.mouse, middle(app.page.get_by_label(label).first)
     mouse.move(x, y)
-    _, pressed = app.chart().evaluate(_DRAWS)
+    app.chart().evaluate(_FROM_PRESS)
     mouse.down()
     mouse.move(x + 5 * way[0], y + 5 * way[1])
-    app.page.wait_for_function("document.querySelector('.sl-chart').chart.frame")
+    wait = app.page.evaluate("window.timed")
     first, start = app.chart().evaluate(_DRAWS)
     for move in range(_MOVES):
         along = abs(move % 20 - 10) - 5
@@ -137,19 +176,35 @@ def _drag(app: App, label: str, way: tuple[int, int]) -> tuple[float, float]:
     last, end = app.chart().evaluate(_DRAWS)
     app.release()
     app.click("Undo")
-    return start - pressed, 1000 * (last - first) / (end - start)
+    return wait, 1000 * (last - first) / (end - start)
 
 
-def drags(browser: Browser, ours: Server, repeats: int) -> Iterator[bool]:
-    cases = {f"a slider, {what}": (_address(ours, one), "Drag Base value", (6, 0)) for what, one in _millions().items()}
-    cases["a knot"] = (_address(ours, example("dqn_epsilon").schedules["epsilon"]), "Knot 2", (6, -3))
-    cases["a threshold"] = (f"{ours}/curriculum", "Threshold of", (0, 3))
+def drags(host: str, opened: Callable[[str], AbstractContextManager[App]], repeats: int) -> Iterator[bool]:
+    """`opened` takes an address without its root."""
+    cases = {f"a slider, {what}": (_address("", one), "Drag Base value", (6, 0)) for what, one in _millions().items()}
+    cases["a knot"] = (_address("", example("dqn_epsilon").schedules["epsilon"]), "Knot 2", (6, -3))
+    cases["a threshold"] = ("/curriculum", "Threshold of", (0, 3))
     for what, (address, label, way) in cases.items():
-        with _tab(browser) as page:
-            app = App(page, address)
+        with opened(address) as app:
             wait, rate = map(median, zip(*(_drag(app, label, way) for _ in range(repeats)), strict=True))
-        figures = f"{rate:.0f} frames a second (at least {FRAMES_A_SECOND}), from {wait:.0f} ms after the press"
-        yield _report(f"Dragging {what}", figures, rate >= FRAMES_A_SECOND)
+        figures = f"{rate:.0f} frames a second (at least {FRAMES_A_SECOND}), from {wait:.0f} ms (at most {FIRST_FRAME})"
+        yield _report(f"{host}: dragging {what}", figures, rate >= FRAMES_A_SECOND and wait <= FIRST_FRAME)
+
+
+def drags_in_each_host(browser: Browser, ours: Server, site: str, repeats: int) -> Iterator[bool]:
+    @contextmanager
+    def in_a_tab(root: str, address: str) -> Iterator[App]:
+        with _tab(browser) as page:
+            yield App(page, root + address)
+
+    yield from drags("The app", partial(in_a_tab, ours), repeats)
+    yield from drags("The site", partial(in_a_tab, site), repeats)
+    with jupyter_lab(browser) as lab:
+
+        def in_a_cell(address: str) -> AbstractContextManager[App]:
+            return nullcontext(lab.run(f"import schedlab; schedlab.edit('http://localhost{address}')")[0])
+
+        yield from drags("JupyterLab", in_a_cell, repeats)
 
 
 def _round(browser: Browser, ours: Server, number: int, sessions: int) -> float:
@@ -183,13 +238,20 @@ def main() -> int:
         parser.error(f"The parts are {', '.join(PARTS)}, and memory needs 3 rounds or more.")
     print("| What | Medians | Target |\n|---|---|---|")
     with sync_playwright() as playwright, launch(playwright) as browser:
-        with serve() as ours, serve(command=_BARE, flag="--server.port") as bare:
+        with serve() as ours, serve(command=_BARE, flag="--server.port") as bare, published() as site:
             if "edit" in parts:
                 met += edits(browser, ours, bare, given.repeats)
             if "first" in parts:
-                met.append(first_screens(browser, ours, bare, given.repeats))
+                met.append(
+                    first_screens(browser, "The app's first screen", ours, bare, given.repeats, FIRST_SCREEN_RATIO)
+                )
+            if "site" in parts:
+                met.append(
+                    first_screens(browser, "The site's first curve", f"{site}/", bare, given.repeats, SITE_RATIO)
+                )
+                met += first_edits(playwright, site, math.ceil(given.repeats / 5))
             if "drag" in parts:
-                met += drags(browser, ours, math.ceil(given.repeats / 5))
+                met += drags_in_each_host(browser, ours, site, math.ceil(given.repeats / 5))
         if "memory" in parts:
             with serve() as fresh:
                 met.append(memory(browser, fresh, given.rounds, given.sessions))

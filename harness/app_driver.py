@@ -32,10 +32,14 @@ _WATCH = """void new MutationObserver(() => {
 _PLACES = {"Editor": "Design", "Recipes": "Design", "Compare": "Design", "Fit to a log": "Design"}
 
 
-def launch(playwright):
+def chromium_options():
     path = os.environ.get("SCHEDLAB_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "Chromium is not on PATH. Install it, or set SCHEDLAB_CHROMIUM."
-    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+    return {"executable_path": path, "args": ["--disable-gpu", "--disable-quic"]}
+
+
+def launch(playwright):
+    return playwright.chromium.launch(**chromium_options())
 
 
 class Server(str):

@@ -1,6 +1,8 @@
 """The control for a field of a stored value, made from the field's type, unit and description."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
@@ -19,6 +21,8 @@ from schedlab.ui.workspace import Workspace, opening
 Sketcher = Callable[[Workspace], Frame]
 _READ_FRAMES = 7
 """For a drag whose every frame is a new reading of the source."""
+_MOMENT = 0.025
+"""Seconds for the first frames of a drag."""
 _ANY_RUN = Context(length=1000, base=1)
 
 
@@ -42,15 +46,22 @@ def run_part(id: str) -> Part:
     return Part(id, lambda space: space.design.run, lambda space, run: space.edited(lambda d: d.replace(run=run)))
 
 
-def fan(at: Sequence[Any], edit: Callable[[Any], Workspace], sketch: Sketcher) -> dict[str, Any]:
-    """A frame for each of these values that the design can take."""
-    frames = {}
-    for value in at:
-        try:
+def fan(at: Sequence[Any], edit: Callable[[Any], Workspace], sketch: Sketcher, near: float | None) -> dict[str, Any]:
+    """A frame for each of these values that the design can take.
+
+    With `near`, only those nearest to it that are made in a moment. The browser then asks again, for them all.
+    """
+    frames: dict[float, Frame] = {}
+    due = time.monotonic() + _MOMENT
+    is_partial = False
+    for value in sorted(at, key=lambda value: abs(scales.number_of(value) - (near or 0))):
+        if near is not None and len(frames) > 1 and time.monotonic() > due:
+            is_partial = True
+            break
+        with suppress(InputError):
             frames[scales.number_of(value)] = sketch(edit(value))
-        except InputError:
-            continue
-    return {"at": list(frames), "frames": list(frames.values())}
+    made = sorted(frames)
+    return {"at": made, "frames": [frames[number] for number in made], "partial": is_partial}
 
 
 def slider(
@@ -60,7 +71,7 @@ def slider(
     numbers = [scales.number_of(stop) for stop in stops]
     position = int(np.abs(np.array(numbers, dtype=float) - scales.number_of(value)).argmin())
 
-    def preview(space: Workspace, _: Any) -> Preview:
+    def preview(space: Workspace, whole: bool) -> Preview:
         follows = _moves_more(space, edit, stops[position + 1 if position + 1 < len(stops) else position - 1])
 
         def edited(stop: Any) -> Workspace:
@@ -68,7 +79,8 @@ def slider(
 
         spread = np.linspace(0, len(stops) - 1, _READ_FRAMES if follows else frames)
         chosen = np.unique(np.rint([*spread, position]).astype(int))
-        return Preview(fan([stops[i] for i in chosen], edited, sketch) | {"stops": numbers})
+        near = None if whole else numbers[position]
+        return Preview(fan([stops[i] for i in chosen], edited, sketch, near) | {"stops": numbers})
 
     return {"slider": controls.Slider([typed.to_text(stop) for stop in stops], position), "preview": preview}
 

@@ -75,6 +75,14 @@ def test_what_has_no_browser_build_says_so_and_loses_nothing(chained):
     assert chained.design() == example("chained")
 
 
+def test_a_json_config_with_tabs_is_edited_in_place(app):
+    config = '{\n\t"learning_rate": 0.001,\n\t"lr_scheduler_type": "linear",\n\t"max_steps": 100\n}\n'
+    app.paste(config)
+    app.type("Base value", "0.002")
+    app.go("Export")
+    assert app.download("Download").decode() == config.replace("0.001", "0.002")
+
+
 def test_a_curriculum_on_synthetic_rewards_has_the_installed_forecast(showing):
     design = example("curriculum_rewards")
     rows = showing(design, "curriculum").table("Lesson changes")

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -66,11 +65,12 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
     def moved(space: Workspace, at: float) -> Workspace:
         return put(space, _rounded(at, (high - low) * 0.99) if by_reward else round(min(max(at / whole, 0), 1), 3))
 
-    def preview(space: Workspace, _: Any) -> Preview:
+    def preview(space: Workspace, all_frames: bool) -> Preview:
         margin = (high - low) / 10 or 0.1
         at = [*np.linspace(low - margin, high + margin, FRAMES), *forecast.reward_model.rewards, criteria.threshold]
         at = sorted(set(map(float, at))) if by_reward else list(np.linspace(0, whole, FRAMES))
-        return Preview(fields.fan(at, lambda value: moved(space, value), sketcher(space)))
+        near = None if all_frames else criteria.threshold * (1 if by_reward else whole)
+        return Preview(fields.fan(at, lambda value: moved(space, value), sketcher(space), near))
 
     label = (
         f"Threshold of {plan.curriculum.lesson_name(parameter, index)} of {parameter}: {show(criteria.threshold, 6)}"

@@ -78,16 +78,18 @@ def _handle(name: str, number: int, grip: Handle, scale: float) -> controls.List
         changed = dragged(schedule, now, step, (now.value or 0) if y is None else y)
         return space.edited(lambda design: design.with_schedule(name, changed))
 
-    def preview(space: Workspace, _: Any) -> Preview:
+    def preview(space: Workspace, whole: bool) -> Preview:
         """The curve is linear in a knot's value, so two layers of frames give every value."""
         schedule = parts.schedule_of(space, name)
         steps = np.unique(np.rint([*np.linspace(0, schedule.length, _FRAMES), grip.step]))
-        levels = [] if grip.value is None else [0.0, grip.scale]
-        layers = [
-            fields.fan(list(steps * scale), lambda x, y=y: moved(space, x, y), lambda s: parts.frame_of(s, name))  # type: ignore[misc]
-            for y in levels or [None]  # type: ignore[list-item]
-        ]
-        return Preview(layers[0] | ({"levels": levels, "upper": layers[1]["frames"]} if levels else {}))
+
+        def layer(at: list[float], level: float | None, near: float | None) -> dict[str, Any]:
+            return fields.fan(at, lambda x: moved(space, x, level), lambda s: parts.frame_of(s, name), near)
+
+        lower = layer(list(steps * scale), None if grip.value is None else 0.0, None if whole else grip.step * scale)
+        if grip.value is None:
+            return Preview(lower)
+        return Preview(lower | {"levels": [0.0, grip.scale], "upper": layer(lower["at"], grip.scale, None)["frames"]})
 
     if grip.value is not None:
         label = f"Knot {grip.index + 1}"

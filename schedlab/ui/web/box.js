@@ -3,7 +3,7 @@
 import { chartOf } from "./chart.js";
 import { h } from "./dom.js";
 import { frameAt } from "./fan.js";
-import { fanOf, isPending, send } from "./mailbox.js";
+import { fetchFan, isPending, send } from "./mailbox.js";
 
 /** The id of the slider that the hand holds. @type {string | undefined} */
 let held;
@@ -49,7 +49,7 @@ function grab(box, range) {
       chart?.preview(frameAt(fan, fan.stops[range.valueAsNumber]));
     }
   };
-  fanOf(String(box.id)).then((answer) => {
+  fetchFan(String(box.id), drag.signal, (answer) => {
     fan = answer;
     follow();
   });

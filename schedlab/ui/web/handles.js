@@ -4,7 +4,7 @@ import { pixel, valueAt } from "./axes.js";
 import { h } from "./dom.js";
 import { LANE } from "./drawing.js";
 import { frameAt } from "./fan.js";
-import { fanOf, send } from "./mailbox.js";
+import { fetchFan, send } from "./mailbox.js";
 
 /** @typedef {import("./chart.js").Chart} Chart */
 
@@ -49,7 +49,7 @@ function drag(id, handle, chart, down) {
   };
   down.stopPropagation();
   chart.freezeAxes();
-  fanOf(id).then((answer) => {
+  fetchFan(id, listening.signal, (answer) => {
     fan = answer;
     follow();
   });

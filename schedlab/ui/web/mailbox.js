@@ -43,9 +43,12 @@ export function send(id, value = null) {
   return count;
 }
 
-/** @param {string} id */
-export async function fanOf(id) {
-  return (await ask(id, null, true)).fan;
+/** The frames for a drag: those that come at once, and then all of them.
+ * @param {string} id @param {AbortSignal} drag @param {(fan: Fan | undefined) => void} use */
+export async function fetchFan(id, drag, use) {
+  const { fan } = await ask(id, false, true);
+  use(fan);
+  if (fan?.partial && !drag.aborted) use((await ask(id, true, true)).fan);
 }
 
 /** Whether a view that was drawn after message `applied` is behind this control. @param {string} id @param {number} applied */

@@ -93,6 +93,8 @@ interface Frame {
 interface Fan {
   at: number[];
   frames: Frame[];
+  /** It has only the frames near the present value. */
+  partial: boolean;
   stops?: number[];
   levels?: [number, number];
   upper?: Frame[];

@@ -19,9 +19,19 @@ _NO_BROWSER_BUILD = {
 }
 
 
+class _Loader(yaml.SafeLoader):
+    """Like libyaml, it takes tabs between brackets, which is how many JSON files are indented."""
+
+    def scan_to_next_token(self) -> None:
+        super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        while self.flow_level and self.peek() == "\t":  # type: ignore[no-untyped-call]
+            self.forward()  # type: ignore[no-untyped-call]
+            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+
+
 def prepare() -> None:
     """Before the rest of schedlab is imported. Two packages run here without their C part."""
-    yaml.CSafeLoader = yaml.SafeLoader  # type: ignore[misc, assignment]
+    yaml.CSafeLoader = _Loader  # type: ignore[misc, assignment]
     warnings.filterwarnings("ignore", module="google_crc32c")
 
 
