@@ -20,7 +20,7 @@ from schedlab.design.origin import Origin
 from schedlab.design.replaying import replayed
 from schedlab.frameworks.importing import import_origin, origin_format
 from schedlab.frameworks.scripts.search import RUN_FIGURES, is_same
-from schedlab.frameworks.source import Imported, ReadOptions, Source
+from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.write_back.settings import words_giving
 from schedlab.pyreader.inputs import as_name, shown, typed, words_of
 from schedlab.pyreader.project import Project
@@ -76,8 +76,14 @@ def reading_of(origin: Origin) -> Imported:
     return _read(origin, origin.values, origin.variant)
 
 
-@lru_cache(maxsize=64)
 def _read(origin: Origin, values: tuple[tuple[str, str], ...], variant: str | None) -> Imported:
+    """What earlier readings have found is no part of the cache's key, so each set of values is read once."""
+    files = origin.model_copy(update={"values": (), "assumptions": (), "remarks": (), "anchors": (), "opened": ()})
+    return _read_files(files, values, variant)
+
+
+@lru_cache(maxsize=64)
+def _read_files(origin: Origin, values: tuple[tuple[str, str], ...], variant: str | None) -> Imported:
     return import_origin(origin, replace(ReadOptions.of(origin), values=dict(values), variant=variant))
 
 
@@ -284,6 +290,14 @@ def _without_edits_of(
             told.append(info("edit-replaced", f"This value replaces your edit of {_name(own, design)}."))
             design = _with_number(design, own, value)
     return design, told
+
+
+def as_written(origin: Origin, variant: str | None) -> Imported:
+    """A run as its file has it, on the given data and hardware. Other given values may be edits, and are left out."""
+    try:
+        return _read(origin, tuple((name, text) for name, text in origin.values if _is_figure(name)), variant)
+    except NeedsValues:
+        return _read(origin, origin.values, variant)
 
 
 def with_fixed_source(design: Design, fixed: Origin) -> Design:

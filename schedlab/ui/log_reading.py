@@ -6,8 +6,7 @@ from dataclasses import replace
 from schedlab.core.errors import InputError, quoted
 from schedlab.design import gallery, pins
 from schedlab.design.model import Design
-from schedlab.frameworks import ReadOptions
-from schedlab.frameworks.importing import import_origin
+from schedlab.frameworks.editing import as_written
 from schedlab.logs import Ambiguous, Trace, read_uploads
 from schedlab.logs.reader import Progress
 from schedlab.runs.run_config import config_may_be_old
@@ -79,9 +78,7 @@ def as_opened(design: Design) -> Design | None:
     if (origin := design.origin) is None:
         return None
     with suppress(InputError):
-        return page.session().remembered(
-            "as opened", origin, lambda: import_origin(origin, ReadOptions.of(origin)).design
-        )
+        return page.session().remembered("as opened", origin, lambda: as_written(origin, origin.variant).design)
     return None
 
 

@@ -50,7 +50,7 @@ def test_the_real_run_is_edited_improved_and_ranked(visit, server):
     app.reload()
     app.sees("20% more steps, 28,800 in all")
     app.go("Compare")
-    assert [row[0] for row in app.table("Ranking")] == ["learning_rate now", "variant 1"]
+    assert [row[0] for row in app.table("Ranking")] == ["learning_rate now", "linear + cosine, base = 3e-4"]
     app.go("Editor")
     app.click("Undo")
     assert final(app) == worse

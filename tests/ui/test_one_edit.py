@@ -11,7 +11,7 @@ from schedlab.schedules import parameters
 from schedlab.schedules.comparison import sweepable
 from schedlab.schedules.editing import stage_at
 from schedlab.ui.design.parts import Place
-from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace import Workspace, opening
 from schedlab.ui.workspace.storage import Packer, unpack
 from tests.frameworks.test_editing import WARM_COSINE
 from tests.ui.tab import Tab
@@ -78,3 +78,13 @@ def test_the_editor_a_sweep_and_the_api_agree(name):
         if design.origin is None:
             assert by_api.schedules[RATE] == design.schedules[RATE].set(key, text)
         design = by_api
+
+
+def test_an_edit_of_one_command_does_not_hide_how_the_next_differs():
+    script = "".join(
+        f"python sft.py --learning_rate {rate} --num_train_epochs 1 --warmup_steps 5\n" for rate in (1e-3, 2e-3)
+    )
+    design = schedlab.set_value(schedlab.loads(script, values={"len(train_dataset)": 800}), "base", 0.5)
+    other = opening.with_variant(Workspace.of(design), "command 2")
+    schedule = other.workspace.design.schedules[RATE]
+    assert (schedule.base, schedule.length) == (2e-3, 100) and "Undo brings your edits back" in other.notice

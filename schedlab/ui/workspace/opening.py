@@ -11,7 +11,7 @@ from schedlab.design import pins
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
-from schedlab.frameworks.editing import OF_EDITS, reading_of, with_options, with_settings
+from schedlab.frameworks.editing import OF_EDITS, as_written, reading_of, with_options, with_settings
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.references import missing_source
 from schedlab.frameworks.source import NeedsValues, Source
@@ -189,16 +189,16 @@ def with_variant(space: Workspace, variant: str) -> Opened:
         return Opened(space)
     before = import_origin(origin, ReadOptions.of(origin))
     is_edited = space.design != pins.with_pins_of(before.design, space.design)
-    notice = f"This is {variant} as the file has it. Undo brings your edits back." if is_edited else ""
     if not variant.endswith(CODE_SUFFIXES) or variant in before.variants:
-        opened = open_imported(
-            space, import_origin(origin, replace(ReadOptions.of(origin), variant=variant)), space.log
-        )
+        opened = open_imported(space, as_written(origin, variant), space.log)
     elif _project(space, origin):
         opened = open_project(space, space.read(space.uploads[_PROJECT]), variant)
     else:
         raise InputError(variant, "The rest of the project is no longer here.", "Open the project again.")
-    return Opened(opened.workspace, notice="" if WAITING in opened.workspace.uploads else notice)
+    now = opened.workspace.design.origin
+    leaves_edits = (is_edited or (now and now.values != origin.values)) and WAITING not in opened.workspace.uploads
+    notice = f"This is {variant} as the file has it. Undo brings your edits back." if leaves_edits else ""
+    return Opened(opened.workspace, notice=notice)
 
 
 def run_configs(logs: Sequence[Upload]) -> list[Upload]:
