@@ -8,6 +8,7 @@ from schedlab.api import overwriting
 from schedlab.api.arguments import Paths, as_design, by_label
 from schedlab.api.designs import capture
 from schedlab.api.lessons import Simulation, simulate
+from schedlab.api.losses import fitted_law, loss_of
 from schedlab.api.result import Result
 from schedlab.api.traces import optional_trace
 from schedlab.checks import harness
@@ -16,6 +17,7 @@ from schedlab.core.errors import InputError
 from schedlab.core.files import StrPath, write_atomic
 from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
+from schedlab.design import editing, pins
 from schedlab.design.model import Design
 from schedlab.frameworks.references import missing_source
 from schedlab.frameworks.stored import ASSUMED
@@ -27,7 +29,9 @@ from schedlab.schedules import Schedule
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from schedlab.forecast.loss import LossModel
     from schedlab.logs import Trace
+    from schedlab.render.report import Losses
 
 _MOST_ROWS = 6
 
@@ -134,6 +138,30 @@ def _caption(designs: Mapping[str, Design], diagnostics: Sequence[Diagnostic]) -
     return [*(each.statement for each in failures), *together.assumed_by(designs), *said]
 
 
+def reported_losses(
+    design: Design, run: "Trace | LossModel", more: Mapping[str, Schedule] | None = None, *, from_now: bool = False
+) -> "Losses":
+    """The loss under the design's rate, its pinned variants and any `more`, or why there is no forecast."""
+    from schedlab.forecast.loss.prediction import rate_name
+    from schedlab.render.report import Losses
+
+    if (name := rate_name(design)) is None:
+        return Losses({}, ["The design has no learning rate to forecast the loss under."])
+    try:
+        model = fitted_law(run).value
+    except InputError as error:
+        return Losses({}, [f"There is no forecast. {error.diagnostic.statement}"])
+    variants = pins.beside_pins(design, name)
+    variants |= {editing.unused(label, variants): each for label, each in (more or {}).items()}
+    forecasts, refusals = {}, []
+    for label, schedule in variants.items():
+        try:
+            forecasts[label] = loss_of(design.with_schedule(name, schedule), model, from_now=from_now).value
+        except InputError as error:
+            refusals.append(f"No forecast for {label}. {error.diagnostic.statement}")
+    return Losses(forecasts, refusals)
+
+
 def report_page(
     design: Design | Schedule,
     trace: "Trace | Paths | None" = None,
@@ -141,8 +169,12 @@ def report_page(
     seed: int = 0,
     new_run: bool | None = None,
     from_now: bool = False,
+    losses: "Losses | None" = None,
 ) -> Result[bytes]:
-    """One self-contained HTML page. The lessons are forecast from the trace, or else on the synthetic learner."""
+    """One self-contained HTML page. The lessons are forecast from the trace, or else on the synthetic learner.
+
+    Without `losses`, the loss is forecast from a trace that has one and no rewards.
+    """
     from schedlab.render.report import report_html
 
     design = as_design(design)
@@ -150,9 +182,11 @@ def report_page(
     forecast = None
     if design.curriculum and design.curriculum.criteria:
         forecast = simulate(design, read.value, seed=seed, new_run=new_run, from_now=from_now).value.forecast
+    if losses is None and read.value and not read.value.tracks and read.value.series("loss") is not None:
+        losses = reported_losses(design, read.value)
     findings = harness.check(design, read.value, from_now)
     missing = missing_source(design)
-    page = report_html(design, findings, [*missing, *design.loading.diagnostics], read.value, forecast)
+    page = report_html(design, findings, [*missing, *design.loading.diagnostics], read.value, forecast, losses)
     return Result(page.encode(errors="replace"), (*missing, *read.diagnostics))
 
 

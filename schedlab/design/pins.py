@@ -36,6 +36,12 @@ def pins_for(design: Design, name: str) -> dict[str, Schedule]:
     return {label: design.pinned[label] for label, of in quantities(design).items() if of == quantity_of(name)}
 
 
+def beside_pins(design: Design, name: str) -> dict[str, Schedule]:
+    """The schedule as it is now, unless it is pinned just so, and its pinned variants."""
+    now, pinned = design.schedules[name], pins_for(design, name)
+    return ({} if now in pinned.values() else {unused(f"{name} now", pinned): now}) | pinned
+
+
 def _with_pins(design: Design, pinned: dict[str, Schedule], of: dict[str, str]) -> Design:
     """A rate needs no mark in a design that is about a rate."""
     is_plain = _usual_quantity(design) == LEARNING_RATE

@@ -22,6 +22,14 @@ class Control:
     options: tuple[float, ...]
     default: float
 
+    @property
+    def is_whole(self) -> bool:
+        return all(isinstance(option, int) for option in self.options)
+
+    def takes(self, value: float) -> bool:
+        """A value between two stops can be typed."""
+        return self.options[0] <= value <= self.options[-1]
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -65,8 +73,13 @@ class Tutorial:
     build: Callable[..., Scene]
     """Takes a value for each control."""
 
+    @property
+    def defaults(self) -> dict[str, float]:
+        """The values that the question is asked at."""
+        return {name: control.default for name, control in self.controls.items()}
+
     def scene(self, **values: float) -> Scene:
-        return self.build(**{name: control.default for name, control in self.controls.items()} | values)
+        return self.build(**self.defaults | values)
 
 
 def stops(first: float, last: float, by: float) -> tuple[float, ...]:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from schedlab.forecast.loss import LossForecast, LossModel
+from schedlab.forecast.loss import LossForecast, LossModel, Ranking
+from schedlab.forecast.loss import sentences as words
 from schedlab.render.chart import DASHES, Chart, Line, Panel, Symbol
 from schedlab.render.theme import GREY, color
 from schedlab.schedules.clocks import UNIT_NAMES
@@ -32,6 +33,19 @@ def loss_chart(model: LossModel, forecasts: Mapping[str, LossForecast], height: 
     limits = float(shown.min()) - margin, float(shown.max()) + margin
     title = "validation loss" if model.runs[0].is_validation else "loss"
     return Chart(UNIT_NAMES[model.clock], [Panel(title, [*bands, *logged, *medians], limits=limits)], height)
+
+
+def ranking_rows(ranking: Ranking) -> list[dict[str, str]]:
+    return [
+        {
+            "Variant": place.label,
+            "Rank": str(rank),
+            "Final loss": words.estimate_text(place.forecast.final),
+            "At step": f"{place.forecast.schedule.length:,}",
+            "Chance of beating the logged run": words.chance_text(place.chance),
+        }
+        for rank, place in enumerate(ranking.places, 1)
+    ]
 
 
 def _logged(model: LossModel, index: int) -> Line:

@@ -1,11 +1,11 @@
 """A design as one HTML page that needs nothing else: plotly.js is inside it, and its policy forbids every request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING
 
 import plotly.io
-from markdown_it import MarkdownIt
 from plotly.offline import get_plotlyjs
 
 from schedlab.core.diagnostics import Diagnostic
@@ -14,16 +14,17 @@ from schedlab.design.file import dumps
 from schedlab.design.marking import mark
 from schedlab.design.model import Design
 from schedlab.render.chart import Chart
-from schedlab.render.curves import needs_log_axis, overlay, schedule_chart
+from schedlab.render.curves import actual_lines, needs_log_axis, overlay, schedule_chart, with_lines
 from schedlab.render.figures import figure
+from schedlab.render.markdown import to_html
 from schedlab.render.sentences import Sentence, describe, describe_curriculum
 from schedlab.schedules import comparison as compare
 
 if TYPE_CHECKING:
     from schedlab.forecast.lessons.draws import Forecast
+    from schedlab.forecast.loss import LossForecast
     from schedlab.logs import Trace
 
-_MARKDOWN = MarkdownIt("js-default").disable("image")
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
@@ -35,6 +36,16 @@ table { border-collapse: collapse; display: block; overflow-x: auto; }
 td, th { border-bottom: 1px solid #ddd; padding: .3rem .8rem; text-align: left; }
 pre { background: #f4f5f7; padding: 1rem; overflow-x: auto; }
 </style>"""
+
+
+@dataclass(frozen=True)
+class Losses:
+    """The report's part on the loss."""
+
+    forecasts: Mapping[str, "LossForecast"]
+    """By label."""
+    remarks: Sequence[str] = ()
+    """Such as why a variant has no forecast."""
 
 
 def _figure(chart: Chart) -> str:
@@ -54,22 +65,22 @@ def _sentences(lines: Sequence[Sentence]) -> str:
 
 
 def _notes(design: Design, after: str | None = None, at_end: bool = False) -> str:
-    return "".join(_MARKDOWN.render(note.text) for _, note in editing.notes_at(design, after, at_end))
+    return "".join(to_html(note.text) for _, note in editing.notes_at(design, after, at_end))
 
 
 def _exercise(design: Design) -> Iterator[str]:
     if (exercise := design.exercise) is None:
         return
-    yield "<h2>Exercise</h2>" + _MARKDOWN.render(exercise.question)
+    yield "<h2>Exercise</h2>" + to_html(exercise.question)
     if exercise.target:
         curves = {"Target": exercise.target}
-        if design.schedules:
-            curves["This design"] = design.schedules[design.schedule_name()]
+        if design.exercised:
+            curves["This design"] = design.schedules[design.exercised]
         yield _figure(overlay(*compare.on_one_axis(curves, design.run), "value", log=needs_log_axis(exercise.target)))
     if marked := mark(design):
         yield f"<p>{escape(marked.sentence)}</p>"
     if exercise.answer:
-        yield f"<details><summary>The answer</summary>{_MARKDOWN.render(exercise.answer)}</details>"
+        yield f"<details><summary>The answer</summary>{to_html(exercise.answer)}</details>"
 
 
 def _lesson_changes(design: Design, forecast: "Forecast", trace: "Trace | None") -> Iterator[str]:
@@ -84,22 +95,52 @@ def _lesson_changes(design: Design, forecast: "Forecast", trace: "Trace | None")
     yield from (f"<p>{escape(note)}</p>" for note in change_notes(forecast))
 
 
+def _losses(losses: Losses) -> Iterator[str]:
+    from schedlab.forecast.loss import rank_losses
+    from schedlab.forecast.loss import sentences as words
+    from schedlab.render.loss import loss_chart, ranking_rows
+
+    yield "<h2>Forecast loss</h2>"
+    yield from (f"<p>{escape(remark)}</p>" for remark in losses.remarks)
+    if not losses.forecasts:
+        return
+    ranking = rank_losses(losses.forecasts)
+    model = ranking.places[0].forecast.model
+    yield _figure(loss_chart(model, losses.forecasts))
+    yield _table(ranking_rows(ranking))
+    said = [words.logged_sentence(ranking), *words.tie_sentences(ranking), *words.length_sentences(ranking)]
+    if ranking.places[0].forecast.from_now:
+        said.append("Each forecast goes on from the logged run's last step.")
+    yield f"<p>{escape(' '.join(said))}</p>"
+    own = [f"{label}: {each.message}" for label, forecast in losses.forecasts.items() for each in forecast.diagnostics]
+    basis = [*(each.message for each in model.diagnostics), *own, *words.model_lines(model)]
+    yield _sentences([Sentence(sentence) for sentence in basis])
+
+
 def _body(
-    design: Design, findings: Sequence[Diagnostic], trace: "Trace | None", forecast: "Forecast | None"
+    design: Design,
+    findings: Sequence[Diagnostic],
+    trace: "Trace | None",
+    forecast: "Forecast | None",
+    losses: Losses | None,
 ) -> Iterator[str]:
     yield _notes(design)
     yield from _exercise(design)
     for name, schedule in design.schedules.items():
         own = [finding for finding in findings if finding.location.schedule == name]
         yield f"<h2>{escape(name)}</h2>"
-        yield _figure(schedule_chart(name, schedule, own, log=needs_log_axis(schedule)))
+        chart = schedule_chart(name, schedule, own, log=needs_log_axis(schedule))
+        yield _figure(with_lines(chart, actual_lines(schedule, design.run)))
         yield _sentences(describe(schedule)) + _notes(design, name)
     if design.pinned:
         yield "<h2>Pinned variants</h2>"
     for quantity in dict.fromkeys(pins.quantities(design).values()):
-        variants = pins.pins_for(design, quantity)
+        name = next((name for name in design.schedules if pins.quantity_of(name) == quantity), None)
+        variants = pins.beside_pins(design, name) if name else pins.pins_for(design, quantity)
         yield _figure(overlay(*compare.on_one_axis(variants, design.run), quantity))
         yield _table(compare.table(variants))
+    if losses:
+        yield from _losses(losses)
     if design.curriculum and design.curriculum.parameters:
         yield "<h2>Curriculum</h2>" + _sentences(describe_curriculum(design.curriculum))
         yield from _lesson_changes(design, forecast, trace) if forecast else ()
@@ -125,6 +166,7 @@ def report_html(
     reading: Sequence[Diagnostic],
     trace: "Trace | None",
     forecast: "Forecast | None",
+    losses: Losses | None,
 ) -> str:
     """`reading` is what was assumed or left out when the design was read."""
     read_from = design.origin or design.source
@@ -133,4 +175,5 @@ def report_html(
     notes = [each.statement for each in reading]
     if trace is not None:
         notes += [trace.describe(), *(each.statement for each in trace.diagnostics)]
-    return "\n".join([_HEAD, top, _how_it_was_read(notes), *_body(design, findings, trace, forecast), "</html>"])
+    body = _body(design, findings, trace, forecast, losses)
+    return "\n".join([_HEAD, top, _how_it_was_read(notes), *body, "</html>"])

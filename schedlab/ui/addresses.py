@@ -47,7 +47,9 @@ def choices_in(space: Workspace, page: str) -> dict[str, str]:
 
 
 def with_choices(space: Workspace, address: Address) -> Workspace:
+    """The page shows what the address names, whatever it showed last."""
     for parameter, choice in _CHOICES.get(address.page, {}).items():
+        space = space.without_choices(choice)
         if parameter in address.query:
             space = space.choose(choice, address.query[parameter])
     return space

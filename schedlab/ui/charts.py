@@ -56,5 +56,5 @@ def panel(drawn: Panel) -> dict[str, Any]:
 
 
 def chart(name: str, drawn: Chart) -> Plot:
-    uprights = [{"at": each.step, "color": each.color, "dash": each.dash} for each in drawn.uprights]
+    uprights = [{"at": u.step, "color": u.color, "dash": u.dash, "label": u.label} for u in drawn.uprights]
     return Plot(name, drawn.x_title, drawn.last_step, drawn.height, [panel(each) for each in drawn.panels], uprights)

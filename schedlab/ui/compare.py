@@ -1,7 +1,9 @@
 """The Compare page: pinned variants, or a sweep of one field, on one plot."""
 
+from contextlib import suppress
+
 from schedlab.core.errors import InputError
-from schedlab.design import editing, pins
+from schedlab.design import pins
 from schedlab.design.model import Design
 from schedlab.frameworks.editing import with_value
 from schedlab.render.curves import overlay
@@ -15,12 +17,6 @@ from schedlab.ui.workspace import Workspace, opening
 
 _MODES = ["Pinned variants", "Sweep one field"]
 _MODE, _SCHEDULE, _FIELD, _VALUES, _LOG = (f"compare.{name}" for name in ("mode", "schedule", "field", "values", "log"))
-
-
-def _with_pinned(design: Design, name: str) -> dict[str, Schedule]:
-    """The schedule as it is now, unless it is pinned just so, and the pinned ones."""
-    now, pinned = design.schedules[name], pins.pins_for(design, name)
-    return ({} if now in pinned.values() else {editing.unused(f"{name} now", pinned): now}) | pinned
 
 
 def _name(space: Workspace) -> str:
@@ -37,7 +33,7 @@ def render(space: Workspace) -> Nodes:
         card.card(space, suggests=False),
     ]
     try:
-        results = _results(space, _with_pinned(design, name) if mode == _MODES[0] else _swept(space))
+        results = _results(space, pins.beside_pins(design, name) if mode == _MODES[0] else _swept(space))
     except InputError as error:
         results = [controls.problem(error)]
     editor = controls.group("editor", controls.group("results", *results), controls.group("settings", *settings))
@@ -134,6 +130,14 @@ def _swept(space: Workspace) -> dict[str, Schedule]:
         return with_value(space.design, _name(space), field, value).schedules[_name(space)]
 
     return compare.sweep(schedule, field, listed, as_edited)
+
+
+def sweep_on_show(space: Workspace, name: str) -> dict[str, Schedule]:
+    """The variants of this schedule, if the page is left on a sweep of it."""
+    if space.choice(_MODE, _MODES[0], _MODES) != _MODES[0] and _name(space) == name:
+        with suppress(InputError):
+            return _swept(space)
+    return {}
 
 
 def _sweep_form(space: Workspace) -> list[Node]:

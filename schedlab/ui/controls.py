@@ -90,6 +90,12 @@ class Markdown(Node):
 
 
 @dataclass(frozen=True)
+class Progress(Node):
+    label: str
+    share: float
+
+
+@dataclass(frozen=True)
 class Sentences(Node):
     items: Sequence[Sentence]
 

@@ -1,36 +1,65 @@
 """The Recipes page: example designs and exercises to start from."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 
 from schedlab.design.gallery import FIRST, examples, exercises
+from schedlab.design.marking import mark
 from schedlab.design.model import Design
 from schedlab.render.fit import thumbnail
 from schedlab.ui import controls
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.workspace import Workspace
-from schedlab.ui.workspace.opening import open_design
+from schedlab.ui.workspace.opening import Opened, open_design
+
+_COMMONEST = ("warmup_cosine", "warmup_stable_decay", "step_decay", "one_cycle", "inverse_sqrt", "decaying_restarts")
+"""These come first, after a teacher's own."""
+_SOLVED = "always.exercises.solved"
+_picture = cache(thumbnail)
 
 
-def _card(name: str, design: Design) -> Node:
+def is_own(name: str) -> bool:
+    """Whether it was added by whoever published the site."""
+    return name.startswith("own/")
+
+
+def _solved(space: Workspace) -> list[str]:
+    """The titles of the exercises that were solved when they were left, and of the open one if it is."""
+    titles, marked = space.choice(_SOLVED, []), mark(space.design)
+    return [*titles, space.design.title] if marked and marked.passed and space.design.title not in titles else titles
+
+
+def _opened(space: Workspace, design: Design) -> Opened:
+    solved = _solved(space)
+    return open_design(space.choose(_SOLVED, solved) if solved else space, design)
+
+
+def _card(name: str, design: Design, is_solved: bool = False) -> Node:
     note = re.sub(r"[*`]", "", design.notes[0].text.partition("\n\n")[0]) if design.notes else ""
+    title = design.title or name.rpartition("/")[2]
     return controls.group(
         "card",
-        controls.Button(f"recipe.{name}", design.title, lambda s: open_design(s, design), picture=thumbnail(design)),
-        controls.text(note, "caption"),
+        controls.Button(f"recipe.{name}", title, lambda space: _opened(space, design), picture=_picture(design)),
+        controls.text(note, "caption") if note else None,
+        controls.text("✓ Solved", "success") if is_solved else None,
     )
 
 
-@cache
-def exercise_cards() -> Node:
-    return controls.group("cards", *(_card(f"exercise.{name}", design) for name, design in exercises().items()))
+def exercise_cards(space: Workspace, designs: Mapping[str, Design]) -> Node:
+    solved = _solved(space)
+    cards = (_card(f"exercise.{name}", design, design.title in solved) for name, design in designs.items())
+    return controls.group("cards", *cards)
 
 
-@cache
+def _rank(name: str) -> int:
+    return -1 if is_own(name) else (*_COMMONEST, name).index(name)
+
+
 def _cards(with_lessons: bool) -> Node:
     recipes = {name: design for name, design in examples().items() if name != FIRST}  # New gives that one.
-    chosen = {n: d for n, d in recipes.items() if bool(d.curriculum and d.curriculum.criteria) == with_lessons}
-    return controls.group("cards", *(_card(name, design) for name, design in chosen.items()))
+    chosen = [n for n, d in recipes.items() if bool(d.curriculum and d.curriculum.criteria) == with_lessons]
+    return controls.group("cards", *(_card(name, recipes[name]) for name in sorted(chosen, key=_rank)))
 
 
 def render(space: Workspace) -> Nodes:
@@ -40,6 +69,6 @@ def render(space: Workspace) -> Nodes:
         _cards(False),
         controls.text("Curricula", "heading"),
         _cards(True),
-        controls.text("Exercises on chained schedulers", "heading"),
-        exercise_cards(),
+        controls.text("Exercises", "heading"),
+        exercise_cards(space, exercises()),
     ]

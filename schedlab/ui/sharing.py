@@ -41,17 +41,23 @@ def address(session: Session) -> Address:
 
 def _report(space: Workspace) -> Download:
     from schedlab.api.drawing import report_page
+    from schedlab.forecast.loss.prediction import rate_name
+    from schedlab.ui import compare
     from schedlab.ui.curriculum import forecasts
+    from schedlab.ui.loss import reported
 
     notes = [info("reading", message) for message in space.work.reading.messages] if space.work.reading else []
     design = space.design.replace(loading=Loading(diagnostics=tuple(notes)))
-    asked = forecasts.question(space)
+    asked, rate = forecasts.question(space), rate_name(design)
+    losses = reported.losses(space, compare.sweep_on_show(space, rate) if rate else {}) if space.work.runs else None
     try:
         trace = forecasts.rewards_of(space) or log_reading.trace_of(space)
-        page = report_page(design, trace, seed=forecasts.seed(space), new_run=asked.fresh, from_now=asked.from_now)
+        page = report_page(
+            design, trace, seed=forecasts.seed(space), new_run=asked.fresh, from_now=asked.from_now, losses=losses
+        )
     except InputError as error:
         notes.append(info("reading", f"The lessons and the log are left out. {error.diagnostic.statement}"))
-        page = report_page(design.replace(curriculum=None, loading=Loading(diagnostics=tuple(notes))))
+        page = report_page(design.replace(curriculum=None, loading=Loading(diagnostics=tuple(notes))), losses=losses)
     return Download("report.html", page.value)
 
 

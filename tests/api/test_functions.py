@@ -94,3 +94,11 @@ def test_a_design_file_is_edited_in_place_and_a_report_is_written_anew(tmp_path)
         schedlab.save(schedlab.load(path).replace(title=title), path)
         schedlab.report(schedlab.load(path), tmp_path / "report.html")
     assert "<h1>Second" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_report_ranks_the_design_and_its_pins_by_the_logs_loss(tmp_path):
+    log, schedule = EXAMPLES / "loss_run/cosine_24000.csv", schedlab.Schedule(base=3e-4, length=24_000, stack="cosine")
+    pinned = {"<b>flat": schedule.replace(stack="constant")}
+    schedlab.report(schedlab.Design(schedules={"lr": schedule}, pinned=pinned), tmp_path / "report.html", log)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<td>lr now</td><td>1</td>" in page and "<td>&lt;b&gt;flat</td><td>2</td>" in page

@@ -124,6 +124,7 @@ def test_a_zip_of_five_seeds_brings_a_config(page, tmp_path):
 def test_a_log_does_not_follow_an_unrelated_design(page):
     def open_lesson():
         page.go("Learn")
+        page.click("Start the first lesson")
         page.page.locator(".sl-choices label").first.click()
         page.click("Reveal")
         page.click("Open in the designer")

@@ -1,39 +1,91 @@
+import math
+
 import pytest
 from playwright.sync_api import expect
 
+from harness.app_driver import middle
 from schedlab.design.gallery import exercises
 from schedlab.learn import LESSONS
 
 
-def test_every_lesson_asks_reveals_and_opens(visit, server):
-    app = visit(f"{server}/learn")
-    for lesson in LESSONS.values():
-        expect(app.chart()).to_have_count(0)
-        app.press(lesson.scene().right)
+def lesson(showing, title):
+    app = showing("chained", "learn")
+    app.click(title)
+    return app
+
+
+def test_every_lesson_has_a_title_a_picture_and_an_answer(showing):
+    app = lesson(showing, "Start the first lesson")
+    for each in LESSONS.values():
+        scene = each.scene()
+        expect(app.page.get_by_role("heading", name=each.title)).to_be_visible()
+        expect(app.button("Reveal")).to_be_in_viewport()
+        picture = app.curves()
+        assert picture and (scene.step is None or f"step {scene.step:,}" in app.chart().text_content())
+        app.press(scene.right)
         app.click("Reveal")
         app.sees("Right.")
-        assert app.curves()
+        assert app.curves().keys() != picture.keys() or app.curves() != picture
+        expect(app.page.get_by_role("slider")).to_have_count(len(each.controls))
         app.click("Next lesson")
     app.sees("Open this run in the editor")
-    app.click("Next lesson")
-    app.box("0.5", app.box("gamma")).click()
-    app.sees("0.03 × 0.5¹⁰")
-    expect(app.page.get_by_text("Right.")).to_have_count(0)
+    app.click("Previous lesson")
+    app.sees("Lesson 14 of 14")
+    app.click("All lessons")
+    app.sees("14 of 14 lessons done")
+
+
+def test_progress_outlives_a_reload_and_a_new_design(showing):
+    app = lesson(showing, "Start the first lesson")
+    app.press("Back at 0.03")
+    app.click("Reveal")
+    app.click("New")
+    app.go("Learn")
+    app.reload()
+    app.sees("1 of 14 lessons done")
+    expect(app.card("Two schedulers, chained")).to_contain_text("Try it again")
+    app.click("Continue")
+    app.sees("Lesson 2 of 14")
+
+
+def test_the_chart_follows_a_slider_and_its_setting_goes_to_the_editor(showing):
+    app = lesson(showing, "Two schedulers, chained")
+    assert math.isnan(app.drawn("ChainedScheduler")[10])
+    app.press("Back at 0.03")
+    app.click("Reveal")
+    slider = app.box("Drag gamma")
+    app.hold(middle(slider, 0.02), middle(slider, 0.999))
+    assert app.drawn("ChainedScheduler")[10] == pytest.approx(0.03 * 0.99**10)
+    app.release()
+    app.sees("0.03 × 0.99¹⁰")
+    app.type("gamma", 7)
+    app.sees("Type a value from 0.3 to 0.99")
+    app.type("total_iters", 2.5)
+    app.sees("not a whole number")
+    app.type("gamma", 0.52)
     app.click("Open in the designer")
-    expect(app.box("gamma")).to_have_value("0.5")
+    expect(app.box("gamma")).to_have_value("0.52")
 
 
-def test_reveal_waits_for_a_prediction(visit, server):
-    app = visit(f"{server}/learn")
+def test_reveal_waits_for_a_prediction(showing):
+    app = lesson(showing, "Start the first lesson")
     app.button("Reveal").click(force=True)
     app.page.locator(".sl-choices label").first.click()
     app.settle()
-    expect(app.chart()).to_have_count(0)
+    expect(app.button("Try again")).to_have_count(0)
 
 
-def test_an_address_names_its_lesson(visit, server):
-    lesson = LESSONS["linear"]
-    visit(f"{server}/learn?lesson=linear").sees(lesson.scene().question)
+def test_a_solved_exercise_is_ticked(showing):
+    app = showing("chained", "learn")
+    app.click("Two decays at once")
+    app.type("gamma", 0.9, app.card("ExponentialLR"))
+    app.type("step_size", 10)
+    app.type("gamma", 0.5, app.card("StepLR"))
+    app.sees("Solved.")
+    app.go("Recipes")
+    app.click("Step decay")
+    app.go("Learn")
+    expect(app.page.get_by_text("✓ Solved")).to_have_count(1)
 
 
 def test_a_teacher_sets_a_target_and_a_student_is_marked_while_editing(chained, visit):

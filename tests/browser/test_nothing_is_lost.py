@@ -40,10 +40,10 @@ SCRIPT = (
 def test_a_reload_keeps_the_design_its_history_and_the_lesson(app):
     app.type("Base value", "0.07")
     app.go("Learn")
-    app.click("Next lesson")
+    app.click("The same two, in sequence")
     for _ in range(2):
         app.reload()
-        expect(app.page.get_by_role("heading", level=4)).to_have_text(list(LESSONS.values())[1].scene().question)
+        expect(app.page.get_by_role("heading", level=3)).to_have_text(list(LESSONS.values())[1].scene().question)
     app.go("Design")
     expect(app.box("Base value")).to_have_value("0.07")
     app.click("Undo")
@@ -236,9 +236,8 @@ def test_pins_are_kept_when_another_design_brings_its_own(showing, tmp_path):
     app.open(path)
     assert app.design().pinned == {"theirs": theirs, "constant": mine}
     app.go("Learn")
-    app.choose("Lesson", "9. Linear against constant")
+    app.click("9. Linear against constant")
     app.press(LESSONS["linear"].scene().right)
     app.click("Reveal")
     app.click("Open in the designer")
-    pins = app.design().pinned
-    assert len(pins) == 3 and mine in pins.values()
+    assert app.design().pinned == {"theirs": theirs, "constant": mine}

@@ -23,7 +23,7 @@ _ASKED = "design.code"
 
 def render(space: Workspace) -> Nodes:
     design, name = space.design, parts.shown_name(space)
-    nodes = [welcome.welcome() if welcome.is_first(design) else None, exercise.shown(space), *notes.shown(design)]
+    nodes = [welcome.welcome() if welcome.is_shown(space) else None, exercise.shown(space), *notes.shown(design)]
     if name is not None:
         nodes += [metric.upload_panel(space, name), card.upload_panel(space), _tabs(design, name)]
         nodes += [_editor(space, name), tools.render(space, name)]

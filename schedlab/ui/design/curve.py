@@ -13,7 +13,7 @@ from schedlab.design.model import Design
 from schedlab.design.table import curve_csv
 from schedlab.render import theme
 from schedlab.render.chart import Line
-from schedlab.render.curves import needs_log_axis, schedule_chart
+from schedlab.render.curves import actual_lines, needs_log_axis, schedule_chart, with_lines
 from schedlab.render.sentences import explain_step
 from schedlab.schedules import Schedule
 from schedlab.schedules.handles import Handle, dragged, handles, round_step
@@ -109,6 +109,7 @@ def chart(space: Workspace, name: str) -> Node:
     (unit, scale), step = parts.axis_unit(space, name), _step(space, schedule)
     found, window = check_named(design, name), _window(space, schedule, scale)
     drawn = schedule_chart(name, schedule, found, log=is_log(space, name), window=window, unit=(unit, scale), step=step)
+    drawn = with_lines(drawn, actual_lines(schedule, design.run, scale))
 
     def clicked(space: Workspace, x: float) -> Workspace:
         return space.choose(_STEP, min(max(round(x / scale), 0), schedule.length))
@@ -118,7 +119,7 @@ def chart(space: Workspace, name: str) -> Node:
     plot = charts.chart(name, drawn)
     node = replace(
         plot,
-        end=schedule.length * scale,
+        end=parts.last_step(schedule) * scale,
         panels=plot.panels + panel.panel(space, name, scale),
         children=listeners,
         spans=parts.spans(schedule, scale),
@@ -137,7 +138,7 @@ def chart(space: Workspace, name: str) -> Node:
         old = outline(before)
         ghost = Line("before the edit", old.steps * scale, old.values, theme.GREY, width=2.5)
         lines.insert(0, charts.line(ghost, ghost=True))
-    if design.exercise and (target := design.exercise.target) and name == design.schedule_name():
+    if design.exercise and (target := design.exercise.target) and name == design.exercised:
         goal = outline(target)
         wide = Line("target", goal.steps * scale, goal.values, theme.ALERT, width=6, opacity=0.35)
         lines.insert(0, charts.line(wide, stays=True))

@@ -1,9 +1,11 @@
 """A design's exercise: what the student sees, and the teacher's form."""
 
+from schedlab.core.errors import InputError
 from schedlab.design.marking import mark
 from schedlab.design.model import Design, Exercise
 from schedlab.ui import controls, fields, page
 from schedlab.ui.controls import Node
+from schedlab.ui.design import parts
 from schedlab.ui.workspace import Workspace
 
 _REVEALED = "design.answer"
@@ -19,10 +21,12 @@ def shown(space: Workspace) -> Node | None:
         _REVEALED, "Hide the answer" if revealed else "Show the answer", lambda s: s.choose(_REVEALED, not revealed)
     )
     verdict = None
+    which = f" The target is for {space.design.exercised}." if space.design.exercised != parts.shown_name(space) else ""
     if marked and marked.passed:
         verdict = controls.text(marked.sentence, "success", "Solved.", announces=True)
     elif marked:
-        verdict = controls.text(marked.sentence, "warning", "Not yet.", announces=True)
+        sentence = marked.sentence + (which if space.design.exercised else "")
+        verdict = controls.text(sentence, "warning", "Not yet.", announces=True)
     return controls.group(
         "sheet",
         controls.markdown(
@@ -47,7 +51,9 @@ def form(design: Design) -> Node:
     )
 
     def aim(space: Workspace) -> Workspace:
-        return part.replace(space, target=space.design.schedules[space.design.schedule_name()])
+        if (name := parts.shown_name(space)) is None:
+            raise InputError("", "The design has no curve to make the target.", "Add a schedule first.")
+        return part.replace(space, target=space.design.schedules[name], schedule=name)
 
     has_target = exercise.target is not None
     return controls.Menu(
@@ -58,7 +64,10 @@ def form(design: Design) -> Node:
             controls.row(
                 controls.Button("exercise.aim", "Make this curve the target", aim),
                 controls.Button(
-                    "exercise.unaim", "No target", lambda s: part.replace(s, target=None), disabled=not has_target
+                    "exercise.unaim",
+                    "No target",
+                    lambda s: part.replace(s, target=None, schedule=None),
+                    disabled=not has_target,
                 ),
                 controls.action("exercise.remove", "Remove the exercise", lambda design: _with(design, None)),
             ),

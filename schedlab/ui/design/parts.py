@@ -30,7 +30,9 @@ _MOST_SPANS = 40
 def shown_name(space: Workspace) -> str | None:
     """The schedule in the editor."""
     design = space.design
-    return space.choice(SHOWN, design.schedule_name(), design.schedules) if design.schedules else None
+    if not design.schedules:
+        return None
+    return space.choice(SHOWN, design.exercised or design.schedule_name(), design.schedules)
 
 
 def showing(space: Workspace, name: str) -> Workspace:
@@ -103,12 +105,17 @@ def spans(schedule: Schedule, scale: float) -> list[dict[str, Any]]:
     return found
 
 
+def last_step(schedule: Schedule) -> int:
+    """The end of the chart's axis. A resume may lengthen the run."""
+    return max(schedule.length, (schedule.resume and schedule.resume.length) or 0)
+
+
 def frame_of(space: Workspace, name: str) -> Frame:
     schedule, scale = space.design.schedules[name], axis_unit(space, name)[1]
     curve = sketch(schedule)
     drawn = charts.line(Line(name, curve.steps * scale, curve.values, theme.color(0), width=2.5))
     panels = [{"lines": [drawn]}, *panel.sketch(space, name, scale)]
-    return {"panels": panels, "spans": spans(schedule, scale), "end": schedule.length * scale}
+    return {"panels": panels, "spans": spans(schedule, scale), "end": last_step(schedule) * scale}
 
 
 def schedule_part(name: str, schedule: Schedule) -> Part:

@@ -1,5 +1,6 @@
 """The tabs under a schedule: its words, its members' shares, its clocks, a rescale, a resume, and real torch."""
 
+import sys
 from dataclasses import replace
 from typing import get_args
 
@@ -44,6 +45,13 @@ def render(space: Workspace, name: str) -> Node:
         nodes = [controls.problem(error)]
     tabs = controls.Segments(_TOOL, "Tool", chosen, list(tools), controls.choosing(_TOOL), tabs=True)
     return controls.group("tool", tabs, *nodes)
+
+
+def showing_what_differs(space: Workspace, schedule: Schedule) -> Workspace:
+    """With the tool open that makes the run differ from the plan, if one does."""
+    if schedule.resume:
+        return space.choose(_TOOL, "Resume")
+    return space.choose(_TOOL, "Clocks") if schedule.stepped_on else space
 
 
 def _plain_part(name: str, schedule: Schedule) -> fields.Part:
@@ -136,10 +144,28 @@ def _resume(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     return [toggle, inputs, verdict, charts.chart("resume", chart)]
 
 
+def _adding_torch(command: str) -> Nodes:
+    how = "Only this tab needs PyTorch, which is a large download. Add it from a terminal, with the app left open."
+    return [
+        controls.text(how, "info"),
+        controls.Code("Command", command),
+        controls.row(controls.Button("torch.again", "Look for it again", lambda space: space)),
+    ]
+
+
 def _torch(space: Workspace, name: str, schedule: Schedule) -> Nodes:
     from schedlab.schedules import real_torch
 
     about = "Steps the installed torch through this schedule, up to a million steps, and compares every value."
+    if sys.platform == "emscripten":
+        how = "PyTorch cannot run in a browser, so install the app for this. In a copy of schedlab's source, run:"
+        return [
+            controls.text(about, "caption"),
+            controls.text(how, "info"),
+            controls.Code("Command", "python start.py"),
+        ]
+    if not real_torch.is_installed():
+        return [controls.text(about, "caption"), *_adding_torch(real_torch.install_command())]
     run = page.on_request("torch", "Run torch", lambda space: parts.schedule_of(space, name))
     if not page.is_requested("torch", schedule):
         return [controls.row(run, controls.text(about, "caption"))]

@@ -1,15 +1,19 @@
 """The top of the first screen: what schedlab is for, and the ways in."""
 
 from schedlab.design import gallery
-from schedlab.design.model import Design
 from schedlab.ui import controls, opening
 from schedlab.ui.controls import Node
+from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import open_design
 
+_CLOSED = "always.welcome.closed"
 
-def is_first(design: Design) -> bool:
-    """Edits of its numbers leave the welcome in place, so that the chart does not jump."""
-    return design.origin is None and design.exercise is None and design.title == gallery.example(gallery.FIRST).title
+
+def is_shown(space: Workspace) -> bool:
+    """It stands over the first design. Edits of its numbers leave it in place, so that the chart does not jump."""
+    design, first = space.design, gallery.example(gallery.FIRST)
+    is_first = design.origin is None and design.exercise is None and design.title == first.title
+    return is_first and not space.choice(_CLOSED, False)
 
 
 def welcome() -> Node:
@@ -27,5 +31,6 @@ def welcome() -> Node:
                 kind="quiet",
                 help="ConstantLR and ExponentialLR on one rate. Does it come back?",
             ),
+            controls.Button("welcome.close", "Hide this", lambda space: space.choose(_CLOSED, True), kind="quiet"),
         ),
     )

@@ -14,7 +14,7 @@ def modules() -> list[Path]:
 
 def style() -> str:
     """Later files overrule earlier ones."""
-    names = ("theme.css", "controls.css", "layout.css", "chart.css")
+    names = ("theme.css", "controls.css", "layout.css", "chart.css", "learn.css")
     return "\n".join((WEB / name).read_text(encoding="utf-8") for name in names)
 
 

@@ -1,32 +1,38 @@
-"""The Learn page: short lessons, a forecast from a real run, and exercises."""
+"""The Learn page: an overview, and an article for each lesson."""
 
 from schedlab.learn import LESSONS
-from schedlab.ui import controls, gallery
-from schedlab.ui.controls import Nodes
-from schedlab.ui.learn import prediction, real_run
-from schedlab.ui.outcomes import Outcome
+from schedlab.ui import controls
+from schedlab.ui.controls import Node, Nodes
+from schedlab.ui.learn import overview, prediction, real_run
+from schedlab.ui.learn.course import LESSON, REAL_RUN, TITLES, going_to
 from schedlab.ui.workspace import Workspace
-from schedlab.ui.workspace.opening import Opened
-
-LESSON = "learn.lesson"
-REAL_RUN = "try_it"
-_TITLES = {**{key: lesson.title for key, lesson in LESSONS.items()}, REAL_RUN: "Try it: forecast a real run's loss"}
-_NUMBERED = {key: f"{number}. {title}" for number, (key, title) in enumerate(_TITLES.items(), 1)}
 
 
-def _go(space: Workspace, key: str) -> Outcome:
-    return Opened(space.choose(LESSON, key), "learn")
+def _neighbours(key: str) -> Node:
+    """The overview comes before the first lesson, and after the last."""
+    keys = [None, *TITLES, None]
+    before, after = keys[keys.index(key) - 1], keys[keys.index(key) + 1]
+    return controls.group(
+        "pager",
+        controls.Button("learn.previous", "Previous lesson", going_to(before), help=TITLES[before]) if before else None,
+        controls.Button("learn.next", "Next lesson" if after else "On to the exercises", going_to(after)),
+        controls.text(TITLES[after], "caption") if after else None,
+    )
 
 
 def render(space: Workspace) -> Nodes:
-    keys = list(_TITLES)
-    key = space.choice(LESSON, keys[0], _TITLES)
-    following = keys[(keys.index(key) + 1) % len(keys)]
-    return [
+    key = space.choice(LESSON, None, TITLES)
+    if key is None:
+        return [overview.render(space)]
+    place = "To finish" if key == REAL_RUN else f"Lesson {list(LESSONS).index(key) + 1} of {len(LESSONS)}"
+    article = controls.group(
+        "article",
         controls.row(
-            controls.Select(LESSON, "Lesson", key, _NUMBERED, _go),
-            controls.Button("learn.next", "Next lesson", lambda space: _go(space, following)),
+            controls.Button("learn.overview", "All lessons", going_to(None), kind="quiet"),
+            controls.text(place, "caption"),
         ),
+        controls.text(TITLES[key], "heading"),
         real_run.render() if key == REAL_RUN else prediction.render(space, LESSONS[key]),
-        controls.fold("Exercises: edit a stack until it is right", gallery.exercise_cards(), open=True),
-    ]
+        _neighbours(key),
+    )
+    return [article]

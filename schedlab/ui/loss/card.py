@@ -25,9 +25,9 @@ def _adder(space: Workspace, id: str, label: str) -> controls.Button:
     return controls.Button(id, label, lambda s: s.choose(_ADDS, not is_open), kind="quiet", expanded=is_open)
 
 
-def example_button(id: str, label: str = "Try a real run", kind: controls.Kind = "plain") -> Node:
+def example_button(id: str, kind: controls.Kind = "plain") -> Node:
     about = "Opens the log of a language model, and forecasts its loss under your edits."
-    return controls.Button(id, label, opening.open_example, help=about, kind=kind)
+    return controls.Button(id, "Try a real run", opening.open_example, help=about, kind=kind)
 
 
 def invitation(space: Workspace) -> Node:

@@ -59,7 +59,7 @@ def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened
     design = Design(title=f"Based on {run.label}"[:200], schedules={LEARNING_RATE: schedule})
     verdict = " ".join(note.text for note in found.notes)
     notice = f"This is the schedule of {run.label}. {verdict} Edit it, or press Suggest.{opening.UNDO_HINT}"
-    return Opened(opening.open_design(space, design, log=space.log).workspace, "design", notice)
+    return Opened(opening.open_design(space, design, log=space.log, of_runs=True).workspace, "design", notice)
 
 
 def open_runs(space: Workspace, files: Files, read: Reader = log_reading.read) -> Opened:
@@ -87,6 +87,12 @@ def open_example(space: Workspace) -> Opened:
     return open_runs(*holding(space.without_choices("open.panel"), real_runs.COSINE))
 
 
+def as_lesson(before: Workspace, opened: Opened) -> Opened:
+    """A lesson's design with its run, as one step of the history."""
+    work = replace(opened.workspace.work, runs=fitted.runs_of(opened.workspace).replace(of_lesson=True))
+    return replace(opened, workspace=replace(opened.workspace, history=before.history).with_work(work))
+
+
 def is_example(space: Workspace) -> bool:
     files = fitted.runs_of(space).files
     return any(digest_of(path.read_bytes()) in files.digests for path in (real_runs.COSINE, real_runs.LATE_DECAY))
@@ -103,7 +109,7 @@ def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     if log_reading.is_first(space.design):
         return open_runs(held, files)
     if runs and earlier:
-        added = runs.replace(files=files.replace(names=_told_apart(files.names)))
+        added = runs.replace(files=files.replace(names=_told_apart(files.names)), of_lesson=False)
         return Opened(held.without_choices("loss.").with_runs(added))
     return Opened(with_runs(held, files))
 

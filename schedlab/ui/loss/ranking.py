@@ -6,7 +6,7 @@ from schedlab.core.errors import InputError
 from schedlab.forecast.loss import LossForecast, LossModel, rank_losses
 from schedlab.forecast.loss import sentences as words
 from schedlab.render import theme
-from schedlab.render.loss import loss_chart
+from schedlab.render.loss import loss_chart, ranking_rows
 from schedlab.schedules import Schedule
 from schedlab.ui import charts, controls, page
 from schedlab.ui.controls import Node
@@ -17,16 +17,6 @@ from schedlab.ui.workspace import Workspace
 def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[str]) -> list[Node]:
     """Each has the colour of its place in `order`, as on the chart of the rates."""
     ranking = rank_losses(forecasts)
-    rows = [
-        {
-            "Variant": place.label,
-            "Rank": str(rank),
-            "Final loss": words.estimate_text(place.forecast.final),
-            "At step": f"{place.forecast.schedule.length:,}",
-            "Chance of beating the logged run": words.chance_text(place.chance),
-        }
-        for rank, place in enumerate(ranking.places, 1)
-    ]
     chart = charts.chart("losses", loss_chart(model, forecasts, height=280))
     lines = chart.panels[0]["lines"]
     for drawn in ([line for line in lines if line["filled"]], lines[-len(forecasts) :]):
@@ -35,7 +25,7 @@ def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[
     said = [words.logged_sentence(ranking), *words.tie_sentences(ranking), *words.length_sentences(ranking)]
     return [
         chart,
-        controls.table("Ranking", rows),
+        controls.table("Ranking", ranking_rows(ranking)),
         controls.text(" ".join(said), "info"),
         *remarks.warnings(model, forecasts),
     ]

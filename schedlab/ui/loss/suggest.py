@@ -73,19 +73,23 @@ def _longer(space: Workspace) -> Outcome:
     return _suggested(space, round(length * (1 + MORE_STEPS)), from_now, decay_now)
 
 
-def _answers(space: Workspace, model: LossModel) -> list[Node]:
-    """They show for as long as the design has the suggested rate."""
+def answer(space: Workspace, model: LossModel) -> str:
+    """What is said of a suggestion, for as long as the design has its rate. Its forecast stands under the chart."""
     asked, rate = space.choice(_ASKED, None), _rate(space)
     if asked is None or rate is None or [rate.length, fitted.runs_of(space).from_now] != asked[:2]:
-        return []
+        return ""
     try:
         found = _suggestion(model, *asked)
     except InputError:  # A followed run has gone past that length.
-        return []
-    if rate.replace(behavior=None) != found.forecast.schedule:
+        return ""
+    is_kept = rate.replace(behavior=None) == found.forecast.schedule
+    return " ".join([*found.description, *found.alternatives]) if is_kept else ""
+
+
+def _answers(space: Workspace, model: LossModel) -> list[Node]:
+    if not (said := answer(space, model)):
         return []
     longer = controls.Button("loss.longer", f"Take {percent(MORE_STEPS)} more steps", _longer)
-    said = " ".join([*found.description, *found.alternatives])  # Its forecast stands under the chart.
     return [controls.text(said, "success"), controls.row(longer)]
 
 

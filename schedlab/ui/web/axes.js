@@ -6,6 +6,8 @@
 const GHOST_REACH = 3;
 /** The loss falls so fast over this first share of the steps that it would flatten all that comes after. */
 const STEEP = 0.25;
+/** A curve that changes by less than this share is drawn flat, since the ticks could not tell its values apart. */
+const FINEST = 1e-4;
 
 /** @param {Scale} scale @param {number} value */
 export function pixel({ low, high, log, from, to }, value) {
@@ -32,15 +34,23 @@ export function indexOf(steps, step) {
   return low;
 }
 
+/** A line's value at a step, or NaN where it has none. @param {Line} line @param {number} step */
+export function valueOn({ x, y, held }, step) {
+  const next = indexOf(x, step);
+  if (x[next] === step) return y[next];
+  if (next === 0 || next === x.length) return Number.NaN;
+  return held ? y[next - 1] : y[next - 1] + ((y[next] - y[next - 1]) * (step - x[next - 1])) / (x[next] - x[next - 1]);
+}
+
 /** @param {Line[]} lines @param {boolean} log @param {[number, number]} window */
 function extent(lines, log, [first, last]) {
   let [low, high] = [Infinity, -Infinity];
-  for (const { x, y } of lines) {
-    for (let i = 0; i < y.length; i++) {
-      const outside = x[i + 1] <= first || x[i - 1] >= last;
-      if (outside || !Number.isFinite(y[i]) || (log && y[i] <= 0)) continue;
-      [low, high] = [Math.min(low, y[i]), Math.max(high, y[i])];
-    }
+  const take = (/** @type {number} */ value) => {
+    if (Number.isFinite(value) && !(log && value <= 0)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  };
+  for (const line of lines) {
+    for (let i = 0; i < line.y.length; i++) if (line.x[i] >= first && line.x[i] <= last) take(line.y[i]);
+    if (line.mode !== "markers" && !line.filled) for (const edge of [first, last]) take(valueOn(line, edge));
   }
   return [low, high];
 }
@@ -58,28 +68,23 @@ function lossRange(lines, limits, [first, last]) {
   return margin > 0 ? [low - margin, high + margin] : limits;
 }
 
-/** A linear axis shows 0, but for a loss. @param {Panel} panel @param {[number, number]} window @returns {[number, number]} */
-export function valueRange({ lines, log, limits }, window) {
+/** The whole of a linear axis shows 0, but for a loss. A zoom fits the curves in view, without a stack's faint members.
+ * @param {Panel} panel @param {[number, number]} window @param {boolean} isZoomed @returns {[number, number]} */
+export function valueRange({ lines, log, limits }, window, isZoomed) {
   if (limits) return lossRange(lines, limits, window);
-  let [low, high] = extent(
-    lines.filter((line) => !line.ghost),
-    log,
-    window,
-  );
+  const fitted = lines.filter((line) => !line.ghost && !(isZoomed && line.stage));
+  let [low, high] = extent(fitted, log, window);
   if (low > high) return log ? [0.1, 1] : [0, 1];
-  const ghostHigh = extent(
-    lines.filter((line) => line.ghost),
-    log,
-    window,
-  )[1];
-  if (high > 0) high = Math.max(high, Math.min(ghostHigh, GHOST_REACH * high));
+  const ghosts = lines.filter((line) => line.ghost);
+  if (high > 0 && !isZoomed) high = Math.max(high, Math.min(extent(ghosts, log, window)[1], GHOST_REACH * high));
+  const fitsClosely = isZoomed && high - low > FINEST * Math.abs(high);
   if (log) {
     const margin = Math.max(Math.exp((Math.log(high) - Math.log(low)) * 0.04), 1.3);
     return [Math.max(low / margin, Number.MIN_VALUE), Math.min(high * margin, Number.MAX_VALUE)];
   }
-  [low, high] = [Math.min(low, 0), Math.max(high, 0)];
+  if (!fitsClosely) [low, high] = [Math.min(low, 0), Math.max(high, 0)];
   const margin = high / 14 - low / 14 || 1;
-  return [low < 0 ? low - margin : 0, Math.min(high + margin, Number.MAX_VALUE)];
+  return [low < 0 ? low - margin : Math.max(low - margin, 0), Math.min(high + margin, Number.MAX_VALUE)];
 }
 
 /** About one for each `spacing` pixels. @param {Scale} scale @param {number} spacing @param {number} finest */

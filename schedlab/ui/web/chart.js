@@ -138,13 +138,15 @@ export class Chart {
       const moving = frame.panels[index];
       if (!moving) return panel;
       const isMoving = (/** @type {Line} */ line) => moving.lines.some(({ name }) => name === line.name);
-      const still = panel.lines.filter((line) => line.stays || (line.mode === "markers" && !line.diamonds));
+      const still = panel.lines.filter(
+        (line) => line.stays || (line.mode === "markers" && !line.diamonds && !isMoving(line)),
+      );
       const ghosts = panel.lines
-        .filter(isMoving)
+        .filter((line) => isMoving(line) && line.mode !== "markers" && !line.filled)
         .map((line) => ({ ...line, ghost: true, mode: "lines", color: "#8A8F98" }));
       return { ...panel, lines: [...still, ...ghosts, ...moving.lines], shades: moving.shades ?? panel.shades };
     });
-    return /** @type {Figure} */ ({ ...figure, ...frame, panels, uprights: [] });
+    return /** @type {Figure} */ ({ ...figure, uprights: [], ...frame, panels });
   }
 
   redraw() {

@@ -12,6 +12,13 @@ import { themeButton } from "./theme.js";
 import { uploader } from "./upload.js";
 
 const MARGIN = 8;
+const MOST_STYLED_LINES = 1000;
+/** @type {[RegExp, string][]} */
+const DIFF_LINES = [
+  [/^(@@|--- |\+\+\+ )/, "sl-hunk"],
+  [/^\+/, "sl-added"],
+  [/^-/, "sl-removed"],
+];
 
 /** @param {Event} event */
 const elementOf = (event) => /** @type {HTMLInputElement} */ (event.currentTarget);
@@ -184,7 +191,7 @@ function text(node) {
     role: speaks && "status",
     // The answer to a click must not land below the fold.
     ref: (/** @type {HTMLElement} */ element) => {
-      if (node.reveals && !element.dataset.seen && document.activeElement?.closest(".sl-results")) {
+      if (node.reveals && !element.dataset.seen && document.activeElement?.closest(".sl-results, .sl-question")) {
         requestAnimationFrame(() => element.scrollIntoView({ block: "nearest" }));
       }
       element.dataset.seen = "yes";
@@ -210,6 +217,18 @@ function table(node) {
   );
   const props = { key: node.label, class: "sl-table", tabindex: 0, role: "region", "aria-label": node.label };
   return h("div", props, h("table", {}, h("thead", {}, row("th", node.heads)), body));
+}
+
+/** A long line wraps under its own indent. The lines of a diff are coloured by their sign. @param {string} code */
+function codeLines(code) {
+  const isDiff = /^@@ -\d.* @@/m.test(code);
+  const lines = code.split("\n");
+  if (lines.length > MOST_STYLED_LINES && !isDiff) return code;
+  return lines.flatMap((line, index) => {
+    const sign = isDiff && DIFF_LINES.find(([start]) => start.test(line))?.[1];
+    const indent = Math.min((line.match(/^[+-]? */)?.[0].length ?? 0) + 4, 20);
+    return [index > 0 && "\n", line && h("span", { class: sign, style: `--indent: ${indent}ch` }, line)];
+  });
 }
 
 /** @param {Control} node */
@@ -239,7 +258,7 @@ function code(node) {
   const lines = h(
     "pre",
     { tabindex: 0, role: "region", "aria-label": node.label, class: node.wraps && "sl-wraps" },
-    node.text,
+    node.wraps ? node.text : codeLines(node.text),
   );
   return h("div", { key: "code", class: "sl-code" }, head, lines);
 }
@@ -286,6 +305,7 @@ const KINDS = {
       h("li", { style: `margin-left: ${depth * 1.2}em` }, text);
     return h("ul", { class: "sl-list" }, node.items.map(item));
   },
+  Progress: (node) => h("label", { class: "sl-progress" }, h("progress", { value: node.share }), node.label),
   Brand: (node) => h("h1", { class: "sl-brand" }, h("img", { src: pictureOf(node.picture), alt: "" }), "schedlab"),
 };
 

@@ -2,6 +2,7 @@
 
 import { indexOf, pixel, shown, shownStep, ticks, valueRange } from "./axes.js";
 import { h } from "./dom.js";
+import { listedLines } from "./legend.js";
 import { place } from "./reorder.js";
 
 /** @typedef {import("./axes.js").Scale} Scale */
@@ -11,16 +12,16 @@ export const LANE = 24;
 /** In pixels. It is larger on a wide screen, which is often a projector, as the rest of the text is in `page.css`. */
 export const FONT = innerWidth >= 1700 ? 15 : 13;
 const [LEFT, AXIS, ROW, LETTER] = [5.5 * FONT, 3.2 * FONT, 1.4 * FONT, 0.52 * FONT];
-const [RIGHT, TOP, GAP, BLEED] = [20, 30, 14, 7];
+const [RIGHT, TOP, GAP, BLEED, TOOLS] = [20, 30, 14, 7, 90];
 const GRID = "rgba(138,143,152,0.22)";
 /** @type {Record<string, string>} */
 const DASHES = { dash: "7 5", dot: "2 4", dashdot: "8 4 2 4" };
 
-/** @param {Figure} figure @param {number} width */
-function legendOf(figure, width) {
-  const listed = figure.panels.flatMap((panel) => panel.lines).filter((line) => line.name && line.listed !== false);
+/** A single line needs no legend if the axis has its name. @param {Line[]} listed @param {Figure} figure @param {number} width */
+function legendOf(listed, figure, width) {
+  const isNamed = listed.length === 1 && figure.panels.some(({ title }) => title === listed[0].name);
   let [x, row] = [8, 0];
-  return (listed.length > 1 ? listed.slice(0, 24) : []).map((line) => {
+  return (isNamed ? [] : listed.slice(0, 24)).map((line) => {
     const length = 42 + LETTER * Math.min(line.name.length, 44);
     if (x > 8 && x + length > width) [x, row] = [8, row + 1];
     x += length;
@@ -32,7 +33,8 @@ function legendOf(figure, width) {
  * @param {Figure} figure @param {Figure} resting @param {[number, number]} window @param {number} width @param {number} height
  * @returns {Layout} */
 export function layOut(figure, resting, window, width, height) {
-  const legend = legendOf(resting, width);
+  const isZoomed = window[0] > 0 || window[1] < figure.end;
+  const legend = legendOf(listedLines(resting, window, isZoomed), resting, width);
   const lanes = Math.max(0, ...(resting.spans ?? []).map((span) => span.lane + 1));
   const axisTop = height - AXIS - ROW - (legend.at(-1)?.y ?? 0);
   const lanesTop = axisTop - (lanes && Math.min(lanes, 6) * LANE + 2);
@@ -40,7 +42,7 @@ export function layOut(figure, resting, window, width, height) {
   const shares = figure.panels.reduce((sum, panel) => sum + panel.share, 0);
   let top = TOP;
   const ys = figure.panels.map((panel) => {
-    const [low, high] = valueRange(panel, window);
+    const [low, high] = valueRange(panel, window, isZoomed);
     const scale = { low, high, log: panel.log, from: top + (room * panel.share) / shares, to: top };
     top = scale.from + GAP;
     return scale;
@@ -153,6 +155,14 @@ function panelOf(panel, x, y, lit, isLit) {
   );
 }
 
+/** Above the line, and clear of the chart's tools at the top right. @param {Upright} upright @param {Scale} x @param {Scale} y */
+function uprightLabel({ at, label: words }, x, y) {
+  const half = (LETTER * words.length) / 2 + 4;
+  const isUnderTools = pixel(x, at) + half > x.to - TOOLS;
+  if (isUnderTools) return label(words, pixel(x, at) - 5, y.to + 14, { "text-anchor": "end", "font-weight": 600 });
+  return label(words, pixel(x, at), y.to - 8, { "text-anchor": "middle", "font-weight": 600 });
+}
+
 /** @param {Span} span @param {Layout} layout @param {boolean} isLit */
 function spanOf(span, { x, lanesTop }, isLit) {
   const [box, y] = [across(span, x), lanesTop + Math.min(span.lane, 5) * LANE];
@@ -180,6 +190,7 @@ export function drawing(figure, layout, lit) {
   const [spans, steps] = [figure.spans ?? [], ticks(x, 85, figure.end > 4 && x.high - x.low > 2 ? 1 : 0)];
   const upright = (/** @type {number} */ step) =>
     ys.map((y) => `M${pixel(x, step).toFixed(1)} ${y.to}V${y.from}`).join("");
+  const uprights = figure.uprights.filter(({ at }) => at >= x.low && at <= x.high);
   return [
     h("path", { stroke: GRID, d: steps.map(upright).join("") }),
     figure.panels.map((panel, i) =>
@@ -194,9 +205,10 @@ export function drawing(figure, layout, lit) {
     h(
       "g",
       {},
-      figure.uprights
-        .filter(({ at }) => at >= x.low && at <= x.high)
-        .map(({ at, color, dash }) => h("path", { stroke: color, "stroke-dasharray": DASHES[dash], d: upright(at) })),
+      uprights.map(({ at, color, dash }) =>
+        h("path", { stroke: color, "stroke-dasharray": DASHES[dash], d: upright(at) }),
+      ),
+      uprights.filter((each) => each.label).map((each) => uprightLabel(each, x, ys[0])),
     ),
     h(
       "g",

@@ -73,12 +73,19 @@ interface Handle {
   least: number;
 }
 
+interface Upright {
+  at: number;
+  color: string;
+  dash: string;
+  label: string;
+}
+
 interface Figure {
   name: string;
   axis: string;
   end: number;
   panels: Panel[];
-  uprights: { at: number; color: string; dash: string }[];
+  uprights: Upright[];
   spans?: Span[];
 }
 
@@ -86,6 +93,7 @@ interface Figure {
 interface Frame {
   end: number;
   panels: { lines: Line[]; shades?: Shade[] }[];
+  uprights?: Upright[];
   spans?: Span[];
 }
 

@@ -66,6 +66,8 @@ class LossRuns(Frozen):
     warmup: int | None = None
     """Its steps, for a log that begins after it."""
     from_now: bool = False
+    of_lesson: bool = False
+    """A lesson brought them, so they do not come along to the next design."""
 
 
 @dataclass(frozen=True)

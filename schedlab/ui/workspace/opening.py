@@ -49,12 +49,19 @@ def page_for(design: Design) -> str:
     return "curriculum" if taught or (design.curriculum and not design.schedules) else "design"
 
 
-def open_design(space: Workspace, design: Design, reading: Reading | None = None, log: Files | None = None) -> Opened:
-    """Pinned variants and the runs for the loss come along, to compare designs by. An earlier log does not."""
+def open_design(
+    space: Workspace, design: Design, reading: Reading | None = None, log: Files | None = None, *, of_runs: bool = False
+) -> Opened:
+    """Pinned variants and the runs for the loss come along, to compare designs by. An earlier log does not.
+
+    Nor does a lesson's run, unless the design is `of_runs`: the one that was logged.
+    """
     notice = ""
     if space.log and log is None:
         notice = f"The log {space.log.label} is set aside. The Curriculum page offers it for this design too."
     runs = space.work.runs.replace(from_now=False) if space.work.runs else None
+    if runs and runs.of_lesson and not of_runs:
+        runs = None
     work = Work(pins.with_pins_of(design, space.design), log, reading, runs)
     return Opened(space.without_choices(*_OF_ONE_DESIGN).with_work(work), page_for(design), notice)
 
