@@ -13,8 +13,6 @@ from schedlab.learn import LESSONS
 
 def open_in_editor(app, key):
     app.go("Learn")
-    if app.button("All lessons").count():
-        app.click("All lessons")
     app.click(LESSONS[key].title)
     app.press(LESSONS[key].scene().right)
     app.click("Reveal")
