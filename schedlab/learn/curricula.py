@@ -28,6 +28,13 @@ def _simulated(title: str, learner: dict[str, Any], *criteria: dict[str, Any]) -
     return design, simulate(design)
 
 
+def _rewards(design: Design, forecast: Forecast, close_up: bool = False) -> Chart:
+    """The rewards on their lessons. A close-up ends a while after the first change, if there is one."""
+    chart, step = forecast_chart(design, forecast), forecast.changes[0].step
+    end = min(3 * step, _STEPS) if close_up and step else _STEPS
+    return Chart(chart.x_title, chart.panels[:1], end=end)
+
+
 def _episodes(mean: float, spread: float, threshold: float) -> Chart:
     """The first episodes of such an agent, beside the lesson's threshold."""
     count = 200
@@ -58,7 +65,7 @@ def smoothing(reward: float, threshold: float) -> Scene:
         f"({reward}) = {show(first)}, which is {'above' if first > threshold else 'not above'} {threshold}. "
         "With negative thresholds, turn `signal_smoothing` off.",
         _episodes(reward, learner["noise"], threshold),
-        forecast_chart(design, forecast),
+        _rewards(design, forecast, close_up=True),
         design,
     )
 
@@ -80,7 +87,7 @@ def noise(gate: int, spread: float) -> Scene:
         "again and again, so one lucky stretch is "
         "enough. A longer `min_lesson_length` makes a threshold mean what it says.",
         _episodes(mean, spread, threshold),
-        forecast_chart(design, forecast),
+        _rewards(design, forecast, close_up=True),
         design,
     )
 
@@ -101,8 +108,8 @@ def buffer(later_gate: int) -> Scene:
         f"It ends at step {step:,}, where it ended at {short:,}. A behavior has one buffer of rewards, as long as the "
         "largest `min_lesson_length` of any of its lessons, and the measure is the mean of all of it. "
         f"So the first lesson now averages up to {later_gate} episodes, the poor early ones included.",
-        forecast_chart(*before),
-        forecast_chart(design, forecast),
+        _rewards(*before),
+        _rewards(design, forecast),
         design,
         short,
     )

@@ -58,7 +58,7 @@ def forgotten_state(stop: int, milestone: int) -> Scene:
     resume = Resume(at=stop, restores="optimizer")
     schedule = Schedule(base=base, length=length, resume=resume, stack={"MultiStepLR": {"milestones": [milestone]}})
     after = resumed(schedule, resume).curve
-    again, planned = stop + milestone, {"never stopped": outline(schedule)}
+    again = stop + milestone
     then = f"drops at step {again}" if again <= length else "never gets to its milestone"
     return Scene(
         f"`MultiStepLR(milestones=[{milestone}])` cuts a rate of {base} tenfold. You stop at step {stop} of {length}, "
@@ -74,8 +74,8 @@ def forgotten_state(stop: int, milestone: int) -> Scene:
         f"{show(at(schedule, length))}. The optimizer's state holds the "
         f"rate, and the scheduler's holds the count. The new scheduler counts from 0, and so {then}. "
         "Save and load the `state_dict` of both.",
-        covered(overlay(planned, "updates", "learning rate", log=True), stop, "never stopped"),
-        overlay({**planned, "resumed": after}, "updates", "learning rate", log=True),
+        covered(overlay({"so far": outline(schedule)}, "updates", "learning rate", log=True), stop, "so far"),
+        overlay({"never stopped": outline(schedule), "resumed": after}, "updates", "learning rate", log=True),
         design_of("Resuming without the scheduler's state", schedule),
         length,
     )

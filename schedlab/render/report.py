@@ -135,8 +135,8 @@ def _body(
     if design.pinned:
         yield "<h2>Pinned variants</h2>"
     for quantity in dict.fromkeys(pins.quantities(design).values()):
-        name = next((name for name in design.schedules if pins.quantity_of(name) == quantity), None)
-        variants = pins.beside_pins(design, name) if name else pins.pins_for(design, quantity)
+        present = next((name for name in design.schedules if pins.quantity_of(name) == quantity), None)
+        variants = pins.beside_pins(design, present) if present else pins.pins_for(design, quantity)
         yield _figure(overlay(*compare.on_one_axis(variants, design.run), quantity))
         yield _table(compare.table(variants))
     if losses:

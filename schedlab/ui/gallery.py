@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from schedlab.design.gallery import FIRST, examples, exercises
+from schedlab.design.gallery import FIRST, OWN, examples, exercises
 from schedlab.design.marking import mark
-from schedlab.design.model import Design
+from schedlab.design.model import Design, Exercise
 from schedlab.render.fit import thumbnail
 from schedlab.ui import controls
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.workspace import Workspace
+from schedlab.ui.workspace.model import digest_of
 from schedlab.ui.workspace.opening import Opened, open_design
 
 _COMMONEST = ("warmup_cosine", "warmup_stable_decay", "step_decay", "one_cycle", "inverse_sqrt", "decaying_restarts")
@@ -21,13 +22,18 @@ _picture = cache(thumbnail)
 
 def is_own(name: str) -> bool:
     """Whether it was added by whoever published the site."""
-    return name.startswith("own/")
+    return name.startswith(f"{OWN}/")
+
+
+def _key(design: Design) -> str:
+    """It tells an exercise from others, whatever a student has done to its stack or its title."""
+    return digest_of((design.exercise or Exercise()).model_dump_json().encode())
 
 
 def _solved(space: Workspace) -> list[str]:
-    """The titles of the exercises that were solved when they were left, and of the open one if it is."""
-    titles, marked = space.choice(_SOLVED, []), mark(space.design)
-    return [*titles, space.design.title] if marked and marked.passed and space.design.title not in titles else titles
+    """The keys of the exercises that were solved when they were left, and of the open one if it is."""
+    keys, marked = space.choice(_SOLVED, []), mark(space.design)
+    return sorted({*keys, _key(space.design)}) if marked and marked.passed else keys
 
 
 def _opened(space: Workspace, design: Design) -> Opened:
@@ -48,7 +54,7 @@ def _card(name: str, design: Design, is_solved: bool = False) -> Node:
 
 def exercise_cards(space: Workspace, designs: Mapping[str, Design]) -> Node:
     solved = _solved(space)
-    cards = (_card(f"exercise.{name}", design, design.title in solved) for name, design in designs.items())
+    cards = (_card(f"exercise.{name}", design, _key(design) in solved) for name, design in designs.items())
     return controls.group("cards", *cards)
 
 

@@ -43,7 +43,7 @@ def test_progress_outlives_a_reload_and_a_new_design(showing):
     app.go("Learn")
     app.reload()
     app.sees("1 of 14 lessons done")
-    expect(app.card("Two schedulers, chained")).to_contain_text("Try it again")
+    expect(app.card("Two schedulers, chained")).to_contain_text("Missed")
     app.click("Continue")
     app.sees("Lesson 2 of 14")
 

@@ -8,8 +8,8 @@ from schedlab.ui.learn import course
 from schedlab.ui.learn.course import REAL_RUN, TITLES
 from schedlab.ui.workspace import Workspace
 
-_ABOUT = "Each lesson takes two minutes. Look at a picture, predict what happens, see the answer, and play with it."
-_RESULTS = {True: "✓ Right", False: "Answered. Try it again"}
+_ABOUT = "In each lesson you look at a picture, predict what happens, see the answer, and play with it."
+_RESULTS = {True: "✓ Right", False: "Missed"}
 
 
 def _entry(key: str, label: str, summary: str, result: bool | None = None) -> Node:
