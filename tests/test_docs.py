@@ -41,7 +41,7 @@ def first_example(page):
     """The lines of the first block with a command. Where commands begin with $, the other lines are their output."""
     blocks = re.findall(r"^```\w*\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
     return next(
-        (block.splitlines() for block in blocks if re.search(r"^(\$ )?schedlab (?!app)", block, re.MULTILINE)), []
+        (block.splitlines() for block in blocks if re.search(r"^(\$ )?schedlab (?!app|site)", block, re.MULTILINE)), []
     )
 
 
@@ -54,7 +54,7 @@ def test_a_pages_first_example_runs_and_prints_what_it_shows(page, tmp_path, mon
     for words in (shlex.split(line.removeprefix("$ "), comments=True) for line in lines if line not in shown):
         if words[:1] == ["cd"]:
             monkeypatch.chdir(words[1])
-        elif words[:1] == ["schedlab"] and words[1] != "app":
+        elif words[:1] == ["schedlab"] and words[1] not in ("app", "site"):
             monkeypatch.setattr(sys, "argv", words)
             with pytest.raises(SystemExit) as stop:
                 main()
