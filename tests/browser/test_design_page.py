@@ -35,11 +35,12 @@ def test_the_first_screen_says_what_this_is_and_has_no_warning(app):
     assert app.design() == example("chained")
 
 
+@pytest.mark.hosts("streamlit", "site")
 def test_the_theme_can_be_changed(app):
     app.click("Light or dark")
     app.reload()
     expect(app.page.locator(".sl-top")).to_have_css("background-color", "rgb(14, 17, 23)")
-    expect(app.page.locator(".stApp")).to_have_css("background-color", "rgb(14, 17, 23)")
+    expect(app.page.locator("body, .stApp").last).to_have_css("background-color", "rgb(14, 17, 23)")
 
 
 def test_a_click_explains_a_step_and_one_switch_shows_the_sequence(chained):
@@ -195,17 +196,19 @@ def test_a_zoom_shows_the_true_detail_and_survives_an_edit_but_not_a_shorter_run
     assert app.chart().evaluate("({chart}) => chart.window()") == [0, 1000]
 
 
-def test_images_and_the_report(chained, tmp_path):
+def test_images_and_the_report(chained, browser, tmp_path):
     assert chained.download("Download PNG").startswith(b"\x89PNG")
     assert b"ExponentialLR alone" in chained.download("Download SVG")
     (report := tmp_path / "report.html").write_bytes(chained.save("HTML report"))
-    chained.page.context.set_offline(True)
-    chained.page.goto(report.as_uri())
-    chained.sees("value-collapse")
-    plot = chained.page.locator(".js-plotly-plot:has(.scatterlayer path)")
-    assert plot.evaluate("plot => [...plot._fullData.at(-1).y]") == pytest.approx(CHAIN)
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto(report.as_uri())
+        expect(page.get_by_text("value-collapse").first).to_be_visible()
+        plot = page.locator(".js-plotly-plot:has(.scatterlayer path)")
+        assert plot.evaluate("plot => [...plot._fullData.at(-1).y]") == pytest.approx(CHAIN)
 
 
+@pytest.mark.hosts("streamlit", "jupyter")
 def test_pasted_code_is_asked_about_drawn_and_checked_against_torch(app):
     app.paste(
         "optimizer = torch.optim.SGD(model.parameters(), lr=0.1)\n"
@@ -243,6 +246,7 @@ def test_contributions_clocks_and_resume(showing):
     expect(app.page.locator(".sl-success")).to_have_count(0)
 
 
+@pytest.mark.hosts("streamlit", "jupyter")
 def test_plateau_on_an_uploaded_metric(showing, tmp_path):
     stack = {"ReduceLROnPlateau": {"patience": 1, "factor": 0.5}}
     app = showing(Design(schedules={"learning_rate": Schedule(base=1, length=5, stack=stack)}))
@@ -290,3 +294,17 @@ def test_another_variant_says_that_it_drops_the_edits(app):
     app.sees("Undo brings your edits back")
     app.click("Undo")
     expect(app.box("Base value")).to_have_value("0.5")
+
+
+@pytest.mark.hosts("streamlit", "site")
+def test_the_header_stays_in_view_with_the_whole_title_and_the_error(showing, tmp_path):
+    title = "Warm-up, then a long cosine with two restarts, for the second of our larger models"
+    app = showing(example("chained").replace(title=title))
+    app.page.set_viewport_size({"width": 1366, "height": 500})
+    (broken := tmp_path / "broken.yaml").write_text("a: [")
+    app.open(broken)
+    app.button("Add a note").scroll_into_view_if_needed()
+    for shown in (app.button("Undo"), app.page.get_by_text("This is not valid YAML"), app.page.get_by_text(title)):
+        expect(shown.first).to_be_in_viewport(ratio=1)
+    fits = "text => text.scrollWidth <= text.clientWidth && text.scrollHeight <= text.clientHeight + 1"
+    assert app.page.locator(".sl-title p").evaluate(fits)

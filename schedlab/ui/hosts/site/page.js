@@ -29,9 +29,9 @@ function postWaiting() {
 /** @param {string} reason */
 function failed(reason) {
   console.error(reason);
-  app.showStatus(
-    "schedlab has stopped. Reload the page, and your work comes back. It needs a browser of 2024 or later.",
-  );
+  let why = "It needs a browser of mid-2024 or later, and all of the site's files.";
+  if (/call stack|recursion/.test(reason)) why = "What it read is nested too deeply for a browser.";
+  app.showStatus(`schedlab has stopped. ${why} Reload the page, and your work comes back.`);
 }
 
 /** The message that Back sent. A view from before it must not move the address again. */
