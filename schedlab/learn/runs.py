@@ -48,7 +48,7 @@ def what_is_a_step(collected: int, batch: int) -> Scene:
         "environment steps.",
         overlay({"what you meant": outline(schedule)}, _STEPS, "learning rate"),
         overlay(curves, _STEPS, "learning rate"),
-        design_of("What a step is", schedule, run=run),
+        design_of("What a step is", schedule, run=run, trainer="rllib"),
         length,
     )
 
@@ -148,7 +148,7 @@ def power(exponent: float) -> Scene:
         "1 falls early, and one below 1 falls late.",
         overlay({"power 1": outline(line)}, _STEPS, "learning rate"),
         overlay({f"power {exponent}": outline(schedule), "linear": outline(line)}, _STEPS, "learning rate"),
-        design_of("The polynomial's power", schedule),
+        design_of("The polynomial's power", schedule, trainer="rllib"),
         length // 2,
     )
 
