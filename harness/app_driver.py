@@ -208,12 +208,16 @@ class App:
         self.page.locator("input[type=file]").nth(index).set_input_files(paths)
         self.settle()
 
+    def _show_open_panel(self):
+        if self.button("Open").get_attribute("aria-expanded") != "true":
+            self.click("Open")
+
     def open(self, *paths):
-        self.click("Open")
+        self._show_open_panel()
         self.upload(*paths)
 
     def paste(self, code):
-        self.click("Open")
+        self._show_open_panel()
         self.box("Or paste your code or config").fill(code)
         self.click("Read it")
 

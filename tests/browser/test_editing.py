@@ -12,6 +12,8 @@ from harness.app_driver import middle
 from schedlab.design.model import Design
 from schedlab.schedules import Schedule
 
+pytestmark = pytest.mark.hosts
+
 CASES = Path(__file__).parents[1] / "cases"
 SFT = (CASES / "sft.yaml").read_bytes().decode()
 PER_BATCH = (CASES / "per_batch.py").read_text()

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from schedlab.core.bundle import EXAMPLES
 
+pytestmark = pytest.mark.hosts
+
 
 def legend(app):
     return app.chart().evaluate("({chart}) => chart.layout.legend.map(({line}) => line.name)")

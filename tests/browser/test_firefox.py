@@ -87,11 +87,11 @@ def test_an_error_in_the_console_is_noticed(firefox):
 def test_code_is_read_and_the_other_pages_are_drawn(firefox):
     def press(words):
         found = f"[...document.querySelectorAll('button, a')].find(one => one.textContent === {words!r})"
-        firefox.until(found)
+        firefox.until(f"!!{found}")
         firefox.value(f"{found}.click()")
 
     press("Open")
-    firefox.until(named("Or paste your code or config"))
+    firefox.until(f"!!{named('Or paste your code or config')}")
     code = "optimizer = SGD(p, lr=0.1); scheduler = StepLR(optimizer, 3)\nfor epoch in range(9): scheduler.step()"
     firefox.value(f"{named('Or paste your code or config')}.focus()")
     firefox.value(f"document.execCommand('insertText', false, {code!r})")
@@ -101,5 +101,5 @@ def test_code_is_read_and_the_other_pages_are_drawn(firefox):
     assert drawn(firefox)[3] == pytest.approx(0.01)
     for page in ("Curriculum", "Export", "Learn"):
         press(page)
-        firefox.until(f"document.querySelector('[data-page={page.lower()}]')")
+        firefox.until(f"!!document.querySelector('[data-page={page.lower()}]')")
         assert not firefox.value("document.querySelector('.sl-error')?.textContent")

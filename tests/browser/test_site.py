@@ -23,8 +23,8 @@ from tests.random_designs import closed_schedule, mixed_schedule, torch_schedule
 pytestmark = pytest.mark.hosts("site")
 
 # It speaks to the worker as the page does, without waiting for the page to be drawn.
-_SEND = """async (messages) => {
-  const { ask } = await import(document.querySelector('link[href$="mailbox.js"]').href);
+_SEND = """async ([mailbox, messages]) => {
+  const { ask } = await import(mailbox);
   let answer;
   for (const [id, value] of messages) answer = await ask(id, value);
   return answer.file?.content;
@@ -174,8 +174,10 @@ def installed_export(design, target):
 
 
 def test_200_random_designs_have_the_installed_values_and_exports(app):
+    mailbox = app.page.locator('link[href$="mailbox.js"]').evaluate("link => link.href")
+
     def download(*messages):
-        content = app.page.evaluate(_SEND, messages)
+        content = app.page.evaluate(_SEND, [mailbox, messages])
         return content and base64.b64decode(content)
 
     written = 0
