@@ -137,6 +137,7 @@ class App:
             # On the page's own clock, so that a busy machine cannot use the time up before the page has had its turn.
             self.page.evaluate(_QUIET)
             if self.traffic == before and not was_loading and self.page.evaluate(_IDLE):
+                self.problems += self.page.get_by_text("schedlab failed with").all_inner_texts()
                 return
         raise AssertionError(f"The page does not come to rest. Still loading: {self.loading}")
 

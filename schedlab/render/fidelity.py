@@ -31,7 +31,7 @@ def fidelity_chart(fidelity: Fidelity, *, log: bool = False) -> Chart:
     lines = [
         Line("designed", at, designed, color(0), width=4),
         Line("what the trainer follows", at, followed, color(1), dash="dash"),
-        *_knots_and_updates(fidelity, at[-1]),
+        *_knots_and_updates(fidelity, at.max(initial=0)),
     ]
     panels = [Panel(fidelity.name, lines, log=log)]
     if not fidelity.exact:

@@ -254,3 +254,9 @@ def test_deepspeeds_own_scheduler_is_a_finding(config, codes, tmp_path):
     (tmp_path / "sft.yaml").write_text(FACTORY + "deepspeed: ds.json\n")
     design = schedlab.load(tmp_path / "sft.yaml")
     assert [finding.code for finding in schedlab.check(design)] == codes
+
+
+def test_an_argument_that_no_stage_can_take_is_refused_by_name():
+    config = "learning_rate: 1.0e-3\nmax_steps: 10\nlr_scheduler_type: polynomial\nlr_scheduler_kwargs: {power: 0}\n"
+    with pytest.raises(InputError, match="power"):
+        schedlab.loads(config)

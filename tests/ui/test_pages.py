@@ -9,6 +9,7 @@ from streamlit.testing.v1 import AppTest
 from schedlab.core.bundle import ROOT
 from schedlab.design.gallery import examples, exercises
 from schedlab.design.model import Design
+from schedlab.frameworks.registry import targets
 from schedlab.schedules import STAGES, Schedule
 from schedlab.schedules.editing import new_stage
 from schedlab.schedules.stage import Context
@@ -67,3 +68,20 @@ def test_the_first_screen_imports_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["3e-4", "set()"]
+
+
+@pytest.mark.parametrize("target", targets())
+@pytest.mark.parametrize(
+    "stack",
+    [
+        {"SequentialLR": {"schedulers": ["ReduceLROnPlateau"], "milestones": []}},
+        {"OneCycleLR": {"max_lr": 0.1, "total_steps": 5}},
+        {"linear": {"end": 1 - 1e-12}},
+    ],
+    ids=["raises at once", "raises later", "all but flat"],
+)
+def test_export_answers_for_an_odd_curve(stack, target):
+    tab = Tab(Design(schedules={"lr": Schedule(base=0.1, length=12, stack=stack)}), "export")
+    tab.send(tab.control("Export to"), target)
+    tab.draw()
+    assert any(node.get("label", "").startswith("Download") or node.get("tone") == "error" for node in tab.nodes())

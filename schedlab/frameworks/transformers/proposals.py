@@ -36,6 +36,8 @@ def _guesses(schedule: Schedule, stated: dict[str, Any]) -> Iterator[Guess]:
         return
     steps = telling_steps(schedule)
     values = schedule.values(steps)
+    if np.isnan(values).any():  # torch raises during the run, and no schedule of transformers does.
+        return
     length = schedule.length
     at_top = steps[values >= values.max() * (1 - 1e-13)]
     rate = tidy(float(values.max()))
@@ -52,7 +54,7 @@ def _guesses(schedule: Schedule, stated: dict[str, Any]) -> Iterator[Guess]:
     if 0 < last < rate:
         scale = round((length - warm) / ((rate / last) ** 2 - 1))
         yield Guess(rate, warm, "inverse_sqrt", {} if scale == (warm or 10_000) else {"timescale": max(scale, 1)})
-    for end in dict.fromkeys(tidy(end) for end in ends if 0 <= end < rate):
+    for end in dict.fromkeys(tidy(end) for end in ends if 0 <= tidy(end) < rate):
         yield from _with_floor(schedule, rate, warm, end, int(at_top[-1]), stated)
 
 

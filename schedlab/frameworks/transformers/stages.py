@@ -5,6 +5,7 @@ from inspect import signature
 from typing import Any, NamedTuple
 
 from schedlab.core.errors import quoted, suggestion
+from schedlab.core.frozen import at_keys, refusing
 from schedlab.frameworks.transformers.schedules import SCHEDULES, Phase
 from schedlab.schedules import Stage
 from schedlab.schedules.fitting.line import tidy
@@ -50,7 +51,8 @@ def stack_of(kind: str, plan: Plan, arguments: Mapping[str, Any]) -> Stage:
         arguments = {}  # transformers does not pass them on.
     _check_names(kind, arguments, list(signature(SCHEDULES[kind]).parameters)[len(plan) :])
     _check_values(kind, plan, arguments)
-    return stages_of(SCHEDULES[kind](*plan, **arguments), plan.total)
+    with refusing(lambda keys: at_keys([kind, *keys])):
+        return stages_of(SCHEDULES[kind](*plan, **arguments), plan.total)
 
 
 def _check_names(kind: str, arguments: Mapping[str, Any], names: list[str]) -> None:
