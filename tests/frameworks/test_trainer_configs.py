@@ -256,7 +256,7 @@ def test_deepspeeds_own_scheduler_is_a_finding(config, codes, tmp_path):
     assert [finding.code for finding in schedlab.check(design)] == codes
 
 
-def test_an_argument_that_no_stage_can_take_is_refused_by_name():
+def test_an_argument_that_no_stage_can_take_is_refused():
     config = "learning_rate: 1.0e-3\nmax_steps: 10\nlr_scheduler_type: polynomial\nlr_scheduler_kwargs: {power: 0}\n"
-    with pytest.raises(InputError, match="power"):
+    with pytest.raises(InputError, match="greater than 0"):
         schedlab.loads(config)

@@ -23,10 +23,10 @@ class _Loader(yaml.SafeLoader):
     """Like libyaml, it takes tabs between brackets, which is how many JSON files are indented."""
 
     def scan_to_next_token(self) -> None:
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
-        while self.flow_level and self.peek() == "\t":  # type: ignore[no-untyped-call]
-            self.forward()  # type: ignore[no-untyped-call]
-            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
+        while self.flow_level and self.peek() == "\t":
+            self.forward()
+            super().scan_to_next_token()
 
 
 def prepare() -> None:
