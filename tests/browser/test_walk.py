@@ -27,6 +27,7 @@ def broken(app, module, old, new):
 
     def changed(route):
         text = route.fetch().text()
+        assert old in text
         route.fulfill(body=text.replace(old, new), content_type="text/javascript")
 
     app.page.route(f"**/{module}", changed)
@@ -67,7 +68,7 @@ def test_lost_work_is_noticed(visit):
     with serve() as server:
         app = visit(server)
         app.click("Chain two torch schedulers")
-        walk = broken(app, "post.js", "if (!post.kept) return;", "return;")
+        walk = broken(app, "post.js", "host.showAddress(view);", "return;")
         fails(walk, Walk.reload, "A reload changed the design")
         app.type("gamma", 0.7)
         walk.server, walk.design = server, screen.design_text(app)

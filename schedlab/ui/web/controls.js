@@ -112,7 +112,7 @@ function button(node) {
   // A class's name may break where a new word starts.
   const words = String(node.label).split(/(?<=[a-z])(?=[A-Z])/);
   const name = words.flatMap((word) => [word, h("wbr", {})]);
-  return h("button", props, h("img", { src: pictureOf(node.picture), alt: "" }), h("span", {}, name));
+  return h("button", props, h("img", { loading: "lazy", src: pictureOf(node.picture), alt: "" }), h("span", {}, name));
 }
 
 /** @param {Control} node */

@@ -1,5 +1,6 @@
 """The site's Python, in a worker of the visitor's browser. `worker.js` hands it each letter as JSON."""
 
+import gc
 import json
 import sys
 import warnings
@@ -60,6 +61,7 @@ def started(
     visit: str, fetch: Callable[[str], None], show_progress: Callable[[float, str], None] | None = None
 ) -> Callable[[str], str]:
     """The function from a letter to a view. `visit` has the site's `root`, the `page`, the `query` and `has_work`."""
+    gc.disable()  # The imports make no garbage, and looking for it would take a tenth of the start.
     prepare()
     sys.meta_path.insert(0, _OnFirstUse("plotly", fetch))
     from schedlab.ui import start
@@ -71,4 +73,6 @@ def started(
     host, address = Host(asked["root"], is_published=True), Address(asked["page"], asked["query"])
     session = start.new_session(host, address, asked["has_work"])
     session.show_progress = show_progress
+    gc.freeze()
+    gc.enable()
     return lambda letter: json.dumps(answer(session, json.loads(letter), _explained))
