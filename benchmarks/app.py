@@ -202,7 +202,7 @@ def drags_in_each_host(browser: Browser, ours: Server, site: str, repeats: int) 
     with jupyter_lab(browser) as lab:
 
         def in_a_cell(address: str) -> AbstractContextManager[App]:
-            return nullcontext(lab.run(f"import schedlab; schedlab.edit('http://localhost{address}')")[0])
+            return nullcontext(lab.run(f"import schedlab; schedlab.edit('http://localhost{address}', height=768)")[0])
 
         yield from drags("JupyterLab", in_a_cell, repeats)
 

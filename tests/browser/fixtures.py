@@ -85,7 +85,7 @@ def showing(request, host):
             root = request.getfixturevalue("site" if host == "site" else "server")
             return request.getfixturevalue("visit")(f"{root}/{page}{query}")
         address = f"http://localhost/{page}{query}" if page or query else None
-        return request.getfixturevalue("cell")(f"schedlab.edit({address!r})")[0]
+        return request.getfixturevalue("cell")(f"schedlab.edit({address!r}, height=768)")[0]
 
     return open_link
 

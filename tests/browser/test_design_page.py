@@ -306,5 +306,8 @@ def test_the_header_stays_in_view_with_the_whole_title_and_the_error(showing, tm
     app.button("Add a note").scroll_into_view_if_needed()
     for shown in (app.button("Undo"), app.page.get_by_text("This is not valid YAML"), app.page.get_by_text(title)):
         expect(shown.first).to_be_in_viewport(ratio=1)
+    app.click("Open")
+    app.click("Open")
+    expect(app.page.get_by_text("Or your project's folder")).to_be_in_viewport()
     fits = "text => text.scrollWidth <= text.clientWidth && text.scrollHeight <= text.clientHeight + 1"
     assert app.page.locator(".sl-title p").evaluate(fits)

@@ -154,7 +154,7 @@ def edit(
     values: designs.Values | None = None,
     variant: str | None = None,
     arguments: str | Sequence[str] = (),
-    height: int = 760,
+    height: int = 640,
 ) -> Editor:
     """The live editor for a notebook's cell. Its `design` follows each edit, and setting that redraws it.
 

@@ -24,5 +24,5 @@ export function themeButton() {
   const name = "Light or dark";
   const half = [h("circle", { cx: 8, cy: 8, r: 7, fill: "none" }), h("path", { d: "M8 1a7 7 0 0 1 0 14z" })];
   const icon = h("svg", { width: 16, height: 16, fill: "currentColor", stroke: "currentColor" }, half);
-  return h("button", { key: name, class: "sl-button", title: name, "aria-label": name, onclick: flip }, icon);
+  return h("button", { key: name, class: "sl-button sl-theme", title: name, "aria-label": name, onclick: flip }, icon);
 }

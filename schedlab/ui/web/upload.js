@@ -101,6 +101,15 @@ async function dropped(item) {
   return file ? [{ name: file.name, file }] : [];
 }
 
+/** A panel opens at the top of the page, which may be far above the button that asked for it.
+ * @param {HTMLElement} element */
+function showPanel(element) {
+  if (element.dataset.seen) return;
+  element.dataset.seen = "yes";
+  const panel = element.closest(".sl-sheet");
+  if (panel) requestAnimationFrame(() => panel.scrollIntoView({ block: "nearest" }));
+}
+
 /** @param {Control} node */
 export function uploader(node) {
   const input = h("input", {
@@ -127,5 +136,5 @@ export function uploader(node) {
   const choose = h("span", { class: "sl-button" }, `Choose ${what}`);
   const zone = h("span", { class: "sl-dropzone" }, choose, h("span", { class: "sl-caption" }, "or drop here"));
   const ondragover = (/** @type {Event} */ over) => over.preventDefault();
-  return h("label", { key: node.id, class: "sl-upload", ondragover, ondrop }, node.label, input, zone);
+  return h("label", { key: node.id, class: "sl-upload", ondragover, ondrop, ref: showPanel }, node.label, input, zone);
 }
