@@ -15,8 +15,6 @@ ICON = (
     '<path d="M5 25 10 8c9 0 9 16 17 16" fill="none" stroke="#fff" stroke-width="3" stroke-linecap="round" '
     'stroke-linejoin="round"/></svg>'
 )
-_LASTING = "always."
-"""The choices that New leaves as they are begin with this."""
 _PLACES = {
     "Design": {"design": "Editor", "gallery": "Recipes", "compare": "Compare", "fit": "Fit to a log"},
     "Curriculum": {"curriculum": ""},
@@ -26,8 +24,7 @@ _PLACES = {
 
 
 def _new(space: Workspace) -> Opened:
-    choices = {name: value for name, value in space.choices.items() if name.startswith(_LASTING)}
-    fresh = replace(space, choices=choices, uploads={}).with_work(Work(start.first_workspace().design))
+    fresh = replace(space.with_lasting_choices(), uploads={}).with_work(Work(start.first_workspace().design))
     return Opened(fresh, "design", "This is a new design. Undo brings yours back." if fresh.work != space.work else "")
 
 

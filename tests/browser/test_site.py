@@ -17,6 +17,7 @@ from schedlab.design.file import dumps
 from schedlab.design.gallery import example
 from schedlab.design.model import Design, Exercise
 from schedlab.frameworks.registry import targets
+from schedlab.learn import LESSONS
 from schedlab.ui.addresses import PAGES
 from tests.random_designs import closed_schedule, mixed_schedule, torch_schedule
 
@@ -73,6 +74,18 @@ def test_what_has_no_browser_build_says_so_and_loses_nothing(chained):
     chained.press("Check against torch")
     chained.sees("python start.py")
     assert chained.design() == example("chained")
+
+
+def test_each_lesson_is_answered_but_that_on_the_loss(showing):
+    app = showing(page="learn?lesson=decay")
+    app.sees("python start.py")
+    for lesson in (lesson for key, lesson in LESSONS.items() if key != "decay"):
+        app.click(lesson.title)
+        app.press(lesson.scene().right)
+        app.click("Reveal")
+        app.sees("Right.")
+        app.click("All lessons")
+    app.sees(f"{len(LESSONS) - 1} of {len(LESSONS)} lessons done")
 
 
 def test_a_json_config_with_tabs_is_edited_in_place(app):

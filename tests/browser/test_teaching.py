@@ -10,6 +10,9 @@ from schedlab.design.gallery import example
 from schedlab.design.model import Note
 from schedlab.learn import LESSONS
 
+pytestmark = pytest.mark.hosts("streamlit", "site")
+with_a_loss = pytest.mark.hosts("streamlit", "jupyter")
+
 
 def open_in_editor(app, key):
     app.go("Learn")
@@ -58,6 +61,7 @@ def test_a_link_that_is_made_on_learn_names_its_lesson_or_exercise(app, visit):
 
 
 @pytest.mark.parametrize("key", ["decay", "linear", "power"])
+@with_a_loss
 def test_a_lesson_leaves_nothing_behind(app, key):
     open_in_editor(app, key)
     assert ("forecast loss" in app.curves()) == (key == "decay")
@@ -120,6 +124,7 @@ def test_on_a_phone_the_verdict_is_in_view_and_the_focus_stays(app):
     app.sees("Right.")
 
 
+@with_a_loss
 def test_the_report_has_what_the_app_showed(showing):
     app = showing("warmup_cosine")
     app.click("Try a real run")

@@ -27,10 +27,12 @@ def answer(session: Session, letter: Mapping[str, Any] | None, explain: Explaine
             frame.receive(session, one)
         except Exception as error:
             session.error = explain(error)
-    for space in (session.workspace, replace(session.workspace, choices=shown.choices, uploads=shown.uploads)):
+    taken_back = replace(session.workspace, choices=shown.choices, uploads=shown.uploads)
+    for space in (session.workspace, taken_back, taken_back.with_lasting_choices()):
         session.workspace = space
         try:
             return frame.draw(session)
         except Exception as error:
             session.error = explain(error)
+    session.workspace = taken_back
     return frame.draw(session, with_page=False)

@@ -145,6 +145,12 @@ class Workspace:
         uploads = {name: files for name, files in self.uploads.items() if not name.startswith(prefixes)}
         return replace(self, choices=choices, uploads=uploads)
 
+    def with_lasting_choices(self) -> Self:
+        """Only those whose names begin with `always.`, which are about the user and not about a design."""
+        return replace(
+            self, choices={name: value for name, value in self.choices.items() if name.startswith("always.")}
+        )
+
     def holding(self, uploads: Sequence[Upload]) -> tuple[Self, Files]:
         """The workspace with the bytes of these files, and the value by which to refer to them."""
         digests = tuple(digest_of(data) for _, data in uploads)
