@@ -65,6 +65,8 @@ def _of_schedule(design: Design, name: str) -> list[Diagnostic]:
     """Where a cause is known, what merely follows from it is left out."""
     is_guessed = any(each.kind == "placeholder" for each in design.assumptions)
     found = list(check_schedule(name, design.schedules[name], design.run, is_guessed))
+    if design.origin:  # No edit of the design changes how its script restores a checkpoint.
+        found = [without_fix(each) if each.code == "resume-leap" else each for each in found]
     if design.origin and is_learning_rate(name) and (causes := causes_in(design.origin)):
         found = [each for each in found if each.code not in causes | _SYMPTOMS]
         found = [without_fix(each) if each.code == "torch-raises" else each for each in found]

@@ -2,13 +2,14 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from schedlab.core import files, limits
-from schedlab.core.diagnostics import info
+from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import refusing
 from schedlab.core.hints import Hint, Option
@@ -224,6 +225,8 @@ def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported
         except InputError as error:
             refusals.append(error)
             continue
+        if not options.arguments:
+            imported = replace(imported, diagnostics=(*_unread_launches(project, path), *imported.diagnostics))
         if len(entries) == 1:
             return imported
         others = ", ".join([entry for entry in entries if entry != path][:10])
@@ -231,6 +234,21 @@ def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported
         notes += [info("entry-passed-over", f"Passed over: {error.what}", at=error.location) for error in refusals]
         return replace(_as_entry(imported, path), diagnostics=(*notes, *imported.diagnostics), variants=tuple(entries))
     raise refusals[0]
+
+
+def _unread_launches(project: Project, entry: str) -> list[Diagnostic]:
+    """A word on the shell scripts that name the entry point, since their flags would give another curve."""
+    name = re.compile(rb"(?<![\w.-])" + re.escape(posixpath.basename(entry).encode()) + rb"\b")
+    launches = []
+    for path in project.paths():
+        with suppress(InputError):
+            if path.endswith(".sh") and name.search(project.read(path)):
+                launches.append(path)
+    if not launches:
+        return []
+    listed = ", ".join(launches[:3]) + (f" and {len(launches) - 3} more" if launches[3:] else "")
+    hint = Hint("To draw such a run, give its flags with ", Option("arguments"), ".")
+    return [info("launch-unread", f"The curve has the defaults of {entry}, and not the flags in {listed}.", hint)]
 
 
 def _as_entry(imported: Imported, path: str) -> Imported:

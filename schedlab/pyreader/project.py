@@ -21,7 +21,7 @@ ROOT = "/project"
 _SUFFIXES = (*CODE_SUFFIXES, ".json", ".yaml", ".yml", ".toml")
 _READABLE = (*_SUFFIXES, ".sh", ".bash", ".txt", ".cfg", ".lock", "hostfile", "hosts")
 """With the files that a launch script names, and those that pin versions."""
-_KEPT = (*_SUFFIXES, ".sh", ".lock", "requirements.txt", "setup.cfg")
+PROJECT_FILES = (*_SUFFIXES, ".sh", ".lock", "requirements.txt", "setup.cfg")
 """Those of a folder or a zip that are taken in."""
 _ROOT_SIGNS = (".git", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "LICENSE")
 _LEVELS_UP = 5
@@ -38,7 +38,7 @@ def _is_own(part: str) -> bool:
 
 
 def _is_wanted(path: str) -> bool:
-    return path.endswith(_KEPT) and all(map(_is_own, path.split("/")))
+    return path.endswith(PROJECT_FILES) and all(map(_is_own, path.split("/")))
 
 
 class Project:
@@ -192,7 +192,7 @@ def _members(name: str, data: bytes) -> Iterator[tuple[str, Callable[[], bytes]]
         except _ZIP_ERRORS:
             raise damaged from None
 
-    members = [member for member in archive.infolist() if member.filename.endswith(_KEPT)]
+    members = [member for member in archive.infolist() if member.filename.endswith(PROJECT_FILES)]
     files.check_size(sum(member.file_size for member in members), name, limits.UNPACKED_BYTES)
     return ((member.filename, partial(read, member)) for member in members)
 

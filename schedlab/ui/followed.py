@@ -21,7 +21,7 @@ from schedlab.ui.workspace.model import Followed, digest_of
 from schedlab.ui.workspace.opening import Opened
 
 
-def _is_run(path: str) -> bool:
+def is_run(path: str) -> bool:
     """A folder is one unless it holds a training script, since it may have no log yet. A zip does not grow."""
     if os.path.isdir(path):
         return os.path.exists(os.path.join(path, RUN_CONFIG)) or not entry_points(Folder(path))
@@ -35,7 +35,7 @@ def _is_run(path: str) -> bool:
 def _follower_of(path: str) -> Follower | None:
     """All tabs share it. A path that cannot be read is refused when it is opened as a file."""
     try:
-        return Follower(path) if _is_run(path) else None
+        return Follower(path) if is_run(path) else None
     except InputError:
         return None
 

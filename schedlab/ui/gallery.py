@@ -37,8 +37,20 @@ def _solved(space: Workspace) -> list[str]:
 
 
 def _opened(space: Workspace, design: Design) -> Opened:
+    """An exercise opens as it was left, for as long as Undo remembers that."""
     solved = _solved(space)
-    return open_design(space.choose(_SOLVED, solved) if solved else space, design)
+    space = space.choose(_SOLVED, solved) if solved else space
+    earlier = (work.design for work in space.history.nearest_first())
+    attempt = next((each for each in earlier if design.exercise and each.exercise == design.exercise), design)
+    return open_design(space, attempt)
+
+
+def start_again_button(design: Design) -> Node | None:
+    """For an exercise of the gallery whose schedules were changed."""
+    first = next((each for each in exercises().values() if each.exercise == design.exercise), None)
+    if first is None or first.schedules == design.schedules:
+        return None
+    return controls.action("exercise.again", "Start again", lambda design: design.replace(schedules=first.schedules))
 
 
 def _card(name: str, design: Design, is_solved: bool = False) -> Node:

@@ -7,7 +7,7 @@ from typing import Any
 from schedlab.core.errors import InputError
 from schedlab.frameworks.source import LENGTH
 from schedlab.logs import is_log
-from schedlab.pyreader.project import CODE_SUFFIXES
+from schedlab.pyreader.project import CODE_SUFFIXES, PROJECT_FILES
 from schedlab.ui import controls, fit, page
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import card
@@ -18,7 +18,6 @@ from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import WAITING, Opened
 
 _PANEL, _PASTED, _QUESTIONS = "open.panel", "open.text", f"{WAITING}.questions"
-_PROJECT_FILES = (".py", ".ipynb", ".json", ".yaml", ".yml", ".toml", ".sh")
 _EXAMPLE = (
     "optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4)\nscheduler = CosineAnnealingLR(optimizer, T_max=100)"
 )
@@ -100,7 +99,7 @@ def _panel(space: Workspace, here: str) -> Node:
     files = controls.column(
         controls.Uploader("open.files", "A script, a notebook, a config, a design, logs or a zip", uploaded),
         controls.Uploader(
-            "open.project", "Or your project's folder", opening.open_project, takes="folder", suffixes=_PROJECT_FILES
+            "open.project", "Or your project's folder", opening.open_project, takes="folder", suffixes=PROJECT_FILES
         ),
     )
     typed, keep = space.choice(_PASTED, ""), controls.choosing(_PASTED)

@@ -48,7 +48,7 @@ def _open_path(space: Workspace, path: str) -> Opened:
     return opening.open_files(space, [(os.path.basename(path), files.read_bytes(path, limits.LOG_BYTES))])
 
 
-def open_given(space: Workspace, path: str) -> Opened:
+def _open_given(space: Workspace, path: str) -> Opened:
     """A workspace that already forecasts from the followed run keeps its edits."""
     if space.work.runs and followed.is_followed(space.work.runs.files):
         return Opened(space)
@@ -64,7 +64,7 @@ def given_key() -> str | None:
 
 def _open_file(session: Session) -> None:
     if path := os.environ.get(OPEN_VARIABLE):
-        session.apply(lambda space: open_given(space, path))
+        session.apply(lambda space: _open_given(space, path))
 
 
 def new_session(host: Host, address: Address, has_kept_work: bool = False) -> Session:

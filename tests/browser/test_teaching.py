@@ -49,6 +49,20 @@ def test_an_address_shows_what_it_names_whatever_was_shown_last(visit, server):
         app.sees(words)
 
 
+def test_an_exercise_opens_as_it_was_left_and_can_be_started_again(app):
+    app.go("Learn")
+    app.click("Two decays at once")
+    first = app.box("Base value").input_value()
+    app.type("Base value", "7")
+    app.go("Recipes")
+    app.click("Step decay")
+    app.go("Learn")
+    app.click("Two decays at once")
+    expect(app.box("Base value")).to_have_value("7")
+    app.click("Start again")
+    expect(app.box("Base value")).to_have_value(first)
+
+
 def test_a_link_that_is_made_on_learn_names_its_lesson_or_exercise(app, visit):
     app.go("Learn")
     app.click("Two decays at once")

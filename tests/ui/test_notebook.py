@@ -1,6 +1,7 @@
 """`schedlab.edit` without a browser. tests/browser/test_notebook.py has it in JupyterLab."""
 
 import json
+import shutil
 from unittest import mock
 
 import pytest
@@ -85,3 +86,20 @@ def test_a_fault_is_told_and_the_next_message_still_acts():
         view = view_of(editor, ("schedule.learning_rate.base", "2"), ("curve.csv", None))
     assert "ZeroDivisionError: planted" in words(view) and view["applied"] == 2
     assert editor.design.schedules["learning_rate"].base == 2
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_run_opens_with_its_log_and_its_config(is_zipped, tmp_path):
+    run = EXAMPLES / "stuck_run"
+    editor = schedlab.edit(shutil.make_archive(tmp_path / "run", "zip", run) if is_zipped else run)
+    assert editor.design.origin.is_from((run / "configuration.yaml").read_text())
+    assert "Where the run stands" in words(view_of(editor)) and "synthetic" not in words(view_of(editor))
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_project_with_a_log_in_it_opens_as_its_script(is_zipped, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    for path in (EXAMPLES / "scripts" / "train.py", EXAMPLES / "logged_rate.csv"):
+        shutil.copy(path, project)
+    editor = schedlab.edit(shutil.make_archive(tmp_path / "code", "zip", project) if is_zipped else project)
+    assert editor.design.origin.name == "train.py"

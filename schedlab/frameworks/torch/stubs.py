@@ -374,6 +374,7 @@ class Torch(Library):
         **data.NATIVES,
         **questions.NATIVES,
         "torch.compile": lambda call: call.get(0, default=call.function),
+        "torch.cuda.is_available": lambda call: call.reader.setting("torch.cuda.is_available()", Known(True)),
         "apex.amp.initialize": lambda call: call.reader.items(call.args[:2]) if len(call.args) > 1 else call.get(0),
         **{f"torch.{name}": partial(_as_in_numpy, name) for name in ("cos", "sqrt", "exp", "linspace")},
     }

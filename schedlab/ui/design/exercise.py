@@ -3,7 +3,7 @@
 from schedlab.core.errors import InputError
 from schedlab.design.marking import mark
 from schedlab.design.model import Design, Exercise
-from schedlab.ui import controls, fields, page
+from schedlab.ui import controls, fields, gallery, page
 from schedlab.ui.controls import Node
 from schedlab.ui.design import parts
 from schedlab.ui.workspace import Workspace
@@ -20,6 +20,7 @@ def shown(space: Workspace) -> Node | None:
     reveal = controls.Button(
         _REVEALED, "Hide the answer" if revealed else "Show the answer", lambda s: s.choose(_REVEALED, not revealed)
     )
+    again = gallery.start_again_button(space.design)
     verdict = None
     which = f" The target is for {space.design.exercised}." if space.design.exercised != parts.shown_name(space) else ""
     if marked and marked.passed:
@@ -32,7 +33,7 @@ def shown(space: Workspace) -> Node | None:
         controls.markdown(
             exercise.question or "*An exercise with no question yet. Write one at the foot of the page.*"
         ),
-        controls.group("banner", verdict, reveal if exercise.answer else None),
+        controls.group("banner", verdict, again, reveal if exercise.answer else None),
         controls.markdown(exercise.answer) if revealed else None,
     )
 

@@ -14,22 +14,26 @@ import traitlets
 
 from schedlab.api import designs
 from schedlab.api.arguments import Count, as_design, count
-from schedlab.core import files, limits
+from schedlab.core import limits
 from schedlab.core.bundle import SITE_VARIABLE
 from schedlab.core.errors import InputError, quoted
 from schedlab.design import link
 from schedlab.design.model import Design
 from schedlab.frameworks import Imported
-from schedlab.logs import is_log
+from schedlab.logs import RUN_CONFIG, RUN_STATUS, is_log
+from schedlab.logs.files import ZIP_MARK, from_path
+from schedlab.pyreader.project import CODE_SUFFIXES
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import Clock
-from schedlab.ui import page, start
+from schedlab.ui import followed, page, start
 from schedlab.ui.addresses import Address
 from schedlab.ui.hosts import assets
 from schedlab.ui.hosts.answering import answer
+from schedlab.ui.loss.opening import routed
 from schedlab.ui.session import Host, Session
 from schedlab.ui.workspace import Work, Workspace, opening
 from schedlab.ui.workspace.history import History
+from schedlab.ui.workspace.model import Upload
 
 _LOCAL_APP = "http://localhost:8501"
 _MOST_VIEWS = 8
@@ -130,10 +134,18 @@ def _linked(host: Host, text: str) -> Session:
     return start.new_session(host, address)
 
 
-def _is_log_file(subject: object) -> bool:
-    if not isinstance(subject, str | os.PathLike) or not os.path.isfile(subject):
-        return False
-    return is_log(os.fspath(subject), files.read_bytes(subject, limits.LOG_BYTES)) and not str(subject).endswith(".zip")
+def _logs_in(subject: object) -> list[Upload]:
+    """The files of a run's folder, its zip or a log. There are none in a config, a script or a project."""
+    if not isinstance(subject, str | os.PathLike) or not os.path.exists(subject):
+        return []
+    if os.path.isdir(subject) and not followed.is_run(os.fspath(subject)):
+        return []
+    found = from_path(subject)
+    if any(file.name.endswith(CODE_SUFFIXES) for file in found if file.packed):
+        return []
+    logs = [file for file in found if is_log(file.name, file.head) and not file.head.startswith(ZIP_MARK)]
+    beside = [file for file in found if file.path.name in (RUN_CONFIG, RUN_STATUS)] if logs else []
+    return [(file.path.as_posix(), file.read(limits.LOG_BYTES + 1)) for file in (*logs, *beside)]
 
 
 def _captured(scheduler: object, length: Count | None, clock: Clock) -> Design:
@@ -158,14 +170,14 @@ def edit(
 ) -> Editor:
     """The live editor for a notebook's cell. Its `design` follows each edit, and setting that redraws it.
 
-    `subject` is a design, a schedule, a file, a link or a live scheduler. A scheduler needs the run's `length`, counted
-    in `clock`, and is left as it is. A file takes the keywords of `load`. `height` is in pixels.
+    `subject` is a design, a schedule, a file, a run, a link or a live scheduler. A scheduler needs the run's `length`,
+    counted in `clock`, and is left as it is. A file takes the keywords of `load`. `height` is in pixels.
     """
     host = Host(_LOCAL_APP, has_window=False, site=os.environ.get(SITE_VARIABLE, ""))
     first = Session(start.first_workspace(), host)
-    if _is_log_file(subject):
+    if logs := _logs_in(subject):
         with page.serving(first):
-            opened = start.open_given(first.workspace, str(subject))
+            opened = routed(first.workspace, opening.open_run(*first.workspace.holding(logs)))
         first.workspace, first.page = opened.workspace, opened.page or first.page
         return Editor(first, height)
     if _is_link(subject):
