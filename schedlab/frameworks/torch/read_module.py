@@ -45,9 +45,18 @@ def _agreeing(stored: Design, tree: ast.Module) -> Design | None:
     for name in [name for name in stored.schedules if f"{name!r}: lambda step" not in exported][:2]:
         with suppress(InputError):
             design = stored.with_schedule(name, stored.schedules[name].replace(**changes))
-            if _code(ast.parse(module_text(design, name))) == code:
+            own = ast.parse(module_text(design, name))
+            if code == _code(own) or code == _code(_without_set_base_lr(own)):
                 return design
     return None
+
+
+def _without_set_base_lr(tree: ast.Module) -> ast.Module:
+    """The module as releases before 1.5 wrote it. It has the same curve, for an optimizer that starts from BASE_LR."""
+    functions = {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)}
+    tree.body.remove(functions["set_base_lr"])
+    del functions["make_scheduler"].body[0]
+    return tree
 
 
 def _code(tree: ast.Module) -> list[str]:
