@@ -10,7 +10,7 @@ from schedlab.core.frozen import to_count, to_number
 from schedlab.learn.tutorial import Control, Scene, Tutorial
 from schedlab.render.chart import Line
 from schedlab.schedules.thinning import extremes
-from schedlab.ui import charts, controls, typed
+from schedlab.ui import charts, controls, fields, typed
 from schedlab.ui.controls import Node
 from schedlab.ui.outcomes import Preview
 from schedlab.ui.workspace import Workspace
@@ -52,9 +52,12 @@ def _slider(lesson: Tutorial, name: str, control: Control, value: float, is_live
             raise InputError("", "That is outside this lesson.", f"Type a value from {stops[0]:,} to {stops[-1]:,}.")
         return space.choose(id, int(number) if number == int(number) else number)
 
-    def preview(space: Workspace, _: Any) -> Preview:
-        frames = [_frame(lesson.scene(**values(space, lesson) | {name: stop})) for stop in stops]
-        return Preview({"at": stops, "frames": frames, "stops": stops})
+    def sketch(space: Workspace) -> dict[str, Any]:
+        return _frame(lesson.scene(**values(space, lesson)))
+
+    def preview(space: Workspace, whole: bool) -> Preview:
+        fan = fields.fan(stops, lambda stop: space.choose(id, stop), sketch, None if whole else value)
+        return Preview(fan | {"stops": stops})
 
     position = int(np.abs(np.array(stops) - value).argmin())
     slider = controls.Slider([typed.to_text(stop) for stop in stops], position)

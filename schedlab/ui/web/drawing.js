@@ -9,7 +9,7 @@ import { place } from "./reorder.js";
 /** @typedef {{x: Scale, ys: Scale[], lanesTop: number, axisTop: number, legend: {line: Line, x: number, y: number}[]}} Layout */
 
 export const LANE = 24;
-/** In pixels. It is larger on a wide screen, which is often a projector, as the rest of the text is in `page.css`. */
+/** In pixels. It is larger on a wide screen, which is often a projector, as the rest of the text is in `theme.css`. */
 export const FONT = innerWidth >= 1700 ? 15 : 13;
 const [LEFT, AXIS, ROW, LETTER] = [5.5 * FONT, 3.2 * FONT, 1.4 * FONT, 0.52 * FONT];
 const [RIGHT, TOP, GAP, BLEED, TOOLS] = [20, 30, 14, 7, 90];
