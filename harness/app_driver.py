@@ -277,6 +277,12 @@ class App:
 
         return box["x"] + along(layout[0], x), box["y"] + along(layout[1], y)
 
+    def on_screen(self, x, y):
+        """A point of the app's document, for the mouse. In a notebook, that document is a frame of the page."""
+        header = self.page.locator(".sl-top")
+        outer, inner = header.bounding_box(), header.evaluate("header => header.getBoundingClientRect().toJSON()")
+        return x + outer["x"] - inner["x"], y + outer["y"] - inner["y"]
+
     def hold(self, start, end):
         """Press, and move, without letting go."""
         self.page.mouse.move(*start)

@@ -1,1 +1,1 @@
-"""Streamlit widgets and state. Nothing outside this package imports Streamlit."""
+"""The UI: pages that give typed controls for a workspace, and the hosts that they run in."""

@@ -19,7 +19,7 @@ _OVER = """(beneath) => {
 @pytest.mark.parametrize("beneath", [".sl-switch", "[type=range]"])
 def test_a_double_click_in_a_menu_leaves_what_is_beneath_it(chained, beneath):
     chained.click("Add a stage")
-    chained.page.mouse.dblclick(*chained.page.evaluate(_OVER, beneath), delay=40)
+    chained.page.mouse.dblclick(*chained.on_screen(*chained.page.evaluate(_OVER, beneath)), delay=40)
     chained.settle()
     chained.click("Undo")
     expect(chained.button("Undo")).to_be_disabled()

@@ -80,7 +80,7 @@ def test_each_lesson_is_answered_but_that_on_the_loss(showing):
     app = showing(page="learn?lesson=decay")
     app.sees("python start.py")
     for lesson in (lesson for key, lesson in LESSONS.items() if key != "decay"):
-        app.click(lesson.title)
+        app.click(f". {lesson.title}")
         app.press(lesson.scene().right)
         app.click("Reveal")
         app.sees("Right.")
