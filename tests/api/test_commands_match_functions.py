@@ -25,7 +25,7 @@ FUNCTIONS = {
     "check": schedlab.check_paths,
     "import": schedlab.save,
     "trace": schedlab.read_trace,
-    **{name: getattr(schedlab, name) for name in COMMANDS.keys() - {"app", "check", "import", "trace"}},
+    **{name: getattr(schedlab, name) for name in COMMANDS.keys() - {"app", "check", "import", "site", "trace"}},
 }
 HOW_IT_IS_SHOWN = {"--verbose", "--json", "--format", "--out", "--watch", "--every"}
 POSITIONAL = {"design", "schedule", "subject", "path", "paths", "steps", "run"}
