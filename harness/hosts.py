@@ -80,7 +80,7 @@ class Lab:
     """A notebook of one cell."""
 
     def __init__(self, page, address):
-        self.page = page
+        self.page, self.size = page, page.viewport_size
         page.goto(address)
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'", timeout=90_000
@@ -89,10 +89,12 @@ class Lab:
 
     def run(self, code, editors=1):
         """Gives a driver for each editor that the cell shows."""
+        self.page.set_viewport_size(self.size)  # The last test may have changed it.
         traceback = self.page.evaluate(_RUN, code)
         assert not traceback, traceback
         frames = self.page.locator("iframe[title=schedlab]")
         frames.nth(editors - 1).wait_for()
+        self.page.locator(".jp-Notebook .jp-WindowedPanel-outer").evaluate("notebook => notebook.scrollTo(0, 0)")
         return [App(_Framed(frame.element_handle().content_frame())) for frame in frames.all()]
 
     def value(self, expression):
