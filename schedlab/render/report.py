@@ -108,7 +108,7 @@ def _losses(losses: Losses) -> Iterator[str]:
     model = ranking.places[0].forecast.model
     yield _figure(loss_chart(model, losses.forecasts))
     yield _table(ranking_rows(ranking))
-    said = [words.logged_sentence(ranking), *words.tie_sentences(ranking), *words.length_sentences(ranking)]
+    said = words.ranking_remarks(ranking)
     if ranking.places[0].forecast.from_now:
         said.append("Each forecast goes on from the logged run's last step.")
     yield f"<p>{escape(' '.join(said))}</p>"

@@ -23,6 +23,12 @@ _CHOICES = {"learn": {"lesson": "learn.lesson"}}
 """For each page, the parameters of its address, and the choice that each one stands for."""
 
 
+def _root_and_page(path: str) -> tuple[str, str]:
+    whole = path.removesuffix("index.html").rstrip("/")
+    folder, _, last = whole.rpartition("/")
+    return (folder, last) if last in PAGES else (whole, HOME)
+
+
 @dataclass(frozen=True)
 class Address:
     page: str = HOME
@@ -31,8 +37,7 @@ class Address:
     @classmethod
     def of(cls, link: str) -> Self:
         parts = urlsplit(link.strip())
-        last = parts.path.removesuffix("index.html").rstrip("/").rpartition("/")[2]
-        return cls(last if last in PAGES else HOME, dict(parse_qsl(parts.query)))
+        return cls(_root_and_page(parts.path)[1], dict(parse_qsl(parts.query)))
 
     def under(self, root: str) -> str:
         """The link, for the app or the site at `root`. It has the same form in both."""
@@ -66,5 +71,4 @@ def site_root(typed: str) -> str:
         raise InputError(
             "", f"{quoted(text)} is not the address of a site.", "Give one such as https://example.org/lab."
         )
-    folder, _, last = parts.path.removesuffix("index.html").rstrip("/").rpartition("/")
-    return f"{parts.scheme}://{parts.netloc}{folder if last in PAGES or not last else f'{folder}/{last}'}"
+    return f"{parts.scheme}://{parts.netloc}{_root_and_page(parts.path)[0]}"

@@ -240,7 +240,6 @@ class Select(Choice):
 @dataclass(frozen=True, kw_only=True)
 class Segments(Choice):
     tabs: bool = False
-    titled: bool = False
     stacked: bool = False
 
 

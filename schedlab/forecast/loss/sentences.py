@@ -106,3 +106,8 @@ def next_run_sentence(found: NextRun) -> str:
 
 def _either(labels: tuple[str, ...]) -> str:
     return labels[0] if len(labels) == 1 else f"{', '.join(labels[:-1])} or {labels[-1]}"
+
+
+def ranking_remarks(ranking: Ranking) -> list[str]:
+    """What stands under a ranking's table, in the app and in the report."""
+    return [logged_sentence(ranking), *tie_sentences(ranking), *length_sentences(ranking)]

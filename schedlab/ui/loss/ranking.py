@@ -22,7 +22,7 @@ def ranked(model: LossModel, forecasts: Mapping[str, LossForecast], order: list[
     for drawn in ([line for line in lines if line["filled"]], lines[-len(forecasts) :]):
         for line, label in zip(drawn, forecasts, strict=True):
             line["color"] = theme.color(order.index(label))
-    said = [words.logged_sentence(ranking), *words.tie_sentences(ranking), *words.length_sentences(ranking)]
+    said = words.ranking_remarks(ranking)
     return [
         chart,
         controls.table("Ranking", ranking_rows(ranking)),

@@ -178,8 +178,7 @@ function segments(node, applied) {
     return h("label", {}, input, label);
   });
   const look = node.tabs ? "sl-tabstrip" : node.stacked ? "sl-choices" : "sl-segments";
-  const strip = h("div", { key: id, class: look, role: "radiogroup", "aria-label": node.label }, choices);
-  return node.titled ? h("div", { key: id, class: "sl-field" }, h("span", {}, node.label), strip) : strip;
+  return h("div", { key: id, class: look, role: "radiogroup", "aria-label": node.label }, choices);
 }
 
 /** @param {Control} node */
