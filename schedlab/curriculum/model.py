@@ -1,4 +1,4 @@
-"""A curriculum as the design file stores it. Keys and defaults are those of ML-Agents 1.x."""
+"""A curriculum as the design file stores it. Keys and defaults are those of ML-Agents 1.x, where it has them."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -7,7 +7,8 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 from schedlab.core import limits
 from schedlab.core.frozen import Count, Frozen, Name, Number, PositiveCount, to_number, wrong
 
-Rules = Literal["mlagents", "mlagents_legacy", "lesson_controller"]
+Rules = Literal["mlagents", "mlagents_legacy", "lesson_controller", "gymnasium"]
+Measure = Literal["reward", "success", "progress"]
 
 SAMPLER_FIELDS = {
     "uniform": ("min_value", "max_value"),
@@ -57,7 +58,9 @@ class Criteria(Frozen):
     """What ends a lesson."""
 
     behavior: Name | None = Field(None, description="Whose rewards and steps count. Left empty, the first behavior.")
-    measure: Literal["reward", "progress"] = Field("reward", description="The mean reward, or step / max_steps.")
+    measure: Measure = Field(
+        "reward", description="The mean reward, the share of episodes that end with is_success, or step / max_steps."
+    )
     threshold: Number = Field(0.0, description="The lesson ends when the measure passes this.")
     min_lesson_length: Count = Field(0, description="Episodes, not steps, before the lesson can end.")
     signal_smoothing: bool = Field(True, description="Test 0.25 · previous + 0.75 · new instead of the measure.")
@@ -68,6 +71,15 @@ class Lesson(Frozen):
     name: str = ""
     value: LessonValue
     completion_criteria: Criteria | None = None
+
+
+class Delivery(Frozen):
+    """How a parameter's value reaches a Gymnasium environment, before each reset."""
+
+    by: Literal["attribute", "option", "method"] = Field(
+        "attribute", description="Set an attribute, pass a key in the options of reset, or call a method."
+    )
+    name: Name | None = Field(None, description="Its name in the environment. Left empty, that of the parameter.")
 
 
 Reward = Annotated[Number, Field(ge=-1e15, le=1e15)]
@@ -106,6 +118,9 @@ class Curriculum(Frozen):
         None, description="The run's length in environment steps. Left empty, that of the learning rate."
     )
     parameters: dict[Name, Annotated[tuple[Lesson, ...], Field(min_length=1)]] = {}
+    delivery: dict[Name, Delivery] = Field(
+        {}, description="For Gymnasium, by parameter. One that is not listed is set as an attribute of its own name."
+    )
     rolling_window: PositiveCount | None = Field(None, description="Episodes in the rolling mean that is drawn.")
     clip_min: Reward | None = Field(None, description="Raise a log's rewards to at least this.")
     clip_max: Reward | None = Field(None, description="Lower a log's rewards to at most this.")
@@ -122,6 +137,8 @@ class Curriculum(Frozen):
                     raise wrong(
                         "Each lesson but the last needs completion_criteria. Add them.", "parameters", name, index
                     )
+        for name in self.delivery.keys() - self.parameters.keys():
+            raise wrong("It is no parameter of this curriculum. Correct the name, or remove it.", "delivery", name)
         if sum(len(lessons) - 1 for lessons in self.parameters.values()) > limits.LESSONS:
             raise wrong(f"It has more than the limit of {limits.LESSONS} lesson changes. Merge some.", "parameters")
         if self.clip_min is not None and self.clip_max is not None and self.clip_min > self.clip_max:
@@ -137,6 +154,11 @@ class Curriculum(Frozen):
             if len(lessons) > 1
         }
 
+    def delivery_of(self, parameter: str) -> Delivery:
+        """With its name filled in."""
+        delivery = self.delivery.get(parameter, Delivery())
+        return delivery.replace(name=delivery.name or parameter)
+
     def lesson_name(self, parameter: str, index: int) -> str:
         name = self.parameters[parameter][index].name
         return f"lesson {index} ({name})" if name else f"lesson {index}"
@@ -146,7 +168,7 @@ class Curriculum(Frozen):
         ends = self.criteria[parameter]
         parameters = dict(self.parameters)
         for name, other in self.criteria.items():
-            if name == parameter or (self.rules != "mlagents" and other == ends):
+            if name == parameter or (self.rules in ("mlagents_legacy", "lesson_controller") and other == ends):
                 lessons = list(parameters[name])
                 lessons[index] = lessons[index].replace(completion_criteria=ends[index].replace(**changes))
                 parameters[name] = tuple(lessons)

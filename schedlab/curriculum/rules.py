@@ -1,4 +1,4 @@
-"""The three rule sets, and a curriculum made ready to run under one of them."""
+"""The rule sets, and a curriculum made ready to run under one of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ class RuleSet:
     """A measure equal to the threshold passes."""
     one_number: bool = False
     """All parameters share one lesson number, which any behavior can advance."""
+    per_episode: bool = False
+    """The lessons are tested once after each episode, and not at every step of the environment."""
     differences: str = ""
     """From the rule sets before it, in a sentence."""
 
@@ -38,6 +40,11 @@ RULE_SETS: dict[Rules, RuleSet] = {
         inclusive=True,
         one_number=True,
         differences="LessonController passes at the threshold itself, and keeps one lesson number for everything.",
+    ),
+    "gymnasium": RuleSet(
+        "Gymnasium",
+        per_episode=True,
+        differences="Gymnasium has the rules of ML-Agents 1.x, but tests and smooths them once after each episode.",
     ),
 }
 
@@ -105,4 +112,4 @@ class Plan:
         return sizes
 
     def smooths(self, criteria: Criteria) -> bool:
-        return criteria.signal_smoothing and (criteria.measure == "reward" or self.rules.legacy)
+        return criteria.signal_smoothing and (criteria.measure != "progress" or self.rules.legacy)
