@@ -52,6 +52,7 @@ _PATTERNS = {
     "deviation": (rf"({_REWARD} )?(std|sd|stdev|stddev|(standard )?deviation)( (of )?{_REWARD})?",),
     "lowest": (rf"{_RLLIB}episode (return|reward) min|lowest",),
     "highest": (rf"{_RLLIB}episode (return|reward) max|highest",),
+    "success": (rf"(rollout |{_RLLIB})(is success|success(es| rate)?)",),
     "behavior": (r"(behaviou?r|brain)( name)?",),
     "run": (r"run( (id|name))?|seed", r"fold|phase|split"),
     "loss": (

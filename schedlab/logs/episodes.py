@@ -119,7 +119,10 @@ def to_track(steps: Floats, numbers: Mapping[str, Floats], rows: Rows) -> Track:
         for role, values in numbers.items()
         if role.startswith("lesson") and np.isfinite(values).all()
     }
-    track = Track(steps, numbers["reward"], rows, lengths=column("length", 1), lessons=lessons)
+    successes = column("success", 0)
+    if successes is not None and np.nanmax(successes) > 1:  # A count or a percentage is no share.
+        successes = None
+    track = Track(steps, numbers["reward"], rows, lengths=column("length", 1), successes=successes, lessons=lessons)
     if rows == "episodes":
         return track
     counts = column("count", 0)

@@ -85,5 +85,11 @@ def to_steps(cells: "pd.Series", mark: DecimalMark) -> Floats:
     return grouped if are_whole and np.sum(np.diff(grouped) < 0) < np.sum(np.diff(steps) < 0) else steps
 
 
+def to_shares(cells: "pd.Series", mark: DecimalMark) -> Floats:
+    """As `to_numbers`, with 1 for true and 0 for false."""
+    words = cells.str.lower()
+    return to_numbers(cells.mask(words == "true", "1").mask(words == "false", "0"), mark)
+
+
 def finite(numbers: Floats) -> Floats:
     return np.where(np.abs(numbers) < LARGEST, numbers, np.nan)

@@ -14,7 +14,7 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, Option
 from schedlab.logs import clocks, column_names, roles
 from schedlab.logs.episodes import with_running_total
-from schedlab.logs.numbers import MISSING, decimal_mark, to_numbers, to_steps
+from schedlab.logs.numbers import MISSING, decimal_mark, to_numbers, to_shares, to_steps
 from schedlab.logs.plausibility import SAMPLE_ROWS, is_a_log
 from schedlab.logs.reader import TraceBuilder
 from schedlab.logs.roles import COUNTERS, LABELS, Candidates
@@ -133,8 +133,9 @@ def _parser(
     whole = [cells[name] for name in candidates.get("step", [])[:1]]
     measured = (cells[name] for role, names in candidates.items() if role not in ("step", *LABELS) for name in names)
     mark = builder.options.decimal or decimal_mark(measured, whole, table.name)
-    steps = candidates.get("step", [])[:1]
-    return cache(lambda name: to_steps(cells[name], mark) if name in steps else to_numbers(cells[name], mark))
+    parsers = dict.fromkeys(candidates.get("step", [])[:1], to_steps)
+    parsers |= dict.fromkeys(candidates.get("success", []), to_shares)
+    return cache(lambda name: parsers.get(name, to_numbers)(cells[name], mark))
 
 
 def _unreadable_roles(

@@ -44,7 +44,7 @@ def is_series(role: str) -> bool:
 def candidates(names: Sequence[str], options: LogOptions, file: str) -> Candidates:
     found = _by_name(names, _chosen_by_user(names, options, file))
     if options.reward and (usual := matches("reward", names)) and found["reward"][0] not in usual:
-        found |= {"deviation": [], "lowest": [], "highest": []}  # They describe the usual reward.
+        found |= {"deviation": [], "lowest": [], "highest": [], "success": []}  # They describe the usual reward.
     _settle_series(found, names, options)
     found |= _annealed(names) | _lessons(names)
     return {role: fitting for role, fitting in found.items() if fitting}

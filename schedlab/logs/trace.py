@@ -100,6 +100,8 @@ class Track:
     lengths: Floats | None = None
     lows: Floats | None = None
     highs: Floats | None = None
+    successes: Floats | None = None
+    """The share of the row's episodes that ended with `is_success`: 0 or 1 for a single episode."""
     histograms: Sequence[Histogram | None] | None = None
     lessons: Mapping[str, Floats] = field(default_factory=dict)
     """The lesson in force at each row, by parameter. Under "" where the log names no parameter."""

@@ -225,3 +225,20 @@ def test_steps_may_group_thousands_with_the_rewards_decimal_mark(mark):
     trace = read(f"step;reward\n800;0{mark}25\n900;0{mark}5\n1{mark}000;0{mark}75\n1{mark}100;1\n")
     assert pairs(trace) == ([800, 900, 1000, 1100], [0.25, 0.5, 0.75, 1])
     assert pairs(read(f"step;reward\n0{mark}125;1\n0{mark}250;0{mark}5\n"))[0] == [0.125, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("text", "successes"),
+    [
+        ('#{"t_start": 1.0}\nr,l,t,is_success\n1,5,0.1,True\n0,7,0.2,False\n1,4,0.3,1.0\n', [1, 0, 1]),
+        (
+            "time/total_timesteps,rollout/ep_rew_mean,eval/success_rate,rollout/success_rate\n8,1,1,0.25\n16,2,1,0.5\n",
+            [0.25, 0.5],
+        ),
+        ("time/total_timesteps,rollout/ep_rew_mean,eval/success_rate\n8,1,1\n16,2,1\n", None),
+        ("step,reward,success rate\n8,1,25\n16,2,50\n", None),
+    ],
+)
+def test_successes_are_shares_of_the_episodes_that_gave_the_rewards(text, successes):
+    found = read(text).tracks[0].successes
+    assert (None if found is None else found.tolist()) == successes
