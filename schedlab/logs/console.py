@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from schedlab.core import limits
-from schedlab.core.arrays import Floats
+from schedlab.core.arrays import Floats, Series
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.location import Location
 from schedlab.logs import roles
@@ -18,17 +18,19 @@ from schedlab.logs.numbers import finite
 from schedlab.logs.reader import CUT_SHORT, LogReader, TraceBuilder
 from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import add_sessions
+from schedlab.logs.trace import ELO, TEAM_CHANGE, Session
 
 # The trainer always prints decimals, so "0." is a number cut short and not one that ends its sentence.
 _NUMBER = r"(-?\d+[.,]\d+(?:e[+-]?\d+)?|-?\d+e[+-]?\d+|-?\d+(?=\.\s+[A-Z])|-?nan|-?inf)"
 _STEP = (
     r"(?:(?P<behavior>[^\s:\]][^\n:\]]{0,99})[.:] +)?Step:\s+(?P<step>\d{1,15})\.\s+"
-    r"(?:Time\s+Elapsed:\s+(?P<seconds>\d{1,12})[\d.,]*\s+s\.?\s+)?(?:Rank:\s+\d+\.\s+)?"
+    r"(?:Time\s+Elapsed:\s+(?P<seconds>\d{1,12}(?:[.,]\d{1,6})?)[\d.,]*\s+s\.?\s+)?(?:Rank:\s+\d+\.\s+)?"
 )
 _LINE = re.compile(
     # A summary, which a terminal may have wrapped between any two words.
     rf"{_STEP}(?:Mean\s+Reward:\s+(?P<mean>{_NUMBER})\.\s+(?:Std\s+of\s+Reward:\s+(?P<std>{_NUMBER})\.\s*)?"
-    rf"(?:Mean\s+Group\s+Reward:\s+(?P<group>{_NUMBER})\.)?|No\s+episode)"
+    rf"(?:Mean\s+Group\s+Reward:\s+(?P<group>{_NUMBER})\.)?"
+    rf"(?:\s*(?:Not\s+)?Training\.\s+ELO:\s+(?P<elo>{_NUMBER})\.)?|No\s+episode)"
     # A lesson of an environment parameter.
     r"|Parameter '(?P<parameter>[^'\n]{1,300})' (?:is in|(?P<updated>has been updated) to .{0,300}?Now in) "
     r"lesson '(?P<name>.{0,300}?)'(?: and|\.?\s*$)"
@@ -40,6 +42,8 @@ _BARE_REWARD = r"Mean Reward: +(?P<mean>-?\d+[.,]\d+(?:e[+-]?\d+)?|-?\d+e[+-]?\d
 _BARE_LINE = re.compile(rf"(?:{_STEP}|^[ \t]*){_BARE_REWARD}", re.IGNORECASE)
 """A summary that ends at its mean. The first release printed no step either."""
 _STEPLESS = re.compile(rf"[ \t]*{_BARE_REWARD}")
+_SETTINGS_OF = re.compile(r"Hyperparameters for behavior name (.{1,100}):\s*$")
+_TEAM_CHANGE = re.compile(r"\steam_change:\s+(\d{1,15})\s*$")
 _HINT = re.compile(r"step:|lesson", re.IGNORECASE)
 _EVIDENCE = re.compile(r"(?im)^(?!\s*#).{0,200}(Step:\s+\d+\.\s+(Time|Mean|No)\s|Hyperparameters for (behavior|the))")
 _COLUMNS = {"Step": "step", "Mean Reward": "mean", "Std of Reward": "std", "Mean Group Reward": "group"}
@@ -69,6 +73,16 @@ class _Console:
     """The trainer has started since the last summary."""
     resumed: bool = False
     """The log begins in the middle of a run."""
+    announced: str = ""
+    """The behavior whose settings were printed last."""
+    team_changes: dict[str, str] = field(default_factory=dict)
+    """The length of a turn, for each behavior that trains by self-play."""
+
+    def take_setting(self, line: str) -> None:
+        if match := _SETTINGS_OF.search(line):
+            self.announced = match[1]
+        elif self.announced and (match := _TEAM_CHANGE.search(line)):
+            self.team_changes[self.announced] = match[1]
 
     def take(self, match: re.Match[str], line: int) -> None:
         if match["step"] or match["mean"]:
@@ -102,6 +116,8 @@ def _scan(file: LogFile, builder: TraceBuilder) -> _Console:
             builder.advance(file.size * min(10_000, len(lines) - index) / len(lines))
         console.resumed |= "Resuming" in line and not console.summaries
         console.starting |= "Hyperparameters for" in line or "Resuming" in line
+        if "Hyperparameters for" in line or "team_change:" in line:
+            console.take_setting(line[:600])
         if index in ends_at_mean:
             console.take(ends_at_mean[index], index + 1)
             continue
@@ -150,11 +166,18 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         what = "This summary is cut short or not in ML-Agents' form, and the log has no other."
         mend = "A whole one reads 'Step: 1000. Mean Reward: 0.500. Std of Reward: 0.100.'"
         builder.unusable["reward"] = InputError(unread, what, mend)
+    settings = {behavior: {TEAM_CHANGE: steps} for behavior, steps in console.team_changes.items()}
     for behavior in console.summaries:
         columns = _run_columns(file, console, behavior, builder)
         add_series(columns, builder)
+        if ELO in columns.numbers:
+            add_series(columns, builder, [ELO])
         if "step" in columns.numbers:
-            add_sessions(columns, builder, {})
+            add_sessions(columns, builder, settings.get(behavior, {}))
+    no_rows = Series(np.empty(0), np.empty(0))
+    for behavior in settings:
+        if console.summaries and behavior not in console.summaries:  # Its team has not had a turn yet.
+            builder.sessions.append(Session(str(file.path), behavior, no_rows, settings[behavior]))
 
 
 def _run_columns(file: LogFile, console: _Console, behavior: str, builder: TraceBuilder) -> RunColumns:
@@ -170,6 +193,8 @@ def _run_columns(file: LogFile, console: _Console, behavior: str, builder: Trace
         numbers[f"lesson/{parameter}".rstrip("/")] = np.array(in_force, dtype=float)
     if (seconds := _column(matches, "seconds")) is not None:
         numbers["seconds"] = seconds
+    if (ratings := _column(matches, "elo")) is not None:
+        numbers[ELO] = ratings
     return RunColumns(
         numbers,
         lambda row: Location(file.name, lines[row]),

@@ -19,9 +19,10 @@ from schedlab.logs.row_order import Locate, never_changes
 from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import printed_settings
 from schedlab.logs.tfrecord import Events, is_event_file, read_events
-from schedlab.logs.trace import SERIES, Session
+from schedlab.logs.trace import ELO, SERIES, Session
 
 _ML_AGENTS = {"Environment/Cumulative Reward", "Info/cumulative_reward", "Policy/Learning Rate", "Policy/Entropy"}
+_ELO_TAG = "Self-play/ELO"
 
 
 def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
@@ -45,6 +46,9 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         for role in filter(roles.is_series, taken):  # Each is logged at steps of its own.
             columns = _rewards(own, taken, builder) if role == "reward" else _values(role, own, taken, builder)
             add_series(replace(columns, run=label, behavior=behavior), builder, [role])
+        if _ELO_TAG in tags:
+            ratings = _values(ELO, own, taken | {ELO: _ELO_TAG}, builder)
+            add_series(replace(ratings, run=label, behavior=behavior), builder, [ELO])
 
 
 def _tags_by_role(parts: Sequence[Events], tags: Sequence[str], builder: TraceBuilder) -> dict[str, str]:

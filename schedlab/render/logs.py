@@ -7,7 +7,7 @@ import numpy as np
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.plan_and_fact import logged_rate, planned_rate
 from schedlab.logs import Trace, Track
-from schedlab.logs.trace import NamedSeries
+from schedlab.logs.trace import ELO, NamedSeries
 from schedlab.render.chart import POINTS, Chart, Line, Panel, Shade, Upright, dots, short_title, stacked
 from schedlab.render.theme import GREY, color
 from schedlab.schedules.clocks import MissingFigure
@@ -61,6 +61,7 @@ def trace_chart(design: Design, trace: Trace, behavior: str | None = None, from_
     panels = [
         Panel("reward", _logged_rewards(design, trace, behavior), _FIRST_PANEL),
         _series_panel("group_reward", series),
+        _series_panel(ELO, series),
         _series_panel("loss", series),
         *_lesson_panels(series),
         Panel("learning rate", rates, 120),
@@ -84,7 +85,7 @@ def _logged_rewards(design: Design, trace: Trace, behavior: str | None) -> list[
 
 
 def _series_panel(name: str, series: list[NamedSeries]) -> Panel:
-    title = name.replace("_", " ")
+    title = "Elo" if name == ELO else name.replace("_", " ")
     lines = []
     for index, each in enumerate([each for each in series if each.name == name][:MOST_RUNS]):
         label = " ".join(filter(None, (title, each.run, each.behavior)))

@@ -46,12 +46,24 @@ def _state(facts: BehaviorFacts) -> str:
     if facts.is_finished:
         return "It has had all its steps."
     left = ""
-    if facts.max_steps and facts.speed:
-        left = f" The rest takes about {duration((facts.max_steps - facts.step) / facts.speed)}."
+    if facts.max_steps and (seconds := facts.seconds_until(facts.max_steps)):
+        left = f" The rest takes about {duration(seconds)}."
     if facts.stopped_at is not None:
         return f"It was stopped at step {facts.stopped_at:,}.{left}"
     age = "" if facts.written is None else f"Its last row is {duration(max(time.time() - facts.written, 0))} old."
     return f"{age}{left}".strip()
+
+
+def _turns(facts: BehaviorFacts) -> str:
+    if (turns := facts.turns) is None:
+        return ""
+    said = (
+        f"It takes turns with {', '.join(turns.others)}: it learns for {turns.steps:,} steps, and then waits about "
+        f"{duration(turns.wait)}. Its speed and its times allow for that."
+    )
+    if turns.assumed:
+        said += f" Until {', '.join(turns.assumed)} has logged a speed, it is taken to be as fast."
+    return said
 
 
 def _reward(facts: BehaviorFacts) -> str:
@@ -82,14 +94,15 @@ def behavior_remarks(facts: BehaviorFacts) -> list[str]:
     """What a table's row does not hold."""
     earlier = len(facts.resumes) - _MOST_RESUMES
     resumes = [f"Resumed {earlier} times before that."] if earlier > 0 else []
-    return [*filter(None, [_state(facts)]), *map(_resume, facts.resumes[-_MOST_RESUMES:]), *resumes]
+    return [*filter(None, [_state(facts), _turns(facts)]), *map(_resume, facts.resumes[-_MOST_RESUMES:]), *resumes]
 
 
 def _behavior(name: str, facts: BehaviorFacts) -> Iterator[Sentence]:
     speed = f", at {_speed(facts)} steps a second" if facts.speed else ""
     yield Sentence(f"{name}: step {_steps(facts)}{speed}.", 0)
     measure = f"Reward {_reward(facts)}" if facts.loss is None else f"Loss {show(facts.loss, 4)}"
-    yield Sentence(f"{', '.join(filter(None, [measure, _rates(facts)]))}.", 1)
+    elo = "" if facts.elo is None else f"Elo {facts.elo:,.0f}"
+    yield Sentence(f"{', '.join(filter(None, [measure, elo, _rates(facts)]))}.", 1)
     yield from (Sentence(remark, 1) for remark in behavior_remarks(facts))
 
 
@@ -172,6 +185,7 @@ def behavior_rows(status: Status) -> Rows:
         ({"Run": run.name} if len(status.runs) > 1 else {})
         | {"Behavior": name, "Step": _steps(facts), "Steps a second": _speed(facts)}
         | ({"Reward": _reward(facts)} if facts.loss is None else {"Loss": show(facts.loss, 4)})
+        | ({} if facts.elo is None else {"Elo": f"{facts.elo:,.0f}"})
         | ({"Rates": _rates(facts)} if facts.rates else {})
         | ({"Resumes": str(len(facts.resumes))} if facts.resumes else {})
         for run in status.runs

@@ -10,13 +10,11 @@ import numpy as np
 from schedlab.core import limits
 from schedlab.core.arrays import Series
 from schedlab.logs import Trace, Track
-from schedlab.logs.trace import ANNEALED, Checkpoint, SavedStatus, Session
+from schedlab.logs.trace import ANNEALED, ELO, TEAM_CHANGE, Checkpoint, SavedStatus, Session
+from schedlab.runs.speeds import Player, Turns, recent_speed, row_spacing, turns_of
 
 UNNAMED = "the agent"
-_RECENT_ROWS = 20
 _RECENT_EPISODES = 100
-_PAUSE = 10
-"""A row that took this many times the usual time holds a pause, and says nothing of the speed."""
 _FIRST_DATE, _LAST_DATE = 1e9, 4e9
 """Unix times. A smaller number counts the seconds since the trainer's start."""
 _CLOCK_SLACK = 2
@@ -36,7 +34,7 @@ class BehaviorFacts:
     step: int
     max_steps: int | None
     speed: float | None
-    """Steps a second, lately."""
+    """Steps a second, lately. Where teams take turns, the waits count too."""
     written: float | None
     """The Unix time of its last row."""
     reward: float | None
@@ -52,6 +50,17 @@ class BehaviorFacts:
     """The step of the checkpoint that the trainer saved as it stopped. None while it may still run."""
     spacing: int
     """The steps between two rows."""
+    elo: float | None = None
+    """Its last rating under self-play."""
+    turns: Turns | None = None
+    """How it shares the time with other teams, if it has to wait for them."""
+
+    def seconds_until(self, step: float) -> float | None:
+        """The time that it still has to train to reach a step, if its speed is known."""
+        steps = max(step - (self.stopped_at or self.step), 0)
+        if self.turns:
+            return self.turns.seconds_for(steps)
+        return steps / self.speed if self.speed else None
 
     @property
     def is_finished(self) -> bool:
@@ -107,10 +116,12 @@ def behavior_facts(trace: Trace, behavior: str | None, max_steps: int | None = N
     time = float(clocks[-1].values[-1]) if clocks else np.nan
     written = time if _FIRST_DATE < time < _LAST_DATE else None
     stop = _stop(trace, behavior, written) if sessions and len(sessions[-1].clock.steps) else None
+    players = _players(trace)
+    turns = turns_of(behavior, players) if behavior in players else None
     return BehaviorFacts(
         step=int(last_step(trace, behavior)),
         max_steps=logged_max_steps(sessions) or max_steps,
-        speed=next(filter(None, map(_speed, reversed(clocks))), None),
+        speed=turns.mean_speed if turns else next(filter(None, map(recent_speed, reversed(clocks))), None),
         written=written,
         reward=_recent_reward(track) if track else None,
         reward_step=int(track.steps[-1]) if track else None,
@@ -119,7 +130,9 @@ def behavior_facts(trace: Trace, behavior: str | None, max_steps: int | None = N
         rates={name.removeprefix(ANNEALED): float(points.values[-1]) for name, points in rates.items()},
         resumes=resumes_of(sessions),
         stopped_at=stop.step if stop else None,
-        spacing=int(np.median(np.diff(steps[-_RECENT_ROWS:]))) if len(steps) > 1 else 0,
+        spacing=row_spacing(steps),
+        elo=float(own[ELO].values[-1]) if ELO in own else None,
+        turns=turns,
     )
 
 
@@ -155,11 +168,24 @@ def _recent_reward(track: Track) -> float:
     return float(track.rewards[-_RECENT_EPISODES:].mean() if track.rows == "episodes" else track.rewards[-1])
 
 
-def _speed(clock: Series) -> float | None:
-    rows = max(_RECENT_ROWS, len(clock.steps) // 10)
-    steps, seconds = (np.diff(column[-rows - 1 :]) for column in clock)
-    if not np.any(seconds > 0):
-        return None
-    usual = np.median(seconds[seconds > 0] / np.maximum(steps[seconds > 0], 1))
-    known = (seconds >= 0) & (seconds <= _PAUSE * usual * np.maximum(steps, 1))
-    return float(steps[known].sum() / seconds[known].sum()) or None
+def _players(trace: Trace) -> dict[str, Player]:
+    """The behaviors that train by self-play, which are those that have a rating or a `team_change`."""
+    rated = {series.behavior for series in trace.logged if series.name == ELO}
+    players = {}
+    for behavior in logged_behaviors(trace):
+        if behavior is None or not (sessions := sessions_of(trace, behavior)):
+            continue
+        stated = sessions[-1].settings.get(TEAM_CHANGE, "")
+        team_change = float(stated) if stated.isdecimal() else None
+        if team_change or behavior in rated:
+            players[behavior] = Player(_one_clock(sessions), team_change)
+    return players
+
+
+def _one_clock(sessions: Sequence[Session]) -> Series:
+    """The rows whose times can be compared. A console's seconds begin again at each start, and Unix time does not."""
+    steps = np.concatenate([session.clock.steps for session in sessions])
+    seconds = np.concatenate([session.clock.values for session in sessions])
+    known = np.isfinite(seconds)
+    first = max(np.flatnonzero(np.diff(seconds[known]) < 0) + 1, default=0)
+    return Series(steps[known][first:], seconds[known][first:])

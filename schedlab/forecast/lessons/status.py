@@ -13,6 +13,7 @@ from schedlab.forecast.lessons.next_change import NextChange, next_change, reach
 from schedlab.forecast.lessons.plans import ASSUMED, make_plan
 from schedlab.forecast.lessons.simulation import look_ahead
 from schedlab.logs import RUN_CONFIG, Trace
+from schedlab.logs.trace import listed
 from schedlab.runs.behavior_facts import UNNAMED, BehaviorFacts, behavior_facts, logged_behaviors, logged_name
 from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.config_differences import config_differences
@@ -101,6 +102,7 @@ def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, 
     design = with_logged_lengths(given, trace, notes) if given else own_design(trace, notes)
     lengths = _max_steps(design, trace) if design else {}
     behaviors = {own or UNNAMED: behavior_facts(trace, own, lengths.get(own)) for own in logged_behaviors(trace)}
+    notes += _unseen_teams(design, trace, behaviors) if design else []
     if design is None or design.curriculum is None or not design.curriculum.criteria:
         logs = lesson_logs(trace, None, notes)
         fixed = design.curriculum.parameters if design and design.curriculum else ()
@@ -113,6 +115,15 @@ def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, 
     if forecasts and any(parameter.hold for parameter in parameters.values()):
         parameters = _with_next_changes(parameters, run, _forecast(design, trace, reach_of(run), notes, progress))
     return RunStatus(name, behaviors, parameters, worst_first([*disagreements(run), *notes]))
+
+
+def _unseen_teams(design: Design, trace: Trace, behaviors: Mapping[str, BehaviorFacts]) -> list[Diagnostic]:
+    """A part of a self-play log cannot tell whether the config's other behaviors are in the scene."""
+    unseen = [name for name in design.behaviors if not logged_name(name, design.behaviors, trace)]
+    if not unseen or not any(facts.elo is not None and facts.turns is None for facts in behaviors.values()):
+        return []
+    message = f"The log has no row of {listed(unseen)}. If that is another team, they take turns, and need more time."
+    return [warning("team-not-logged", message, "Give the run's whole folder, or the console log from its start.")]
 
 
 def _without_config(log: LessonLog, reason: Diagnostic) -> ParameterStatus:
