@@ -1,5 +1,6 @@
 """`export`: a design as a trainer's config or module, or as an edit of the user's own files."""
 
+import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -49,7 +50,7 @@ def export(
     from_now: "Trace | bool | None" = None,
     avoid_leaps: bool = False,
     out: StrPath | None = None,
-    **own: str | bool | None,
+    **own: str | bool | dict[str, object] | None,
 ) -> Result[Export]:
     """The design for the target `to`: by default that of `into`, or the one that the design came from.
 
@@ -77,7 +78,7 @@ def export(
         tolerance=Tolerance.chosen(None if tolerance is None else str(tolerance), tolerance_mode),
         schedule=param,
         grid={label: as_design(each) for label, each in (grid or {}).items()},
-        own=own,
+        own={name: json.dumps(value) if isinstance(value, dict) else value for name, value in own.items()},
     )
     if run.value is None:
         exported = export_design(design, target.name, options)

@@ -159,6 +159,21 @@ class Curriculum(Frozen):
         delivery = self.delivery.get(parameter, Delivery())
         return delivery.replace(name=delivery.name or parameter)
 
+    @property
+    def measures(self) -> set[Measure]:
+        """Those that end any lesson."""
+        return {criteria.measure for ends in self.criteria.values() for criteria in ends}
+
+    def for_gymnasium(self) -> Self:
+        """As the exports for Gymnasium run it: tested after each episode, and with no behaviors to tell apart."""
+
+        def unnamed(lesson: Lesson) -> Lesson:
+            criteria = lesson.completion_criteria
+            return lesson.replace(completion_criteria=criteria and criteria.replace(behavior=None))
+
+        parameters = {name: tuple(map(unnamed, lessons)) for name, lessons in self.parameters.items()}
+        return self.replace(rules="gymnasium" if self.rules == "mlagents" else self.rules, parameters=parameters)
+
     def lesson_name(self, parameter: str, index: int) -> str:
         name = self.parameters[parameter][index].name
         return f"lesson {index} ({name})" if name else f"lesson {index}"

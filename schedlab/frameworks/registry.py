@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from schedlab.frameworks import (
     accelerate,
     ga3c,
+    gymnasium,
     lesson_controller,
     lightning,
     mlagents,
@@ -26,6 +27,7 @@ _BUILT_IN = (
     lightning.FRAMEWORK,
     timm.FRAMEWORK,
     sb3.FRAMEWORK,
+    gymnasium.FRAMEWORK,
     ga3c.FRAMEWORK,
     lesson_controller.FRAMEWORK,
 )

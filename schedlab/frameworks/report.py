@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import ExportRefused, quoted
-from schedlab.core.hints import Hint
-from schedlab.core.location import NOWHERE, Location, in_schedule
+from schedlab.core.hints import Hint, Option
+from schedlab.core.location import NOWHERE, Location, in_lesson, in_schedule
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
@@ -116,6 +116,15 @@ class Report:
                 f"{name} drops where the design's metric stalls. The trainer will not watch a metric.",
             )
         return schedule
+
+    def refuse_success(self, trainer: str) -> None:
+        """For a trainer whose lessons end only on reward or on progress."""
+        criteria = self.design.curriculum.criteria if self.design.curriculum else {}
+        for name, ends in criteria.items():
+            for index in (index for index, end in enumerate(ends) if end.measure == "success"):
+                what = f"It ends on a success rate, and {trainer} measures only reward and progress."
+                hint = Hint("End it on its reward, or export it with ", Option("to", "gymnasium"), ".")
+                raise ExportRefused(in_lesson(name, index), what, hint)
 
     def new_file(self, text: str, name: str, command: str = "") -> Export:
         return Export(text, name, tuple(self.fidelity), tuple(dict.fromkeys(self.diagnostics)), command)

@@ -11,9 +11,9 @@ import yaml
 
 from schedlab.design.model import Design
 from schedlab.frameworks import export_design, open_design
+from schedlab.frameworks.gymnasium.code import curriculum_data
+from schedlab.frameworks.gymnasium.lessons import Lessons
 from schedlab.frameworks.mlagents import schema
-from schedlab.frameworks.rllib.lessons import Lessons
-from schedlab.frameworks.rllib.write_module import lesson_data
 from tests.conformance.real_mlagents import probe, python
 from tests.frameworks.designs import (
     CHAIN_VALUES,
@@ -211,11 +211,10 @@ def test_the_callback_s_rules_are_those_of_the_real_manager(tmp_path):
         wanted = Design.model_validate({"curriculum": {"parameters": parameters}})
         rewards = [rng.gauss(step / 200, 0.3) for step in range(200)]
         cases.append({"config": yaml.safe_load(export(wanted, "mlagents").text), "rewards": rewards})
-        lessons = Lessons({n: list(map(lesson_data, ls)) for n, ls in wanted.curriculum.parameters.items()}, "mlagents")
+        lessons = Lessons(curriculum_data(wanted.curriculum.replace(max_steps=200)))
         expected.append([])
         for step, reward in enumerate(rewards, 1):
-            lessons.rewards.append(reward)
-            lessons.check(step / 200)
+            lessons.add_episode(step, reward)
             expected[-1].append(dict(lessons.numbers))
     (tmp_path / "cases.json").write_text(json.dumps(cases))
     assert probe("lessons", tmp_path / "cases.json") == expected

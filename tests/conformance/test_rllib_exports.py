@@ -268,6 +268,7 @@ class Pays(gymnasium.Env):
     """Episodes of 8 steps, whose return is the `distance` that they began with."""
 
     observation_space, action_space = gymnasium.spaces.Box(-1, 1, (1,)), gymnasium.spaces.Discrete(2)
+    distance = noise = 0.0
 
     def reset(self, *, seed=None, options=None):
         self.left, self.pay = 8, self.distance / 8

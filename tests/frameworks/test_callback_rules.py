@@ -10,8 +10,8 @@ from schedlab.core.arrays import Series
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Replay
 from schedlab.curriculum.rules import RULE_SETS, Plan
-from schedlab.frameworks.rllib.lessons import Lessons
-from schedlab.frameworks.rllib.write_module import lesson_data
+from schedlab.frameworks.gymnasium.code import curriculum_data
+from schedlab.frameworks.gymnasium.lessons import Lessons
 
 
 @dataclass
@@ -34,10 +34,9 @@ def test_the_callback_changes_lessons_where_the_replay_does(rules):
         lessons = [{"value": 0, "completion_criteria": shared | {"threshold": t}} for t in (0.25, 0.5, 0.75)]
         curriculum = Curriculum(rules=rules, parameters={"p": [*lessons, {"value": 1}]})
         rewards = np.array([float(rng.random() < step / 128) for step in range(128)])
-        own, changes = Lessons({"p": list(map(lesson_data, curriculum.parameters["p"]))}, rules), []
+        own, changes = Lessons(curriculum_data(curriculum.replace(max_steps=128))), []
         for step, reward in enumerate(rewards, 1):
-            own.rewards.append(reward)
-            if own.check(step / 128):
+            if own.add_episode(step, reward):
                 changes.append(step)
         assert changes == [
             change.step for change in Replay(Plan(curriculum, {"A": 128}), {"A": Recorded(rewards)}).run()

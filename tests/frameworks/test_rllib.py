@@ -218,7 +218,7 @@ def test_a_script_uses_torch_s_classes_only_where_rllib_can_run_them():
 
 
 def test_a_script_keeps_the_other_settings_of_its_origin():
-    assert ".update_from_dict({'gamma': 0.5})" in export(read(run("PPO", "gamma: 0.5")), "rllib-python").text
+    assert '.update_from_dict({"gamma": 0.5})' in export(read(run("PPO", "gamma: 0.5")), "rllib-python").text
 
 
 def test_a_stop_that_the_new_stack_never_reports_is_an_error_and_exports_replace_it():

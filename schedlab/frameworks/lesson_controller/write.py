@@ -24,6 +24,7 @@ def write(design: Design, options: ExportOptions, rules: Rules = "mlagents_legac
     curriculum = design.curriculum
     if curriculum is None or not curriculum.parameters:
         raise ExportRefused(in_design("curriculum"), "The design has no lessons.", "Add a curriculum first.")
+    report.refuse_success("LessonController" if rules == "lesson_controller" else "ML-Agents")
     before = options.base(design, "curriculum")
     known = before and curriculum_of(Lint(before))
     if known and known.rules != rules:

@@ -15,11 +15,18 @@ from schedlab.sources.yaml.matching import renamed_keys
 def write_parameters(writer: Writer, targets: dict[str | None, Any]) -> None:
     curriculum = writer.design.curriculum
     given = curriculum.parameters if curriculum else {}
+    writer.report.refuse_success("ML-Agents")
     if writer.config.legacy:
         if given:
             writer.report.leave_out("The curriculum: the old trainer reads it from a file of its own.")
         return
-    if curriculum and given and curriculum.rules != "mlagents":
+    if curriculum and given and curriculum.rules == "gymnasium":
+        writer.report.note(
+            "other-rules",
+            "The lessons were made for Gymnasium. ML-Agents tests and smooths them at every step, not once after each "
+            "episode, and your scene reads each parameter by its name.",
+        )
+    elif curriculum and given and curriculum.rules != "mlagents":
         writer.report.note(
             "other-rules",
             f"The lessons were made for the rules '{curriculum.rules}'. ML-Agents 1.x tests strictly above the "

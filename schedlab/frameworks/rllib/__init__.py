@@ -3,6 +3,7 @@
 from schedlab.design.model import Design
 from schedlab.frameworks.adapter import Format, Framework, Target, TargetOption
 from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.gymnasium.delivery import DELIVERY
 from schedlab.frameworks.lint import BAD_VALUE, NUMBER_IS_STRING, REPEATED_KEY, UNKNOWN_KEY
 from schedlab.frameworks.rllib import read, write, write_module
 from schedlab.frameworks.rllib.python import configs
@@ -37,6 +38,13 @@ _OPTIONS = (
         applies=_is_new,
     ),
     TargetOption("env", "Environment", "The environment to train on.", placeholder="A Gymnasium id", applies=_is_new),
+    TargetOption(
+        "env_config",
+        "Environment's settings",
+        "The env_config, as YAML or JSON: {is_slippery: false}.",
+        placeholder="{size: 5}",
+        applies=_is_new,
+    ),
     TargetOption(
         "old_stack", "For the old API stack", "Write a new file for the old API stack.", "flag", applies=_is_new
     ),
@@ -74,8 +82,8 @@ FRAMEWORK = Framework(
             "RLlib Python",
             _write_python,
             (configs.FORMAT,),
-            ("tolerance", "variant", "grid"),
-            _OPTIONS,
+            ("tolerance", "variant", "grid", "resume"),
+            (*_OPTIONS, DELIVERY),
             has_batch=True,
         ),
     ),

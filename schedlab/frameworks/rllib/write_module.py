@@ -1,16 +1,16 @@
 """A design as a script that trains RLlib; several designs as one Ray Tune grid search."""
 
-import math
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from textwrap import indent
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
 from schedlab.core.location import in_design
-from schedlab.curriculum.model import Curriculum, Lesson
 from schedlab.design.model import Design
 from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
+from schedlab.frameworks.gymnasium import code
+from schedlab.frameworks.gymnasium import script as resumable
+from schedlab.frameworks.python_literals import listed, literal
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.rllib import stops
 from schedlab.frameworks.rllib.keys import CURRICULUM_CALLBACK, STACK_FLAGS
@@ -29,17 +29,49 @@ _TRAINING = (
     "train_batch_size train_batch_size_per_learner minibatch_size num_epochs"
 )
 
-_TRAIN = '''def train(config, steps, report=print):
+_ITERATION = """result = algo.train()
+done = result.get("num_env_steps_sampled_lifetime") or result.get("timesteps_total", 0)
+learner = result.get("learners", {}).get("default_policy", {})
+row = {"steps": done, "return": result.get("env_runners", {}).get("episode_return_mean")}
+row |= {key: value for key, value in learner.items() if key.endswith("learning_rate")}
+report(row | {f"lesson/{name}": number for name, number in result.get("lesson", {}).items()})"""
+
+_TRAIN = f'''def train(config, steps, report=print):
     """Train for `steps` environment steps, and report each iteration."""
     algo, done = config.build_algo(), 0
     while done < steps:
-        result = algo.train()
-        done = result.get("num_env_steps_sampled_lifetime") or result.get("timesteps_total", 0)
-        learner = result.get("learners", {}).get("default_policy", {})
-        row = {"steps": done, "return": result.get("env_runners", {}).get("episode_return_mean")}
-        row |= {key: value for key, value in learner.items() if key.endswith("learning_rate")}
-        report(row | {f"lesson/{name}": number for name, number in result.get("lessons", {}).items()})
+{indent(_ITERATION, " " * 8)}
     algo.stop()'''
+
+_TRAIN_RESUMABLY = f'''def train(config, steps, report=print, checkpoint=None):
+    """Train up to `steps` environment steps, and report each iteration.
+
+    It goes on from the folder `checkpoint` if that exists, and saves there after each iteration.
+    """
+    algo = config.build_algo()
+    if checkpoint and checkpoint.exists():
+        algo.restore_from_path(str(checkpoint))
+    done = algo.callbacks.run.env_steps
+    while done < steps:
+{indent(_ITERATION, " " * 8)}
+        if checkpoint:
+            save(algo, checkpoint)
+    algo.stop()
+
+
+def save(algo, checkpoint):
+    """Replace the checkpoint only with a whole one, since Ctrl+C can come at any time."""
+    new, old = checkpoint.with_name(".new"), checkpoint.with_name(".old")
+    shutil.rmtree(old, ignore_errors=True)
+    algo.save_to_path(str(new))
+    if checkpoint.exists():
+        checkpoint.rename(old)
+    new.rename(checkpoint)
+    shutil.rmtree(old, ignore_errors=True)'''
+
+_ONE_RESUMABLY = """if __name__ == "__main__":
+    run_dir, _ = parse_flags()
+    train(make_config(run_dir), TOTAL_STEPS, checkpoint=run_dir / CHECKPOINT)"""
 
 _ONE = """if __name__ == "__main__":
     train(make_config(), TOTAL_STEPS)"""
@@ -77,24 +109,30 @@ def write(design: Design, options: ExportOptions) -> Export:
     if options.grid:
         script.imports.add("from ray import tune")
         ending = ["\n".join(["DESIGNS = {", *entries, "}"]), _TRAIN, _GRID]
+    elif script.classes:
+        script.imports |= {*resumable.IMPORTS, "import shutil"}
+        script.constants.append('CHECKPOINT = "checkpoint"')
+        ending = [_TRAIN_RESUMABLY, resumable.PARSE_FLAGS, _ONE_RESUMABLY]
+    if script.classes:
+        script.constants.append(code.exported_with("rllib-python", options.own))
     # The docstring takes the first two lines, where a user's comment could name an encoding.
-    head = ['"""Trains RLlib. Run it with Python, after: pip install "ray[rllib]" torch."""', ""]
-    head += [*comments, ""] if (comments := comment_lines(*title_and_notes(design))) else []
-    text = "\n\n\n".join(["\n".join([*head, *script.import_lines()]), *script.helpers, *script.parts, *ending])
-    return report.new_file(text + "\n", "train_rllib.py", "python FILE")
+    head = [
+        '"""Trains RLlib. Run it with Python, after: pip install "ray[rllib]" torch."""',
+        "\n".join(comment_lines(*title_and_notes(design))),
+        code.import_block(script.imports),
+        *script.constants,
+    ]
+    text = "\n\n\n".join(filter(None, ["\n\n".join(filter(None, head)), script.classes, *script.parts, *ending]))
+    return report.new_file(text + "\n", "train_rllib.py", resumable.command(options))
 
 
 @dataclass
 class _Script:
     imports: set[str] = field(default_factory=set)
-    helpers: list[str] = field(default_factory=list)
+    constants: list[str] = field(default_factory=list)
+    classes: str = ""
+    """The code that runs a curriculum, if any design has one."""
     parts: list[str] = field(default_factory=list)
-
-    def import_lines(self) -> list[str]:
-        ordered = sorted(self.imports, key=lambda line: (line.startswith("from"), line))
-        outside = [line for line in ordered if line.split()[1].startswith(("ray", "torch"))]
-        own = [line for line in ordered if line not in outside]
-        return [*own, "", *outside] if own else outside
 
     def add(self, design: Design, options: ExportOptions, suffix: str) -> Writer:
         """Define `make_config` and `TOTAL_STEPS` for one design."""
@@ -112,11 +150,10 @@ class _Script:
         if name is not None:
             config |= {"lr": design.schedules[name].base}
             writer.report.fidelity.insert(0, Fidelity(name, design.schedules[name], "_torch_lr_scheduler_classes"))
-            calls.append(_call("experimental", [f"_torch_lr_scheduler_classes={_listed(schedulers, '[]')}"]))
-        if design.curriculum and design.curriculum.parameters and (lessons := self.lessons(writer, design.curriculum)):
-            constants.append(f"CURRICULUM{suffix} = {literal(lessons)}")
-            made = f"{CURRICULUM_CALLBACK}(CURRICULUM{suffix}, {design.curriculum.rules!r}, TOTAL_STEPS{suffix})"
-            calls.append(_call("callbacks", [f"lambda: {made}"]))
+            calls.append(_call("experimental", [f"_torch_lr_scheduler_classes={listed(schedulers, '[]')}"]))
+        if lessons := self.lessons(writer, suffix):
+            constants.append(lessons)
+            calls.append(_call("callbacks", [f"lambda: {CURRICULUM_CALLBACK}(DESIGN{suffix}, run_dir)"]))
         elif not writer.report.fidelity:
             what = f"None of the design's schedules is a setting of {algorithm}."
             raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
@@ -130,7 +167,8 @@ class _Script:
             writer.report.leave_out(f"The other stop criteria: {', '.join(map(quoted, others))}.")
         calls = [*_config_calls(config, writer), *calls]
         body = indent("\n".join([f"{algorithm}Config()", *calls]), " " * 8)
-        self.parts += ["\n".join(constants), f"def make_config{suffix}():\n    return (\n{body}\n    )"]
+        self.constants += constants
+        self.parts.append(f"def make_config{suffix}({'run_dir=None' if lessons else ''}):\n    return (\n{body}\n    )")
         return writer
 
     def torch_schedulers(self, writer: Writer) -> tuple[str | None, list[str]]:
@@ -153,40 +191,25 @@ class _Script:
         )
         return names[0], schedulers
 
-    def lessons(self, writer: Writer, curriculum: Curriculum) -> dict[str, list[dict[str, Any]]]:
+    def lessons(self, writer: Writer, suffix: str) -> str | None:
+        """The constants that hold the design's curriculum, if it has one that the callback can run."""
         report = writer.report
+        curriculum = writer.design.curriculum
+        if curriculum is None or not curriculum.parameters:
+            return None
         if writer.settings.old_stack:
             report.leave_out("The curriculum: its callback needs the new API stack.")
-            return {}
-        if not self.helpers:
-            package = files(__package__)
-            rules = package.joinpath("lessons.py").read_text("utf-8").partition("\n\n\n")[2]
-            self.helpers = [rules.strip(), package.joinpath("callback.py.txt").read_text("utf-8").strip()]
-            self.imports |= {"import math", "import random", "from collections import deque", "from typing import Any"}
-            self.imports |= {
-                "from itertools import zip_longest",
-                "from ray.rllib.callbacks.callbacks import RLlibCallback",
-            }
-        ends = [
-            c for listed in curriculum.parameters.values() for lesson in listed if (c := lesson.completion_criteria)
-        ]
-        if len({end.behavior for end in ends} - {None}) > 1:
-            report.leave_out("The lessons' behaviors: every lesson is judged by the return of whole episodes.")
-        if any(end.require_reset for end in ends):
+            return None
+        imports, self.classes = code.classes("rllib")
+        self.imports |= imports
+        if any(end.require_reset for ends in curriculum.criteria.values() for end in ends):
             report.leave_out("require_reset: a new lesson starts with each environment's next episode.")
         report.note(
             "usage",
-            "The callback sets each parameter as an attribute of your environment. A lesson that ends during an "
-            "iteration changes after that iteration. A checkpoint does not hold the lesson numbers.",
+            "The environments take up a new lesson after the iteration in which the old one ended. "
+            "That iteration's later episodes count for neither.",
         )
-        return {name: [lesson_data(lesson) for lesson in listed] for name, listed in curriculum.parameters.items()}
-
-
-def lesson_data(lesson: Lesson) -> dict[str, Any]:
-    """A lesson as `lessons.Lessons` takes it."""
-    data = lesson.model_dump(mode="json", exclude_none=True)
-    criteria = data.pop("completion_criteria", {})
-    return data | {key: value for key, value in criteria.items() if key not in ("behavior", "require_reset")}
+        return code.constants(report, "rllib-python", writer.steps, suffix)
 
 
 def _obstacle(schedule: Schedule, algorithm: str | None, old_stack: bool) -> str:
@@ -207,7 +230,8 @@ def _config_calls(config: dict[Any, Any], writer: Writer) -> list[str]:
     if writer.settings.old_stack:
         calls.append(_call("api_stack", [f"{flag}=False" for flag in STACK_FLAGS]))
     if (env := config.pop("env", None)) is not None:
-        calls.append(_call("environment", [literal(env)]))
+        settings = [f"env_config={literal(config.pop('env_config'))}"] if "env_config" in config else []
+        calls.append(_call("environment", [literal(env), *settings]))
     if "num_env_runners" in config:
         calls.append(_call("env_runners", [f"num_env_runners={literal(config.pop('num_env_runners'))}"]))
     keys = [key for key in _TRAINING.split() if config.get(key) is not None]
@@ -219,26 +243,4 @@ def _config_calls(config: dict[Any, Any], writer: Writer) -> list[str]:
 
 
 def _call(method: str, arguments: list[str]) -> str:
-    return f".{method}{_listed(arguments, '()')}"
-
-
-def _listed(items: list[str], brackets: str) -> str:
-    line = brackets[0] + ", ".join(items) + brackets[1]
-    if len(line) <= 88 and "\n" not in line:
-        return line
-    return "\n".join([brackets[0], *(indent(f"{item},", "    ") for item in items), brackets[1]])
-
-
-def literal(value: Any) -> str:
-    """Plain data as Python source. Text stays text.
-
-    >>> print(literal({"a": [1, 2.5, float("inf")], "b": "x')"}))
-    {'a': [1, 2.5, float('inf')], 'b': "x')"}
-    """
-    if isinstance(value, dict):
-        return _listed([f"{literal(key)}: {literal(item)}" for key, item in value.items()], "{}")
-    if isinstance(value, list | tuple):
-        return _listed([literal(item) for item in value], "[]")
-    if isinstance(value, float) and not math.isfinite(value):
-        return f"float('{value}')"
-    return repr(value if isinstance(value, int | float | str | None) else str(value))
+    return f".{method}{listed(arguments, '()')}"

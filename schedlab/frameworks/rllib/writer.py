@@ -4,8 +4,8 @@ from dataclasses import replace
 from math import ceil, prod
 from typing import Any
 
-from schedlab.core.errors import ExportRefused
-from schedlab.core.location import in_design
+from schedlab.core.errors import ExportRefused, InputError, quoted
+from schedlab.core.location import in_design, in_option
 from schedlab.design.model import Design
 from schedlab.frameworks.export import ExportOptions
 from schedlab.frameworks.report import Report, same_curve
@@ -24,6 +24,7 @@ from schedlab.schedules.fitting.knots import fit
 from schedlab.schedules.fitting.line import Line
 from schedlab.schedules.fitting.measure import measure
 from schedlab.sources.yaml.data import mapping
+from schedlab.sources.yaml.parser import parse
 
 
 class Writer:
@@ -60,6 +61,9 @@ class Writer:
             self.experiment.put(
                 ("config", "env") if self.experiment.get("env") is None else ("env",), options.text("env")
             )
+        if text := options.text("env_config"):
+            stated = mapping(self.experiment.get("config", "env_config"))
+            self.experiment.put(("config", "env_config"), {**stated, **_env_config(text)})
 
     @property
     def settings(self) -> Settings:
@@ -254,6 +258,17 @@ class Writer:
 
     def put(self, keys: Path, value: Any) -> None:
         self.experiment.put(("config", *keys), as_written(self.experiment.get("config", *keys), value))
+
+
+def _env_config(text: str) -> dict[Any, Any]:
+    mend = "Write a mapping in braces, such as {size: 5, is_slippery: false}."
+    try:
+        data = parse(text, "env_config").data
+    except InputError as error:
+        raise InputError(in_option("env_config"), error.what, mend) from None
+    if not isinstance(data, dict) or any(value is None and {":", "="} & set(str(key)) for key, value in data.items()):
+        raise InputError(in_option("env_config"), f"{quoted(text)} is no mapping.", mend)
+    return data
 
 
 def _share_of(steps: int, factors: dict[str, int], settings: Settings) -> int:

@@ -1,6 +1,7 @@
 """Stable-Baselines3 and sb3_contrib: scripts, and the hyperparameter files of their zoo."""
 
 from schedlab.frameworks.adapter import Fallback, Format, Framework, Target, TargetOption
+from schedlab.frameworks.gymnasium.delivery import DELIVERY
 from schedlab.frameworks.lint import COMMON_RULES
 from schedlab.frameworks.sb3 import rules, write, write_module
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT
@@ -62,8 +63,8 @@ FRAMEWORK = Framework(
             "Stable-Baselines3",
             write.write,
             formats=(SCRIPT_FORMAT, ZOO_FORMAT),
-            heeds=("tolerance", "variant"),
-            options=(*_OPTIONS, FLAGS),
+            heeds=("tolerance", "variant", "resume"),
+            options=(*_OPTIONS, DELIVERY, FLAGS),
             has_batch=True,
             fallback=Fallback("sb3-python", "Python functions follow the design exactly.", "Export exact functions"),
             excerpt=write.excerpt,
@@ -72,7 +73,8 @@ FRAMEWORK = Framework(
             "sb3-python",
             "Stable-Baselines3 functions",
             write_module.write,
-            options=_OPTIONS,
+            heeds=("resume",),
+            options=(*_OPTIONS, DELIVERY),
             has_batch=True,
             excerpt=write.excerpt,
         ),

@@ -69,11 +69,9 @@ def plan(design: Design, options: ExportOptions, run: ModelRun, is_own: bool = F
     roles = [role for role, key in _KEYS.items() if key in keys]
     by_role = report.assign([name for name in names if name not in by_key], roles, algorithm.name)
     by_key = {_KEYS[role]: name for role, name in by_role.items()} | by_key
-    if not by_key:
+    if not by_key and not has_lessons(design):
         what = f"None of the design's schedules is a setting of {algorithm.name}."
         raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
-    if design.curriculum and design.curriculum.parameters:
-        report.leave_out("The curriculum: Stable-Baselines3 has no such thing.")
     figures = design.run.replace(steps_per_update=learn.rollout or design.run.steps_per_update)
     first = replace(learn, rollout=figures.steps_per_update).first_update
     settings = {}
@@ -82,9 +80,18 @@ def plan(design: Design, options: ExportOptions, run: ModelRun, is_own: bool = F
         settings[key] = Wanted(name, schedule, ClockMap.of(name, schedule, figures, offset=first))
         if schedule.clock != "env_steps":
             report.note("clock-converted", _arithmetic(settings[key]))
-    leader = settings.get(LEARNING_RATE) or next(iter(settings.values()))
-    total = int(learn.total) if is_own and leader.end == run.length else max(leader.end, 1)
-    return Plan(report, settings, total, learn.rollout)
+    leader = settings.get(LEARNING_RATE) or next(iter(settings.values()), None)
+    steps = (design.curriculum and design.curriculum.max_steps) or (max(leader.end, 1) if leader else learn.total)
+    if not steps:
+        raise ExportRefused(
+            in_design("curriculum.max_steps"), "The design does not say how long the run is.", "Set it."
+        )
+    total = learn.total if is_own and steps == run.length else steps
+    return Plan(report, settings, int(total), learn.rollout)
+
+
+def has_lessons(design: Design) -> bool:
+    return bool(design.curriculum and design.curriculum.parameters)
 
 
 def _taken(report: Report, name: str) -> Schedule:

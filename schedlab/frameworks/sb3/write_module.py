@@ -7,9 +7,12 @@ from schedlab.core.errors import ExportRefused, InputError
 from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.gymnasium import code as curriculum_code
+from schedlab.frameworks.gymnasium import script as resumable
+from schedlab.frameworks.python_literals import literal
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
-from schedlab.frameworks.sb3.plan import ENTROPY, Plan, plan
+from schedlab.frameworks.sb3.plan import ENTROPY, Plan, has_lessons, plan
 from schedlab.frameworks.sb3.run import SCRIPT_FORMAT, ZOO_FORMAT, Learn, ModelRun
 from schedlab.frameworks.sb3.script.read import read_script
 from schedlab.frameworks.sb3.settings import ALGORITHMS, Algorithm
@@ -53,23 +56,33 @@ def write(design: Design, options: ExportOptions) -> Export:
         report.note(
             "overshoot", f"Rollouts of {wanted.rollout:,} steps end at {end:,}. The last update gets the last value."
         )
-    has_callback = _CALLBACK in code.definitions
-    imports = [
-        *code.import_lines(),
-        "",
+    imports = {
+        *filter(None, code.import_lines()),
         f"from {algorithm.package} import {algorithm.name}",
-        *(["from stable_baselines3.common.callbacks import BaseCallback"] if has_callback else []),
         "from stable_baselines3.common.env_util import make_vec_env",
-    ]
+    }
+    if _CALLBACK in code.definitions or has_lessons(design):
+        imports.add("from stable_baselines3.common.callbacks import BaseCallback")
+    constants = [f"{_TOTAL} = {wanted.total:_}"]
+    definitions = list(code.definitions)
+    if has_lessons(design):
+        needed, classes = curriculum_code.classes("sb3")
+        imports |= needed | resumable.IMPORTS
+        constants += [
+            curriculum_code.constants(report, "sb3", wanted.total),
+            curriculum_code.exported_with("sb3", {**options.own, "algorithm": algorithm.name, "env": run.env}),
+            'CHECKPOINT = "model.zip"',
+        ]
+        definitions += [classes, resumable.PARSE_FLAGS]
     # The docstring takes the first lines, where a user's comment could name an encoding.
     head = [
         _HEAD,
         "\n".join(comment_lines(*title_and_notes(design))),
-        "\n".join(imports).strip(),
-        f"{_TOTAL} = {wanted.total:_}",
+        curriculum_code.import_block(imports),
+        *constants,
     ]
-    text = "\n\n\n".join(["\n\n".join(filter(None, head)), *code.definitions, main])
-    return report.new_file(text + "\n", "train_sb3.py", "python FILE")
+    text = "\n\n\n".join(["\n\n".join(filter(None, head)), *definitions, main])
+    return report.new_file(text + "\n", "train_sb3.py", resumable.command(options))
 
 
 def _lent_run(design: Design) -> ModelRun | None:
@@ -112,7 +125,7 @@ def _main(design: Design, run: ModelRun, wanted: Plan, code: Functions) -> str:
     algorithm = run.algorithm
     keywords = dict[str, object]()
     after = []
-    callback = ""
+    callbacks = []
     for key, each in wanted.settings.items():
         if key == EPSILON and (own := exploration_keywords(each, wanted.total)):
             keywords |= own
@@ -127,7 +140,7 @@ def _main(design: Design, run: ModelRun, wanted: Plan, code: Functions) -> str:
                 after.append(f"model.exploration_schedule = {name}  # Set it again after a load().")
             elif key == ENTROPY:
                 code.definitions.append(_CALLBACK)
-                callback = ", callback=EntropySchedule()"
+                callbacks.append("EntropySchedule()")
                 how = f"{how}, in a callback"
             else:
                 keywords[key] = name
@@ -139,14 +152,39 @@ def _main(design: Design, run: ModelRun, wanted: Plan, code: Functions) -> str:
     passes = {"batch_size": design.run.batch_size, "n_epochs": design.run.epochs_per_update}
     keywords |= {key: value for key, value in passes.items() if value and key in algorithm.parameters}
     policy = "MlpLstmPolicy" if algorithm.name == "RecurrentPPO" else "MlpPolicy"
-    lines = [
-        f"env = make_vec_env({run.env!r}, n_envs={run.n_envs})",
-        f"model = {algorithm.name}(",
-        f"    {policy!r},",
-        "    env,",
-        *(f"    {key}={value}," for key, value in keywords.items()),
-        ")",
-        *after,
-        f"model.learn({_TOTAL}{callback})",
-    ]
+    arguments = [literal(policy), "env", *(f"{key}={value}" for key, value in keywords.items())]
+    if has_lessons(design):
+        lines = _resumable_lines(run, arguments, after, callbacks)
+    else:
+        lines = [
+            f"env = make_vec_env({literal(run.env)}, n_envs={run.n_envs})",
+            *_call_lines(f"model = {algorithm.name}", arguments),
+            *after,
+            f"model.learn({', '.join([_TOTAL, *(f'callback={each}' for each in callbacks)])})",
+        ]
     return "\n    ".join(['if __name__ == "__main__":', *lines])
+
+
+def _call_lines(called: str, arguments: list[str]) -> list[str]:
+    return [f"{called}(", *(f"    {argument}," for argument in arguments), ")"]
+
+
+def _resumable_lines(run: ModelRun, arguments: list[str], after: list[str], callbacks: list[str]) -> list[str]:
+    """The training of a model with lessons, which is saved as it stops."""
+    name = run.algorithm.name
+    policy, env, *keywords = arguments
+    return [
+        "run_dir, resume = parse_flags()",
+        f"env = make_vec_env({literal(run.env)}, n_envs={run.n_envs}, wrapper_class=CurriculumWrapper)",
+        *(_call_lines("settings = dict", keywords) if keywords else ["settings = {}"]),
+        "if resume:",
+        f"    model = {name}.load(run_dir / CHECKPOINT, {env}, **settings)",
+        "else:",
+        f"    model = {name}({policy}, {env}, **settings)",
+        *after,
+        f"callbacks = [{', '.join(['CurriculumCallback(run_dir)', *callbacks])}]",
+        "try:",
+        f"    model.learn({_TOTAL} - model.num_timesteps, callback=callbacks, reset_num_timesteps=not resume)",
+        "finally:",
+        "    model.save(run_dir / CHECKPOINT)",
+    ]
