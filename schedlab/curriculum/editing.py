@@ -8,18 +8,19 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.location import in_design
-from schedlab.curriculum.model import Criteria, Curriculum, Lesson, LessonValue, Sampler
+from schedlab.curriculum.model import Criteria, Curriculum, Delivery, Lesson, LessonValue, Measure, Sampler
+from schedlab.curriculum.rules import RULE_SETS
 
 Lessons = list[Lesson]
 
 
-def with_parameter(curriculum: Curriculum, rewards: Floats | None = None) -> Curriculum:
-    """A new parameter with three lessons. With `rewards`, its thresholds lie among them."""
+def with_parameter(curriculum: Curriculum, rewards: Floats | None = None, behavior: str | None = None) -> Curriculum:
+    """A new parameter with three lessons, which watch `behavior`. With its `rewards`, the thresholds lie among them."""
     names = ("difficulty" if number == 1 else f"difficulty_{number}" for number in count(1))
     name = next(name for name in names if name not in curriculum.parameters)
     thresholds = (0.6, 0.8) if rewards is None else np.quantile(rewards, [0.4, 0.7])
-    ends = [Criteria(threshold=float(f"{threshold:.3g}"), min_lesson_length=100) for threshold in thresholds]
-    if curriculum.rules != "mlagents" and curriculum.criteria:
+    ends = [Criteria(behavior=behavior, threshold=float(f"{each:.3g}"), min_lesson_length=100) for each in thresholds]
+    if _shares_lessons(curriculum) and curriculum.criteria:
         ends = list(next(iter(curriculum.criteria.values())))
     titles = ("Easy", "Medium", "Hard") if len(ends) == 2 else [""] * (len(ends) + 1)
     lessons = [
@@ -30,7 +31,10 @@ def with_parameter(curriculum: Curriculum, rewards: Floats | None = None) -> Cur
 
 
 def without_parameter(curriculum: Curriculum, parameter: str) -> Curriculum:
-    return curriculum.replace(parameters={n: ls for n, ls in curriculum.parameters.items() if n != parameter})
+    return curriculum.replace(
+        parameters={name: lessons for name, lessons in curriculum.parameters.items() if name != parameter},
+        delivery={name: delivery for name, delivery in curriculum.delivery.items() if name != parameter},
+    )
 
 
 def renamed(curriculum: Curriculum, parameter: str, name: str) -> Curriculum:
@@ -38,7 +42,23 @@ def renamed(curriculum: Curriculum, parameter: str, name: str) -> Curriculum:
         raise InputError(
             in_design("parameters"), f"There is already a parameter {quoted(name)}.", "Choose another name."
         )
-    return curriculum.replace(parameters={name if n == parameter else n: ls for n, ls in curriculum.parameters.items()})
+    return curriculum.replace(
+        parameters={name if old == parameter else old: lessons for old, lessons in curriculum.parameters.items()},
+        delivery={name if old == parameter else old: delivery for old, delivery in curriculum.delivery.items()},
+    )
+
+
+def with_delivery(curriculum: Curriculum, parameter: str, delivery: Delivery) -> Curriculum:
+    """The default way is not written down."""
+    others = {name: way for name, way in curriculum.delivery.items() if name != parameter}
+    return curriculum.replace(delivery=others if delivery == Delivery() else {**others, parameter: delivery})
+
+
+def with_measure(curriculum: Curriculum, parameter: str, index: int, measure: Measure) -> Curriculum:
+    """A success rate and progress are shares, so a threshold that is none becomes one half."""
+    threshold = curriculum.criteria[parameter][index].threshold
+    is_kept = measure == "reward" or 0 <= threshold < 1
+    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold if is_kept else 0.5)
 
 
 def with_lesson(curriculum: Curriculum, parameter: str, index: int, lesson: Lesson) -> Curriculum:
@@ -47,10 +67,14 @@ def with_lesson(curriculum: Curriculum, parameter: str, index: int, lesson: Less
     return curriculum.replace(parameters={**curriculum.parameters, parameter: lessons})
 
 
+def _shares_lessons(curriculum: Curriculum) -> bool:
+    return RULE_SETS[curriculum.rules].legacy
+
+
 def _each_sharing(curriculum: Curriculum, parameter: str, edit: Callable[[Sequence[Lesson]], Lessons]) -> Curriculum:
     """Under the older rules, parameters that share a lesson number gain and lose lessons together."""
     ends = curriculum.criteria.get(parameter)
-    shared = [n for n, other in curriculum.criteria.items() if curriculum.rules != "mlagents" and other == ends]
+    shared = [n for n, other in curriculum.criteria.items() if _shares_lessons(curriculum) and other == ends]
     edited = {name: edit(curriculum.parameters[name]) for name in (parameter, *shared)}
     return curriculum.replace(parameters={**curriculum.parameters, **edited})
 

@@ -93,3 +93,25 @@ def with_max_steps(design: Design, steps: int) -> Design:
             changed = with_length(changed, name, max(round(steps / each), 1))
     stated = curriculum.max_steps is not None or changed.max_steps() != steps
     return changed.replace(curriculum=curriculum.replace(max_steps=steps)) if stated else changed
+
+
+def apart_from_run(design: Design, steps: int) -> list[str]:
+    """The schedules that count another clock than the lessons' `steps`, and are not known to last as long."""
+    return [
+        name
+        for name, schedule in design.schedules.items()
+        if schedule.clock != "env_steps"
+        and round(schedule.length * ratios(design.run, schedule.clock).get("env_steps", 0)) != steps
+    ]
+
+
+def on_one_run(design: Design, steps: int) -> Design:
+    """The design with those schedules spread over the lessons' `steps`. Each keeps its base and its shape."""
+
+    def spread(schedule: Schedule) -> Schedule:
+        stack = schedule.stack.rescaled(steps / schedule.length)
+        return schedule.replace(clock="env_steps", length=steps, stack=stack, stepped_on=None, resume=None)
+
+    for name in apart_from_run(design, steps):
+        design = design.with_schedule(name, design.schedules[name].changed(spread))
+    return design if design.max_steps() == steps else with_max_steps(design, steps)

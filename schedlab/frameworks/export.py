@@ -74,6 +74,8 @@ class Export:
     package: Mapping[str, str] = field(default_factory=dict)
     """More files that it needs, by name. `PACKAGE` in the command stands for their folder."""
     package_name: str = ""
+    file_warnings: tuple[Diagnostic, ...] = ()
+    """What a check of the exported file warns of. Its errors are among the `diagnostics`."""
 
     @property
     def faithful(self) -> bool:

@@ -100,7 +100,10 @@ def export_design(design: Design, to: str, options: ExportOptions = _DEFAULTS) -
         raise ExportRefused(error.location, error.what, error.hint) from None
     export = replace(export, diagnostics=tuple(map(source.located, export.diagnostics)))
     of_encoding = prepared.into.diagnostics if prepared.into else []
-    return export.noting(*_unheeded(target, options), *of_encoding, *_errors_in(export, format, options.variant))
+    findings = _findings_in(export, format, options.variant)
+    export = replace(export, file_warnings=tuple(each for each in findings if each.severity == "warning"))
+    errors = [each for each in findings if each.severity == "error"]
+    return export.noting(*_unheeded(target, options), *of_encoding, *errors)
 
 
 def _prepared(design: Design, target: Target, options: ExportOptions) -> ExportOptions:
@@ -125,8 +128,8 @@ def _as_origin(into: Source, origin: Origin) -> Source:
     return into
 
 
-def _errors_in(export: Export, format: Format | None, variant: str | None) -> list[Diagnostic]:
-    """What stops the trainer in the exported file. `format` is that of the file which it went into, if any."""
+def _findings_in(export: Export, format: Format | None, variant: str | None) -> list[Diagnostic]:
+    """The mistakes in the exported file. `format` is that of the file which it went into, if any."""
     source = export.after or Source(export.file_name, export.text)
     # A config may have been converted on its way, and a new one has the mistakes of the file that lent its settings.
     if format is None or format.syntax == "yaml":
@@ -138,8 +141,7 @@ def _errors_in(export: Export, format: Format | None, variant: str | None) -> li
     # An edit of a grid's point renames its variant.
     for chosen in dict.fromkeys([variant or source.read_with.variant, None]):
         with suppress(InputError):
-            errors = [each for each in format.lint(source, chosen) if each.severity == "error"]
-            return [source.located(replace(each, fix=None)) for each in errors]
+            return [source.located(replace(each, fix=None)) for each in format.lint(source, chosen)]
     return []
 
 

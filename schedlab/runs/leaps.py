@@ -21,7 +21,7 @@ from schedlab.schedules.roles import LEARNING_RATE, is_learning_rate
 from schedlab.schedules.shapes import Linear
 
 RESUME_LEAP = "resume-leap"
-_SAME = 0.01
+SAME_VALUE = 0.01
 """Values within this share of each other make no leap."""
 _RUN_OUT = 0.01
 """A schedule has run out when this share of its way to its last value is left."""
@@ -37,6 +37,8 @@ class Leap:
     """The base with which the schedule goes on from `before`. None if no base does, or none would leave it any use."""
     max_steps: tuple[int, int] | None
     """As it was and as it becomes, if that changes."""
+    as_run: Schedule | None = None
+    """The run's own schedule, if the design's is that one with another base."""
 
     @property
     def is_avoidable(self) -> bool:
@@ -71,10 +73,21 @@ def _leap(design: Design, name: str, own: Design | None, trace: Trace, behavior:
     else:
         before = float(logged.values[-1])
     after = _value(design, schedule, step)
-    if abs(after - before) <= _SAME * max(abs(after), abs(before)):
+    if abs(after - before) <= SAME_VALUE * max(abs(after), abs(before)):
         return None
     lengths = (facts.max_steps, end) if facts.max_steps and facts.max_steps != end else None
+    as_run = own.schedules.get(name) if own else None
+    if as_run is not None and _differs_by_base(schedule, as_run):
+        return Leap(name, step, before, after, as_run.base, lengths, as_run)
     return Leap(name, step, before, after, _base(design, schedule, step, before), lengths)
+
+
+def _differs_by_base(schedule: Schedule, other: Schedule) -> bool:
+    if other.base <= 0 or schedule.base == other.base or schedule.replace(base=other.base, stack=other.stack) != other:
+        return False
+    steps = np.linspace(0, other.length, 9).round()
+    is_same_kind = schedule.stack.kind == other.stack.kind
+    return is_same_kind and np.allclose(rebased(schedule, other.base).values(steps), other.values(steps), atol=0)
 
 
 def _value(design: Design, schedule: Schedule, step: float) -> float:
@@ -87,7 +100,7 @@ def _agrees(design: Design, schedule: Schedule, logged: Series) -> bool:
     last, value = logged.steps[-1], logged.values[-1]
     gap = last - logged.steps[-2] if len(logged.steps) > 1 else last
     planned = [_value(design, schedule, last - gap * share) for share in np.linspace(0, 1.5, 7)]
-    slack = _SAME / 2 * abs(value)
+    slack = SAME_VALUE / 2 * abs(value)
     return bool(min(planned) - slack <= value <= max(planned) + slack)
 
 
@@ -108,14 +121,14 @@ def _base(design: Design, schedule: Schedule, step: int, wanted: float) -> float
     if whole == half or has_run_out:
         return None
     base = float(f"{schedule.base * (0.5 + 0.5 * (wanted - half) / (whole - half)):.4g}")
-    is_right = base > 0 and abs(_value(design, rebased(schedule, base), step) - wanted) <= _SAME * abs(wanted)
+    is_right = base > 0 and abs(_value(design, rebased(schedule, base), step) - wanted) <= SAME_VALUE * abs(wanted)
     return base if is_right else None
 
 
 def without_leap(design: Design, leap: Leap) -> Design:
     if leap.base is None:
         return design
-    return design.with_schedule(leap.schedule, rebased(design.schedules[leap.schedule], leap.base))
+    return design.with_schedule(leap.schedule, leap.as_run or rebased(design.schedules[leap.schedule], leap.base))
 
 
 def describe_leap(leap: Leap) -> str:

@@ -17,9 +17,12 @@ RESUME_LESSON = "resume-lesson"
 
 
 def new_parameters(curriculum: Curriculum, trace: Trace) -> list[str]:
-    """Those with lessons that a log leaves out, though it names its parameters."""
-    named = {column.lower() for column in lesson_columns(trace) if column}
-    if not named or curriculum.rules != "mlagents":
+    """Those with lessons that a log leaves out, though it names its parameters or its run had none."""
+    columns = lesson_columns(trace)
+    named = {column.lower() for column in columns if column}
+    own = None if columns else own_design(trace, [])
+    had_none = own is not None and not (own.curriculum and own.curriculum.criteria)
+    if not (named or had_none) or curriculum.rules != "mlagents":
         return []
     return [name for name in curriculum.criteria if name.lower() not in named]
 

@@ -7,7 +7,7 @@ from schedlab.core.hints import Hint, Option
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.mlagents import schema
-from schedlab.frameworks.mlagents.resume import prepare_resume
+from schedlab.frameworks.mlagents.start import prepare_new_run, prepare_resume
 from schedlab.frameworks.mlagents.write_parameters import write_parameters
 from schedlab.frameworks.mlagents.write_schedules import write_behavior
 from schedlab.frameworks.mlagents.writer import Writer
@@ -33,7 +33,7 @@ def write(design: Design, options: ExportOptions, plugin: bool = False) -> Expor
     if main and not groups and (steps := design.max_steps()) not in (None, main.max_steps):
         writer.config.section(main.name)["max_steps"] = steps
     write_parameters(writer, targets)
-    flags = "--run-id=run1" if options.resume is None else prepare_resume(writer, options.resume)
+    flags = prepare_new_run(writer) if options.resume is None else prepare_resume(writer, options.resume)
     command = f"mlagents-learn FILE {flags}"
     if writer.config.legacy:
         command += " --train"
@@ -85,7 +85,7 @@ def _main_behavior(writer: Writer, named: list[str], listed: list[str | None]) -
         return listed[0]
     if first is None and not listed:
         message = f"The behavior is called '{_UNITY_DEFAULT}'. It must match Behavior Name in your scene."
-        writer.report.note("behavior-chosen", message)
+        writer.report.warn("behavior-chosen", message, Hint("Set it with ", Option("behavior"), "."))
         return _UNITY_DEFAULT
     return first
 

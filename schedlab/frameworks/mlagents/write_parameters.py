@@ -75,7 +75,7 @@ def _with_file_behaviors(
                 what = "A lesson needs the name of a behavior, and the file has none."
                 raise ExportRefused(in_design("curriculum"), what, "Name the behavior.")
             if str(target) not in labels and None not in labels:
-                writer.report.note(
+                writer.report.warn(
                     "behavior-unknown", f"No behavior is called {quoted(target)}, so its lessons never end."
                 )
             lesson = lesson.replace(completion_criteria=criteria.replace(behavior=str(target)))

@@ -41,7 +41,7 @@ def write_behavior(writer: Writer, old: Behavior, names: list[str], first: bool)
     for name, schedule in schedules.items():
         writer.report.note_conversion(name, schedule, clock_maps[name])
         if (end := clock_maps[name].end(schedule)) != max_steps:
-            writer.report.note(
+            writer.report.warn(
                 "length-differs", f"{name} is designed for {end:,} steps, and the run has {max_steps:,}."
             )
     wanted = replace(old, hyperparameters=dict(old.hyperparameters), max_steps=max_steps)

@@ -1,11 +1,30 @@
-"""What a config and its command need so that the trainer goes on with a run."""
+"""What a config and its command need so that the trainer starts a new run, or goes on with one."""
 
+import re
 from pathlib import Path
 
 from schedlab.core.errors import quoted
 from schedlab.frameworks.export import shell_word
 from schedlab.frameworks.mlagents.writer import Writer
 from schedlab.sources.yaml.data import mapping
+
+
+def prepare_new_run(writer: Writer) -> str:
+    """Changes the config, and gives the command's flags.
+
+    The config that a run saves holds the flags of its last start, and its name, which a new run cannot have.
+    """
+    _turn_off(writer, "resume", "the trainer would look for a run to go on with, and stop")
+    _turn_off(writer, "inference", "the run would not train with it")
+    taken = re.fullmatch(r"run(\d{1,9})", str(mapping(writer.config.data.get("checkpoint_settings")).get("run_id")))
+    return f"--run-id=run{int(taken[1]) + 1 if taken else 1}"
+
+
+def _turn_off(writer: Writer, flag: str, reason: str) -> None:
+    saved = mapping(writer.config.data.get("checkpoint_settings"))
+    if saved.get(flag):
+        saved[flag] = False
+        writer.report.note("resume-setting", f"{flag} is turned off, since {reason}.")
 
 
 def prepare_resume(writer: Writer, folder: str) -> str:
@@ -22,9 +41,7 @@ def prepare_resume(writer: Writer, folder: str) -> str:
                 f"init_path of {quoted(name)} is emptied. Even at a resume, the trainer would load that model "
                 "in place of the run's own.",
             )
-    if saved.get("inference"):
-        saved["inference"] = False
-        writer.report.note("resume-setting", "inference is turned off, since the run would not train with it.")
+    _turn_off(writer, "inference", "the run would not train with it")
     # An uploaded folder or its zip may have been renamed, and its place on the user's disk is unknown.
     run_id = path.name if path.is_absolute() else str(saved.get("run_id") or path.name or "RUN_ID")
     if writer.config.legacy:
