@@ -48,6 +48,8 @@ class Line:
     """What the readout says of each point, in the place of its value."""
     stage: Path | None = None
     """The member of a stack that it draws."""
+    stays: bool = False
+    """The app keeps it as it is while something is dragged."""
 
 
 @dataclass(frozen=True)

@@ -12,30 +12,33 @@ from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.logs import Trace, Track
 from schedlab.render.chart import DASHES, POINTS, Chart, Line, Panel, Shade, short_title, stacked
-from schedlab.render.logs import MOST_PARAMETERS, MOST_RUNS, beyond_the_log, rate_lines, reward_lines
+from schedlab.render.logs import MOST_PARAMETERS, MOST_RUNS, beyond_the_log, rate_lines
+from schedlab.render.rewards import reward_lines, with_outliers_at_edge
 from schedlab.render.theme import ALERT, GREY, color
 from schedlab.schedules.thinning import extremes
 
-_REWARD_HEIGHT = 230
-_PANEL_HEIGHT = 95
+_REWARD_HEIGHT = 260
+_PANEL_HEIGHT = 80
 _LETTER_WIDTH = 0.016
 """About the share of the axis that one letter of a label takes."""
 
 
-def forecast_chart(design: Design, forecast: Forecast, trace: Trace | None = None, chosen: str | None = None) -> Chart:
+def forecast_chart(
+    design: Design, forecast: Forecast, trace: Trace | None = None, chosen: str | None = None, with_rewards: bool = True
+) -> Chart:
     """Rewards, measures, thresholds and lessons above each parameter's value and the learning rate.
 
     The measure is that of the most typical draw; the values change at the medians, inside their 90% bands. Where the
     forecast goes on from a log, they begin at its end. With `trace`, its learning rate is laid over the designed one.
-    The rewards lie on the lessons of the `chosen` parameter, or else of the first.
+    The rewards lie on the lessons of the `chosen` parameter, or else of the first. A drag's frames need none.
     """
     plan = forecast.plan
     drawn = list(plan.criteria)[:MOST_PARAMETERS]
     if chosen in plan.criteria and chosen not in drawn:
         drawn[-1] = chosen
-    rewards = _rewards(forecast, first_free_color=len(drawn))
-    for index, parameter in enumerate(drawn):
-        rewards += _measure(forecast, parameter, index)
+    measures = [line for index, parameter in enumerate(drawn) for line in _measure(forecast, parameter, index)]
+    rewards = _rewards(forecast, first_free_color=len(drawn)) if with_rewards else []
+    rewards = [*with_outliers_at_edge(rewards, measures), *measures]
     shades = _lesson_shades(forecast, chosen if chosen in drawn else drawn[0])
     uprights = []
     if forecast.data_end is not None and forecast.data_end < 0.98 * plan.horizon:
@@ -52,7 +55,8 @@ def forecast_chart(design: Design, forecast: Forecast, trace: Trace | None = Non
     if rates := rate_lines(design, trace, watched, start, plan.horizon):
         panels.append(Panel("learning rate", rates, _PANEL_HEIGHT))
     whose = f" of {watched or next(iter(plan.max_steps))}" if plan.paces else ""
-    return stacked(f"environment steps{whose}", panels, max(plan.horizon, _now(forecast)), uprights)
+    axis = "timesteps" if plan.curriculum.rules == "gymnasium" else f"environment steps{whose}"
+    return stacked(axis, panels, max(plan.horizon, _now(forecast)), uprights)
 
 
 def comparison_chart(forecasts: Mapping[str, Forecast], parameter: str) -> Chart:

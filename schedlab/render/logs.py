@@ -6,9 +6,10 @@ import numpy as np
 
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.plan_and_fact import logged_rate, planned_rate
-from schedlab.logs import Trace, Track
+from schedlab.logs import Trace
 from schedlab.logs.trace import ELO, NamedSeries
 from schedlab.render.chart import POINTS, Chart, Line, Panel, Shade, Upright, dots, short_title, stacked
+from schedlab.render.rewards import reward_lines, with_outliers_at_edge
 from schedlab.render.theme import GREY, color
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.schedules.thinning import extremes
@@ -16,18 +17,6 @@ from schedlab.schedules.thinning import extremes
 MOST_PARAMETERS = 6
 MOST_RUNS = 12
 _FIRST_PANEL = 260
-
-
-def reward_lines(
-    track: Track, name: str, window: int | None, pace: float, color_of: str, in_legend: bool
-) -> list[Line]:
-    """The rewards as dots, with their rolling mean over `window` rows. The steps are divided by `pace`."""
-    steps = track.steps / pace
-    lines = [dots(name, steps, track.rewards, color_of, in_legend)]
-    if window and len(steps):
-        rolling = extremes(steps, track.rolling_mean(window), POINTS)
-        lines.append(Line(f"rolling mean of {window:,}", *rolling, color(3), width=1.5, in_legend=in_legend))
-    return lines
 
 
 def rate_lines(design: Design, trace: Trace | None, behavior: str | None, start: float, end: float) -> list[Line]:
@@ -81,7 +70,7 @@ def _logged_rewards(design: Design, trace: Trace, behavior: str | None) -> list[
         name = " ".join(filter(None, (track.run, track.behavior))) or "reward"
         clipped = track.clipped(settings.clip_min, settings.clip_max) if settings else track
         lines += reward_lines(clipped, name, settings.rolling_window if settings else None, 1, color(index), True)
-    return lines
+    return with_outliers_at_edge(lines)
 
 
 def _series_panel(name: str, series: list[NamedSeries]) -> Panel:

@@ -19,7 +19,7 @@ def packed(values: ArrayLike) -> dict[str, str]:
 
 
 def line(drawn: Line, **look: Any) -> dict[str, Any]:
-    """Looks: `ghost`, `stays` and `stage`, which only the editor has."""
+    """Looks: `ghost` and `stage`, which only the editor has."""
     return {
         "name": drawn.name,
         "x": packed(drawn.x),
@@ -35,6 +35,7 @@ def line(drawn: Line, **look: Any) -> dict[str, Any]:
         "listed": drawn.in_legend,
         "filled": drawn.fill == "band",
         "quiet": not drawn.in_readout,
+        "stays": drawn.stays,
         **look,
     }
 

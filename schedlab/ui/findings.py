@@ -17,6 +17,13 @@ def _edit(space: Workspace, fix: Fix[Design]) -> Workspace:
     return space.edited(fix.apply)
 
 
+def words_first(finding: Diagnostic) -> str:
+    """A message names its schedule or its lesson. The place in a user's file is worth adding after it."""
+    where = finding.location
+    is_in_file = finding.file and not (where.schedule or where.lesson)
+    return finding.advice(as_inputs) + (f" See {where.text(as_inputs)}." if is_in_file else "")
+
+
 def listed(
     id: str, space: Workspace, find: Finder, apply: Callable[[Workspace, Fix[Design]], Workspace] = _edit
 ) -> list[Node]:
@@ -28,11 +35,9 @@ def listed(
             same = [fix for fix in alike if finding.fix and fix.label == finding.fix.label]
             return apply(now, (same or alike)[0]) if alike else now
 
-        # A message names its schedule or its lesson. The place in a user's file is worth adding.
-        is_in_design = finding.location.schedule or finding.location.lesson
-        said = finding.advice(as_inputs) if is_in_design else finding
+        said = f"{words_first(finding)} [{finding.code}]"
         fix = controls.Button(f"{id}.fix.{index}.{finding.code}", finding.fix.label, fixed) if finding.fix else None
-        return controls.group("finding", controls.text(said, finding.severity, finding.code), fix)
+        return controls.group("finding", controls.text(said, finding.severity), fix)
 
     cards = [card(index, finding) for index, finding in enumerate(find(space))]
     rest = cards[_UP_FRONT:]

@@ -1,15 +1,28 @@
-"""The Curriculum page: a log's facts, then the forecast beside the lessons and the rewards, then the tools."""
+"""The Curriculum page: the forecast and a log's facts beside the lessons and the rewards, then the tools."""
 
 from schedlab.checks.harness import check_lessons
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons.draws import Forecast
-from schedlab.forecast.lessons.lesson_status import why, why_stuck
+from schedlab.forecast.lessons.lesson_status import why
 from schedlab.logs import Trace
-from schedlab.render.lesson_table import change_notes, change_rows
+from schedlab.runs.resumed_lessons import RESUME_LESSON
 from schedlab.ui import controls, findings, fit, log_reading, notes, page, typed
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.curriculum import chart, facts, forecasts, lessons, log_chart, questions, resume, rewards, runs, tools
+from schedlab.ui.curriculum import (
+    answers,
+    chart,
+    facts,
+    forecasts,
+    lessons,
+    log_chart,
+    one_run,
+    questions,
+    resume,
+    rewards,
+    runs,
+    tools,
+)
 from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.opening import Opened
@@ -18,7 +31,7 @@ _SIDE = "curriculum.side"
 
 
 def render(space: Workspace) -> Nodes:
-    above = [*notes.shown(space.design), *facts.render(space), rewards.upload_panel(space), runs.adder(space)]
+    above = [*notes.shown(space.design), *facts.above(space), rewards.upload_panel(space), runs.adder(space)]
     trace, forecast = None, None
     results: Nodes = []
     try:
@@ -36,8 +49,8 @@ def render(space: Workspace) -> Nodes:
         _example_note() if forecasts.is_example(space) and side == "Lessons" else None,
         *(lessons.editor(space, forecast) if side == "Lessons" else rewards.settings(space, trace)),
     ]
-    shown = controls.group("results", *_question(space, trace, forecast), *results)
-    editor = controls.group("editor", shown, controls.group("settings", *settings))
+    shown = controls.group("results", *_question(space, trace, forecast), *results, facts.below(space, forecast))
+    editor = controls.group("curriculum", controls.group("editor", shown, controls.group("settings", *settings)))
     return [*above, editor, None if forecast is None else tools.render(space, forecast), resume.render(space)]
 
 
@@ -72,19 +85,18 @@ def _forecast(space: Workspace, trace: Trace | None, results: Nodes) -> Forecast
         return None
     forecast = forecasts.forecast_of(space)
     told = facts.told(space)
-    assumed = [spelled(each) for each in forecast.diagnostics if each not in told]
+    said = [each for each in forecast.diagnostics if each not in told and each.code != RESUME_LESSON]
+    assumed = [spelled(each) for each in said if each.severity == "info"]
     results += [
         chart.chart(space, forecast, trace),
-        *(
-            controls.text(sentence, "warning")
-            for parameter, sentence in why_stuck(forecast).items()
-            if not facts.tells_why_stuck(space, forecast, parameter)
-        ),
-        *_why(space, forecast),
-        controls.table("Lesson changes", change_rows(forecast)),
-        *controls.notes(change_notes(forecast)),
-        controls.text(" ".join([forecast.basis, *assumed]), "caption"),
+        *answers.in_play(forecast, forecasts.chosen_parameter(space)),
+        *(controls.text(each, each.severity) for each in said if each.severity != "info"),
+        *one_run.remarks(space, forecast),
+        *controls.notes(forecasts.for_new_run(space, forecasts.shown(space))[1]),
         *findings.listed("lessons", space, _findings, lambda space, fix: forecasts.edited(space, fix.apply)),
+        *_why(space, forecast),
+        answers.table(forecast),
+        controls.text(" ".join([forecast.basis, *assumed]), "caption"),
     ]
     return forecast
 

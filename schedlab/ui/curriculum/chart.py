@@ -24,6 +24,8 @@ FRAMES = 13
 _EPISODES = 60_000
 """In all the draws of one frame."""
 _MOST_HANDLES = 30
+_FEW_PANELS = 4
+"""So many fit into the window, with the lesson in play under them."""
 
 
 def sketcher(space: Workspace) -> fields.Sketcher:
@@ -40,7 +42,9 @@ def sketcher(space: Workspace) -> fields.Sketcher:
         count = int(np.clip(_EPISODES / max(one.reward_model.episodes, 1), 1, 9))
         rough = draws.forecast(make_plan(design, trace, [])[0], one.reward_model, seed, count)
         rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run)
-        drawn = forecast_chart(design, rough, chosen=forecasts.chosen_parameter(space))
+        drawn = forecast_chart(
+            forecasts.as_asked(space, design), rough, chosen=forecasts.chosen_parameter(space), with_rewards=False
+        )
         drawn = drawn.with_lines(lambda lines: [line for line in lines if line.mode != "markers"])
         return {"panels": [charts.panel(each) for each in drawn.panels], "end": rough.plan.horizon}
 
@@ -59,7 +63,7 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
         min(*forecast.reward_model.means, criteria.threshold),
         max(*forecast.reward_model.means, criteria.threshold),
     )
-    by_reward = criteria.measure == "reward"
+    by_reward = criteria.measure != "progress"
     put = forecasts.edit(lambda curriculum, value: curriculum.with_criteria(parameter, index, threshold=value))
 
     def moved(space: Workspace, at: float) -> Workspace:
@@ -91,7 +95,8 @@ def chart(space: Workspace, forecast: Forecast, trace: Trace | None) -> Node:
 
     From now on, the thresholds that the run has passed move nothing, and have none.
     """
-    design, chosen, horizon = forecasts.shown(space), forecasts.chosen_parameter(space), forecast.plan.horizon
+    design = forecasts.as_asked(space, forecasts.shown(space))
+    chosen, horizon = forecasts.chosen_parameter(space), forecast.plan.horizon
     run = forecast.run if forecasts.question(space).from_now else None
     start, handles = run.now if run else 0.0, []
     for (parameter, lesson), median in zip(forecast.keys, forecast.medians, strict=True):
@@ -104,4 +109,7 @@ def chart(space: Workspace, forecast: Forecast, trace: Trace | None) -> Node:
         (design, forecast, chosen),
         lambda: charts.chart("curriculum", forecast_chart(design, forecast, trace, chosen)),
     )
-    return replace(node, children=[clicks, *handles[:_MOST_HANDLES]], live=True, clicks="forecast.click")
+    fills_window = len(node.panels) <= _FEW_PANELS
+    return replace(
+        node, children=[clicks, *handles[:_MOST_HANDLES]], live=True, tall=fills_window, clicks="forecast.click"
+    )

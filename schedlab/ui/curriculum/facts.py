@@ -1,4 +1,4 @@
-"""The top of the page: what the log recorded. No edit of the design changes it."""
+"""What the log recorded. No edit of the design changes it."""
 
 from contextlib import suppress
 
@@ -6,12 +6,10 @@ from schedlab.api import traces
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons.draws import Forecast
-from schedlab.forecast.lessons.lesson_status import stuck_at
 from schedlab.forecast.lessons.status import RunStatus, Status
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.render import status_sentences as run_status
 from schedlab.render.sentences import Sentence
-from schedlab.runs.blockers import blocker_of
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, log_reading, page
 from schedlab.ui.controls import Node, Nodes
@@ -19,36 +17,50 @@ from schedlab.ui.curriculum import runs
 from schedlab.ui.outcomes import Outcome
 from schedlab.ui.spelling import as_inputs
 from schedlab.ui.workspace import Workspace, opening
-from schedlab.ui.workspace.model import Upload
+from schedlab.ui.workspace.model import Files, Upload
 
 _ASKS_CONFIG = "curriculum.config"
 _UP_FRONT = 4
 
 
-def render(space: Workspace) -> Nodes:
+def above(space: Workspace) -> Nodes:
+    """What comes before the chart: several runs side by side, and whatever needs the user to act."""
     if (log := space.log) is None:
         return []
     trace, interruption = log_reading.readable(space), log_reading.interruption(space)
-    if trace is None and interruption is None and log.run is None:
-        return []
-    is_several = trace is not None and len(trace.runs) > 1
-    title = f"{len(trace.runs)} runs side by side" if trace and is_several else "Where the run stands"
+    nodes: Nodes = [_interrupted(interruption, trace) if interruption else None]
+    buttons: Nodes = [runs.back_button(space)]
+    if trace is not None and len(trace.runs) > 1:
+        nodes.append(_section(space, trace, f"{len(trace.runs)} runs side by side", log, False))
+    elif trace is not None and (status := _shown(space)):
+        buttons.append(_config_button(space, trace, status.runs[0]))
+    config = controls.Uploader(
+        "log.config.file", "The config that the trainer was started with", _with_config, takes="file"
+    )
+    return [*nodes, controls.row(*buttons), config if space.choice(_ASKS_CONFIG, False) else None]
+
+
+def below(space: Workspace, forecast: Forecast | None) -> Node | None:
+    """The facts of one run. Its lessons are left out if the forecast goes on from them, which tells them already."""
+    trace = log_reading.readable(space)
+    if space.log is None or trace is None or len(trace.runs) > 1:
+        return None
+    return _section(space, trace, "Where the run stands", space.log, forecast is None or forecast.run is None)
+
+
+def _section(space: Workspace, trace: Trace, title: str, log: Files, with_lessons: bool) -> Node:
     name = " / ".join(filter(None, [log.label[-60:], log.run]))
     head = controls.row(
         controls.text(title, "heading"),
         controls.text(f"Following {name} as it grows" if followed.is_followed(log) else name, "caption"),
-        runs.back_button(space),
     )
-    nodes: Nodes = [head, _interrupted(interruption, trace) if interruption else None]
-    if trace is not None:
-        try:
-            nodes += _facts(space, trace)
-        except InputError as error:
-            nodes += [controls.problem(error), *controls.notes(trace.diagnostics)]
-    config = controls.Uploader(
-        "log.config.file", "The config that the trainer was started with", _with_config, takes="file"
-    )
-    return [controls.group("facts", *nodes, label=title), config if space.choice(_ASKS_CONFIG, False) else None]
+    try:
+        status = _status(space, trace)
+        nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(status, with_lessons)
+        nodes += controls.notes([*status.diagnostics, *run_status.run_notes(status)])
+    except InputError as error:
+        nodes = [controls.problem(error), *controls.notes(trace.diagnostics)]
+    return controls.group("facts", head, *nodes, label=title)
 
 
 def _interrupted(error: InputError, trace: Trace | None) -> Node:
@@ -87,41 +99,22 @@ def told(space: Workspace) -> list[Diagnostic]:
     return [*status.diagnostics, *(each for run in status.runs for each in run.diagnostics)]
 
 
-def tells_why_stuck(space: Workspace, forecast: Forecast, parameter: str) -> bool:
-    """Whether the facts already say what holds the parameter: the forecast ends where the log does, by its rules."""
-    status, run = _shown(space), forecast.run
-    if status is None or run is None or len(status.runs) > 1 or parameter not in status.runs[0].parameters:
-        return False
-    logged = status.runs[0].parameters[parameter].hold
-    return (
-        logged is not None
-        and stuck_at(forecast) <= run.now
-        and logged == blocker_of(run, parameter, run.lesson(parameter))
-    )
-
-
-def _facts(space: Workspace, trace: Trace) -> Nodes:
-    status = _status(space, trace)
-    nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(space, trace, status)
-    return [*nodes, *controls.notes([*status.diagnostics, *run_status.run_notes(status)])]
-
-
-def _one(space: Workspace, trace: Trace, status: Status) -> Nodes:
+def _one(status: Status, with_lessons: bool) -> Nodes:
     [run] = status.runs
     remarks = [
         controls.text(" ".join(said), "caption", f"{name}:" if len(run.behaviors) > 1 else "")
         for name, facts in run.behaviors.items()
         if (said := run_status.behavior_remarks(facts))
     ]
-    cards = _parameter_cards(run)
+    cards = _parameter_cards(run) if with_lessons else []
     rest = cards[_UP_FRONT:]
     return [
         controls.table("Behaviors", run_status.behavior_rows(status)),
         controls.row(*remarks),
+        controls.text("The run's own lessons, without your edits:", "caption") if cards else None,
         controls.group("wide-cards", *cards[:_UP_FRONT]) if cards else None,
         controls.fold(f"{len(rest)} more parameters", controls.group("wide-cards", *rest)) if rest else None,
         *(controls.text(sentence, "warning") for sentence in run.disagreements),
-        _config_button(space, trace, run),
     ]
 
 
@@ -141,15 +134,13 @@ def _parameter_cards(run: RunStatus) -> list[Node]:
 def _config_button(space: Workspace, trace: Trace, run: RunStatus) -> Node | None:
     """The run's own config if the design is another, or else a way to give one to a run that lacks it."""
     if trace.config is not None and not opening.is_from(space.design, trace.config):
-        return controls.row(controls.Button("log.config", f"Open the run's own {RUN_CONFIG}", runs.with_own_config))
+        return controls.Button("log.config", f"Open the run's own {RUN_CONFIG}", runs.with_own_config)
     lacks = config_may_be_old(trace) or any(not parameter.lessons for parameter in run.parameters.values())
     if not (lacks or log_reading.is_first(space.design)):
         return None
     is_open = space.choice(_ASKS_CONFIG, False)
-    return controls.row(
-        controls.Button(
-            "log.ask", "Give the run's config", lambda s: s.choose(_ASKS_CONFIG, not is_open), expanded=is_open
-        )
+    return controls.Button(
+        "log.ask", "Give the run's config", lambda s: s.choose(_ASKS_CONFIG, not is_open), expanded=is_open
     )
 
 

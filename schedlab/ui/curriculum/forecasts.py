@@ -6,13 +6,16 @@ from typing import Any
 
 from schedlab.api import lessons
 from schedlab.api.result import Progress
+from schedlab.core.diagnostics import Diagnostic
 from schedlab.curriculum.editing import with_parameter
 from schedlab.curriculum.model import Curriculum
-from schedlab.design import editing, gallery
+from schedlab.design import editing
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan, with_fixed_learner
+from schedlab.frameworks.exporting import fitting_target
 from schedlab.logs import Trace
+from schedlab.runs.first_bases import with_first_bases
 from schedlab.ui import controls, log_reading, page
 from schedlab.ui.curriculum import questions
 from schedlab.ui.workspace import Workspace
@@ -45,21 +48,27 @@ def rewards_of(space: Workspace) -> Trace | None:
 
 
 def with_lessons(design: Design, curriculum: Curriculum, trace: Trace | None) -> Design:
-    """A design that did not say how long its run is takes the length that is forecast, so an export has that too.
-
-    The first screen's schedule, if it is untouched, gives way to the usual one for such a run.
-    """
+    """A design that did not say how long its run is takes the length that is forecast, and so do its schedules."""
     taught = design.replace(curriculum=curriculum)
     if design.origin or taught.max_steps() or not curriculum.criteria:
         return taught
-    steps = round(make_plan(taught, trace, [])[0].horizon)
-    first = gallery.example(gallery.FIRST)
-    if design.schedules != first.schedules:
-        return taught.replace(curriculum=curriculum.replace(max_steps=steps))
-    bare = taught.replace(title="A curriculum" if design.title == first.title else design.title, schedules={})
-    return editing.with_new_schedule(bare.replace(curriculum=curriculum.replace(max_steps=steps))).replace(
-        curriculum=curriculum
+    return editing.on_one_run(taught, round(make_plan(taught, trace, [])[0].horizon))
+
+
+def as_asked(space: Workspace, design: Design) -> Design:
+    """A new run does without the bases that only a resume needs."""
+    return for_new_run(space, design)[0]
+
+
+def for_new_run(space: Workspace, design: Design) -> tuple[Design, list[Diagnostic]]:
+    """The design with its first bases, and a note for each, unless the question is about going on from now."""
+    trace, asked = log_reading.readable(space), question(space)
+    if trace is None or asked.from_now or not asked.can_continue:
+        return design, []
+    first, notes = page.session().remembered(
+        "first bases", (design.schedules, trace), lambda: with_first_bases(design, trace)
     )
+    return design.replace(schedules=first.schedules) if notes else design, notes
 
 
 def is_example(space: Workspace) -> bool:
@@ -68,11 +77,26 @@ def is_example(space: Workspace) -> bool:
 
 def shown(space: Workspace) -> Design:
     """A design with no curriculum and no log is shown with an example, which joins it at the first edit."""
-    return with_lessons(space.design, with_parameter(Curriculum()), None) if is_example(space) else space.design
+    design = space.design
+    if not is_example(space):
+        return design
+    return page.session().remembered(
+        "example", design, lambda: with_lessons(design, with_parameter(_begun(design)), None)
+    )
+
+
+def _begun(design: Design) -> Curriculum:
+    """A curriculum with no lessons yet, under the rules of the design's trainer."""
+    is_gymnasium = (design.origin or design.trainer) and fitting_target(design).startswith(("sb3", "rllib"))
+    return Curriculum(rules="gymnasium") if is_gymnasium else Curriculum()
+
+
+def is_gymnasium(space: Workspace) -> bool:
+    return curriculum_of(space).rules == "gymnasium"
 
 
 def curriculum_of(space: Workspace) -> Curriculum:
-    return shown(space).curriculum or Curriculum()
+    return shown(space).curriculum or _begun(space.design)
 
 
 def parameters(space: Workspace) -> list[str]:
@@ -94,7 +118,7 @@ def edited(space: Workspace, edit: Callable[[Design], Design]) -> Workspace:
     after = edit(before)
     if after == before and not is_example(space):
         return space
-    return space.edited(lambda _: with_lessons(after, after.curriculum or Curriculum(), rewards_of(space)))
+    return space.edited(lambda _: with_lessons(after, after.curriculum or _begun(after), rewards_of(space)))
 
 
 def edit(change: Callable[..., Curriculum], *arguments: Any) -> Callable[..., Workspace]:
@@ -103,7 +127,7 @@ def edit(change: Callable[..., Curriculum], *arguments: Any) -> Callable[..., Wo
     def handler(space: Workspace, *given: Any) -> Workspace:
         def changed(design: Design) -> Design:
             try:
-                return design.replace(curriculum=change(design.curriculum or Curriculum(), *arguments, *given))
+                return design.replace(curriculum=change(design.curriculum or _begun(design), *arguments, *given))
             except LookupError:
                 raise controls.gone("lesson") from None
 

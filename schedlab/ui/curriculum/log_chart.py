@@ -8,7 +8,7 @@ from schedlab.render.logs import trace_chart
 from schedlab.runs.run_config import own_design
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.curriculum import questions
+from schedlab.ui.curriculum import forecasts, questions
 from schedlab.ui.workspace import Workspace
 
 _BEHAVIOR = "curriculum.behavior"
@@ -18,9 +18,14 @@ def _designed(space: Workspace) -> Design:
     return Design() if log_reading.is_first(space.design) else space.design
 
 
+def chosen_behavior(space: Workspace, trace: Trace) -> str | None:
+    names = trace.behaviors
+    return space.choice(_BEHAVIOR, names[0], names) if len(names) > 1 else None
+
+
 def chart(space: Workspace, trace: Trace) -> Nodes:
     names, design, from_now = trace.behaviors, _designed(space), questions.of(space, trace).from_now
-    behavior = space.choice(_BEHAVIOR, names[0], names) if len(names) > 1 else None
+    design, behavior = forecasts.as_asked(space, design), chosen_behavior(space, trace)
     return [
         controls.Segments(_BEHAVIOR, "Behavior", behavior, names, controls.choosing(_BEHAVIOR), tabs=True)
         if behavior

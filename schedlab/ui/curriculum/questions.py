@@ -8,6 +8,7 @@ from schedlab.forecast.lessons.plans import make_plan
 from schedlab.logs import Trace
 from schedlab.runs.behavior_facts import behavior_facts, logged_name
 from schedlab.runs.logged_run import LoggedRun
+from schedlab.runs.resumed_lessons import as_resumed
 from schedlab.ui import page
 from schedlab.ui.workspace import Workspace
 
@@ -46,7 +47,7 @@ def _has_steps_left(design: Design, trace: Trace) -> bool | None:
         return None
     if design.curriculum and design.curriculum.criteria:
         try:
-            run = LoggedRun.of(make_plan(design, trace, [])[0], trace, [])
+            run = as_resumed(LoggedRun.of(make_plan(design, trace, [])[0], trace, []), trace)
         except InputError:
             return None
         return not run.is_over if run.names_lessons else None

@@ -1,23 +1,23 @@
 """Going on from a run's last step: its length, the leaps of its schedules, and the config that resumes it."""
 
+from functools import reduce
+
 from schedlab.api import exporting
 from schedlab.checks.harness import check_resume
-from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import InputError
 from schedlab.design.editing import with_length, with_max_steps
 from schedlab.design.model import Design
 from schedlab.frameworks import Export
-from schedlab.frameworks.export import LEFT_OUT
 from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.logs import Trace
-from schedlab.runs.leaps import RESUME_LEAP, leaps_of
+from schedlab.runs.leaps import RESUME_LEAP
 from schedlab.runs.resumed_lessons import RESUME_LESSON
-from schedlab.runs.resuming import AVOIDABLE_LEAPS, without_leaps
-from schedlab.ui import controls, findings, log_reading, page, typed
+from schedlab.runs.resuming import AVOIDABLE_LEAPS
+from schedlab.ui import controls, findings, log_reading, page, typed, verdict
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.curriculum import questions
+from schedlab.ui.curriculum import forecasts, questions
 from schedlab.ui.outcomes import Download
-from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace import Workspace
 
 
@@ -27,19 +27,23 @@ def run_of(space: Workspace) -> Trace | None:
     return trace if questions.of(space, trace).from_now else None
 
 
+def length_label(space: Workspace) -> str:
+    return "total timesteps" if forecasts.is_gymnasium(space) else "max_steps"
+
+
 def length_boxes(space: Workspace) -> Node | None:
     """One for each behavior that has a length of its own, with those of the log first."""
     design, run = space.design, run_of(space)
     if run is None:
         return None
     if len(design.behaviors) < 2 or (design.curriculum and design.curriculum.max_steps):
-        return controls.row(_length_box(design, None))
+        return controls.row(_length_box(design, None, length_label(space)))
     order = {name: index for index, name in enumerate(run.behaviors)}
     names = sorted(design.behaviors, key=lambda name: order.get(name, len(order)))
-    return controls.row(*(_length_box(design, name) for name in names))
+    return controls.group("lengths", *(_length_box(design, name, f"max_steps of {name}") for name in names))
 
 
-def _length_box(design: Design, behavior: str | None) -> Node:
+def _length_box(design: Design, behavior: str | None, label: str) -> Node:
     def lengthened(design: Design, text: str) -> Design:
         if not (steps := typed.step(text, design.max_steps(behavior) or 0)):
             raise InputError("", "The run needs a length.", "Type one, such as 500k or 2M.")
@@ -52,7 +56,7 @@ def _length_box(design: Design, behavior: str | None) -> Node:
 
     return controls.Box(
         f"resume.max_steps.{behavior or ''}",
-        f"max_steps of {behavior}" if behavior else "max_steps",
+        label,
         typed.to_text(design.max_steps(behavior)),
         lambda space, text: space.edited(lambda design: lengthened(design, text)).choose(
             questions.CHOICE, questions.FROM_NOW
@@ -62,29 +66,36 @@ def _length_box(design: Design, behavior: str | None) -> Node:
     )
 
 
-def _leaps(space: Workspace) -> list[Diagnostic]:
+def resume_findings(space: Workspace) -> list[Diagnostic]:
     design, run = space.design, run_of(space)
     return page.session().remembered("leaps", (design, run), lambda: check_resume(design, run, True)) if run else []
 
 
 def leaps(space: Workspace) -> list[Node]:
-    """Each with its fix, after a button for them all."""
+    """The findings of a resume, each with its fix. Several leaps are folded under one button for them all."""
+
+    def of_leaps(space: Workspace) -> list[Diagnostic]:
+        return [finding for finding in resume_findings(space) if finding.code == RESUME_LEAP]
+
+    def of_lessons(space: Workspace) -> list[Diagnostic]:
+        return [finding for finding in resume_findings(space) if finding.code != RESUME_LEAP]
 
     def avoided(space: Workspace) -> Workspace:
-        run = run_of(space)
-        return space.edited(lambda design: without_leaps(design, run)[0]) if run else space
+        fixes = [leap.fix for leap in of_leaps(space) if leap.fix]
+        return space.edited(lambda design: reduce(lambda fixed, fix: fix.apply(fixed), fixes, design))
 
-    run = run_of(space)
-    count = sum(leap.is_avoidable for leap in leaps_of(space.design, run)) if run else 0
-    every = controls.row(controls.Button("leaps.avoid", f"Avoid all {count} leaps", avoided, kind="primary"))
-    return [*([every] if count > 1 else []), *findings.listed("leaps", space, _leaps)]
+    found, each = of_leaps(space), findings.listed("leaps", space, of_leaps)
+    if (count := sum(leap.fix is not None for leap in found)) > 1:
+        every = controls.Button("leaps.avoid", f"Avoid all {count} leaps", avoided, kind="primary")
+        said = controls.text(f"{len(found)} schedules leap at the resume.", "warning")
+        each = [controls.group("banner", said, every), controls.fold("Each leap", *each)]
+    return [*findings.listed("resume", space, of_lessons), *each]
 
 
-def export_notes(export: Export) -> list[Node]:
-    """Those of its diagnostics that the page does not show as findings, as buttons or as what is left out."""
-    elsewhere = (LEFT_OUT, RESUME_LEAP, RESUME_LESSON, AVOIDABLE_LEAPS, exporting.BETTER_TARGET)
-    notes = [each for each in export.diagnostics if each.code not in elsewhere and each.severity != "error"]
-    return [controls.text(each, "warning" if each.severity == "warning" else "caption") for each in notes]
+def export_notes(export: Export) -> list[Diagnostic]:
+    """Its plain notes, without those that the page shows as findings or as buttons."""
+    elsewhere = (RESUME_LEAP, AVOIDABLE_LEAPS, exporting.BETTER_TARGET)
+    return [each for each in export.diagnostics if each.code not in elsewhere and each.severity == "info"]
 
 
 def _own_export(space: Workspace) -> Export:
@@ -114,17 +125,16 @@ def render(space: Workspace) -> Node | None:
 
 def _config_and_command(space: Workspace) -> Nodes:
     export = _own_export(space)
-    warnings = [str(each) for each in export.fidelity if not each.faithful]
-    warnings += [f"Left out: {spelled(each)}" for each in export.diagnostics if each.code == LEFT_OUT]
-    warnings += map(spelled, export.errors)
-    if leaping := [finding.location.schedule for finding in _leaps(space) if finding.location.schedule]:
-        warnings.append(f"These still leap at the resume: {', '.join(leaping)}. See max_steps, above.")
+    found = [each for each in verdict.objections(space.design, export) if each.code not in (RESUME_LEAP, RESUME_LESSON)]
+    if leaping := [each.location.schedule for each in resume_findings(space) if each.location.schedule]:
+        said = f"These still leap at the resume: {', '.join(leaping)}. See {length_label(space)}, above."
+        found.append(warning(RESUME_LEAP, said))
     download = controls.Button("resume.download", "Download the config", _download, kind="primary")
     steps = controls.column(
         controls.row(download, controls.Link("resume.export", "More on the Export page", "export", kind="quiet")),
         controls.Code("Then resume with", export.command_for(export.file_name), wraps=True),
-        *(controls.text(warning, "warning") for warning in warnings),
-        *export_notes(export),
+        *verdict.listed(found),
+        *controls.notes(export_notes(export)),
     )
     if export.diff:
         changes: Node = controls.Code("Changes to the config", export.diff)

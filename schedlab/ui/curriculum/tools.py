@@ -25,7 +25,9 @@ _TOOL, _OF, _STARTS, _LESSON = (f"curriculum.tool{name}" for name in ("", ".of",
 
 def render(space: Workspace, forecast: Forecast) -> Node:
     tools = {"Plan against fact": _plan_and_fact} if space.log else {}
-    tools |= {"Tune": _tune, "Heat map": _heat_map, "Rule sets": _rule_sets}
+    tools |= {"Tune": _tune, "Heat map": _heat_map}
+    if not forecasts.is_gymnasium(space):
+        tools["Rule sets"] = _rule_sets
     first = "Tune" if forecasts.question(space).from_now else next(iter(tools))
     chosen, names = space.choice(_TOOL, first, tools), list(forecast.plan.criteria)
     parameter = space.choice(_OF, names[0], names)
@@ -130,18 +132,18 @@ def _heat_map(space: Workspace, forecast: Forecast, parameter: str) -> Nodes:
     about = "Each column is a threshold. A percentage is the share of runs in which the lesson ends at all."
     return [
         controls.row(controls.Select(_LESSON, label, index, names, controls.choosing(_LESSON))),
-        _heat_table(grid),
+        _heat_table(grid, "episodes, at least" if forecasts.is_gymnasium(space) else "min_lesson_length"),
         controls.text(about, "caption"),
     ]
 
 
-def _heat_table(grid: Sweep) -> controls.Table:
+def _heat_table(grid: Sweep, gate_name: str) -> controls.Table:
     def cell(step: float, chance: float) -> str:
         if np.isnan(step):
             return "never"
         return show(float(f"{step:.3g}")) + ("" if chance == 1 else f" ({percent(chance)})")
 
-    heads = ["min_lesson_length", *(show(threshold, 6) for threshold in grid.thresholds)]
+    heads = [gate_name, *(show(threshold, 6) for threshold in grid.thresholds)]
     rows = [
         [f"{gate:,}", *map(cell, steps, chances)]
         for gate, steps, chances in zip(grid.gates, grid.steps, grid.probabilities, strict=True)

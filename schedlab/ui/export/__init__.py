@@ -6,25 +6,24 @@ from schedlab.api import exporting
 from schedlab.core.errors import ExportRefused, InputError
 from schedlab.core.hints import DesignKey
 from schedlab.frameworks import Export
-from schedlab.frameworks.export import LEFT_OUT
+from schedlab.frameworks.adapter import Fallback
+from schedlab.frameworks.exporting import fitting_target
 from schedlab.frameworks.registry import targets
 from schedlab.render.fidelity import fidelity_chart
-from schedlab.ui import charts, controls, log_reading, page
+from schedlab.ui import charts, controls, log_reading, page, verdict
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.curriculum import questions, resume
+from schedlab.ui.curriculum import forecasts, questions, resume
 from schedlab.ui.export import choices, form
 from schedlab.ui.outcomes import Download
 from schedlab.ui.workspace import Workspace
 
-_PREVIEW_LINES, _MOST_ERRORS = 2000, 10
+_PREVIEW_LINES = 2000
 _CURVE, _LOG, _PANE = "export.curve", "export.log", "export.pane"
 
 
 def render(space: Workspace) -> Nodes:
-    labels = {name: target.label for name, target in targets().items()}
-    chosen = choices.target(space).name
-    which = controls.Segments(choices.TARGET, "Export to", chosen, labels, controls.choosing(choices.TARGET))
     side: Nodes = []
+    head: Nodes = [_target(space)]
     try:
         side += _resuming(space)
         side += form.render(space)
@@ -35,9 +34,26 @@ def render(space: Workspace) -> Nodes:
             controls.text(f"{error.what} Give it on this page.", "error") if asked else controls.problem(error)
         ]
     else:
-        result = [*_downloads(space, export), *_curves(space, export), *_preview(space, export)]
+        found = verdict.objections(space.design, export)
+        offer = None if export.faithful else choices.target(space).fallback
+        head += [*_downloads(space, export, offer), verdict.badge(export, found)]
+        result = [
+            *verdict.listed([each for each in found if each not in resume.resume_findings(space)]),
+            controls.text(offer.reason) if offer else None,
+            *_curves(space, export),
+            *_preview(space, export),
+        ]
         side += _remarks(export)
-    return [which, controls.group("split", controls.column(*result), controls.column(*side))]
+    return [controls.group("split", controls.column(controls.group("target", controls.row(*head)), *result), controls.column(*side))]
+
+
+def _target(space: Workspace) -> Node:
+    """The target that fits the design comes first in the list, and is chosen until the user takes another."""
+    fitting = fitting_target(space.design)
+    labels = {fitting: ""} | {name: target.label for name, target in targets().items()}
+    return controls.Select(
+        choices.TARGET, "Export to", choices.target(space).name, labels, controls.choosing(choices.TARGET)
+    )
 
 
 def _resuming(space: Workspace) -> list[Node]:
@@ -57,14 +73,14 @@ def _resuming(space: Workspace) -> list[Node]:
 
 def _export(space: Workspace, to: str | None = None) -> Export:
     """Each target's last export is kept, so that looking at another curve computes nothing again."""
-    design = space.design
+    design, restored = forecasts.for_new_run(space, space.design)
     keywords = choices.keywords(space)
     to = to or choices.target(space).name
     run = resume.run_of(space) if "resume" in targets()[to].heeds else None
     return page.session().remembered(
         f"export.{to}",
-        (design, list(design.schedules), keywords, run),
-        lambda: exporting.export(design, to, from_now=run, **keywords).value,
+        (design, list(design.schedules), keywords, run, restored),
+        lambda: exporting.export(design, to, from_now=run, **keywords).value.noting(*restored),
     )
 
 
@@ -72,28 +88,14 @@ def _download(space: Workspace, to: str | None = None) -> Download:
     return Download.of(_export(space, to))
 
 
-def _downloads(space: Workspace, export: Export) -> Nodes:
-    offer = None if export.faithful else choices.target(space).fallback
+def _downloads(space: Workspace, export: Export, offer: Fallback | None) -> Nodes:
     label = "Download the plugin and config" if export.package else "Download"
     nodes: Nodes = [controls.Button("export.download", label, _download, kind="primary")]
     if offer:
         with suppress(ExportRefused):
             _export(space, offer.target)
             nodes.append(controls.Button("export.fallback", offer.label, lambda space: _download(space, offer.target)))
-    if errors := _errors(export):
-        nodes.append(controls.text("The file has errors", "error"))
-    if not export.faithful:
-        nodes.append(controls.text("Not the designed curve", "warning"))
-    elif export.fidelity and not errors:
-        exact = all(fidelity.exact for fidelity in export.fidelity)
-        nodes.append(controls.text("Exact" if exact else "Within the tolerance", "success"))
-    if export.left_out:
-        nodes.append(controls.text("Something is left out", "warning"))
-    return [controls.row(*nodes), *errors, controls.text(offer.reason) if offer else None]
-
-
-def _errors(export: Export) -> list[Node]:
-    return [controls.text(error, "error") for error in export.errors[:_MOST_ERRORS]]
+    return nodes
 
 
 def _usual_curve(space: Workspace, names: list[str]) -> str:
@@ -103,7 +105,7 @@ def _usual_curve(space: Workspace, names: list[str]) -> str:
     return next(edited, names[0])
 
 
-def _curves(space: Workspace, export: Export) -> list[Node]:
+def _curves(space: Workspace, export: Export) -> Nodes:
     if not export.fidelity:
         return []
     # One schedule can fill several settings, as SAC's three rates do.
@@ -119,7 +121,7 @@ def _curves(space: Workspace, export: Export) -> list[Node]:
         controls.row(
             which if len(names) > 1 else None, controls.Switch(_LOG, "Log axis", log, controls.choosing(_LOG))
         ),
-        controls.text(by_name[name]),
+        controls.text(by_name[name], "caption") if by_name[name].faithful else None,
     ]
 
 
@@ -142,10 +144,8 @@ def _preview(space: Workspace, export: Export) -> Nodes:
 
 
 def _remarks(export: Export) -> list[Node]:
-    nodes: list[Node] = [
-        controls.text(each, "warning", "Left out.") for each in export.diagnostics if each.code == LEFT_OUT
-    ]
+    nodes: list[Node] = []
     if export.command:
         label = "Unzip it, and in that folder run" if export.package else "Run it with"
         nodes.append(controls.Code(label, export.command_for(export.file_name), wraps=True))
-    return nodes + resume.export_notes(export)
+    return nodes + controls.notes(resume.export_notes(export))
