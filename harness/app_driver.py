@@ -247,7 +247,8 @@ class App:
         expect(self.page.get_by_text(words).locator("visible=true").first).to_be_visible()
 
     def table(self, name):
-        rows = self.page.get_by_role("region", name=name, exact=True).locator("tbody tr")
+        """Its cells, even if it is folded away."""
+        rows = self.page.get_by_role("region", name=name, exact=True, include_hidden=True).locator("tbody tr")
         return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
 
     def chart(self, index=0):

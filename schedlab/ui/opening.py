@@ -63,8 +63,9 @@ def render(space: Workspace, here: str) -> Nodes:
     # The Design page has them in a table of their own.
     assumptions = space.design.origin.assumptions if space.design.origin and here != "design" else ()
     guesses = tuple(str(one) for one in assumptions if one.kind == "placeholder")
+    is_unfolded = bool(guesses) or here != "export"  # The Export page has the file's warnings under its badge.
     if reading and (reading.messages or reading.variants or guesses):
-        return [panel, _reading(space, reading.replace(messages=guesses + reading.messages))]
+        return [panel, _reading(space, reading.replace(messages=guesses + reading.messages), is_unfolded)]
     return [panel]
 
 
@@ -139,7 +140,7 @@ def _questions(space: Workspace) -> Node:
     )
 
 
-def _reading(space: Workspace, reading: Reading) -> Node | None:
+def _reading(space: Workspace, reading: Reading, is_unfolded: bool) -> Node | None:
     """It stays for as long as the design does, and can be folded away."""
     origin = space.design.origin
     variants = None
@@ -158,4 +159,4 @@ def _reading(space: Workspace, reading: Reading) -> Node | None:
         return variants
     label = f"How {origin.name if origin else 'the file'} was read"
     alike = controls.fold(f"{len(reading.alike)} alike", *controls.notes(reading.alike)) if reading.alike else None
-    return controls.fold(label, *controls.notes(reading.messages), alike, variants, open=True)
+    return controls.fold(label, *controls.notes(reading.messages), alike, variants, open=is_unfolded)

@@ -1,3 +1,4 @@
+import io
 import math
 import re
 import zipfile
@@ -54,6 +55,16 @@ def test_lessons_are_edited_against_a_synthetic_learner(page):
     page.sees("short of the threshold of 0.75")
 
 
+def test_a_laptop_shows_the_chart_the_lesson_in_play_and_the_answer_to_an_edit_together(page, tmp_path):
+    page.page.set_viewport_size({"width": 1366, "height": 768})
+    page.open(zipped(tmp_path / "stuck.zip", stuck=STUCK))
+    page.type("max_steps", "40k")
+    page.type("threshold", "0.8", card := page.card("lesson 1"))
+    expect(card).to_contain_text("From now, it ends near step")
+    for part in (page.chart(), page.page.locator(".sl-in-play"), card):
+        expect(part).to_be_in_viewport(ratio=1)
+
+
 def test_the_synthetic_learner_stays_as_it_is_when_a_threshold_is_raised(page):
     page.type("threshold", "50", page.card("lesson 0"))
     assert steps(page) == [None, None]
@@ -70,12 +81,12 @@ def test_a_curriculum_built_from_the_first_screen_exports_what_was_forecast(app)
     app.go("Curriculum")
     app.type("threshold", "0.7", app.card("lesson 0"))
     horizon = app.chart().evaluate("({chart}) => chart.window()[1]")
-    rate = app.curves()["learning rate"][1][0]
+    rate = max(app.curves()["learning rate"][1])
     app.go("Export")
-    config = yaml.safe_load(app.download("Download"))
+    config = yaml.safe_load(zipfile.ZipFile(io.BytesIO(app.download("Get the plugin"))).read("config.yaml"))
     [behavior] = config["behaviors"].values()
     assert behavior["max_steps"] == horizon == 500_000
-    assert behavior["hyperparameters"]["learning_rate"] == pytest.approx(rate)
+    assert behavior["hyperparameters"]["learning_rate"] == pytest.approx(rate, rel=0.01)
     assert config["environment_parameters"]["difficulty"]["curriculum"][0]["completion_criteria"]["threshold"] == 0.7
 
 

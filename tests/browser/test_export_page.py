@@ -16,20 +16,21 @@ def page(showing):
 
 
 def test_export_starts_on_the_target_that_fits(page):
-    expect(page.box("PyTorch")).to_be_checked()
+    chosen = page.box("Export to").locator("option:checked")
+    expect(chosen).to_have_text("PyTorch")
     for config, target in {"rllib.yaml": "RLlib YAML", "mlagents.yaml": "ML-Agents"}.items():
         page.open(CONFIGS / config)
-        expect(page.box(target)).to_be_checked()
+        expect(chosen).to_have_text(target)
 
 
 def test_a_chain_downloads_for_both_trainers_and_the_plugin_is_offered(page):
-    page.press("ML-Agents")
+    page.choose("Export to", "ML-Agents")
     page.sees("Not the designed curve")
     [behavior] = yaml.safe_load(page.download("Download"))["behaviors"].values()
     assert behavior["max_steps"] == 20 * behavior["hyperparameters"]["buffer_size"]
     plugin = zipfile.ZipFile(io.BytesIO(page.download("Get the plugin")))
     assert b"ppo_curves" in plugin.read("config.yaml") and "pyproject.toml" in plugin.namelist()
-    page.press("RLlib YAML")
+    page.choose("Export to", "RLlib YAML")
     page.box("Environment steps for each update").fill("500")
     knots = yaml.safe_load(page.download("Download"))["config"]["lr"]
     steps, values = page.curves()["what the trainer follows"]
@@ -38,7 +39,7 @@ def test_a_chain_downloads_for_both_trainers_and_the_plugin_is_offered(page):
 
 
 def test_a_tolerance_trades_knots_for_error_and_a_wrong_one_is_named(page):
-    page.press("RLlib YAML")
+    page.choose("Export to", "RLlib YAML")
     page.type("Tolerance", "5 %")
     page.sees("within the tolerance of 5% of the peak")
     assert len(yaml.safe_load(page.download("Download"))["config"]["lr"]) < 10
@@ -61,7 +62,7 @@ def test_an_opened_config_gets_its_change_in_place(page):
 
 
 def test_a_design_goes_into_an_uploaded_config_and_the_choice_stays(page):
-    page.press("ML-Agents")
+    page.choose("Export to", "ML-Agents")
     page.press("Into my file")
     page.upload(CONFIGS / "mlagents_legacy.yaml")
     for leave in (lambda: (page.go("Design"), page.go("Export")), page.reload):
@@ -72,7 +73,7 @@ def test_a_design_goes_into_an_uploaded_config_and_the_choice_stays(page):
 
 
 def test_a_missing_figure_is_asked_for_on_the_page(page):
-    page.press("GA3C")
+    page.choose("Export to", "GA3C")
     page.sees("Converting updates to episodes needs")
     page.type("Environment steps for each update", 1000)
     page.type("Environment steps in an episode", 100)
@@ -88,7 +89,7 @@ def test_every_other_target_downloads(page):
         "LessonController": b"thresholds: [0.7, 0.75]",
         "RLlib Python": b"class CurriculumCallback",
     }.items():
-        page.press(target)
+        page.choose("Export to", target)
         assert sign in page.download("Download")
     page.upload(CONFIGS / "rllib.yaml")
     page.sees("tune.grid_search")

@@ -34,7 +34,7 @@ def test_stack_plot_simulate_and_export(app):
 
     app.go("Export")
     assert app.download("Download") == (RUN / "configuration.yaml").read_bytes()
-    app.press("RLlib YAML")
+    app.choose("Export to", "RLlib YAML")
     knots = yaml.safe_load(app.download("Download"))["config"]["lr"]
     assert knots == [[0, 3e-4], [30_000, pytest.approx(1e-10)]]
 

@@ -58,7 +58,8 @@ def test_a_folder_is_followed_from_empty_until_it_is_gone(visit, tmp_path):
         expect(facts(app)).to_contain_text("3,000 of 30,000")
         box.press("Enter")
         expect(facts(app)).to_contain_text("5,000 of 30,000")
-        expect(facts(app)).to_contain_text("between steps 3,000 and 4,000")
+        app.press("Lessons that are over")
+        expect(app.card("lesson 0")).to_contain_text("between steps 3,000 and 4,000")
 
         slider = app.card("lesson 1").get_by_label("Drag min_lesson_length")
         app.hold(middle(slider, 0.5), middle(slider, 0.2))

@@ -8,7 +8,7 @@ import yaml
 from playwright.sync_api import expect
 
 from tests.browser.test_curriculum_page import steps
-from tests.browser.test_runs import facts, tuned
+from tests.browser.test_runs import tuned
 from tests.corpus.files import CORPUS, LOGS, UNITY
 from tests.frameworks.designs import CASES
 
@@ -29,8 +29,8 @@ def test_logged_changes_are_facts_and_the_forecast_begins_at_the_last_step(page,
     page.open(zipped(UNITY / "two_paces"))
     steps = {row[0]: row[1] for row in page.table("Behaviors")}
     assert steps == {"HumanBehavior": "1,860,000 of 5,000,000", "RobotBrain": "120,000 of 5,000,000"}
-    expect(facts(page)).to_contain_text("The gate holds it")
-    expect(facts(page)).to_contain_text(re.compile(r"It ends near step [\d,]+ \(90%: .*more of training"))
+    page.sees("The gate holds it")
+    expect(page.card("lesson 2")).to_contain_text(re.compile(r"it ends near step [\d,]+ \(90%: .*more of training"))
     *logged, coming = page.table("Lesson changes")
     assert [row[2:5] for row in logged] == [["250,000", "", "as logged"], ["830,000", "", "as logged"]]
     assert int(coming[3].split()[0].replace(",", "")) >= 1_860_000
@@ -58,13 +58,14 @@ def test_runs_without_lessons_or_a_config_have_their_facts(page, zipped):
 def test_a_stuck_run_is_lengthened_tuned_and_resumed(page, zipped):
     page.open(zipped(UNITY / "stuck"))
     expect(page.page.get_by_role("radio", name="Continue from now")).to_be_checked()
+    page.sees("short of the threshold of -0.25")
     page.type("max_steps of Hummingbird_Aggressive", "6M")
+    page.press("Each leap")
     page.sees("leaps from 1.5e-4 to 2.5e-4")  # 3e-4 · (1 − 1/2), and 3e-4 · (1 − 1/6).
     page.click("Avoid all 3 leaps")
     assert page.curves()["learning rate"][1][0] == pytest.approx(1.5e-4, rel=0.01)
     promised, shown = tuned(page, "1.2M 1.5M")
     assert promised and promised == shown[: len(promised)] and int(shown[0].replace(",", "")) > 1_000_000
-    expect(facts(page)).to_contain_text("short of the threshold of -0.25")
     expect(page.page.get_by_role("region", name="Then resume with")).to_contain_text("--resume")
     config = page.download("Download the config")
     behavior = yaml.safe_load(config)["behaviors"]["Hummingbird_Aggressive"]

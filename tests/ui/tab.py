@@ -1,5 +1,6 @@
 """A tab without a browser or a host: the real pages, and messages to their controls."""
 
+import base64
 import json
 
 from schedlab.design import link
@@ -36,6 +37,19 @@ class Tab:
 
     def control(self, label):
         return next(control for control in self.controls() if control.get("label") == label)
+
+    def use(self, label, value=None):
+        """Send to the first control of that label, and draw the page again."""
+        answer = self.send(self.control(label), value)
+        assert not self.session.refused and not self.session.error, (self.session.refused, self.session.error)
+        self.draw()
+        return answer
+
+    def download(self, label="Download"):
+        return base64.b64decode(self.use(label)["file"]["content"])
+
+    def said(self, tone):
+        return [node["text"] for node in self.nodes() if node.get("tone") == tone]
 
     def send(self, control, value=None, preview=False):
         message = {"number": self.session.applied + 1, "id": control["id"], "value": value, "preview": preview}
