@@ -48,6 +48,7 @@ def export(
     grid: Mapping[str, Design | Schedule] | None = None,
     trace: "Trace | Paths | None" = None,
     from_now: "Trace | bool | None" = None,
+    new_run: bool = False,
     avoid_leaps: bool = False,
     out: StrPath | None = None,
     **own: str | bool | dict[str, object] | None,
@@ -56,11 +57,12 @@ def export(
 
     `into` is a file of the user's to change, and `variant` the run in it. `grid` has designs by label, for one search.
     With `from_now`, the export resumes a run: the one in `trace`, or the trace that is given as `from_now` itself.
+    With `new_run`, it starts that run's training anew, without the bases that only avoid a leap at a resume.
     Further keywords are the targets' own options. Nothing is written but `out`.
     """
     design = as_design(design)
     _check_options(own, new, into)
-    run = _run_to_resume(trace, from_now, avoid_leaps)
+    run = _logged_run(trace, from_now, new_run, avoid_leaps)
     named = None if to is None else target_named(to)
     base = into if into is None or isinstance(into, Source) else file_source(into)
     about_the_source: list[Diagnostic] = []
@@ -82,6 +84,8 @@ def export(
     )
     if run.value is None:
         exported = export_design(design, target.name, options)
+    elif new_run:
+        exported = _starting_anew(design, run.value, target, options)
     else:
         exported = _resuming(design, run.value, target, options, avoid_leaps)
     about_the_target = _about_the_target(target, exported, is_default=named is None)
@@ -103,18 +107,18 @@ def _check_options(own: Mapping[str, object], new: bool, into: object) -> None:
         raise InputError(in_option("new"), "An export cannot be a new file and go into a config.", hint)
 
 
-def _run_to_resume(
-    trace: "Trace | Paths | None", from_now: "Trace | bool | None", avoid_leaps: bool
+def _logged_run(
+    trace: "Trace | Paths | None", from_now: "Trace | bool | None", new_run: bool, avoid_leaps: bool
 ) -> "Result[Trace | None]":
     if trace is None and not from_now and not avoid_leaps:
         return Result(None)
     from schedlab.runs.resuming import require_one_run, require_resume
 
     require_resume(avoid_leaps, bool(from_now))
-    if not from_now:
-        hint = Hint("Add ", Option("from_now", True), ".")
-        raise InputError(in_option("trace"), "An export takes a run only to resume it.", hint)
-    read = optional_trace(trace if from_now is True else from_now)
+    if bool(from_now) == new_run:
+        hint = Hint("Choose either ", Option("from_now", True), " or ", Option("new_run", True), ".")
+        raise InputError(in_option("trace"), "An export takes a run to resume it, or to start it anew.", hint)
+    read = optional_trace(trace if isinstance(from_now, bool | None) else from_now)
     return Result(require_one_run(read.value), read.diagnostics)
 
 
@@ -160,6 +164,13 @@ def _resuming(design: Design, run: "Trace", target: Target, options: ExportOptio
     said = [*changes, *resume_diagnostics(design, run)]
     exported = export_design(design, target.name, replace(options, resume=run_folder(run)))
     return replace(exported, diagnostics=(*said, *exported.diagnostics))
+
+
+def _starting_anew(design: Design, run: "Trace", target: Target, options: ExportOptions) -> Export:
+    from schedlab.runs.first_bases import with_first_bases
+
+    design, restored = with_first_bases(design, run)
+    return export_design(design, target.name, options).noting(*restored)
 
 
 def _about_the_target(target: Target, exported: Export, is_default: bool) -> list[Diagnostic]:

@@ -52,9 +52,12 @@ def export(
     assume: Assume = True,
     verbose: Verbose = False,
     trace: Annotated[
-        Path | None, typer.Option("--trace", metavar="RUN", help="The folder of the run to resume.")
+        Path | None, typer.Option("--trace", metavar="RUN", help="The folder of the run to resume, or to start anew.")
     ] = None,
     from_now: FromNow = False,
+    new_run: Annotated[
+        bool, typer.Option("--new-run", help="Start RUN anew, without the bases that only avoid a leap at a resume.")
+    ] = False,
     avoid_leaps: AvoidLeaps = False,
     **own: str | bool | None,
 ) -> None:
@@ -77,6 +80,7 @@ def export(
         grid=designs if len(designs) > 1 else None,
         trace=read_logs([trace]) if trace else None,
         from_now=from_now,
+        new_run=new_run,
         avoid_leaps=avoid_leaps,
         out=out,
         **own,

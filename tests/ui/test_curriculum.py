@@ -156,7 +156,9 @@ def test_the_badge_of_an_export_is_its_worst_finding(tmp_path, follow, text, wor
 
 
 def test_a_sound_export_has_a_green_badge_and_its_target_comes_first(tmp_path, follow):
-    (file := tmp_path / "config.yaml").write_text("run: PPO\nenv: Pong\nconfig: {lr: [[0, 0.001], [1000000, 0.0001]]}\n")
+    (file := tmp_path / "config.yaml").write_text(
+        "run: PPO\nenv: Pong\nconfig: {lr: [[0, 0.001], [1000000, 0.0001]]}\n"
+    )
     tab = follow(file)
     tab.use("Export")
     assert tab.said("success") == ["Exact"] and tab.control("Export to")["options"][0]["value"] == "rllib"

@@ -12,7 +12,7 @@ from schedlab.frameworks.registry import targets
 from schedlab.render.fidelity import fidelity_chart
 from schedlab.ui import charts, controls, log_reading, page, verdict
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.curriculum import forecasts, questions, resume
+from schedlab.ui.curriculum import questions, resume
 from schedlab.ui.export import choices, form
 from schedlab.ui.outcomes import Download
 from schedlab.ui.workspace import Workspace
@@ -44,7 +44,11 @@ def render(space: Workspace) -> Nodes:
             *_preview(space, export),
         ]
         side += _remarks(export)
-    return [controls.group("split", controls.column(controls.group("target", controls.row(*head)), *result), controls.column(*side))]
+    return [
+        controls.group(
+            "split", controls.column(controls.group("target", controls.row(*head)), *result), controls.column(*side)
+        )
+    ]
 
 
 def _target(space: Workspace) -> Node:
@@ -73,14 +77,18 @@ def _resuming(space: Workspace) -> list[Node]:
 
 def _export(space: Workspace, to: str | None = None) -> Export:
     """Each target's last export is kept, so that looking at another curve computes nothing again."""
-    design, restored = forecasts.for_new_run(space, space.design)
-    keywords = choices.keywords(space)
+    design, keywords = space.design, choices.keywords(space)
     to = to or choices.target(space).name
-    run = resume.run_of(space) if "resume" in targets()[to].heeds else None
+    trace = log_reading.readable(space)
+    question = questions.of(space, trace)
+    if question.can_continue and not question.from_now:
+        keywords |= {"trace": trace, "new_run": True}
+    elif question.from_now and "resume" in targets()[to].heeds:
+        keywords |= {"trace": trace, "from_now": True}
     return page.session().remembered(
         f"export.{to}",
-        (design, list(design.schedules), keywords, run, restored),
-        lambda: exporting.export(design, to, from_now=run, **keywords).value.noting(*restored),
+        (design, list(design.schedules), keywords),
+        lambda: exporting.export(design, to, **keywords).value,
     )
 
 
