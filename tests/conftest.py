@@ -4,7 +4,9 @@ import sys
 import pytest
 
 from schedlab.cli import main
+from schedlab.core.bundle import OPEN_VARIABLE
 from tests.frameworks.designs import CONFIGS
+from tests.ui.tab import Tab
 
 
 @pytest.hookimpl(wrapper=True)
@@ -31,3 +33,14 @@ def run(tmp_path, monkeypatch, capfdbinary):
         return stop.value.code, out, err.decode()
 
     return command
+
+
+@pytest.fixture
+def follow(monkeypatch):
+    """Gives a tab of `schedlab app PATH`."""
+
+    def followed(path):
+        monkeypatch.setenv(OPEN_VARIABLE, str(path))
+        return Tab(page="curriculum")
+
+    return followed

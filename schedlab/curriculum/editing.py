@@ -19,7 +19,15 @@ def with_parameter(curriculum: Curriculum, rewards: Floats | None = None, behavi
     names = ("difficulty" if number == 1 else f"difficulty_{number}" for number in count(1))
     name = next(name for name in names if name not in curriculum.parameters)
     thresholds = (0.6, 0.8) if rewards is None else np.quantile(rewards, [0.4, 0.7])
-    ends = [Criteria(behavior=behavior, threshold=float(f"{each:.3g}"), min_lesson_length=100) for each in thresholds]
+    # The lessons share one buffer, which is as long as the longest gate.
+    gate = max((end.min_lesson_length for ends in curriculum.criteria.values() for end in ends), default=0) or 100
+    # Smoothing starts at 0, and so would lift a negative reward over its threshold.
+    ends = [
+        Criteria(
+            behavior=behavior, threshold=float(f"{at:.3g}"), min_lesson_length=gate, signal_smoothing=bool(at >= 0)
+        )
+        for at in thresholds
+    ]
     if _shares_lessons(curriculum) and curriculum.criteria:
         ends = list(next(iter(curriculum.criteria.values())))
     titles = ("Easy", "Medium", "Hard") if len(ends) == 2 else [""] * (len(ends) + 1)

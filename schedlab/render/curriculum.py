@@ -7,18 +7,21 @@ from itertools import pairwise
 import numpy as np
 
 from schedlab.core.numerals import show
-from schedlab.curriculum.model import Sampler
+from schedlab.curriculum.model import Measure, Sampler
+from schedlab.curriculum.rules import Plan
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.logs import Trace, Track
 from schedlab.render.chart import DASHES, POINTS, Chart, Line, Panel, Shade, short_title, stacked
 from schedlab.render.logs import MOST_PARAMETERS, MOST_RUNS, beyond_the_log, rate_lines
-from schedlab.render.rewards import reward_lines, with_outliers_at_edge
+from schedlab.render.rewards import reward_lines, success_lines, success_panel, with_outliers_at_edge
 from schedlab.render.theme import ALERT, GREY, color
 from schedlab.schedules.thinning import extremes
 
-_REWARD_HEIGHT = 260
+_MEASURES_HEIGHT = 280
 _PANEL_HEIGHT = 80
+_RATE_HEIGHT = 110
+_LEVELS: tuple[Measure, ...] = ("reward", "success")
 _LETTER_WIDTH = 0.016
 """About the share of the axis that one letter of a label takes."""
 
@@ -36,9 +39,6 @@ def forecast_chart(
     drawn = list(plan.criteria)[:MOST_PARAMETERS]
     if chosen in plan.criteria and chosen not in drawn:
         drawn[-1] = chosen
-    measures = [line for index, parameter in enumerate(drawn) for line in _measure(forecast, parameter, index)]
-    rewards = _rewards(forecast, first_free_color=len(drawn)) if with_rewards else []
-    rewards = [*with_outliers_at_edge(rewards, measures), *measures]
     shades = _lesson_shades(forecast, chosen if chosen in drawn else drawn[0])
     uprights = []
     if forecast.data_end is not None and forecast.data_end < 0.98 * plan.horizon:
@@ -48,12 +48,13 @@ def forecast_chart(
         shades.append(shade)
         uprights.append(upright)
 
-    panels = [Panel("reward", rewards, _REWARD_HEIGHT, shades=shades)]
+    panels = _measure_panels(forecast, drawn, with_rewards)
+    panels[0] = replace(panels[0], shades=shades)
     panels += [_parameter_panel(forecast, parameter, index) for index, parameter in enumerate(drawn)]
     watched = next(iter(plan.buffers), None)
     start = _now(forecast) if forecast.run and not forecast.run.is_over else 0
     if rates := rate_lines(design, trace, watched, start, plan.horizon):
-        panels.append(Panel("learning rate", rates, _PANEL_HEIGHT))
+        panels.append(Panel("learning rate", rates, _RATE_HEIGHT))
     whose = f" of {watched or next(iter(plan.max_steps))}" if plan.paces else ""
     axis = "timesteps" if plan.curriculum.rules == "gymnasium" else f"environment steps{whose}"
     return stacked(axis, panels, max(plan.horizon, _now(forecast)), uprights)
@@ -66,6 +67,27 @@ def comparison_chart(forecasts: Mapping[str, Forecast], parameter: str) -> Chart
         for index, (label, forecast) in enumerate(forecasts.items())
     ]
     return Chart("environment steps", [Panel(parameter, lines)], height=260)
+
+
+def drawn_measures(plan: Plan) -> list[Measure]:
+    """Those of the chart's first panels. The reward has one unless the lessons look only at the success rate."""
+    used = {criteria.measure for ends in plan.criteria.values() for criteria in ends}
+    return [measure for measure in _LEVELS if measure in used] or ["reward"]
+
+
+def _measure_panels(forecast: Forecast, parameters: list[str], with_rewards: bool) -> list[Panel]:
+    measures, panels = drawn_measures(forecast.plan), []
+    height = _MEASURES_HEIGHT / len(measures)
+    for measure in measures:
+        tested = [line for index, name in enumerate(parameters) for line in _measure(forecast, name, index, measure)]
+        if measure == "success":
+            tracks = [track for tracks in forecast.tracks.values() for track in tracks] if with_rewards else []
+            logged = [line for track in tracks[:MOST_RUNS] for line in success_lines(track, "logged success", GREY)]
+            panels.append(success_panel([*logged, *tested], height))
+        else:
+            rewards = _rewards(forecast, first_free_color=len(parameters)) if with_rewards else []
+            panels.append(Panel("reward", [*with_outliers_at_edge(rewards, tested), *tested], height))
+    return panels
 
 
 def _now(forecast: Forecast) -> float:
@@ -88,7 +110,7 @@ def _rewards(forecast: Forecast, first_free_color: int) -> list[Line]:
     return lines
 
 
-def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
+def _measure(forecast: Forecast, parameter: str, index: int, measure: Measure) -> list[Line]:
     """What the typical draw set against its thresholds, broken at each lesson change."""
     readings = forecast.typical[1].of(parameter)
     ends = forecast.plan.criteria[parameter]
@@ -99,7 +121,7 @@ def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
     thresholds = []
     for lesson, criteria in enumerate(ends):
         within = readings.lessons == lesson
-        if criteria.measure == "reward" and within.any():
+        if criteria.measure == measure and within.any():
             # Before the gate opens there is only the buffer's plain mean, which begins wildly.
             shown = within & (is_tested | (readings.counts > criteria.min_lesson_length / 5))
             measures += [np.array(extremes(readings.steps[shown], values[shown], POINTS // len(ends))), gap]
@@ -109,9 +131,10 @@ def _measure(forecast: Forecast, parameter: str, index: int) -> list[Line]:
     suffix = f" of {parameter}" if len(forecast.plan.criteria) > 1 else ""
     measure_steps, measured = np.hstack(measures)
     threshold_steps, limits = np.hstack(thresholds)
+    name, limit = ("success rate", "success threshold") if measure == "success" else ("smoothed measure", "threshold")
     return [
-        Line(f"smoothed measure{suffix}", measure_steps, measured, color(index)),
-        Line(f"threshold{suffix}", threshold_steps, limits, color(index) if suffix else ALERT, dash="dash"),
+        Line(name + suffix, measure_steps, measured, color(index)),
+        Line(limit + suffix, threshold_steps, limits, color(index) if suffix else ALERT, dash="dash"),
     ]
 
 

@@ -9,7 +9,7 @@ from schedlab.forecast.lessons.plan_and_fact import logged_rate, planned_rate
 from schedlab.logs import Trace
 from schedlab.logs.trace import ELO, NamedSeries
 from schedlab.render.chart import POINTS, Chart, Line, Panel, Shade, Upright, dots, short_title, stacked
-from schedlab.render.rewards import reward_lines, with_outliers_at_edge
+from schedlab.render.rewards import reward_lines, success_lines, success_panel, with_outliers_at_edge
 from schedlab.render.theme import GREY, color
 from schedlab.schedules.clocks import MissingFigure
 from schedlab.schedules.thinning import extremes
@@ -49,6 +49,7 @@ def trace_chart(design: Design, trace: Trace, behavior: str | None = None, from_
     rates = [] if is_numbered else rate_lines(design, trace, behavior, now if now < end else 0, end)
     panels = [
         Panel("reward", _logged_rewards(design, trace, behavior), _FIRST_PANEL),
+        success_panel(_logged_successes(trace), 160),
         _series_panel("group_reward", series),
         _series_panel(ELO, series),
         _series_panel("loss", series),
@@ -71,6 +72,14 @@ def _logged_rewards(design: Design, trace: Trace, behavior: str | None) -> list[
         clipped = track.clipped(settings.clip_min, settings.clip_max) if settings else track
         lines += reward_lines(clipped, name, settings.rolling_window if settings else None, 1, color(index), True)
     return with_outliers_at_edge(lines)
+
+
+def _logged_successes(trace: Trace) -> list[Line]:
+    return [
+        line
+        for index, track in enumerate(trace.tracks[:MOST_RUNS])
+        for line in success_lines(track, f"success rate {track.run}".strip(), color(index))
+    ]
 
 
 def _series_panel(name: str, series: list[NamedSeries]) -> Panel:

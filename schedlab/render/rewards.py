@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from schedlab.core.arrays import Floats
 from schedlab.logs import Track
-from schedlab.render.chart import POINTS, Line, dots
+from schedlab.render.chart import POINTS, Line, Panel, dots
 from schedlab.render.theme import GREY, color
 from schedlab.schedules.thinning import extremes
 
@@ -36,6 +36,17 @@ def reward_lines(
     else:
         line = Line(f"{name}, smoothed", *_smoothed(steps, _without_spikes(track)), color_of, in_legend=False)
     return [replace(rows, opacity=min(rows.opacity, 0.45), size=min(rows.size, 5)), replace(line, stays=True)]
+
+
+def success_lines(track: Track, name: str, color_of: str) -> list[Line]:
+    """The logged success rate, smoothed, since a single episode has only 0 or 1."""
+    if track.successes is None or not (is_known := ~np.isnan(track.successes)).any():
+        return []
+    return [Line(name, *_smoothed(track.steps[is_known], track.successes[is_known]), color_of, stays=True)]
+
+
+def success_panel(lines: Sequence[Line], height: float) -> Panel:
+    return Panel("success rate", lines, height, limits=(0, 1.05))
 
 
 def _without_spikes(track: Track) -> Floats:

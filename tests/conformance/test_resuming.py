@@ -14,9 +14,7 @@ from pathlib import Path
 import pytest
 
 from harness.curriculum_runs import Setup
-from schedlab.core.bundle import OPEN_VARIABLE
 from tests.conformance import real_mlagents
-from tests.ui.tab import Tab
 
 TOOLS = Path(__file__).resolve().parents[2] / "harness"
 SEED = os.environ.get("SCHEDLAB_SEED", "1")
@@ -98,21 +96,19 @@ def test_a_resume_restores_lesson_numbers_by_name(tmp_path):
         assert len(truth_of(trainer)["changes"]) == 1
 
 
-def test_the_shown_commands_start_a_resumed_run_again_and_anew(tmp_path, monkeypatch):
+def test_the_shown_commands_start_a_resumed_run_again_and_anew(tmp_path, follow):
     config, run = tmp_path / "reach.yaml", tmp_path / "results" / "run1"
     config.write_text(Setup((9,), distances=(2, 3), max_steps=4000).config())
     with learn(tmp_path, NEVER, 2100, config, "--run-id", "run1") as trainer:
         truth_of(trainer)
-    monkeypatch.setenv(OPEN_VARIABLE, str(run))
 
     def exported(tab, stop):
         """Save the page's download, and run its command."""
         (tmp_path / "configuration.yaml").write_bytes(tab.download())
-        command = next(node["text"] for node in tab.nodes() if node.get("label") == "Run it with")
-        with learn(tmp_path, NEVER, stop, *shlex.split(command)[1:]) as trainer:
+        with learn(tmp_path, NEVER, stop, *shlex.split(tab.command)[1:]) as trainer:
             return truth_of(trainer)
 
-    tab = Tab(page="curriculum")
+    tab = follow(run)
     tab.use("max_steps", "12k")
     tab.use("Avoid all 3 leaps")
     tab.use("Export")
@@ -120,7 +116,7 @@ def test_the_shown_commands_start_a_resumed_run_again_and_anew(tmp_path, monkeyp
     assert resumed["rates"][0] == pytest.approx(3e-4 * (1 - 2100 / 4000), rel=0.1)
 
     # The run's own config now has `resume: true`, and the bases that were lowered.
-    tab = Tab(page="export")
+    tab = follow(run)
     tab.use("Export")
     tab.use("It is for", "A new run")
     anew = exported(tab, 700)

@@ -22,6 +22,14 @@ class Tab:
         self.session = start.new_session(Host("http://localhost:8501"), Address(page, query))
         self.draw()
 
+    @property
+    def design(self):
+        return self.session.workspace.design
+
+    @property
+    def command(self):
+        return next(node["text"] for node in self.nodes() if node.get("label") in ("Run it with", "Then resume with"))
+
     def draw(self):
         self.view = json.loads(json.dumps(frame.draw(self.session), allow_nan=False))
 

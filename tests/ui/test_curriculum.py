@@ -8,7 +8,6 @@ import yaml
 
 import schedlab
 from harness.curricula import REACH
-from schedlab.core.bundle import OPEN_VARIABLE
 from schedlab.curriculum.model import Delivery
 from schedlab.design.gallery import FIRST, example
 from schedlab.render.logs import trace_chart
@@ -18,37 +17,20 @@ from tests.ui.tab import Tab
 STUCK = REACH.with_name("stuck_run")
 
 
-@pytest.fixture
-def follow(monkeypatch):
-    def followed(run):
-        monkeypatch.setenv(OPEN_VARIABLE, str(run))
-        return Tab(page="curriculum")
-
-    return followed
-
-
-def design_of(tab):
-    return tab.session.workspace.design
-
-
-def command_of(tab):
-    return next(node["text"] for node in tab.nodes() if node.get("label") in ("Run it with", "Then resume with"))
-
-
 def rate_in(text):
     return yaml.safe_load(text)["behaviors"]["Reach"]["hyperparameters"]["learning_rate"]
 
 
 def test_the_bases_come_back_with_the_old_max_steps(follow):
     tab = follow(STUCK)
-    opened = design_of(tab)
+    opened = tab.design
     tab.use("max_steps", "40k")
     tab.use("Avoid all 3 leaps")
     # It was stopped at step 16,300 of 20,000.
-    assert design_of(tab).schedules["learning_rate"].base == pytest.approx(3e-4 * 0.185 / 0.5925, rel=1e-3)
+    assert tab.design.schedules["learning_rate"].base == pytest.approx(3e-4 * 0.185 / 0.5925, rel=1e-3)
     tab.use("max_steps", "20k")
     tab.use("Avoid all 3 leaps")
-    assert design_of(tab).schedules == opened.schedules
+    assert tab.design.schedules == opened.schedules
 
 
 def test_a_new_run_has_the_bases_that_a_resume_lowered_but_keeps_one_that_was_chosen(follow):
@@ -58,7 +40,7 @@ def test_a_new_run_has_the_bases_that_a_resume_lowered_but_keeps_one_that_was_ch
     tab.use("Export")
     lowered = rate_in(tab.download())
     tab.use("It is for", "A new run")
-    assert rate_in(tab.download()) == 3e-4 > lowered and "--resume" not in command_of(tab)
+    assert rate_in(tab.download()) == 3e-4 > lowered and "--resume" not in tab.command
     tab.use("It is for", "From now")
     assert rate_in(tab.download()) == lowered
     tab.use("Design")
@@ -77,7 +59,7 @@ def test_a_new_run_neither_resumes_nor_takes_the_name_of_the_old_one(follow, tmp
     tab.use("Export")
     tab.use("It is for", "A new run")
     assert yaml.safe_load(tab.download())["checkpoint_settings"]["resume"] is False
-    assert command_of(tab).endswith("--run-id=run2")
+    assert tab.command.endswith("--run-id=run2")
 
 
 @pytest.mark.parametrize("has_lessons", [True, False])
@@ -90,10 +72,10 @@ def test_a_new_parameter_suits_the_behavior_that_it_watches_and_the_run_still_re
     if not has_lessons:
         tab.use("Behavior", "Jump")
     tab.use("Add a parameter")
-    ends = design_of(tab).curriculum.criteria["difficulty"]
+    ends = tab.design.curriculum.criteria["difficulty"]
     assert all(end.behavior == "Jump" and 0 < end.threshold < 0.7 for end in ends)
     assert "of Jump" in tab.said("plain")
-    assert tab.control("Forecast")["value"] == "From now" and "--resume" in command_of(tab)
+    assert tab.control("Forecast")["value"] == "From now" and "--resume" in tab.command
 
 
 def test_removing_a_lesson_warns_of_the_lesson_and_of_no_leap(follow):
@@ -119,8 +101,8 @@ def test_the_first_schedule_keeps_its_shape_over_the_run_of_the_lessons(base):
     tab.use("Base value", str(base))
     tab.use("Curriculum")
     tab.use("threshold", "0.7")
-    rate = design_of(tab).schedules["learning_rate"]
-    assert (rate.clock, rate.length, design_of(tab).max_steps()) == ("env_steps", 500_000, 500_000)
+    rate = tab.design.schedules["learning_rate"]
+    assert (rate.clock, rate.length, tab.design.max_steps()) == ("env_steps", 500_000, 500_000)
     # A warm-up over 5% of the run, and then a cosine down to a hundredth.
     assert [rate(25_000), rate(262_500), rate(500_000)] == pytest.approx([base, 0.505 * base, 0.01 * base])
     assert any("100,000 updates of learning_rate are spread" in said for said in tab.said("info"))
@@ -129,11 +111,19 @@ def test_the_first_schedule_keeps_its_shape_over_the_run_of_the_lessons(base):
     assert behavior["max_steps"] == 500_000 and behavior["hyperparameters"]["learning_rate"] > base / 2
 
 
+def test_a_run_that_takes_the_place_of_the_first_design_has_not_spread_its_schedule(follow):
+    assert "spread over" not in follow(STUCK).words()
+    tab = Tab()
+    tab.session.workspace = tab.session.workspace.edited(lambda _: schedlab.load(STUCK / "configuration.yaml"))
+    tab.use("Curriculum")
+    assert "spread over" not in tab.words()
+
+
 def test_a_stored_design_whose_schedule_has_a_run_of_its_own_is_offered_the_lessons_run():
     lessons = example("curriculum_progress").curriculum.replace(max_steps=500_000)
     tab = Tab(example(FIRST).replace(curriculum=lessons), "curriculum")
     tab.use("Spread the schedules over the lessons' run")
-    assert design_of(tab).schedules["learning_rate"].length == 500_000
+    assert tab.design.schedules["learning_rate"].length == 500_000
 
 
 @pytest.mark.parametrize(
@@ -147,7 +137,7 @@ def test_a_stored_design_whose_schedule_has_a_run_of_its_own_is_offered_the_less
     ],
     ids=["a mistyped behavior", "a key that RLlib rejects"],
 )
-def test_the_badge_of_an_export_is_its_worst_finding(tmp_path, follow, text, words):
+def test_the_badge_of_an_export_is_its_worst_finding(follow, tmp_path, text, words):
     (file := tmp_path / "config.yaml").write_text(text)
     tab = follow(file)
     tab.use("Export")
@@ -155,7 +145,7 @@ def test_the_badge_of_an_export_is_its_worst_finding(tmp_path, follow, text, wor
     assert any(words in said for said in [*tab.said("warning"), *tab.said("error")])
 
 
-def test_a_sound_export_has_a_green_badge_and_its_target_comes_first(tmp_path, follow):
+def test_a_sound_export_has_a_green_badge_and_its_target_comes_first(follow, tmp_path):
     (file := tmp_path / "config.yaml").write_text(
         "run: PPO\nenv: Pong\nconfig: {lr: [[0, 0.001], [1000000, 0.0001]]}\n"
     )
@@ -178,7 +168,7 @@ def test_lessons_are_started_for_gymnasium_in_its_words():
     tab.use("It is set by", "method")
     tab.use("called", "set_size")
     tab.use("Parameter's name", "size")
-    curriculum = design_of(tab).curriculum
+    curriculum = tab.design.curriculum
     assert (curriculum.rules, curriculum.criteria["size"][0].measure) == ("gymnasium", "success")
     assert curriculum.delivery == {"size": Delivery(by="method", name="set_size")}
     assert "env.unwrapped.set_size(value)" in tab.words()
@@ -192,7 +182,7 @@ def test_lessons_are_started_for_gymnasium_in_its_words():
     tab.use("Add a parameter")
     tab.use("Parameter", "size")
     tab.use("Remove size")
-    assert design_of(tab).curriculum.delivery == {}
+    assert tab.design.curriculum.delivery == {}
 
 
 def test_an_rllib_design_gets_example_lessons_for_gymnasium():

@@ -1,13 +1,11 @@
 """The Curriculum page: the forecast and a log's facts beside the lessons and the rewards, then the tools."""
 
-from schedlab.checks.harness import check_lessons
-from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.lesson_status import why
 from schedlab.logs import Trace
 from schedlab.runs.resumed_lessons import RESUME_LESSON
-from schedlab.ui import controls, findings, fit, log_reading, notes, page, typed
+from schedlab.ui import controls, findings, fit, log_reading, notes, typed
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import (
     answers,
@@ -51,7 +49,8 @@ def render(space: Workspace) -> Nodes:
     ]
     shown = controls.group("results", *_question(space, trace, forecast), *results, facts.below(space, forecast))
     editor = controls.group("curriculum", controls.group("editor", shown, controls.group("settings", *settings)))
-    return [*above, editor, None if forecast is None else tools.render(space, forecast), resume.render(space)]
+    told = [] if forecast is None else forecasts.findings(space)
+    return [*above, editor, None if forecast is None else tools.render(space, forecast), resume.render(space, told)]
 
 
 def _question(space: Workspace, trace: Trace | None, forecast: Forecast | None) -> list[Node]:
@@ -93,7 +92,7 @@ def _forecast(space: Workspace, trace: Trace | None, results: Nodes) -> Forecast
         *(controls.text(each, each.severity) for each in said if each.severity != "info"),
         *one_run.remarks(space, forecast),
         *controls.notes(forecasts.for_new_run(space, forecasts.shown(space))[1]),
-        *findings.listed("lessons", space, _findings, lambda space, fix: forecasts.edited(space, fix.apply)),
+        *findings.listed("lessons", space, forecasts.findings, lambda space, fix: forecasts.edited(space, fix.apply)),
         *_why(space, forecast),
         answers.table(forecast),
         controls.text(" ".join([forecast.basis, *assumed]), "caption"),
@@ -109,17 +108,6 @@ def _example_note() -> Node:
     use = controls.Button("example.use", "Keep them", lambda space: forecasts.edited(space, lambda d: d))
     return controls.group(
         "banner", controls.text("These lessons are an example. An edit adds them to your design.", "info"), use
-    )
-
-
-def _findings(space: Workspace) -> list[Diagnostic]:
-    design = forecasts.shown(space)
-    if not (design.curriculum and design.curriculum.criteria):
-        return []
-    trace, forecast = forecasts.rewards_of(space), forecasts.forecast_of(space)
-    from_now = forecasts.question(space).from_now
-    return page.session().remembered(
-        "lesson findings", forecast, lambda: check_lessons(design, trace, forecast, from_now)
     )
 
 

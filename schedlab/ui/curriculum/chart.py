@@ -11,7 +11,7 @@ from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
-from schedlab.render.curriculum import forecast_chart
+from schedlab.render.curriculum import drawn_measures, forecast_chart
 from schedlab.ui import charts, controls, fields, page
 from schedlab.ui.charts import Frame
 from schedlab.ui.controls import Node
@@ -24,6 +24,8 @@ FRAMES = 13
 _EPISODES = 60_000
 """In all the draws of one frame."""
 _MOST_HANDLES = 30
+_HIGHEST_RATE = 0.99
+"""A measure must be above its threshold, and no success rate is above 1."""
 _FEW_PANELS = 4
 """So many fit into the window, with the lesson in play under them."""
 
@@ -59,32 +61,34 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
     plan, criteria = forecast.plan, forecast.plan.criteria[parameter][index]
     # Progress is a share of the watched behavior's own run.
     whole = next((plan.max_steps[name] / plan.pace(name) for name in plan.watched(criteria)), plan.horizon)
-    low, high = (
-        min(*forecast.reward_model.means, criteria.threshold),
-        max(*forecast.reward_model.means, criteria.threshold),
-    )
-    by_reward = criteria.measure != "progress"
+    is_rate, is_level = criteria.measure == "success", criteria.measure != "progress"
+    means, extremes = ((0, 1), (0, 1)) if is_rate else (forecast.reward_model.means, forecast.reward_model.rewards)
+    low, high = min(*means, criteria.threshold), max(*means, criteria.threshold)
     put = forecasts.edit(lambda curriculum, value: curriculum.with_criteria(parameter, index, threshold=value))
 
     def moved(space: Workspace, at: float) -> Workspace:
-        return put(space, _rounded(at, (high - low) * 0.99) if by_reward else round(min(max(at / whole, 0), 1), 3))
+        if is_rate:
+            return put(space, round(min(max(at, 0), _HIGHEST_RATE), 2))
+        return put(space, _rounded(at, (high - low) * 0.99) if is_level else round(min(max(at / whole, 0), 1), 3))
 
     def preview(space: Workspace, all_frames: bool) -> Preview:
-        margin = (high - low) / 10 or 0.1
-        at = [*np.linspace(low - margin, high + margin, FRAMES), *forecast.reward_model.rewards, criteria.threshold]
-        at = sorted(set(map(float, at))) if by_reward else list(np.linspace(0, whole, FRAMES))
-        near = None if all_frames else criteria.threshold * (1 if by_reward else whole)
+        margin = 0 if is_rate else (high - low) / 10 or 0.1
+        at = [*np.linspace(low - margin, high + margin, FRAMES), *extremes, criteria.threshold]
+        at = sorted(set(map(float, at))) if is_level else list(np.linspace(0, whole, FRAMES))
+        near = None if all_frames else criteria.threshold * (1 if is_level else whole)
         return Preview(fields.fan(at, lambda value: moved(space, value), sketcher(space), near))
 
     label = (
         f"Threshold of {plan.curriculum.lesson_name(parameter, index)} of {parameter}: {show(criteria.threshold, 6)}"
     )
-    place = {"x": (start + end) / 2, "y": criteria.threshold, "moves": "y", "least": (high - low) / 100}
-    if not by_reward:
+    if is_level:
+        place = {"x": (start + end) / 2, "y": criteria.threshold, "moves": "y", "least": (high - low) / 100}
+        place["panel"] = drawn_measures(plan).index(criteria.measure)
+    else:
         place = {"x": min(criteria.threshold, 1) * whole, "y": None, "moves": "x", "least": whole / 1000}
     return controls.Listener(
         f"threshold.{parameter}.{index}",
-        lambda space, to: moved(space, to["y" if by_reward else "x"]),
+        lambda space, to: moved(space, to["y" if is_level else "x"]),
         preview=preview,
         grip={"label": label, **place},
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from schedlab.api import lessons
 from schedlab.api.result import Progress
+from schedlab.checks.harness import check_lessons
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.curriculum.editing import with_parameter
 from schedlab.curriculum.model import Curriculum
@@ -150,3 +151,14 @@ def forecast_of(space: Workspace) -> Forecast:
         return result.value.forecast
 
     return page.slowly("forecast", (design, trace, seed(space), fresh, from_now), "Drawing runs", simulated)
+
+
+def findings(space: Workspace) -> list[Diagnostic]:
+    design = shown(space)
+    if not (design.curriculum and design.curriculum.criteria):
+        return []
+    trace, forecast = rewards_of(space), forecast_of(space)
+    from_now = question(space).from_now
+    return page.session().remembered(
+        "lesson findings", forecast, lambda: check_lessons(design, trace, forecast, from_now)
+    )

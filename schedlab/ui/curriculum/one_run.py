@@ -22,12 +22,8 @@ def remarks(space: Workspace, forecast: Forecast) -> list[Node]:
         return [controls.group("finding", controls.text(said, "warning"), spread)]
     past = space.history.past
     before = past[-1].design if past and not forecasts.is_example(space) else space.design
-    moved = [
-        name
-        for name, schedule in before.schedules.items()
-        if name in design.schedules and schedule.clock != design.schedules[name].clock
-    ]
-    if not moved or before.max_steps() is not None:
+    moved = [] if before.max_steps() else apart_from_run(before, steps)
+    if not moved or on_one_run(before, steps).schedules != design.schedules:
         return []
     said = f"The {_lengths(before, moved)} are spread over the lessons' {steps:,} steps. The shape stays."
     return [controls.text(said, "caption" if forecasts.is_example(space) else "info")]

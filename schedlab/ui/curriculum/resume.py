@@ -111,21 +111,22 @@ def _download(space: Workspace) -> Download:
     return Download.of(_own_export(space))
 
 
-def render(space: Workspace) -> Node | None:
-    """The end of the page, for a trainer that can be told to resume."""
+def render(space: Workspace, told: list[Diagnostic]) -> Node | None:
+    """The end of the page, for a trainer that can be told to resume. The page has `told` some findings already."""
     if run_of(space) is None or "resume" not in target_named(fitting_target(space.design)).heeds:
         return None
     try:
-        nodes = _config_and_command(space)
+        nodes = _config_and_command(space, told)
     except InputError as error:
         nodes = [controls.problem(error)]
     title = "Resume the run"
     return controls.group("sheet", controls.text(title, "heading"), *nodes, label=title)
 
 
-def _config_and_command(space: Workspace) -> Nodes:
+def _config_and_command(space: Workspace, told: list[Diagnostic]) -> Nodes:
     export = _own_export(space)
-    found = [each for each in verdict.objections(space.design, export) if each.code not in (RESUME_LEAP, RESUME_LESSON)]
+    above = {RESUME_LEAP, RESUME_LESSON, *(each.code for each in told)}
+    found = [each for each in verdict.objections(space.design, export) if each.code not in above]
     if leaping := [each.location.schedule for each in resume_findings(space) if each.location.schedule]:
         said = f"These still leap at the resume: {', '.join(leaping)}. See {length_label(space)}, above."
         found.append(warning(RESUME_LEAP, said))

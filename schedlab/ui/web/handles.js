@@ -12,8 +12,8 @@ import { fetchFan, send } from "./mailbox.js";
 const [STILL, KEY_STEP] = [3, 8];
 
 /** A knot at 0 has no place on a log axis, and waits at its foot. @param {Handle} handle @param {Chart} chart */
-function pixelsOf({ x, y }, { layout, figure }) {
-  const [scale, onSpans] = [layout.ys[0], figure.spans?.length];
+function pixelsOf({ x, y, panel = 0 }, { layout, figure }) {
+  const [scale, onSpans] = [layout.ys[panel], figure.spans?.length];
   if (y === null) return [pixel(layout.x, x), onSpans ? layout.lanesTop + LANE / 2 - 1.5 : scale.from - 12];
   return [pixel(layout.x, x), scale.log && y <= 0 ? scale.from : pixel(scale, y)];
 }
@@ -25,7 +25,7 @@ function moved(handle, chart, dx, dy) {
   const up = handle.moves !== "x" && Math.abs(dy) >= STILL;
   return {
     x: across ? Math.min(Math.max(valueAt(layout.x, x + dx), 0), chart.figure.end) : handle.x,
-    y: up ? valueAt(layout.ys[0], y + dy) : handle.y,
+    y: up ? valueAt(layout.ys[handle.panel ?? 0], y + dy) : handle.y,
   };
 }
 

@@ -69,6 +69,8 @@ interface Handle {
   x: number;
   y: number | null;
   moves: "x" | "y" | "xy";
+  /** The panel whose axis `y` is on, if that is not the first. */
+  panel?: number;
   /** The smallest move that changes anything. */
   least: number;
 }
