@@ -11,8 +11,10 @@ from schedlab.core.arrays import Floats
 from schedlab.core.diagnostics import Diagnostic, Fix, Rule
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import percent, show
+from schedlab.curriculum.model import MEASURE_NAMES
 from schedlab.curriculum.rules import SMOOTHING
 from schedlab.design.model import Design
+from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plan_and_fact import planned_rate
 from schedlab.forecast.lessons.plans import behaviors_of, max_steps_of
@@ -52,7 +54,7 @@ def gate_too_long(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]
         logged = forecast.reward_model.lengths.get(lesson.behavior) if forecast and forecast.tracks else None
         length = logged or design.run.episode_length
         spent += gate * (length or _SHORT_EPISODE) / run
-        entered = forecast is not None and forecast.change(lesson.parameter, lesson.index + 1).step is not None
+        entered = forecast is not None and forecast.change(lesson.parameter, lesson.index + 1).probability >= 0.5
         if spent <= 1 or entered or (max_steps_of(design, lesson.behavior) is None and not logged):
             continue
         needed = sum(earlier.criteria.min_lesson_length for earlier in lessons[: lesson.index + 1])
@@ -113,7 +115,7 @@ def _why_no_measure(subject: CheckedParameter, behavior: str) -> str | None:
 
 @check("threshold-unreachable", "warning")
 def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
-    """The rewards never get to a threshold. A progress threshold of 1 or more, or an empty buffer, is an error."""
+    """The rewards never get to a threshold. A share of 1 or more, or an empty buffer, is an error."""
     lessons = subject.lessons
     # Where a gate or the measure is the cause, the rewards say nothing about a threshold.
     forecast = None if gate_too_long.fires(subject) or reward_not_a_measure.fires(subject) else subject.forecast
@@ -128,30 +130,48 @@ def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Dia
             )
             yield lesson.finding(rule, message, lesson.fix(f"Set the threshold to {share}", threshold=share), "error")
             return
-        if criteria.measure == "reward" and plan.buffers[lesson.behavior] == 0:
+        if (
+            criteria.measure == "success"
+            and criteria.threshold >= 1
+            and not (plan.rules.inclusive and criteria.threshold == 1)
+        ):
+            rate = criteria.threshold / 100 if 1 < criteria.threshold < 100 else 0.95
+            message = (
+                f"{lesson.name} needs a success rate above {threshold}, so it never ends. "
+                "The rate is a share from 0 to 1, and must be strictly above the threshold."
+            )
+            yield lesson.finding(
+                rule, message, lesson.fix(f"Set the threshold to {show(rate)}", threshold=rate), "error"
+            )
+            return
+        if criteria.measure != "progress" and plan.buffers[lesson.behavior] == 0:
             message = f"{lesson.name} never ends: under these rules a min_lesson_length of 0 keeps no rewards."
             yield lesson.finding(rule, message, lesson.fix("Set min_lesson_length to 1", min_lesson_length=1), "error")
             return
         if forecast is None or criteria.measure == "progress":
             continue
-        chance = forecast.change(lesson.parameter, lesson.index + 1).probability
+        change = forecast.change(lesson.parameter, lesson.index + 1)
+        if change.doubt is not None and change.doubt.code != NEVER:
+            return
+        chance = change.probability
         reached = forecast.change(lesson.parameter, lesson.index).probability if lesson.index else 1
         if reached < 0.5 or chance > _UNLIKELY * reached:
             continue
         tested, top = _tested(forecast, lesson), forecast.reward_model.rewards[1]
         if len(tested) < 2 or np.median(tested) > criteria.threshold:
             continue
-        source = "the log's rewards" if forecast.tracks else "the synthetic learner's rewards"
+        scores = "successes" if criteria.measure == "success" else "rewards"
+        source = f"the log's {scores}" if forecast.tracks else f"the synthetic learner's {scores}"
         cause = (
             "No episode scores more than that, and the mean must be strictly above it."
-            if np.isclose(criteria.threshold, top, rtol=1e-6)
+            if criteria.measure == "reward" and np.isclose(criteria.threshold, top, rtol=1e-6)
             else f"On {source} it stays near {show(float(np.median(tested)))}, and is {show(tested.max())} at best."
         )
         passable = float(np.quantile(tested, 0.75))
         passable = float(f"{passable - 0.01 * abs(passable):.3g}") or -0.01
         is_over = forecast.run is not None and forecast.run.is_over
         outcome = "The run ended in it." if is_over else f"It ends in {percent(chance)} of the draws."
-        message = f"{lesson.name} needs a mean reward above {threshold}. {cause} {outcome}"
+        message = f"{lesson.name} needs a {MEASURE_NAMES[criteria.measure]} above {threshold}. {cause} {outcome}"
         fix = lesson.fix(f"Set the threshold to {show(passable)}", threshold=passable)
         yield lesson.finding(rule, message, fix)
 
@@ -172,13 +192,19 @@ def early_pass(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     carried, source = 0.0, "starts at 0"
     for lesson in subject.lessons:
         threshold = lesson.criteria.threshold
-        if lesson.criteria.measure != "reward" or not lesson.criteria.signal_smoothing:
+        if (
+            lesson.index
+            and subject.forecast
+            and subject.forecast.change(subject.name, lesson.index).probability < _UNLIKELY
+        ):
+            return  # The run does not get here.
+        if lesson.criteria.measure == "progress" or not lesson.criteria.signal_smoothing:
             continue
         enough = (threshold - SMOOTHING * carried) / (1 - SMOOTHING)
         if threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
             message = (
-                f"Smoothing {source}, so {lesson.name} would pass its first test on a mean reward above "
-                f"{show(enough)}, though its threshold is {show(threshold, 6)}."
+                f"Smoothing {source}, so {lesson.name} would pass its first test on a "
+                f"{MEASURE_NAMES[lesson.criteria.measure]} above {show(enough)}, though its threshold is {show(threshold, 6)}."
             )
             fix = lesson.fix("Turn signal_smoothing off for it", signal_smoothing=False)
             yield lesson.finding(rule, message, fix)
@@ -196,7 +222,7 @@ def buffer_shared(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]
 def _long_buffer(lessons: list[CheckedLesson], rule: Rule) -> Iterator[Diagnostic]:
     for lesson in lessons:
         gate, size = lesson.criteria.min_lesson_length, lesson.plan.buffers[lesson.behavior]
-        if lesson.criteria.measure == "reward" and size > max(gate, 1):
+        if lesson.criteria.measure != "progress" and size > max(gate, 1):
             message = (
                 f"{lesson.name} has a min_lesson_length of {gate:,}, but its mean is over up to {size:,} episodes: "
                 f"a behavior has one buffer, as long as its longest gate. Early, poor episodes hold the lesson back. "

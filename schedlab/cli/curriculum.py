@@ -45,7 +45,7 @@ def _print(simulated: "Simulation", as_json: bool, **more: object) -> None:
         show(simulated.sentences)
         return
     data: dict[str, object] = {
-        "changes": [asdict(change) for change in simulated.changes],
+        "changes": [asdict(c) | {"doubt": c.doubt and c.doubt.text(as_flags)} for c in simulated.changes],
         "stuck": simulated.stuck,
         "notes": [each.text(as_flags) for each in simulated.diagnostics],
         **more,

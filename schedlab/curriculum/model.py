@@ -9,6 +9,7 @@ from schedlab.core.frozen import Count, Frozen, Name, Number, PositiveCount, to_
 
 Rules = Literal["mlagents", "mlagents_legacy", "lesson_controller", "gymnasium"]
 Measure = Literal["reward", "success", "progress"]
+MEASURE_NAMES: dict[str, str] = {"reward": "mean reward", "success": "success rate", "progress": "progress"}
 
 SAMPLER_FIELDS = {
     "uniform": ("min_value", "max_value"),
@@ -163,6 +164,14 @@ class Curriculum(Frozen):
     def measures(self) -> set[Measure]:
         """Those that end any lesson."""
         return {criteria.measure for ends in self.criteria.values() for criteria in ends}
+
+    @property
+    def signals(self) -> tuple[Measure, ...]:
+        """What the lessons need to know of each episode: its reward, whether it succeeded, or both."""
+        measures = self.measures
+        if "success" not in measures:
+            return ("reward",)
+        return ("reward", "success") if "reward" in measures else ("success",)
 
     def for_gymnasium(self) -> Self:
         """As the exports for Gymnasium run it: tested after each episode, and with no behaviors to tell apart."""

@@ -35,7 +35,10 @@ class EpisodeSource(Protocol):
         """A typical episode, in steps."""
 
     def episodes(self, lessons: Lessons, start: float, stop: float) -> Series:
-        """Those that end in `start < step <= stop`, if `lessons` hold all that time."""
+        """Those that end in `start < step <= stop`, if `lessons` hold all that time.
+
+        The values are the plan's signal. If it has two, they have a column for each.
+        """
 
 
 class Change(NamedTuple):
@@ -68,6 +71,7 @@ class Record:
         return Readings(*np.concatenate(self.readings.get(parameter) or [np.empty((5, 0))], axis=1))
 
     def rewards(self, behavior: str) -> Series:
+        """The plan's first signal."""
         return Series(*np.concatenate(self.episodes.get(behavior) or [np.empty((2, 0))], axis=1))
 
 
@@ -122,7 +126,7 @@ class Replay:
         self.plan, self.sources, self.record = plan, sources, record
         self.lessons = dict.fromkeys(plan.criteria, 0)
         self.smoothed = dict.fromkeys(plan.criteria, 0.0)
-        self.buffers = {behavior: np.empty(0) for behavior in plan.buffers}
+        self.buffers = {behavior: np.empty((0, len(plan.signals))) for behavior in plan.buffers}
         self.changes: list[Change] = []
 
     def branch(self, plan: Plan, record: Record | None = None) -> "Replay":
@@ -162,8 +166,8 @@ class Replay:
         episodes = {}
         for behavior in self.buffers:
             pace = self.plan.pace(behavior)
-            steps, rewards = self.sources[behavior].episodes(self.lessons, start * pace, stop * pace)
-            episodes[behavior] = Series(steps / pace, rewards)
+            steps, values = self.sources[behavior].episodes(self.lessons, start * pace, stop * pace)
+            episodes[behavior] = Series(steps / pace, values.reshape(len(steps), len(self.plan.signals)))
         ends = np.concatenate([series.steps for series in episodes.values()])
         at = test_steps(np.sort(ends, kind="stable") if len(episodes) > 1 else ends, start, stop)
         means = {behavior: self._means(behavior, series, at) for behavior, series in episodes.items()}
@@ -171,25 +175,25 @@ class Replay:
         firsts = [int(test.passed.argmax()) // test.passed.shape[1] for test in tests.values() if test.passed.any()]
         last = min(firsts, default=len(at) - 1)
         end = float(at[last]) if firsts else stop
-        for behavior, (steps, rewards) in episodes.items():
-            kept = np.concatenate([self.buffers[behavior], rewards[: np.searchsorted(steps, end, side="right")]])
+        for behavior, (steps, values) in episodes.items():
+            kept = np.concatenate([self.buffers[behavior], values[: np.searchsorted(steps, end, side="right")]])
             self.buffers[behavior] = kept[max(len(kept) - self.plan.buffers[behavior], 0) :]
         if self.record is not None:
             self._note(self.record, at[: last + 1], end, episodes, tests)
         if len(at):
             emptied = [b for name, test in tests.items() for b in self._settle(name, test, last, at, means)]
             for behavior in emptied if self.plan.rules.legacy or not emptied else self.buffers:
-                self.buffers[behavior] = np.empty(0)
+                self.buffers[behavior] = self.buffers[behavior][:0]
         return end if firsts else None
 
     def _means(self, behavior: str, episodes: Series, test_steps: Floats) -> tuple[Floats, Floats]:
-        """The episodes in the buffer at each test, and their mean."""
+        """The episodes in the buffer at each test, and the mean of each signal."""
         held = self.buffers[behavior]
-        sums = np.concatenate([[0], held, episodes.values]).cumsum()
+        sums = np.concatenate([np.zeros((1, held.shape[1])), held, episodes.values]).cumsum(axis=0)
         seen = len(held) + np.searchsorted(episodes.steps, test_steps, side="right")
         counts = np.minimum(seen, self.plan.buffers[behavior])
         with np.errstate(invalid="ignore"):
-            return counts.astype(float), (sums[seen] - sums[seen - counts]) / counts
+            return counts.astype(float), (sums.take(seen, 0) - sums.take(seen - counts, 0)) / counts[:, None]
 
     def _test(
         self,
@@ -206,13 +210,14 @@ class Replay:
             measures = np.column_stack([np.floor(test_steps * plan.pace(b)) / plan.max_steps[b] for b in behaviors])
             live = counts >= criteria.min_lesson_length
         else:
-            measures = np.column_stack([means[behavior][1] for behavior in behaviors])
+            signal = plan.signals.index(criteria.measure)
+            measures = np.column_stack([means[behavior][1][:, signal] for behavior in behaviors])
             live = counts >= max(criteria.min_lesson_length, 1)
         if rules.legacy:
             live &= np.abs(measures) > _TIE
         tested = np.full(measures.shape, np.nan)
         tested[live] = smooth(measures[live], self.smoothed[name]) if plan.smooths(criteria) else measures[live]
-        is_rounded = criteria.measure == "reward" or plan.smooths(criteria)
+        is_rounded = criteria.measure != "progress" or plan.smooths(criteria)
         tie = _TIE * (abs(criteria.threshold) or 1) if is_rounded else 0.0
         passed = tested >= criteria.threshold - tie if rules.inclusive else tested > criteria.threshold + tie
         return _Test(counts, measures, tested, passed)
@@ -244,9 +249,9 @@ class Replay:
     def _note(
         self, record: Record, test_steps: Floats, end: float, episodes: Mapping[str, Series], tests: Mapping[str, _Test]
     ) -> None:
-        for behavior, (steps, rewards) in episodes.items():
+        for behavior, (steps, values) in episodes.items():
             kept = _spread(int(np.searchsorted(steps, end, side="right")))
-            record.episodes.setdefault(behavior, []).append(np.array([steps[kept], rewards[kept]]))
+            record.episodes.setdefault(behavior, []).append(np.array([steps[kept], values[kept, 0]]))
         for name, test in tests.items() if len(test_steps) else ():
             tested = np.nan_to_num(test.tested[: len(test_steps)], nan=-np.inf)
             rows = np.union1d(_spread(len(test_steps)), tested.max(axis=1).argmax())

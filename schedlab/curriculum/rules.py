@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 
-from schedlab.curriculum.model import Criteria, Curriculum, Rules
+from schedlab.curriculum.model import Criteria, Curriculum, Measure, Rules
 
 SMOOTHING = 0.25
 """The weight of the previous value."""
@@ -74,6 +74,10 @@ class Plan:
             first = next(iter(by_parameter.values()))
             return {name: first[: len(ends)] for name, ends in by_parameter.items()}
         return by_parameter
+
+    @cached_property
+    def signals(self) -> tuple[Measure, ...]:
+        return self.curriculum.signals
 
     def pace(self, behavior: str | None) -> float:
         return self.paces.get(behavior or "", 1.0)

@@ -141,6 +141,21 @@ class Track:
             histograms=histograms or None,
         )
 
+    def measuring(self, measure: str) -> Self:
+        """With the successes in place of the rewards, if the measure is "success". An episode without one failed."""
+        if measure != "success":
+            return self
+        if self.successes is None:
+            hint = "Log is_success for each episode, or end the lesson on its reward."
+            raise InputError(
+                "The log", "A lesson ends on a success rate, and it does not say which episodes succeeded.", hint
+            )
+        rates = np.nan_to_num(self.successes)
+        if self.rows == "episodes":
+            return replace(self, rewards=rates)
+        bounds = {"lows": np.zeros(len(rates)), "highs": np.ones(len(rates))}
+        return replace(self, rewards=rates, deviations=np.sqrt(rates * (1 - rates)), histograms=None, **bounds)
+
     def rolling_mean(self, window: int) -> Floats:
         """At each row, the mean of the last `window` episodes; of the last rows, where their counts are unknown."""
         counts = np.ones(len(self.steps)) if self.counts is None else np.fmax(self.counts, 1)

@@ -1,10 +1,14 @@
 """A forecast's lesson changes as the rows of a table, for the app and the report."""
 
 from schedlab.core.numerals import percent
+from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
+from schedlab.forecast.lessons.lesson_status import describe_change
 
 
 def _when(change: LessonChange) -> dict[str, str]:
+    if change.doubt is not None and change.doubt.code != NEVER:
+        return {"At step": "cannot tell", "90% band": "", "Chance": ""}
     if change.step is None:
         return {
             "At step": "unlikely" if change.probability else "never",
@@ -31,4 +35,6 @@ def change_rows(forecast: Forecast) -> list[dict[str, str]]:
 
 def change_notes(forecast: Forecast) -> list[str]:
     beyond = "† Beyond the data: the logged run was not in that lesson then, so the band is wider."
-    return [beyond] if any(change.beyond_data for change in forecast.changes) else []
+    untimed = {c.parameter: c for c in reversed(forecast.changes) if c.doubt is not None and c.doubt.code != NEVER}
+    notes = [describe_change(forecast, change) for change in reversed(untimed.values())]
+    return [*notes, beyond] if any(change.beyond_data for change in forecast.changes) else notes

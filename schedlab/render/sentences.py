@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from schedlab.core.numerals import show
-from schedlab.curriculum.model import Curriculum, Sampler
+from schedlab.curriculum.model import MEASURE_NAMES, Curriculum, Sampler
 from schedlab.design.model import Design
 from schedlab.render.course import describe_course
 from schedlab.schedules import Schedule, Stage
@@ -98,7 +98,7 @@ def describe_curriculum(curriculum: Curriculum) -> list[Sentence]:
         for index, (lesson, value) in enumerate(zip(lessons, values, strict=True)):
             end = "to the end of the run"
             if (criteria := lesson.completion_criteria) and index < len(lessons) - 1:
-                measure = "the mean reward" if criteria.measure == "reward" else "progress"
+                measure = "progress" if criteria.measure == "progress" else f"the {MEASURE_NAMES[criteria.measure]}"
                 end = f"until {measure} passes {show(criteria.threshold, 6)}"
                 end += f", for at least {criteria.min_lesson_length:,} episodes" if criteria.min_lesson_length else ""
             found.append(Sentence(f"{lesson.name or f'Lesson {index}'} sets it to {value} {end}.", 1))

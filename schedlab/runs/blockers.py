@@ -8,6 +8,7 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import show
+from schedlab.curriculum.model import MEASURE_NAMES
 from schedlab.runs.logged_run import LoggedRun, episode_counts
 
 
@@ -22,7 +23,7 @@ class Blocker:
     threshold: float
     min_lesson_length: int
     value: float | None = None
-    """The progress, or the mean reward of about as many episodes as the trainer's buffer holds."""
+    """The progress, or the mean reward or success rate of about as many episodes as the trainer's buffer holds."""
     episodes: int | None = None
     """Since the buffer was last emptied. A summary in which that happened counts half."""
 
@@ -38,7 +39,7 @@ def blocker_of(run: LoggedRun, parameter: str, lesson: int, step: float | None =
     if (behavior := run.watched(criteria)) is None:
         return Blocker("unknown" if plan.watched(criteria) else "behavior", criteria.behavior, *stated)
     step = run.behaviors[behavior].step if step is None else step
-    episodes, value = _buffer(run, behavior, step)
+    episodes, value = _buffer(run, behavior, criteria.measure, step)
     if criteria.measure == "progress":
         value = step / plan.max_steps[behavior]
     is_short = value is not None and value <= criteria.threshold
@@ -48,10 +49,10 @@ def blocker_of(run: LoggedRun, parameter: str, lesson: int, step: float | None =
     return Blocker("threshold" if is_short else "unknown", behavior, *stated, value, episodes)
 
 
-def _buffer(run: LoggedRun, behavior: str, step: float) -> tuple[int | None, float | None]:
+def _buffer(run: LoggedRun, behavior: str, measure: str, step: float) -> tuple[int | None, float | None]:
     """The episodes since the buffer was emptied, and the mean of those that it still holds."""
-    if (track := run.tracks.get(behavior)) is None:
-        return 0, None
+    if (track := run.measured(behavior, measure)) is None:
+        return (None if behavior in run.tracks else 0), None
     after, by = [span for span in run.emptyings(behavior) if span[0] < step or not span[1]][-1]
     first, whole, end = np.searchsorted(track.steps, [after, by, step], side="right")
     if (counts := episode_counts(track)) is None:
@@ -68,7 +69,7 @@ def _buffer(run: LoggedRun, behavior: str, step: float) -> tuple[int | None, flo
 
 def recent_means(run: LoggedRun, parameter: str, behavior: str) -> Floats:
     """The buffer's mean at each row of the later half of the present lesson."""
-    if (track := run.tracks.get(behavior)) is None:
+    if (track := run.measured(behavior, run.plan.criteria[parameter][run.lesson(parameter)].measure)) is None:
         return np.empty(0)
     changes = run.lessons[parameter].changes
     rows = int(np.sum(track.steps > (run.span(changes[-1], behavior)[1] if changes else -1)))
@@ -81,11 +82,13 @@ def describe_blocker(blocker: Blocker) -> str:
     if blocker.by == "behavior":
         return f"It never ends: it watches {quoted(blocker.behavior)}, and no such behavior trains."
     if blocker.episodes is None and blocker.value is None:
-        return f"The log has no rewards of {quoted(blocker.behavior)} in this lesson, so it cannot tell what holds it."
+        lacking = "is_success" if blocker.measure == "success" else f"rewards of {quoted(blocker.behavior)}"
+        return f"The log has no {lacking} in this lesson, so it cannot tell what holds it."
     if blocker.value is None or blocker.short_by is None:
         measure = f"No episode has ended in it yet, and the threshold is {threshold}."
     else:
-        seen = "Progress is" if blocker.measure == "progress" else "The last episodes have a mean reward of"
+        name = MEASURE_NAMES[blocker.measure]
+        seen = "Progress is" if blocker.measure == "progress" else f"The last episodes have a {name} of"
         side = "short of" if blocker.short_by >= 0 else "above"
         gap = show(abs(blocker.short_by), 2)
         measure = f"{seen} {show(blocker.value)}, which is {gap} {side} the threshold of {threshold}."

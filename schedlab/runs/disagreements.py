@@ -8,7 +8,7 @@ import numpy as np
 from schedlab.core.diagnostics import Diagnostic, warning
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import show
-from schedlab.curriculum.model import Criteria
+from schedlab.curriculum.model import MEASURE_NAMES, Criteria
 from schedlab.curriculum.rules import SMOOTHING
 from schedlab.runs.episodes import scatter
 from schedlab.runs.logged_run import LoggedRun, episode_counts
@@ -85,7 +85,7 @@ def _too_early(run: LoggedRun, stay: _Stay) -> str | None:
         progress = stay.left[1] / run.plan.max_steps[stay.behavior]
         if progress < criteria.threshold - _PROGRESS_SLACK:
             return f"at a progress of {show(progress)}, and its threshold is {threshold}"
-    track = run.tracks.get(stay.behavior)
+    track = run.measured(stay.behavior, criteria.measure)
     if track is None or (counts := episode_counts(track)) is None or track.steps[-1] < stay.left[1]:
         return None
     first, end = np.searchsorted(track.steps, [stay.entered[0], stay.left[1]], side="right")
@@ -106,19 +106,18 @@ def _too_early(run: LoggedRun, stay: _Stay) -> str | None:
         carried = max(0, float(track.rewards[: first + 1].max()))
         best = max(best, SMOOTHING * carried + (1 - SMOOTHING) * best)
     if best < criteria.threshold:
-        return (
-            f"with a mean reward of at most {show(float(track.rewards[rows].max()))}, and its threshold is {threshold}"
-        )
+        most = show(float(track.rewards[rows].max()))
+        return f"with a {MEASURE_NAMES[criteria.measure]} of at most {most}, and its threshold is {threshold}"
     return None
 
 
 def _due(run: LoggedRun, stay: _Stay) -> float | None:
     """A logged step by which the lesson must have ended, if it had not."""
-    track, criteria = run.tracks.get(stay.behavior), stay.criteria
+    track, criteria = run.measured(stay.behavior, stay.criteria.measure), stay.criteria
     if track is None:
         return None
     counts, size = episode_counts(track), max(run.plan.buffers[stay.behavior], 1)
-    if counts is None and (criteria.min_lesson_length or criteria.measure == "reward"):
+    if counts is None and (criteria.min_lesson_length or criteria.measure != "progress"):
         return None
     counts = np.ones(len(track.steps)) if counts is None else counts
     spans = run.emptyings(stay.behavior)

@@ -58,6 +58,15 @@ def completed(track: Track, length: float, noise: float | None) -> Track:
     return replace(track, counts=counts, deviations=_filled(track.deviations, track.steps, noise or 0))
 
 
+def one_at_a_time(track: Track) -> Track:
+    """Episodes that end at the same step are moved a hair apart, so that the lessons are tested after each."""
+    if track.rows != "episodes":
+        return track
+    return replace(
+        track, steps=track.steps + 1e-6 * (np.arange(len(track.steps)) - np.searchsorted(track.steps, track.steps))
+    )
+
+
 def _filled(values: Floats | None, steps: Floats, default: float) -> Floats:
     if values is None or not np.any(known := np.isfinite(values)):
         return np.full(len(steps), default)
@@ -87,6 +96,8 @@ class Windows:
     after: Floats
     early: Floats
     """The share of the row's episodes that came before the change."""
+    stated_lengths: Floats
+    """The mean steps of the row's episodes, where the log gives their length, and else NaN."""
 
     def lengths(self) -> Floats:
         """The steps for each episode. Agents that finish together log bursts, which are spread over the rows around."""
@@ -214,6 +225,7 @@ class Logged:
         means = np.add.reduceat(self.rewards, offsets) / counts
         variances = np.add.reduceat((self.rewards - np.repeat(means, counts)) ** 2, offsets) / counts
         highs = self.track.rewards if self.track.rows == "episodes" else self.track.highs
+        lengths = np.full(rows, np.nan) if self.track.lengths is None else self.track.lengths
         return Windows(
             (self.starts[firsts] + steps[lasts]) / 2,
             np.maximum(steps[lasts] - self.starts[firsts], 1),
@@ -224,4 +236,5 @@ class Logged:
             self.before[firsts],
             self.after[lasts],
             self.early[firsts],
+            np.add.reduceat(np.maximum(lengths, 1) * self.counts, firsts) / counts,
         )

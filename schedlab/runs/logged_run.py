@@ -67,6 +67,11 @@ class LoggedRun:
     def watched(self, criteria: Criteria) -> str | None:
         return next((name for name in self.plan.watched(criteria) if name in self.behaviors), None)
 
+    def measured(self, behavior: str, measure: str) -> Track | None:
+        """The behavior's log with the measure as its rewards, if it has that."""
+        track = self.tracks.get(behavior)
+        return None if track is None or (measure == "success" and track.successes is None) else track.measuring(measure)
+
     def span(self, change: LoggedChange, behavior: str | None = None) -> tuple[float, float]:
         """A change's two steps on a behavior's clock, or on the plan's."""
         owner = self.owners.get(change.behavior)

@@ -8,7 +8,16 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.core.diagnostics import Diagnostic, sentences
-from schedlab.curriculum.replay import Change, EpisodeSource, Lessons, Record, Replay, TestSteps, each_tick
+from schedlab.curriculum.replay import (
+    Change,
+    EpisodeSource,
+    Lessons,
+    Record,
+    Replay,
+    TestSteps,
+    each_episode,
+    each_tick,
+)
 from schedlab.curriculum.rules import Plan
 from schedlab.logs.trace import Track
 from schedlab.runs.logged_run import LoggedRun
@@ -33,7 +42,7 @@ class Past:
     spans: Mapping[tuple[str, int], tuple[int, int]] = field(default_factory=dict)
     """The two logged steps between which each change came, on its watched behavior's clock."""
     buffers: Buffers | None = None
-    """The rewards that the trainer holds then. It has none after a resume."""
+    """The episodes that the trainer holds then, with a column for each signal. It has none after a resume."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,10 @@ class RewardModel:
 
 @dataclass(frozen=True)
 class LessonChange:
-    """Steps are those of the behavior that the lesson names; all three are None if most draws never get there."""
+    """Steps are those of the behavior that the lesson names.
+
+    All three are None if most draws never get there, or if the log cannot tell.
+    """
 
     parameter: str
     lesson: int
@@ -74,6 +86,8 @@ class LessonChange:
     """The log recorded it: `step` is the first that was logged in the lesson, and `low` the one before."""
     earliest: int | None = None
     """Where the 90% band begins. It has one even if only 5% of the draws get there."""
+    doubt: Diagnostic | None = None
+    """Why a forecast from a log gives no step, and what would give one."""
 
 
 def begin(
@@ -82,7 +96,8 @@ def begin(
     """One draw, where its past ends. The same seed and index give the same learner, whatever the plan."""
     rng = np.random.default_rng([abs(seed), seed < 0, index])
     fewest, most = _AGENTS
-    test_steps = each_tick(round(fewest * (most / fewest) ** rng.random()), reward_model.lockstep)
+    agents = round(fewest * (most / fewest) ** rng.random())
+    test_steps = each_episode if plan.rules.per_episode else each_tick(agents, reward_model.lockstep)
     replay = Replay(
         plan, {behavior: reward_model.sources[behavior](rng.spawn(1)[0]) for behavior in plan.buffers}, record
     )
@@ -93,9 +108,9 @@ def begin(
         replay.buffers = {name: held[name][max(len(held[name]) - size, 0) :] for name, size in plan.buffers.items()}
         for parameter, lesson in replay.lessons.items():
             for criteria in plan.criteria[parameter][lesson : lesson + 1]:
-                for rewards in (replay.buffers[behavior] for behavior in plan.watched(criteria)[:1]):
-                    if criteria.measure == "reward" and len(rewards):
-                        replay.smoothed[parameter] = float(rewards.mean())
+                for values in (replay.buffers[behavior] for behavior in plan.watched(criteria)[:1]):
+                    if criteria.measure != "progress" and len(values):
+                        replay.smoothed[parameter] = float(values[:, plan.signals.index(criteria.measure)].mean())
     return replay, test_steps
 
 
@@ -113,7 +128,9 @@ def draw(
 
 
 def with_progress(plan: Plan, test_steps: TestSteps) -> TestSteps:
-    """Progress passes its threshold between episodes too."""
+    """Progress passes its threshold between episodes too, where the trainer tests it there."""
+    if plan.rules.per_episode:
+        return test_steps
     marks = np.array(
         [
             (np.floor(criteria.threshold * plan.max_steps[behavior]) + step + 0.5) / plan.pace(behavior)
@@ -155,7 +172,12 @@ class Forecast:
     run: LoggedRun | None = None
     """The logged run, if it stands and the draws go on from its last step."""
     tracks: Mapping[str, Sequence[Track]] = field(default_factory=dict)
-    """Each watched behavior's logs as they were used: clipped, with a clock, and lessons under the design's names."""
+    """Each watched behavior's logs as they were used: clipped, with a clock, and lessons under the design's names.
+
+    Their rewards are the plan's first signal.
+    """
+    doubts: Mapping[tuple[str, int], Diagnostic] = field(default_factory=dict)
+    """For each change that gets no step from the log, the reason."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -183,10 +205,11 @@ class Forecast:
         chance, band = float(np.isfinite(steps).mean()), quantiles(steps)
         end, pace = self.plan.end(self.behavior(parameter, lesson)), self.pace(parameter, lesson)
         low, step, high = (int(min(value, end) * pace + _ROUNDING) for value in band)
-        if np.isinf(band[1]):
-            return LessonChange(parameter, lesson, None, None, None, chance, earliest=low if band[0] < np.inf else None)
+        if (doubt := self.doubts.get((parameter, lesson))) or np.isinf(band[1]):
+            earliest = low if band[0] < np.inf else None
+            return LessonChange(parameter, lesson, None, None, None, chance, earliest=earliest, doubt=doubt)
         lessons = self.lessons_at(band[1] - 1) | {parameter: lesson - 1}
-        by_reward = self.plan.criteria[parameter][lesson - 1].measure == "reward"
+        by_reward = self.plan.criteria[parameter][lesson - 1].measure != "progress"
         beyond_data = by_reward and not self.reward_model.covers(lessons, band[1])
         return LessonChange(parameter, lesson, step, low, high, chance, beyond_data, earliest=low)
 
@@ -254,7 +277,7 @@ def _within_the_run(
         watched = plan.watched(plan.criteria[name][lesson - 1])
         if watched and (name, lesson) not in reward_model.past.spans:
             steps[steps[:, column] > plan.end(watched[0]), column] = np.inf
-    return _overshot(plan, reward_model, keys, steps, seed)
+    return steps if plan.rules.per_episode else _overshot(plan, reward_model, keys, steps, seed)
 
 
 def _overshot(

@@ -1,14 +1,9 @@
-"""The fitted learner's constants. They were chosen on the tuning runs of benchmarks/curriculum_forecasts.py.
+"""The fitted learner's constants within a log, chosen on the tuning runs of benchmarks/curriculum_forecasts.py.
 
 The *gap* is the distance from the mean reward to a lesson's ceiling. Changes of a gap or of an episode length are
-changes of its logarithm, in *units*: how much that logarithm moves in the log. The *span* is the stretch of training
-over which the priors are stated.
+changes of its logarithm, in *units*: how much that logarithm moves in the log.
 """
 
-LONGEST_SPAN = 8
-"""The span is the whole run, or this many times the log if that is less. Many runs are never meant to end."""
-SLOWING = 1
-"""The trends' clock runs 1 + this many times slower at the span's end than at its start."""
 PER_EPISODE = 0.75
 """How far practice is counted in episodes (1) rather than in steps (0)."""
 
@@ -17,11 +12,7 @@ HEADROOM = 3
 NOISE_UNIT = 0.45
 """A unit of the gap is at least this many deviations of an episode's reward."""
 LEARNING = 4.5
-"""The units by which the gap is expected to close over the span, until the log shows otherwise."""
-KEPT_PACE, FASTEST_PACE = 0.6, 1.5
-"""After the log's end, in times its recent pace: the least at which a gap closes, and the most that is expected."""
-RECENT = 0.6
-"""The share of the log that gives that pace. A log that is level there has none."""
+"""The units by which the gap is expected to close over the log, until the log shows otherwise."""
 
 GAP_JUMP, GAP_JUMP_SPREAD, GAP_TILT = 0.0, 0.7, 0.8
 """At a new lesson, in units: the gap's expected jump, that jump's deviation, and that of the change of slope."""

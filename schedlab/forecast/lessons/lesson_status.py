@@ -4,8 +4,9 @@ import numpy as np
 
 from schedlab.core.errors import quoted
 from schedlab.core.numerals import percent, show
-from schedlab.curriculum.model import Sampler
+from schedlab.curriculum.model import MEASURE_NAMES, Sampler
 from schedlab.curriculum.replay import Readings
+from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
 from schedlab.runs.blockers import blocker_of, describe_blocker
 
@@ -15,6 +16,10 @@ def describe_change(forecast: Forecast, change: LessonChange) -> str:
     name = f"{quoted(change.parameter)} {verb} {forecast.plan.curriculum.lesson_name(change.parameter, change.lesson)}"
     if change.logged:
         return f"{name} by step {change.step:,} (logged, after {change.low:,})."
+    if change.doubt is not None and change.doubt.code != NEVER:
+        return f"The log cannot tell when {name}. {change.doubt.advice()}"
+    if change.doubt is not None:
+        return f"{name} in {percent(change.probability)} of the draws. {change.doubt.message}"
     if change.step is None:
         return f"{name} in {percent(change.probability)} of the draws." if change.probability else f"{name} in no draw."
     band = "" if change.low == change.high else f" (90%: {change.low:,} to {change.high:,})"
@@ -67,7 +72,8 @@ def _reason(forecast: Forecast, parameter: str, lesson: int, readings: Readings,
     elif count == 0:
         return "The reward buffer is empty."
     else:
-        seen = f"The buffer holds {count:,} of {room:,} episodes, with a mean reward of {show(measure)}"
+        name = MEASURE_NAMES[criteria.measure]
+        seen = f"The buffer holds {count:,} of {room:,} episodes, with a {name} of {show(measure)}"
     threshold = show(criteria.threshold, 6)
     if count < gate:
         return (
@@ -83,7 +89,7 @@ def _reason(forecast: Forecast, parameter: str, lesson: int, readings: Readings,
         return f"{opened} {seen}{smoothed}. That equals the threshold of {threshold}, and it must be strictly above."
     best = int(np.nanargmax(readings.tested))
     reason = f"{opened} {seen}{smoothed}. That is {show(distance, 2)} short of the threshold of {threshold}."
-    if criteria.measure == "reward" and best < len(readings.steps) - 1:
+    if criteria.measure != "progress" and best < len(readings.steps) - 1:
         reason += f" It came closest at step {readings.steps[best] * pace:,.0f}, with {show(readings.tested[best])}."
     return reason
 
@@ -96,5 +102,5 @@ def stuck_at(forecast: Forecast) -> float:
 
 def why_stuck(forecast: Forecast) -> dict[str, str]:
     """For each parameter with a lesson that most draws never enter, how it stands at the end."""
-    stuck = dict.fromkeys(change.parameter for change in forecast.changes if change.step is None)
+    stuck = dict.fromkeys(change.parameter for change in forecast.changes if change.probability < 0.5)
     return {name: why(forecast, name, stuck_at(forecast) * forecast.pace(name, 1)) for name in stuck}

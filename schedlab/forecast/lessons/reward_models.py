@@ -11,14 +11,15 @@ from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.hints import Hint, Option
 from schedlab.core.numerals import show
 from schedlab.curriculum.model import Curriculum, Learner, Lesson
-from schedlab.curriculum.replay import Change, Lessons
+from schedlab.curriculum.replay import Change, EpisodeSource, Lessons
 from schedlab.curriculum.rules import Plan
+from schedlab.forecast.lessons.drawn_learner import Drawn, Mode, WithSuccesses
 from schedlab.forecast.lessons.draws import Past, RewardModel
-from schedlab.forecast.lessons.fitted_learner import Drawn, FittedLearner, Mode
+from schedlab.forecast.lessons.fitted_learner import FittedLearner
 from schedlab.forecast.lessons.plans import ASSUMED, assumed_episode_length
 from schedlab.forecast.lessons.synthetic_learner import Synthetic
 from schedlab.logs.trace import Track
-from schedlab.runs.episodes import Logged, check_episodes, completed, scatter, starts_of
+from schedlab.runs.episodes import Logged, check_episodes, completed, one_at_a_time, scatter, starts_of
 from schedlab.runs.lesson_facts import parameters_of, renumbered
 from schedlab.runs.logged_run import LoggedRun
 
@@ -28,10 +29,10 @@ _LENGTH_DOUBT = 0.35
 
 def synthetic_rewards(plan: Plan, learner: Learner, length: float) -> RewardModel:
     check_episodes(plan.horizon / length, "max_steps")
-    makers = {name: partial(Synthetic, learner, steps, length) for name, steps in plan.max_steps.items()}
+    makers = {name: partial(Synthetic, learner, plan.signals, steps, length) for name, steps in plan.max_steps.items()}
     means = (learner.start, learner.ceiling)
     margin = 3 * learner.noise * (learner.ceiling - learner.start) if learner.noise_type == "gaussian" else 0
-    rewards = (learner.start - margin, learner.ceiling + margin)
+    rewards = (0.0, 1.0) if plan.signals == ("success",) else (learner.start - margin, learner.ceiling + margin)
     return RewardModel(makers, plan.horizon / length, rewards, means, dict.fromkeys(makers, length))
 
 
@@ -43,6 +44,9 @@ class Logs:
     logged: Curriculum | None = None
     """The curriculum that the logs ran under, if they say."""
     fitted: dict[str, FittedLearner] = field(default_factory=dict)
+    """To the plan's first signal."""
+    successes: dict[str, FittedLearner] = field(default_factory=dict)
+    """Likewise to the successes, where they are its second."""
     parameters: dict[str, dict[str, str | None]] = field(default_factory=dict)
     """For each behavior, its log's lesson columns, with the design's parameter for each."""
     notes: list[Diagnostic] = field(default_factory=list)
@@ -55,15 +59,24 @@ class Logs:
         tracks = [self._numbered_by_name(track, columns) for track in tracks]
         guessed = length is None and any(_lacks_length(track) for track in tracks)
         length = length or self._guess_length(behavior, tracks[0])
-        whole = [completed(track, length, curriculum.reward_noise) for track in tracks]
-        self._note_gaps(tracks[0], whole[0], length, guessed)
-        rng = np.random.default_rng([abs(seed), len(self.fitted)])
-        runs = [Logged(track, list(columns), rng) for track in whole]
+        if plan.rules.per_episode:
+            tracks = [one_at_a_time(track) for track in tracks]
         highest = self.levels(behavior, {name: len(ends) for name, ends in plan.criteria.items()})
-        horizon = plan.horizon * plan.pace(behavior)
         doubt = _LENGTH_DOUBT if guessed and tracks[0].rows == "summaries" else 0.0
-        self.fitted[behavior] = FittedLearner(runs, highest, horizon, doubt)
-        check_episodes(horizon / self.fitted[behavior].length, "max_steps")
+        rng = np.random.default_rng([abs(seed), len(self.fitted)])
+        for signal, fits in zip(plan.signals, (self.fitted, self.successes), strict=False):
+            whole = [completed(track.measuring(signal), length, curriculum.reward_noise) for track in tracks]
+            runs = [Logged(track, list(columns), rng) for track in whole]
+            fits[behavior] = FittedLearner(runs, highest, plan.max_steps[behavior], doubt)
+        self._note_gaps(tracks[0].measuring(plan.signals[0]), self.fitted[behavior].runs[0].track, length, guessed)
+        check_episodes(plan.horizon * plan.pace(behavior) / self.fitted[behavior].length, "max_steps")
+
+    def _source(self, behavior: str, mode: Mode, rng: np.random.Generator) -> EpisodeSource:
+        levels = partial(self.levels, behavior)
+        first = Drawn(self.fitted[behavior], levels, mode, rng)
+        if behavior not in self.successes:
+            return first
+        return WithSuccesses(first, Drawn(self.successes[behavior], levels, mode, rng))
 
     def reward_model(self, mode: Mode, past: Past | None = None) -> RewardModel:
         past = past or Past()
@@ -71,7 +84,7 @@ class Logs:
         def covers(lessons: Lessons, step: float) -> bool:
             return all(fit.covers(self.levels(b, lessons), step * self.plan.pace(b)) for b, fit in self.fitted.items())
 
-        makers = {b: partial(Drawn, fit, partial(self.levels, b), mode) for b, fit in self.fitted.items()}
+        makers = {behavior: partial(self._source, behavior, mode) for behavior in self.fitted}
         left = max(self.plan.horizon - max(past.step, 0), 0)
         episodes = sum(left * self.plan.pace(b) / fit.length for b, fit in self.fitted.items())
         fits = self.fitted.values()
@@ -123,7 +136,9 @@ class Logs:
             for behavior, fit in self.fitted.items():
                 steps, size = fit.runs[0].steps, self.plan.buffers[behavior]
                 oldest = steps[-size - 1] if size < len(steps) else -1
-                held[behavior] = fit.runs[0].between(max(rng.uniform(*emptied[behavior]), oldest), np.inf, rng).values
+                since = max(rng.uniform(*emptied[behavior]), oldest)
+                fits = filter(None, (fit, self.successes.get(behavior)))
+                held[behavior] = np.column_stack([each.runs[0].between(since, np.inf, rng).values for each in fits])
             return held
 
         past = self.past_until(run, np.inf)

@@ -11,8 +11,9 @@ from schedlab.core.location import in_option
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS, Plan
 from schedlab.design.model import Design
+from schedlab.forecast.lessons.doubts import doubts_of
+from schedlab.forecast.lessons.drawn_learner import Mode
 from schedlab.forecast.lessons.draws import Forecast, Progress, RewardModel, forecast
-from schedlab.forecast.lessons.fitted_learner import Mode
 from schedlab.forecast.lessons.plans import (
     assumed_episode_length,
     curriculum_of,
@@ -163,7 +164,7 @@ class _Study:
             past = logs.at_its_start(self.run if mode == "replay" else None)
         result = _run(plan, logs.reward_model(mode, past), self.seed, draws, progress)
         end = run.now if run else self._data_end()
-        return replace(
+        result = replace(
             result,
             basis=self._basis(mode, is_resumed),
             diagnostics=worst_first([*logs.notes, *result.diagnostics, *self._notes(mode, result, end)]),
@@ -172,6 +173,7 @@ class _Study:
             run=run,
             tracks=logs.tracks(),
         )
+        return replace(result, doubts=doubts_of(result))
 
     def _takes_a_resume(self, run: LoggedRun) -> bool:
         """With no config to compare with, an edit shows only where the log contradicts the design."""
@@ -257,7 +259,8 @@ def _synthetic(design: Design, seed: int, draws: int | None, progress: Progress 
     learner, length = learner_of(plan.curriculum), synthetic_length(design, plan.horizon)
     if design.run.episode_length is None:
         notes.append(assumed_episode_length(f"An episode is assumed to last {show(length)} steps."))
-    basis = f"A synthetic learner, whose rewards rise from {show(learner.start)} towards {show(learner.ceiling)}."
+    rises = "success rate rises" if plan.signals == ("success",) else "rewards rise"
+    basis = f"A synthetic learner, whose {rises} from {show(learner.start)} towards {show(learner.ceiling)}."
     result = _run(plan, synthetic_rewards(plan, learner, length), seed, draws, progress)
     diagnostics = (*notes, *result.diagnostics)
     return replace(result, basis=f"{basis} It shows the rules, not your task.", diagnostics=diagnostics)

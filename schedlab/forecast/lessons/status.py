@@ -8,8 +8,9 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, Option
 from schedlab.curriculum.model import LessonValue
 from schedlab.design.model import Design
+from schedlab.forecast.lessons.doubts import reach_of
 from schedlab.forecast.lessons.draws import Forecast, Progress
-from schedlab.forecast.lessons.next_change import NextChange, next_change, reach_of
+from schedlab.forecast.lessons.next_change import NextChange, next_change
 from schedlab.forecast.lessons.plans import ASSUMED, make_plan
 from schedlab.forecast.lessons.simulation import look_ahead
 from schedlab.logs import RUN_CONFIG, Trace

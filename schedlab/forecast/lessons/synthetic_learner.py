@@ -3,7 +3,7 @@
 import numpy as np
 
 from schedlab.core.arrays import Floats, Series
-from schedlab.curriculum.model import Curriculum, Learner
+from schedlab.curriculum.model import Curriculum, Learner, Measure
 from schedlab.curriculum.replay import Lessons
 
 PRESETS = {
@@ -23,6 +23,8 @@ SEED_SPREAD = 0.15
 
 def scaled(preset: Learner, curriculum: Curriculum) -> Learner:
     """A preset whose rewards begin below a curriculum's thresholds and can rise past them."""
+    if curriculum.signals == ("success",):
+        return preset
     by_parameter = curriculum.criteria.values()
     thresholds = [c.threshold for ends in by_parameter for c in ends if c.measure == "reward"] or [0.5]
     low, high = (min(max(value, -1e12), 1e12) for value in (min(thresholds), max(thresholds)))
@@ -33,9 +35,16 @@ def scaled(preset: Learner, curriculum: Curriculum) -> Learner:
 
 
 class Synthetic:
-    """One draw of a learner. It remembers how far it had come when it last met a new lesson."""
+    """One draw of a learner. It remembers how far it had come when it last met a new lesson.
 
-    def __init__(self, learner: Learner, max_steps: float, length: float, rng: np.random.Generator) -> None:
+    Where lessons end on success alone, the learner's start and ceiling are success rates. Where some end on the
+    reward, the chance of success is the share of the way from the one to the other.
+    """
+
+    def __init__(
+        self, learner: Learner, signals: tuple[Measure, ...], max_steps: float, length: float, rng: np.random.Generator
+    ) -> None:
+        self.signals = signals
         self.learner, self.max_steps, self.length, self.rng = learner, max_steps, length, rng
         self.half_time = learner.half_time * rng.lognormal(0, SEED_SPREAD)
         self.level, self.since, self.gain = 0, 0.0, 0.0
@@ -55,9 +64,15 @@ class Synthetic:
             self.gain = self._gains(np.array([start]))[0] * (1 - learner.drop) ** (level - self.level)
             self.level, self.since = level, start
         steps = self.length * np.arange(max(start // self.length, 0) + 1, stop // self.length + 1)
-        gains = self._gains(steps)
-        if learner.noise_type == "win_lose":
-            gains = (self.rng.random(len(steps)) < gains).astype(float)
-        else:
-            gains += learner.noise * self.rng.standard_normal(len(steps))
-        return Series(steps, learner.start + (learner.ceiling - learner.start) * gains)
+        gains, span = self._gains(steps), learner.ceiling - learner.start
+        if self.signals == ("success",):
+            return Series(steps, self._wins(learner.start + span * gains))
+        is_won_or_lost = learner.noise_type == "win_lose"
+        scores = self._wins(gains) if is_won_or_lost else gains + learner.noise * self.rng.standard_normal(len(steps))
+        rewards = learner.start + span * scores
+        if self.signals == ("reward",):
+            return Series(steps, rewards)
+        return Series(steps, np.column_stack([rewards, scores if is_won_or_lost else self._wins(gains)]))
+
+    def _wins(self, chances: Floats) -> Floats:
+        return (self.rng.random(len(chances)) < chances).astype(float)

@@ -20,6 +20,8 @@ _NEVER = 1e30
 _MARGIN = 0.08
 """A probe goes this share of the run past the wanted start."""
 _CANDIDATES = 200
+_SOME, _CLOSE = 0.05, 0.01
+"""A threshold leans on the first test if this share of the draws come this close to it there, relatively."""
 _MIDDLE = (0.4, 0.5, 0.6)
 """These shares of the draws should all come near the wanted start. The median alone is easily met by luck."""
 
@@ -86,11 +88,31 @@ def _best(probes: Sequence[Series], wanted: float, plan: Plan, scale: float) -> 
     return float(candidates[misses <= misses.min() + 0.002 * plan.horizon].max())
 
 
+def _search(
+    plan: Plan, draws: Sequence[_Draw], parameter: str, index: int, wanted: float, reward_model: RewardModel
+) -> tuple[list[Series], float | None]:
+    """Each draw's probe of a lesson, and the threshold that ends it nearest to `wanted`."""
+    endless = _with(plan, parameter, index, threshold=_NEVER)
+    probes = [each.probe(endless, parameter, wanted) for each in draws]
+    low, high = (0.0, 1.0) if plan.criteria[parameter][index].measure == "success" else reward_model.rewards
+    return probes, _best(probes, wanted, plan, high - low)
+
+
+def _leans_on_zero(draws: Sequence[_Draw], probes: Sequence[Series], parameter: str, threshold: float | None) -> bool:
+    """Smoothing that starts at 0 lifts the first test of a negative reward, and that test alone would end the lesson."""
+    if threshold is None or threshold >= 0 or any(each.replay.smoothed[parameter] for each in draws):
+        return False
+    firsts = [probe.values[0] for probe in probes if len(probe.values)]
+    return bool(np.mean(np.array(firsts) >= threshold - _CLOSE * abs(threshold)) > _SOME)
+
+
 @dataclass(frozen=True)
 class Tuned:
     curriculum: Curriculum
     openings: Mapping[int, float]
     """For each lesson that a reward lets in, the median step at which the gate before it opens."""
+    unsmoothed: tuple[int, ...]
+    """The lessons whose smoothing was turned off."""
 
 
 def thresholds_for(
@@ -107,7 +129,7 @@ def thresholds_for(
     """
     most = int(np.clip(_LESSON_DRAWS / max(len(starts), 1), _DRAWS, _MOST_DRAWS))
     draws, openings = [_Draw(plan, reward_model, seed, index) for index in _draws(reward_model, most)], {}
-    low, high = reward_model.rewards
+    unsmoothed = []
     for done, (lesson, start) in enumerate(starts.items(), 1):
         criteria = plan.criteria[parameter][lesson - 1]
         if (behavior := next(iter(plan.watched(criteria)), None)) is None:
@@ -115,21 +137,24 @@ def thresholds_for(
         if criteria.measure == "progress":
             threshold: float | None = round(start / plan.max_steps[behavior], 4)
         else:
-            endless, wanted = _with(plan, parameter, lesson - 1, threshold=_NEVER), start / plan.pace(behavior)
-            probes = [each.probe(endless, parameter, wanted) for each in draws]
+            wanted = start / plan.pace(behavior)
+            probes, threshold = _search(plan, draws, parameter, lesson - 1, wanted, reward_model)
+            if plan.smooths(criteria) and _leans_on_zero(draws, probes, parameter, threshold):
+                plan = _with(plan, parameter, lesson - 1, signal_smoothing=False)
+                probes, threshold = _search(plan, draws, parameter, lesson - 1, wanted, reward_model)
+                unsmoothed.append(lesson - 1)
             firsts = np.array([probe.steps[0] if len(probe.steps) else np.inf for probe in probes])
             openings[lesson] = float(quantiles(firsts)[1]) * plan.pace(behavior)
-            threshold = _best(probes, wanted, plan, high - low)
         if threshold is not None:
             plan = _with(plan, parameter, lesson - 1, threshold=threshold)
         # Rules with one lesson number could pass two lessons in one test, before the second has its threshold.
         if lesson + 1 in starts:
-            held = _with(plan, parameter, lesson, threshold=_NEVER, measure="reward")
+            held = _with(plan, parameter, lesson, threshold=_NEVER)
             for each in draws:
                 each.finish(held, parameter, lesson - 1)
         if progress:
             progress(done / len(starts))
-    return Tuned(plan.curriculum, openings)
+    return Tuned(plan.curriculum, openings, tuple(unsmoothed))
 
 
 @dataclass(frozen=True)
@@ -150,12 +175,12 @@ def sweep(
 ) -> Sweep:
     """A grid around a lesson's present threshold and `min_lesson_length`."""
     criteria = plan.criteria[parameter][index]
-    low, high = (0.0, 1.0) if criteria.measure == "progress" else reward_model.means
+    low, high = reward_model.means if criteria.measure == "reward" else (0.0, 1.0)
     spacing = float(f"{(high - low) / 10 or 0.1:.1g}")
     # It leans away from the end of the range that the threshold is near.
     below = int(np.clip(np.ceil(6 * (criteria.threshold - low) / ((high - low) or 1)), 1, 4))
     thresholds = [float(f"{criteria.threshold + spacing * offset:.10g}") for offset in range(-below, 7 - below)]
-    if criteria.measure == "progress":
+    if criteria.measure != "reward":
         thresholds = [threshold for threshold in thresholds if 0 <= threshold <= 1] or [0.5]
     gate = criteria.min_lesson_length
     gates = sorted({gate // 4, gate // 2, gate, 2 * gate, 4 * gate} if gate >= 4 else {gate, 10, 30, 100, 300})

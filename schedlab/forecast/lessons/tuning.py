@@ -9,6 +9,7 @@ from schedlab.core.location import in_design, in_option
 from schedlab.core.numerals import split_numbers
 from schedlab.design.model import Design
 from schedlab.forecast.lessons import thresholds
+from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast, Progress
 from schedlab.forecast.lessons.plans import curriculum_of, with_fixed_learner
 from schedlab.forecast.lessons.simulation import simulate
@@ -110,6 +111,9 @@ def _shortfall(forecast: Forecast, parameter: str, lesson: int, start: int, open
     near, change = _NEAR * _run_length(forecast, parameter), forecast.change(parameter, lesson)
     if change.step is not None and abs(change.step - start) <= near:
         return None
+    if change.doubt is not None and change.doubt.code != NEVER:
+        message = f"The log cannot tell whether lesson {lesson} starts at {start:,}. {change.doubt.message}"
+        return warning("start-uncertain", message, "A progress threshold would time it.")
     criteria, before = forecast.plan.criteria[parameter][lesson - 1], forecast.change(parameter, max(lesson - 1, 1))
     is_late = change.step is None or change.step > start
     if not forecast.plan.watched(criteria):
@@ -142,6 +146,14 @@ def _loose(forecast: Forecast, parameter: str, lesson: int) -> Diagnostic | None
     )
 
 
+def _unsmoothed(lesson: int) -> Diagnostic:
+    return warning(
+        "smoothing-turned-off",
+        f"signal_smoothing is turned off in lesson {lesson}. It starts at 0, which would lift the first test of a "
+        "negative reward past the threshold.",
+    )
+
+
 def tune(
     design: Design,
     trace: Trace | None = None,
@@ -166,7 +178,9 @@ def tune(
         or _loose(forecast, parameter, lesson)
         for lesson, start in wanted.items()
     )
-    return Proposal(tuned, parameter, tuple(wanted.values()), forecast, tuple(filter(None, notes)))
+    return Proposal(
+        tuned, parameter, tuple(wanted.values()), forecast, (*filter(None, notes), *map(_unsmoothed, found.unsmoothed))
+    )
 
 
 def _part(progress: Progress | None, begins: float, ends: float) -> Progress | None:

@@ -1,0 +1,111 @@
+"""Where a log cannot tell when a lesson ends. Every command and page takes the reason from here."""
+
+import numpy as np
+
+from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.hints import Command, Hint, Option
+from schedlab.forecast.lessons.draws import Forecast, LessonChange
+from schedlab.runs.blockers import Blocker, blocker_of
+from schedlab.runs.logged_run import LoggedRun, episode_counts
+
+NEVER = "lesson-never-ends"
+"""The code of a lesson that most draws do not end."""
+
+_FEWEST = {"summaries": 4, "episodes": 30}
+"""A trend needs this many rows."""
+_WIDEST = 0.5
+"""A band over more than this share of the run tells nothing."""
+_AHEAD = 20
+"""A trend is carried on to this many times the log's length, and no further."""
+_SPARE = 2
+"""A forecast reaches this many times as far as a gate or a progress threshold needs."""
+_NOUNS = {"reward": "reward", "success": "success rate"}
+
+
+def reach_of(run: LoggedRun) -> float:
+    """How far to look for the next changes. Many configs have a `max_steps` that no run is meant to reach."""
+    steps = [_AHEAD * run.now]
+    for parameter, ends in run.plan.criteria.items():
+        if parameter not in run.lessons or run.lesson(parameter) == len(ends):
+            continue
+        criteria = ends[run.lesson(parameter)]
+        behavior = run.watched(criteria)
+        counts = episode_counts(run.tracks[behavior]) if behavior and behavior in run.tracks else None
+        if behavior is None or counts is None or not counts.any():
+            return np.inf
+        steps.append(run.now + _SPARE * criteria.min_lesson_length * run.now / counts.sum())
+        if criteria.measure == "progress":
+            steps.append(_SPARE * criteria.threshold * run.plan.max_steps[behavior] / run.plan.pace(behavior))
+    return float(max(steps))
+
+
+def doubts_of(forecast: Forecast) -> dict[tuple[str, int], Diagnostic]:
+    """A doubt about one lesson holds for the later ones too."""
+    doubts: dict[tuple[str, int], Diagnostic] = {}
+    for change in forecast.changes:
+        before = doubts.get((change.parameter, change.lesson - 1))
+        if change.logged:
+            continue
+        if before is not None and before.code != NEVER:
+            doubt: Diagnostic | None = info(
+                "earlier-lesson-untimed", "The log cannot tell when the lesson before it begins."
+            )
+        elif before is not None:
+            doubt = info(NEVER, "Most draws do not enter the lesson before it.")
+        else:
+            doubt = _too_short(forecast, change) or _from_now(forecast, change)
+        if doubt is not None:
+            doubts[change.parameter, change.lesson] = doubt
+    return doubts
+
+
+def _too_short(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
+    tracks = forecast.tracks.get(forecast.behavior(change.parameter, change.lesson) or "")
+    if not tracks or _measure(forecast, change) == "progress":
+        return None
+    rows, fewest = sum(len(track.steps) for track in tracks), _FEWEST[tracks[0].rows]
+    end = max(track.steps[-1] for track in tracks)
+    is_within = not forecast.fresh and change.high is not None and change.high <= end
+    if rows >= fewest or is_within or (forecast.data_end or 0) >= forecast.plan.horizon:
+        return None
+    hint = f"It needs {fewest} {tracks[0].rows}, which it has near step {end * fewest / rows:,.0f}."
+    return info("log-too-short", "The log is too short to show a trend.", hint)
+
+
+def _from_now(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
+    plan, run = forecast.plan, forecast.run
+    behavior = forecast.behavior(change.parameter, change.lesson)
+    if run is None or behavior is None:
+        return None
+    is_next = change.lesson == run.lesson(change.parameter) + 1
+    reach = round(min(plan.end(behavior), reach_of(run) if is_next else np.inf) * plan.pace(behavior))
+    if change.step is None or change.low is None or change.high is None or change.step > reach:
+        end = plan.max_steps[behavior]
+        when = f"by step {reach:,}" if reach < end else f"before its max_steps of {end:,}"
+        return _why_never(blocker_of(run, change.parameter, change.lesson - 1), when) if is_next else None
+    noun = _NOUNS.get(_measure(forecast, change))
+    if noun is None or min(change.high, reach) - change.low <= _WIDEST * reach:
+        return None
+    latest = f"as late as {change.high:,}" if change.high < reach else f"not by {reach:,}"
+    message = (
+        f"The {noun} is too noisy or too level to time it: it may end as early as step {change.low:,}, or {latest}."
+    )
+    return info("reward-too-level", message, f"More rows that show the {noun} nearing the threshold would tell.")
+
+
+def _measure(forecast: Forecast, change: LessonChange) -> str:
+    return forecast.plan.criteria[change.parameter][change.lesson - 1].measure
+
+
+def _why_never(blocker: Blocker, when: str) -> Diagnostic:
+    if blocker.measure == "progress" or (blocker.by == "gate" and (blocker.short_by is None or blocker.short_by < 0)):
+        hint = Hint("More steps, or a shorter lesson, would let it end.")
+        return info(NEVER, f"Most draws do not end it {when}.", hint)
+    noun = _NOUNS[blocker.measure]
+    message = (
+        f"On the {noun}'s present trend, most draws do not end it {when}. "
+        f"Only a new rise of the {noun} would tell when."
+    )
+    tune = Command("tune", (Option("from_now", True),))
+    hint = Hint("A lower threshold would end it: ", tune, " proposes one for the step you want.")
+    return info(NEVER, message, hint)

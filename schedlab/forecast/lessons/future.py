@@ -1,0 +1,108 @@
+"""A logged run's mean reward and episode length after its log's end."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from schedlab.core.arrays import Floats
+from schedlab.forecast.lessons.outlook import Outlook, Prior, Rows
+from schedlab.runs.episodes import Windows
+
+
+@dataclass(frozen=True)
+class Priors:
+    reward: Prior
+    noise_share: float
+    """The reward's scale is how far its mean has moved, and at least this many deviations of an episode's reward."""
+    length: Prior
+    least_length_scale: float
+
+
+PRIORS = Priors(
+    Prior(0.3, 0.6, 0.7, 0.2, 1.5, 0.08, 0.15, 0.05, 1.2, 0.6, 0.6),
+    0.5,
+    Prior(0.0, 0.6, 1.0, 0.2, 1.5, 0.1, 0.1, 0.1, 1.2, 0.8, 0.6),
+    0.15,
+)
+
+_GROWTH = 1.25
+"""Going back from the log's end, each merged row is about this many times as wide as the one before."""
+_LENGTH_NOISE = 0.3
+"""The variance of the logarithm of one episode's length."""
+_FURTHEST_LENGTH = 3.0
+"""The logarithm of the episode length moves at most this far."""
+
+
+class DrawnFuture(NamedTuple):
+    """A row for each draw, and a column for each step that was asked for."""
+
+    means: Floats
+    lengths: Floats
+    wobbles: Floats
+    """For each draw, the deviation of a row's mean reward from `means`, beyond its sampling noise."""
+
+
+class Future:
+    """The run goes on in the lessons that it ended in. Its mean reward stays below `ceiling`, which may be infinite."""
+
+    def __init__(self, windows: Windows, ceiling: float, priors: Priors = PRIORS) -> None:
+        self.ceiling = ceiling
+        self.end = float(windows.middles[-1] + windows.widths[-1] / 2)
+        self.spacing = float(np.median(windows.widths))
+        rewards, lengths = _merged(windows, self.end)
+        noise = np.average(windows.variances, weights=windows.counts) * priors.noise_share**2
+        scale = max(np.sqrt(_movement(rewards) + noise), 1e-6 * max(abs(rewards.values[-1]), 1))
+        self._rewards = Outlook(rewards, scale, priors.reward)
+        self._lengths = Outlook(lengths, np.sqrt(_movement(lengths) + priors.least_length_scale**2), priors.length)
+
+    def draw(self, steps: Floats, rng: np.random.Generator, count: int = 1) -> DrawnFuture:
+        """`steps` rise from the log's end."""
+        starts, gains, wobbles = self._rewards.draw(steps, rng, count)
+        starts = np.minimum(starts, self.ceiling)[:, None]
+        if np.isfinite(self.ceiling):  # The nearer the ceiling, the less of a gain is left.
+            gaps = self.ceiling - starts + 1e-9 * self._rewards.scale
+            gains = np.minimum(gains, 0) - gaps * np.expm1(-np.maximum(gains, 0) / gaps)
+        lengths = self._lengths.draw(steps, rng, count)
+        logs = lengths.starts[:, None] + np.clip(lengths.gains, -_FURTHEST_LENGTH, _FURTHEST_LENGTH)
+        return DrawnFuture(starts + gains, np.exp(logs), wobbles)
+
+
+def _movement(rows: Rows) -> float:
+    """The square of how far the values have moved."""
+    return float(np.ptp(rows.values) ** 2)
+
+
+def _merged(windows: Windows, end: float) -> tuple[Rows, Rows]:
+    """The mean reward, and the logarithm of the episode length. A row that a lesson change falls in stays by itself."""
+    count = len(windows.counts)
+    before = np.concatenate([windows.before[:1], windows.after[:-1]])
+    changed = np.flatnonzero(np.any(before != windows.after, axis=1))
+    back = np.floor(4 * (_GROWTH ** np.arange(40) - 1)).astype(np.intp)
+    firsts = np.unique(np.clip(np.concatenate([count - 1 - back, changed, changed + 1]), 0, count - 1))
+
+    def total(values: Floats) -> Floats:
+        return np.add.reduceat(values, firsts)
+
+    counts, widths, sizes = total(windows.counts), total(windows.widths), total(np.ones(count))
+    steps = total(windows.middles * windows.widths) / widths
+    early = np.where(np.any(windows.before != windows.after, axis=1), windows.early, 0)[changed]
+    entered = np.where(firsts[:, None] == changed, 1 - early, firsts[:, None] > changed)
+    changes = windows.middles[changed] + windows.widths[changed] * (early - 0.5)
+
+    means = total(windows.means * windows.counts) / counts
+    # A few episodes tell little of their own deviation, so the rows beside them count too.
+    squares = np.convolve(total(windows.variances * windows.counts), [1, 2, 1])[1:-1]
+    freedom = np.convolve(counts - sizes, [1, 2, 1])[1:-1]
+    variances = squares / np.maximum(freedom, 1) / counts
+
+    # Agents that finish together make the counts uneven. The logged lengths are free of that, but lack episodes
+    # that are still running. Where the two disagree, neither is trusted.
+    counted = np.log(widths / counts)
+    stated = np.log(total(windows.stated_lengths * windows.counts) / counts)
+    stated = np.where(np.isnan(stated), counted, stated)
+    doubts = _LENGTH_NOISE / counts + (counted - stated) ** 2
+    return (
+        Rows(steps, means, variances, sizes, entered, changes, end),
+        Rows(steps, (counted + stated) / 2, doubts, sizes, entered, changes, end),
+    )
