@@ -28,3 +28,8 @@ def until(events: bytes, step: float) -> bytes:
             break
         at = end + _FOOTER
     return events[:at]
+
+
+def has_rows(events: bytes) -> bool:
+    """Whether it holds more than the header and the settings, which are written at step 0."""
+    return len(until(events, 0)) < len(events)

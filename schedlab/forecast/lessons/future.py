@@ -20,11 +20,36 @@ class Priors:
 
 
 PRIORS = Priors(
-    Prior(0.3, 0.6, 0.7, 0.2, 1.5, 0.08, 0.15, 0.05, 1.2, 0.6, 0.6),
-    0.5,
-    Prior(0.0, 0.6, 1.0, 0.2, 1.5, 0.1, 0.1, 0.1, 1.2, 0.8, 0.6),
-    0.15,
+    reward=Prior(
+        slope=0.33,
+        slope_spread=0.85,
+        fading=0.64,
+        wander=0.31,
+        bend=2.1,
+        wobble=0.1,
+        rise=0.18,
+        fall=0.05,
+        surprise_spread=1.8,
+        jump=0.6,
+        tilt=0.6,
+    ),
+    noise_share=0.71,
+    length=Prior(
+        slope=0.0,
+        slope_spread=0.41,
+        fading=1.1,
+        wander=0.63,
+        bend=2.6,
+        wobble=0.16,
+        rise=0.1,
+        fall=0.1,
+        surprise_spread=1.25,
+        jump=0.8,
+        tilt=0.6,
+    ),
+    least_length_scale=0.2,
 )
+"""Fitted by benchmarks/curriculum_priors.py to public Unity runs. docs/forecasts.md names them."""
 
 _GROWTH = 1.25
 """Going back from the log's end, each merged row is about this many times as wide as the one before."""
