@@ -202,9 +202,10 @@ def early_pass(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
             continue
         enough = (threshold - SMOOTHING * carried) / (1 - SMOOTHING)
         if threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
+            measure = MEASURE_NAMES[lesson.criteria.measure]
             message = (
                 f"Smoothing {source}, so {lesson.name} would pass its first test on a "
-                f"{MEASURE_NAMES[lesson.criteria.measure]} above {show(enough)}, though its threshold is {show(threshold, 6)}."
+                f"{measure} above {show(enough)}, though its threshold is {show(threshold, 6)}."
             )
             fix = lesson.fix("Turn signal_smoothing off for it", signal_smoothing=False)
             yield lesson.finding(rule, message, fix)

@@ -153,8 +153,8 @@ class Track:
         rates = np.nan_to_num(self.successes)
         if self.rows == "episodes":
             return replace(self, rewards=rates)
-        bounds = {"lows": np.zeros(len(rates)), "highs": np.ones(len(rates))}
-        return replace(self, rewards=rates, deviations=np.sqrt(rates * (1 - rates)), histograms=None, **bounds)
+        deviations, lows, highs = np.sqrt(rates * (1 - rates)), np.zeros(len(rates)), np.ones(len(rates))
+        return replace(self, rewards=rates, deviations=deviations, histograms=None, lows=lows, highs=highs)
 
     def rolling_mean(self, window: int) -> Floats:
         """At each row, the mean of the last `window` episodes; of the last rows, where their counts are unknown."""

@@ -156,7 +156,7 @@ def test_behaviors_keep_their_own_clocks():
 def test_rule_sets_compare():
     ones = table(reward=[1] * 100, length=[10] * 100)
     forecasts = under_each_rule_set(design_of(lessons(1, min_lesson_length=5, signal_smoothing=False), 1000), ones)
-    assert [steps(forecast) for forecast in forecasts.values()] == [[None], [None], [50]]
+    assert [steps(forecast) for forecast in forecasts.values()] == [[None], [None], [50], [None]]
 
 
 def test_why_names_the_gate_the_buffer_and_the_distance():

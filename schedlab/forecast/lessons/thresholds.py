@@ -99,7 +99,7 @@ def _search(
 
 
 def _leans_on_zero(draws: Sequence[_Draw], probes: Sequence[Series], parameter: str, threshold: float | None) -> bool:
-    """Smoothing that starts at 0 lifts the first test of a negative reward, and that test alone would end the lesson."""
+    """Smoothing that starts at 0 lifts the first test of a negative reward, which alone would end the lesson."""
     if threshold is None or threshold >= 0 or any(each.replay.smoothed[parameter] for each in draws):
         return False
     firsts = [probe.values[0] for probe in probes if len(probe.values)]
