@@ -63,6 +63,7 @@ def export(
     design = as_design(design)
     _check_options(own, new, into)
     run = _logged_run(trace, from_now, new_run, avoid_leaps)
+    to = to or (_target_of(run.value) if into is None else None)
     named = None if to is None else target_named(to)
     base = into if into is None or isinstance(into, Source) else file_source(into)
     about_the_source: list[Diagnostic] = []
@@ -122,6 +123,16 @@ def _logged_run(
     return Result(require_one_run(read.value), read.diagnostics)
 
 
+def _target_of(run: "Trace | None") -> str | None:
+    """That of the export which a run was trained with."""
+    if run is None:
+        return None
+    from schedlab.runs.exported_runs import exported_by
+
+    made_by = exported_by(run)
+    return made_by.target if made_by else None
+
+
 def _require_source(design: Design, target: Target | None) -> None:
     """Refuse an export that would go back into a source which the design names, but which is not at hand."""
     home = origin_format(design)
@@ -158,19 +169,24 @@ def _withheld_values(exported: Export) -> list[Diagnostic]:
 
 
 def _resuming(design: Design, run: "Trace", target: Target, options: ExportOptions, avoid_leaps: bool) -> Export:
+    from schedlab.runs.exported_runs import export_to_resume, is_exported
     from schedlab.runs.resuming import resume_diagnostics, run_folder, without_leaps
 
     design, changes = without_leaps(design, run) if avoid_leaps else (design, [])
     said = [*changes, *resume_diagnostics(design, run)]
-    exported = export_design(design, target.name, replace(options, resume=run_folder(run)))
+    if is_exported(run) and "resume" in target.heeds:
+        exported = export_to_resume(design, run, target, options)
+    else:
+        exported = export_design(design, target.name, replace(options, resume=run_folder(run)))
     return replace(exported, diagnostics=(*said, *exported.diagnostics))
 
 
 def _starting_anew(design: Design, run: "Trace", target: Target, options: ExportOptions) -> Export:
+    from schedlab.runs.exported_runs import with_own_options
     from schedlab.runs.first_bases import with_first_bases
 
     design, restored = with_first_bases(design, run)
-    return export_design(design, target.name, options).noting(*restored)
+    return export_design(design, target.name, with_own_options(options, run, target)).noting(*restored)
 
 
 def _about_the_target(target: Target, exported: Export, is_default: bool) -> list[Diagnostic]:

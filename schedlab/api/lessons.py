@@ -131,13 +131,15 @@ def simulate(
     one, which by default the log decides. `episode_length` and `noise` stand in for a log that does not give them.
     """
     from schedlab.forecast.lessons import plans, simulation
+    from schedlab.runs.exported_runs import as_exported
     from schedlab.runs.resuming import require_one_run
 
     design = as_design(design)
     step = optional_count(at, "at")
     require_choice(rules, "rules", (None, *get_args(Rules)))
     read = optional_trace(trace)
-    said = [*missing_source(design), *read.diagnostics]
+    design, adapted = as_exported(design, read.value)
+    said = [*missing_source(design), *read.diagnostics, *adapted]
     if not (design.curriculum and design.curriculum.criteria):
         if from_now:
             return Result(Simulation(design, require_one_run(read.value), None, from_now), tuple(said))
@@ -172,15 +174,17 @@ def tune(
     """
     from schedlab.forecast.lessons import plans, tuning
     from schedlab.runs import resuming
+    from schedlab.runs.exported_runs import as_exported
 
     typed = starts if starts is None or isinstance(starts, str) else "; ".join(map(str, starts))
     wanted = None if typed is None else tuning.parse_starts(typed)
     resuming.require_resume(avoid_leaps, from_now)
     design = plans.assuming(as_design(design), episode_length, noise)
     read = optional_trace(trace)
-    said: list[Diagnostic] = []
+    design, said = as_exported(design, read.value)
     if avoid_leaps:
-        design, said = resuming.without_leaps(design, resuming.require_one_run(read.value))
+        design, rebased = resuming.without_leaps(design, resuming.require_one_run(read.value))
+        said += rebased
     proposal = tuning.tune(design, read.value, wanted, parameter, seed, progress, from_now)
     said += proposal.diagnostics
     if read.value is not None and not from_now:

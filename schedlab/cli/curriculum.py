@@ -98,6 +98,8 @@ def simulate(
 ) -> None:
     """Forecast when the lessons change, on a log's rewards or on a synthetic learner's."""
     from schedlab.api import lessons
+    from schedlab.frameworks.export import shell_word
+    from schedlab.runs.exported_runs import exported_by
 
     design = FileOptions().load(file)
     log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
@@ -117,6 +119,9 @@ def simulate(
         )
     _print(told(result), as_json)
     tell(parting.text(as_flags) for parting in result.value.partings)
+    if from_now and log is not None and exported_by(log):
+        words = " ".join(map(shell_word, [str(file), "--trace", str(log.paths[0])]))
+        tell([f"note: To resume with this design: schedlab export {words} --from-now -o FILE"])
 
 
 def tune(
@@ -171,14 +176,17 @@ def tune(
 
 
 def _save_resumed(design: "Design", log: "Trace | None", out: Path | None) -> None:
-    """Write the config that the design came from, and say how to resume with it. Its leaps are already told."""
+    """Write the design as the run's trainer takes it, and say how to resume with it. Its leaps are already told."""
     from schedlab.api import exporting
     from schedlab.frameworks.exporting import home_target
+    from schedlab.runs.exported_runs import exported_by
     from schedlab.runs.leaps import RESUME_LEAP
 
     if out is None:
         tell(["note: Add -o FILE to get the config, and the command that resumes the run with it."])
         return
-    export = exporting.export(design, home_target(design), trace=log, from_now=True, out=out).value
+    made_by = exported_by(log) if log else None
+    to = made_by.target if made_by else home_target(design)
+    export = exporting.export(design, to, trace=log, from_now=True, out=out).value
     missed = tuple(fidelity for fidelity in export.fidelity if not fidelity.faithful)
     tell_export(replace(export, fidelity=missed), [each for each in export.diagnostics if each.code != RESUME_LEAP])

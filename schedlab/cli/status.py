@@ -119,5 +119,6 @@ def _run_data(run: "RunStatus") -> dict[str, Any]:
         "behaviors": {name: asdict(facts) for name, facts in run.behaviors.items()},
         "parameters": parameters,
         "disagreements": run.disagreements,
+        "resume": run.resume,
         "notes": [each.text(as_flags) for each in run.diagnostics if each.code != DISAGREEMENT],
     }

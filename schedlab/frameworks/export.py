@@ -38,8 +38,6 @@ class ExportOptions:
     """The `roles` of the format that the design came from. `export_design` fills it in."""
     resume: str | None = None
     """The folder of the run that the export resumes. It is absolute unless the run was uploaded, and may be empty."""
-    resumed_trainer: str | None = None
-    """What trained that run, if it was an exported curriculum: "gymnasium", "sb3" or "rllib"."""
 
     def text(self, name: str) -> str | None:
         return str(self.own[name]) if self.own.get(name) else None

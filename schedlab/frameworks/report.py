@@ -117,6 +117,11 @@ class Report:
             )
         return schedule
 
+    def leave_out_lessons(self, reason: str, to: str = "gymnasium") -> None:
+        """Tell of the curriculum, if there is one, in an export that holds only schedules. The target `to` runs it."""
+        if self.design.curriculum and self.design.curriculum.parameters:
+            self.leave_out(f"The curriculum: {reason}.", Hint("Export it with ", Option("to", to), "."))
+
     def refuse_success(self, trainer: str) -> None:
         """For a trainer whose lessons end only on reward or on progress."""
         criteria = self.design.curriculum.criteria if self.design.curriculum else {}

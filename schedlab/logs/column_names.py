@@ -48,7 +48,7 @@ _PATTERNS = {
     "epoch": (r"(train )?epochs?",),
     "time": (r"(wall |elapsed |run ?)?(date ?time|date|time ?stamp|time|t|elapsed|seconds)( (elapsed|s|ms|sec))?",),
     "seconds": (r"(ray tune )?timestamp|wall time", r"(ray tune )?time total s|time time elapsed"),
-    "since restore": (r"iterations since restore",),
+    "since restore": (r"iterations since restore|episodes since start",),
     "deviation": (rf"({_REWARD} )?(std|sd|stdev|stddev|(standard )?deviation)( (of )?{_REWARD})?",),
     "lowest": (rf"{_RLLIB}episode (return|reward) min|lowest",),
     "highest": (rf"{_RLLIB}episode (return|reward) max|highest",),

@@ -15,6 +15,7 @@ from schedlab.core.files import StrPath, check_size
 from schedlab.core.location import Location
 from schedlab.logs import table_formats
 from schedlab.logs.console import CONSOLE
+from schedlab.logs.curriculum_log import CURRICULUM_LOG
 from schedlab.logs.delimited import is_printout
 from schedlab.logs.events import EVENTS
 from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_path, from_uploads, in_memory
@@ -24,6 +25,7 @@ from schedlab.logs.run_folders import run_folders
 from schedlab.logs.trace import SERIES, Ambiguous, LogOptions, Trace
 
 READERS: tuple[LogReader, ...] = (
+    CURRICULUM_LOG,
     table_formats.MONITOR,
     EVENTS,
     table_formats.TRAINER_STATE,

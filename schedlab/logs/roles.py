@@ -42,11 +42,13 @@ def is_series(role: str) -> bool:
 
 
 def candidates(names: Sequence[str], options: LogOptions, file: str) -> Candidates:
-    found = _by_name(names, _chosen_by_user(names, options, file))
+    # A parameter may be called anything, such as lesson/loss_weight.
+    others = [name for name in names if not _LESSON.fullmatch(name)]
+    found = _by_name(others, _chosen_by_user(names, options, file))
     if options.reward and (usual := matches("reward", names)) and found["reward"][0] not in usual:
         found |= {"deviation": [], "lowest": [], "highest": [], "success": []}  # They describe the usual reward.
-    _settle_series(found, names, options)
-    found |= _annealed(names) | _lessons(names)
+    _settle_series(found, others, options)
+    found |= _annealed(others) | _lessons(names)
     return {role: fitting for role, fitting in found.items() if fitting}
 
 

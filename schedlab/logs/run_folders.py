@@ -11,7 +11,7 @@ from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, LogFile
 from schedlab.logs.reader import left_out
-from schedlab.logs.trace import Checkpoint, RunFolder, SavedStatus
+from schedlab.logs.trace import Checkpoint, ExportedBy, RunFolder, SavedStatus
 
 
 def run_folders(runs: Sequence[str], files: Sequence[LogFile], notes: list[Diagnostic]) -> dict[str, RunFolder]:
@@ -57,13 +57,30 @@ def _status(file: LogFile, notes: list[Diagnostic]) -> SavedStatus | None:
     if (text := _read(file, limits.STATUS_BYTES, notes)) is None:
         return None
     try:
-        sections = {name: section for name, section in json.loads(text).items() if isinstance(section, dict)}
-        lessons = {name: int(section["lesson_num"]) for name, section in sections.items() if "lesson_num" in section}
-        checkpoints = {name: last for name, section in sections.items() if (last := _last_checkpoint(section))}
+        data = json.loads(text)
+        saved = _of_export(data) if "curriculum_state" in data else _of_mlagents(data)
     except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError):
         notes.append(left_out(InputError(file.name, "It is cut short, or is not in the form that the trainer writes.")))
         return None
-    return SavedStatus({name: min(max(n, 0), limits.LESSONS) for name, n in lessons.items()}, checkpoints)
+    return saved._replace(lessons={name: min(max(n, 0), limits.LESSONS) for name, n in saved.lessons.items()})
+
+
+def _of_mlagents(data: dict[str, Any]) -> SavedStatus:
+    sections = {name: section for name, section in data.items() if isinstance(section, dict)}
+    lessons = {name: int(section["lesson_num"]) for name, section in sections.items() if "lesson_num" in section}
+    checkpoints = {name: last for name, section in sections.items() if (last := _last_checkpoint(section))}
+    return SavedStatus(lessons, checkpoints)
+
+
+def _of_export(data: dict[str, Any]) -> SavedStatus:
+    state = data["curriculum_state"]
+    options = {name: value for name, value in data["exported_with"].items() if isinstance(value, str | bool)}
+    script = str(data["script"]) if data["script"] else None
+    return SavedStatus(
+        {name: int(number) for name, number in state["numbers"].items()},
+        {"": Checkpoint(int(state["step"]), float(data["time"]))} if data["stopped"] else {},
+        ExportedBy(str(options.pop("to")), options, str(data["trainer"]), script),
+    )
 
 
 def _last_checkpoint(section: dict[str, Any]) -> Checkpoint | None:

@@ -190,11 +190,25 @@ class Checkpoint(NamedTuple):
     time: float
 
 
+class ExportedBy(NamedTuple):
+    """The exported curriculum that keeps a run's log."""
+
+    target: str
+    options: Mapping[str, str | bool]
+    """The target's own options, as they were for that export."""
+    trainer: str
+    """What drives the lessons: "sb3", "rllib", or "gymnasium" for the wrapper alone."""
+    script: str | None
+    """The exported script, if the run was started with it and not by the user's own code."""
+
+
 class SavedStatus(NamedTuple):
     """What the trainer saved when it last stopped."""
 
     lessons: Mapping[str, int]
     checkpoints: Mapping[str, Checkpoint]
+    exported_by: ExportedBy | None = None
+    """An exported curriculum saves its status as it goes, and has a checkpoint here only once it has stopped."""
 
 
 class RunFolder(NamedTuple):

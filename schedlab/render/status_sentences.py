@@ -41,7 +41,7 @@ def _steps(facts: BehaviorFacts) -> str:
 
 
 def _state(facts: BehaviorFacts) -> str:
-    if facts.max_steps and facts.step > facts.max_steps + facts.spacing:
+    if facts.max_steps and facts.step > facts.max_steps + facts.spacing and not facts.learns_past_max_steps:
         return "It is past its max_steps, so it acts and no longer learns."
     if facts.is_finished:
         return "It has had all its steps."
@@ -115,6 +115,8 @@ def _change(parameter: ParameterStatus, change: LoggedChange, before: int, names
     verb = "Entered" if change.lesson > before else "Went back to"
     clock = f" of {change.behavior}" if names_clock and change.behavior else ""
     span = f"between steps {change.after:,} and {change.by:,}" if change.after else f"by step {change.by:,}"
+    if change.after == change.by:
+        span = f"at step {change.by:,}"
     return f"{verb} {_lesson(parameter, change.lesson)} {span}{clock}, as logged."
 
 
@@ -172,7 +174,8 @@ def _parameters(run: RunStatus, parameters: Mapping[str, ParameterStatus], spell
             watched = f"It watches {parameter.hold.behavior}. " if len(run.behaviors) > 1 else ""
             yield Sentence(("" if parameter.hold.by == "behavior" else watched) + describe_blocker(parameter.hold), 1)
             facts = run.behaviors.get(parameter.hold.behavior or "")
-            if parameter.next and facts and facts.stopped_at and (gate := parameter.hold.min_lesson_length):
+            empties = facts and facts.stopped_at and run.resume is None
+            if parameter.next and empties and (gate := parameter.hold.min_lesson_length):
                 yield Sentence(f"A resume empties the reward buffer, so the gate then needs all {gate:,} anew.", 1)
         if parameter.next:
             yield Sentence(_next(parameter.next), 1)
@@ -228,6 +231,14 @@ def _aligned(rows: Rows) -> list[str]:
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
 
 
+def resume_lines(run: RunStatus) -> list[str]:
+    """How to go on with the run of an exported curriculum, unless it has had all its steps."""
+    if run.resume is None or all(facts.is_finished for facts in run.behaviors.values()):
+        return []
+    is_stopped = any(facts.stopped_at for facts in run.behaviors.values())
+    return [f"{'To resume' if is_stopped else 'To resume after a stop'}: {run.resume}"]
+
+
 def status_lines(status: Status, spelling: Spelling = in_python) -> list[str]:
     if len(status.runs) > 1:
         tables = [rows for rows in (behavior_rows(status), lesson_rows(status), difference_rows(status)) if rows]
@@ -236,4 +247,4 @@ def status_lines(status: Status, spelling: Spelling = in_python) -> list[str]:
     [run] = status.runs
     said = [sentence for name, facts in run.behaviors.items() for sentence in _behavior(name, facts)]
     said += parameter_sentences(run, spelling)
-    return [*indented(said), *run.disagreements]
+    return [*indented(said), *run.disagreements, *resume_lines(run)]

@@ -11,6 +11,7 @@ from schedlab.core import limits
 from schedlab.core.arrays import Series
 from schedlab.logs import Trace, Track
 from schedlab.logs.trace import ANNEALED, ELO, TEAM_CHANGE, Checkpoint, SavedStatus, Session
+from schedlab.runs.exported_runs import is_exported
 from schedlab.runs.speeds import Player, Turns, recent_speed, row_spacing, turns_of
 
 UNNAMED = "the agent"
@@ -54,6 +55,8 @@ class BehaviorFacts:
     """Its last rating under self-play."""
     turns: Turns | None = None
     """How it shares the time with other teams, if it has to wait for them."""
+    learns_past_max_steps: bool = False
+    """ML-Agents goes on acting for the other behaviors' sake. An exported curriculum's trainer learns to its end."""
 
     def seconds_until(self, step: float) -> float | None:
         """The time that it still has to train to reach a step, if its speed is known."""
@@ -133,6 +136,7 @@ def behavior_facts(trace: Trace, behavior: str | None, max_steps: int | None = N
         spacing=row_spacing(steps),
         elo=float(own[ELO].values[-1]) if ELO in own else None,
         turns=turns,
+        learns_past_max_steps=is_exported(trace),
     )
 
 

@@ -53,7 +53,7 @@ def _buffer(run: LoggedRun, behavior: str, measure: str, step: float) -> tuple[i
     """The episodes since the buffer was emptied, and the mean of those that it still holds."""
     if (track := run.measured(behavior, measure)) is None:
         return (None if behavior in run.tracks else 0), None
-    after, by = [span for span in run.emptyings(behavior) if span[0] < step or not span[1]][-1]
+    after, by = [span for span in run.emptyings(behavior) if span[0] < step or span[1] <= step][-1]
     first, whole, end = np.searchsorted(track.steps, [after, by, step], side="right")
     if (counts := episode_counts(track)) is None:
         return None, float(track.rewards[end - 1]) if end > first else None
@@ -69,7 +69,8 @@ def _buffer(run: LoggedRun, behavior: str, measure: str, step: float) -> tuple[i
 
 def recent_means(run: LoggedRun, parameter: str, behavior: str) -> Floats:
     """The buffer's mean at each row of the later half of the present lesson."""
-    if (track := run.measured(behavior, run.plan.criteria[parameter][run.lesson(parameter)].measure)) is None:
+    ends = run.plan.criteria[parameter]
+    if (track := run.measured(behavior, ends[min(run.lesson(parameter), len(ends) - 1)].measure)) is None:
         return np.empty(0)
     changes = run.lessons[parameter].changes
     rows = int(np.sum(track.steps > (run.span(changes[-1], behavior)[1] if changes else -1)))

@@ -18,6 +18,8 @@ _DEVIATIONS = 4.5
 _COUNT_SLACK = 1.25
 """Episode counts that come from their lengths are rough."""
 _PROGRESS_SLACK = 0.01
+_SETTLED = 8
+"""After this many tests, a smoothed measure has caught up."""
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,9 @@ def _due(run: LoggedRun, stay: _Stay) -> float | None:
             earlier = np.maximum(np.searchsorted(np.append(0, seen), seen - 2 * size, side="right") - 1, 0)
             means = (totals[1:] - totals[earlier]) / np.maximum(seen - np.append(0, seen)[earlier], 1e-9)
             passed &= (seen >= 2 * size) & (means > criteria.threshold + 0.01 * max(abs(criteria.threshold), 0.1))
+        if run.keeps_buffer and len(passed):  # It is tested once an episode, and its last row is the one that ended it.
+            passed = np.convolve(passed, np.ones(_SETTLED))[: len(passed)] == _SETTLED
+            passed[-1] = False
         if passed.any():
             return float(steps[passed.argmax()])
     return None

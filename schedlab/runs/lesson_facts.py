@@ -16,7 +16,7 @@ from schedlab.runs.behavior_facts import behavior_facts, logged_name, saved_stat
 
 @dataclass(frozen=True)
 class LoggedChange:
-    """It came in `after < step <= by`, on the clock of `behavior`."""
+    """It came in `after < step <= by`, on the clock of `behavior`. The two are equal if the log has its very step."""
 
     lesson: int
     after: int
@@ -153,6 +153,9 @@ def _with_saved(trace: Trace, column: str, log: LessonLog, notes: list[Diagnosti
     if saved is None or saved.lessons.get(column, log.lesson) == log.lesson:
         return log
     lesson, facts = saved.lessons[column], behavior_facts(trace, log.behavior)
+    if saved.exported_by:  # It is saved at each change, which the log shows only once another episode has ended.
+        entered = (LoggedChange(n, facts.step, facts.step, log.behavior) for n in range(log.lesson + 1, lesson + 1))
+        return LessonLog((*log.changes, *entered), log.behavior)
     if facts.stopped_at is not None and lesson > log.lesson:
         message = f"The last change of {quoted(column)} came after the last summary, and is from the status file."
         notes.append(info("change-from-status-file", message))

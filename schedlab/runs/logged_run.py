@@ -12,6 +12,7 @@ from schedlab.curriculum.rules import Plan
 from schedlab.logs import Trace, Track
 from schedlab.runs.behavior_facts import BehaviorFacts, behavior_facts, logged_name
 from schedlab.runs.episodes import starts_of
+from schedlab.runs.exported_runs import is_exported
 from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 
 
@@ -25,6 +26,8 @@ class LoggedRun:
     lessons: Mapping[str, LessonLog]
     owners: Mapping[str | None, str]
     """The plan's name for each of the log's behaviors."""
+    keeps_buffer: bool = False
+    """Whether a resume goes on with the buffer and the smoothing, as under an exported curriculum."""
 
     @classmethod
     def of(cls, plan: Plan, trace: Trace, notes: list[Diagnostic]) -> "LoggedRun":
@@ -36,6 +39,7 @@ class LoggedRun:
             {name: t.clipped(*clip) for name, own in names.items() for t in trace.tracks if t.behavior == own},
             lesson_logs(trace, plan, notes),
             {own: name for name, own in reversed(names.items())},
+            is_exported(trace),
         )
 
     @property
@@ -83,7 +87,7 @@ class LoggedRun:
         changes = [change for log in self.lessons.values() for change in log.changes]
         if self.plan.rules.legacy:
             changes = [change for change in changes if self.owners.get(change.behavior) == behavior]
-        resumes = [(float(resume.step),) * 2 for resume in self.behaviors[behavior].resumes]
+        resumes = [(float(resume.step),) * 2 for resume in self.behaviors[behavior].resumes if not self.keeps_buffer]
         spans = [(0.0, 0.0), *((after, by) for after, by in resumes), *(self.span(c, behavior) for c in changes)]
         return sorted(spans, key=lambda span: span[::-1])
 

@@ -9,6 +9,7 @@ from schedlab.core.location import in_lesson
 from schedlab.curriculum.model import Curriculum, Lesson
 from schedlab.design.model import Design
 from schedlab.logs import Trace
+from schedlab.runs.exported_runs import is_exported
 from schedlab.runs.lesson_facts import LessonLog, lesson_columns, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
 from schedlab.runs.run_config import own_design
@@ -22,9 +23,13 @@ def new_parameters(curriculum: Curriculum, trace: Trace) -> list[str]:
     named = {column.lower() for column in columns if column}
     own = None if columns else own_design(trace, [])
     had_none = own is not None and not (own.curriculum and own.curriculum.criteria)
-    if not (named or had_none) or curriculum.rules != "mlagents":
+    if not (named or had_none) or not _resumes_by_name(curriculum, trace):
         return []
     return [name for name in curriculum.criteria if name.lower() not in named]
+
+
+def _resumes_by_name(curriculum: Curriculum, trace: Trace) -> bool:
+    return curriculum.rules == "mlagents" or is_exported(trace)
 
 
 def as_resumed(run: LoggedRun, trace: Trace) -> LoggedRun:
@@ -35,7 +40,7 @@ def as_resumed(run: LoggedRun, trace: Trace) -> LoggedRun:
 def displacements(design: Design, trace: Trace) -> Iterator[Diagnostic]:
     """The parameters that a resume of one run does not take up in their lesson. It is an error if that is gone."""
     curriculum = design.curriculum
-    if curriculum is None or curriculum.rules != "mlagents":
+    if curriculum is None or not _resumes_by_name(curriculum, trace):
         return
     logs, own = lesson_logs(trace, None, []), own_design(trace, [])
     before = own.curriculum.parameters if own and own.curriculum else {}
@@ -48,9 +53,10 @@ def displacements(design: Design, trace: Trace) -> Iterator[Diagnostic]:
     for name, lessons in curriculum.parameters.items():
         number = logs[name].lesson if name in logs else 0
         if number >= len(lessons):
+            error = "an error" if is_exported(trace) else "an IndexError"
             message = (
                 f"The run has {quoted(name)} in lesson {number}, and the last is now {len(lessons) - 1}. "
-                f"A resume stops with an IndexError. Keep {number + 1} lessons or more."
+                f"A resume stops with {error}. Keep {number + 1} lessons or more."
             )
             yield Diagnostic(RESUME_LESSON, "error", in_lesson(name, 0), message)
         elif number < len(before.get(name, ())) and not _is_same(was := before[name][number], lessons[number]):

@@ -6,7 +6,8 @@ from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.logs import Trace
-from schedlab.runs.behavior_facts import behavior_facts, logged_name, saved_status
+from schedlab.runs.behavior_facts import UNNAMED, behavior_facts, logged_name, saved_status
+from schedlab.runs.exported_runs import is_exported
 from schedlab.runs.leaps import leap_diagnostic, leaps_of, without_leap
 from schedlab.runs.resumed_lessons import displacements
 
@@ -62,7 +63,7 @@ def run_folder(trace: Trace) -> str:
 def _state_of_the_run(design: Design, trace: Trace) -> list[Diagnostic]:
     found = []
     is_stopped = False
-    for behavior in design.behaviors:
+    for behavior in design.behaviors or ((UNNAMED,) if is_exported(trace) else ()):
         for logged in logged_name(behavior, design.behaviors, trace)[:1]:
             facts = behavior_facts(trace, logged)
             step = facts.stopped_at or facts.step
@@ -71,7 +72,9 @@ def _state_of_the_run(design: Design, trace: Trace) -> list[Diagnostic]:
             if end and step >= end:
                 message = f"{quoted(behavior)} is at step {step:,} of {end:,}, and trains on only with more steps."
                 found.append(warning("no-steps-left", message))
-    if not is_stopped:
+    if not is_stopped and is_exported(trace):
+        found.append(info("may-still-run", "The run has not said that it stopped. If it still trains, stop it first."))
+    elif not is_stopped:
         state = "is older than the log" if saved_status(trace) else "is not among these files"
         message = (
             f"The run's status file {state}. If the trainer still runs, stop it with one Ctrl+C and let it save. "

@@ -49,6 +49,6 @@ def with_logged_lengths(design: Design, trace: Trace, notes: list[Diagnostic]) -
 def config_may_be_old(trace: Trace) -> bool:
     """The config is written with the status, so it is from an earlier start if the status is."""
     saved = saved_status(trace) if len(trace.runs) < 2 else None
-    if saved is None or not saved.checkpoints:
+    if saved is None or saved.exported_by or not saved.checkpoints:
         return False
     return all(behavior_facts(trace, behavior).stopped_at is None for behavior in logged_behaviors(trace))

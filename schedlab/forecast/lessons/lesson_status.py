@@ -14,6 +14,8 @@ from schedlab.runs.blockers import blocker_of, describe_blocker
 def describe_change(forecast: Forecast, change: LessonChange) -> str:
     verb = "entered" if change.logged else "enters"
     name = f"{quoted(change.parameter)} {verb} {forecast.plan.curriculum.lesson_name(change.parameter, change.lesson)}"
+    if change.logged and change.step == change.low:
+        return f"{name} at step {change.step:,} (logged)."
     if change.logged:
         return f"{name} by step {change.step:,} (logged, after {change.low:,})."
     if change.doubt is not None and change.doubt.code != NEVER:

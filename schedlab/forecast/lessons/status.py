@@ -19,6 +19,7 @@ from schedlab.runs.behavior_facts import UNNAMED, BehaviorFacts, behavior_facts,
 from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.config_differences import config_differences
 from schedlab.runs.disagreements import DISAGREEMENT, disagreements
+from schedlab.runs.exported_runs import as_exported, is_exported, way_to_resume
 from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
 from schedlab.runs.resumed_lessons import RESUME_LESSON
@@ -28,6 +29,12 @@ _NO_CONFIG = info(
     "config-missing",
     f"The log does not hold the thresholds, and the trainer writes {RUN_CONFIG} only when it stops.",
     Hint("Give the run's config with ", Option("design"), "."),
+)
+_LOG_ALONE = info("config-missing", "The log does not hold the thresholds.", "Give the run's whole folder.")
+_NO_LENGTH = info(
+    "length-missing",
+    "The curriculum does not say how long the run is.",
+    Hint("Set its max_steps, and give it with ", Option("design"), "."),
 )
 _NOT_IN_CONFIG = info("parameter-not-in-config", "The config has no lessons for it, so it probably changed.")
 
@@ -56,6 +63,8 @@ class RunStatus:
     behaviors: Mapping[str, BehaviorFacts]
     parameters: Mapping[str, ParameterStatus]
     diagnostics: tuple[Diagnostic, ...] = ()
+    resume: str | None = None
+    """The command or the Python that goes on with the run of an exported curriculum."""
 
     @property
     def disagreements(self) -> tuple[str, ...]:
@@ -100,7 +109,7 @@ def _max_steps(design: Design, trace: Trace) -> dict[str | None, int | None]:
 
 def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, progress: Progress | None) -> RunStatus:
     notes: list[Diagnostic] = []
-    design = with_logged_lengths(given, trace, notes) if given else own_design(trace, notes)
+    design = with_logged_lengths(as_exported(given, trace)[0], trace, notes) if given else own_design(trace, notes)
     lengths = _max_steps(design, trace) if design else {}
     behaviors = {own or UNNAMED: behavior_facts(trace, own, lengths.get(own)) for own in logged_behaviors(trace)}
     notes += _unseen_teams(design, trace, behaviors) if design else []
@@ -108,14 +117,14 @@ def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, 
         logs = lesson_logs(trace, None, notes)
         fixed = design.curriculum.parameters if design and design.curriculum else ()
         unknown = {name: log for name, log in logs.items() if log.changes or name not in fixed}
-        reason = _NO_CONFIG if design is None else _NOT_IN_CONFIG
+        reason = _NOT_IN_CONFIG if design else _LOG_ALONE if is_exported(trace) else _NO_CONFIG
         parameters = {name: _without_config(log, reason) for name, log in unknown.items()}
-        return RunStatus(name, behaviors, parameters, worst_first(notes))
+        return RunStatus(name, behaviors, parameters, worst_first(notes), way_to_resume(trace))
     run = LoggedRun.of(make_plan(design, trace, [])[0], trace, notes)
     parameters = _parameters(run, notes)
     if forecasts and any(parameter.hold for parameter in parameters.values()):
         parameters = _with_next_changes(parameters, run, _forecast(design, trace, reach_of(run), notes, progress))
-    return RunStatus(name, behaviors, parameters, worst_first([*disagreements(run), *notes]))
+    return RunStatus(name, behaviors, parameters, worst_first([*disagreements(run), *notes]), way_to_resume(trace))
 
 
 def _unseen_teams(design: Design, trace: Trace, behaviors: Mapping[str, BehaviorFacts]) -> list[Diagnostic]:
@@ -150,6 +159,8 @@ def _parameters(run: LoggedRun, notes: list[Diagnostic]) -> dict[str, ParameterS
 def _forecast(
     design: Design, trace: Trace, reach: float, notes: list[Diagnostic], progress: Progress | None
 ) -> Forecast | Diagnostic:
+    if is_exported(trace) and design.max_steps() is None:
+        return _NO_LENGTH
     try:
         forecast = look_ahead(design, trace, reach, progress)
     except InputError as error:

@@ -126,8 +126,7 @@ def _leave_out_the_rest(report: Report, name: str) -> None:
     for other in design.schedules:
         if other != name:
             report.leave_out(f"The schedule {quoted(other)}: only the rate is scheduled.")
-    if design.curriculum and design.curriculum.parameters:
-        report.leave_out("The curriculum.")
+    report.leave_out_lessons("this trainer has no environment to give lessons to")
 
 
 def _on_clock_of(drawn: Schedule, report: Report, name: str) -> Schedule:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from schedlab.core.errors import ExportRefused, quoted
 from schedlab.core.hints import Hint, Option
-from schedlab.core.location import in_design
+from schedlab.core.location import in_design, in_option
 from schedlab.curriculum.model import Curriculum, Lesson
 from schedlab.curriculum.rules import RULE_SETS, Plan
 from schedlab.design.file import to_data
@@ -68,6 +68,13 @@ def constants(report: Report, target: str, max_steps: int | None, suffix: str = 
 def exported_with(target: str, options: Mapping[str, object]) -> str:
     """The constant that lets the export for a resume be made as this one was."""
     return f"EXPORTED_WITH = {literal({'to': target} | {name: value for name, value in options.items() if value})}"
+
+
+def tell_no_resume(report: Report) -> None:
+    """Warn if the export is asked to resume a run, which then is none that an exported curriculum logged."""
+    if report.options.resume is not None:
+        message = "This export starts a new run. It resumes only one that was trained with an exported curriculum."
+        report.warn("no-resume", message, at=in_option("from_now"))
 
 
 def curriculum_data(curriculum: Curriculum) -> dict[str, Any]:

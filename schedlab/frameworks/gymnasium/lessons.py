@@ -16,7 +16,9 @@ class Lessons:
         self.smoothed = dict.fromkeys(self.parameters, 0.0)
         lessons = [lesson for listed in self.parameters.values() for lesson in listed]
         criteria = [lesson["completion_criteria"] for lesson in lessons if "completion_criteria" in lesson]
-        self.needs_success = any(each["measure"] == "success" for each in criteria)
+        self.measures = {
+            lesson["completion_criteria"]["measure"] for listed in self.parameters.values() for lesson in listed[:-1]
+        }
         self.has_seen_success = False
         # All lessons are judged on one buffer of the last episodes, as long as the longest min_lesson_length.
         self.is_legacy = self.rules in ("mlagents_legacy", "lesson_controller")
@@ -27,7 +29,7 @@ class Lessons:
         """Count an episode that ended at `step`, and return whether any lesson changed."""
         self.buffer.append({"reward": reward, "success": bool(success)})
         self.has_seen_success |= success is not None
-        if self.needs_success and not self.has_seen_success and len(self.buffer) == self.buffer.maxlen:
+        if "success" in self.measures and not self.has_seen_success and len(self.buffer) == self.buffer.maxlen:
             raise ValueError(
                 'A lesson ends on a success rate, but no episode has ended with info["is_success"]. '
                 "Set it to True or False in the last step of each episode, or end the lesson on its reward."

@@ -1,9 +1,14 @@
-"""What the training scripts with a curriculum share: their flags, and the command that resumes them."""
+"""What the training scripts with a curriculum share: their flags, and a stop that leaves time to save."""
 
-from schedlab.frameworks.export import ExportOptions, shell_word
-
-IMPORTS = {"import argparse", "import time", "from pathlib import Path"}
-PARSE_FLAGS = """def parse_flags():
+IMPORTS = {
+    "import argparse",
+    "import signal",
+    "import sys",
+    "import threading",
+    "import time",
+    "from pathlib import Path",
+}
+HELPERS = '''def parse_flags():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run-dir", type=Path, help="the folder for the log and the checkpoint; by default a new one")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --run-dir")
@@ -14,10 +19,18 @@ PARSE_FLAGS = """def parse_flags():
         parser.error(f"{flags.run_dir} holds a run. Add --resume, or choose another --run-dir")
     run_dir = flags.run_dir or Path("runs", time.strftime("%Y-%m-%d_%H-%M-%S"))
     print(f"The run is in {run_dir}. Ctrl+C stops it, and --run-dir {run_dir} --resume goes on.")
-    return run_dir.absolute(), flags.resume"""
+    CurriculumRun.script = str(Path(sys.argv[0]).absolute())
+    return run_dir.absolute(), flags.resume
 
 
-def command(options: ExportOptions) -> str:
-    if options.resume is None:
-        return "python FILE"
-    return f"python FILE --run-dir {shell_word(options.resume or 'RUN_DIR')} --resume"
+def stop_on_signal():
+    """An event that Ctrl+C or a job scheduler's SIGTERM sets. A second signal does not wait for the checkpoint."""
+    stop = threading.Event()
+
+    def ask_to_stop(number, frame):
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    signal.signal(signal.SIGINT, ask_to_stop)
+    signal.signal(signal.SIGTERM, ask_to_stop)
+    return stop'''

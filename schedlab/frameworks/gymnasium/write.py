@@ -6,7 +6,6 @@ from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.gymnasium import code
-from schedlab.frameworks.python_literals import literal
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.sources.yaml.emitter import comment_lines
 
@@ -44,28 +43,14 @@ def write(design: Design, options: ExportOptions) -> Export:
         _OPTIONAL_IMPORT,
         constants + "\n" + code.exported_with("gymnasium", options.own),
     ]
-    if options.resume is None:
-        report.note(
-            "usage",
-            "Wrap your environment in its CurriculumWrapper. With Stable-Baselines3, also give learn() its "
-            "CurriculumCallback, which keeps all environments in one lesson.",
-        )
-    else:
-        report.note("usage", "Put this module in the place of the one that the run imports, and resume in Python.")
+    report.note(
+        "usage",
+        "Wrap your environment in its CurriculumWrapper. With Stable-Baselines3, also give learn() its "
+        "CurriculumCallback, which keeps all environments in one lesson.",
+    )
+    code.tell_no_resume(report)
     text = "\n\n".join(filter(None, head)) + f"\n\n\n{classes}\n"
-    return report.new_file(text, "curriculum.py", _resume_code(options))
-
-
-def _resume_code(options: ExportOptions) -> str:
-    if options.resume is None:
-        return ""
-    folder = literal(options.resume or "RUN_DIR")
-    if options.resumed_trainer == "sb3":
-        return (
-            "model = PPO.load(SAVED_MODEL, env)  # With your algorithm, and the model that you saved.\n"
-            f"model.learn(MORE_STEPS, callback=CurriculumCallback({folder}), reset_num_timesteps=False)"
-        )
-    return f"env = CurriculumWrapper(env, run_dir={folder}, resume=True)"
+    return report.new_file(text, "curriculum.py")
 
 
 def excerpt(export: Export) -> str:

@@ -1,7 +1,6 @@
 """A design as RLlib YAML: a new mapping with `run` and `config`, or a change to the user's file."""
 
 from schedlab.core.errors import ExportRefused
-from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_design
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
@@ -20,11 +19,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     writer.write()
     report = writer.report
     before = writer.before
-    if design.curriculum and design.curriculum.parameters:
-        report.leave_out(
-            "The curriculum: YAML cannot hold a callback.",
-            Hint("Export it with ", Option("to", "rllib-python"), " for that."),
-        )
+    report.leave_out_lessons("YAML cannot hold a callback", "rllib-python")
     if not report.fidelity:
         what = f"None of the design's schedules is a setting of {writer.settings.algorithm}."
         raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")

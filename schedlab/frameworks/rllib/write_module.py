@@ -1,5 +1,6 @@
 """A design as a script that trains RLlib; several designs as one Ray Tune grid search."""
 
+import json
 from dataclasses import dataclass, field, replace
 from textwrap import indent
 from typing import Any
@@ -43,24 +44,26 @@ _TRAIN = f'''def train(config, steps, report=print):
 {indent(_ITERATION, " " * 8)}
     algo.stop()'''
 
-_TRAIN_RESUMABLY = f'''def train(config, steps, report=print, checkpoint=None):
+_TRAIN_RESUMABLY = f'''def train(config, steps, report=print, checkpoint=None, stop=None):
     """Train up to `steps` environment steps, and report each iteration.
 
     It goes on from the folder `checkpoint` if that exists, and saves there after each iteration.
+    Setting the event `stop` ends it early.
     """
     algo = config.build_algo()
     if checkpoint and checkpoint.exists():
         algo.restore_from_path(str(checkpoint))
-    done = algo.callbacks.run.env_steps
-    while done < steps:
+    done = algo.curriculum_run.env_steps
+    while done < steps and not (stop and stop.is_set()):
 {indent(_ITERATION, " " * 8)}
         if checkpoint:
             save(algo, checkpoint)
+    algo.curriculum_run.save_status(stopped=True)
     algo.stop()
 
 
 def save(algo, checkpoint):
-    """Replace the checkpoint only with a whole one, since Ctrl+C can come at any time."""
+    """Replace the checkpoint only with a whole one, since the process can be killed at any time."""
     new, old = checkpoint.with_name(".new"), checkpoint.with_name(".old")
     shutil.rmtree(old, ignore_errors=True)
     algo.save_to_path(str(new))
@@ -71,7 +74,7 @@ def save(algo, checkpoint):
 
 _ONE_RESUMABLY = """if __name__ == "__main__":
     run_dir, _ = parse_flags()
-    train(make_config(run_dir), TOTAL_STEPS, checkpoint=run_dir / CHECKPOINT)"""
+    train(make_config(run_dir), TOTAL_STEPS, checkpoint=run_dir / CHECKPOINT, stop=stop_on_signal())"""
 
 _ONE = """if __name__ == "__main__":
     train(make_config(), TOTAL_STEPS)"""
@@ -112,9 +115,12 @@ def write(design: Design, options: ExportOptions) -> Export:
     elif script.classes:
         script.imports |= {*resumable.IMPORTS, "import shutil"}
         script.constants.append('CHECKPOINT = "checkpoint"')
-        ending = [_TRAIN_RESUMABLY, resumable.PARSE_FLAGS, _ONE_RESUMABLY]
+        ending = [_TRAIN_RESUMABLY, resumable.HELPERS, _ONE_RESUMABLY]
     if script.classes:
-        script.constants.append(code.exported_with("rllib-python", options.own))
+        script.constants.append(
+            code.exported_with("rllib-python", {**options.own, **({} if options.grid else _trained(writer))})
+        )
+    code.tell_no_resume(report)
     # The docstring takes the first two lines, where a user's comment could name an encoding.
     head = [
         '"""Trains RLlib. Run it with Python, after: pip install "ray[rllib]" torch."""',
@@ -123,7 +129,7 @@ def write(design: Design, options: ExportOptions) -> Export:
         *script.constants,
     ]
     text = "\n\n\n".join(filter(None, ["\n\n".join(filter(None, head)), script.classes, *script.parts, *ending]))
-    return report.new_file(text + "\n", "train_rllib.py", resumable.command(options))
+    return report.new_file(text + "\n", "train_rllib.py", "python FILE")
 
 
 @dataclass
@@ -210,6 +216,14 @@ class _Script:
             "That iteration's later episodes count for neither.",
         )
         return code.constants(report, "rllib-python", writer.steps, suffix)
+
+
+def _trained(writer: Writer) -> dict[str, object]:
+    """The options that give this algorithm and this environment, whichever file lent them."""
+    config = mapping(writer.experiment.get("config"))
+    env = config.get("env") or writer.experiment.get("env")
+    settings = json.dumps(config["env_config"], default=str) if config.get("env_config") else None
+    return {"algorithm": writer.settings.algorithm, "env": env, "env_config": settings}
 
 
 def _obstacle(schedule: Schedule, algorithm: str | None, old_stack: bool) -> str:

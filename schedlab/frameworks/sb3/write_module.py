@@ -36,6 +36,35 @@ _CALLBACK = f'''class EntropySchedule(BaseCallback):
 
     def _on_rollout_end(self):
         self.model.ent_coef = ent_coef_schedule(1 - self.num_timesteps / {_TOTAL})'''
+_CHECKPOINTS = '''class Checkpoints(BaseCallback):
+    """Saves the model once a minute and at the end, which comes early if the event `stop` is set."""
+
+    def __init__(self, run_dir, stop):
+        super().__init__()
+        self.run_dir = run_dir
+        self.stop = stop
+        self.saved_at = time.time()
+
+    def _on_step(self):
+        return not self.stop.is_set()
+
+    def _on_rollout_start(self):
+        if time.time() > self.saved_at + 60:
+            self.save(self.model.save, CHECKPOINT)
+
+    def _on_training_end(self):
+        self.save(self.model.save, CHECKPOINT)
+        if hasattr(self.model, "save_replay_buffer"):
+            self.save(self.model.save_replay_buffer, "replay_buffer.pkl")
+
+    def save(self, write, name):
+        write(self.run_dir / f".{name}")
+        (self.run_dir / f".{name}").replace(self.run_dir / name)
+        self.saved_at = time.time()'''
+_LOAD_BUFFER = (
+    '    if (run_dir / "replay_buffer.pkl").exists():',
+    '        model.load_replay_buffer(run_dir / "replay_buffer.pkl")',
+)
 
 
 def write(design: Design, options: ExportOptions) -> Export:
@@ -73,7 +102,7 @@ def write(design: Design, options: ExportOptions) -> Export:
             curriculum_code.exported_with("sb3", {**options.own, "algorithm": algorithm.name, "env": run.env}),
             'CHECKPOINT = "model.zip"',
         ]
-        definitions += [classes, resumable.PARSE_FLAGS]
+        definitions += [classes, _CHECKPOINTS, resumable.HELPERS]
     # The docstring takes the first lines, where a user's comment could name an encoding.
     head = [
         _HEAD,
@@ -82,7 +111,8 @@ def write(design: Design, options: ExportOptions) -> Export:
         *constants,
     ]
     text = "\n\n\n".join(["\n\n".join(filter(None, head)), *definitions, main])
-    return report.new_file(text + "\n", "train_sb3.py", resumable.command(options))
+    curriculum_code.tell_no_resume(report)
+    return report.new_file(text + "\n", "train_sb3.py", "python FILE")
 
 
 def _lent_run(design: Design) -> ModelRun | None:
@@ -173,18 +203,17 @@ def _resumable_lines(run: ModelRun, arguments: list[str], after: list[str], call
     """The training of a model with lessons, which is saved as it stops."""
     name = run.algorithm.name
     policy, env, *keywords = arguments
+    own = ["CurriculumCallback(run_dir)", "Checkpoints(run_dir, stop_on_signal())"]
     return [
         "run_dir, resume = parse_flags()",
         f"env = make_vec_env({literal(run.env)}, n_envs={run.n_envs}, wrapper_class=CurriculumWrapper)",
         *(_call_lines("settings = dict", keywords) if keywords else ["settings = {}"]),
         "if resume:",
         f"    model = {name}.load(run_dir / CHECKPOINT, {env}, **settings)",
+        *(_LOAD_BUFFER if "learning_starts" in run.algorithm.defaults else ()),
         "else:",
         f"    model = {name}({policy}, {env}, **settings)",
         *after,
-        f"callbacks = [{', '.join(['CurriculumCallback(run_dir)', *callbacks])}]",
-        "try:",
-        f"    model.learn({_TOTAL} - model.num_timesteps, callback=callbacks, reset_num_timesteps=not resume)",
-        "finally:",
-        "    model.save(run_dir / CHECKPOINT)",
+        f"callbacks = [{', '.join([*own, *callbacks])}]",
+        f"model.learn({_TOTAL} - model.num_timesteps, callback=callbacks, reset_num_timesteps=not resume)",
     ]

@@ -299,8 +299,7 @@ def write(design: Design, options: ExportOptions) -> Export:
         report.fidelity.append(Fidelity(other, schedule, how))
         if failure := schedule.failure():
             report.warn("torch-raises", str(failure), at=in_schedule(other, failure.step))
-    if design.curriculum and design.curriculum.parameters:
-        report.leave_out("The curriculum: torch has no such thing.")
+    report.leave_out_lessons("it needs a module of its own beside this one")
     return report.new_file(f"{module_text(design, name)}\n\n{as_comment(design)}\n", "schedule.py", "python FILE")
 
 

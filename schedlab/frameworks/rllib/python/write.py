@@ -95,8 +95,7 @@ def _write_config(writer: Writer, stepped: str | None, is_kept: bool) -> None:
     if not report.fidelity:
         what = f"None of the design's schedules is a setting of {writer.settings.algorithm}."
         raise ExportRefused(in_design("schedules"), what, "Call the main one learning_rate.")
-    if design.curriculum and design.curriculum.parameters:
-        report.leave_out("The curriculum: its callback only comes with a new script.")
+    report.leave_out_lessons("its callback only comes with a new script", "rllib-python")
 
 
 def _with_given_values(script: Script) -> Script:
