@@ -143,7 +143,7 @@ class Logs:
 
         past = self.past_until(run, np.inf)
         changes = [change._replace(step=min(change.step, run.now)) for change in past.changes]
-        return Past(run.now, changes, past.spans, None if is_resumed else buffers)
+        return Past(run.now, changes, past.spans, None if is_resumed and not run.keeps_buffer else buffers)
 
     def _numbered_by_name(self, track: Track, columns: Mapping[str, str | None]) -> Track:
         lessons = dict(track.lessons)

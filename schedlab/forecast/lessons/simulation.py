@@ -192,7 +192,8 @@ class _Study:
             if self.run.is_over:
                 return f"{logged}, which is its end."
             if is_resumed:
-                return f"{logged}, and then resumed with this design. A resume empties the reward buffer."
+                emptied = "" if self.run.keeps_buffer else " A resume empties the reward buffer."
+                return f"{logged}, and then resumed with this design.{emptied}"
             return f"{logged}, and a forecast from there."
         if self.trace.tracks[0].rows == "episodes":
             return "The logged run, replayed episode by episode."

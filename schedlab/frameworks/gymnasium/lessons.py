@@ -11,7 +11,7 @@ class Lessons:
     def __init__(self, curriculum: dict[str, Any]) -> None:
         self.parameters = curriculum["parameters"]
         self.rules = curriculum["rules"]
-        self.max_steps = curriculum.get("max_steps")
+        self.max_steps = curriculum.get("max_steps", math.inf)
         self.numbers = dict.fromkeys(self.parameters, 0)
         self.smoothed = dict.fromkeys(self.parameters, 0.0)
         lessons = [lesson for listed in self.parameters.values() for lesson in listed]
