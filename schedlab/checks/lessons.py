@@ -14,7 +14,6 @@ from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import MEASURE_NAMES
 from schedlab.curriculum.rules import SMOOTHING
 from schedlab.design.model import Design
-from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plan_and_fact import planned_rate
 from schedlab.forecast.lessons.plans import behaviors_of, max_steps_of
@@ -151,7 +150,7 @@ def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Dia
         if forecast is None or criteria.measure == "progress":
             continue
         change = forecast.change(lesson.parameter, lesson.index + 1)
-        if change.doubt is not None and change.doubt.code != NEVER:
+        if change.is_untimed:
             return
         chance = change.probability
         reached = forecast.change(lesson.parameter, lesson.index).probability if lesson.index else 1

@@ -2,26 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from schedlab.core.numerals import show
+from schedlab.core.arrays import Floats
+from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import Measure, Sampler
-from schedlab.curriculum.rules import Plan
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.logs import Trace, Track
 from schedlab.render.chart import DASHES, POINTS, Chart, Line, Panel, Shade, short_title, stacked
-from schedlab.render.logs import MOST_PARAMETERS, MOST_RUNS, beyond_the_log, rate_lines
+from schedlab.render.logs import MOST_PARAMETERS, MOST_RUNS, beyond_the_log, elo_panel, rate_lines
 from schedlab.render.rewards import reward_lines, success_lines, success_panel, with_outliers_at_edge
+from schedlab.render.stays import Stay, stays_of
 from schedlab.render.theme import ALERT, GREY, color
 from schedlab.schedules.thinning import extremes
 
 _MEASURES_HEIGHT = 280
 _PANEL_HEIGHT = 80
 _RATE_HEIGHT = 110
-_LEVELS: tuple[Measure, ...] = ("reward", "success")
 _LETTER_WIDTH = 0.016
 """About the share of the axis that one letter of a label takes."""
 
@@ -52,6 +51,8 @@ def forecast_chart(
     panels[0] = replace(panels[0], shades=shades)
     panels += [_parameter_panel(forecast, parameter, index) for index, parameter in enumerate(drawn)]
     watched = next(iter(plan.buffers), None)
+    if trace and (elo := elo_panel(trace, watched, _RATE_HEIGHT)).lines:
+        panels.append(elo)
     start = _now(forecast) if forecast.run and not forecast.run.is_over else 0
     if rates := rate_lines(design, trace, watched, start, plan.horizon):
         panels.append(Panel("learning rate", rates, _RATE_HEIGHT))
@@ -69,21 +70,13 @@ def comparison_chart(forecasts: Mapping[str, Forecast], parameter: str) -> Chart
     return Chart("environment steps", [Panel(parameter, lines)], height=260)
 
 
-def drawn_measures(plan: Plan) -> list[Measure]:
-    """Those of the chart's first panels. The reward has one unless the lessons look only at the success rate."""
-    used = {criteria.measure for ends in plan.criteria.values() for criteria in ends}
-    return [measure for measure in _LEVELS if measure in used] or ["reward"]
-
-
 def _measure_panels(forecast: Forecast, parameters: list[str], with_rewards: bool) -> list[Panel]:
-    measures, panels = drawn_measures(forecast.plan), []
+    measures, panels = forecast.plan.signals, []
     height = _MEASURES_HEIGHT / len(measures)
     for measure in measures:
         tested = [line for index, name in enumerate(parameters) for line in _measure(forecast, name, index, measure)]
         if measure == "success":
-            tracks = [track for tracks in forecast.tracks.values() for track in tracks] if with_rewards else []
-            logged = [line for track in tracks[:MOST_RUNS] for line in success_lines(track, "logged success", GREY)]
-            panels.append(success_panel([*logged, *tested], height))
+            panels.append(success_panel([*(_successes(forecast) if with_rewards else []), *tested], height))
         else:
             rewards = _rewards(forecast, first_free_color=len(parameters)) if with_rewards else []
             panels.append(Panel("reward", [*with_outliers_at_edge(rewards, tested), *tested], height))
@@ -110,32 +103,51 @@ def _rewards(forecast: Forecast, first_free_color: int) -> list[Line]:
     return lines
 
 
+def _successes(forecast: Forecast) -> list[Line]:
+    """The log's, or else the typical draw's, whose record has only the first signal."""
+    if tracks := [track for tracks in forecast.tracks.values() for track in tracks]:
+        return [line for track in tracks[:MOST_RUNS] for line in success_lines(track, "logged success", GREY)]
+    if forecast.plan.signals != ("success",):
+        return []
+    steps, wins = forecast.typical[1].rewards(next(iter(forecast.plan.buffers), ""))
+    return success_lines(Track(steps, wins, "episodes", successes=wins), "success", GREY)
+
+
 def _measure(forecast: Forecast, parameter: str, index: int, measure: Measure) -> list[Line]:
-    """What the typical draw set against its thresholds, broken at each lesson change."""
-    readings = forecast.typical[1].of(parameter)
-    ends = forecast.plan.criteria[parameter]
+    """What the typical draw set against its thresholds, broken at each lesson change.
+
+    Where the log cannot tell, one draw would mislead, and only the threshold is drawn.
+    """
+    readings, ends = forecast.typical[1].of(parameter), forecast.plan.criteria[parameter]
     is_tested = ~np.isnan(readings.tested)
     values = np.where(is_tested, readings.tested, readings.measures)
     gap = np.full((2, 1), np.nan)
     measures = []
     thresholds = []
-    for lesson, criteria in enumerate(ends):
-        within = readings.lessons == lesson
-        if criteria.measure == measure and within.any():
-            # Before the gate opens there is only the buffer's plain mean, which begins wildly.
-            shown = within & (is_tested | (readings.counts > criteria.min_lesson_length / 5))
+    for stay, criteria in zip(stays_of(forecast, parameter), ends, strict=False):
+        within = readings.lessons == stay.lesson
+        if criteria.measure != measure or not within.any():
+            continue
+        first, last = readings.steps[within][[0, -1]]
+        if stay.exit and stay.exit.step is None:
+            last = stay.end
+            within &= readings.steps <= stay.known_until
+        thresholds += [np.array([[first, last], [criteria.threshold] * 2]), gap]
+        # Before the gate opens there is only the buffer's plain mean, which begins wildly.
+        if (shown := within & (is_tested | (readings.counts > criteria.min_lesson_length / 5))).any():
             measures += [np.array(extremes(readings.steps[shown], values[shown], POINTS // len(ends))), gap]
-            thresholds += [np.array([readings.steps[within][[0, -1]], [criteria.threshold] * 2]), gap]
-    if not measures:
-        return []
     suffix = f" of {parameter}" if len(forecast.plan.criteria) > 1 else ""
-    measure_steps, measured = np.hstack(measures)
-    threshold_steps, limits = np.hstack(thresholds)
     name, limit = ("success rate", "success threshold") if measure == "success" else ("smoothed measure", "threshold")
-    return [
-        Line(name + suffix, measure_steps, measured, color(index)),
-        Line(limit + suffix, threshold_steps, limits, color(index) if suffix else ALERT, dash="dash"),
-    ]
+    name += suffix + (", in one draw" if forecast.run else "")
+    lines = [_joined(name, measures, color(index))] if measures else []
+    if thresholds:
+        lines.append(replace(_joined(limit + suffix, thresholds, color(index) if suffix else ALERT), dash="dash"))
+    return lines
+
+
+def _joined(name: str, pieces: list[Floats], hue: str) -> Line:
+    steps, values = np.hstack(pieces)
+    return Line(name, steps, values, hue)
 
 
 def _lesson_values(forecast: Forecast, parameter: str) -> list[float]:
@@ -145,26 +157,33 @@ def _lesson_values(forecast: Forecast, parameter: str) -> list[float]:
 
 def _parameter_panel(forecast: Forecast, parameter: str, index: int) -> Panel:
     """The parameter's value, with the band of each change that is still to come."""
-    bands = []
-    for change in forecast.changes:
-        if change.parameter == parameter and change.step is not None and not change.logged:
-            pace = forecast.pace(parameter, change.lesson)
-            bands.append(Shade((change.low or 0) / pace, (change.high or 0) / pace, color(index), 0.2))
+    bands = [band for stay in stays_of(forecast, parameter) if (band := _band(forecast, stay))]
     median = replace(_median_values(forecast, parameter, index), in_legend=False)
     lines = [median, *_logged_values(forecast, parameter, index)]
     return Panel(short_title(parameter), lines, _PANEL_HEIGHT, shades=bands)
 
 
+def _band(forecast: Forecast, stay: Stay) -> Shade | None:
+    """Where a lesson may end, in the lesson's colour, since bands can overlap."""
+    if (change := stay.exit) is None or change.logged:
+        return None
+    if change.is_untimed:
+        return Shade(stay.known_until, stay.end, GREY, 0.2, "the log cannot tell")
+    if change.earliest is None:
+        return None
+    pace, hue = forecast.pace(change.parameter, change.lesson), color(stay.lesson)
+    if change.high is None:
+        return Shade(change.earliest / pace, stay.end, hue, 0.1, f"{percent(change.probability)} of the draws end it")
+    return Shade(change.earliest / pace, change.high / pace, hue, 0.22)
+
+
 def _median_values(forecast: Forecast, parameter: str, index: int) -> Line:
-    """The parameter's value from the end of the logged past."""
-    values = _lesson_values(forecast, parameter)
-    medians = zip(forecast.keys, forecast.medians, strict=True)
-    steps = [median for (name, _), median in medians if name == parameter and median < np.inf]
-    now = _now(forecast)
-    present = forecast.run.lesson(parameter) if forecast.run else 0
-    last = max(len(steps), present)
-    x = [now, *steps[present:], max(forecast.plan.horizon, now)]
-    y = [*values[present : last + 1], values[last]]
+    """The parameter's value from the end of the logged past, for as long as the forecast tells it."""
+    values, now = _lesson_values(forecast, parameter), _now(forecast)
+    stays = stays_of(forecast, parameter)
+    ahead = stays[forecast.run.lesson(parameter) if forecast.run else 0 :] or stays[-1:]
+    x = [now, *(stay.start for stay in ahead[1:]), max(ahead[-1].known_until, now)]
+    y = [values[stay.lesson] for stay in (*ahead, ahead[-1])]
     return Line(parameter, np.floor(x), np.array(y), color(index), held=True)
 
 
@@ -193,15 +212,10 @@ def _logged_values(forecast: Forecast, parameter: str, index: int) -> list[Line]
 
 def _lesson_shades(forecast: Forecast, parameter: str) -> list[Shade]:
     """A shade for each lesson, under its name if there is room for that, and else under its number."""
-    end = forecast.plan.horizon
-    starts = [
-        change.step / forecast.pace(parameter, change.lesson)
-        for change in forecast.changes
-        if change.parameter == parameter and change.step is not None
-    ]
     shades = []
-    for number, (start, stop) in enumerate(pairwise([0, *starts, end])):
-        name = forecast.plan.curriculum.parameters[parameter][number].name or str(number)
-        label = name if (stop - start) / end > _LETTER_WIDTH * len(name) else str(number)
-        shades.append(Shade(start, stop, color(number), 0.09, label))
+    for stay in stays_of(forecast, parameter):
+        name = forecast.plan.curriculum.parameters[parameter][stay.lesson].name or str(stay.lesson)
+        has_room = (stay.known_until - stay.start) / forecast.plan.horizon > _LETTER_WIDTH * len(name)
+        label = name if has_room else str(stay.lesson)
+        shades.append(Shade(stay.start, stay.known_until, color(stay.lesson), 0.09, label))
     return shades

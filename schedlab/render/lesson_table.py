@@ -1,20 +1,22 @@
 """A forecast's lesson changes as the rows of a table, for the app and the report."""
 
 from schedlab.core.numerals import percent
-from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
 from schedlab.forecast.lessons.lesson_status import describe_change
 
 
-def _when(change: LessonChange) -> dict[str, str]:
-    if change.doubt is not None and change.doubt.code != NEVER:
-        return {"At step": "cannot tell", "90% band": "", "Chance": ""}
+def step_cell(change: LessonChange) -> str:
+    if change.is_untimed:
+        return "cannot tell"
     if change.step is None:
-        return {
-            "At step": "unlikely" if change.probability else "never",
-            "90% band": "",
-            "Chance": percent(change.probability),
-        }
+        return "unlikely" if change.probability else "never"
+    return f"{change.step:,}"
+
+
+def _when(change: LessonChange) -> dict[str, str]:
+    if change.step is None:
+        chance = "" if change.is_untimed else percent(change.probability)
+        return {"At step": step_cell(change), "90% band": "", "Chance": chance}
     if change.logged:
         return {"At step": f"{change.step:,}", "90% band": "", "Chance": "as logged"}
     return {
@@ -35,6 +37,6 @@ def change_rows(forecast: Forecast) -> list[dict[str, str]]:
 
 def change_notes(forecast: Forecast) -> list[str]:
     beyond = "† Beyond the data: the logged run was not in that lesson then, so the band is wider."
-    untimed = {c.parameter: c for c in reversed(forecast.changes) if c.doubt is not None and c.doubt.code != NEVER}
+    untimed = {c.parameter: c for c in reversed(forecast.changes) if c.is_untimed}
     notes = [describe_change(forecast, change) for change in reversed(untimed.values())]
     return [*notes, beyond] if any(change.beyond_data for change in forecast.changes) else notes

@@ -51,7 +51,7 @@ def trace_chart(design: Design, trace: Trace, behavior: str | None = None, from_
         Panel("reward", _logged_rewards(design, trace, behavior), _FIRST_PANEL),
         success_panel(_logged_successes(trace), 160),
         _series_panel("group_reward", series),
-        _series_panel(ELO, series),
+        elo_panel(trace, behavior, 160),
         _series_panel("loss", series),
         *_lesson_panels(series),
         Panel("learning rate", rates, 120),
@@ -80,6 +80,16 @@ def _logged_successes(trace: Trace) -> list[Line]:
         for index, track in enumerate(trace.tracks[:MOST_RUNS])
         for line in success_lines(track, f"success rate {track.run}".strip(), color(index))
     ]
+
+
+def elo_panel(trace: Trace, behavior: str | None, height: float) -> Panel:
+    """Only differences of an Elo mean anything, so its axis does not begin at 0."""
+    panel = _series_panel(ELO, [each for each in trace.every_series if behavior in (None, each.behavior)])
+    if not panel.lines:
+        return panel
+    values = np.concatenate([line.y for line in panel.lines])
+    margin = np.ptp(values) / 10 + 1
+    return replace(panel, height=height, limits=(float(values.min() - margin), float(values.max() + margin)))
 
 
 def _series_panel(name: str, series: list[NamedSeries]) -> Panel:

@@ -40,9 +40,9 @@ def reward_lines(
 
 def success_lines(track: Track, name: str, color_of: str) -> list[Line]:
     """The logged success rate, smoothed, since a single episode has only 0 or 1."""
-    if track.successes is None or not (is_known := ~np.isnan(track.successes)).any():
+    if track.successes is None or np.isnan(track.successes).all():
         return []
-    return [Line(name, *_smoothed(track.steps[is_known], track.successes[is_known]), color_of, stays=True)]
+    return [Line(name, *_smoothed(track.steps, track.measuring("success").rewards), color_of, stays=True)]
 
 
 def success_panel(lines: Sequence[Line], height: float) -> Panel:

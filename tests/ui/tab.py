@@ -3,6 +3,8 @@
 import base64
 import json
 
+import numpy as np
+
 from schedlab.design import link
 from schedlab.ui import frame, start
 from schedlab.ui.addresses import Address
@@ -13,6 +15,13 @@ def walk(nodes):
     for node in nodes:
         yield node
         yield from walk(node.get("children", []))
+
+
+def lines(panel):
+    """The steps and the values of each line, by name."""
+    return {
+        line["name"]: [np.frombuffer(base64.b64decode(line[axis]["floats"])) for axis in "xy"] for line in panel["lines"]
+    }
 
 
 class Tab:
@@ -58,6 +67,13 @@ class Tab:
 
     def said(self, tone):
         return [node["text"] for node in self.nodes() if node.get("tone") == tone]
+
+    def table(self, label):
+        return next(node["rows"] for node in self.nodes() if node.get("label") == label)
+
+    def panels(self):
+        """Of the first chart, by title."""
+        return {panel["title"]: panel for panel in next(node["panels"] for node in self.nodes() if "panels" in node)}
 
     def send(self, control, value=None, preview=False):
         message = {"number": self.session.applied + 1, "id": control["id"], "value": value, "preview": preview}

@@ -87,11 +87,11 @@ def test_removing_a_lesson_warns_of_the_lesson_and_of_no_leap(follow):
 def test_an_edit_of_a_live_run_has_one_answer_under_the_name_of_its_question(follow, tmp_path):
     write_run(tmp_path, climbing(30_000), config((0.5, 0.85)))
     tab = follow(tmp_path)
-    tab.send([box for box in tab.controls() if box.get("label") == "threshold"][1], "0.82")
+    tab.send([box for box in tab.controls() if box.get("label") == "threshold"][1], "0.78")
     tab.draw()
     [step] = re.findall(r"ends near step ([\d,]+)", tab.words())
     assert f"From now, it ends near step {step}" in tab.words()
-    assert next(node for node in tab.nodes() if node.get("label") == "Lesson changes")["rows"][1][2].startswith(step)
+    assert tab.table("Lesson changes")[1][2].startswith(step)
     assert tab.words().count("between steps 10,000 and 11,000") == 1
 
 

@@ -4,12 +4,9 @@ import numpy as np
 
 from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.hints import Command, Hint, Option
-from schedlab.forecast.lessons.draws import Forecast, LessonChange
+from schedlab.forecast.lessons.draws import NEVER, Forecast, LessonChange
 from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.logged_run import LoggedRun, episode_counts
-
-NEVER = "lesson-never-ends"
-"""The code of a lesson that most draws do not end."""
 
 _FEWEST = {"summaries": 4, "episodes": 30}
 """A trend needs this many rows."""

@@ -23,6 +23,8 @@ from schedlab.logs.trace import Track
 from schedlab.runs.logged_run import LoggedRun
 
 Progress = Callable[[float], None]
+NEVER = "lesson-never-ends"
+"""The code of the doubt about a lesson that most draws do not end."""
 _SLACK = 0.005
 """The share of the run by which a logged change may miss a band and still agree with it."""
 _ROUNDING = 1e-6
@@ -88,6 +90,11 @@ class LessonChange:
     """Where the 90% band begins. It has one even if only 5% of the draws get there."""
     doubt: Diagnostic | None = None
     """Why a forecast from a log gives no step, and what would give one."""
+
+    @property
+    def is_untimed(self) -> bool:
+        """The log cannot tell when it comes, or whether. Its probability then says nothing either."""
+        return self.doubt is not None and self.doubt.code != NEVER
 
 
 def begin(

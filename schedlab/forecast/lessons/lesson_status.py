@@ -6,7 +6,6 @@ from schedlab.core.errors import quoted
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import MEASURE_NAMES, Sampler
 from schedlab.curriculum.replay import Readings
-from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
 from schedlab.runs.blockers import blocker_of, describe_blocker
 
@@ -18,7 +17,7 @@ def describe_change(forecast: Forecast, change: LessonChange) -> str:
         return f"{name} at step {change.step:,} (logged)."
     if change.logged:
         return f"{name} by step {change.step:,} (logged, after {change.low:,})."
-    if change.doubt is not None and change.doubt.code != NEVER:
+    if change.doubt is not None and change.is_untimed:
         return f"The log cannot tell when {name}. {change.doubt.advice()}"
     if change.doubt is not None:
         return f"{name} in {percent(change.probability)} of the draws. {change.doubt.message}"
@@ -41,6 +40,9 @@ def why(forecast: Forecast, parameter: str, step: float) -> str:
         return f"The log begins at step {begins * pace:,.0f}, and does not say how {quoted(parameter)} stood before."
     entered = [change.step for change in changes if change.parameter == parameter and int(change.step) <= at]
     lesson = len(entered)
+    untimed = next((each for each in forecast.changes if each.parameter == parameter and each.is_untimed), None)
+    if untimed and lesson + 1 >= untimed.lesson and (forecast.fresh or at > (forecast.data_end or 0)):
+        return describe_change(forecast, untimed)
     value = plan.curriculum.parameters[parameter][lesson].value
     shown = f"a {value.sampler_type} sample" if isinstance(value, Sampler) else show(value, 6)
     name = plan.curriculum.lesson_name(parameter, lesson)
@@ -104,5 +106,5 @@ def stuck_at(forecast: Forecast) -> float:
 
 def why_stuck(forecast: Forecast) -> dict[str, str]:
     """For each parameter with a lesson that most draws never enter, how it stands at the end."""
-    stuck = dict.fromkeys(change.parameter for change in forecast.changes if change.probability < 0.5)
+    stuck = dict.fromkeys(c.parameter for c in forecast.changes if c.probability < 0.5 and not c.is_untimed)
     return {name: why(forecast, name, stuck_at(forecast) * forecast.pace(name, 1)) for name in stuck}

@@ -11,7 +11,6 @@ from schedlab.core.hints import NO_HINT, Hint
 from schedlab.core.location import NOWHERE
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
-from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.lesson_status import describe_change
 from schedlab.logs import Trace
@@ -95,7 +94,7 @@ def lesson_partings(forecast: Forecast) -> list[Parting]:
         first, last = (step * pace for step in forecast.logged(parameter, lesson) or ())
         fact = f"entered it between steps {first:,.0f} and {last:,.0f}" if last < np.inf else "never entered it"
         plan = "never does" if change.step is None else f"does between {change.low:,} and {change.high:,}"
-        if change.doubt is not None and change.doubt.code != NEVER:
+        if change.is_untimed:
             partings.append(Parting(parameter, None, describe_change(forecast, change)))
             continue
         step = int(min(last, np.inf if change.high is None else change.high, forecast.plan.horizon * pace))

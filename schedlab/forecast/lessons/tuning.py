@@ -9,7 +9,6 @@ from schedlab.core.location import in_design, in_option
 from schedlab.core.numerals import split_numbers
 from schedlab.design.model import Design
 from schedlab.forecast.lessons import thresholds
-from schedlab.forecast.lessons.doubts import NEVER
 from schedlab.forecast.lessons.draws import Forecast, Progress
 from schedlab.forecast.lessons.plans import curriculum_of, with_fixed_learner
 from schedlab.forecast.lessons.simulation import simulate
@@ -111,7 +110,7 @@ def _shortfall(forecast: Forecast, parameter: str, lesson: int, start: int, open
     near, change = _NEAR * _run_length(forecast, parameter), forecast.change(parameter, lesson)
     if change.step is not None and abs(change.step - start) <= near:
         return None
-    if change.doubt is not None and change.doubt.code != NEVER:
+    if change.doubt is not None and change.is_untimed:
         message = f"The log cannot tell whether lesson {lesson} starts at {start:,}. {change.doubt.message}"
         return warning("start-uncertain", message, "A progress threshold would time it.")
     criteria, before = forecast.plan.criteria[parameter][lesson - 1], forecast.change(parameter, max(lesson - 1, 1))
@@ -192,4 +191,8 @@ def sweep(
 ) -> thresholds.Sweep:
     """When lesson `index` ends in a new run, for a grid of thresholds and values of `min_lesson_length`."""
     now = simulate(design, trace, seed, draws=1, fresh=True)
-    return thresholds.sweep(now.plan, now.reward_model, seed, _parameter(design, parameter), index, progress)
+    parameter = _parameter(design, parameter)
+    for change in now.changes:
+        if change.parameter == parameter and change.lesson <= index + 1 and change.doubt and change.is_untimed:
+            raise InputError("", f"The log cannot tell when it ends. {change.doubt.message}", change.doubt.hint)
+    return thresholds.sweep(now.plan, now.reward_model, seed, parameter, index, progress)

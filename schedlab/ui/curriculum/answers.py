@@ -9,9 +9,11 @@ from schedlab.runs.blockers import blocker_of, describe_blocker
 from schedlab.runs.logged_run import LoggedRun
 from schedlab.ui import controls
 from schedlab.ui.controls import Node
+from schedlab.ui.spelling import as_inputs
 
 _MOST_IN_PLAY = 3
-_SURE = 0.995
+_SURE = 0.95
+"""Below this chance, the 90% band has no end."""
 
 
 def lesson_end(forecast: Forecast, parameter: str, index: int) -> Node | None:
@@ -27,10 +29,13 @@ def lesson_end(forecast: Forecast, parameter: str, index: int) -> Node | None:
 
 
 def _forecast_end(forecast: Forecast, change: LessonChange) -> str:
+    if change.doubt is not None and change.is_untimed:
+        return f"the log cannot tell when it ends. {change.doubt.advice(as_inputs)}"
     if change.step is None:
+        why = f" {change.doubt.message}" if change.doubt else ""
         if change.probability:
-            return f"it is unlikely to end: {percent(change.probability)} of the draws do."
-        return "it does not end."
+            return f"it is unlikely to end: {percent(change.probability)} of the draws do.{why}"
+        return f"no draw ends it.{why}"
     said = f"it ends near step {change.step:,}"
     if change.low != change.high:
         said += f" (90%: {change.low:,} to {change.high:,})"
@@ -38,7 +43,7 @@ def _forecast_end(forecast: Forecast, change: LessonChange) -> str:
     if facts and (seconds := facts.seconds_until(change.step)):
         said += f", after about {duration(seconds)} more of training"
     if change.probability < _SURE:
-        said += f", in {percent(change.probability)} of the draws"
+        said += f". In {percent(1 - change.probability)} of the draws it does not end"
     return f"{said}. That is beyond the log's data." if change.beyond_data and not forecast.run else f"{said}."
 
 

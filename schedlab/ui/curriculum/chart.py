@@ -7,11 +7,13 @@ import numpy as np
 
 from schedlab.core.numerals import show
 from schedlab.forecast.lessons import draws
+from schedlab.forecast.lessons.doubts import doubts_of
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import Trace
-from schedlab.render.curriculum import drawn_measures, forecast_chart
+from schedlab.render.curriculum import forecast_chart
+from schedlab.render.stays import stays_of
 from schedlab.ui import charts, controls, fields, page
 from schedlab.ui.charts import Frame
 from schedlab.ui.controls import Node
@@ -43,7 +45,9 @@ def sketcher(space: Workspace) -> fields.Sketcher:
         )
         count = int(np.clip(_EPISODES / max(one.reward_model.episodes, 1), 1, 9))
         rough = draws.forecast(make_plan(design, trace, [])[0], one.reward_model, seed, count)
-        rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run)
+        rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run, fresh=one.fresh)
+        if trace:
+            rough = replace(rough, doubts=doubts_of(rough))
         drawn = forecast_chart(
             forecasts.as_asked(space, design), rough, chosen=forecasts.chosen_parameter(space), with_rewards=False
         )
@@ -83,7 +87,7 @@ def _handle(forecast: Forecast, parameter: str, index: int, start: float, end: f
     )
     if is_level:
         place = {"x": (start + end) / 2, "y": criteria.threshold, "moves": "y", "least": (high - low) / 100}
-        place["panel"] = drawn_measures(plan).index(criteria.measure)
+        place["panel"] = plan.signals.index(criteria.measure)
     else:
         place = {"x": min(criteria.threshold, 1) * whole, "y": None, "moves": "x", "least": whole / 1000}
     return controls.Listener(
@@ -100,13 +104,15 @@ def chart(space: Workspace, forecast: Forecast, trace: Trace | None) -> Node:
     From now on, the thresholds that the run has passed move nothing, and have none.
     """
     design = forecasts.as_asked(space, forecasts.shown(space))
-    chosen, horizon = forecasts.chosen_parameter(space), forecast.plan.horizon
+    chosen = forecasts.chosen_parameter(space)
     run = forecast.run if forecasts.question(space).from_now else None
-    start, handles = run.now if run else 0.0, []
-    for (parameter, lesson), median in zip(forecast.keys, forecast.medians, strict=True):
-        if parameter == chosen and start < horizon and not (run and lesson <= run.lesson(parameter)):
-            handles.append(_handle(forecast, parameter, lesson - 1, start, min(median, horizon)))
-            start = median
+    now, present = (run.now, run.lesson(chosen)) if run and chosen in run.plan.criteria else (0.0, 0)
+    stays = stays_of(forecast, chosen) if chosen in forecast.plan.criteria else []
+    handles = [
+        _handle(forecast, chosen, stay.lesson, max(stay.start, now), stay.end)
+        for stay in stays[present:]
+        if stay.exit and max(stay.start, now) < forecast.plan.horizon
+    ]
     clicks = controls.Listener("forecast.click", lambda space, x: space.choose(STEP, max(round(x), 0)))
     node = page.session().remembered(
         "forecast.chart",

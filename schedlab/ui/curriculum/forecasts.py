@@ -14,6 +14,7 @@ from schedlab.design import editing
 from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan, with_fixed_learner
+from schedlab.forecast.lessons.synthetic_learner import scaled
 from schedlab.frameworks.exporting import fitting_target
 from schedlab.logs import Trace
 from schedlab.runs.first_bases import with_first_bases
@@ -116,10 +117,18 @@ def edited(space: Workspace, edit: Callable[[Design], Design]) -> Workspace:
     before = shown(space)
     if space.log is None and before.curriculum and before.curriculum.criteria:
         before = with_fixed_learner(before)
-    after = edit(before)
+    after = _with_learner_in_scale(before, edit(before))
     if after == before and not is_example(space):
         return space
     return space.edited(lambda _: with_lessons(after, after.curriculum or _begun(after), rewards_of(space)))
+
+
+def _with_learner_in_scale(before: Design, after: Design) -> Design:
+    """A learner's start and ceiling are success rates if no lesson looks at the reward, and otherwise rewards."""
+    old, new = before.curriculum, after.curriculum
+    if not (old and new and new.learner) or old.signals[0] == new.signals[0]:
+        return after
+    return after.replace(curriculum=new.replace(learner=scaled(new.learner.replace(start=0, ceiling=1), new)))
 
 
 def edit(change: Callable[..., Curriculum], *arguments: Any) -> Callable[..., Workspace]:

@@ -15,6 +15,7 @@ from schedlab.forecast.lessons.lesson_status import describe_change
 from schedlab.forecast.lessons.simulation import under_each_rule_set
 from schedlab.forecast.lessons.thresholds import Sweep
 from schedlab.render.curriculum import comparison_chart, forecast_chart
+from schedlab.render.lesson_table import step_cell
 from schedlab.ui import charts, controls, log_reading, page
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import forecasts, log_chart, questions
@@ -160,8 +161,7 @@ def _rule_sets(space: Workspace, forecast: Forecast, parameter: str) -> Nodes:
     for lesson in range(1, len(forecast.plan.criteria[parameter]) + 1):
         cells = {"Enters": forecast.plan.curriculum.lesson_name(parameter, lesson)}
         for label, other in each.items():
-            step = next((c.step for c in other.changes if (c.parameter, c.lesson) == (parameter, lesson)), None)
-            cells[label] = "unlikely" if step is None else f"{step:,}"
+            cells[label] = step_cell(other.change(parameter, lesson))
         rows.append(cells)
     return [
         charts.chart("rules", comparison_chart(each, parameter)),
