@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from schedlab.checks.harness import check_lessons, check_named
+from schedlab.checks.harness import check_named
 from schedlab.core.diagnostics import Diagnostic, warning, worst_first
 from schedlab.design.model import Design
 from schedlab.frameworks import Export
@@ -16,22 +16,16 @@ _UNFAITHFUL = "curve-differs"
 _UP_FRONT, _MOST = 3, 30
 
 
-def objections(design: Design, export: Export) -> list[Diagnostic]:
+def objections(design: Design, export: Export, of_lessons: list[Diagnostic]) -> list[Diagnostic]:
     """The errors and warnings of the export, of the file that it writes, and of the design itself."""
     curves = [warning(_UNFAITHFUL, str(each)) for each in export.fidelity if not each.faithful]
-    of_design = page.session().remembered("export.findings", design, lambda: _design_findings(design))
+    of_schedules = page.session().remembered(
+        "export.findings", design, lambda: [each for name in design.schedules for each in check_named(design, name)]
+    )
     of_script = findings_in(design.origin) if design.origin and export.is_edit else []
-    found = [*curves, *export.diagnostics, *export.file_warnings, *of_script, *of_design]
+    found = [*curves, *export.diagnostics, *export.file_warnings, *of_script, *of_schedules, *of_lessons]
     said = {each.message: each for each in found if each.severity != "info"}
     return list(worst_first(said.values()))
-
-
-def _design_findings(design: Design) -> list[Diagnostic]:
-    """A synthetic learner says nothing of the user's task, so the lessons are checked without it."""
-    found = [finding for name in design.schedules for finding in check_named(design, name)]
-    if design.curriculum:
-        found += check_lessons(design.replace(curriculum=design.curriculum.replace(learner=None)))
-    return found
 
 
 def badge(export: Export, found: list[Diagnostic]) -> Node:

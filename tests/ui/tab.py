@@ -20,7 +20,8 @@ def walk(nodes):
 def lines(panel):
     """The steps and the values of each line, by name."""
     return {
-        line["name"]: [np.frombuffer(base64.b64decode(line[axis]["floats"])) for axis in "xy"] for line in panel["lines"]
+        line["name"]: [np.frombuffer(base64.b64decode(line[axis]["floats"])) for axis in "xy"]
+        for line in panel["lines"]
     }
 
 
@@ -64,6 +65,17 @@ class Tab:
 
     def download(self, label="Download"):
         return base64.b64decode(self.use(label)["file"]["content"])
+
+    def upload(self, id, *paths):
+        """A folder's files keep their paths within it."""
+        files = [(file.relative_to(path.parent), file) for path in paths for file in (path, *path.rglob("*"))]
+        pieces = [
+            {"file": number, "name": name.as_posix(), "data": base64.b64encode(file.read_bytes()).decode()}
+            for number, (name, file) in enumerate(files)
+            if file.is_file()
+        ]
+        self.send({"id": id}, {"number": 0, "pieces": pieces, "last": True, "too_large": []})
+        self.draw()
 
     def said(self, tone):
         return [node["text"] for node in self.nodes() if node.get("tone") == tone]

@@ -1,6 +1,5 @@
 """What the Curriculum page draws and says of a forecast: doubts, success rates and self-play."""
 
-import json
 import re
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 from tests.frameworks.designs import CASES
 from tests.results_folders import climbing, config, write_run
-from tests.ui.tab import Tab, lines, walk
+from tests.ui.tab import Tab, lines
 
 SELF_PLAY = CASES / "self_play"
 
@@ -28,7 +27,7 @@ def test_a_card_says_why_the_log_cannot_tell_as_the_command_line_does(three_rows
 
 def test_nothing_but_the_threshold_is_drawn_where_the_log_cannot_tell(three_rows):
     handle = next(node for node in three_rows.controls() if node["id"] == "threshold.wall.0")
-    frames = three_rows.send(handle, True, preview=True)["preview"]["frames"]
+    frames = three_rows.send(handle, True, preview=True)["fan"]["frames"]
     assert len(frames) > 10
     for reward, wall, *_ in [three_rows.panels().values(), *(frame["panels"] for frame in frames)]:
         past_the_log = [name for name, (x, _) in (lines(reward) | lines(wall)).items() if np.nanmax(x) > 3000]
@@ -58,8 +57,11 @@ def test_a_threshold_out_of_reach_is_said_to_be_so_and_smoothing_is_not_blamed(f
     tab.draw()
     assert re.search("From now, (it is unlikely to end|no draw ends it).* On the reward's present trend", tab.words())
     assert any("[threshold-unreachable]" in said for said in tab.said("warning"))
-    assert "moothing" not in tab.words() and "ends near" not in tab.words()
+    assert "Smoothing carries" not in tab.words() and "ends near" not in tab.words()
     assert set(lines(tab.panels()["wall"])["wall"][1]) == {1}
+    tab.use("Export")
+    assert any("needs a mean reward above 50" in said for said in tab.said("warning"))
+    assert not tab.said("success") and "Smoothing carries" not in tab.words()
 
 
 def with_measures(*measures, thresholds=()):

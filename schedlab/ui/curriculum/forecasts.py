@@ -1,6 +1,7 @@
 """What the Curriculum page's parts share: the design on show, its log and its forecast, and edits of its lessons."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from schedlab.api import lessons
 from schedlab.api.result import Progress
 from schedlab.checks.harness import check_lessons
 from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.errors import InputError
 from schedlab.curriculum.editing import with_parameter
 from schedlab.curriculum.model import Curriculum
 from schedlab.design import editing
@@ -171,3 +173,15 @@ def findings(space: Workspace) -> list[Diagnostic]:
     return page.session().remembered(
         "lesson findings", forecast, lambda: check_lessons(design, trace, forecast, from_now)
     )
+
+
+def findings_for_export(space: Workspace) -> list[Diagnostic]:
+    """On the log's rewards, or else on none: a synthetic learner says nothing of the user's task."""
+    design = space.design
+    if design.curriculum is None:
+        return []
+    if rewards_of(space) is not None:
+        with suppress(InputError):  # The Curriculum page says why the log gives no forecast.
+            return findings(space)
+    alone = design.replace(curriculum=design.curriculum.replace(learner=None))
+    return page.session().remembered("lessons alone", alone, lambda: check_lessons(alone))

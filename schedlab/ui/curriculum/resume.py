@@ -126,7 +126,8 @@ def render(space: Workspace, told: list[Diagnostic]) -> Node | None:
 def _config_and_command(space: Workspace, told: list[Diagnostic]) -> Nodes:
     export = _own_export(space)
     above = {RESUME_LEAP, RESUME_LESSON, *(each.code for each in told)}
-    found = [each for each in verdict.objections(space.design, export) if each.code not in above]
+    objections = verdict.objections(space.design, export, forecasts.findings_for_export(space))
+    found = [each for each in objections if each.code not in above]
     if leaping := [each.location.schedule for each in resume_findings(space) if each.location.schedule]:
         said = f"These still leap at the resume: {', '.join(leaping)}. See {length_label(space)}, above."
         found.append(warning(RESUME_LEAP, said))

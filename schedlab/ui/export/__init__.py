@@ -12,7 +12,7 @@ from schedlab.frameworks.registry import targets
 from schedlab.render.fidelity import fidelity_chart
 from schedlab.ui import charts, controls, log_reading, page, verdict
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.curriculum import questions, resume
+from schedlab.ui.curriculum import forecasts, questions, resume
 from schedlab.ui.export import choices, form
 from schedlab.ui.outcomes import Download
 from schedlab.ui.workspace import Workspace
@@ -34,7 +34,7 @@ def render(space: Workspace) -> Nodes:
             controls.text(f"{error.what} Give it on this page.", "error") if asked else controls.problem(error)
         ]
     else:
-        found = verdict.objections(space.design, export)
+        found = verdict.objections(space.design, export, forecasts.findings_for_export(space))
         offer = None if export.faithful else choices.target(space).fallback
         head += [*_downloads(space, export, offer), verdict.badge(export, found)]
         result = [
