@@ -108,9 +108,12 @@ def from_folders(folders: Iterable[Path]) -> Iterator[WholeRun]:
         try:
             trace = read_trace(folder)
             design = own_design(trace, []) or open_design(folder / "configuration.yaml")
-            [status] = status_of(trace).runs
+            status, *others = status_of(trace).runs
         except InputError as error:
             print(f"Left out: {error}", file=sys.stderr)
+            continue
+        if others:
+            print(f"Left out: {folder} holds several runs, and the config of one.", file=sys.stderr)
             continue
         for name, parameter in status.parameters.items() if design.curriculum and not status.disagreements else ():
             ends, changes = design.curriculum.criteria.get(name), parameter.changes
