@@ -1,8 +1,8 @@
 """Logs cut inside a lesson, and what `status` then says of that lesson's end."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,16 +12,23 @@ from harness import curriculum_forecasts as study
 from harness.event_files import has_rows, until
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.forecast.lessons.doubts import NEVER
+from schedlab.forecast.lessons.bands import LATE_SHARE
+from schedlab.forecast.lessons.doubts import doubts_of, reach_of
+from schedlab.forecast.lessons.draws import NEVER, Forecast
+from schedlab.forecast.lessons.plans import make_plan
+from schedlab.forecast.lessons.simulation import look_ahead
 from schedlab.forecast.lessons.status import status_of
 from schedlab.frameworks import open_design
 from schedlab.logs import Trace, read_trace, read_uploads
+from schedlab.runs.logged_run import LoggedRun
 from schedlab.runs.run_config import own_design
+
+LATE_SHARES = (0.93, 0.94, 0.95, 0.96, 0.97, 0.98)
+"""The band's upper end is tried at each."""
 
 
 @dataclass(frozen=True)
 class WholeRun:
-    name: str
     design: Design
     parameter: str
     files: list[tuple[str, bytes]]
@@ -31,19 +38,20 @@ class WholeRun:
     end: int
 
 
+class Answer(NamedTuple):
+    band: tuple[float, float, float] | None
+    """The low end, the median and the high end."""
+    is_called_unlikely: bool
+
+
 class Cut(NamedTuple):
     """Steps are shares of the whole log."""
 
     after: float
     by: float
-    """With `after`, the truth. It is infinite for a lesson that outlasted the log."""
-    band: tuple[float, float, float] | None
-    """The forecast's low end, median and high end."""
-    is_called_unlikely: bool
-
-    @property
-    def is_covered(self) -> bool:
-        return self.band is not None and self.band[0] <= self.by and self.band[2] >= self.after
+    """With `after`, the truth."""
+    answers: Mapping[float, Answer]
+    """For each of `LATE_SHARES`."""
 
 
 class Figures(NamedTuple):
@@ -64,42 +72,61 @@ def _trace_until(run: WholeRun, step: float) -> Trace:
     return read_uploads([file for file in files if has_rows(file[1])])
 
 
-def cuts_of(run: WholeRun, every: int = 1, last_lesson: bool = False) -> Iterator[Cut]:
-    """A cut at each `every`th summary of the lessons that ended, or else of the lesson that the log ends in."""
+def _answer(forecast: Forecast, run: WholeRun, lesson: int, late_share: float) -> Answer:
+    forecast = replace(forecast, late_share=late_share, doubts={})
+    change = replace(forecast, doubts=doubts_of(forecast)).change(run.parameter, lesson)
+    if change.step is None:
+        return Answer(None, change.doubt is not None and change.doubt.code == NEVER)
+    return Answer((change.low / run.end, change.step / run.end, change.high / run.end), False)
+
+
+def _cut(run: WholeRun, step: float, lesson: int) -> Cut:
+    """The forecast is the one that `status` makes. It does not know where the log will end."""
+    after, by = run.changes[lesson - 1]
+    trace = _trace_until(run, step)
+    try:
+        logged = LoggedRun.of(make_plan(run.design, trace, [])[0], trace, [])
+        forecast = look_ahead(run.design, trace, reach_of(logged))
+    except InputError:  # No episode has ended yet.
+        return Cut(after / run.end, by / run.end, dict.fromkeys(LATE_SHARES, Answer(None, False)))
+    answers = {share: _answer(forecast, run, lesson, share) for share in LATE_SHARES}
+    return Cut(after / run.end, by / run.end, answers)
+
+
+def cuts_of(run: WholeRun, every: int = 1) -> Iterator[Cut]:
+    """A cut at each `every`th summary of the lessons that ended."""
     steps = read_uploads(run.files).tracks[0].steps
-    starts = [0, *(by for _, by in run.changes)]
-    spans = list(zip(starts, [*run.changes, (run.end, np.inf)], strict=True))
-    for start, (after, by) in spans[-1:] if last_lesson else spans[:-1]:
-        for index in np.flatnonzero((steps >= start) & (steps < min(by, run.end))):
-            if index % every == 0:
-                [status] = status_of(_trace_until(run, steps[index]), run.design).runs
-                told = status.parameters[run.parameter]
-                if told.hold is None:
-                    return
-                found = told.next
-                band = (found.low / run.end, found.step / run.end, found.high / run.end) if found else None
-                is_unlikely = told.no_forecast is not None and told.no_forecast.code == NEVER
-                yield Cut(after / run.end, by / run.end, band, is_unlikely)
+    entered = np.searchsorted([by for _, by in run.changes], steps, side="right")
+    for step, lesson in list(zip(steps, entered.tolist(), strict=True))[every // 2 :: every]:
+        if lesson < len(run.changes):
+            yield _cut(run, step, lesson + 1)
 
 
-def figures(cuts: Sequence[Cut]) -> Figures:
-    """Coverage, error and widths are means over the cuts that got a number."""
-    rows = [
-        (cut.is_covered, max(cut.after - step, step - cut.by, 0), min(high, 1) - min(low, 1), high - low)
-        for cut in cuts
-        if cut.band
-        for low, step, high in [cut.band]
-    ]
+def figures(cuts: Sequence[Cut], late_shares: Sequence[float] | None = None) -> Figures:
+    """Coverage, error and widths are means over the cuts that got a number. Each cut may have its own late share."""
+    answers = [cut.answers[share] for cut, share in zip(cuts, late_shares or [LATE_SHARE] * len(cuts), strict=True)]
+    rows = [_scores(cut, *answer.band) for cut, answer in zip(cuts, answers, strict=True) if answer.band]
     means = np.mean(rows, axis=0) if rows else np.full(4, np.nan)
-    unlikely = sum(cut.is_called_unlikely for cut in cuts)
+    unlikely = sum(answer.is_called_unlikely for answer in answers)
     return Figures(len(cuts), 1 - len(rows) / len(cuts), unlikely / len(cuts), *means)
 
 
+def _scores(cut: Cut, low: float, step: float, high: float) -> tuple[bool, float, float, float]:
+    error = max(cut.after - step, step - cut.by, 0)
+    return low <= cut.by and high >= cut.after, error, min(high, 1) - min(low, 1), high - low
+
+
+def calibrated(repositories: Iterable[Sequence[Cut]]) -> float:
+    """The late share whose coverage is nearest to 90%."""
+    cuts = [cut for repository in repositories for cut in repository]
+    return min(LATE_SHARES, key=lambda share: abs(figures(cuts, [share] * len(cuts)).coverage - 0.9))
+
+
 def packed(names: Iterable[str]) -> Iterator[WholeRun]:
-    for name, run in ((name, run) for name in names for run in study.runs()[name]):
+    for run in (run for name in names for run in study.runs()[name]):
         changes = [(step, step) for (parameter, _), step in run.truth.items() if parameter == "distance"]
         files = [("Reach/events", run.event_file)]
-        yield WholeRun(name, run.design, "distance", files, changes, run.design.max_steps())
+        yield WholeRun(run.design, "distance", files, changes, run.design.max_steps())
 
 
 def from_folders(folders: Iterable[Path]) -> Iterator[WholeRun]:
@@ -120,7 +147,7 @@ def from_folders(folders: Iterable[Path]) -> Iterator[WholeRun]:
             if ends and ends[0].measure != "progress" and [c.lesson for c in changes] == [*range(1, len(changes) + 1)]:
                 behavior = ends[0].behavior
                 files = [(f"{behavior}/{path.name}", path.read_bytes()) for path in folder.glob(f"{behavior}/events*")]
-                if files and behavior in status.behaviors:
+                if files and changes:
                     spans = [(change.after, change.by) for change in changes]
-                    yield WholeRun(folder.name, design, name, files, spans, status.behaviors[behavior].step)
+                    yield WholeRun(design, name, files, spans, status.behaviors[behavior].step)
                 break

@@ -1,6 +1,7 @@
 """A forecast's lesson changes as the rows of a table, for the app and the report."""
 
 from schedlab.core.numerals import percent
+from schedlab.forecast.lessons.bands import SURE
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
 from schedlab.forecast.lessons.lesson_status import describe_change
 
@@ -13,16 +14,22 @@ def step_cell(change: LessonChange) -> str:
     return f"{change.step:,}"
 
 
+def _chance(change: LessonChange) -> str:
+    if change.is_untimed:
+        return ""
+    is_cut_short = change.by is not None and change.probability < 1
+    return percent(change.probability) + (f" by step {change.by:,}" if is_cut_short else "")
+
+
 def _when(change: LessonChange) -> dict[str, str]:
     if change.step is None:
-        chance = "" if change.is_untimed else percent(change.probability)
-        return {"At step": step_cell(change), "90% band": "", "Chance": chance}
+        return {"At step": step_cell(change), "90% band": "", "Chance": _chance(change)}
     if change.logged:
         return {"At step": f"{change.step:,}", "90% band": "", "Chance": "as logged"}
     return {
         "At step": f"{change.step:,}{' †' if change.beyond_data else ''}",
         "90% band": f"{change.low:,} to {change.high:,}",
-        "Chance": percent(change.probability),
+        "Chance": _chance(change),
     }
 
 
@@ -39,4 +46,6 @@ def change_notes(forecast: Forecast) -> list[str]:
     beyond = "† Beyond the data: the logged run was not in that lesson then, so the band is wider."
     untimed = {c.parameter: c for c in reversed(forecast.changes) if c.is_untimed}
     notes = [describe_change(forecast, change) for change in reversed(untimed.values())]
+    if forecast.run is not None and any(c.step is not None and c.probability < SURE for c in forecast.changes):
+        notes.append("A band leaves out the draws that do not get there.")
     return [*notes, beyond] if any(change.beyond_data for change in forecast.changes) else notes

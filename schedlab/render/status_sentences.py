@@ -7,8 +7,9 @@ from dataclasses import replace
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import quoted
 from schedlab.core.hints import Spelling, in_python
-from schedlab.core.numerals import percent, show
+from schedlab.core.numerals import show
 from schedlab.curriculum.model import Sampler
+from schedlab.forecast.lessons.bands import left_out
 from schedlab.forecast.lessons.next_change import NextChange
 from schedlab.forecast.lessons.status import ParameterStatus, RunStatus, Status
 from schedlab.render.sentences import Sentence, indented
@@ -126,8 +127,7 @@ def _next(change: NextChange) -> str:
     if change.seconds:
         low, middle, high = map(duration, change.seconds)
         said += f", after about {middle} more of training" + (f" ({low} to {high})" if low != high else "")
-    chance = f" In {percent(1 - change.probability)} of the draws it does not end." if change.probability < 0.95 else ""
-    return f"{said}.{chance}"
+    return f"{said}.{left_out(change.probability, change.by)}"
 
 
 def parameter_sentences(run: RunStatus, spelling: Spelling) -> Iterator[Sentence]:

@@ -41,8 +41,10 @@ def test_what_ifs_err_as_seeds_do_and_their_bands_cover():
 
 
 def test_a_lessons_end_is_forecast_from_a_log_that_is_cut_inside_it():
-    cuts, (error, coverage, width) = curriculum_cuts.figures(curriculum_cuts.packed(study.HELD_OUT))
-    assert cuts > 40 and error <= 0.1 and coverage >= 0.8 and width <= 0.4
+    cuts = [cut for run in curriculum_cuts.packed(study.HELD_OUT) for cut in curriculum_cuts.cuts_of(run, every=7)]
+    found = curriculum_cuts.figures(cuts)
+    assert found.cuts > 40 and found.without_number <= 0.25
+    assert found.coverage >= 0.85 and found.error <= 0.1 and found.width <= 0.45
 
 
 def test_rllibs_new_stack(tmp_path, cluster):

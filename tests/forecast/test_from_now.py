@@ -30,7 +30,7 @@ def test_a_forecast_ends_where_the_run_does(tmp_path):
     write_run(tmp_path, climbing(), config((0.5, 0.75), max_steps=27_000), max_steps=27_000)
     design = schedlab.load(tmp_path / "configuration.yaml")
     _, second = schedlab.simulate(design, schedlab.read_trace(tmp_path)).changes
-    assert 20_000 <= second.earliest < 27_000 and second.probability < 1 and second.high in (None, 27_000)
+    assert 20_000 <= second.earliest < 27_000 and second.probability < 1 and second.high <= 27_000
 
 
 def test_a_raised_max_steps_leaps_and_the_fix_avoids_it(stuck):
@@ -53,7 +53,7 @@ def test_tuning_leaves_the_past_and_times_what_is_to_come(tmp_path):
     proposal = schedlab.tune(schedlab.loads(config()), trace, starts=[36_000], from_now=True)
     (kept, tuned), (_, change) = proposal.thresholds, proposal.forecast.changes
     assert kept == 0.5 and change.step == pytest.approx(36_000, abs=1000)
-    assert change.low <= 11_000 + (tuned - 0.6) * 100_000 <= change.high < 50_000
+    assert change.low <= 11_000 + (tuned - 0.6) * 100_000 <= change.high < 60_000
     with pytest.raises(schedlab.InputError, match="between now, step 30,000"):
         schedlab.tune(schedlab.loads(config()), trace, starts=[20_000], from_now=True)
 

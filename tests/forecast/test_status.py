@@ -46,7 +46,7 @@ def test_a_progress_lesson_is_timed_however_far_off(tmp_path):
 
 @pytest.mark.parametrize(
     ("rows", "reason"),
-    [(level(), "new rise of the reward"), (climbing(11_000), "2 more of the log's rows, about 2,000 steps")],
+    [(level(), "new rise of the reward"), (climbing(2000), "4 summaries, which it has near step 4,000")],
 )
 def test_where_the_log_cannot_tell_there_is_no_number(tmp_path, rows, reason):
     write_run(tmp_path, rows, config())
@@ -56,7 +56,7 @@ def test_where_the_log_cannot_tell_there_is_no_number(tmp_path, rows, reason):
 
 def test_a_max_steps_that_is_never_meant_to_be_reached_is_not_simulated(tmp_path):
     write_run(tmp_path, level(), config((0.5, 9.0), max_steps=10**10), max_steps=10**10)
-    assert "by step 1,000,000" in status(tmp_path).parameters["wall"].cannot_tell
+    assert "by step 500,000" in status(tmp_path).parameters["wall"].cannot_tell
 
 
 def test_each_behavior_is_on_its_own_clock_and_summaries_may_lack_a_reward(tmp_path):

@@ -10,9 +10,9 @@ from schedlab.runs.logged_run import LoggedRun, episode_counts
 
 _FEWEST = {"summaries": 4, "episodes": 30}
 """A trend needs this many rows."""
-_WIDEST = 0.5
-"""A band over more than this share of the run tells nothing."""
-_AHEAD = 20
+_WIDEST = 0.75
+"""A band over more than this share of the steps that are looked at tells nothing."""
+_AHEAD = 10
 """A trend is carried on to this many times the log's length, and no further."""
 _SPARE = 2
 """A forecast reaches this many times as far as a gate or a progress threshold needs."""
@@ -74,18 +74,21 @@ def _from_now(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     behavior = forecast.behavior(change.parameter, change.lesson)
     if run is None or behavior is None:
         return None
-    is_next = change.lesson == run.lesson(change.parameter) + 1
-    reach = round(min(plan.end(behavior), reach_of(run) if is_next else np.inf) * plan.pace(behavior))
-    if change.step is None or change.low is None or change.high is None or change.step > reach:
-        end = plan.max_steps[behavior]
-        when = f"by step {reach:,}" if reach < end else f"before its max_steps of {end:,}"
+    is_next, pace = change.lesson == run.lesson(change.parameter) + 1, plan.pace(behavior)
+    if change.step is None or change.low is None or change.high is None:
+        when = f"by step {change.by:,}" if change.by else f"before its max_steps of {plan.max_steps[behavior]:,}"
         return _why_never(blocker_of(run, change.parameter, change.lesson - 1), when) if is_next else None
     noun = _NOUNS.get(_measure(forecast, change))
-    if noun is None or min(change.high, reach) - change.low <= _WIDEST * reach:
+    if noun is None:
         return None
-    latest = f"as late as {change.high:,}" if change.high < reach else f"not by {reach:,}"
+    if change.step > forecast.reach * pace:
+        message = f"Its trend tells nothing past step {forecast.reach * pace:,.0f}, and most draws get there later."
+        return info("too-far-ahead", message, "A longer log would tell.")
+    if change.high - change.low <= _WIDEST * forecast.followed_until(change.parameter, change.lesson) * pace:
+        return None
     message = (
-        f"The {noun} is too noisy or too level to time it: it may end as early as step {change.low:,}, or {latest}."
+        f"The {noun} is too noisy or too level to time it: "
+        f"it may come as early as step {change.low:,}, or as late as {change.high:,}."
     )
     return info("reward-too-level", message, f"More rows that show the {noun} nearing the threshold would tell.")
 

@@ -19,6 +19,7 @@ from schedlab.curriculum.replay import (
     each_tick,
 )
 from schedlab.curriculum.rules import Plan
+from schedlab.forecast.lessons.bands import LATE_SHARE, band_if_it_comes, quantiles
 from schedlab.logs.trace import Track
 from schedlab.runs.logged_run import LoggedRun
 
@@ -81,7 +82,10 @@ class LessonChange:
     step: int | None
     low: int | None
     high: int | None
-    """With `low`, the 90% band. It ends with the run if more than 5% of the draws never get there."""
+    """With `low`, the 90% band.
+
+    From a log's end, it is that of the draws that get there. Else it ends with the run if over 5% of them never do.
+    """
     probability: float
     beyond_data: bool = False
     logged: bool = False
@@ -90,6 +94,8 @@ class LessonChange:
     """Where the 90% band begins. It has one even if only 5% of the draws get there."""
     doubt: Diagnostic | None = None
     """Why a forecast from a log gives no step, and what would give one."""
+    by: int | None = None
+    """The step until which `probability` counts, where a log is too short to look as far as the run's end."""
 
     @property
     def is_untimed(self) -> bool:
@@ -156,11 +162,6 @@ def with_progress(plan: Plan, test_steps: TestSteps) -> TestSteps:
     return more
 
 
-def quantiles(steps: Floats, shares: tuple[float, ...] = (0.05, 0.5, 0.95)) -> Floats:
-    """Infinite steps, for draws that never get there, sort last."""
-    return np.quantile(steps, shares, method="inverted_cdf", axis=0)
-
-
 @dataclass(frozen=True, eq=False)
 class Forecast:
     plan: Plan
@@ -185,6 +186,9 @@ class Forecast:
     """
     doubts: Mapping[tuple[str, int], Diagnostic] = field(default_factory=dict)
     """For each change that gets no step from the log, the reason."""
+    reach: float = np.inf
+    """How far past `run` its trend tells anything."""
+    late_share: float = LATE_SHARE
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -205,20 +209,29 @@ class Forecast:
         """A change's own steps for each step of the plan."""
         return self.plan.pace(self.behavior(parameter, lesson))
 
+    def followed_until(self, parameter: str, lesson: int) -> float:
+        """The last step at which a change counts."""
+        end = self.plan.end(self.behavior(parameter, lesson))
+        is_next = self.run is not None and lesson == self.run.lesson(parameter) + 1
+        return min(end, self.reach) if is_next else end
+
     def _change(self, column: int) -> LessonChange:
         (parameter, lesson), steps = self.keys[column], self.steps[:, column]
         if span := self.reward_model.past.spans.get((parameter, lesson)):
             return LessonChange(parameter, lesson, span[1], *span, 1.0, logged=True, earliest=span[0])
-        chance, band = float(np.isfinite(steps).mean()), quantiles(steps)
-        end, pace = self.plan.end(self.behavior(parameter, lesson)), self.pace(parameter, lesson)
+        end, pace, by = self.followed_until(parameter, lesson), self.pace(parameter, lesson), None
+        if end == self.reach:
+            steps, by = np.where(steps > end, np.inf, steps), round(end * pace)
+        chance = float(np.isfinite(steps).mean())
+        band = quantiles(steps) if self.run is None else band_if_it_comes(steps, self.late_share)
         low, step, high = (int(min(value, end) * pace + _ROUNDING) for value in band)
         if (doubt := self.doubts.get((parameter, lesson))) or np.isinf(band[1]):
             earliest = low if band[0] < np.inf else None
-            return LessonChange(parameter, lesson, None, None, None, chance, earliest=earliest, doubt=doubt)
+            return LessonChange(parameter, lesson, None, None, None, chance, earliest=earliest, doubt=doubt, by=by)
         lessons = self.lessons_at(band[1] - 1) | {parameter: lesson - 1}
         by_reward = self.plan.criteria[parameter][lesson - 1].measure != "progress"
         beyond_data = by_reward and not self.reward_model.covers(lessons, band[1])
-        return LessonChange(parameter, lesson, step, low, high, chance, beyond_data, earliest=low)
+        return LessonChange(parameter, lesson, step, low, high, chance, beyond_data, earliest=low, by=by)
 
     @cached_property
     def medians(self) -> Floats:

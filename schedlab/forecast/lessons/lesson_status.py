@@ -6,6 +6,7 @@ from schedlab.core.errors import quoted
 from schedlab.core.numerals import percent, show
 from schedlab.curriculum.model import MEASURE_NAMES, Sampler
 from schedlab.curriculum.replay import Readings
+from schedlab.forecast.lessons.bands import left_out
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
 from schedlab.runs.blockers import blocker_of, describe_blocker
 
@@ -24,8 +25,10 @@ def describe_change(forecast: Forecast, change: LessonChange) -> str:
     if change.step is None:
         return f"{name} in {percent(change.probability)} of the draws." if change.probability else f"{name} in no draw."
     band = "" if change.low == change.high else f" (90%: {change.low:,} to {change.high:,})"
-    chance = f", in {percent(change.probability)} of the draws" if change.probability < 1 else ""
     beyond = " This is beyond the log's data." if change.beyond_data else ""
+    if forecast.run is not None:
+        return f"{name} at step {change.step:,}{band}.{left_out(change.probability, change.by)}{beyond}"
+    chance = f", in {percent(change.probability)} of the draws" if change.probability < 1 else ""
     return f"{name} at step {change.step:,}{band}{chance}.{beyond}"
 
 

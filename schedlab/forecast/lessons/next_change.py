@@ -16,11 +16,12 @@ class NextChange:
     step: int
     low: int
     high: int
-    """With `low`, the 90% band."""
+    """With `low`, the 90% band of the draws that get there."""
     probability: float
-    """That it comes before `max_steps`."""
+    """That it comes by the step `by`, or else before `max_steps`."""
     seconds: tuple[float, float, float] | None
     """Of training at the present speed, from the last step to `low`, `step` and `high`."""
+    by: int | None = None
 
 
 def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChange | Diagnostic:
@@ -41,4 +42,4 @@ def next_change(forecast: Forecast, run: LoggedRun, parameter: str) -> NextChang
     low, step, high = (max(value, now) for value in (change.low, change.step, change.high))
     first, middle, last = (facts.seconds_until(value) for value in (low, step, high))
     seconds = None if first is None or middle is None or last is None else (first, middle, last)
-    return NextChange(step, low, high, change.probability, seconds)
+    return NextChange(step, low, high, change.probability, seconds, change.by)

@@ -11,7 +11,7 @@ from schedlab.core.location import in_option
 from schedlab.core.numerals import show
 from schedlab.curriculum.rules import RULE_SETS, Plan
 from schedlab.design.model import Design
-from schedlab.forecast.lessons.doubts import doubts_of
+from schedlab.forecast.lessons.doubts import doubts_of, reach_of
 from schedlab.forecast.lessons.drawn_learner import Mode
 from schedlab.forecast.lessons.draws import Forecast, Progress, RewardModel, forecast
 from schedlab.forecast.lessons.plans import (
@@ -171,6 +171,7 @@ class _Study:
             fresh=mode == "new run",
             data_end=end,
             run=run,
+            reach=min(reach_of(run), plan.reach) if run else inf,
             tracks=logs.tracks(),
         )
         return replace(result, doubts=doubts_of(result))

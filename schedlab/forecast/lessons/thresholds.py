@@ -10,7 +10,8 @@ from schedlab.core.arrays import Floats, Series
 from schedlab.curriculum.model import Curriculum
 from schedlab.curriculum.replay import Change, Lessons, Record
 from schedlab.curriculum.rules import Plan
-from schedlab.forecast.lessons.draws import Progress, RewardModel, begin, draw, quantiles, with_progress
+from schedlab.forecast.lessons.bands import quantiles
+from schedlab.forecast.lessons.draws import Progress, RewardModel, begin, draw, with_progress
 
 _DRAWS, _MOST_DRAWS = 41, 200
 _LESSON_DRAWS = 600

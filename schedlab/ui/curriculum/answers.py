@@ -1,6 +1,7 @@
 """What the page says of a forecast: each lesson's end on its own card, and what holds the lessons in play."""
 
 from schedlab.core.numerals import percent
+from schedlab.forecast.lessons.bands import SURE, left_out
 from schedlab.forecast.lessons.draws import Forecast, LessonChange
 from schedlab.forecast.lessons.lesson_status import stuck_at, why_stuck
 from schedlab.render.lesson_table import change_notes, change_rows
@@ -12,8 +13,6 @@ from schedlab.ui.controls import Node
 from schedlab.ui.spelling import as_inputs
 
 _MOST_IN_PLAY = 3
-_SURE = 0.95
-"""Below this chance, the 90% band has no end."""
 
 
 def lesson_end(forecast: Forecast, parameter: str, index: int) -> Node | None:
@@ -42,9 +41,11 @@ def _forecast_end(forecast: Forecast, change: LessonChange) -> str:
     facts = forecast.run and forecast.run.behaviors.get(forecast.behavior(change.parameter, change.lesson) or "")
     if facts and (seconds := facts.seconds_until(change.step)):
         said += f", after about {duration(seconds)} more of training"
-    if change.probability < _SURE:
+    if forecast.run is not None:
+        return f"{said}.{left_out(change.probability, change.by)}"
+    if change.probability < SURE:
         said += f". In {percent(1 - change.probability)} of the draws it does not end"
-    return f"{said}. That is beyond the log's data." if change.beyond_data and not forecast.run else f"{said}."
+    return f"{said}. That is beyond the log's data." if change.beyond_data else f"{said}."
 
 
 def in_play(forecast: Forecast, chosen: str) -> list[Node]:
