@@ -63,10 +63,14 @@ def with_delivery(curriculum: Curriculum, parameter: str, delivery: Delivery) ->
 
 
 def with_measure(curriculum: Curriculum, parameter: str, index: int, measure: Measure) -> Curriculum:
-    """A success rate and progress are shares, so a threshold that is none becomes one half."""
-    threshold = curriculum.criteria[parameter][index].threshold
-    is_kept = measure == "reward" or 0 <= threshold < 1
-    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold if is_kept else 0.5)
+    """A success rate and progress are shares, so a threshold that is none becomes one half.
+
+    A success rate is not smoothed, which would mix it with the reward of the lesson before.
+    """
+    old = curriculum.criteria[parameter][index]
+    threshold = old.threshold if measure == "reward" or 0 <= old.threshold < 1 else 0.5
+    smooths = old.signal_smoothing and measure != "success"
+    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold, signal_smoothing=smooths)
 
 
 def with_lesson(curriculum: Curriculum, parameter: str, index: int, lesson: Lesson) -> Curriculum:

@@ -126,7 +126,12 @@ def _measure(forecast: Forecast, parameter: str, index: int, measure: Measure) -
     thresholds = []
     for stay, criteria in zip(stays_of(forecast, parameter), ends, strict=False):
         within = readings.lessons == stay.lesson
-        if criteria.measure != measure or not within.any():
+        if criteria.measure != measure:
+            continue
+        if forecast.run and forecast.run.is_over:
+            thresholds += [np.array([[stay.start, stay.end], [criteria.threshold] * 2]), gap]
+            continue
+        if not within.any():
             continue
         first, last = readings.steps[within][[0, -1]]
         if stay.exit and stay.exit.step is None:

@@ -15,6 +15,8 @@ from schedlab.schedules.thinning import extremes
 _SMOOTH_POINTS = 300
 _SMOOTH_SHARE = 0.04
 """The smooth line is a mean over this share of the rows."""
+_FEWEST_EPISODES = 20
+"""A success rate of fewer jumps about."""
 _RUN_OF_ROWS = 5
 """If most of so many rows in a row agree, that is a level that the run reached, and no outlier."""
 
@@ -42,7 +44,8 @@ def success_lines(track: Track, name: str, color_of: str) -> list[Line]:
     """The logged success rate, smoothed, since a single episode has only 0 or 1."""
     if track.successes is None or np.isnan(track.successes).all():
         return []
-    return [Line(name, *_smoothed(track.steps, track.measuring("success").rewards), color_of, stays=True)]
+    least = _FEWEST_EPISODES if track.rows == "episodes" else 0
+    return [Line(name, *_smoothed(track.steps, track.measuring("success").rewards, least), color_of, stays=True)]
 
 
 def success_panel(lines: Sequence[Line], height: float) -> Panel:
@@ -57,9 +60,9 @@ def _without_spikes(track: Track) -> Floats:
     return np.median(sliding_window_view(padded, _RUN_OF_ROWS), axis=1)
 
 
-def _smoothed(steps: Floats, rewards: Floats) -> tuple[Floats, Floats]:
+def _smoothed(steps: Floats, rewards: Floats, least_rows: int = 0) -> tuple[Floats, Floats]:
     """The mean of the rows on both sides of each point, so that the line does not lag."""
-    reach = round(len(steps) * _SMOOTH_SHARE / 2)
+    reach = round(max(len(steps) * _SMOOTH_SHARE, least_rows) / 2)
     at = np.unique(np.linspace(0, len(steps) - 1, _SMOOTH_POINTS).round().astype(np.intp))
     first, end = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(steps))
     total = np.concatenate([[0], np.cumsum(rewards)])

@@ -6,14 +6,19 @@ from dataclasses import replace
 from schedlab.core.errors import InputError, quoted
 from schedlab.design import gallery, pins
 from schedlab.design.model import Design
+from schedlab.frameworks import exporting, import_bytes
 from schedlab.frameworks.editing import as_written
+from schedlab.frameworks.registry import targets
 from schedlab.logs import Ambiguous, Trace, read_uploads
 from schedlab.logs.reader import Progress
+from schedlab.logs.trace import ExportedBy
+from schedlab.runs.exported_runs import exported_by
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, page
 from schedlab.ui.controls import Node
 from schedlab.ui.outcomes import Outcome
 from schedlab.ui.workspace import Files, Workspace, opening
+from schedlab.ui.workspace.model import Upload
 
 
 def read_afresh(space: Workspace, log: Files, progress: Progress | None = None) -> Trace:
@@ -73,6 +78,19 @@ def readable(space: Workspace) -> Trace | None:
     return None
 
 
+def own_export(space: Workspace) -> ExportedBy | None:
+    """The export that the open run was trained with."""
+    trace = readable(space)
+    found = exported_by(trace) if trace else None
+    return found if found and found.target in targets() else None
+
+
+def fitting_target(space: Workspace) -> str:
+    """That of the open run's own export, or else the one that fits the design."""
+    export = own_export(space)
+    return export.target if export else exporting.fitting_target(space.design)
+
+
 def as_opened(design: Design) -> Design | None:
     """The design as its file has it."""
     if (origin := design.origin) is None:
@@ -82,11 +100,11 @@ def as_opened(design: Design) -> Design | None:
     return None
 
 
-def lacks_config(trace: Trace, design: Design) -> bool:
+def lacks_config(trace: Trace, space: Workspace) -> bool:
     """Whether the design's file speaks for the run, which has no config, or only one from an earlier start."""
-    if len(trace.runs) > 1 or design.origin is None:
+    if len(trace.runs) > 1 or space.design.origin is None:
         return False
-    return trace.config is None or (config_may_be_old(trace) and not opening.is_from(design, trace.config))
+    return trace.config is None or (config_may_be_old(trace) and not opening.is_from(space, trace.config))
 
 
 def is_first(design: Design) -> bool:
@@ -99,6 +117,10 @@ def _configs(space: Workspace) -> list[tuple[str, bytes]]:
     return opening.configs_in(trace) if trace else []
 
 
+def _design_in(space: Workspace, config: Upload) -> Design | None:
+    return as_opened(space.design) if space.design.origin else import_bytes(config[1], config[0]).design
+
+
 def _looked(space: Workspace) -> Outcome:
     """A config that the trainer has just written takes the place of a design that nobody has edited."""
     before = _configs(space)[:1]
@@ -106,7 +128,7 @@ def _looked(space: Workspace) -> Outcome:
     after, design = _configs(space)[:1], space.design
     if space.log is None or not after or after == before:
         return space
-    opened = as_opened(design) if any(opening.is_from(design, data) for _, data in before) else None
+    opened = next((_design_in(space, file) for file in before if opening.is_from(space, file[1])), None)
     if is_first(design) or (opened and design == pins.with_pins_of(opened, design)):
         taken = opening.open_run(space, space.log, after)
         return replace(taken, workspace=replace(taken.workspace, choices=space.choices), page=None)

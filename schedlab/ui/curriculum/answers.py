@@ -22,6 +22,8 @@ def lesson_end(forecast: Forecast, parameter: str, index: int) -> Node | None:
     change = forecast.change(parameter, index + 1)
     if change.logged:
         span = f"between steps {change.low:,} and {change.step:,}" if change.low else f"by step {change.step:,}"
+        if change.low == change.step:
+            span = f"at step {change.step:,}"
         return controls.group("answer", controls.text(f"it ended {span}.", "plain", "As logged,"))
     name = "From now," if forecast.run else "In a new run," if forecast.fresh else "In the logged run,"
     return controls.group("answer", controls.text(_forecast_end(forecast, change), "plain", name))

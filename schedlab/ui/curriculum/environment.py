@@ -18,9 +18,13 @@ _CALLS = {
 
 
 def choice(space: Workspace) -> Node | None:
-    """It is not offered for a Unity config, nor under the older rules."""
+    """It is not offered for a Unity config, under the older rules, or beside the log of an export."""
     curriculum = forecasts.curriculum_of(space)
-    if origin_behaviors(space.design) is not None or curriculum.rules not in _KINDS:
+    if (
+        origin_behaviors(space.design) is not None
+        or curriculum.rules not in _KINDS
+        or forecasts.has_exported_log(space)
+    ):
         return None
     choose = forecasts.edit(lambda curriculum, rules: curriculum.replace(rules=rules))
     kinds = controls.Segments("curriculum.environment", "The lessons are for", curriculum.rules, _KINDS, choose)

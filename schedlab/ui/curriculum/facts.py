@@ -10,6 +10,7 @@ from schedlab.forecast.lessons.status import RunStatus, Status
 from schedlab.logs import RUN_CONFIG, Trace
 from schedlab.render import status_sentences as run_status
 from schedlab.render.sentences import Sentence
+from schedlab.runs.exported_runs import is_exported
 from schedlab.runs.run_config import config_may_be_old
 from schedlab.ui import controls, followed, log_reading, page
 from schedlab.ui.controls import Node, Nodes
@@ -56,7 +57,7 @@ def _section(space: Workspace, trace: Trace, title: str, log: Files, with_lesson
     )
     try:
         status = _status(space, trace)
-        nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(status, with_lessons)
+        nodes = runs.side_by_side(space, trace, status) if len(status.runs) > 1 else _one(status, trace, with_lessons)
         nodes += controls.notes([*status.diagnostics, *run_status.run_notes(status)])
     except InputError as error:
         nodes = [controls.problem(error), *controls.notes(trace.diagnostics)]
@@ -74,7 +75,7 @@ def _interrupted(error: InputError, trace: Trace | None) -> Node:
 
 
 def _status(space: Workspace, trace: Trace) -> Status:
-    design = log_reading.as_opened(space.design) if log_reading.lacks_config(trace, space.design) else None
+    design = log_reading.as_opened(space.design) if log_reading.lacks_config(trace, space) else None
     return page.slowly(
         "status",
         (trace, design),
@@ -99,8 +100,10 @@ def told(space: Workspace) -> list[Diagnostic]:
     return [*status.diagnostics, *(each for run in status.runs for each in run.diagnostics)]
 
 
-def _one(status: Status, with_lessons: bool) -> Nodes:
-    [run] = status.runs
+def _one(status: Status, trace: Trace, with_lessons: bool) -> Nodes:
+    [run], rows = status.runs, run_status.behavior_rows(status)
+    if is_exported(trace):  # Gymnasium has no behaviors.
+        rows = [{head: cell for head, cell in row.items() if head != "Behavior"} for row in rows]
     remarks = [
         controls.text(" ".join(said), "caption", f"{name}:" if len(run.behaviors) > 1 else "")
         for name, facts in run.behaviors.items()
@@ -109,7 +112,7 @@ def _one(status: Status, with_lessons: bool) -> Nodes:
     cards = _parameter_cards(run) if with_lessons else []
     rest = cards[_UP_FRONT:]
     return [
-        controls.table("Behaviors", run_status.behavior_rows(status)),
+        controls.table("The run" if is_exported(trace) else "Behaviors", rows),
         controls.row(*remarks),
         controls.text("The run's own lessons, without your edits:", "caption") if cards else None,
         controls.group("wide-cards", *cards[:_UP_FRONT]) if cards else None,
@@ -133,7 +136,7 @@ def _parameter_cards(run: RunStatus) -> list[Node]:
 
 def _config_button(space: Workspace, trace: Trace, run: RunStatus) -> Node | None:
     """The run's own config if the design is another, or else a way to give one to a run that lacks it."""
-    if trace.config is not None and not opening.is_from(space.design, trace.config):
+    if trace.config is not None and not opening.is_from(space, trace.config):
         return controls.Button("log.config", f"Open the run's own {RUN_CONFIG}", runs.with_own_config)
     lacks = config_may_be_old(trace) or any(not parameter.lessons for parameter in run.parameters.values())
     if not (lacks or log_reading.is_first(space.design)):

@@ -19,6 +19,7 @@ from schedlab.forecast.lessons.plans import make_plan, with_fixed_learner
 from schedlab.forecast.lessons.synthetic_learner import scaled
 from schedlab.frameworks.exporting import fitting_target
 from schedlab.logs import Trace
+from schedlab.runs.exported_runs import as_exported, is_exported
 from schedlab.runs.first_bases import with_first_bases
 from schedlab.ui import controls, log_reading, page
 from schedlab.ui.curriculum import questions
@@ -45,7 +46,7 @@ def rewards_of(space: Workspace) -> Trace | None:
     if trace is None or not trace.tracks:
         return None
     is_of_run = question(space).asked in (questions.FROM_NOW, questions.LOGGED)
-    if origin is None or not (is_of_run and log_reading.lacks_config(trace, space.design)):
+    if origin is None or not (is_of_run and log_reading.lacks_config(trace, space)):
         return trace
     config = origin.text.encode(origin.encoding, "replace")
     return page.session().remembered("with config", (trace, config), lambda: replace(trace, config=config))
@@ -80,19 +81,28 @@ def is_example(space: Workspace) -> bool:
 
 
 def shown(space: Workspace) -> Design:
-    """A design with no curriculum and no log is shown with an example, which joins it at the first edit."""
+    """A design with no curriculum and no log is shown with an example, which joins it at the first edit.
+
+    Beside the log of an export, the lessons are under that export's rules.
+    """
     design = space.design
     if not is_example(space):
-        return design
+        return as_exported(design, log_reading.readable(space))[0]
     return page.session().remembered(
-        "example", design, lambda: with_lessons(design, with_parameter(_begun(design)), None)
+        "example", design, lambda: with_lessons(design, with_parameter(_begun(space)), None)
     )
 
 
-def _begun(design: Design) -> Curriculum:
-    """A curriculum with no lessons yet, under the rules of the design's trainer."""
+def _begun(space: Workspace) -> Curriculum:
+    """A curriculum with no lessons yet, under the rules of the log's trainer or the design's."""
+    design = space.design
     is_gymnasium = (design.origin or design.trainer) and fitting_target(design).startswith(("sb3", "rllib"))
-    return Curriculum(rules="gymnasium") if is_gymnasium else Curriculum()
+    return Curriculum(rules="gymnasium") if is_gymnasium or has_exported_log(space) else Curriculum()
+
+
+def has_exported_log(space: Workspace) -> bool:
+    trace = log_reading.readable(space)
+    return trace is not None and is_exported(trace)
 
 
 def is_gymnasium(space: Workspace) -> bool:
@@ -100,7 +110,7 @@ def is_gymnasium(space: Workspace) -> bool:
 
 
 def curriculum_of(space: Workspace) -> Curriculum:
-    return shown(space).curriculum or _begun(space.design)
+    return shown(space).curriculum or _begun(space)
 
 
 def parameters(space: Workspace) -> list[str]:
@@ -122,7 +132,7 @@ def edited(space: Workspace, edit: Callable[[Design], Design]) -> Workspace:
     after = _with_learner_in_scale(before, edit(before))
     if after == before and not is_example(space):
         return space
-    return space.edited(lambda _: with_lessons(after, after.curriculum or _begun(after), rewards_of(space)))
+    return space.edited(lambda _: with_lessons(after, after.curriculum or _begun(space), rewards_of(space)))
 
 
 def _with_learner_in_scale(before: Design, after: Design) -> Design:
@@ -139,7 +149,7 @@ def edit(change: Callable[..., Curriculum], *arguments: Any) -> Callable[..., Wo
     def handler(space: Workspace, *given: Any) -> Workspace:
         def changed(design: Design) -> Design:
             try:
-                return design.replace(curriculum=change(design.curriculum or _begun(design), *arguments, *given))
+                return design.replace(curriculum=change(design.curriculum or _begun(space), *arguments, *given))
             except LookupError:
                 raise controls.gone("lesson") from None
 

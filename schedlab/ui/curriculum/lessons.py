@@ -51,13 +51,15 @@ def editor(space: Workspace, forecast: Forecast | None) -> Nodes:
     cards = [_lesson(space, forecast, parameter, index) for index in range(len(curriculum.parameters[parameter]))]
     over = _lesson_in_play(space, forecast, parameter) or 0
     which = controls.Select(forecasts.PARAMETER, "Parameter", parameter, names, controls.choosing(forecasts.PARAMETER))
+    delivery = environment.delivery(curriculum, parameter, _name(parameter)) if forecasts.is_gymnasium(space) else None
     return [
         environment.choice(space),
         which if names[1:] else None,
-        environment.delivery(curriculum, parameter, _name(parameter)) if forecasts.is_gymnasium(space) else None,
+        delivery if space.log is None else None,
         controls.fold("Lessons that are over", *cards[:over]) if over else None,
         *cards[over:],
         controls.row(more, add),
+        delivery if space.log else None,
         _run(space, curriculum, parameter),
     ]
 
@@ -119,7 +121,7 @@ def _run(space: Workspace, curriculum: Curriculum, parameter: str) -> Node:
             None if is_gymnasium else _name(parameter),
             None if forecasts.question(space).from_now else length,
             None
-            if is_gymnasium and environment.choice(space)
+            if is_gymnasium and (environment.choice(space) or forecasts.has_exported_log(space))
             else controls.Select("rules", "Rules", curriculum.rules, rules, set_rules),
         ),
         controls.row(controls.Button(f"parameter.{parameter}.remove", f"Remove {parameter}", remove)),

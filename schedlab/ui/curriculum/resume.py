@@ -9,7 +9,7 @@ from schedlab.core.errors import InputError
 from schedlab.design.editing import with_length, with_max_steps
 from schedlab.design.model import Design
 from schedlab.frameworks import Export
-from schedlab.frameworks.exporting import fitting_target, target_named
+from schedlab.frameworks.exporting import target_named
 from schedlab.logs import Trace
 from schedlab.runs.leaps import RESUME_LEAP
 from schedlab.runs.resumed_lessons import RESUME_LESSON
@@ -99,11 +99,11 @@ def export_notes(export: Export) -> list[Diagnostic]:
 
 
 def _own_export(space: Workspace) -> Export:
-    design, run = space.design, run_of(space)
+    design, run, to = space.design, run_of(space), log_reading.fitting_target(space)
     if run is None:
         raise InputError("", "The design no longer goes on from a run.", "Download it on the Export page.")
     return page.session().remembered(
-        "resume.export", (design, run), lambda: exporting.export(design, fitting_target(design), from_now=run).value
+        "resume.export", (design, run), lambda: exporting.export(design, to, from_now=run).value
     )
 
 
@@ -113,7 +113,7 @@ def _download(space: Workspace) -> Download:
 
 def render(space: Workspace, told: list[Diagnostic]) -> Node | None:
     """The end of the page, for a trainer that can be told to resume. The page has `told` some findings already."""
-    if run_of(space) is None or "resume" not in target_named(fitting_target(space.design)).heeds:
+    if run_of(space) is None or "resume" not in target_named(log_reading.fitting_target(space)).heeds:
         return None
     try:
         nodes = _config_and_command(space, told)
@@ -131,7 +131,8 @@ def _config_and_command(space: Workspace, told: list[Diagnostic]) -> Nodes:
     if leaping := [each.location.schedule for each in resume_findings(space) if each.location.schedule]:
         said = f"These still leap at the resume: {', '.join(leaping)}. See {length_label(space)}, above."
         found.append(warning(RESUME_LEAP, said))
-    download = controls.Button("resume.download", "Download the config", _download, kind="primary")
+    noun = "script" if export.file_name.endswith(".py") else "config"
+    download = controls.Button("resume.download", f"Download the {noun}", _download, kind="primary")
     steps = controls.column(
         controls.row(download, controls.Link("resume.export", "More on the Export page", "export", kind="quiet")),
         controls.Code("Then resume with", export.command_for(export.file_name), wraps=True),
@@ -139,9 +140,9 @@ def _config_and_command(space: Workspace, told: list[Diagnostic]) -> Nodes:
         *controls.notes(export_notes(export)),
     )
     if export.diff:
-        changes: Node = controls.Code("Changes to the config", export.diff)
+        changes: Node = controls.Code(f"Changes to the {noun}", export.diff)
     else:
         changes = controls.text(
-            "The config has no changes yet." if export.is_edit else "It is a new config.", "caption"
+            f"The {noun} has no changes yet." if export.is_edit else f"It is a new {noun}.", "caption"
         )
     return [controls.group("halves", steps, changes)]

@@ -56,7 +56,7 @@ def refusal(space: Workspace, error: InputError) -> Nodes:
 def _came_with_log(space: Workspace) -> bool:
     """Whether the design is the config of the run that is open."""
     trace = log_reading.readable(space)
-    return trace is not None and any(opening.is_from(space.design, data) for _, data in opening.configs_in(trace))
+    return trace is not None and any(opening.is_from(space, data) for _, data in opening.configs_in(trace))
 
 
 def with_rewards(space: Workspace, log: Files) -> Outcome:

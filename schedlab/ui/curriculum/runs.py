@@ -29,7 +29,7 @@ def _picked(space: Workspace, run: str) -> Outcome:
         return space
     log = space.log.replace(run=run)
     trace = log_reading.trace_of(space.with_log(log))
-    if trace is None or trace.config is None or opening.is_from(space.design, trace.config):
+    if trace is None or trace.config is None or opening.is_from(space, trace.config):
         return opening.open_run(space, log, [])
     return opening.open_run(space, log, opening.configs_in(trace))
 

@@ -7,7 +7,6 @@ from schedlab.core.errors import ExportRefused, InputError
 from schedlab.core.hints import DesignKey
 from schedlab.frameworks import Export
 from schedlab.frameworks.adapter import Fallback
-from schedlab.frameworks.exporting import fitting_target
 from schedlab.frameworks.registry import targets
 from schedlab.render.fidelity import fidelity_chart
 from schedlab.ui import charts, controls, log_reading, page, verdict
@@ -53,7 +52,7 @@ def render(space: Workspace) -> Nodes:
 
 def _target(space: Workspace) -> Node:
     """The target that fits the design comes first in the list, and is chosen until the user takes another."""
-    fitting = fitting_target(space.design)
+    fitting = log_reading.fitting_target(space)
     labels = {fitting: ""} | {name: target.label for name, target in targets().items()}
     return controls.Select(
         choices.TARGET, "Export to", choices.target(space).name, labels, controls.choosing(choices.TARGET)

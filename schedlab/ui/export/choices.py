@@ -6,12 +6,12 @@ from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks import ExportOptions, import_bytes, read_design
 from schedlab.frameworks.adapter import Target, TargetOption
-from schedlab.frameworks.exporting import fitting_target, pinned_grid
+from schedlab.frameworks.exporting import pinned_grid
 from schedlab.frameworks.references import recorded_variant
 from schedlab.frameworks.registry import targets
 from schedlab.frameworks.source import Source
 from schedlab.schedules.fitting.fidelity import Tolerance
-from schedlab.ui import page
+from schedlab.ui import log_reading, page
 from schedlab.ui.workspace import Workspace, opening
 
 TARGET, PLACE, INTO, VARIANT = "export.target", "export.place", "export.into", "export.variant"
@@ -21,7 +21,7 @@ MODES = {"peak": "the peak", "relative": "each value", "absolute": "nothing: abs
 
 
 def target(space: Workspace) -> Target:
-    return targets()[space.choice(TARGET, fitting_target(space.design), targets())]
+    return targets()[space.choice(TARGET, log_reading.fitting_target(space), targets())]
 
 
 def places(space: Workspace) -> dict[str, str]:

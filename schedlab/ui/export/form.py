@@ -1,10 +1,11 @@
 """The Export page's inputs: the file to go into, the target's own options, the tolerance and a grid search."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from schedlab.frameworks.adapter import Target, TargetOption
 from schedlab.schedules.fitting.clock_map import counts_updates
-from schedlab.ui import controls, fields
+from schedlab.ui import controls, fields, log_reading
 from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.export import choices
 from schedlab.ui.workspace import Workspace
@@ -41,7 +42,7 @@ def _place(space: Workspace) -> Nodes:
 
 def render(space: Workspace) -> Nodes:
     target, design = choices.target(space), space.design
-    options = [_option(space, name, option) for name, option in choices.own_options(space).items()]
+    options = [_option(space, name, _as_in_run(space, each)) for name, each in choices.own_options(space).items()]
     if run := choices.variant(space):
         options.insert(0, _select(space, choices.VARIANT, "Which of its runs", list(choices.variants(space)), run))
     if "schedule" in target.heeds and len(design.schedules) > 1:
@@ -52,6 +53,14 @@ def render(space: Workspace) -> Nodes:
     if "grid" in target.heeds:
         nodes += _grid(space)
     return nodes
+
+
+def _as_in_run(space: Workspace, option: TargetOption) -> TargetOption:
+    """An option that is left empty is as the open run's own export had it."""
+    export = log_reading.own_export(space)
+    is_used = export is not None and export.target == choices.target(space).name
+    value = export.options.get(option.name) if export and is_used else None
+    return replace(option, placeholder=value) if isinstance(value, str) else option
 
 
 def _option(space: Workspace, name: str, option: TargetOption) -> Node:

@@ -57,6 +57,8 @@ class Reading(Frozen):
     variants: tuple[str, ...] = ()
     holds_source: bool = False
     """It was a design file that held its source's text, so it is saved with that text."""
+    digest: str = ""
+    """Of the file, if that was a design file, whose design has no origin to tell it by."""
 
 
 class LossRuns(Frozen):

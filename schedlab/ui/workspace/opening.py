@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from posixpath import dirname
 
 from schedlab.core import limits
 from schedlab.core.diagnostics import in_brief
@@ -21,7 +22,7 @@ from schedlab.logs.files import ZIP_MARK, from_uploads
 from schedlab.logs.tfrecord import is_event_file
 from schedlab.pyreader.project import CODE_SUFFIXES, Bundle, Project
 from schedlab.ui.spelling import spelled
-from schedlab.ui.workspace.model import Files, Reading, Upload, Work, Workspace
+from schedlab.ui.workspace.model import Files, Reading, Upload, Work, Workspace, digest_of
 
 WAITING = "waiting"
 """The upload and the choices of a script that waits for answers."""
@@ -112,7 +113,8 @@ def open_file(
         return Opened(_waiting(space.with_log(log) if log else space, [file], error, answers))
     except InputError as error:
         raise _unchanged(error) from None
-    opened = open_imported(space, imported, log)
+    reading = how_read(imported).replace(digest="" if imported.design.origin else digest_of(data))
+    opened = open_design(space, imported.design, reading, log)
     if not name.lower().endswith(".ipynb"):
         return opened
     space, files = opened.workspace.holding([file])
@@ -224,13 +226,22 @@ def configs_in(trace: Trace) -> list[Upload]:
     return [(RUN_CONFIG if is_one else f"{run}/{RUN_CONFIG}", config) for run, config in found if config is not None]
 
 
-def is_from(design: Design, config: bytes) -> bool:
-    return design.origin is not None and design.origin.text.encode(design.origin.encoding, "replace") == config
+def is_from(space: Workspace, config: bytes) -> bool:
+    """Whether the design was opened from this file, whatever was edited since."""
+    if (origin := space.design.origin) is not None:
+        return origin.text.encode(origin.encoding, "replace") == config
+    return space.work.reading is not None and space.work.reading.digest == digest_of(config)
 
 
 def run_files(uploads: Sequence[Upload]) -> list[Upload]:
-    """Without the models and other files that a run's folder also holds."""
-    return [file for file in uploads if file[0].endswith((RUN_CONFIG, RUN_STATUS)) or is_log(*file)]
+    """Without the models and other files that a run's folder also holds. A zip beside its status is a model."""
+    runs = {dirname(name) for name, _ in uploads if name.endswith(RUN_STATUS)}
+    return [
+        (name, data)
+        for name, data in uploads
+        if name.endswith((RUN_CONFIG, RUN_STATUS))
+        or (is_log(name, data) and not (data.startswith(ZIP_MARK) and dirname(name) in runs))
+    ]
 
 
 def holding_log(space: Workspace, uploads: Sequence[Upload]) -> tuple[Workspace, Files]:
@@ -279,9 +290,9 @@ def open_files(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     is_bundle = len(code) > 1 or any(data.startswith(ZIP_MARK) for _, data in code)
     if is_bundle and is_project(code) and not run_configs(code):
         return open_project(space, code)
-    has_events = any(is_event_file(data) for _, data in uploads)
-    logs = run_files(uploads) if has_events else [upload for upload in uploads if is_log(*upload)]
-    others = [upload for upload in uploads if upload not in logs]
+    is_run = any(is_event_file(data) or name.endswith(RUN_STATUS) for name, data in uploads)
+    logs = run_files(uploads) if is_run else [upload for upload in uploads if is_log(*upload)]
+    others = [upload for upload in uploads if upload not in logs and not is_log(*upload)]
     if len(others) > 1:
         names = ", ".join(name for name, _ in others[:5])
         raise InputError(names, "Only one design, config or script can be open.", "Choose one, with any logs.")
