@@ -25,10 +25,12 @@ class RuleSet:
     """The lessons are tested once after each episode, and not at every step of the environment."""
     differences: str = ""
     """From the rule sets before it, in a sentence."""
+    environments: str = ""
+    """What new lessons under these rules are for. The older rules are not offered for new lessons."""
 
 
 RULE_SETS: dict[Rules, RuleSet] = {
-    "mlagents": RuleSet("ML-Agents 1.x"),
+    "mlagents": RuleSet("ML-Agents 1.x", environments="Unity ML-Agents"),
     "mlagents_legacy": RuleSet(
         "Legacy ML-Agents",
         legacy=True,
@@ -45,6 +47,7 @@ RULE_SETS: dict[Rules, RuleSet] = {
         "Gymnasium",
         per_episode=True,
         differences="Gymnasium has the rules of ML-Agents 1.x, but tests and smooths them once after each episode.",
+        environments="Gymnasium",
     ),
 }
 

@@ -7,6 +7,7 @@ from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import ExportRefused, InputError, quoted, suggestion
 from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
+from schedlab.curriculum.model import Rules
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.design.pins import pins_for
@@ -43,6 +44,12 @@ def fitting_target(design: Design) -> str:
         return home_target(design)
     clock = design.schedules[design.schedule_name()].clock
     return next((name for name, target in registry.targets().items() if clock in target.suits), home_target(design))
+
+
+def fitting_rules(design: Design) -> Rules:
+    """For lessons that are added to a design: Gymnasium's, if its trainer takes Gymnasium environments."""
+    is_gymnasium = (design.origin or design.trainer) and fitting_target(design).startswith(("sb3", "rllib"))
+    return "gymnasium" if is_gymnasium else "mlagents"
 
 
 def pinned_grid(design: Design) -> dict[str, Design]:

@@ -85,6 +85,8 @@ class Panel:
     limits: tuple[float, float] | None = None
     """The ends of its axis. Without them, the axis shows every value, and 0."""
     shades: Sequence[Shade] = ()
+    begins_steeply: bool = False
+    """As a loss does. The app then fits the axis to the later steps in view, within `limits`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,7 +116,7 @@ def _successes(forecast: Forecast) -> list[Line]:
 def _measure(forecast: Forecast, parameter: str, index: int, measure: Measure) -> list[Line]:
     """What the typical draw set against its thresholds, broken at each lesson change.
 
-    Where the log cannot tell, one draw would mislead, and only the threshold is drawn.
+    Where a log gives a lesson no end, one draw would mislead, and only the threshold is drawn.
     """
     readings, ends = forecast.typical[1].of(parameter), forecast.plan.criteria[parameter]
     is_tested = ~np.isnan(readings.tested)
@@ -136,7 +136,7 @@ def _measure(forecast: Forecast, parameter: str, index: int, measure: Measure) -
         first, last = readings.steps[within][[0, -1]]
         if stay.exit and stay.exit.step is None:
             last = stay.end
-            within &= readings.steps <= stay.known_until
+            within &= readings.steps <= (_now(forecast) if forecast.run else stay.known_until)
         thresholds += [np.array([[first, last], [criteria.threshold] * 2]), gap]
         # Before the gate opens there is only the buffer's plain mean, which begins wildly.
         if (shown := within & (is_tested | (readings.counts > criteria.min_lesson_length / 5))).any():

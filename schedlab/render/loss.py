@@ -32,7 +32,9 @@ def loss_chart(model: LossModel, forecasts: Mapping[str, LossForecast], height: 
     margin = _MARGIN * float(np.ptp(shown))
     limits = float(shown.min()) - margin, float(shown.max()) + margin
     title = "validation loss" if model.runs[0].is_validation else "loss"
-    return Chart(UNIT_NAMES[model.clock], [Panel(title, [*bands, *logged, *medians], limits=limits)], height)
+    return Chart(
+        UNIT_NAMES[model.clock], [Panel(title, [*bands, *logged, *medians], limits=limits, begins_steeply=True)], height
+    )
 
 
 def ranking_rows(ranking: Ranking) -> list[dict[str, str]]:

@@ -51,6 +51,7 @@ def panel(drawn: Panel) -> dict[str, Any]:
         "share": drawn.height,
         "log": drawn.log,
         "limits": drawn.limits,
+        "steep": drawn.begins_steeply,
         "lines": [line(each) for each in drawn.lines],
         "shades": [_shade(shade) for shade in drawn.shades],
     }

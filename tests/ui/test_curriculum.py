@@ -185,6 +185,19 @@ def test_lessons_are_started_for_gymnasium_in_its_words():
     assert tab.design.curriculum.delivery == {}
 
 
+def test_lessons_on_a_success_rate_go_to_rllib_with_an_env_config_and_not_to_unity():
+    tab = Tab(page="curriculum")
+    tab.use("The lessons are for", "gymnasium")
+    tab.use("measure", "success")
+    assert not tab.design.curriculum.criteria["difficulty"][0].signal_smoothing
+    tab.use("Export")
+    tab.use("Export to", "rllib-python")
+    tab.use("Environment's settings", "{size: 8}")
+    assert b'env_config={"size": 8}' in tab.download()
+    tab.use("Export to", "mlagents")
+    assert any("success rate" in said for said in tab.said("error"))
+
+
 def test_an_rllib_design_gets_example_lessons_for_gymnasium():
     assert Tab(example("rllib_polynomial"), "curriculum").control("The lessons are for")["value"] == "gymnasium"
 

@@ -34,9 +34,8 @@ def _forecast_end(forecast: Forecast, change: LessonChange) -> str:
         return f"the log cannot tell when it ends. {change.doubt.advice(as_inputs)}"
     if change.step is None:
         why = f" {change.doubt.message}" if change.doubt else ""
-        if change.probability:
-            return f"it is unlikely to end: {percent(change.probability)} of the draws do.{why}"
-        return f"no draw ends it.{why}"
+        draws = f"{percent(change.probability)} of the draws" if change.probability else "no draw"
+        return f"it ends in {draws}.{why}"
     said = f"it ends near step {change.step:,}"
     if change.low != change.high:
         said += f" (90%: {change.low:,} to {change.high:,})"

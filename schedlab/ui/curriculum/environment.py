@@ -1,14 +1,15 @@
-"""What the lessons are for, Unity or Gymnasium, and how a parameter reaches a Gymnasium environment."""
+"""The kind of environment that the lessons are for, and how a parameter reaches a Gymnasium environment."""
 
 from schedlab.curriculum import editing
 from schedlab.curriculum.model import Curriculum, Delivery
+from schedlab.curriculum.rules import RULE_SETS
 from schedlab.frameworks.importing import origin_behaviors
 from schedlab.ui import controls
 from schedlab.ui.controls import Node
 from schedlab.ui.curriculum import forecasts
 from schedlab.ui.workspace import Workspace
 
-_KINDS = {"mlagents": "Unity ML-Agents", "gymnasium": "Gymnasium"}
+_KINDS = {name: rules.environments for name, rules in RULE_SETS.items() if rules.environments}
 _WAYS = {"attribute": "an attribute", "option": "a reset option", "method": "a method"}
 _CALLS = {
     "attribute": "env.unwrapped.{name} = value",
@@ -18,7 +19,7 @@ _CALLS = {
 
 
 def choice(space: Workspace) -> Node | None:
-    """It is not offered for a Unity config, under the older rules, or beside the log of an export."""
+    """It is not offered for a config with behaviors, under the older rules, or beside the log of an export."""
     curriculum = forecasts.curriculum_of(space)
     if (
         origin_behaviors(space.design) is not None

@@ -17,7 +17,7 @@ from schedlab.design.model import Design
 from schedlab.forecast.lessons.draws import Forecast
 from schedlab.forecast.lessons.plans import make_plan, with_fixed_learner
 from schedlab.forecast.lessons.synthetic_learner import scaled
-from schedlab.frameworks.exporting import fitting_target
+from schedlab.frameworks.exporting import fitting_rules
 from schedlab.logs import Trace
 from schedlab.runs.exported_runs import as_exported, is_exported
 from schedlab.runs.first_bases import with_first_bases
@@ -95,9 +95,7 @@ def shown(space: Workspace) -> Design:
 
 def _begun(space: Workspace) -> Curriculum:
     """A curriculum with no lessons yet, under the rules of the log's trainer or the design's."""
-    design = space.design
-    is_gymnasium = (design.origin or design.trainer) and fitting_target(design).startswith(("sb3", "rllib"))
-    return Curriculum(rules="gymnasium") if is_gymnasium or has_exported_log(space) else Curriculum()
+    return Curriculum(rules="gymnasium" if has_exported_log(space) else fitting_rules(space.design))
 
 
 def has_exported_log(space: Workspace) -> bool:

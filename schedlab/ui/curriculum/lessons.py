@@ -16,7 +16,7 @@ from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.curriculum import answers, chart, environment, forecasts, log_chart, resume
 from schedlab.ui.workspace import Workspace
 
-_UNITY_FIELDS = ("behavior", "signal_smoothing", "require_reset")
+_MORE_FIELDS = ("behavior", "signal_smoothing", "require_reset")
 _MEASURES = {"reward": "ends on reward", "success": "ends on success rate", "progress": "ends on progress"}
 
 
@@ -166,7 +166,7 @@ def _lesson(space: Workspace, forecast: Forecast | None, parameter: str, index: 
         numbers.append(fields.field(ends, criteria, "min_lesson_length", label=gate, stops=gates))
     kind = lesson.value.sampler_type if isinstance(lesson.value, Sampler) else "constant"
     set_kind = forecasts.edit(lambda c, kind: put(c, own(c).replace(value=editing.as_kind(own(c).value, kind))))
-    rest = {"signal_smoothing": "Smooth the measure"} if is_gymnasium else dict.fromkeys(_UNITY_FIELDS, "")
+    rest = {"signal_smoothing": "Smooth the measure"} if is_gymnasium else dict.fromkeys(_MORE_FIELDS, "")
     more = controls.Menu(
         "More",
         [

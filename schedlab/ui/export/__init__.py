@@ -36,8 +36,9 @@ def render(space: Workspace) -> Nodes:
         found = verdict.objections(space.design, export, forecasts.findings_for_export(space))
         offer = None if export.faithful else choices.target(space).fallback
         head += [*_downloads(space, export, offer), verdict.badge(export, found)]
+        beside = {each.message for each in resume.resume_findings(space)}
         result = [
-            *verdict.listed([each for each in found if each not in resume.resume_findings(space)]),
+            *verdict.listed([each for each in found if each.message not in beside]),
             controls.text(offer.reason) if offer else None,
             *_curves(space, export),
             *_preview(space, export),

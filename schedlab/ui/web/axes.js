@@ -68,10 +68,10 @@ function lossRange(lines, limits, [first, last]) {
   return margin > 0 ? [low - margin, high + margin] : limits;
 }
 
-/** The whole of a linear axis shows 0, but for a loss. A zoom fits the curves in view, without a stack's faint members.
+/** The whole of a linear axis shows 0, unless it has limits. A zoom fits the curves in view, without a stack's faint members.
  * @param {Panel} panel @param {[number, number]} window @param {boolean} isZoomed @returns {[number, number]} */
-export function valueRange({ lines, log, limits }, window, isZoomed) {
-  if (limits) return lossRange(lines, limits, window);
+export function valueRange({ lines, log, limits, steep }, window, isZoomed) {
+  if (limits) return steep ? lossRange(lines, limits, window) : limits;
   const fitted = lines.filter((line) => !line.ghost && !(isZoomed && line.stage));
   let [low, high] = extent(fitted, log, window);
   if (low > high) return log ? [0.1, 1] : [0, 1];

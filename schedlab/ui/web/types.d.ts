@@ -45,6 +45,7 @@ interface Panel {
   log: boolean;
   /** Set for a loss, whose axis need not show 0, and shows nothing beyond these. */
   limits?: [number, number] | null;
+  steep?: boolean;
   lines: Line[];
   shades: Shade[];
 }
