@@ -25,6 +25,9 @@ from schedlab.runs.run_config import own_design
 
 LATE_SHARES = (0.93, 0.94, 0.95, 0.96, 0.97, 0.98)
 """The band's upper end is tried at each."""
+EPISODES = "curriculum_episodes.csv"
+_PARTS = 50
+"""A log of episodes has no summaries, so it is cut into this many equal parts."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class WholeRun:
     design: Design
     parameter: str
     files: list[tuple[str, bytes]]
-    """The event files of the behavior that the lessons watch."""
+    """The event files of the behavior that the lessons watch, or an exported curriculum's file of episodes."""
     changes: list[tuple[int, int]]
     """The two steps between which each lesson ended."""
     end: int
@@ -67,9 +70,17 @@ class Figures(NamedTuple):
 
 
 def _trace_until(run: WholeRun, step: float) -> Trace:
-    """A resumed run's later files did not exist yet."""
+    name, data = run.files[0]
+    if name == EPISODES:
+        header, *rows = data.splitlines(keepends=True)
+        return read_uploads([(name, b"".join([header, *(row for row in rows if int(row.split(b",")[0]) <= step)]))])
     files = [(name, until(data, step)) for name, data in run.files]
-    return read_uploads([file for file in files if has_rows(file[1])])
+    return read_uploads([file for file in files if has_rows(file[1])])  # A later resume had no file yet.
+
+
+def _summaries(run: WholeRun) -> np.ndarray:
+    track = read_uploads(run.files).tracks[0]
+    return track.steps if track.rows == "summaries" else np.linspace(0, run.end, _PARTS + 1)[1:]
 
 
 def _answer(forecast: Forecast, run: WholeRun, lesson: int, late_share: float) -> Answer:
@@ -83,8 +94,8 @@ def _answer(forecast: Forecast, run: WholeRun, lesson: int, late_share: float) -
 def _cut(run: WholeRun, step: float, lesson: int) -> Cut:
     """The forecast is the one that `status` makes. It does not know where the log will end."""
     after, by = run.changes[lesson - 1]
-    trace = _trace_until(run, step)
     try:
+        trace = _trace_until(run, step)
         logged = LoggedRun.of(make_plan(run.design, trace, [])[0], trace, [])
         forecast = look_ahead(run.design, trace, reach_of(logged))
     except InputError:  # No episode has ended yet.
@@ -95,7 +106,7 @@ def _cut(run: WholeRun, step: float, lesson: int) -> Cut:
 
 def cuts_of(run: WholeRun, every: int = 1) -> Iterator[Cut]:
     """A cut at each `every`th summary of the lessons that ended."""
-    steps = read_uploads(run.files).tracks[0].steps
+    steps = _summaries(run)
     entered = np.searchsorted([by for _, by in run.changes], steps, side="right")
     for step, lesson in list(zip(steps, entered.tolist(), strict=True))[every // 2 :: every]:
         if lesson < len(run.changes):
@@ -145,8 +156,9 @@ def from_folders(folders: Iterable[Path]) -> Iterator[WholeRun]:
         for name, parameter in status.parameters.items() if design.curriculum and not status.disagreements else ():
             ends, changes = design.curriculum.criteria.get(name), parameter.changes
             if ends and ends[0].measure != "progress" and [c.lesson for c in changes] == [*range(1, len(changes) + 1)]:
-                behavior = ends[0].behavior
-                files = [(f"{behavior}/{path.name}", path.read_bytes()) for path in folder.glob(f"{behavior}/events*")]
+                behavior = ends[0].behavior or next(iter(status.behaviors))
+                paths = [*folder.glob(EPISODES)] or sorted(folder.glob(f"{behavior}/events*"))
+                files = [(path.relative_to(folder).as_posix(), path.read_bytes()) for path in paths]
                 if files and changes:
                     spans = [(change.after, change.by) for change in changes]
                     yield WholeRun(design, name, files, spans, status.behaviors[behavior].step)

@@ -197,14 +197,13 @@ def early_pass(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
             and subject.forecast.change(subject.name, lesson.index).probability < _UNLIKELY
         ):
             return  # The run does not get here.
-        if lesson.criteria.measure == "progress" or not lesson.criteria.signal_smoothing:
+        if lesson.criteria.measure != "reward" or not lesson.criteria.signal_smoothing:
             continue
         enough = (threshold - SMOOTHING * carried) / (1 - SMOOTHING)
         if threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
-            measure = MEASURE_NAMES[lesson.criteria.measure]
             message = (
                 f"Smoothing {source}, so {lesson.name} would pass its first test on a "
-                f"{measure} above {show(enough)}, though its threshold is {show(threshold, 6)}."
+                f"mean reward above {show(enough)}, though its threshold is {show(threshold, 6)}."
             )
             fix = lesson.fix("Turn signal_smoothing off for it", signal_smoothing=False)
             yield lesson.finding(rule, message, fix)

@@ -63,14 +63,10 @@ def with_delivery(curriculum: Curriculum, parameter: str, delivery: Delivery) ->
 
 
 def with_measure(curriculum: Curriculum, parameter: str, index: int, measure: Measure) -> Curriculum:
-    """A success rate and progress are shares, so a threshold that is none becomes one half.
-
-    A success rate is not smoothed, which would mix it with the reward of the lesson before.
-    """
+    """A success rate and progress are shares, so a threshold that is none becomes one half."""
     old = curriculum.criteria[parameter][index]
     threshold = old.threshold if measure == "reward" or 0 <= old.threshold < 1 else 0.5
-    smooths = old.signal_smoothing and measure != "success"
-    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold, signal_smoothing=smooths)
+    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold)
 
 
 def with_lesson(curriculum: Curriculum, parameter: str, index: int, lesson: Lesson) -> Curriculum:

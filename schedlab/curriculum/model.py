@@ -64,7 +64,7 @@ class Criteria(Frozen):
     )
     threshold: Number = Field(0.0, description="The lesson ends when the measure passes this.")
     min_lesson_length: Count = Field(0, description="Episodes, not steps, before the lesson can end.")
-    signal_smoothing: bool = Field(True, description="Test 0.25 · previous + 0.75 · new instead of the measure.")
+    signal_smoothing: bool = Field(True, description="Test 0.25 · previous + 0.75 · new instead of the mean reward.")
     require_reset: bool = Field(False, description="Reset the environment when the lesson ends.")
 
 

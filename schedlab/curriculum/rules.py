@@ -119,4 +119,6 @@ class Plan:
         return sizes
 
     def smooths(self, criteria: Criteria) -> bool:
-        return criteria.signal_smoothing and (criteria.measure != "progress" or self.rules.legacy)
+        """A success rate never is: it would be mixed with the reward that the lesson before left."""
+        smoothed = ("reward", "progress") if self.rules.legacy else ("reward",)
+        return criteria.signal_smoothing and criteria.measure in smoothed

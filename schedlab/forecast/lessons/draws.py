@@ -122,7 +122,7 @@ def begin(
         for parameter, lesson in replay.lessons.items():
             for criteria in plan.criteria[parameter][lesson : lesson + 1]:
                 for values in (replay.buffers[behavior] for behavior in plan.watched(criteria)[:1]):
-                    if criteria.measure != "progress" and len(values):
+                    if criteria.measure == "reward" and len(values):
                         replay.smoothed[parameter] = float(values[:, plan.signals.index(criteria.measure)].mean())
     return replay, test_steps
 

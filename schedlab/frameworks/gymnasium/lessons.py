@@ -50,7 +50,8 @@ class Lessons:
         measure = self.measure(criteria["measure"], step)
         if math.isnan(measure) or (self.is_legacy and measure == 0):
             return False
-        if criteria["signal_smoothing"] and (criteria["measure"] != "progress" or self.is_legacy):
+        smoothed = ("reward", "progress") if self.is_legacy else ("reward",)
+        if criteria["signal_smoothing"] and criteria["measure"] in smoothed:
             measure = self.smoothed[name] = 0.25 * self.smoothed[name] + 0.75 * measure
         if math.isclose(measure, criteria["threshold"], rel_tol=1e-11):
             return self.rules == "lesson_controller"
