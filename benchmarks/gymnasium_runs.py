@@ -6,6 +6,7 @@ finished is kept. All of them take under ten minutes on one core.
 
 import argparse
 import json
+import logging
 import operator
 import shutil
 import tempfile
@@ -95,6 +96,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     torch.set_num_threads(1)
+    logging.getLogger("schedlab").setLevel(logging.ERROR)
     for seed in SEEDS:
         for task in TASKS:
             for index, measure in enumerate(task.thresholds):

@@ -119,7 +119,8 @@ def simulate(
         )
     _print(told(result), as_json)
     tell(parting.text(as_flags) for parting in result.value.partings)
-    if from_now and log is not None and exported_by(log):
+    run = result.value.forecast.run if result.value.forecast else None
+    if log is not None and exported_by(log) and run is not None and not run.is_over:
         words = " ".join(map(shell_word, [str(file), "--trace", str(log.paths[0])]))
         tell([f"note: To resume with this design: schedlab export {words} --from-now -o FILE"])
 

@@ -131,11 +131,11 @@ def with_target_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _parameter(name: str, uses: dict[str, TargetOption]) -> inspect.Parameter:
     """One flag for the options of that name, by framework."""
-    sentences = []
+    labels: dict[str, list[str]] = {}
     for label, option in uses.items():
-        sentences.append(f"{label}: {option.help}")
-        if option.choices:
-            sentences.append(f"One of: {', '.join(option.choices)}.")
+        choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
+        labels.setdefault(option.help + choices, []).append(label)
+    sentences = [f"{', '.join(sharing)}: {text}" for text, sharing in labels.items()]
     flag = typer.Option(flag_of(name), help=" ".join(sentences))
     if any(option.kind == "flag" for option in uses.values()):
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, flag])

@@ -173,6 +173,11 @@ class Curriculum(Frozen):
             return ("reward",)
         return ("reward", "success") if "reward" in measures else ("success",)
 
+    @property
+    def is_for_gymnasium(self) -> bool:
+        """Whether it has Gymnasium's rules, or a measure that only the exports for Gymnasium have."""
+        return self.rules == "gymnasium" or "success" in self.measures
+
     def for_gymnasium(self) -> Self:
         """As the exports for Gymnasium run it: tested after each episode, and with no behaviors to tell apart."""
 

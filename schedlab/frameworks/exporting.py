@@ -26,7 +26,7 @@ _DEFAULTS = ExportOptions()
 def home_target(design: Design) -> str:
     """The target that takes the design back to where it came from. Without an origin, its lessons' rules decide."""
     format = origin_format(design)
-    if format is None and design.curriculum and design.curriculum.rules == "gymnasium":
+    if format is None and design.curriculum and design.curriculum.is_for_gymnasium:
         return "sb3" if design.schedules else "gymnasium"
     return format.home_target(design) if format else next(iter(registry.targets()))
 
@@ -75,7 +75,7 @@ def default_target(design: Design, into: Source | None = None) -> str:
             return fitting[0]
     if origin_format(design) is None and design.trainer:
         return design.trainer
-    if origin_format(design) is None and not (design.curriculum and design.curriculum.rules == "gymnasium"):
+    if origin_format(design) is None and not (design.curriculum and design.curriculum.is_for_gymnasium):
         what = "The design came from no trainer's file, so there is none to go back to."
         raise InputError(in_option("to"), what, f"Name a target. {suggestion('', registry.targets())}")
     return home_target(design)

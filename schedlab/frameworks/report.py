@@ -117,10 +117,19 @@ class Report:
             )
         return schedule
 
-    def leave_out_lessons(self, reason: str, to: str = "gymnasium") -> None:
-        """Tell of the curriculum, if there is one, in an export that holds only schedules. The target `to` runs it."""
-        if self.design.curriculum and self.design.curriculum.parameters:
-            self.leave_out(f"The curriculum: {reason}.", Hint("Export it with ", Option("to", to), "."))
+    def leave_out_lessons(self, reason: str, to: str = "gymnasium", takes_param: bool = False) -> None:
+        """Tell of the curriculum, if there is one, in an export that holds only schedules. The target `to` runs it.
+
+        One for Gymnasium is refused, unless the user asked for less: for one schedule, or for an edit of a file.
+        """
+        curriculum = self.design.curriculum
+        if curriculum is None or not curriculum.parameters:
+            return
+        if curriculum.is_for_gymnasium and self.options.into is None and not (takes_param and self.options.schedule):
+            alone = (", or a schedule alone with ", Option("param", self.design.schedule_name())) if takes_param else ()
+            hint = Hint("Export it with ", Option("to", to), *alone, ".")
+            raise ExportRefused(in_design("curriculum"), f"This export cannot carry the curriculum: {reason}.", hint)
+        self.leave_out(f"The curriculum: {reason}.", Hint("Export it with ", Option("to", to), "."))
 
     def refuse_success(self, trainer: str) -> None:
         """For a trainer whose lessons end only on reward or on progress."""

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import ray
 from ray.rllib.algorithms.algorithm import Algorithm
+from ray.rllib.env.multi_agent_env import make_multi_agent
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
@@ -157,17 +158,17 @@ class InLesson:
 def test_rllib_with_a_remote_runner(tmp_path):
     wanted, run_dir = shrinking_track((28, 70)), tmp_path / "run"
 
-    def train(last_lesson):
-        script, rows = rllib_script(wanted, tmp_path), []
+    def train(last_lesson, lessons):
+        script, rows = rllib_script(lessons, tmp_path), []
         config = script["make_config"](run_dir).env_runners(num_env_runners=1, num_envs_per_env_runner=2)
         stop = InLesson(run_dir, last_lesson)
         script["train"](config.debugging(seed=0), script["TOTAL_STEPS"], rows.append, run_dir / "checkpoint", stop)
         return rows
 
-    before = train(1)
+    before = train(1, shrinking_track((28, 999)))
     assert before[-1]["lesson/x_threshold"] == saved_lesson(run_dir) == 1
     logged = len(logged_rows(run_dir))
-    after = train(2)
+    after = train(2, wanted)
     assert after[0]["steps"] == before[-1]["steps"] + 512
     assert logged_rows(run_dir)[logged]["lesson/x_threshold"] == "1"
     assert_the_replay_agrees(wanted, run_dir)
@@ -178,12 +179,30 @@ def test_rllib_with_a_remote_runner(tmp_path):
 
 
 @pytest.mark.usefixtures("cluster")
-def test_rllib_refuses_a_name_that_the_environment_lacks(tmp_path):
+@pytest.mark.parametrize("runners", [0, 1])
+def test_rllib_refuses_a_name_that_the_environment_lacks(tmp_path, runners):
     script = rllib_script(shrinking_track(), tmp_path, delivery="attribute:x_treshold")
     with pytest.raises(AttributeError, match="CartPoleEnv has no attribute 'x_treshold'. Did you mean 'x_threshold'"):
-        script["make_config"]().env_runners(num_env_runners=0).build_algo()
-    with pytest.raises(Exception, match="has no attribute 'x_treshold'"):
-        script["make_config"]().env_runners(num_env_runners=1).build_algo()
+        script["make_config"]().env_runners(num_env_runners=runners).build_algo()
+
+
+@pytest.mark.usefixtures("cluster")
+def test_rllib_with_several_agents_and_an_evaluation(tmp_path):
+    class TwoPoles(make_multi_agent("CartPole-v1")):
+        x_threshold = 0.0
+
+    ray.tune.register_env("two", lambda config: TwoPoles({"num_agents": 2}))
+    script = rllib_script(shrinking_track((1, 999)), tmp_path, env="two")
+    config = script["make_config"](tmp_path / "run").env_runners(num_env_runners=0)
+    config.multi_agent(policies={"both"}, policy_mapping_fn=lambda *args, **kwargs: "both")
+    algo = config.evaluation(evaluation_interval=1, evaluation_duration=2).build_algo()
+    assert [algo.train()["lesson"] for _ in range(3)][-1] == {"x_threshold": 1}
+    assert tracks_of(algo) == [[2.4]] and algo.eval_env_runner.env.unwrapped.envs[0].unwrapped.x_threshold == 2.4
+    algo.stop()
+    # Each pole pays 1 for each step that it stands, and an episode lasts until both have fallen.
+    assert all(
+        int(row["length"]) < float(row["reward"]) <= 2 * int(row["length"]) for row in logged_rows(tmp_path / "run")
+    )
 
 
 class Corridor(gymnasium.Env):

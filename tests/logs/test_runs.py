@@ -160,6 +160,8 @@ VALID = {
     "GA3C results": "".join(f"2017-01-31 12:00:00, {r}, {s}\n" for s, r in _ROWS),
     "TensorBoard download": str([[1.5, s, r] for s, r in _ROWS]),
     "Weights & Biases export": "Step,a - reward,a - reward__MIN\n" + "".join(f"{s},{r},{r}\n" for s, r in _ROWS),
+    "Curriculum log": "step,reward,length,is_success,timestamp,episodes_since_start,lesson/p\n"
+    + "".join(f"{s},{r},100,1,{s}.5,{s // 100},{s // 400}\n" for s, r in _ROWS),
     "Table": "step;reward;count;std;lesson\n" + "".join(f"{s};{r};5;0.2;{s // 400}\n" for s, r in _ROWS),
 }
 SCRAPS = [b"", b"\n", b",", b";", b'"', b"-", b"0", b"9" * 9, b"1e308", b"nan", b"\0", b"\xff", b"[", b"{", b" ", b"."]

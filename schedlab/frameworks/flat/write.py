@@ -126,7 +126,7 @@ def _leave_out_the_rest(report: Report, name: str) -> None:
     for other in design.schedules:
         if other != name:
             report.leave_out(f"The schedule {quoted(other)}: only the rate is scheduled.")
-    report.leave_out_lessons("this trainer has no environment to give lessons to")
+    report.leave_out_lessons("this trainer has no environment to give lessons to", takes_param=True)
 
 
 def _on_clock_of(drawn: Schedule, report: Report, name: str) -> Schedule:

@@ -43,8 +43,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     wanted = _constants(annealed, old)
     if design.curriculum and design.curriculum.rolling_window:
         wanted[WINDOW] = design.curriculum.rolling_window
-    if design.curriculum and design.curriculum.parameters:
-        report.leave_out("The curriculum: GA3C has no lessons.")
+    report.leave_out_lessons("GA3C has no lessons")
     draft = _with_constants(Draft.of(design, before), wanted) if before else None
     source = draft.source if draft else _new_config(report, wanted)
     now = Constants.of(source)

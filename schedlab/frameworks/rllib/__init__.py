@@ -59,7 +59,9 @@ FRAMEWORK = Framework(
             syntax="yaml",
             detect=read.detect,
             read=read.read,
-            home_target=lambda design: "rllib",
+            home_target=lambda design: (
+                "rllib-python" if design.curriculum and design.curriculum.parameters else "rllib"
+            ),
             lint=check,
             roles={"epsilon": "exploration"},
         ),

@@ -11,6 +11,7 @@ from schedlab.design.model import Design
 from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions
 from schedlab.frameworks.gymnasium import code
 from schedlab.frameworks.gymnasium import script as resumable
+from schedlab.frameworks.gymnasium.stand_ins import tell_if_unfit
 from schedlab.frameworks.python_literals import listed, literal
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.rllib import stops
@@ -204,10 +205,11 @@ class _Script:
         if curriculum is None or not curriculum.parameters:
             return None
         if writer.settings.old_stack:
-            report.leave_out("The curriculum: its callback needs the new API stack.")
+            report.leave_out_lessons("its callback needs the new API stack")
             return None
         imports, self.classes = code.classes("rllib")
         self.imports |= imports
+        tell_if_unfit(report, _trained(writer)["env"])
         if any(end.require_reset for ends in curriculum.criteria.values() for end in ends):
             report.leave_out("require_reset: a new lesson starts with each environment's next episode.")
         report.note(

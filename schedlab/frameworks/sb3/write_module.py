@@ -9,6 +9,7 @@ from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.gymnasium import code as curriculum_code
 from schedlab.frameworks.gymnasium import script as resumable
+from schedlab.frameworks.gymnasium.stand_ins import tell_if_unfit
 from schedlab.frameworks.python_literals import literal
 from schedlab.frameworks.report import Report, title_and_notes
 from schedlab.frameworks.sb3.functions import Functions, exploration_keywords
@@ -97,6 +98,7 @@ def write(design: Design, options: ExportOptions) -> Export:
     if has_lessons(design):
         needed, classes = curriculum_code.classes("sb3")
         imports |= needed | resumable.IMPORTS
+        tell_if_unfit(report, run.env)
         constants += [
             curriculum_code.constants(report, "sb3", wanted.total),
             curriculum_code.exported_with("sb3", {**options.own, "algorithm": algorithm.name, "env": run.env}),

@@ -299,7 +299,7 @@ def write(design: Design, options: ExportOptions) -> Export:
         report.fidelity.append(Fidelity(other, schedule, how))
         if failure := schedule.failure():
             report.warn("torch-raises", str(failure), at=in_schedule(other, failure.step))
-    report.leave_out_lessons("it needs a module of its own beside this one")
+    report.leave_out_lessons("it needs a module of its own beside this one", takes_param=True)
     return report.new_file(f"{module_text(design, name)}\n\n{as_comment(design)}\n", "schedule.py", "python FILE")
 
 

@@ -88,7 +88,7 @@ def keywords(space: Workspace) -> dict[str, Any]:
     chosen |= {option.name: space.choice(name, None) or None for name, option in own_options(space).items()}
     if "tolerance" in heeds:
         chosen |= tolerance(space)
-    if "schedule" in heeds and len(design.schedules) > 1:
+    if "schedule" in heeds and design.schedules:
         chosen["param"] = space.choice(SCHEDULE, design.schedule_name(), design.schedules)
     return chosen | {"grid": _grid(space) if "grid" in heeds else None}
 

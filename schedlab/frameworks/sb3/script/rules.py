@@ -28,6 +28,10 @@ _DECIDES = ("_update_learning_rate", "_setup_lr_schedule", "_update_current_prog
 """A subclass with one of these has another rate than the one that is drawn."""
 _MAY_DECIDE = ("train", "learn", "collect_rollouts", "_setup_learn", "_setup_model", "_on_step")
 _DEEPEST = 8
+_CURRICULUM_NOT_READ = (
+    "The script has a curriculum, which is not read back. Open the design that it was exported from, "
+    "or the configuration.yaml of one of its runs."
+)
 _SET_UP = "Call _setup_lr_schedule() after it"
 
 
@@ -66,14 +70,24 @@ def _on_subclass(reading: Reading, trained: Trained) -> None:
             reading.finding(UNFOLLOWED, trained.birth.place, message)
 
 
-def _code(reading: Reading, value: Value) -> list[ast.AST]:
-    """That of a function or an object of the script's, with the functions that it calls by name."""
-    nodes: list[ast.AST] = []
+def _own_code(value: Value) -> list[ast.AST]:
+    """That of a function or an object of the script's."""
     if isinstance(value, Function) and value.frame.file:
-        nodes = [value.node]
-    elif isinstance(value, Instance) and value.cls:
+        return [value.node]
+    if isinstance(value, Instance) and value.cls:
         lines = (line for cls in value.cls.order if cls.frame.file for line in cls.node.body)
-        nodes = [line for line in lines if isinstance(line, ast.FunctionDef) and line.name != "__init__"]
+        return [line for line in lines if isinstance(line, ast.FunctionDef) and line.name != "__init__"]
+    return []
+
+
+def _is_exported_curriculum(callback: Value, nodes: list[ast.AST]) -> bool:
+    is_named = isinstance(callback, Instance) and callback.cls is not None and callback.cls.name == "CurriculumCallback"
+    return is_named and any("CurriculumRun" in facts(node).calls.split("\n") for node in nodes)
+
+
+def _code(reading: Reading, value: Value) -> list[ast.AST]:
+    """Its own code, with the functions that it calls by name."""
+    nodes = _own_code(value)
     for node in nodes:
         called = {name.rpartition(".")[2] for name in facts(node).calls.split("\n")} - {"__init__"}
         nodes += [each.node for each in reading.reader.functions() if each.name in called and each.node not in nodes]
@@ -100,6 +114,9 @@ def _on_callbacks(reading: Reading, called: LearnCalled) -> None:
     watched = {word for node in read for word in facts(node).words.split("\n") if word}
     for each in _callbacks(called.callback):
         nodes = _code(reading, each)
+        if _is_exported_curriculum(each, nodes):
+            reading.note("not-drawn", _CURRICULUM_NOT_READ, called.place)
+            nodes = _own_code(each)  # What it calls sets the environment's attributes, and not the model's.
         title = quoted(each.cls.name if isinstance(each, Instance) and each.cls else name_of(each))
         setting = _sets(nodes, watched)
         if setting and setting not in watched and _on_ignored_in_callback(reading, each, nodes):
