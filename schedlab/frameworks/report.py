@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from schedlab.core.diagnostics import Diagnostic, info, warning
 from schedlab.core.errors import ExportRefused, quoted
 from schedlab.core.hints import Hint, Option
-from schedlab.core.location import NOWHERE, Location, in_lesson, in_schedule
+from schedlab.core.location import NOWHERE, Location, in_design, in_lesson, in_schedule
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.frameworks.export import LEFT_OUT, Export, ExportOptions

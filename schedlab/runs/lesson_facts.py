@@ -54,7 +54,8 @@ def lesson_columns(trace: Trace) -> list[str]:
 def parameters_of(columns: Sequence[str], plan: Plan, behavior: str) -> dict[str, str | None]:
     """The plan's parameter for each lesson column of a behavior's log."""
     by_case = {name.lower(): name for name in plan.criteria}
-    found = {column: by_case.get(column.lower()) for column in columns}
+    exact = {name: name if name in plan.criteria else None for name in plan.curriculum.parameters}
+    found = {column: exact.get(column, by_case.get(column.lower())) for column in columns}
     is_fixed = any(name.lower() in map(str.lower, columns) for name in plan.curriculum.parameters)
     if len(found) == 1 and not is_fixed and (list(columns) == [""] or len(plan.criteria) == 1):
         own = (name for name, ends in plan.criteria.items() if behavior in plan.watched(ends[0]))

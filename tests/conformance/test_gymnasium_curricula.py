@@ -182,7 +182,7 @@ def test_rllib_with_a_remote_runner(tmp_path):
 @pytest.mark.parametrize("runners", [0, 1])
 def test_rllib_refuses_a_name_that_the_environment_lacks(tmp_path, runners):
     script = rllib_script(shrinking_track(), tmp_path, delivery="attribute:x_treshold")
-    with pytest.raises(AttributeError, match="CartPoleEnv has no attribute 'x_treshold'. Did you mean 'x_threshold'"):
+    with pytest.raises(AttributeError, match=r"has no attribute 'x_treshold'\. Did you mean 'x_threshold'"):
         script["make_config"]().env_runners(num_env_runners=runners).build_algo()
 
 
@@ -243,3 +243,15 @@ def test_rllib_with_an_env_config_options_and_a_success_rate(tmp_path):
 def test_rllib_stops_if_no_episode_reports_a_success(tmp_path):
     with pytest.raises(ValueError, match="no episode has ended with info"):
         train_the_corridor(tmp_path, "won")
+
+
+@pytest.mark.usefixtures("cluster")
+def test_each_trial_of_a_grid_logs_its_lessons_in_its_own_folder(tmp_path):
+    grid = {"easy": shrinking_track((1, 999), steps=1536), "hard": shrinking_track((999, 999), steps=1536)}
+    (tmp_path / "search.py").write_bytes(export(grid["easy"], "rllib-python", grid=grid).content)
+    trials = runpy.run_path(str(tmp_path / "search.py"), run_name="__main__")["results"]
+    found = {trial.config["design"]: schedlab.status(trial.path).runs for trial in trials}
+    assert {name: [run.parameters["x_threshold"].lesson for run in runs] for name, runs in found.items()} == {
+        "easy": [1],
+        "hard": [0],
+    }
