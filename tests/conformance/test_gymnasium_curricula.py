@@ -30,7 +30,8 @@ PACE = {"steps_per_update": 512, "batch_size": 128, "epochs_per_update": 6}
 
 
 def shrinking_track(thresholds=(30, 55), measure="reward", steps=30_720):
-    ends = [{"measure": measure, "threshold": threshold, "min_lesson_length": 15} for threshold in thresholds]
+    shared = {"measure": measure, "min_lesson_length": 15, "signal_smoothing": measure == "reward"}
+    ends = [shared | {"threshold": threshold} for threshold in thresholds]
     lessons = [{"value": value, "completion_criteria": end} for value, end in zip(TRACKS, [*ends, None], strict=True)]
     curriculum = {"rules": "gymnasium", "parameters": {"x_threshold": lessons}}
     return design(schedule({"constant": {}}, 1e-3, steps), run=PACE, curriculum=curriculum)
@@ -235,8 +236,7 @@ def train_the_corridor(folder, key):
 def test_rllib_with_an_env_config_options_and_a_success_rate(tmp_path):
     rows = train_the_corridor(tmp_path, "is_success")
     seen = [(row["length"], row["lesson/x_threshold"], row["is_success"]) for row in rows]
-    # Smoothed from 0, a rate of 1 is 0.75 at the 15th episode and 0.94 at the 16th.
-    assert seen[:16] == [("7", "0", "1")] * 16 and set(seen[16:]) == {("7", "1", "0")}
+    assert seen[:15] == [("7", "0", "1")] * 15 and set(seen[15:]) == {("7", "1", "0")}
 
 
 @pytest.mark.usefixtures("cluster")

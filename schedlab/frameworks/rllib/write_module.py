@@ -55,10 +55,12 @@ _TRAIN_RESUMABLY = f'''def train(config, steps, report=print, checkpoint=None, s
     if checkpoint and checkpoint.exists():
         algo.restore_from_path(str(checkpoint))
     done = algo.curriculum_run.env_steps
-    while done < steps and not (stop and stop.is_set()):
+    while done < steps:
 {indent(_ITERATION, " " * 8)}
         if checkpoint:
             save(algo, checkpoint)
+        if stop and stop.is_set():
+            break
     algo.curriculum_run.save_status(stopped=True)
     algo.stop()
 
