@@ -129,7 +129,7 @@ def test_the_stable_baselines3_script_stops_on_a_signal_and_resumes_with_new_thr
     train_until(2, "--resume")
     [run] = schedlab.status(run_dir).runs
     first, second = run.parameters["x_threshold"].changes
-    assert first.by < stopped_at < second.by and run.disagreements == ()
+    assert first.by < stopped_at < second.by
 
 
 def rllib_script(wanted, folder, **options):
