@@ -44,3 +44,13 @@ def follow(monkeypatch):
         return Tab(page="curriculum")
 
     return followed
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """Export a design to Gymnasium, by default the toy's, and import it."""
+    from harness.exported_curricula import exported_module
+    from tests.frameworks.gymnasium_exports.toy import design_of
+
+    yield lambda design=None, **options: exported_module(design or design_of(), tmp_path / "lessons.py", **options)
+    sys.modules.pop("lessons", None)

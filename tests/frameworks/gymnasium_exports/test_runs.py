@@ -1,16 +1,11 @@
 """The commands, on the folder that an exported curriculum leaves."""
 
 import json
-import re
-import shutil
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 import schedlab
-from schedlab.core.bundle import ROOT
 from schedlab.frameworks.exporting import fitting_target
 from tests.frameworks.gymnasium_exports.toy import Pays, design_of, lessons, play
 
@@ -129,20 +124,3 @@ def test_a_damaged_status_file_leaves_the_logs_facts(run, stopped, damage):
     (stopped(design_of(STUCK)) / "training_status.json").write_text(damage)
     code, out, _ = run("status run")
     assert code == 0 and b"Entered lesson 1 at step 80" in out
-
-
-def test_the_manuals_examples_run(run, tmp_path, monkeypatch):
-    page = (ROOT / "docs" / "gymnasium.md").read_text("utf-8")
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.setattr("schedlab.cli.status._watch", lambda *arguments: None)
-    for language, text in blocks:
-        if language == "python":
-            subprocess.run([sys.executable, "-c", text], check=True)
-        elif language == "yaml":
-            assert "set_wind" in schedlab.export(schedlab.loads(text)).text
-        else:
-            for line in text.splitlines():
-                code, _, err = run(line.removeprefix("schedlab "))
-                assert code == 0, err
-    assert "reset_num_timesteps=False" in err.splitlines()[-1]

@@ -1,6 +1,10 @@
 """The exported callback for Stable-Baselines3, on environments in this process."""
 
 import csv
+import re
+import shutil
+import subprocess
+import sys
 
 import pytest
 from stable_baselines3 import A2C, DQN
@@ -10,6 +14,7 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecNormalize
 
 import schedlab
+from schedlab.core.bundle import ROOT
 from tests.frameworks.gymnasium_exports.toy import Pays, design_of, lessons
 
 
@@ -102,3 +107,20 @@ def test_the_loggers_folder_gets_the_log_and_is_one_run(exported, tmp_path):
     [run] = schedlab.status(tmp_path / "run").runs
     assert [change.by for change in run.parameters["pay"].changes] == [15, 39]
     assert "reset_num_timesteps=False" in run.resume
+
+
+def test_the_manuals_examples_run(run, tmp_path, monkeypatch):
+    page = (ROOT / "docs" / "gymnasium.md").read_text("utf-8")
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.setattr("schedlab.cli.status._watch", lambda *arguments: None)
+    for language, text in blocks:
+        if language == "python":
+            subprocess.run([sys.executable, "-c", text], check=True)
+        elif language == "yaml":
+            assert "set_wind" in schedlab.export(schedlab.loads(text)).text
+        else:
+            for line in text.splitlines():
+                code, _, err = run(line.removeprefix("schedlab "))
+                assert code == 0, err
+    assert "reset_num_timesteps=False" in err.splitlines()[-1]
