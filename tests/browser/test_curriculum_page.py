@@ -7,6 +7,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from harness.app_driver import middle
 from harness.curricula import REACH, REACH_CHANGES
 from schedlab.design.gallery import example
 from tests.frameworks.designs import CASES
@@ -63,6 +64,24 @@ def test_a_laptop_shows_the_chart_the_lesson_in_play_and_the_answer_to_an_edit_t
     expect(card).to_contain_text("From now, it ends near step")
     for part in (page.chart(), page.page.locator(".sl-in-play"), card):
         expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_a_laptop_shows_as_much_of_a_gymnasium_run_with_two_measures(page):
+    page.open(*(CASES / "cartpole_run").iterdir())
+    page.type("threshold", "0.05", card := page.card("lesson 1"))
+    expect(card).to_contain_text("From now,")
+    for part in (page.chart(), page.page.locator(".sl-in-play"), card):
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_a_success_rates_axis_is_whole_and_its_threshold_is_dragged_along_it(page):
+    page.press("Gymnasium")
+    page.choose("measure", "ends on success rate")
+    axis = page.chart().evaluate("({chart}) => chart.layout.ys[1]")
+    assert (axis["low"], axis["high"]) == (0, 1.05)
+    x, y = middle(page.page.get_by_label("Threshold of lesson 0"))
+    page.drag((x, y), (x, y - (axis["to"] - axis["from"]) * 0.3 / 1.05))
+    assert page.design().curriculum.criteria["difficulty"][0].threshold == pytest.approx(0.3, abs=0.03)
 
 
 def test_the_synthetic_learner_stays_as_it_is_when_a_threshold_is_raised(page):
@@ -184,7 +203,7 @@ def test_why_tune_heat_map_and_rule_sets(page):
     assert [len(row) for row in page.table("Heat map")] == [1 + 7] * 5
     page.press("Rule sets")
     page.sees("LessonController passes at the threshold itself")
-    assert set(page.curves(1)) == {"ML-Agents 1.x", "Legacy ML-Agents", "LessonController"}
+    assert set(page.curves(1)) == {"ML-Agents 1.x", "Legacy ML-Agents", "LessonController", "Gymnasium"}
 
 
 def test_a_log_of_a_rate_and_a_loss_is_drawn_with_its_notes(page):
