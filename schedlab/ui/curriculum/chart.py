@@ -25,6 +25,9 @@ STEP = "curriculum.step"
 FRAMES = 13
 _EPISODES = 60_000
 """In all the draws of one frame."""
+_MOST_DRAWS = 9
+_FITTED_COST = 1.6
+"""A draw from a log takes about so many times as long as a synthetic one, so a frame has fewer."""
 _MOST_HANDLES = 30
 _HIGHEST_RATE = 0.99
 """A measure must be above its threshold, and no success rate is above 1."""
@@ -43,7 +46,8 @@ def sketcher(space: Workspace) -> fields.Sketcher:
             (now, trace, seed, from_now),
             lambda: simulate(now, trace, seed, draws=1, fresh=not from_now, from_now=from_now),
         )
-        count = int(np.clip(_EPISODES / max(one.reward_model.episodes, 1), 1, 9))
+        affordable = min(_EPISODES / max(one.reward_model.episodes, 1), _MOST_DRAWS)
+        count = max(int(affordable / (_FITTED_COST if trace else 1)), 1)
         rough = draws.forecast(make_plan(design, trace, [])[0], one.reward_model, seed, count)
         rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run, fresh=one.fresh)
         if trace:
