@@ -64,9 +64,9 @@ def with_delivery(curriculum: Curriculum, parameter: str, delivery: Delivery) ->
 
 def with_measure(curriculum: Curriculum, parameter: str, index: int, measure: Measure) -> Curriculum:
     """A success rate and progress are shares, so a threshold that is none becomes one half."""
-    old = curriculum.criteria[parameter][index]
-    threshold = old.threshold if measure == "reward" or 0 <= old.threshold < 1 else 0.5
-    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold)
+    threshold = curriculum.criteria[parameter][index].threshold
+    is_kept = measure == "reward" or 0 <= threshold < 1
+    return curriculum.with_criteria(parameter, index, measure=measure, threshold=threshold if is_kept else 0.5)
 
 
 def with_lesson(curriculum: Curriculum, parameter: str, index: int, lesson: Lesson) -> Curriculum:

@@ -1,6 +1,6 @@
 """Charts of a curriculum's forecast."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -162,24 +162,24 @@ def _lesson_values(forecast: Forecast, parameter: str) -> list[float]:
 
 def _parameter_panel(forecast: Forecast, parameter: str, index: int) -> Panel:
     """The parameter's value, with the band of each change that is still to come."""
-    bands = [band for stay in stays_of(forecast, parameter) if (band := _band(forecast, stay))]
+    bands = [band for stay in stays_of(forecast, parameter) for band in _bands(forecast, stay)]
     median = replace(_median_values(forecast, parameter, index), in_legend=False)
     lines = [median, *_logged_values(forecast, parameter, index)]
     return Panel(short_title(parameter), lines, _PANEL_HEIGHT, shades=bands)
 
 
-def _band(forecast: Forecast, stay: Stay) -> Shade | None:
+def _bands(forecast: Forecast, stay: Stay) -> Iterator[Shade]:
     """Where a lesson may end, in the lesson's colour, since bands can overlap."""
-    if (change := stay.exit) is None or change.logged:
-        return None
-    if change.is_untimed:
-        return Shade(stay.known_until, stay.end, GREY, 0.2, "the log cannot tell")
-    if change.earliest is None:
-        return None
+    if stay.known_until < stay.end:
+        yield Shade(stay.known_until, stay.end, GREY, 0.2, "the log cannot tell")
+    if (change := stay.exit) is None or change.logged or change.is_untimed or change.earliest is None:
+        return
     pace, hue = forecast.pace(change.parameter, change.lesson), color(stay.lesson)
     if change.high is None:
-        return Shade(change.earliest / pace, stay.end, hue, 0.1, f"{percent(change.probability)} of the draws end it")
-    return Shade(change.earliest / pace, change.high / pace, hue, 0.22)
+        chance = f"{percent(change.probability)} of the draws end it"
+        yield Shade(change.earliest / pace, stay.known_until, hue, 0.1, chance)
+    else:
+        yield Shade(change.earliest / pace, change.high / pace, hue, 0.22)
 
 
 def _median_values(forecast: Forecast, parameter: str, index: int) -> Line:

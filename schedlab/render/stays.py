@@ -14,7 +14,7 @@ class Stay(NamedTuple):
     exit: LessonChange | None
     """The last lesson has none."""
     known_until: float
-    """Its end, unless the log cannot tell when that is."""
+    """Its end, or the earlier step from which the log cannot tell."""
 
 
 def stays_of(forecast: Forecast, parameter: str) -> list[Stay]:
@@ -22,11 +22,12 @@ def stays_of(forecast: Forecast, parameter: str) -> list[Stay]:
     stays: list[Stay] = []
     start, horizon = 0.0, forecast.plan.horizon
     for change in (each for each in forecast.changes if each.parameter == parameter):
+        pace = forecast.pace(parameter, change.lesson)
         if change.step is None:
             logged = 0 if forecast.fresh else forecast.data_end or 0
-            known = max(start, logged) if change.is_untimed else horizon
+            known = max(start, logged) if change.is_untimed else change.by / pace if change.by else horizon
             return [*stays, Stay(len(stays), start, horizon, change, known)]
-        end = change.step / forecast.pace(parameter, change.lesson)
+        end = change.step / pace
         stays.append(Stay(len(stays), start, end, change, end))
         start = end
     return [*stays, Stay(len(stays), start, horizon, None, horizon)]

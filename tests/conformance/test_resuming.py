@@ -125,4 +125,6 @@ def test_the_shown_commands_start_a_resumed_run_again_and_anew(tmp_path, follow)
     from_the_shell = subprocess.run(command, capture_output=True, check=True)
     assert from_the_shell.stdout == tab.download() and b"--run-id=run2" in from_the_shell.stderr
     tab.use("It is for", "From now")
-    assert exported(tab, 3700)["rates"][0] == pytest.approx(resumed["rates"][-1], rel=0.1)
+    # The line goes on from step 2,100 to 0 at 12,000, and the first update comes 512 steps after the second stop.
+    left = (12_000 - resumed["step"] - 512) / (12_000 - 2100)
+    assert exported(tab, 3700)["rates"][0] == pytest.approx(3e-4 * (1 - 2100 / 4000) * left, rel=0.03)

@@ -189,7 +189,7 @@ def test_lessons_on_a_success_rate_go_to_rllib_with_an_env_config_and_not_to_uni
     tab = Tab(page="curriculum")
     tab.use("The lessons are for", "gymnasium")
     tab.use("measure", "success")
-    assert not tab.design.curriculum.criteria["difficulty"][0].signal_smoothing
+    assert [box.get("label") for box in tab.controls()].count("Smooth the reward") == 1
     tab.use("Export")
     tab.use("Export to", "rllib-python")
     tab.use("Environment's settings", "{size: 8}")

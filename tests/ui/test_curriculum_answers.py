@@ -64,6 +64,15 @@ def test_a_threshold_out_of_reach_is_said_to_be_so_and_smoothing_is_not_blamed(f
     assert not tab.said("success") and "Smoothing carries" not in tab.words()
 
 
+def test_a_trend_is_not_drawn_further_than_the_log_can_tell(follow, tmp_path):
+    write_run(tmp_path, climbing(10_000), config((50, 60), max_steps=10**6), max_steps=10**6)
+    tab = follow(tmp_path)
+    by = int(re.search(r"most draws do not end it by step ([\d,]+)", tab.words())[1].replace(",", ""))
+    wall = tab.panels()["wall"]
+    assert lines(wall)["wall"][0][-1] == by < 10**6
+    assert (by, 10**6, "the log cannot tell") in [(each["from"], each["to"], each["label"]) for each in wall["shades"]]
+
+
 def with_measures(*measures, thresholds=()):
     tab = Tab(page="curriculum")
     tab.use("The lessons are for", "gymnasium")

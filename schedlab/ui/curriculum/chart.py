@@ -51,6 +51,7 @@ def sketcher(space: Workspace) -> fields.Sketcher:
         rough = draws.forecast(make_plan(design, trace, [])[0], one.reward_model, seed, count)
         rough = replace(rough, tracks=one.tracks, data_end=one.data_end, run=one.run, fresh=one.fresh)
         if trace:
+            rough = replace(rough, reach=one.reach)
             rough = replace(rough, doubts=doubts_of(rough))
         drawn = forecast_chart(
             forecasts.as_asked(space, design), rough, chosen=forecasts.chosen_parameter(space), with_rewards=False

@@ -166,7 +166,9 @@ def _lesson(space: Workspace, forecast: Forecast | None, parameter: str, index: 
         numbers.append(fields.field(ends, criteria, "min_lesson_length", label=gate, stops=gates))
     kind = lesson.value.sampler_type if isinstance(lesson.value, Sampler) else "constant"
     set_kind = forecasts.edit(lambda c, kind: put(c, own(c).replace(value=editing.as_kind(own(c).value, kind))))
-    rest = {"signal_smoothing": "Smooth the measure"} if is_gymnasium else dict.fromkeys(_MORE_FIELDS, "")
+    rest = dict.fromkeys(_MORE_FIELDS, "")
+    if is_gymnasium:
+        rest = {"signal_smoothing": "Smooth the reward"} if criteria and criteria.measure == "reward" else {}
     more = controls.Menu(
         "More",
         [
