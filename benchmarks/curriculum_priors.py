@@ -51,7 +51,7 @@ def _cut(repository: str, track: Track, rows: int) -> Cut:
     columns = {f.name: value[:rows] for f in fields(track) if np.size(value := getattr(track, f.name)) > rows}
     run = Logged(replace(track, **columns, lessons={}), [], np.random.default_rng(0))
     windows = run.windows
-    ceiling = Ceilings(windows, max(np.ptp(run.rewards), 1e-9)).bound(windows.after[-1])
+    ceiling = Ceilings(windows, run.rewards.min(), max(np.ptp(run.rewards), 1e-9)).bound(windows.after[-1])
     left = min(len(track.steps) - rows, int(AHEAD[-1] * rows))
     lasts = np.unique(np.geomspace(1, left, 20).round().astype(int))
     firsts = np.append(0, lasts[:-1])

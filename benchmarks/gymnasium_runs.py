@@ -24,7 +24,8 @@ from stable_baselines3.common.env_util import make_vec_env
 import schedlab
 from harness.exported_curricula import ReportsSuccess, exported_module
 
-SEEDS = range(6)
+SEEDS = range(6, 12)
+"""Runs with lower seeds were looked at while the forecast was made, so they cannot score it."""
 EPISODE_LIMIT = 200
 
 

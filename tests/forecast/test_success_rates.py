@@ -74,3 +74,19 @@ def test_a_rate_is_tuned_to_a_start():
 
 def test_a_rate_that_cannot_be_passed_is_an_error():
     assert any(found.severity == "error" and "success" in found.message for found in schedlab.check(design(success(1))))
+
+
+@pytest.mark.parametrize("ends", [success(0.5), {"threshold": -150, "min_lesson_length": 10}])
+def test_a_sparse_reward_that_is_not_yet_found_is_not_called_out_of_reach(ends):
+    young = log([-200] * 100, [0] * 100)
+    [change] = simulate(design(ends, max_steps=10_000), young, draws=20).changes
+    assert change.is_untimed and "lowest value" in change.doubt.message
+    assert "threshold-unreachable" not in [f.code for f in schedlab.check(design(ends, max_steps=10_000), trace=young)]
+
+
+@pytest.mark.parametrize("measure", ["success", "reward"])
+def test_the_first_failures_in_a_lesson_are_not_its_ceiling(measure):
+    won = (np.random.default_rng(0).random(400) < np.linspace(0, 0.9, 400)).astype(int).tolist() + [0] * 25
+    rows = table(step=range(10, 4251, 10), reward=won, is_success=won, **{"lesson/p": [0] * 400 + [1] * 25})
+    ends = {"measure": measure, "threshold": 0.7, "min_lesson_length": 50}
+    assert simulate(design(ends, ends, max_steps=100_000), rows, from_now=True).changes[1].probability > 0.3

@@ -4,6 +4,7 @@ import numpy as np
 
 from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.hints import Command, Hint, Option
+from schedlab.core.numerals import show
 from schedlab.forecast.lessons.draws import NEVER, Forecast, LessonChange
 from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.logged_run import LoggedRun, episode_counts
@@ -16,6 +17,10 @@ _AHEAD = 10
 """A trend is carried on to this many times the log's length, and no further."""
 _SPARE = 2
 """A forecast reaches this many times as far as a gate or a progress threshold needs."""
+_YOUNG = 0.5
+"""Until this share of `max_steps`, a reward that has not moved may only be slow to start."""
+_AT_THE_FLOOR = 0.75
+"""A reward has not moved if this share of the log's rows have its lowest value."""
 _NOUNS = {"reward": "reward", "success": "success rate"}
 
 
@@ -50,7 +55,7 @@ def doubts_of(forecast: Forecast) -> dict[tuple[str, int], Diagnostic]:
         elif before is not None:
             doubt = info(NEVER, "Most draws do not enter the lesson before it.")
         else:
-            doubt = _too_short(forecast, change) or _from_now(forecast, change)
+            doubt = _too_short(forecast, change) or _unmoved(forecast, change) or _from_now(forecast, change)
         if doubt is not None:
             doubts[change.parameter, change.lesson] = doubt
     return doubts
@@ -67,6 +72,23 @@ def _too_short(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
         return None
     hint = f"It needs {fewest} {tracks[0].rows}, which it has near step {end * fewest / rows:,.0f}."
     return info("log-too-short", "The log is too short to show a trend.", hint)
+
+
+def _unmoved(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
+    """A sparse reward stays at its floor until the agent first finds it, and nothing in the log says when that is."""
+    plan, measure = forecast.plan, _measure(forecast, change)
+    tracks = forecast.tracks.get(forecast.behavior(change.parameter, change.lesson) or "")
+    is_young = (forecast.data_end or 0) < _YOUNG * max(plan.max_steps[b] / plan.pace(b) for b in plan.buffers)
+    if not tracks or measure == "progress" or change.step is not None or not is_young:
+        return None
+    values = np.concatenate([(t if measure == plan.signals[0] else t.measuring(measure)).rewards for t in tracks])
+    threshold = plan.criteria[change.parameter][change.lesson - 1].threshold
+    floor = values.min()
+    if np.mean(np.isclose(values, floor)) < _AT_THE_FLOOR or np.isclose(threshold, floor):
+        return None
+    noun = _NOUNS[measure]
+    message = f"The {noun} has hardly left its lowest value, {show(floor)}, so it has no trend yet."
+    return info("reward-unmoved", message, f"It will have one once the {noun} rises.")
 
 
 def _from_now(forecast: Forecast, change: LessonChange) -> Diagnostic | None:

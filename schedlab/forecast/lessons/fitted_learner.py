@@ -33,18 +33,20 @@ class Sample:
 
 
 class FittedLearner:
-    def __init__(self, runs: Sequence[Logged], highest: Floats, max_steps: float, length_doubt: float = 0) -> None:
+    def __init__(
+        self, runs: Sequence[Logged], highest: Floats, max_steps: float, length_doubt: float = 0, is_rate: bool = False
+    ) -> None:
         """`highest` is each logged parameter's last lesson in the design. `length_doubt` is that of a logarithm."""
         self.runs, self.length_doubt = runs, length_doubt
         self.end = max(max(run.track.steps[-1] for run in runs), 1)
         columns = ([getattr(run.windows, column.name) for run in runs] for column in fields(Windows))
         windows = self.windows = Windows(*map(np.concatenate, columns))
         self.length = float(windows.widths.sum() / windows.counts.sum())
-        self.low = min(run.rewards.min() for run in runs)
-        self.high = max(run.rewards.max() for run in runs)
+        self.low = 0.0 if is_rate else min(run.rewards.min() for run in runs)
+        self.high = 1.0 if is_rate else max(run.rewards.max() for run in runs)
         self.span = max(self.high - self.low, 1e-9 * max(abs(self.high), 1))
         self.samples = [[d for stretch in run.stretches if (d := _sample(run, stretch))] for run in runs]
-        self.ceilings = Ceilings(windows, self.span)
+        self.ceilings = Ceilings(windows, self.low, self.span, self.high if is_rate else None)
 
         top = np.ceil(np.maximum(highest, windows.after.max(axis=0))).astype(int)
         self._owners = np.repeat(np.arange(len(top)), top)

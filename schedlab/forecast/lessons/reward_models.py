@@ -67,7 +67,7 @@ class Logs:
         for signal, fits in zip(plan.signals, (self.fitted, self.successes), strict=False):
             whole = [completed(track.measuring(signal), length, curriculum.reward_noise) for track in tracks]
             runs = [Logged(track, list(columns), rng) for track in whole]
-            fits[behavior] = FittedLearner(runs, highest, plan.max_steps[behavior], doubt)
+            fits[behavior] = FittedLearner(runs, highest, plan.max_steps[behavior], doubt, signal == "success")
         self._note_gaps(tracks[0].measuring(plan.signals[0]), self.fitted[behavior].runs[0].track, length, guessed)
         check_episodes(plan.horizon * plan.pace(behavior) / self.fitted[behavior].length, "max_steps")
 
