@@ -110,6 +110,13 @@ def test_a_learner_of_large_rewards_becomes_one_of_success_rates():
     assert "whose success rate rises from 0 towards 1." in tab.words()
 
 
+def test_lessons_on_a_log_of_two_teams_name_the_one_that_they_watch(follow):
+    tab = follow(SELF_PLAY / "a_team_each.log")
+    tab.use("Behavior", "Red")
+    tab.use("Add a parameter")
+    assert "of Red" in tab.said("plain")
+
+
 def test_a_self_play_run_shows_its_elo_and_the_time_with_turns(follow):
     tab = follow(SELF_PLAY / "selfplay_two_teams.log")
     tab.use("Give the run's config")

@@ -207,7 +207,9 @@ def _measure(space: Workspace, forecast: Forecast | None, parameter: str, index:
     )
     behaviors = list(forecast.plan.max_steps if forecast else space.design.behaviors)
     watched = criteria.behavior or next(iter(behaviors), None)
-    is_named = watched is not None and behaviors != [watched] and not forecasts.is_gymnasium(space)
+    trace = forecasts.rewards_of(space)
+    has_others = behaviors != [watched] or (trace is not None and len(trace.behaviors) > 1)
+    is_named = watched is not None and has_others and not forecasts.is_gymnasium(space)
     return controls.group("measure", measure, controls.text(f"of {watched}") if is_named else None)
 
 
