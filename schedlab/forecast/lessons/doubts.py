@@ -4,7 +4,7 @@ import numpy as np
 
 from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.hints import Command, Hint, Option
-from schedlab.core.numerals import show
+from schedlab.core.numerals import percent, show
 from schedlab.forecast.lessons.draws import NEVER, Forecast, LessonChange
 from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.logged_run import LoggedRun, episode_counts
@@ -17,10 +17,12 @@ _AHEAD = 10
 """A trend is carried on to this many times the log's length, and no further."""
 _SPARE = 2
 """A forecast reaches this many times as far as a gate or a progress threshold needs."""
-_YOUNG = 0.5
+_YOUNG = 0.9
 """Until this share of `max_steps`, a reward that has not moved may only be slow to start."""
 _AT_THE_FLOOR = 0.75
-"""A reward has not moved if this share of the log's rows have its lowest value."""
+"""A reward has not moved if this share of the log's rows have its lowest value, and of its last fifth too."""
+_UNLIKELY = 0.25
+"""Real lessons often end against odds that are only a little better than this."""
 _NOUNS = {"reward": "reward", "success": "success rate"}
 
 
@@ -84,7 +86,8 @@ def _unmoved(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     values = np.concatenate([(t if measure == plan.signals[0] else t.measuring(measure)).rewards for t in tracks])
     threshold = plan.criteria[change.parameter][change.lesson - 1].threshold
     floor = values.min()
-    if np.mean(np.isclose(values, floor)) < _AT_THE_FLOOR or np.isclose(threshold, floor):
+    is_lowest = np.isclose(values, floor)
+    if min(is_lowest.mean(), is_lowest[-len(values) // 5 :].mean()) < _AT_THE_FLOOR or np.isclose(threshold, floor):
         return None
     noun = _NOUNS[measure]
     message = f"The {noun} has hardly left its lowest value, {show(floor)}, so it has no trend yet."
@@ -99,6 +102,12 @@ def _from_now(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     is_next, pace = change.lesson == run.lesson(change.parameter) + 1, plan.pace(behavior)
     if change.step is None or change.low is None or change.high is None:
         when = f"by step {change.by:,}" if change.by else f"before its max_steps of {plan.max_steps[behavior]:,}"
+        if change.probability >= _UNLIKELY:
+            message = (
+                f"It may or may not come {when}: it does in {percent(change.probability)} of the draws, "
+                f"from step {change.earliest:,} on."
+            )
+            return info("even-odds", message, "A longer log would tell.")
         return _why_never(blocker_of(run, change.parameter, change.lesson - 1), when) if is_next else None
     noun = _NOUNS.get(_measure(forecast, change))
     if noun is None:
