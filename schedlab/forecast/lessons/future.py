@@ -53,6 +53,8 @@ PRIORS = Priors(
 
 _GROWTH = 1.25
 """Going back from the log's end, each merged row is about this many times as wide as the one before."""
+_LAST_STRETCH = 0.25
+"""Within this share of the reward's scale from its ceiling, a gain closes a share of the gap, however small that is."""
 _LENGTH_NOISE = 0.3
 """The variance of the logarithm of one episode's length."""
 _FURTHEST_LENGTH = 3.0
@@ -86,8 +88,9 @@ class Future:
         starts, gains, wobbles = self._rewards.draw(steps, rng, count)
         starts = np.minimum(starts, self.ceiling)[:, None]
         if np.isfinite(self.ceiling):  # The nearer the ceiling, the less of a gain is left.
-            gaps = self.ceiling - starts + 1e-9 * self._rewards.scale
-            gains = np.minimum(gains, 0) - gaps * np.expm1(-np.maximum(gains, 0) / gaps)
+            gaps = self.ceiling - starts
+            closed = -np.expm1(-np.maximum(gains, 0) / (gaps + _LAST_STRETCH * self._rewards.scale))
+            gains = np.minimum(gains, 0) + gaps * closed
         lengths = self._lengths.draw(steps, rng, count)
         logs = lengths.starts[:, None] + np.clip(lengths.gains, -_FURTHEST_LENGTH, _FURTHEST_LENGTH)
         return DrawnFuture(starts + gains, np.exp(logs), wobbles)
