@@ -6,6 +6,8 @@ upper end that suits the others best. With no FOLDER, the runs are those of curr
 
 import argparse
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from harness import curriculum_forecasts as study
@@ -21,7 +23,8 @@ def _print_row(label: str, late_share: float | None, found: Figures) -> None:
 
 
 def _cuts(runs: Iterable[WholeRun], every: int) -> list[Cut]:
-    return [cut for run in runs for cut in cuts_of(run, every)]
+    with ProcessPoolExecutor() as pool:
+        return [cut for cuts in pool.map(partial(cuts_of, every=every), runs) for cut in cuts]
 
 
 def _each_left_out(repositories: dict[str, list[Cut]]) -> None:

@@ -104,13 +104,11 @@ def _cut(run: WholeRun, step: float, lesson: int) -> Cut:
     return Cut(after / run.end, by / run.end, answers)
 
 
-def cuts_of(run: WholeRun, every: int = 1) -> Iterator[Cut]:
+def cuts_of(run: WholeRun, every: int = 1) -> list[Cut]:
     """A cut at each `every`th summary of the lessons that ended."""
-    steps = _summaries(run)
-    entered = np.searchsorted([by for _, by in run.changes], steps, side="right")
-    for step, lesson in list(zip(steps, entered.tolist(), strict=True))[every // 2 :: every]:
-        if lesson < len(run.changes):
-            yield _cut(run, step, lesson + 1)
+    steps = _summaries(run)[every // 2 :: every]
+    lessons = np.searchsorted([by for _, by in run.changes], steps, side="right").tolist()
+    return [_cut(run, step, at + 1) for step, at in zip(steps, lessons, strict=True) if at < len(run.changes)]
 
 
 def figures(cuts: Sequence[Cut], late_shares: Sequence[float] | None = None) -> Figures:

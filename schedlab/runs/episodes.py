@@ -99,10 +99,15 @@ class Windows:
     stated_lengths: Floats
     """The mean steps of the row's episodes, where the log gives their length, and else NaN."""
 
+    @property
+    def has_bursts(self) -> bool:
+        """Whether agents finish together, so that the rows' counts swing."""
+        return len(self.counts) > 3 and _swing(self.widths / self.counts) > _BURSTS
+
     def lengths(self) -> Floats:
         """The steps for each episode. Agents that finish together log bursts, which are spread over the rows around."""
         lengths, rows = self.widths / self.counts, 1
-        while rows < len(lengths) > 3 and np.mean(np.abs(np.diff(np.log(lengths)))) > (_BURSTS if rows == 1 else _EVEN):
+        while self.has_bursts and rows < len(lengths) and _swing(lengths) > _EVEN:
             rows = 2 * rows + 1
             around = sliding_window_view(np.pad([self.widths, self.counts], [(0, 0), (rows // 2,) * 2]), rows, axis=1)
             widths, counts = around.sum(axis=2)
@@ -238,3 +243,7 @@ class Logged:
             self.early[firsts],
             np.add.reduceat(np.maximum(lengths, 1) * self.counts, firsts) / counts,
         )
+
+
+def _swing(lengths: Floats) -> float:
+    return float(np.mean(np.abs(np.diff(np.log(lengths)))))

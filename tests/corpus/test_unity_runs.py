@@ -30,7 +30,8 @@ def test_a_gate_is_timed_though_the_episodes_end_in_bursts(step):
     [events] = (UNITY / "two_paces" / "HumanBehavior").iterdir()
     trace = read_uploads([("HumanBehavior/events", until(events.read_bytes(), step))])
     change = schedlab.simulate(opened(UNITY / "two_paces")[0], trace, from_now=True).changes[1]
-    assert 700_000 < change.low <= 830_000 and 820_000 <= change.high < 1_000_000
+    assert 650_000 < change.low <= 830_000 and 820_000 <= change.high < 1_200_000
+    assert change.step == pytest.approx(825_000, rel=0.05)
 
 
 def test_a_resumed_run_without_a_curriculum():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from schedlab.core.arrays import Floats
+from schedlab.forecast.lessons.merged_rows import length_rows, reward_rows
 from schedlab.forecast.lessons.outlook import Outlook, Prior, Rows
 from schedlab.runs.episodes import Windows
 
@@ -51,12 +52,8 @@ PRIORS = Priors(
 )
 """Fitted by benchmarks/curriculum_priors.py to public Unity runs. docs/forecasts.md names them."""
 
-_GROWTH = 1.25
-"""Going back from the log's end, each merged row is about this many times as wide as the one before."""
 _LAST_STRETCH = 0.25
 """Within this share of the reward's scale from its ceiling, a gain closes a share of the gap, however small that is."""
-_LENGTH_NOISE = 0.3
-"""The variance of the logarithm of one episode's length."""
 _FURTHEST_LENGTH = 3.0
 """The logarithm of the episode length moves at most this far."""
 
@@ -77,7 +74,7 @@ class Future:
         self.ceiling = ceiling
         self.end = float(windows.middles[-1] + windows.widths[-1] / 2)
         self.spacing = float(np.median(windows.widths))
-        rewards, lengths = _merged(windows, self.end)
+        rewards, lengths = reward_rows(windows, self.end), length_rows(windows, self.end)
         noise = np.average(windows.variances, weights=windows.counts) * priors.noise_share**2
         scale = max(np.sqrt(_movement(rewards) + noise), 1e-6 * max(abs(rewards.values[-1]), 1))
         self._rewards = Outlook(rewards, scale, priors.reward)
@@ -99,38 +96,3 @@ class Future:
 def _movement(rows: Rows) -> float:
     """The square of how far the values have moved."""
     return float(np.ptp(rows.values) ** 2)
-
-
-def _merged(windows: Windows, end: float) -> tuple[Rows, Rows]:
-    """The mean reward, and the logarithm of the episode length. A row that a lesson change falls in stays by itself."""
-    count = len(windows.counts)
-    before = np.concatenate([windows.before[:1], windows.after[:-1]])
-    changed = np.flatnonzero(np.any(before != windows.after, axis=1))
-    back = np.floor(4 * (_GROWTH ** np.arange(40) - 1)).astype(np.intp)
-    firsts = np.unique(np.clip(np.concatenate([count - 1 - back, changed, changed + 1]), 0, count - 1))
-
-    def total(values: Floats) -> Floats:
-        return np.add.reduceat(values, firsts)
-
-    counts, widths, sizes = total(windows.counts), total(windows.widths), total(np.ones(count))
-    steps = total(windows.middles * windows.widths) / widths
-    early = np.where(np.any(windows.before != windows.after, axis=1), windows.early, 0)[changed]
-    entered = np.where(firsts[:, None] == changed, 1 - early, firsts[:, None] > changed)
-    changes = windows.middles[changed] + windows.widths[changed] * (early - 0.5)
-
-    means = total(windows.means * windows.counts) / counts
-    # A few episodes tell little of their own deviation, so the rows beside them count too.
-    squares = np.convolve(total(windows.variances * windows.counts), [1, 2, 1])[1:-1]
-    freedom = np.convolve(counts - sizes, [1, 2, 1])[1:-1]
-    variances = squares / np.maximum(freedom, 1) / counts
-
-    # Agents that finish together make the counts uneven. The logged lengths are free of that, but lack episodes
-    # that are still running. Where the two disagree, neither is trusted.
-    counted = np.log(widths / counts)
-    stated = np.log(total(windows.stated_lengths * windows.counts) / counts)
-    stated = np.where(np.isnan(stated), counted, stated)
-    doubts = _LENGTH_NOISE / counts + (counted - stated) ** 2
-    return (
-        Rows(steps, means, variances, sizes, entered, changes, end),
-        Rows(steps, (counted + stated) / 2, doubts, sizes, entered, changes, end),
-    )
