@@ -78,3 +78,9 @@ def test_tuning_a_level_negative_reward_does_not_lean_on_smoothing(tmp_path):
     [criteria] = proposal.design.curriculum.criteria["wall"]
     # Smoothing from 0 would show the first test -1.5, which the reward never comes near.
     assert criteria.threshold < -1.8 and not criteria.signal_smoothing
+
+
+def test_lessons_that_all_watch_a_behavior_that_does_not_train(tmp_path):
+    write_run(tmp_path, climbing(9000), config().replace("behavior: Jump", "behavior: Other"))
+    assert schedlab.status(tmp_path).runs[0].parameters["wall"].hold.by == "behavior"
+    assert [change.probability for change in schedlab.simulate(*opened(tmp_path)).changes] == [0, 0]

@@ -79,9 +79,10 @@ def _too_short(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
 def _unmoved(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     """A sparse reward stays at its floor until the agent first finds it, and nothing in the log says when that is."""
     plan, measure = forecast.plan, _measure(forecast, change)
-    tracks = forecast.tracks.get(forecast.behavior(change.parameter, change.lesson) or "")
-    is_young = (forecast.data_end or 0) < _YOUNG * max(plan.max_steps[b] / plan.pace(b) for b in plan.buffers)
-    if not tracks or measure == "progress" or change.step is not None or not is_young:
+    behavior = forecast.behavior(change.parameter, change.lesson) or ""
+    if not (tracks := forecast.tracks.get(behavior)) or measure == "progress" or change.step is not None:
+        return None
+    if max(track.steps[-1] for track in tracks) >= _YOUNG * plan.max_steps[behavior]:
         return None
     values = np.concatenate([(t if measure == plan.signals[0] else t.measuring(measure)).rewards for t in tracks])
     threshold = plan.criteria[change.parameter][change.lesson - 1].threshold
