@@ -253,12 +253,14 @@ class Replay:
             kept = _spread(int(np.searchsorted(steps, end, side="right")))
             record.episodes.setdefault(behavior, []).append(np.array([steps[kept], values[kept, 0]]))
         for name, test in tests.items() if len(test_steps) else ():
-            tested = np.nan_to_num(test.tested[: len(test_steps)], nan=-np.inf)
-            rows = np.union1d(_spread(len(test_steps)), tested.max(axis=1).argmax())
+            tested = np.fmax(test.tested[: len(test_steps)], -np.inf)  # A shut gate's NaN is the lowest.
+            rows = _spread(len(test_steps))
+            if len(rows) < len(test_steps):
+                rows = np.union1d(rows, tested.max(axis=1).argmax())
             cells = rows, tested.argmax(axis=1)[rows]
             table = [test_steps[rows], np.full(len(rows), self.lessons[name]), *(column[cells] for column in test[:3])]
             record.readings.setdefault(name, []).append(np.array(table))
 
 
 def _spread(count: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, _KEPT_TESTS)).astype(np.intp)
+    return np.arange(count) if count <= _KEPT_TESTS else np.arange(_KEPT_TESTS) * (count - 1) // (_KEPT_TESTS - 1)

@@ -8,8 +8,8 @@ from schedlab.core.numerals import percent
 SURE = 0.95
 """Below this chance, the draws that never get there are told with the band."""
 LATE_SHARE = 0.96
-"""From a log's end, the band stops at this share of the draws and not at 0.95, since real lessons overstay more often
-than they end early. benchmarks/curriculum_cuts.py chooses it."""
+"""From a log's end, the band stops at this share of the draws. Real lessons overstay more often than they end early,
+and this is the least at which benchmarks/curriculum_cuts.py covers 70% in every repository."""
 
 
 def quantiles(steps: Floats, shares: tuple[float, ...] = (0.05, 0.5, 0.95)) -> Floats:

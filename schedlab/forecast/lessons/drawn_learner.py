@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,17 @@ class _Course:
     sample: Sample
 
 
+class _Shape(NamedTuple):
+    """What a course is made of, wherever it is entered."""
+
+    steps: Floats
+    lengths: Floats
+    """The typical episode between each two of the steps."""
+    means: Floats
+    ceiling: float
+    sample: Sample
+
+
 class Drawn:
     """One draw of the learner."""
 
@@ -52,9 +63,8 @@ class Drawn:
         self.speed = rng.lognormal(0, constants.SEED_SPEED * luck)
         self.gaps, self.lengths = fitted.gap.draw(rng), fitted.lengths.draw(rng)
         # Noise that holds for about one window.
-        windows = fitted.practice // np.median(fitted.windows.widths)
         wobble = constants.LASTING_WOBBLE * fitted.gap.wobble
-        self.lasting = wobble * rng.standard_normal(GRID)[np.searchsorted(windows, windows)]
+        self.lasting = wobble * rng.standard_normal(GRID)[fitted.window_starts]
         self.gap_luck = rng.normal(0, constants.SEED_GAP * fitted.unit * luck)
         self.length_luck = rng.normal(0, constants.SEED_LENGTH * luck)
         self.drift, self.phase = rng.normal(0, constants.DRIFT * fitted.unit), rng.random()
@@ -62,14 +72,26 @@ class Drawn:
         self.future = fitted.future.draw(fitted.future.end + fitted.ahead, rng)
         self.wobbles = self.future.wobbles * rng.standard_normal(_WOBBLES)
         self.course: _Course | None = None
+        [self._last_length] = self.lengths.at(fitted.basis[-1:], fitted.last_entered)
+        [self._last_gap] = self.gaps.at(fitted.basis[-1:], fitted.last_entered)
+        self._shapes: dict[bytes, _Shape] = {}
+        """By the lessons' levels. The copies of a draw share them."""
+
+    def _shape(self, levels: Floats) -> _Shape:
+        fitted, entered = self.fitted, self.fitted.entered(levels)
+        sample = min(fitted.samples[self.index], key=lambda sample: np.abs(sample.stretch.levels - levels).sum())
+        lengths, ceiling = self._lengths(entered), fitted.ceilings.of(levels)
+        within = np.concatenate([[0], np.cumsum(np.diff(fitted.practice) / fitted.rate(lengths[1:GRID]))])
+        steps = np.concatenate([within, within[-1] + 1e-6 + fitted.ahead]) * self.speed
+        between = np.maximum(np.sqrt(lengths[1:] * lengths[:-1]) * self.stretch, 1)
+        return _Shape(steps, between, self._means(entered, ceiling, sample.stretch), ceiling, sample)
 
     def _enter(self, levels: Floats, step: float) -> _Course:
         """What the rest of the run looks like in new lessons, for a learner that keeps the practice it has had."""
-        fitted = self.fitted
-        sample = min(fitted.samples[self.index], key=lambda sample: np.abs(sample.stretch.levels - levels).sum())
-        lengths = self._lengths(levels)
-        within = np.append(0, np.cumsum(np.diff(fitted.practice) / fitted.rate(lengths[1:GRID])))
-        steps = np.append(within, within[-1] + 1e-6 + fitted.ahead) * self.speed
+        if (key := levels.tobytes()) not in self._shapes:
+            self._shapes[key] = self._shape(levels)
+        fitted, shape = self.fitted, self._shapes[key]
+        steps = shape.steps.copy()
         points = np.arange(len(steps))
         if self.course is not None:
             steps += step - np.interp(np.interp(step, self.course.steps, points), points, steps)
@@ -77,34 +99,29 @@ class Drawn:
             steps += fitted.future.end - steps[GRID]
         elif step > 0:
             steps += step - np.interp(fitted.practice_at(self.index, step), fitted.practice, steps[:GRID])
-        spans = np.diff(steps) / np.maximum(np.sqrt(lengths[1:] * lengths[:-1]) * self.stretch, 1)
-        ended = self.phase + np.append(0, np.cumsum(spans))
-        return _Course(levels, steps, ended, self._means(levels, sample.stretch), fitted.ceilings.of(levels), sample)
+        ended = self.phase + np.concatenate([[0], np.cumsum(np.diff(steps) / shape.lengths)])
+        return _Course(levels, steps, ended, shape.means, shape.ceiling, shape.sample)
 
-    def _lengths(self, levels: Floats) -> Floats:
+    def _lengths(self, entered: Floats) -> Floats:
         """After the log, a lesson's episodes are as many times as long as the last logged lesson's as at its end."""
-        fitted = self.fitted
-        logs = self.lengths.at(fitted.basis, fitted.entered(levels)) + self.length_luck
-        [last] = self.lengths.at(fitted.basis[-1:], fitted.entered(fitted.last_levels))
-        bounds = np.log([fitted.seen_lengths.min() / 2, fitted.seen_lengths.max() * 2])
-        logs = np.clip(logs, *bounds)
-        return np.append(np.exp(logs), self.future.lengths[0] * np.exp(logs[-1] - np.clip(last, *bounds)))
+        least, most = self.fitted.length_bounds
+        logs = np.minimum(np.maximum(self.lengths.at(self.fitted.basis, entered) + self.length_luck, least), most)
+        ratio = np.exp(logs[-1] - min(max(self._last_length, least), most))
+        return np.concatenate([np.exp(logs), self.future.lengths[0] * ratio])
 
-    def _means(self, levels: Floats, nearest: Stretch) -> Floats:
+    def _means(self, entered: Floats, ceiling: float, nearest: Stretch) -> Floats:
         """Likewise for its gap to the ceiling. `nearest` is the part of the log that is most like these lessons."""
-        fitted, ceiling = self.fitted, self.fitted.ceilings.of(levels)
+        fitted = self.fitted
         opened, closed = fitted.time(self.index, np.array([nearest.start, nearest.stop]))
         outside = np.maximum(fitted.times - closed, 0) + np.maximum(opened - fitted.times, 0)
-        logs = self.gaps.at(fitted.basis, fitted.entered(levels)) + self.drift * outside + self.gap_luck
+        logs = self.gaps.at(fitted.basis, entered) + self.drift * outside + self.gap_luck
         widest = np.log(max(ceiling - fitted.low, 1e-300))
         within = ceiling - np.exp(np.minimum(logs + self.lasting, widest))
 
-        [last] = self.gaps.at(fitted.basis[-1:], fitted.entered(fitted.last_levels))
-        ratio, means = np.exp(min(logs[-1], widest) - min(last, widest)), self.future.means[0]
-        top = fitted.ceilings.of(fitted.last_levels)
+        ratio, means = np.exp(min(logs[-1], widest) - min(self._last_gap, widest)), self.future.means[0]
         if fitted.ceilings.are_bounds:
-            return np.append(within, ceiling - (top - means) * ratio)
-        return np.append(within, means - (top - means[0]) * (ratio - 1))
+            return np.concatenate([within, ceiling - (fitted.last_ceiling - means) * ratio])
+        return np.concatenate([within, means - (fitted.last_ceiling - means[0]) * (ratio - 1)])
 
     def episodes(self, lessons: Lessons, start: float, stop: float) -> Series:
         levels = self.levels(lessons)
@@ -131,10 +148,11 @@ class Drawn:
         steps = np.interp(np.arange(first + 1, last + 1), course.ended, course.steps)
         steps = steps[(steps > start) & (steps <= stop)]
         wanted, sample = np.interp(steps, course.steps, course.means), course.sample
-        rows = (steps - course.steps[GRID]) // self.fitted.future.spacing
-        wanted += np.where(rows >= 0, self.wobbles[rows.astype(np.intp) % _WOBBLES], 0)
+        later = slice(steps.searchsorted(course.steps[GRID]), None)
+        rows = ((steps[later] - course.steps[GRID]) / self.fitted.future.spacing).astype(np.intp)
+        wanted[later] += self.wobbles[rows % _WOBBLES]
         size = min(2 * _NEIGHBOURS, len(sample.steps))
-        firsts = np.clip(np.searchsorted(sample.steps, steps) - _NEIGHBOURS, 0, len(sample.steps) - size)
+        firsts = np.minimum(np.maximum(sample.steps.searchsorted(steps) - _NEIGHBOURS, 0), len(sample.steps) - size)
         rewards = sample.rewards[firsts + self.rng.integers(size, size=len(steps))]
         means = (sample.sums[firsts + size] - sample.sums[firsts]) / size
         if not self.fitted.ceilings.are_bounds:

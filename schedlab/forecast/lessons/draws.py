@@ -155,6 +155,9 @@ def with_progress(plan: Plan, test_steps: TestSteps) -> TestSteps:
         ]
     )
 
+    if not len(marks):
+        return test_steps
+
     def more(ends: Floats, start: float, stop: float) -> Floats:
         inside = marks[(marks > start) & (marks <= stop)]
         return np.union1d(test_steps(ends, start, stop), inside) if len(inside) else test_steps(ends, start, stop)

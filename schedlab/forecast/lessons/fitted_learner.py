@@ -59,8 +59,13 @@ class FittedLearner:
         self.basis = trend.basis(self.times)
         self._fit_trends()
 
-        self.last_levels = runs[longest].windows.after[-1]
-        self.future = Future(runs[longest].windows, self.ceilings.bound(self.last_levels))
+        in_windows = self.practice // np.median(windows.widths)
+        self.window_starts = np.searchsorted(in_windows, in_windows)
+        """For each point of the grid, the first one in its window."""
+
+        last = runs[longest].windows.after[-1]
+        self.last_entered, self.last_ceiling = self.entered(last), self.ceilings.of(last)
+        self.future = Future(runs[longest].windows, self.ceilings.bound(last))
         first = self.future.spacing / 2
         self.ahead = np.append(0, np.geomspace(first, max(2 * max_steps, 2 * first), GRID - 1))
         """The steps after the log's end at which a draw is worked out."""
@@ -82,7 +87,9 @@ class FittedLearner:
         )
         self.gap = trend.fit(times, entered, index, gaps, noise / windows.counts, prior)
 
-        lengths = self.seen_lengths = np.concatenate([run.windows.lengths() for run in runs])
+        lengths = np.concatenate([run.windows.lengths() for run in runs])
+        self.length_bounds = np.log([lengths.min() / 2, lengths.max() * 2]).tolist()
+        """Of a drawn length's logarithm."""
         moves = float(np.clip(2 * np.log(lengths).std(), 0.01, 0.7))
         prior = trend.Prior(moves, 0, constants.LENGTH_JUMP, constants.LENGTH_JUMP_SPREAD, constants.LENGTH_TILT)
         self.lengths = trend.fit(times, entered, index, lengths, 0.3 * lengths**2 / windows.counts, prior)

@@ -8,7 +8,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats, Series
 from schedlab.curriculum.model import Curriculum
-from schedlab.curriculum.replay import Change, Lessons, Record
+from schedlab.curriculum.replay import Change, Lessons, Readings, Record
 from schedlab.curriculum.rules import Plan
 from schedlab.forecast.lessons.bands import quantiles
 from schedlab.forecast.lessons.draws import Progress, RewardModel, begin, draw, with_progress
@@ -54,16 +54,16 @@ class _Draw:
         self.replay, self.test_steps = begin(plan, reward_model, seed, index)
         self.step = reward_model.past.step
 
-    def probe(self, plan: Plan, parameter: str, wanted: float) -> Series:
-        """The highest measure so far at each test, under a plan in which the lesson does not end."""
+    def probe(self, plan: Plan, parameter: str, wanted: float) -> Readings:
+        """Each test with an open gate, under a plan in which the lesson does not end."""
         record, step = Record(), self.step
         replay, end = self.replay.branch(plan, record), max(wanted, step) + _MARGIN * plan.horizon
-        while step < plan.horizon and np.isnan(record.of(parameter).tested).all():
-            replay.run(with_progress(plan, self.test_steps), start=step, end=end)
-            step, end = end, 2 * end - self.step
         readings = record.of(parameter)
+        while step < plan.horizon and np.isnan(readings.tested).all():
+            replay.run(with_progress(plan, self.test_steps), start=step, end=end)
+            step, end, readings = end, 2 * end - self.step, record.of(parameter)
         live = ~np.isnan(readings.tested)
-        return Series(readings.steps[live], np.maximum.accumulate(readings.tested[live]))
+        return Readings(*(column[live] for column in readings))
 
     def finish(self, plan: Plan, parameter: str, lesson: int) -> None:
         def is_done(lessons: Lessons) -> bool:
@@ -89,21 +89,16 @@ def _best(probes: Sequence[Series], wanted: float, plan: Plan, scale: float) -> 
     return float(candidates[misses <= misses.min() + 0.002 * plan.horizon].max())
 
 
-def _search(
-    plan: Plan, draws: Sequence[_Draw], parameter: str, index: int, wanted: float, reward_model: RewardModel
-) -> tuple[list[Series], float | None]:
-    """Each draw's probe of a lesson, and the threshold that ends it nearest to `wanted`."""
-    endless = _with(plan, parameter, index, threshold=_NEVER)
-    probes = [each.probe(endless, parameter, wanted) for each in draws]
-    low, high = (0.0, 1.0) if plan.criteria[parameter][index].measure == "success" else reward_model.rewards
-    return probes, _best(probes, wanted, plan, high - low)
+def _highest(probes: Sequence[Readings], is_smoothed: bool) -> list[Series]:
+    """The highest value so far at each test."""
+    return [Series(p.steps, np.maximum.accumulate(p.tested if is_smoothed else p.measures)) for p in probes]
 
 
-def _leans_on_zero(draws: Sequence[_Draw], probes: Sequence[Series], parameter: str, threshold: float | None) -> bool:
+def _leans_on_zero(draws: Sequence[_Draw], probes: Sequence[Readings], parameter: str, threshold: float | None) -> bool:
     """Smoothing that starts at 0 lifts the first test of a negative reward, which alone would end the lesson."""
     if threshold is None or threshold >= 0 or any(each.replay.smoothed[parameter] for each in draws):
         return False
-    firsts = [probe.values[0] for probe in probes if len(probe.values)]
+    firsts = [probe.tested[0] for probe in probes if len(probe.tested)]
     return bool(np.mean(np.array(firsts) >= threshold - _CLOSE * abs(threshold)) > _SOME)
 
 
@@ -139,10 +134,13 @@ def thresholds_for(
             threshold: float | None = round(start / plan.max_steps[behavior], 4)
         else:
             wanted = start / plan.pace(behavior)
-            probes, threshold = _search(plan, draws, parameter, lesson - 1, wanted, reward_model)
+            endless = _with(plan, parameter, lesson - 1, threshold=_NEVER)
+            probes = [each.probe(endless, parameter, wanted) for each in draws]
+            low, high = (0.0, 1.0) if criteria.measure == "success" else reward_model.rewards
+            threshold = _best(_highest(probes, is_smoothed=True), wanted, plan, high - low)
             if plan.smooths(criteria) and _leans_on_zero(draws, probes, parameter, threshold):
                 plan = _with(plan, parameter, lesson - 1, signal_smoothing=False)
-                probes, threshold = _search(plan, draws, parameter, lesson - 1, wanted, reward_model)
+                threshold = _best(_highest(probes, is_smoothed=False), wanted, plan, high - low)
                 unsmoothed.append(lesson - 1)
             firsts = np.array([probe.steps[0] if len(probe.steps) else np.inf for probe in probes])
             openings[lesson] = float(quantiles(firsts)[1]) * plan.pace(behavior)
