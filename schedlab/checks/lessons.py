@@ -160,7 +160,8 @@ def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Dia
         if len(tested) < 2 or np.median(tested) > criteria.threshold:
             continue
         scores = "successes" if criteria.measure == "success" else "rewards"
-        source = f"the log's {scores}" if forecast.tracks else f"the synthetic learner's {scores}"
+        source = f"the log's {scores}" if _is_in_play(forecast, lesson) else f"{scores} that are drawn from the log"
+        source = source if forecast.tracks else f"the synthetic learner's {scores}"
         cause = (
             "No episode scores more than that, and the mean must be strictly above it."
             if criteria.measure == "reward" and np.isclose(criteria.threshold, top, rtol=1e-6)
@@ -172,12 +173,17 @@ def threshold_unreachable(subject: CheckedParameter, rule: Rule) -> Iterator[Dia
         outcome = "The run ended in it." if is_over else f"It ends in {percent(chance)} of the draws."
         message = f"{lesson.name} needs a {MEASURE_NAMES[criteria.measure]} above {threshold}. {cause} {outcome}"
         fix = lesson.fix(f"Set the threshold to {show(passable)}", threshold=passable)
-        yield lesson.finding(rule, message, fix)
+        # A rate that nothing can fail would not mend the lesson, but skip it.
+        yield lesson.finding(rule, message, None if criteria.measure == "success" and passable <= 0 else fix)
+
+
+def _is_in_play(forecast: Forecast, lesson: CheckedLesson) -> bool:
+    return forecast.run is not None and forecast.run.lesson(lesson.parameter) == lesson.index
 
 
 def _tested(forecast: Forecast, lesson: CheckedLesson) -> Floats:
     """The means that were set against a lesson's threshold: as logged, or else in the most typical draw."""
-    if forecast.run is not None and forecast.run.lesson(lesson.parameter) == lesson.index:
+    if forecast.run is not None and _is_in_play(forecast, lesson):
         return recent_means(forecast.run, lesson.parameter, lesson.behavior)
     readings = forecast.typical[1].of(lesson.parameter)
     within = (readings.lessons == lesson.index) & ~np.isnan(readings.tested)
@@ -189,7 +195,9 @@ def _tested(forecast: Forecast, lesson: CheckedLesson) -> Floats:
 def early_pass(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
     """Smoothing starts at 0 or carries over, so a lesson can pass on a mean reward 5% below its threshold."""
     carried, source = 0.0, "starts at 0"
-    for lesson in subject.lessons:
+    run = subject.forecast.run if subject.forecast else None
+    present = run.lesson(subject.name) if run else 0
+    for lesson in subject.lessons[present:]:
         threshold = lesson.criteria.threshold
         if (
             lesson.index
@@ -200,7 +208,9 @@ def early_pass(subject: CheckedParameter, rule: Rule) -> Iterator[Diagnostic]:
         if lesson.criteria.measure != "reward" or not lesson.criteria.signal_smoothing:
             continue
         enough = (threshold - SMOOTHING * carried) / (1 - SMOOTHING)
-        if threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
+        # In a run that goes on, only a resume that empties the buffer brings a first test again.
+        is_past = run is not None and lesson.index == present and (run.keeps_buffer or run.is_over)
+        if not is_past and threshold - enough > 0.05 * max(abs(threshold), abs(carried)):
             message = (
                 f"Smoothing {source}, so {lesson.name} would pass its first test on a "
                 f"mean reward above {show(enough)}, though its threshold is {show(threshold, 6)}."

@@ -136,7 +136,7 @@ class Report:
         criteria = self.design.curriculum.criteria if self.design.curriculum else {}
         for name, ends in criteria.items():
             for index in (index for index, end in enumerate(ends) if end.measure == "success"):
-                what = f"It ends on a success rate, and {trainer} measures only reward and progress."
+                what = f"Lesson {index} of {quoted(name)} ends on a success rate, which {trainer} does not measure."
                 hint = Hint("End it on its reward, or export it with ", Option("to", "gymnasium"), ".")
                 raise ExportRefused(in_lesson(name, index), what, hint)
 

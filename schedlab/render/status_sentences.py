@@ -32,7 +32,7 @@ def duration(seconds: float) -> str:
     for unit, size, least in _UNITS:
         if (count := seconds / size) >= least:
             return f"{count:.1f} {unit}".replace(".0 ", " ") if count < 10 else f"{count:,.0f} {unit}"
-    return f"{seconds:.0f} s"
+    return f"{max(seconds, 1):.0f} s"
 
 
 def _steps(facts: BehaviorFacts) -> str:

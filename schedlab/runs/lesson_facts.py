@@ -154,6 +154,10 @@ def _with_saved(trace: Trace, column: str, log: LessonLog, notes: list[Diagnosti
     if saved is None or saved.lessons.get(column, log.lesson) == log.lesson:
         return log
     lesson, facts = saved.lessons[column], behavior_facts(trace, log.behavior)
+    if saved.exported_by and lesson > log.lesson + 1:
+        message = f"The status file has {quoted(column)} in lesson {lesson}, so the log lacks its later rows."
+        notes.append(warning("log-behind-status", message, "Copy the run's folder again."))
+        return log
     if saved.exported_by:  # It is saved at each change, which the log shows only once another episode has ended.
         entered = (LoggedChange(n, facts.step, facts.step, log.behavior) for n in range(log.lesson + 1, lesson + 1))
         return LessonLog((*log.changes, *entered), log.behavior)

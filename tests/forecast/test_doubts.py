@@ -84,3 +84,17 @@ def test_lessons_that_all_watch_a_behavior_that_does_not_train(tmp_path):
     write_run(tmp_path, climbing(9000), config().replace("behavior: Jump", "behavior: Other"))
     assert schedlab.status(tmp_path).runs[0].parameters["wall"].hold.by == "behavior"
     assert [change.probability for change in schedlab.simulate(*opened(tmp_path)).changes] == [0, 0]
+
+
+@pytest.mark.parametrize("question", [{"from_now": True}, {"new_run": True}])
+def test_a_young_log_calls_no_later_threshold_out_of_reach(tmp_path, question):
+    write_run(tmp_path, climbing(6000), config((0.31, 9.0)))
+    _, later = schedlab.simulate(*opened(tmp_path), **question).changes
+    assert later.is_untimed and "past step 60,000" in later.doubt.message
+
+
+def test_smoothing_is_no_finding_in_a_lesson_that_is_over(tmp_path):
+    write_run(tmp_path, climbing(), config((-0.5, 0.7)))
+    design, trace = opened(tmp_path)
+    assert "smoothing-early-pass" in [found.code for found in schedlab.check(design)]
+    assert "smoothing-early-pass" not in [found.code for found in schedlab.check(design, trace=trace)]

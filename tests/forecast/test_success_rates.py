@@ -90,3 +90,8 @@ def test_the_first_failures_in_a_lesson_are_not_its_ceiling(measure):
     rows = table(step=range(10, 4251, 10), reward=won, is_success=won, **{"lesson/p": [0] * 400 + [1] * 25})
     ends = {"measure": measure, "threshold": 0.7, "min_lesson_length": 50}
     assert simulate(design(ends, ends, max_steps=100_000), rows, from_now=True).changes[1].probability > 0.3
+
+
+def test_no_fix_sets_a_rate_that_nothing_can_fail():
+    found = schedlab.check(design(success(0.5)), trace=log([0] * 100, [0] * 100))
+    assert [each.fix for each in found if each.code == "threshold-unreachable"] == [None]

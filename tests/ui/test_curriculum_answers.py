@@ -55,7 +55,9 @@ def test_a_threshold_out_of_reach_is_said_to_be_so_and_smoothing_is_not_blamed(f
     tab = follow(tmp_path)
     tab.send([box for box in tab.controls() if box.get("label") == "threshold"][1], "50")
     tab.draw()
-    assert re.search("From now, it ends in (no draw|[0-9.]+% of the draws). On the reward's present trend", tab.words())
+    assert re.search(
+        "From now, (no draw ends it|it ends in [0-9.]+% of the draws). On the reward's present trend", tab.words()
+    )
     assert any("[threshold-unreachable]" in said for said in tab.said("warning"))
     assert "Smoothing carries" not in tab.words() and "ends near" not in tab.words()
     assert set(lines(tab.panels()["wall"])["wall"][1]) == {1}

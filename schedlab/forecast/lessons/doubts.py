@@ -57,7 +57,8 @@ def doubts_of(forecast: Forecast) -> dict[tuple[str, int], Diagnostic]:
         elif before is not None:
             doubt = info(NEVER, "Most draws do not enter the lesson before it.")
         else:
-            doubt = _too_short(forecast, change) or _unmoved(forecast, change) or _from_now(forecast, change)
+            doubt = _too_short(forecast, change) or _unmoved(forecast, change)
+            doubt = doubt or _too_far(forecast, change) or _from_now(forecast, change)
         if doubt is not None:
             doubts[change.parameter, change.lesson] = doubt
     return doubts
@@ -95,6 +96,20 @@ def _unmoved(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     return info("reward-unmoved", message, f"It will have one once the {noun} rises.")
 
 
+def _too_far(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
+    """A young log can time what comes soon. It cannot say that a lesson comes late, or never."""
+    run, behavior = forecast.run, forecast.behavior(change.parameter, change.lesson)
+    is_next = run is not None and change.lesson == run.lesson(change.parameter) + 1
+    if behavior is None or is_next or forecast.data_end is None or _measure(forecast, change) == "progress":
+        return None
+    reach = (forecast.reach if run else _AHEAD * forecast.data_end) * forecast.plan.pace(behavior)
+    is_later = run is not None and change.step is not None and change.step > reach
+    if not is_later and (change.step is not None or reach >= forecast.plan.max_steps[behavior]):
+        return None
+    message = f"Its trend tells nothing past step {reach:,.0f}, and most draws are not there by then."
+    return info("too-far-ahead", message, "A longer log would tell.")
+
+
 def _from_now(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     plan, run = forecast.plan, forecast.run
     behavior = forecast.behavior(change.parameter, change.lesson)
@@ -113,9 +128,6 @@ def _from_now(forecast: Forecast, change: LessonChange) -> Diagnostic | None:
     noun = _NOUNS.get(_measure(forecast, change))
     if noun is None:
         return None
-    if change.step > forecast.reach * pace:
-        message = f"Its trend tells nothing past step {forecast.reach * pace:,.0f}, and most draws get there later."
-        return info("too-far-ahead", message, "A longer log would tell.")
     if change.high - change.low <= _WIDEST * forecast.followed_until(change.parameter, change.lesson) * pace:
         return None
     message = (

@@ -25,7 +25,7 @@ def describe_change(forecast: Forecast, change: LessonChange) -> str:
     if change.step is None:
         return f"{name} in {percent(change.probability)} of the draws." if change.probability else f"{name} in no draw."
     band = "" if change.low == change.high else f" (90%: {change.low:,} to {change.high:,})"
-    beyond = " This is beyond the log's data." if change.beyond_data else ""
+    beyond = " The logged run was not in the lesson before it then." if change.beyond_data else ""
     if forecast.run is not None:
         return f"{name} at step {change.step:,}{band}.{left_out(change.probability, change.by)}{beyond}"
     chance = f", in {percent(change.probability)} of the draws" if change.probability < 1 else ""
@@ -60,6 +60,8 @@ def why(forecast: Forecast, parameter: str, step: float) -> str:
         return (
             f"{where} {describe_blocker(blocker_of(run, parameter, lesson, at * forecast.pace(parameter, lesson + 1)))}"
         )
+    if forecast.data_end is not None and at > forecast.data_end:
+        where = f"This is past the log's end, in a typical draw. {where}"
     readings = record.of(parameter)
     so_far = Readings(*(column[(readings.lessons == lesson) & (readings.steps <= at + 0.999)] for column in readings))
     return f"{where} {_reason(forecast, parameter, lesson, so_far, pace)}"

@@ -34,8 +34,8 @@ def _forecast_end(forecast: Forecast, change: LessonChange) -> str:
         return f"the log cannot tell when it ends. {change.doubt.advice(as_inputs)}"
     if change.step is None:
         why = f" {change.doubt.message}" if change.doubt else ""
-        draws = f"{percent(change.probability)} of the draws" if change.probability else "no draw"
-        return f"it ends in {draws}.{why}"
+        ends = f"it ends in {percent(change.probability)} of the draws" if change.probability else "no draw ends it"
+        return f"{ends}.{why}"
     said = f"it ends near step {change.step:,}"
     if change.low != change.high:
         said += f" (90%: {change.low:,} to {change.high:,})"
@@ -46,7 +46,7 @@ def _forecast_end(forecast: Forecast, change: LessonChange) -> str:
         return f"{said}.{left_out(change.probability, change.by)}"
     if change.probability < SURE:
         said += f". In {percent(1 - change.probability)} of the draws it does not end"
-    return f"{said}. That is beyond the log's data." if change.beyond_data else f"{said}."
+    return f"{said}. The logged run was not in this lesson then." if change.beyond_data else f"{said}."
 
 
 def in_play(forecast: Forecast, chosen: str) -> list[Node]:

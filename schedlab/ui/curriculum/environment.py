@@ -29,7 +29,9 @@ def choice(space: Workspace) -> Node | None:
         return None
     choose = forecasts.edit(lambda curriculum, rules: curriculum.replace(rules=rules))
     kinds = controls.Segments("curriculum.environment", "The lessons are for", curriculum.rules, _KINDS, choose)
-    return controls.row(controls.text("Lessons for", "caption"), kinds)
+    is_unfit = curriculum.is_for_gymnasium and not forecasts.is_gymnasium(space)
+    unfit = controls.text("Only Gymnasium has a success rate. End those lessons on their reward.", "warning")
+    return controls.row(controls.text("Lessons for", "caption"), kinds, unfit if is_unfit else None)
 
 
 def delivery(curriculum: Curriculum, parameter: str, name_box: Node) -> Node:
