@@ -124,3 +124,10 @@ def test_a_damaged_status_file_leaves_the_logs_facts(run, stopped, damage):
     (stopped(design_of(STUCK)) / "training_status.json").write_text(damage)
     code, out, _ = run("status run")
     assert code == 0 and b"Entered lesson 1 at step 80" in out
+
+
+def test_a_log_that_lacks_its_later_rows_gets_no_invented_changes(stopped):
+    log = stopped(design_of({"pay": lessons(thresholds=(0.5, 1.5), min_lesson_length=20)})) / "curriculum_episodes.csv"
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:11]))
+    [found] = schedlab.status(log.parent).runs
+    assert not found.parameters["pay"].changes and any("lacks its later rows" in note for note in found.notes)
