@@ -179,6 +179,8 @@ def tune(
 def _save_resumed(design: "Design", log: "Trace | None", out: Path | None) -> None:
     """Write the design as the run's trainer takes it, and say how to resume with it. Its leaps are already told."""
     from schedlab.api import exporting
+    from schedlab.core.errors import InputError
+    from schedlab.core.location import in_option
     from schedlab.frameworks.exporting import home_target
     from schedlab.runs.exported_runs import exported_by
     from schedlab.runs.leaps import RESUME_LEAP
@@ -187,6 +189,9 @@ def _save_resumed(design: "Design", log: "Trace | None", out: Path | None) -> No
         tell(["note: Add -o FILE to get the config, and the command that resumes the run with it."])
         return
     made_by = exported_by(log) if log else None
+    if made_by and out.suffix.lower() in (".yaml", ".yml", ".json"):
+        mend = "Give a .py file. Its run's configuration.yaml gets the new design once it is resumed."
+        raise InputError(in_option("out"), "This run is resumed with Python code, and not with a config.", mend)
     to = made_by.target if made_by else home_target(design)
     export = exporting.export(design, to, trace=log, from_now=True, out=out).value
     missed = tuple(fidelity for fidelity in export.fidelity if not fidelity.faithful)

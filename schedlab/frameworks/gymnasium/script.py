@@ -4,7 +4,6 @@ IMPORTS = {
     "import argparse",
     "import signal",
     "import sys",
-    "import threading",
     "import time",
     "from pathlib import Path",
 }
@@ -23,14 +22,20 @@ HELPERS = '''def parse_flags():
     return run_dir.absolute(), flags.resume
 
 
-def stop_on_signal():
-    """An event that Ctrl+C or a job scheduler's SIGTERM sets. A second signal does not wait for the checkpoint."""
-    stop = threading.Event()
+class StopOnSignal:
+    """Ctrl+C or a job scheduler's SIGTERM sets it. Another signal does not wait for the checkpoint."""
 
-    def ask_to_stop(number, frame):
-        stop.set()
-        signal.signal(number, signal.SIG_DFL)
+    def __init__(self):
+        self.asked_at = None
+        signal.signal(signal.SIGINT, self.ask)
+        signal.signal(signal.SIGTERM, self.ask)
 
-    signal.signal(signal.SIGINT, ask_to_stop)
-    signal.signal(signal.SIGTERM, ask_to_stop)
-    return stop'''
+    def ask(self, number, frame):
+        if self.asked_at is None:
+            self.asked_at = time.time()
+        elif time.time() > self.asked_at + 1:  # `timeout` and some schedulers send one request twice.
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
+    def is_set(self):
+        return self.asked_at is not None'''

@@ -77,7 +77,7 @@ def save(algo, checkpoint):
 
 _ONE_RESUMABLY = """if __name__ == "__main__":
     run_dir, _ = parse_flags()
-    train(make_config(run_dir), TOTAL_STEPS, checkpoint=run_dir / CHECKPOINT, stop=stop_on_signal())"""
+    train(make_config(run_dir), TOTAL_STEPS, checkpoint=run_dir / CHECKPOINT, stop=StopOnSignal())"""
 
 _ONE = """if __name__ == "__main__":
     train(make_config(), TOTAL_STEPS)"""

@@ -38,7 +38,7 @@ _CALLBACK = f'''class EntropySchedule(BaseCallback):
     def _on_rollout_end(self):
         self.model.ent_coef = ent_coef_schedule(1 - self.num_timesteps / {_TOTAL})'''
 _CHECKPOINTS = '''class Checkpoints(BaseCallback):
-    """Saves the model once a minute and at the end, which comes early if the event `stop` is set."""
+    """Saves the model once a minute and at the end, which comes early if `stop` is set."""
 
     def __init__(self, run_dir, stop):
         super().__init__()
@@ -205,7 +205,7 @@ def _resumable_lines(run: ModelRun, arguments: list[str], after: list[str], call
     """The training of a model with lessons, which is saved as it stops."""
     name = run.algorithm.name
     policy, env, *keywords = arguments
-    own = ["CurriculumCallback(run_dir)", "Checkpoints(run_dir, stop_on_signal())"]
+    own = ["CurriculumCallback(run_dir)", "Checkpoints(run_dir, StopOnSignal())"]
     return [
         "run_dir, resume = parse_flags()",
         f"env = make_vec_env({literal(run.env)}, n_envs={run.n_envs}, wrapper_class=CurriculumWrapper)",

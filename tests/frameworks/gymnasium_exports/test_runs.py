@@ -131,3 +131,9 @@ def test_a_log_that_lacks_its_later_rows_gets_no_invented_changes(stopped):
     log.write_text("".join(log.read_text().splitlines(keepends=True)[:11]))
     [found] = schedlab.status(log.parent).runs
     assert not found.parameters["pay"].changes and any("lacks its later rows" in note for note in found.notes)
+
+
+def test_python_is_not_written_into_a_yaml_file(run, stopped, tmp_path):
+    stopped(design_of(STUCK))
+    code, _, err = run("tune run --trace run --from-now -o tuned.yaml")
+    assert code and ".py file" in err and not (tmp_path / "tuned.yaml").exists()
