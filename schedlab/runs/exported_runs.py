@@ -45,7 +45,7 @@ def way_to_resume(trace: Trace, script: str | None = None) -> str | None:
         return f"python {script or shell_word(export.script)} --run-dir {shell_word(folder)} --resume"
     if export.trainer == "sb3":
         callback = f"CurriculumCallback({literal(folder)})"
-        return f"type(model).load(SAVED_MODEL, env).learn(MORE_STEPS, {callback}, reset_num_timesteps=False)"
+        return f"ALGORITHM.load(SAVED_MODEL, env).learn(MORE_STEPS, {callback}, reset_num_timesteps=False)"
     if export.trainer == "rllib":
         return f"algo = make_config({literal(folder)}).build_algo(); algo.restore_from_path(CHECKPOINT)"
     return f"env = CurriculumWrapper(env, run_dir={literal(folder)}, resume=True)"

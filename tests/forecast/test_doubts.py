@@ -98,3 +98,15 @@ def test_smoothing_is_no_finding_in_a_lesson_that_is_over(tmp_path):
     design, trace = opened(tmp_path)
     assert "smoothing-early-pass" in [found.code for found in schedlab.check(design)]
     assert "smoothing-early-pass" not in [found.code for found in schedlab.check(design, trace=trace)]
+
+
+def test_a_level_reward_gets_no_threshold_above_what_it_has_reached(tmp_path):
+    write_run(tmp_path, level(), config((0.5, 0.9, 0.9), max_steps=400_000), max_steps=400_000)
+    _, present, later = schedlab.tune(*opened(tmp_path), from_now=True).thresholds
+    assert 0.55 < present <= 0.61 and later <= 0.62
+
+
+def test_a_later_lesson_is_never_likelier_than_the_one_before(tmp_path):
+    write_run(tmp_path, climbing(), config((0.5, 3.0, 0.1), max_steps=3_000_000), max_steps=3_000_000)
+    _, following, later = schedlab.simulate(*opened(tmp_path), draws=60).changes
+    assert 0 < following.probability < 1 and later.probability <= following.probability

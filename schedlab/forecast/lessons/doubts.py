@@ -9,6 +9,9 @@ from schedlab.forecast.lessons.draws import NEVER, Forecast, LessonChange
 from schedlab.runs.blockers import Blocker, blocker_of
 from schedlab.runs.logged_run import LoggedRun, episode_counts
 
+NO_TREND = ("log-too-short", "reward-unmoved")
+"""The codes of the doubts about a log that nothing can be tuned on."""
+
 _FEWEST = {"summaries": 4, "episodes": 30}
 """A trend needs this many rows."""
 _WIDEST = 0.75

@@ -225,6 +225,9 @@ class Forecast:
         end, pace, by = self.followed_until(parameter, lesson), self.pace(parameter, lesson), None
         if end == self.reach:
             steps, by = np.where(steps > end, np.inf, steps), round(end * pace)
+        elif self.run is not None and lesson > (following := self.run.lesson(parameter) + 1):
+            is_late = self.steps[:, self.keys.index((parameter, following))] > self.followed_until(parameter, following)
+            steps = np.where(is_late, np.inf, steps)
         chance = float(np.isfinite(steps).mean())
         band = quantiles(steps) if self.run is None else band_if_it_comes(steps, self.late_share)
         low, step, high = (int(min(value, end) * pace + _ROUNDING) for value in band)

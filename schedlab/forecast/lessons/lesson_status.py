@@ -25,7 +25,7 @@ def describe_change(forecast: Forecast, change: LessonChange) -> str:
     if change.step is None:
         return f"{name} in {percent(change.probability)} of the draws." if change.probability else f"{name} in no draw."
     band = "" if change.low == change.high else f" (90%: {change.low:,} to {change.high:,})"
-    beyond = " The logged run was not in the lesson before it then." if change.beyond_data else ""
+    beyond = " The log has no data for those lessons then." if change.beyond_data else ""
     if forecast.run is not None:
         return f"{name} at step {change.step:,}{band}.{left_out(change.probability, change.by)}{beyond}"
     chance = f", in {percent(change.probability)} of the draws" if change.probability < 1 else ""

@@ -117,10 +117,12 @@ def thresholds_for(
     seed: int,
     parameter: str,
     starts: Mapping[int, int],
+    highest: Mapping[int, float],
     progress: Progress | None = None,
 ) -> Tuned:
     """The curriculum whose lessons begin, at the median, as near to `starts` as their gates allow.
 
+    Like `starts`, the `highest` thresholds to propose go by the lesson that is entered.
     The draws go through the lessons together. In each, a probe of every draw shows when any threshold would pass.
     """
     most = int(np.clip(_LESSON_DRAWS / max(len(starts), 1), _DRAWS, _MOST_DRAWS))
@@ -142,6 +144,8 @@ def thresholds_for(
                 plan = _with(plan, parameter, lesson - 1, signal_smoothing=False)
                 threshold = _best(_highest(probes, is_smoothed=False), wanted, plan, high - low)
                 unsmoothed.append(lesson - 1)
+            if threshold is not None and threshold > highest.get(lesson, np.inf):
+                threshold = _tidy(highest[lesson] - 0.002 * (high - low), high - low)
             firsts = np.array([probe.steps[0] if len(probe.steps) else np.inf for probe in probes])
             openings[lesson] = float(quantiles(firsts)[1]) * plan.pace(behavior)
         if threshold is not None:

@@ -1,6 +1,6 @@
 """Thresholds that make a design's lessons start when the user wants."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from schedlab.core.diagnostics import Diagnostic, sentences, warning
@@ -9,6 +9,8 @@ from schedlab.core.location import in_design, in_option
 from schedlab.core.numerals import split_numbers
 from schedlab.design.model import Design
 from schedlab.forecast.lessons import thresholds
+from schedlab.forecast.lessons.attainable import attainable
+from schedlab.forecast.lessons.doubts import NO_TREND
 from schedlab.forecast.lessons.draws import Forecast, Progress
 from schedlab.forecast.lessons.plans import curriculum_of, with_fixed_learner
 from schedlab.forecast.lessons.simulation import simulate
@@ -145,6 +147,12 @@ def _loose(forecast: Forecast, parameter: str, lesson: int) -> Diagnostic | None
     )
 
 
+def _require_trend(forecast: Forecast, parameter: str, lessons: Iterable[int]) -> None:
+    for lesson in lessons:
+        if (doubt := forecast.change(parameter, lesson).doubt) is not None and doubt.code in NO_TREND:
+            raise InputError("", f"The log cannot tell which threshold would do. {doubt.message}", doubt.hint)
+
+
 def _unsmoothed(lesson: int) -> Diagnostic:
     return warning(
         "smoothing-turned-off",
@@ -168,8 +176,11 @@ def tune(
         design = with_fixed_learner(design)
     now = simulate(design, trace, seed, draws=1, fresh=fresh, from_now=from_now, resumed=True)
     wanted = _wanted(now, parameter, starts, from_now)
+    _require_trend(now, parameter, wanted)
+    run = now.run if from_now else None
+    highest = {lesson: attainable(run, parameter, lesson - 1, start) for lesson, start in wanted.items() if run}
     first, second = (_part(progress, *span) for span in ((0, _TUNING), (_TUNING, 1)))
-    found = thresholds.thresholds_for(now.plan, now.reward_model, seed, parameter, wanted, first)
+    found = thresholds.thresholds_for(now.plan, now.reward_model, seed, parameter, wanted, highest, first)
     tuned = design.replace(curriculum=found.curriculum)
     forecast = simulate(tuned, trace, seed, fresh=fresh, from_now=from_now, resumed=True, progress=second)
     notes = (
