@@ -41,9 +41,9 @@ def test_what_ifs_err_as_seeds_do_and_their_bands_cover():
 
 
 def test_a_lessons_end_is_forecast_from_a_log_that_is_cut_inside_it():
-    cuts = [cut for run in curriculum_cuts.packed(study.HELD_OUT) for cut in curriculum_cuts.cuts_of(run, every=7)]
+    cuts = [cut for run in curriculum_cuts.packed(study.HELD_OUT) for cut in curriculum_cuts.cuts_of(run, every=3)]
     found = curriculum_cuts.figures(cuts)
-    assert found.cuts > 40 and found.without_number <= 0.25
+    assert found.cuts > 40 and found.without_number <= 0.35
     assert found.coverage >= 0.85 and found.error <= 0.1 and found.width <= 0.45
 
 

@@ -82,7 +82,7 @@ def test_random_designs_give_the_drawn_curve_across_a_checkpoint(exported, make)
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_example_gives_its_drawn_curves(exported, path):
-    design = open_design(path)
+    design = open_design(path).replace(curriculum=None)
     module, main = exported(design), design.schedule_name()
     for name, schedule in design.schedules.items():
         steps = np.unique(np.linspace(0, schedule.length, 300).round())

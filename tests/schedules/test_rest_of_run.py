@@ -13,7 +13,7 @@ from schedlab.schedules.comparison import sweep
 from schedlab.schedules.conversion import converted
 from schedlab.schedules.handles import dragged, handles, round_step
 
-LESSONS_ONLY = ("legacy-curriculum", "lesson-controller")
+LESSONS_ONLY = ("legacy-curriculum", "lesson-controller", "gymnasium")
 
 
 def warm_up(length):

@@ -14,7 +14,12 @@ from tests.frameworks.test_registries import NASTY
 SCHEDULED = {name: example for name, example in examples().items() if example.schedules}
 
 
-@pytest.mark.parametrize("name", SCHEDULED)
+def is_for_gymnasium(design):
+    """Its lessons need code of their own, so this export refuses it."""
+    return design.curriculum is not None and design.curriculum.is_for_gymnasium
+
+
+@pytest.mark.parametrize("name", [name for name, each in SCHEDULED.items() if not is_for_gymnasium(each)])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_it_is_the_same_design(name, newline):
     text = export(SCHEDULED[name], "torch").text.replace("\n", newline)
