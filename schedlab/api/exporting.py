@@ -186,6 +186,7 @@ def _starting_anew(design: Design, run: "Trace", target: Target, options: Export
     from schedlab.runs.first_bases import with_first_bases
 
     design, restored = with_first_bases(design, run)
+    options = replace(options, new_run=True)
     return export_design(design, target.name, with_own_options(options, run, target)).noting(*restored)
 
 

@@ -38,6 +38,8 @@ class ExportOptions:
     """The `roles` of the format that the design came from. `export_design` fills it in."""
     resume: str | None = None
     """The folder of the run that the export resumes. It is absolute unless the run was uploaded, and may be empty."""
+    new_run: bool = False
+    """The export starts a logged run anew, so it drops what its config says of the last start."""
 
     def text(self, name: str) -> str | None:
         return str(self.own[name]) if self.own.get(name) else None

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+import schedlab
 from tests.corpus.files import CORPUS, UNITY
 
 
@@ -34,3 +35,8 @@ def test_a_config_that_rllib_rejects_gets_no_green_badge(follow):
     tab = follow(CORPUS / "rllib" / "atari-impala.yaml")
     tab.use("Export")
     assert not tab.said("success") and any("rejects it" in said for said in tab.said("warning"))
+
+
+def test_a_plain_export_of_a_resumed_runs_config_says_that_it_resumes():
+    exported = schedlab.export(schedlab.load(UNITY / "resumed" / "configuration.yaml"))
+    assert exported.command == "mlagents-learn FILE" and "resume-setting" in [d.code for d in exported.diagnostics]

@@ -9,6 +9,16 @@ from schedlab.frameworks.mlagents.writer import Writer
 from schedlab.sources.yaml.data import mapping
 
 
+def flags_as_it_stands(writer: Writer) -> str:
+    """The command's flags for a config whose own settings stay. One that a resumed run saved resumes that run."""
+    saved = mapping(writer.config.data.get("checkpoint_settings"))
+    if not saved.get("resume"):
+        return _unused_name(writer)
+    message = "The config says resume: true, so the trainer goes on with its run_id, and stops if that has no results."
+    writer.report.warn("resume-setting", message, "For a new run, set it to false and give another --run-id.")
+    return ""
+
+
 def prepare_new_run(writer: Writer) -> str:
     """Changes the config, and gives the command's flags.
 
@@ -16,6 +26,10 @@ def prepare_new_run(writer: Writer) -> str:
     """
     _turn_off(writer, "resume", "the trainer would look for a run to go on with, and stop")
     _turn_off(writer, "inference", "the run would not train with it")
+    return _unused_name(writer)
+
+
+def _unused_name(writer: Writer) -> str:
     taken = re.fullmatch(r"run(\d{1,9})", str(mapping(writer.config.data.get("checkpoint_settings")).get("run_id")))
     return f"--run-id=run{int(taken[1]) + 1 if taken else 1}"
 

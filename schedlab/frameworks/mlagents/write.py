@@ -7,7 +7,7 @@ from schedlab.core.hints import Hint, Option
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.mlagents import schema
-from schedlab.frameworks.mlagents.start import prepare_new_run, prepare_resume
+from schedlab.frameworks.mlagents.start import flags_as_it_stands, prepare_new_run, prepare_resume
 from schedlab.frameworks.mlagents.write_parameters import write_parameters
 from schedlab.frameworks.mlagents.write_schedules import write_behavior
 from schedlab.frameworks.mlagents.writer import Writer
@@ -33,8 +33,11 @@ def write(design: Design, options: ExportOptions, plugin: bool = False) -> Expor
     if main and not groups and (steps := design.max_steps()) not in (None, main.max_steps):
         writer.config.section(main.name)["max_steps"] = steps
     write_parameters(writer, targets)
-    flags = prepare_new_run(writer) if options.resume is None else prepare_resume(writer, options.resume)
-    command = f"mlagents-learn FILE {flags}"
+    if options.resume is not None:
+        flags = prepare_resume(writer, options.resume)
+    else:
+        flags = prepare_new_run(writer) if options.new_run else flags_as_it_stands(writer)
+    command = f"mlagents-learn FILE {flags}".strip()
     if writer.config.legacy:
         command += " --train"
     if writer.before is None:

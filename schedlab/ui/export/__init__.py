@@ -81,7 +81,7 @@ def _export(space: Workspace, to: str | None = None) -> Export:
     to = to or choices.target(space).name
     trace = log_reading.readable(space)
     question = questions.of(space, trace)
-    if question.can_continue and not question.from_now:
+    if trace is not None and len(trace.runs) == 1 and not question.from_now and (question.can_continue or trace.config):
         keywords |= {"trace": trace, "new_run": True}
     elif question.from_now and "resume" in targets()[to].heeds:
         keywords |= {"trace": trace, "from_now": True}
