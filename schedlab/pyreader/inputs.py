@@ -177,6 +177,10 @@ class Inputs:
     """Those that this reading has found."""
     used: set[str] = field(default_factory=set)
     """The words of the command line that a parser has taken."""
+    implied: set[str] = field(default_factory=set)
+    """The names among `values` that the user has not given, and that follow from the run's length."""
+    arguments: set[str] = field(default_factory=set)
+    """The names among `values` that a function is called with. No assignment to such a name is replaced."""
 
     @classmethod
     def of(cls, values: Mapping[str, str], words: Sequence[str] = ()) -> "Inputs":

@@ -209,7 +209,7 @@ class Machine(Memory, ScriptReader):
         if self.inputs.has(name):
             own = default.value if isinstance(default, Known) else None
             default = self.from_data(fitted(name, self.inputs.take(name), own))
-            kind = "given"
+            kind = "default" if name in self.inputs.implied else "given"
         try:
             text = shown(to_data(default))
         except NotData:

@@ -183,7 +183,7 @@ def with_settings(machine: Machine, target: ast.expr, node: ast.expr, value: Val
         is_setting = is_constant(node) and not (is_entry and target.id in machine.counters and not frame.is_class)
     else:
         is_setting = False
-        if name in machine.globals:
+        if name in machine.globals or name in machine.inputs.arguments:
             return value
     if not (is_setting or machine.inputs.has(name)) or machine.claims.setdefault(name, target) is not target:
         return value
