@@ -13,6 +13,7 @@ from schedlab.design.file import dumps
 from schedlab.design.model import Design
 from schedlab.design.origin import Assumption
 from schedlab.frameworks import Imported, ReadOptions, import_bytes, import_file, variants_of
+from schedlab.frameworks.functions.pointers import file_of
 from schedlab.frameworks.references import with_source_on_disk
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import Clock
@@ -39,12 +40,13 @@ def load(
 ) -> Result[Design]:
     """Open a design, config, script or project. A design file brings the source that it names, if that is unchanged.
 
-    `length` is that of every schedule. `values` gives a script's settings by name, and `arguments` its command line.
+    `FILE.py:FUNCTION` opens one function, or a scheduler's class. `length` is that of every schedule.
+    `values` gives a script's settings by name, and `arguments` its command line.
     `variant` chooses an experiment or an entry point. Without `assume`, each default of a script is asked for.
     """
     result = _opened(import_file(path, read_options(length, values, variant, arguments, assume)))
     design = result.value
-    opened = Path(path).absolute()
+    opened = Path(file_of(path)).absolute()
     is_source = design.origin is not None and not design.loading.holds_source
     design = design.replace(loading=replace(design.loading, inputs=(opened,), source=opened if is_source else None))
     return Result(with_source_on_disk(design, opened), result.diagnostics)

@@ -22,6 +22,7 @@ from schedlab.design.secrets import WITHHELD
 from schedlab.frameworks import Export, ExportOptions, export_design, registry
 from schedlab.frameworks.adapter import Target
 from schedlab.frameworks.exporting import default_target, target_named
+from schedlab.frameworks.functions.pointers import file_of
 from schedlab.frameworks.importing import file_source, import_source, origin_format
 from schedlab.frameworks.references import missing_source, recorded_variant, with_source_in
 from schedlab.frameworks.source import Source
@@ -62,6 +63,7 @@ def export(
     """
     design = as_design(design)
     _check_options(own, new, into)
+    into = into if into is None or isinstance(into, Source) else file_of(into)
     run = _logged_run(trace, from_now, new_run, avoid_leaps)
     to = to or (_target_of(run.value) if into is None else None)
     named = None if to is None else target_named(to)

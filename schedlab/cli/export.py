@@ -63,10 +63,11 @@ def export(
 ) -> None:
     """Write a design as a trainer's config. How faithful that is goes to stderr."""
     from schedlab.api import exporting, overwriting
+    from schedlab.frameworks.functions.pointers import file_of
 
     files, arguments = split_arguments(files)
     # With another file to go into, the variant is that file's.
-    goes_elsewhere = into is not None and not overwriting.same_file(into, files[0])
+    goes_elsewhere = into is not None and not overwriting.same_file(file_of(into), file_of(files[0]))
     designs = FileOptions(values, length, None if goes_elsewhere else variant, arguments, assume).load_each(files)
     result = exporting.export(
         next(iter(designs.values())),

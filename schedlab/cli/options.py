@@ -14,7 +14,10 @@ from schedlab.core.location import in_option
 if TYPE_CHECKING:
     from schedlab.design.model import Design
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A design, a config, a script, a notebook or a project.")]
+File = Annotated[
+    Path,
+    typer.Argument(metavar="FILE", help="A design, a config, a script, a notebook, a project, or FILE.py:FUNCTION."),
+]
 Values = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A value of a script, in place of its own.")
 ]

@@ -1,6 +1,8 @@
 """How the command line writes an operation's options in a message."""
 
-from schedlab.core.hints import Command, DesignKey, Mention, in_python
+import shlex
+
+from schedlab.core.hints import Command, DesignKey, Functions, Mention, in_python
 
 FLAGS = {"values": "--set", "design": "--config", "arguments": "-- ARGS"}
 """The flags that are not named after their keyword."""
@@ -19,6 +21,10 @@ def as_flags(mention: Mention) -> str:
     """
     if isinstance(mention, DesignKey):
         return in_python(mention)
+    if isinstance(mention, Functions):
+        best, *others = (shlex.quote(str(each)) for each in mention.pointers)
+        opened = f"{shlex.quote(mention.archive)} --variant {best}" if mention.archive else best
+        return f"schedlab curve {opened} --length N" + (f" (others: {', '.join(others)})" if others else "")
     if isinstance(mention, Command):
         return " ".join(["schedlab", _COMMANDS.get(mention.name, mention.name), *map(as_flags, mention.options)])
     flag = flag_of(mention.name)

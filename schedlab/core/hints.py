@@ -29,7 +29,27 @@ class DesignKey:
     name: str
 
 
-Mention = Option | Command | DesignKey
+@dataclass(frozen=True)
+class Pointer:
+    """A function or a class in a file, whose curve can be drawn by itself."""
+
+    file: str
+    function: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.function}"
+
+
+@dataclass(frozen=True)
+class Functions:
+    """Those of a project that look like its schedule, the best first."""
+
+    pointers: tuple[Pointer, ...]
+    archive: str | None = None
+    """The zip that their files are in."""
+
+
+Mention = Option | Command | DesignKey | Functions
 Spelling = Callable[[Mention], str]
 """How a front end writes a mention in a sentence."""
 
@@ -42,6 +62,10 @@ def in_python(mention: Mention) -> str:
     """
     if isinstance(mention, DesignKey):
         return f"'{mention.name}' in the design's {mention.section} section"
+    if isinstance(mention, Functions):
+        best, *others = map(str, mention.pointers)
+        opened = f"{mention.archive!r}, variant={best!r}" if mention.archive else repr(best)
+        return f"schedlab.load({opened}, length=N)" + "".join(f", or {each!r}" for each in others)
     if isinstance(mention, Command):
         return f"schedlab.{mention.name}({', '.join(['…', *map(in_python, mention.options)])})"
     if mention.value is None:
@@ -71,6 +95,11 @@ class Hint:
 
     def text(self, spelling: Spelling) -> str:
         return "".join(part if isinstance(part, str) else spelling(part) for part in self.parts)
+
+    @property
+    def functions(self) -> tuple[Pointer, ...]:
+        """Those that it offers to point at."""
+        return tuple(each for part in self.parts if isinstance(part, Functions) for each in part.pointers)
 
     def __str__(self) -> str:
         return self.text(in_python)

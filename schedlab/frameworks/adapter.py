@@ -48,6 +48,8 @@ class Format:
     """Whether a module that starts nothing still holds a whole schedule, for a trainer to run."""
     library: Library | None = None
     """For a script, what teaches the reader its packages."""
+    reads_functions: bool = False
+    """Whether it reads one function of any Python file, given as the variant `FILE.py:FUNCTION`."""
 
 
 @dataclass(frozen=True)

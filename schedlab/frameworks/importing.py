@@ -3,18 +3,18 @@
 import os
 import posixpath
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import lru_cache
 
 from schedlab.core import files, limits
 from schedlab.core.diagnostics import Diagnostic, info
-from schedlab.core.errors import InputError
+from schedlab.core.errors import InputError, close_match, quoted
 from schedlab.core.frozen import refusing
 from schedlab.core.hints import Hint, Option
 from schedlab.core.keys import dotted
-from schedlab.core.location import Location, in_schedule
+from schedlab.core.location import Location, in_option, in_schedule
 from schedlab.design import file as design_file
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
@@ -23,10 +23,12 @@ from schedlab.frameworks.adapter import Behaviors, Format
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.entry_points import chosen, entry_points
 from schedlab.frameworks.flat.trainer import chosen_command
+from schedlab.frameworks.functions.offering import offering_functions
+from schedlab.frameworks.functions.pointers import pointer_in, pointer_on_disk
 from schedlab.frameworks.launched_script import started_by
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
 from schedlab.pyreader.inputs import as_name, typed
-from schedlab.pyreader.project import Bundle, Folder, Project, size_limit
+from schedlab.pyreader.project import CODE_SUFFIXES, Bundle, Folder, Project, size_limit
 from schedlab.schedules.conversion import rounding_notes
 from schedlab.sources.shell.script import is_shell
 
@@ -35,7 +37,10 @@ _ENTRIES_TRIED = 3
 
 
 def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Format | None = None) -> Imported:
-    """Without a `format`, it is told from the content."""
+    """Without a `format`, it is told from the content. The variant `FILE.py:FUNCTION` reads that function alone."""
+    is_function = pointer_in(options.variant) is not None
+    if is_function:
+        format = next(each for each in registry.formats().values() if each.reads_functions)
     # A file's values can be fine one by one, and still give a factor or a length that no design holds.
     with (
         source.locating_errors(),
@@ -43,14 +48,14 @@ def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Form
     ):
         format = format or format_of(replace(source, read_with=options))
         imported = format.read(source, options) if format else Imported(design_file.from_document(source.document))
-    if options.variant is not None and not imported.variants:
+    if options.variant is not None and not imported.variants and not is_function:
         raise InputError(
             source.name,
             "The file holds one run, so there is no variant to choose.",
             Hint("Leave out ", Option("variant"), "."),
         )
     design = imported.design
-    if format is not None:
+    if format is not None and not is_function:
         _refuse_empty_run(source, options, format, design)
     if options.arguments and not (design.origin and design.origin.arguments):
         raise InputError(source.name, "This file takes no command line.", Hint("Leave out ", Option("arguments"), "."))
@@ -101,23 +106,54 @@ def _in_cells(origin: Origin, notebook: Source) -> Origin:
 
 def import_bytes(data: bytes, name: str, options: ReadOptions = _DEFAULTS) -> Imported:
     """A design, config or script, told apart by content, with what the import has to say."""
-    return import_source(Source.from_bytes(data, name), options)
+    source = Source.from_bytes(data, name)
+    with offering_for(source, options):
+        return import_source(source, options)
+
+
+def offering_for(source: Source, options: ReadOptions) -> AbstractContextManager[None]:
+    """Where a file is refused, the hint lists the functions of its project that look like the schedule."""
+    is_code = source.name.lower().endswith(CODE_SUFFIXES) or "def " in source.text
+    is_launch = source.name.lower().endswith((".sh", ".toml"))
+    if not (is_code or is_launch) or pointer_in(options.variant):
+        return nullcontext()
+
+    def shown(path: str) -> str:
+        if path == source.path:
+            return source.name
+        inner = posixpath.relpath(path, source.folder or ".")
+        return os.path.normpath(os.path.join(os.path.dirname(source.name), inner))
+
+    return offering_functions(source.project, lambda: source if is_code else None, shown)
+
+
+def with_function(path: files.StrPath, options: ReadOptions) -> tuple[files.StrPath, ReadOptions]:
+    """`FILE.py:FUNCTION` as the file, and options whose variant is that function."""
+    pointer = pointer_on_disk(path)
+    if pointer is None:
+        return path, options
+    if options.variant is not None:
+        raise InputError(str(path), "A function has no variants.", Hint("Leave out ", Option("variant"), "."))
+    return pointer.file, replace(options, variant=str(pointer))
 
 
 def import_file(path: files.StrPath, options: ReadOptions = _DEFAULTS) -> Imported:
     """A file, a project's folder or zip, or a run's folder. A script follows its imports inside its own project."""
+    path, options = with_function(path, options)
     name = str(path)
     if os.path.isdir(path):
         from schedlab.logs import RUN_CONFIG
 
         if os.path.isfile(config := os.path.join(path, RUN_CONFIG)) and not entry_points(Folder(path)):
             return import_source(file_source(config), options)
-        return _import_entry(Folder(path), name, options)
+        return _import_project(Folder(path), name, options, lambda own: os.path.normpath(os.path.join(name, own)))
     if name.lower().endswith(".zip"):
-        return import_project([(name, files.read_bytes(path, limits.LOG_BYTES))], options)
+        project = Bundle.uploaded([(name, files.read_bytes(path, limits.LOG_BYTES))])
+        return _import_project(project, name, options, archive=name)
     source = file_source(path)
-    launched = import_launched(source, options)
-    return launched[1] if launched else import_source(source, options)
+    with offering_for(source, options):
+        launched = import_launched(source, options)
+        return launched[1] if launched else import_source(source, options)
 
 
 def import_launched(source: Source, options: ReadOptions) -> tuple[Source, Imported] | None:
@@ -162,6 +198,8 @@ def file_source(path: files.StrPath) -> Source:
 
 def variants_of(path: files.StrPath) -> tuple[str, ...]:
     """A project's entry points are listed without reading any, since each may ask for values."""
+    if pointer_on_disk(path):
+        return ()
     if os.path.isdir(path):
         entries = entry_points(Folder(path))
     elif str(path).lower().endswith(".zip"):
@@ -172,9 +210,12 @@ def variants_of(path: files.StrPath) -> tuple[str, ...]:
 
 
 def is_project(uploads: Sequence[tuple[str, bytes]]) -> bool:
-    """Whether a zip, or the files of a folder, hold a training script. Those of a run hold none."""
+    """Whether a zip, or the files of a folder, hold a training script or a schedule. Those of a run hold none."""
+    from schedlab.frameworks.functions.finding import schedule_functions
+
     try:
-        return bool(entry_points(Bundle.uploaded(uploads)))
+        project = Bundle.uploaded(uploads)
+        return bool(entry_points(project) or schedule_functions(project))
     except InputError:
         return False
 
@@ -182,7 +223,7 @@ def is_project(uploads: Sequence[tuple[str, bytes]]) -> bool:
 def import_project(uploads: Sequence[tuple[str, bytes]], options: ReadOptions = _DEFAULTS) -> Imported:
     """The files of a folder, or one zip. Its entry points are variants, and `origin.variant` is the one read."""
     project = Bundle.uploaded(uploads)
-    return _import_entry(project, uploads[0][0] if len(uploads) == 1 else project.name, options)
+    return _import_project(project, uploads[0][0] if len(uploads) == 1 else project.name, options)
 
 
 def holds_origin(project: Project, origin: Origin) -> bool:
@@ -203,11 +244,35 @@ def import_origin(origin: Origin, options: ReadOptions, project: Project | None 
     return import_source(source, options, format)
 
 
-def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported:
-    """Without a variant, the likeliest entry point that can be read."""
+def _import_project(
+    project: Project, name: str, options: ReadOptions, shown: Callable[[str], str] = str, archive: str | None = None
+) -> Imported:
+    """`shown` gives the user's path for one in the project, and `archive` is the zip that they named."""
+    if pointer := pointer_in(options.variant):
+        modules = [path for path in project.paths() if path.endswith(CODE_SUFFIXES)]
+        if not project.has(pointer.file):
+            what = f"The project has no file {quoted(pointer.file)}."
+            raise InputError(in_option("variant"), what, close_match(pointer.file, modules))
+        return import_source(_source_in(project, pointer.file), options)
     entries = entry_points(project)
     if options.variant and options.variant not in entries and project.has(options.variant):
         entries.append(options.variant)
+
+    def entry() -> Source | None:
+        with suppress(InputError, IndexError):
+            return _source_in(project, chosen(entries, options.variant) if options.variant else entries[0])
+        return None
+
+    with offering_functions(project, entry, shown, archive):
+        return _import_entry(project, entries, name, options)
+
+
+def _source_in(project: Project, path: str) -> Source:
+    return replace(Source.from_bytes(project.read(path), path), project=project, folder=posixpath.dirname(path))
+
+
+def _import_entry(project: Project, entries: list[str], name: str, options: ReadOptions) -> Imported:
+    """Without a variant, the likeliest entry point that can be read."""
     if not entries:
         from schedlab.logs import RUN_CONFIG
 
@@ -216,10 +281,7 @@ def _import_entry(project: Project, name: str, options: ReadOptions) -> Imported
     refusals = []
     for path in entries[:_ENTRIES_TRIED] if options.variant is None else [chosen(entries, options.variant)]:
         try:
-            source = replace(
-                Source.from_bytes(project.read(path), path), project=project, folder=posixpath.dirname(path)
-            )
-            imported = import_source(source, replace(options, variant=None))
+            imported = import_source(_source_in(project, path), replace(options, variant=None))
         except NeedsValues:
             raise
         except InputError as error:

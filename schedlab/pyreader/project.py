@@ -19,9 +19,9 @@ CODE_SUFFIXES = (".py", ".ipynb")
 ROOT = "/project"
 """Where the project seems to lie, to a script that looks at `__file__`."""
 _SUFFIXES = (*CODE_SUFFIXES, ".json", ".yaml", ".yml", ".toml")
-_READABLE = (*_SUFFIXES, ".sh", ".bash", ".txt", ".cfg", ".lock", "hostfile", "hosts")
-"""With the files that a launch script names, and those that pin versions."""
-PROJECT_FILES = (*_SUFFIXES, ".sh", ".lock", "requirements.txt", "setup.cfg")
+_READABLE = (*_SUFFIXES, ".sh", ".bash", ".txt", ".cfg", ".lock", "hostfile", "hosts", "README.md")
+"""With the files that a launch script names, those that pin versions, and the one that says what to launch."""
+PROJECT_FILES = (*_SUFFIXES, ".sh", ".lock", "requirements.txt", "setup.cfg", "README.md")
 """Those of a folder or a zip that are taken in."""
 _ROOT_SIGNS = (".git", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "LICENSE")
 _LEVELS_UP = 5

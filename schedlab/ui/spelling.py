@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from schedlab.core.diagnostics import Diagnostic
-from schedlab.core.hints import Command, DesignKey, Mention, Option
+from schedlab.core.hints import Command, DesignKey, Functions, Mention, Option
 from schedlab.core.location import NOWHERE
 from schedlab.frameworks.registry import targets
 
@@ -54,6 +54,8 @@ COMMANDS = {
 def as_inputs(mention: Mention) -> str:
     if isinstance(mention, DesignKey):
         return f"{mention.name} under Clocks, on the Design page"
+    if isinstance(mention, Functions):
+        return ", ".join(map(str, mention.pointers))
     if isinstance(mention, Command):
         return COMMANDS[mention.name]
     return _option(mention)

@@ -20,7 +20,17 @@ from schedlab.design.model import Design
 from schedlab.design.origin import in_one_line
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.detection import format_of
-from schedlab.frameworks.importing import file_source, import_file, import_launched, import_source, origin_format
+from schedlab.frameworks.entry_points import is_no_training
+from schedlab.frameworks.functions.pointers import pointer_in
+from schedlab.frameworks.importing import (
+    file_source,
+    import_file,
+    import_launched,
+    import_source,
+    offering_for,
+    origin_format,
+    with_function,
+)
 from schedlab.frameworks.lint import MORE_FINDINGS
 from schedlab.frameworks.references import missing_source, with_source_on_disk
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
@@ -69,14 +79,10 @@ def refused(job: Job, error: InputError) -> FileResult:
 
 def _check_named(job: Job) -> FileResult:
     if not os.path.isdir(job.path) and not job.path.lower().endswith(".zip"):
-        source = file_source(job.path)
-        if launched := import_launched(source, job.options):
-            script, imported = launched
-            result = FileResult(script.name, was_checked=True)
-            _add_run(result, job, script, origin_format(imported.design), imported)
-            return result
-        with source.locating_errors():
-            return _check_variants(job, source, format_of(source))
+        path, options = with_function(job.path, job.options)
+        source = file_source(path)
+        with offering_for(source, options):
+            return _check_source(replace(job, path=str(path), options=options), source)
     imported = import_file(job.path, job.options)
     if (origin := imported.design.origin) is None:
         raise InputError(job.path, "Its entry point is a design file.", "Give that file.")
@@ -84,6 +90,19 @@ def _check_named(job: Job) -> FileResult:
     entry = replace(entry, name=os.path.normpath(os.path.join(job.path, entry.folder, entry.name)))
     result = FileResult(entry.name, was_checked=True)
     _add_run(result, job, entry, origin_format(imported.design), imported)
+    return result
+
+
+def _check_source(job: Job, source: Source) -> FileResult:
+    if pointer_in(job.options.variant):
+        script, imported = source, import_source(source, job.options)
+    elif launched := import_launched(source, job.options):
+        script, imported = launched
+    else:
+        with source.locating_errors():
+            return _check_variants(job, source, format_of(source))
+    result = FileResult(script.name, was_checked=True)
+    _add_run(result, job, script, origin_format(imported.design), imported)
     return result
 
 
@@ -110,6 +129,8 @@ def _check_found(job: Job) -> FileResult:
         if wider := _in_whole_folder(source, job.folder):
             with suppress(InputError):
                 return _check_variants(job, wider, format_of(wider))
+        if is_no_training(os.path.relpath(job.path, job.folder) if job.folder else job.path, words):
+            return result
         if _is_design(source) or relevance.seems_to_schedule(error, format, source, words):
             _add_not_followed(result, Positions(source), error)
         return result

@@ -20,11 +20,12 @@ def framework(*extensions: Extension) -> Framework:
         lambda _: "torch",
         is_handed_over=lambda source: any(each.hands_over.search(source.text) for each in extensions),
         library=torch,
+        reads_functions=True,
     )
     target = Target(
         "torch",
         "PyTorch",
-        partial(write.export, torch, partial(read.design_and_reading, torch)),
+        partial(write.export, torch, partial(read_module.design_and_reading, torch)),
         formats=("torch",),
         heeds=("schedule",),
         options=(FLAGS,),

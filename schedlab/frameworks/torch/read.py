@@ -54,12 +54,8 @@ def detect(torch: stubs.Torch, source: Source) -> int:
     return int(any(each.search(source.text) for each in signs) or any(map(source.project.has, paths)))
 
 
-def read(torch: stubs.Torch, source: Source, options: ReadOptions) -> Imported:
-    return read_with(source, options, torch, _imported)
-
-
-def design_and_reading(torch: stubs.Torch, source: Source, options: ReadOptions) -> tuple[Design, Reading]:
-    return read_with(source, options, torch, lambda reading: (_imported(reading).design, reading))
+def read(torch: stubs.Torch, source: Source, options: ReadOptions) -> tuple[Imported, Reading]:
+    return read_with(source, options, torch, lambda reading: (_imported(reading), reading))
 
 
 def _runs(reading: Reading) -> list[list[Instance]]:
@@ -80,6 +76,11 @@ def _runs(reading: Reading) -> list[list[Instance]]:
 
 def _imported(reading: Reading) -> Imported:
     reading.follow(OptimizerBuilt)
+    return as_imported(reading, *schedules_of(reading))
+
+
+def schedules_of(reading: Reading) -> tuple[dict[str, Schedule], dict[str, int]]:
+    """Those of the optimizers in a trace, with the figures of the run."""
     drawings = _drawings(reading, _in_use(reading))
     _, first = drawings[0]
     for name in dict.fromkeys(event.subject for event, _ in reading.of_kind(Annealed)):
@@ -90,8 +91,14 @@ def _imported(reading: Reading) -> Imported:
     if any(stage.kind == "ReduceLROnPlateau" for each in schedules.values() for _, stage in each.stack.walk()):
         message = "The script's metric is not known, so ReduceLROnPlateau runs on a synthetic one."
         reading.note("synthetic-metric", message)
-    origin = reading.origin("torch")
-    fields = {"schedules": schedules, "run": build(Run, first.run), "origin": origin}
+    return schedules, first.run
+
+
+def as_imported(
+    reading: Reading, schedules: dict[str, Schedule], run: dict[str, int], variant: str | None = None
+) -> Imported:
+    origin = reading.origin("torch").replace(variant=variant)
+    fields = {"schedules": schedules, "run": build(Run, run), "origin": origin}
     return Imported(build(Design, fields, lambda keys: Location(reading.source.name)), reading.diagnostics(origin))
 
 

@@ -1,4 +1,4 @@
-"""A script as a design, where it may be a module that schedlab exported."""
+"""A Python file as a design: a script, one function of it, or a module that schedlab exported."""
 
 import ast
 from contextlib import suppress
@@ -7,8 +7,11 @@ from dataclasses import replace
 from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
+from schedlab.frameworks.functions.pointers import pointer_in
+from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import Imported, ReadOptions, Source
 from schedlab.frameworks.torch import read as script
+from schedlab.frameworks.torch.pointed import read as pointed
 from schedlab.frameworks.torch.stored_design import stored_in
 from schedlab.frameworks.torch.stubs import Torch
 from schedlab.frameworks.torch.write_module import module_text
@@ -20,16 +23,27 @@ _CONSTANTS = {"BASE_LR": "base", "TOTAL_STEPS": "length"}
 def read(torch: Torch, source: Source, options: ReadOptions) -> Imported:
     """The code is the judge: the stored design counts only if exporting it gives that code."""
     stored = stored_in(source)
-    if stored is None or not stored.schedules:
-        return script.read(torch, source, options)
+    if stored is None or not stored.schedules or pointer_in(options.variant):
+        return _read_code(torch, source, options)[0]
     if design := _agreeing(stored, parse_python(source.text, source.name)):
         return Imported(design.replace(origin=source.origin("torch")))
-    imported = script.read(torch, source, options)
+    imported, _ = script.read(torch, source, options)
     clock = stored.schedules[stored.schedule_name()].clock
     schedules = {name: schedule.replace(clock=clock) for name, schedule in imported.design.schedules.items()}
     note = "The code is not what the stored design exports, so it is read as a script. Only the clock is kept."
     diagnostics = (info("module-changed", note), *imported.diagnostics)
     return replace(imported, design=imported.design.replace(schedules=schedules), diagnostics=diagnostics)
+
+
+def design_and_reading(torch: Torch, source: Source, options: ReadOptions) -> tuple[Design, Reading]:
+    imported, reading = _read_code(torch, source, options)
+    return imported.design, reading
+
+
+def _read_code(torch: Torch, source: Source, options: ReadOptions) -> tuple[Imported, Reading]:
+    if pointer := pointer_in(options.variant):
+        return pointed.read(torch, source, options, pointer.function)
+    return script.read(torch, source, options)
 
 
 def _agreeing(stored: Design, tree: ast.Module) -> Design | None:

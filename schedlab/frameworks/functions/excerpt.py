@@ -1,0 +1,219 @@
+"""A file cut down to one function and what it rests on. Nothing in the excerpt trains, so it is quick to read."""
+
+import ast
+import copy
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+
+from schedlab.core.errors import InputError, close_match, quoted
+from schedlab.core.location import Location
+from schedlab.frameworks.functions import names, syntax
+from schedlab.frameworks.functions.slices import computed_names, model_and_data, sliced, statements_before
+from schedlab.frameworks.functions.syntax import Definition, bound_names, defined_name, free_names, statements_in
+from schedlab.pyreader.syntax import facts, is_constant, last_name
+from schedlab.schedules.formula.scalar import dotted_name
+
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    tree: ast.Module
+    anchor: ast.FunctionDef
+    """An empty function at the tree's end, by which the module's names are found."""
+    route: tuple[Definition, ...]
+    """From the module to the function. Each function before the last is cut down so that it returns the next."""
+    passed: dict[str, ast.expr]
+    """What the module's only call of the first on the route gives for its parameters."""
+    other_calls: list[ast.Call]
+    """The calls of it whose arguments are not taken."""
+    changed_later: list[ast.expr]
+    """The assignments to what the function reads, after the module has begun to use it."""
+
+
+def locate(tree: ast.Module, function: str, file: str) -> tuple[Definition, ...]:
+    """The definition with those around it. Their names may be left out where only one has that name."""
+    every = {syntax.qualified(chain): chain for chain in syntax.definitions(tree.body)}
+    function = function.replace(".<locals>", "")
+    meant = [function] if function in every else [name for name in every if name.endswith(f".{function}")]
+    if len(meant) == 1:
+        return every[meant[0]]
+    if meant:
+        raise InputError(file, f"It defines {quoted(function)} several times.", f"Choose from: {', '.join(meant)}.")
+    raise InputError(file, f"It defines no function or class {quoted(function)}.", close_match(function, every))
+
+
+def excerpt_of(
+    tree: ast.Module, chain: tuple[Definition, ...], file: str, given: Collection[str], is_bare: bool
+) -> Excerpt:
+    """`given` has the names that the user gave values for. A bare excerpt keeps no name that has to be computed."""
+    route = [_as_factory(chain[-1], file, given, is_bare)]
+    for outer, inner in reversed(list(pairwise(chain))):
+        route.insert(0, _leading_to(outer, inner, route[0], given, is_bare))
+    top = chain[0]
+    before, after = _around_first_use(tree.body, top)
+    calls = _calls_of(tree, top)
+    is_only_call = len(calls) == 1 and calls[0] in syntax.own_nodes(tree.body) and not is_bare
+    passed = _arguments(calls[0], top, bound_names(after)) if is_only_call else {}
+    block = [*before, *([] if top in statements_in(before) else [top])]
+    block += [each for each in after if isinstance(each, _DEFINITIONS) and each is not top]
+    left_out = _left_out(block, given, is_bare) | _set_by_functions(tree, route[0], block)
+    wanted = free_names(route[0]).union(*map(free_names, passed.values()))
+    is_whole = route[0] is top
+    body = sliced(block, wanted, left_out - {defined_name(top)}, [top] if is_whole else [])
+    anchor = _function("<anchor>", [ast.Pass()], top)
+    module = ast.Module([*body, *([] if is_whole else [route[0]]), anchor], [])
+    read = {dotted_name(each) for each in syntax.paths_read(chain[-1])}
+    outer_names = free_names(route[0])
+    later = [
+        target
+        for target in syntax.own_nodes(after)
+        if isinstance(target, ast.Name | ast.Attribute) and isinstance(target.ctx, ast.Store)
+        if (path := dotted_name(target)) in read and path and path.partition(".")[0] in outer_names
+    ]
+    return Excerpt(module, anchor, tuple(route), passed, [] if is_only_call else calls, later)
+
+
+def _left_out(block: list[ast.stmt], given: Collection[str], is_bare: bool) -> set[str]:
+    """A given value replaces a constant where that is written, and any other name altogether."""
+    assignments = (each for each in block if isinstance(each, ast.Assign | ast.AnnAssign))
+    constants = bound_names(each for each in assignments if each.value and is_constant(each.value))
+    computed = computed_names(block)
+    return model_and_data(block) | (computed if is_bare else (computed - constants) & set(given))
+
+
+def _set_by_functions(tree: ast.Module, own: ast.stmt, block: list[ast.stmt]) -> set[str]:
+    """The globals that another function assigns. What they hold in the run cannot be told from the top level."""
+    called = {last_name(each.func) for each in syntax.own_nodes(block) if isinstance(each, ast.Call)}
+    functions = (chain[-1] for chain in syntax.definitions(tree.body) if chain[0].lineno != own.lineno)
+    found: set[str] = set()
+    for function in functions:
+        if isinstance(function, ast.FunctionDef):
+            shared = (each for each in statements_in(function.body) if isinstance(each, ast.Global))
+            declared = {name for each in shared for name in each.names}
+            if declared and not (function.name in called and function.name.startswith(("init", "setup"))):
+                found |= declared & bound_names(function.body)
+    return found
+
+
+def _around_first_use(body: list[ast.stmt], top: Definition) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """The module's statements before the first that may call the function, and those from there on."""
+    users = {defined_name(top)}
+    defined = [each for each in statements_in(body) if defined_name(each)]
+    while more := {defined_name(each) for each in defined if users & set(facts(each).words.split())} - users:
+        users |= more
+    simple = (each for each in statements_in(body) if not syntax.blocks_of(each) and not defined_name(each))
+    use = next((each for each in simple if each.lineno > top.lineno and users & free_names(each)), None)
+    if use is None:
+        is_training = (each for each in statements_in(body) if isinstance(each, syntax.Loop))
+        use = next((each for each in is_training if each.lineno > top.lineno and "backward" in facts(each).calls), None)
+    if use is None:
+        return statements_before(body, top) + [each for each in body if each.lineno >= top.lineno], []
+    loops = (each for each in statements_in(body) if isinstance(each, syntax.Loop) and use in statements_in([each]))
+    start = next(loops, use)
+    return statements_before(body, start), [each for each in statements_in(body) if each.lineno >= start.lineno]
+
+
+def _calls_of(tree: ast.Module, top: Definition) -> list[ast.Call]:
+    calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call))
+    return [each for each in calls if dotted_name(each.func) == defined_name(top)]
+
+
+def arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
+    """What a call passes, by the names of the parameters. It is empty where that cannot be told."""
+    constructors = [each for each in getattr(top, "body", ()) if defined_name(each) == "__init__"]
+    function = constructors[0] if isinstance(top, ast.ClassDef) and constructors else top
+    if not isinstance(function, ast.FunctionDef) or any(isinstance(each, ast.Starred) for each in call.args):
+        return {}
+    order = list(syntax.parameters(function))[function is not top :]
+    return dict(zip(order, call.args, strict=False)) | {each.arg: each.value for each in call.keywords if each.arg}
+
+
+def _arguments(call: ast.Call, top: Definition, changing: set[str]) -> dict[str, ast.expr]:
+    """The arguments that stay the same while the module runs on."""
+    return {name: each for name, each in arguments_by_name(call, top).items() if not free_names(each) & changing}
+
+
+def _function(name: str, body: list[ast.stmt], like: ast.stmt) -> ast.FunctionDef:
+    [made] = ast.parse("def f(): pass").body
+    assert isinstance(made, ast.FunctionDef)
+    made.name = name
+    made.body = [each if hasattr(each, "lineno") else ast.copy_location(each, like) for each in body]
+    return ast.copy_location(made, like)
+
+
+def _returning(function: ast.FunctionDef, body: list[ast.stmt], result: ast.expr) -> ast.FunctionDef:
+    """A copy under a name of its own, so that the callers of the function still get the whole."""
+    made = copy.copy(function)
+    made.name = f"<{function.name}>"
+    made.decorator_list = [each for each in made.decorator_list if last_name(each) in ("staticmethod", "classmethod")]
+    made.body = [*body, ast.copy_location(ast.Return(ast.copy_location(result, function)), function)]
+    return made
+
+
+def _leading_to(
+    outer: Definition, inner: Definition, cut_inner: Definition, given: Collection[str], is_bare: bool
+) -> Definition:
+    """The function or class around a definition, with only what that needs."""
+    if isinstance(outer, ast.ClassDef):
+        if cut_inner is inner:
+            return outer
+        made = copy.copy(outer)
+        made.body = [*outer.body, cut_inner]
+        return made
+    assert isinstance(outer, ast.FunctionDef)
+    before, _ = _around_first_use(outer.body, inner)
+    before = [each for each in before if each is not inner and not isinstance(each, ast.Return)]
+    left_out = _left_out(before, given, is_bare) - syntax.parameters(outer).keys()
+    body = [*sliced(before, free_names(cut_inner), left_out), cut_inner]
+    return _returning(outer, body, ast.Name(defined_name(cut_inner) or "", ast.Load()))
+
+
+def _as_factory(node: Definition, file: str, given: Collection[str], is_bare: bool) -> Definition:
+    """A function that trains is cut down to one that returns its scheduler, or the lines that set its rate."""
+    if not isinstance(node, ast.FunctionDef):
+        return node
+    loop = syntax.training_loop(node)
+    before = statements_before(node.body, loop) if loop else node.body
+    built = syntax.scheduler_assignments(before)
+    has_result = any(isinstance(each, ast.Return) and each.value for each in statements_in(node.body))
+    if loop is None and (not built or has_result):
+        return node
+    left_out = _left_out(before, given, is_bare) - syntax.parameters(node).keys()
+    is_by_hand = loop is not None and syntax.writes_rate(loop)
+    if built and not is_by_hand:
+        last = max(number for number, line in enumerate(before) if built[-1] in statements_in([line]))
+        result = ast.parse(dotted_name(built[-1].targets[0]) or "", mode="eval").body
+        return _returning(node, sliced(before[: last + 1], (), left_out - {ast.unparse(result)}, built), result)
+    if loop is not None and is_by_hand and not built:
+        inner = _rate_lines(loop, bound_names(before) | syntax.parameters(node).keys(), file)
+        body = [*sliced(before, free_names(inner), left_out), inner]
+        return _returning(node, body, ast.Name(inner.name, ast.Load()))
+    how = "both builds a scheduler and sets the rate" if built else "neither builds a scheduler nor sets the rate"
+    raise InputError(Location(file, node.lineno), f"{quoted(node.name)} trains, and {how}.", "Open its script whole.")
+
+
+def _rate_lines(loop: syntax.Loop, outer_names: set[str], file: str) -> ast.FunctionDef:
+    """The lines of a training loop that set the rate, as a function of the counters that they read."""
+    writes = [each for each in statements_in(loop.body) if not syntax.blocks_of(each) and syntax.writes_rate(each)]
+    around = [each for each in statements_in([loop]) if isinstance(each, syntax.Loop)]
+    around = [each for each in around if writes[0] in statements_in([each]) and not _is_over_groups(each)]
+    innermost = around[-1]
+    indices = bound_names(each.target for each in around if isinstance(each, ast.For))
+    counters = set(filter(names.is_counter, bound_names([loop]) | syntax.paths_written(loop))) | indices
+    body = sliced(innermost.body, (), counters | model_and_data(innermost.body), writes)
+    own = bound_names(body)
+    used = set().union(*map(free_names, body))
+    elsewhere = (used & bound_names([loop])) - own - counters
+    if elsewhere or not set(writes) <= set(statements_in(innermost.body)):
+        what = "The rate is set across several loops here, so it is no function of one step."
+        raise InputError(Location(file, writes[0].lineno), what, "Open its script whole.")
+    carried = sorted((own & outer_names) - counters)
+    made = _function("<rate>", [*([ast.Nonlocal(carried)] if carried else []), *body], writes[0])
+    made.args.args = [ast.arg(name) for name in sorted((used & counters) - own)]
+    return made
+
+
+def _is_over_groups(loop: syntax.Loop) -> bool:
+    return isinstance(loop, ast.For) and bool({"param_groups", "optimizers"} & set(facts(loop.iter).words.split()))

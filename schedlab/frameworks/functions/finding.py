@@ -1,0 +1,190 @@
+"""The functions and classes of a project that look like its schedule."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from schedlab.core.errors import InputError
+from schedlab.core.hints import Pointer
+from schedlab.frameworks.entry_points import is_aside, is_test
+from schedlab.frameworks.functions import names, syntax
+from schedlab.frameworks.functions.syntax import Definition
+from schedlab.frameworks.source import Source
+from schedlab.pyreader.project import Project
+from schedlab.pyreader.syntax import facts, last_name, parse_pasted
+
+_MOST_LISTED = 5
+_MOST_PARSED = 400_000
+"""Characters of code that are parsed in all, of the likeliest files."""
+_WORDS = (b"lr", b"LR", b"learning_rate", b"warmup")
+_SIGN = re.compile(
+    r"(?:def|class) \w*?(?:_lr|lr_|lr\b|LR|Lr|learning_rate|[sS]chedul|[wW]arm_?[uU]p|[aA]nneal|[cC]osine)"
+    r"|\[.lr.\] *\*?=[^=]|LR\(|Restarts\(|schedule_with_warmup\(|get_scheduler\("
+)
+_TOP_LEVEL = re.compile(r"\n(?=(?:def|class) |if __name__|@)")
+_RATE_NAME = re.compile(r"(^|_)lrs?(_|$)|LR|Lr|learning_?rate|LearningRate")
+_SCHEDULE_NAME = re.compile(r"schedul|warm_?up|anneal|cosine|decay|wsd|noam", re.IGNORECASE)
+_NO_SCHEDULE = re.compile(
+    r"^_*(test|save|load|log|print|plot|parse|add|register|is|check|validate)(_|$)|^Test|^__(?!call)"
+)
+_RATE_WORD = re.compile(r"(^|_)lrs?(_|$)|learning_rate|param_groups|LR$", re.MULTILINE)
+_SHAPE_WORD = re.compile(r"warm|^cos$|decay|anneal|milestone|cooldown|gamma|power", re.IGNORECASE | re.MULTILINE)
+_BUILDS = re.compile(r"(LR|Restarts|schedule_with_warmup|get_scheduler)$", re.MULTILINE)
+
+
+class _Candidate(NamedTuple):
+    pointer: Pointer
+    score: float
+
+
+def schedule_functions(project: Project, entry: Source | None = None) -> list[Pointer]:
+    """The best first, by their paths in the project. Those that the `entry` script defines or names are favoured."""
+    texts = _texts(project, entry)
+    entry_path = entry.path if entry else ""
+    signs = {path: len(_SIGN.findall(text)) for path, text in texts.items()}
+    likely = sorted(filter(signs.get, texts), key=lambda path: -_file_score(path, entry_path) - min(signs[path], 4) / 4)
+    found: list[_Candidate] = []
+    room = _MOST_PARSED
+    for path in likely:
+        if room > 0:
+            pieces = [piece for piece in _TOP_LEVEL.split(texts[path]) if _SIGN.search(piece)]
+            room -= sum(map(len, pieces))
+            found += _in_file(path, pieces, texts[path])
+    best = sorted(found, key=lambda each: -each.score - _file_score(each.pointer.file, entry_path))[:40]
+    configs = _configs(project) if len(best) > 1 else ""
+    scores = {each.pointer: each.score + _use_score(each.pointer, texts, configs, entry_path) for each in best}
+    return sorted(scores, key=lambda pointer: -scores[pointer])[:_MOST_LISTED]
+
+
+def _texts(project: Project, entry: Source | None) -> dict[str, str]:
+    """The modules that mention a rate. A project that is too large to list gives none."""
+    texts = {entry.path: entry.text} if entry else {}
+    with suppress(InputError):
+        for path in project.paths():
+            if path.endswith(".py") and path not in texts and not is_test(path):
+                with suppress(InputError):
+                    data = project.read(path)
+                    if any(word in data for word in _WORDS):
+                        texts[path] = data.decode(errors="replace").replace("\r\n", "\n").lstrip("\ufeff")
+    return texts
+
+
+def _configs(project: Project) -> str:
+    """The lines of its configs and launch scripts that may name a scheduler."""
+    lines = []
+    with suppress(InputError):
+        paths = [path for path in project.paths() if path.endswith((".yaml", ".yml", ".json", ".toml", ".sh"))]
+        for path in paths[:300]:
+            with suppress(InputError):
+                data = project.read(path)[:20_000]
+                lines += [data.decode(errors="replace")] if b"sched" in data else []
+    return "\n".join(lines)
+
+
+def _file_score(path: str, entry: str) -> float:
+    named = bool(re.search(r"sched|(\b|_)lr|optim", posixpath.basename(path)))
+    is_beside = bool(entry) and path.partition("/")[0] == entry.partition("/")[0]
+    return 4 * (path == entry) + named + is_beside / 2 - 5 * (is_aside(path) and path != entry) - path.count("/") / 10
+
+
+def _use_score(pointer: Pointer, texts: Mapping[str, str], configs: str, entry: str) -> float:
+    """What the entry script calls is likelier than what only a config names, and that than what nothing uses."""
+    name = pointer.function.partition(".")[0]
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    uses = {path: len(word.findall(text)) - (path == pointer.file) for path, text in texts.items() if name in text}
+    is_shadowed = pointer.file != entry and re.search(rf"(def|class) {re.escape(name)}\b", texts.get(entry, ""))
+    score = _file_score(pointer.file, entry) + any(uses.values())
+    score += 3 * bool(uses.get(entry) and pointer.file != entry and not is_shadowed)
+    score += any(count and "train" in path for path, count in uses.items())
+    return score + (min(len(word.findall(configs)), 4) / 2 if name in configs else 0)
+
+
+def _in_file(path: str, pieces: list[str], text: str) -> Iterator[_Candidate]:
+    """Only the top-level definitions with a sign are parsed, unless one of them was cut out of a string."""
+    try:
+        trees = [ast.parse(piece) for piece in pieces] if len(text) > 20_000 else [parse_pasted(text, path)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError, InputError):
+        try:
+            trees = [parse_pasted(text, path)]
+        except InputError:
+            return
+    scores = {chain: _score(chain) for tree in trees for chain in syntax.definitions(tree.body)}
+    for chain, score in scores.items():
+        if score > 0 and not _is_part_of_another(chain, scores):
+            yield _Candidate(Pointer(path, syntax.qualified(chain)), score)
+
+
+def _is_part_of_another(chain: tuple[Definition, ...], scores: Mapping[tuple[Definition, ...], float]) -> bool:
+    """A scheduler's method and a factory's closure are drawn through the scheduler and the factory."""
+    for size in range(1, len(chain)):
+        outer = chain[size - 1]
+        is_whole = not isinstance(outer, ast.FunctionDef) or syntax.training_loop(outer) is None
+        if is_whole and scores[chain[:size]] >= scores[chain] - 2 and scores[chain[:size]] > 0:
+            return True
+    return False
+
+
+def _score(chain: tuple[Definition, ...]) -> float:
+    """How much a definition looks like a schedule of the rate. It is 0 without evidence from its code."""
+    node = chain[-1]
+    name = syntax.defined_name(node) or ""
+    is_of_rate = bool(_RATE_NAME.search(name))
+    if _NO_SCHEDULE.search(name) or (names.NOT_OF_A_RATE.search(name) and not is_of_rate):
+        return 0
+    is_named = is_of_rate or bool(_SCHEDULE_NAME.search(name))
+    words = facts(node).words
+    has_rate = is_of_rate or bool(_RATE_WORD.search(words))
+    has_shape = bool(_SHAPE_WORD.search(words))
+    if not (has_rate or (is_named and has_shape)):
+        return 0
+    if isinstance(node, ast.ClassDef):
+        evidence = _class_evidence(node) if is_named or any(_RATE_NAME.search(last_name(b)) for b in node.bases) else 0
+    else:
+        evidence = _function_evidence(node, is_named, has_shape)
+    is_private = name.startswith("_") and len(chain) == 1
+    return evidence and evidence + 2 * has_rate + is_named + has_shape + ("cos" in words.split()) / 2 - 2 * is_private
+
+
+def _class_evidence(node: ast.ClassDef) -> float:
+    methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+    is_abstract = any("abstractmethod" in facts(each).words for each in methods) or any(
+        isinstance(each.body[-1], ast.Raise) and "NotImplemented" in facts(each).words and len(each.body) <= 2
+        for each in methods
+    )
+    computes = any(map(_computes, methods)) or _BUILDS.search(facts(node).calls)
+    return 3 if computes and not is_abstract else 0
+
+
+def _function_evidence(node: ast.FunctionDef | ast.Assign, is_named: bool, has_shape: bool) -> float:
+    function = node.value if isinstance(node, ast.Assign) else node
+    if not isinstance(function, ast.FunctionDef | ast.Lambda):
+        return 0
+    if isinstance(function, ast.FunctionDef) and (loop := syntax.training_loop(function)):
+        is_built = bool(syntax.scheduler_assignments(function.body))
+        is_computed = syntax.writes_rate(loop) and not re.search(r"(^|_)lr$|sched", facts(loop).calls, re.MULTILINE)
+        return 1 if is_built != syntax.writes_rate(loop) and (is_built or is_computed) else 0
+    takes_step = any(names.is_counter(name) or names.may_be_counter(name) for name in syntax.parameters(function))
+    reads_step = any(names.is_counter(ast.unparse(each)) for each in syntax.paths_read(function))
+    is_per_step = (takes_step or reads_step) and _computes(function)
+    if is_per_step and syntax.writes_rate(function):
+        return 4 if has_shape else 2
+    if is_named and is_per_step and _has_result(function):
+        return 3
+    if _BUILDS.search(facts(function).calls):
+        return 3 if is_named else 1.5
+    is_array = re.search(r"(linspace|concatenate)$", facts(function).calls, re.MULTILINE)
+    return 2 if is_named and (syntax.makes_schedule(function) or (is_array and has_shape)) else 0
+
+
+def _computes(node: ast.AST) -> bool:
+    """Whether it has arithmetic of its own, and does not only pass a rate on."""
+    operations = (each.op for each in ast.walk(node) if isinstance(each, ast.BinOp | ast.AugAssign))
+    return any(isinstance(each, ast.Mult | ast.Div | ast.Pow) for each in operations)
+
+
+def _has_result(node: ast.FunctionDef | ast.Lambda) -> bool:
+    returns = (each for each in ast.walk(node) if isinstance(each, ast.Return))
+    return isinstance(node, ast.Lambda) or any(each.value for each in returns)

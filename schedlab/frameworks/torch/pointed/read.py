@@ -1,0 +1,188 @@
+"""A function or a scheduler's class as a design: its value at each step."""
+
+import ast
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+from schedlab.core.errors import InputError, quoted
+from schedlab.frameworks.functions import names
+from schedlab.frameworks.functions.excerpt import arguments_by_name, excerpt_of, locate
+from schedlab.frameworks.functions.syntax import Definition
+from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
+from schedlab.frameworks.scripts.shapes import shape_of
+from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.torch import read as script
+from schedlab.frameworks.torch.events import SchedulerBuilt, SetsRate
+from schedlab.frameworks.torch.pointed.driving import Driver, Returned
+from schedlab.frameworks.torch.stubs import Torch
+from schedlab.pyreader.errors import Refusal, ScriptRefused
+from schedlab.pyreader.inputs import spelt
+from schedlab.pyreader.packages import ScriptReader
+from schedlab.pyreader.syntax import parse_pasted
+from schedlab.pyreader.trace import Event, Touched, probes
+from schedlab.pyreader.values import NONE, Read, Unknown, alternatives, is_numeric
+from schedlab.schedules import Schedule
+from schedlab.schedules.roles import LEARNING_RATE
+from schedlab.sources.settings import Setting
+from schedlab.sources.spans import Place
+
+_ONLY_WARMS_UP = re.compile(r"_*(get_)?(linear|gradual)?_?warm_?up_?(lr)?_?(scheduler?)?", re.IGNORECASE)
+
+
+class _Driven(Event):
+    """The run with the function is over."""
+
+
+class _Pointing(Torch):
+    """Reads an excerpt, and at its end goes through a run with the function."""
+
+    driver: Driver
+
+    def complete(self, reader: ScriptReader) -> None:
+        self.driver.run()
+        reader.emit(_Driven(NONE))
+
+
+class _FollowsLength(Exception):
+    """A value that would be asked for is plainly the run's length."""
+
+
+def read(torch: Torch, source: Source, options: ReadOptions, function: str) -> tuple[Imported, Reading]:
+    """If the code around the function cannot be followed, only its constants are taken and the rest is asked for."""
+    tree = parse_pasted(source.text, source.name)
+    attempt = _Attempt(tree, locate(tree, function, source.name), function)
+    library = _Pointing(torch.extensions)
+
+    def read_one_way_or_other(options: ReadOptions) -> tuple[Imported, Reading]:
+        try:
+            return attempt.read(source, options, library)
+        except ScriptRefused as refusal:
+            try:
+                return replace(attempt, is_bare=True).read(source, options, library)
+            except ScriptRefused:
+                raise refusal from None
+
+    try:
+        return read_one_way_or_other(options)
+    except NeedsValues as needed:
+        further = _needed_next(read_one_way_or_other, options, needed.names) if options.assume else []
+        raise NeedsValues(needed.location, needed.names | dict.fromkeys(further, ""), needed.why) from None
+
+
+def _needed_next(read: Callable[[ReadOptions], object], options: ReadOptions, asked: Collection[str]) -> list[str]:
+    """Some values hide others, as an array's length does its items. Made-up numbers show what is asked for next."""
+    if any(map(names.is_choice, asked)):
+        return []
+    trial = {name: "1000" if name == LENGTH or names.is_length(name) else "10" for name in asked}
+    trial |= {name: "100" for name in asked if names.is_length(name, in_epochs=True)}
+    try:
+        read(replace(options, values={**options.values, **trial}))
+    except NeedsValues as needed:
+        return list(needed.names)
+    except InputError:
+        pass
+    return []
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    tree: ast.Module
+    chain: tuple[Definition, ...]
+    title: str
+    is_bare: bool = False
+    length_name: str | None = None
+    """The value that follows the run's length."""
+
+    def read(self, source: Source, options: ReadOptions, library: _Pointing) -> tuple[Imported, Reading]:
+        try:
+            return read_with(source, options, library, lambda reading: (self._imported(reading, library), reading))
+        except _FollowsLength as found:
+            return replace(self, length_name=str(found)).read(source, options, library)
+
+    def _imported(self, reading: Reading, library: _Pointing) -> Imported:
+        inputs = reading.inputs
+        if self.length_name and reading.length:
+            inputs.values[spelt(self.length_name)] = reading.length
+            inputs.implied.add(self.length_name)
+        inputs.arguments |= inputs.values.keys()
+        excerpt = excerpt_of(self.tree, self.chain, reading.source.name, inputs.values.keys(), self.is_bare)
+        driver = library.driver = Driver(reading, excerpt, self.title, self.is_bare)
+        try:
+            reading.script.follow(excerpt.tree, _Driven)
+            schedules, run = _schedules(reading, driver)
+        except NeedsValues as needed:
+            raise self._asking(reading, driver, needed.names, needed.why) from None
+        if driver.length is None:
+            raise self._asking(reading, driver, (), "")
+        self._tell(reading, driver)
+        if driver.in_epochs:
+            schedules = {name: each.replace(clock="epochs") for name, each in schedules.items()}
+        return script.as_imported(reading, schedules, run, variant=f"{reading.path}:{self.title}")
+
+    def _asking(self, reading: Reading, driver: Driver, asked: Collection[str], why: str) -> Exception:
+        """All that is missing at once, but for the one value that is plainly the run's length."""
+        reading.inputs.offered |= set(asked)
+        lengths = [name for name in asked if names.is_length(name, driver.in_epochs)]
+        follows = len(lengths) == 1 and not self.length_name and not _ONLY_WARMS_UP.fullmatch(self.title)
+        if follows and reading.length and not reading.inputs.respelt():
+            return _FollowsLength(lengths[0])
+        wanted = [name for name in asked if not (follows and name == lengths[0] and not driver.length)]
+        wanted += [] if driver.length else [LENGTH]
+        if any(formula is None and name in asked for name, formula in driver.counters):
+            why = f"{why} It has several counters. Write each in terms of the step, such as step // 100 or step % 100."
+        return NeedsValues(reading.source.name, dict.fromkeys(wanted, ""), why.strip())
+
+    def _tell(self, reading: Reading, driver: Driver) -> None:
+        """What the curve takes for granted, beside its settings."""
+        if reading.length and reading.options.length is None:
+            reading.provenance |= {Setting(LENGTH, str(reading.length), driver.place, "given")}
+        if self.length_name:
+            reading.note("length-followed", f"{self.length_name} is taken to be the run's length.", driver.place)
+        counters = {each.name for each in driver.counters}
+        for target in driver.excerpt.changed_later:
+            if (name := ast.unparse(target)) not in counters:
+                message = f"This changes {quoted(name)}, which is drawn with the value that it had before."
+                reading.finding(UNFOLLOWED, Place(reading.path, target.lineno), message)
+        defaults = {each.name for each in reading.settings() if each.kind == "default" and each.span}
+        for call in driver.excerpt.other_calls[:3]:
+            if passed := sorted(defaults & arguments_by_name(call, self.chain[0]).keys()):
+                message = f"This call passes its own {', '.join(passed)}. The curve has the function's default."
+                reading.finding(UNFOLLOWED, Place(reading.path, call.lineno), message)
+
+
+def _schedules(reading: Reading, driver: Driver) -> tuple[dict[str, Schedule], dict[str, int]]:
+    """The optimizer's rates where the code sets them, and else what the function returns."""
+    sets_rate = any(chain and event.key == "lr" for event, chain in reading.of_kind(Touched))
+    if sets_rate or (reading.of_kind(SchedulerBuilt) and (driver.is_stepped or not _returns_number(reading))):
+        schedules, run = script.schedules_of(reading)
+    else:
+        schedules = {LEARNING_RATE: _of_results(reading, driver)}
+        run = {}
+    reached = schedules[LEARNING_RATE].length
+    if driver.length and reached != driver.length:
+        what = f"With these values {driver.title} raises at step {reached:,}."
+        if reached > driver.length:
+            what = f"{driver.title} steps the optimizer more than once in a call."
+        raise InputError(reading.where(driver.place), what, "Check the values, and the run's length.")
+    return schedules, run
+
+
+def _of_results(reading: Reading, driver: Driver) -> Schedule:
+    for event, _ in reading.of_kind(SetsRate):
+        raise Refusal(event.place, f"{event.message} It seems to set the rate.")
+    if not _returns_number(reading):
+        raise Refusal(driver.place, f"{driver.title} neither returns a number nor sets an optimizer's rate.")
+    observed = reading.observe(probes(reading.of_kind(Returned), lambda event: [event.value]))
+    reading.rest_on(observed)
+    [curve] = observed.curves
+    shape = shape_of(curve, None, driver.place)
+    if shape.note:
+        reading.note("approximated", f"{LEARNING_RATE}: {shape.note}")
+    reading.anchor(LEARNING_RATE, driver.place)
+    return Schedule(base=shape.base, clock="updates", length=curve.length, stack=shape.stack)
+
+
+def _returns_number(reading: Reading) -> bool:
+    results = (each for event, _ in reading.of_kind(Returned) for each in alternatives(event.value))
+    return any(is_numeric(each) or isinstance(each, Unknown | Read) for each in results)
