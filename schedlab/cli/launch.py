@@ -46,7 +46,9 @@ def app(
 
         environment[SITE_VARIABLE] = site_root(site)
     if file is not None:
-        if not os.path.exists(file):
+        from schedlab.frameworks.functions.pointers import file_of
+
+        if not os.path.exists(file_of(file)):
             raise InputError(str(file), "There is no such file, or its folder cannot be entered.", "Check the path.")
         environment[OPEN_VARIABLE] = str(file.resolve())
     # Streamlit takes its settings (localhost, no statistics) from the .streamlit folder beside the script.

@@ -15,16 +15,18 @@ _STEPS = re.compile(r"\.(step|fit|train|learn)\(")
 _UPDATES = re.compile(r"\.(backward\(|fit\(|learn\(|minimize\(|run_training\()|\.step\(\)|trainer\.train\(")
 _SETS_UP = ("optim.", "optimizer", "lr_scheduler", "rllib", "trainer", "trainingarguments", "learning_rate")
 _CALLS_TRAINING = re.compile(r"(train|fit|learn)\w*\((?!\)|false|true|mode)|(?<![.\w])train\(|solver|agent[.(]|runner")
+_IMPORTS_TRAINING = re.compile(r"\n(from|import) [\w., ]*(train|scaffold|engine)")
 _NAMES = (
-    (6, re.compile(r"(^|_)(pre_?)?train(ing)?$|^pretrain")),
-    (5, re.compile(r"train(?!er)")),
-    (4, re.compile(r"^(__)?main")),
+    (6, re.compile(r"(^|_)(pre_?)?train(ing)?$|^pretrain(?!ed)")),
+    (5, re.compile(r"train(?!e[rd])|^(__)?main(__)?$")),
+    (4, re.compile(r"^main")),
     (3, re.compile(r"trainer|fine_?tun|main|^run")),
 )
+_SUBMITS = re.compile(r"submitit|sagemaker|slurm")
 _OTHER_WORK = re.compile(
     r"(^|[/_.-])(tests?|conftest|eval\w*|demos?|docs?|setup|bench\w*|infer\w*|predict\w*|generat(e|ion)|sampl(e|ing)"
     r"|convert\w*|export\w*|merge|prepare|preprocess\w*|download\w*|extract\w*|visuali[sz]\w*|plot\w*|serve|server"
-    r"|gradio|webui|app|cache|tok|tokeni[sz]e\w*|profil\w*|debug)([/_.-]|$)"
+    r"|inspect|split|stats|(pre_)?encode|gradio|webui|app|cache|tok|tokeni[sz]e\w*|profil\w*|debug)([/_.-]|$)"
 )
 _NOT_CURRENT = re.compile(
     r"(^|[/_.-])(records?|archived?|legacy|deprecated|old|backup|bak|third_?party|3rd_?party|vendor(ed)?|externals?"
@@ -43,8 +45,11 @@ def is_test(path: str) -> bool:
 
 def is_aside(path: str) -> bool:
     """Whether its path says that a file is for other work than training, is an old copy, or is another project's."""
-    path = path.replace("\\", "/").lower()
-    return bool(_OTHER_WORK.search(path) or _NOT_CURRENT.search(path))
+    return bool(_OTHER_WORK.search(path.replace("\\", "/").lower())) or is_not_current(path)
+
+
+def is_not_current(path: str) -> bool:
+    return bool(_NOT_CURRENT.search(path.replace("\\", "/").lower()))
 
 
 def _name_score(path: str) -> int:
@@ -61,7 +66,7 @@ def looks_like_training(path: str, words: str) -> bool:
     if _OTHER_WORK.search(posixpath.basename(path.replace("\\", "/").lower())):
         return False
     if is_named:
-        return sets_up or bool(_CALLS_TRAINING.search(words)) or _name_score(path) >= 5
+        return sets_up or bool(_CALLS_TRAINING.search(words)) or bool(_IMPORTS_TRAINING.search(words))
     return sets_up and bool(_CALLS_TRAINING.search(words) or re.search(r"trainer\(|\.train\(\)|rllib|lr\(", words))
 
 
@@ -73,22 +78,22 @@ def is_no_training(path: str, words: str) -> bool:
 def entry_points(project: Project) -> list[str]:
     """The likeliest first: by their names, their places, and how often the project's own instructions launch them."""
     paths = project.paths()
-    updates = {}
+    evidence = {}
     for path in paths:
         if path.endswith(CODE_SUFFIXES):
             with suppress(InputError):
                 words = "\n" + project.read(path).lower().decode("latin-1").removeprefix("\xef\xbb\xbf")
                 starts = path.endswith("__main__.py") or (_STEPS if path.endswith(".ipynb") else _STARTS).search(words)
                 if starts and looks_like_training(path, words):
-                    updates[path] = bool(_UPDATES.search(words))
-    launches = _launches(project, paths) if len(updates) > 1 else Counter()
+                    evidence[path] = bool(_UPDATES.search(words)) - 2 * bool(_SUBMITS.search(path) or "submit" in words)
+    launches = _launches(project, paths) if len(evidence) > 1 else Counter()
 
     def rank(path: str) -> tuple[bool, bool, float, int]:
         launched = sum(count for name, count in launches.items() if f"/{path}".endswith(f"/{name}"))
-        score = _name_score(path) + updates[path] + bool(launched) + min(launched, 8) / 4 - path.count("/") / 2
+        score = _name_score(path) + evidence[path] + bool(launched) + min(launched, 8) / 4 - path.count("/") / 2
         return is_test(path), is_aside(path), 3 * path.endswith(".ipynb") - score, len(path)
 
-    return sorted(updates, key=rank)
+    return sorted(evidence, key=rank)
 
 
 def _launches(project: Project, paths: list[str]) -> Counter[str]:

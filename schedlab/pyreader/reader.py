@@ -35,7 +35,12 @@ _USUAL_NAMES = {
     "bisect_right": "bisect.bisect_right",
     "deepcopy": "copy.deepcopy",
 }
-_STUBS = (Stub("os", system.STUB), Stub("click", click.STUB), Stub(r"yacs\.config", yacs.STUB))
+_STUBS = (
+    Stub("os", system.STUB),
+    Stub("itertools", system.ITERTOOLS),
+    Stub("click", click.STUB),
+    Stub(r"yacs\.config", yacs.STUB),
+)
 
 
 @cache

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from schedlab.core.errors import InputError
+from schedlab.core.errors import InputError, quoted
+from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.source import LENGTH
 from schedlab.logs import is_log
 from schedlab.pyreader.project import CODE_SUFFIXES, PROJECT_FILES
@@ -116,27 +118,62 @@ def _panel(space: Workspace, here: str) -> Node:
     return controls.group("sheet", controls.group("halves", files, paste), recent)
 
 
+def _offers(space: Workspace) -> Nodes:
+    """A button for each function that looks like the schedule, and a box for any other."""
+    offered = space.choice(opening.OFFERED, [])
+    chosen = space.choice(opening.FUNCTION, None)
+    if not offered:
+        return []
+
+    def point(space: Workspace, function: str) -> Outcome:
+        if not pointer_in(function := function.strip()):
+            raise InputError("", f"{quoted(function)} names no function.", f"Write one such as {offered[0]}.")
+        return opening.pointed_at(space, function) if WAITING in space.uploads else space
+
+    is_first_choice = not space.choice(_QUESTIONS, {})
+    buttons = [
+        controls.Button(
+            f"function.{number}",
+            function,
+            partial(point, function=function),
+            kind="primary" if number == 0 and is_first_choice else "plain",
+            disabled=function == chosen,
+        )
+        for number, function in enumerate(offered)
+    ]
+    other = controls.Box("function.other", "Another function", "", point, wide=True, placeholder="FILE.py:FUNCTION")
+    lead = "These look like its schedule. Choose one" if is_first_choice else "Or choose a function"
+    return [controls.text(f"{lead}, to draw it by itself."), controls.row(*buttons), controls.row(other)]
+
+
 def _questions(space: Workspace) -> Node:
+    function = space.choice(opening.FUNCTION, None)
+
     def box(name: str, value: str) -> Node:
         def typed(space: Workspace, answer: str) -> Workspace:
             return space.choose(_QUESTIONS, space.choice(_QUESTIONS, {}) | {name: answer})
 
-        label = "How often step() is called in the run" if name == LENGTH else name
+        of_length = "The run's length in steps" if function else "How often step() is called in the run"
+        label = of_length if name == LENGTH else name
         return controls.Box(f"answer.{name}", label, value, typed, wide=True, submits="answer")
 
     def draw(space: Workspace) -> Outcome:
         return opening.answered(space) if WAITING in space.uploads else space
 
-    why = f"{space.choice(f'{WAITING}.why', '')} The code does not state these.".strip()
+    why = space.choice(f"{WAITING}.why", "")
+    label = function or space.uploads[WAITING].label
+    cancel = controls.Button("answer.cancel", "Cancel", lambda space: space.without_choices(WAITING), kind="quiet")
+    if not space.choice(_QUESTIONS, {}):
+        heading = controls.text(f"schedlab cannot follow all of {label}", "heading")
+        return controls.group("card", heading, controls.text(why, "caption"), *_offers(space), controls.row(cancel))
+    told = f"{why} The code does not state these. You can change them later, beside the curve.".strip()
     return controls.group(
         "card",
-        controls.text(f"To read {space.uploads[WAITING].label}, schedlab needs", "heading"),
+        controls.text(f"To read {label}, schedlab needs", "heading"),
         controls.row(*(box(name, value) for name, value in space.choice(_QUESTIONS, {}).items())),
-        controls.text(f"{why} You can change them later, beside the curve.", "caption"),
-        controls.row(
-            controls.Button("answer", "Draw it", draw, kind="primary"),
-            controls.Button("answer.cancel", "Cancel", lambda space: space.without_choices(WAITING), kind="quiet"),
-        ),
+        controls.text(told, "caption"),
+        controls.row(controls.Button("answer", "Draw it", draw, kind="primary"), cancel),
+        *_offers(space),
     )
 
 
@@ -149,7 +186,7 @@ def _reading(space: Workspace, reading: Reading, is_unfolded: bool) -> Node | No
         variants = controls.row(
             controls.Select(
                 "open.variant",
-                "Entry point" if is_project else "Variant",
+                "Function" if pointer_in(origin.variant) else "Entry point" if is_project else "Variant",
                 origin.variant,
                 reading.variants,
                 opening.with_variant,

@@ -1,8 +1,8 @@
 """What a tab begins with: a link, or else the work that its browser kept, with the command line's file on top."""
 
 import os
+import posixpath
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 from schedlab.api import overwriting
 from schedlab.core import files, limits
 from schedlab.core.bundle import OPEN_VARIABLE
+from schedlab.core.errors import InputError
 from schedlab.design import gallery, link
 from schedlab.frameworks import import_file
+from schedlab.frameworks.functions.pointers import pointer_on_disk
 from schedlab.frameworks.references import with_source_on_disk
 from schedlab.frameworks.source import NeedsValues
 from schedlab.pyreader.project import CODE_SUFFIXES, Folder, size_limit
@@ -21,7 +23,7 @@ from schedlab.ui.loss import opening as loss_opening
 from schedlab.ui.session import Host, Session
 from schedlab.ui.workspace import Workspace, opening, storage
 from schedlab.ui.workspace.history import History
-from schedlab.ui.workspace.model import digest_of
+from schedlab.ui.workspace.model import Upload, digest_of
 from schedlab.ui.workspace.opening import Opened
 
 
@@ -36,16 +38,32 @@ def _open_path(space: Workspace, path: str) -> Opened:
     """
     if followed.log():
         return followed.open_in(space)
+    if pointer := pointer_on_disk(path):
+        return _open_in_project(space, pointer.file, f":{pointer.function}")
     if path.endswith(CODE_SUFFIXES) or overwriting.kind_of(path) == overwriting.DESIGN:
-        with suppress(NeedsValues):
+        try:
             imported = import_file(path)
             design = with_source_on_disk(imported.design, Path(path))
             return opening.open_imported(space, replace(imported, design=design))
+        except InputError as error:
+            if error.hint.functions:
+                return _open_in_project(space, path)
+            if not isinstance(error, NeedsValues):
+                raise
     if os.path.isdir(path):
-        root = Folder(path)
-        readable = [name for name in root.paths() if os.path.getsize(root.root / name) <= size_limit(name)]
-        return opening.open_project(space, [(f"{root.name}/{name}", root.read(name)) for name in readable])
+        return opening.open_project(space, _as_uploads(Folder(path)))
     return opening.open_files(space, [(os.path.basename(path), files.read_bytes(path, limits.LOG_BYTES))])
+
+
+def _open_in_project(space: Workspace, script: str, function: str = "") -> Opened:
+    root, folder = Folder.around(script)
+    entry = posixpath.join(folder, os.path.basename(script))
+    return opening.open_project(space, _as_uploads(root), entry + function)
+
+
+def _as_uploads(root: Folder) -> list[Upload]:
+    readable = [name for name in root.paths() if os.path.getsize(root.root / name) <= size_limit(name)]
+    return [(f"{root.name}/{name}", root.read(name)) for name in readable]
 
 
 def _open_given(space: Workspace, path: str) -> Opened:

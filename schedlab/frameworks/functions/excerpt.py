@@ -14,6 +14,8 @@ from schedlab.frameworks.functions.syntax import Definition, bound_names, define
 from schedlab.pyreader.syntax import facts, is_constant, last_name
 from schedlab.schedules.formula.scalar import dotted_name
 
+RATE_LINES = "<rate>"
+"""The name of the function that is made of a training loop's lines. Its parameters are the loop's counters."""
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
@@ -28,7 +30,7 @@ class Excerpt:
     """What the module's only call of the first on the route gives for its parameters."""
     other_calls: list[ast.Call]
     """The calls of it whose arguments are not taken."""
-    changed_later: list[ast.expr]
+    changed_later: list[ast.Name | ast.Attribute]
     """The assignments to what the function reads, after the module has begun to use it."""
 
 
@@ -62,6 +64,7 @@ def excerpt_of(
     wanted = free_names(route[0]).union(*map(free_names, passed.values()))
     is_whole = route[0] is top
     body = sliced(block, wanted, left_out - {defined_name(top)}, [top] if is_whole else [])
+    body = [_unregistered(each) for each in body]
     anchor = _function("<anchor>", [ast.Pass()], top)
     module = ast.Module([*body, *([] if is_whole else [route[0]]), anchor], [])
     read = {dotted_name(each) for each in syntax.paths_read(chain[-1])}
@@ -73,6 +76,15 @@ def excerpt_of(
         if (path := dotted_name(target)) in read and path and path.partition(".")[0] in outer_names
     ]
     return Excerpt(module, anchor, tuple(route), passed, [] if is_only_call else calls, later)
+
+
+def _unregistered(node: ast.stmt) -> ast.stmt:
+    """A decorator that enters a definition in a registry gives it back, and may import the whole project to do so."""
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return node
+    made = copy.copy(node)
+    made.decorator_list = [each for each in node.decorator_list if "register" not in facts(each).words]
+    return made
 
 
 def _left_out(block: list[ast.stmt], given: Collection[str], is_bare: bool) -> set[str]:
@@ -201,7 +213,9 @@ def _rate_lines(loop: syntax.Loop, outer_names: set[str], file: str) -> ast.Func
     around = [each for each in around if writes[0] in statements_in([each]) and not _is_over_groups(each)]
     innermost = around[-1]
     indices = bound_names(each.target for each in around if isinstance(each, ast.For))
-    counters = set(filter(names.is_counter, bound_names([loop]) | syntax.paths_written(loop))) | indices
+    counters = indices | {
+        name for name in syntax.paths_written(loop) if names.is_counter(name) or names.may_be_counter(name)
+    }
     body = sliced(innermost.body, (), counters | model_and_data(innermost.body), writes)
     own = bound_names(body)
     used = set().union(*map(free_names, body))
@@ -210,7 +224,7 @@ def _rate_lines(loop: syntax.Loop, outer_names: set[str], file: str) -> ast.Func
         what = "The rate is set across several loops here, so it is no function of one step."
         raise InputError(Location(file, writes[0].lineno), what, "Open its script whole.")
     carried = sorted((own & outer_names) - counters)
-    made = _function("<rate>", [*([ast.Nonlocal(carried)] if carried else []), *body], writes[0])
+    made = _function(RATE_LINES, [*([ast.Nonlocal(carried)] if carried else []), *body], writes[0])
     made.args.args = [ast.arg(name) for name in sorted((used & counters) - own)]
     return made
 

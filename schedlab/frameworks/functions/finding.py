@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from schedlab.core.errors import InputError
 from schedlab.core.hints import Pointer
-from schedlab.frameworks.entry_points import is_aside, is_test
+from schedlab.frameworks.entry_points import is_aside, is_not_current, is_test
 from schedlab.frameworks.functions import names, syntax
 from schedlab.frameworks.functions.syntax import Definition
 from schedlab.frameworks.source import Source
@@ -44,12 +44,10 @@ def schedule_functions(project: Project, entry: Source | None = None) -> list[Po
     """The best first, by their paths in the project. Those that the `entry` script defines or names are favoured."""
     texts = _texts(project, entry)
     entry_path = entry.path if entry else ""
-    signs = {path: len(_SIGN.findall(text)) for path, text in texts.items()}
-    likely = sorted(filter(signs.get, texts), key=lambda path: -_file_score(path, entry_path) - min(signs[path], 4) / 4)
     found: list[_Candidate] = []
     room = _MOST_PARSED
-    for path in likely:
-        if room > 0:
+    for path in sorted(texts, key=lambda path: -_file_score(path, entry_path)):
+        if room > 0 and not (found and is_aside(path)) and _SIGN.search(texts[path]):
             pieces = [piece for piece in _TOP_LEVEL.split(texts[path]) if _SIGN.search(piece)]
             room -= sum(map(len, pieces))
             found += _in_file(path, pieces, texts[path])
@@ -60,11 +58,11 @@ def schedule_functions(project: Project, entry: Source | None = None) -> list[Po
 
 
 def _texts(project: Project, entry: Source | None) -> dict[str, str]:
-    """The modules that mention a rate. A project that is too large to list gives none."""
+    """The modules that mention a rate, less the old copies. A project that is too large to list gives none."""
     texts = {entry.path: entry.text} if entry else {}
     with suppress(InputError):
         for path in project.paths():
-            if path.endswith(".py") and path not in texts and not is_test(path):
+            if path.endswith(".py") and path not in texts and not is_test(path) and not is_not_current(path):
                 with suppress(InputError):
                     data = project.read(path)
                     if any(word in data for word in _WORDS):
@@ -122,7 +120,12 @@ def _is_part_of_another(chain: tuple[Definition, ...], scores: Mapping[tuple[Def
     for size in range(1, len(chain)):
         outer = chain[size - 1]
         is_whole = not isinstance(outer, ast.FunctionDef) or syntax.training_loop(outer) is None
-        if is_whole and scores[chain[:size]] >= scores[chain] - 2 and scores[chain[:size]] > 0:
+        if (
+            is_whole
+            and not isinstance(chain[size], ast.ClassDef)
+            and scores[chain[:size]] >= scores[chain] - 2
+            and scores[chain[:size]] > 0
+        ):
             return True
     return False
 
@@ -134,7 +137,7 @@ def _score(chain: tuple[Definition, ...]) -> float:
     is_of_rate = bool(_RATE_NAME.search(name))
     if _NO_SCHEDULE.search(name) or (names.NOT_OF_A_RATE.search(name) and not is_of_rate):
         return 0
-    is_named = is_of_rate or bool(_SCHEDULE_NAME.search(name))
+    is_named = is_of_rate or bool(_SCHEDULE_NAME.search(syntax.qualified(chain) if _is_config(node) else name))
     words = facts(node).words
     has_rate = is_of_rate or bool(_RATE_WORD.search(words))
     has_shape = bool(_SHAPE_WORD.search(words))
@@ -144,8 +147,24 @@ def _score(chain: tuple[Definition, ...]) -> float:
         evidence = _class_evidence(node) if is_named or any(_RATE_NAME.search(last_name(b)) for b in node.bases) else 0
     else:
         evidence = _function_evidence(node, is_named, has_shape)
-    is_private = name.startswith("_") and len(chain) == 1
-    return evidence and evidence + 2 * has_rate + is_named + has_shape + ("cos" in words.split()) / 2 - 2 * is_private
+    is_cosine = "cos" in words.split() or "cos" in name.lower()
+    is_part = name.startswith("_") or _wraps_another(node) or bool(re.search("dummy|const", name, re.IGNORECASE))
+    return evidence and evidence + 2 * has_rate + is_named + has_shape + is_cosine / 2 - 2 * is_part
+
+
+def _is_config(node: Definition) -> bool:
+    return isinstance(node, ast.ClassDef) and node.name == "Config"
+
+
+def _wraps_another(node: Definition) -> bool:
+    """Whether it needs a scheduler or a function, which nobody can give by name."""
+    body = node.body if isinstance(node, ast.ClassDef) else []
+    fields = [last_name(each.target) for each in body if isinstance(each, ast.AnnAssign) and each.value is None]
+    functions = [each for each in body if syntax.defined_name(each) == "__init__"] or [node]
+    for function in functions:
+        if isinstance(function, ast.FunctionDef):
+            fields += [name for name, default in syntax.parameters(function).items() if default is None]
+    return any(re.fullmatch(r"(\w+_)?(schedulers?|lambda|fn|func)|inner", name) for name in fields)
 
 
 def _class_evidence(node: ast.ClassDef) -> float:
@@ -175,6 +194,14 @@ def _function_evidence(node: ast.FunctionDef | ast.Assign, is_named: bool, has_s
         return 3
     if _BUILDS.search(facts(function).calls):
         return 3 if is_named else 1.5
+    name = syntax.defined_name(node) or ""
+    takes_optimizer = any(map(names.is_optimizer, syntax.parameters(function)))
+    if (
+        "schedul" in name
+        and _has_result(function)
+        and (takes_optimizer or (_RATE_NAME.search(name) and _computes(node)))
+    ):
+        return 2.5
     is_array = re.search(r"(linspace|concatenate)$", facts(function).calls, re.MULTILINE)
     return 2 if is_named and (syntax.makes_schedule(function) or (is_array and has_shape)) else 0
 

@@ -75,4 +75,4 @@ def is_scheduler(name: str) -> bool:
 
 def is_choice(name: str) -> bool:
     """Whether its value is a word such as `cosine` or `step`."""
-    return bool(re.search(r"type|style|mode|sched(uler?)?$|policy|name|decay$|method", _last(name)))
+    return bool(re.search(r"type|style|mode$|sched(uler?)?$|policy|name|decay$|method", _last(name)))

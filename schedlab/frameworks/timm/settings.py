@@ -84,7 +84,8 @@ def scheduler_arguments(own: Settings) -> dict[str, Any]:
 
 @lru_cache(maxsize=64)
 def _drawn(text: str) -> Schedule:
-    return script.read(_TORCH, Source("train.py", text), ReadOptions()).design.schedules[LEARNING_RATE]
+    imported, _ = script.read(_TORCH, Source("train.py", text), ReadOptions())
+    return imported.design.schedules[LEARNING_RATE]
 
 
 def draw(own: Settings) -> tuple[Schedule, Run]:

@@ -81,6 +81,9 @@ class Slicer:
         self.homes: dict[Value, Chain] = {s: chain for s, chain in self.chains.items() if isinstance(s, Read)}
         self.homes |= {s.index: (*chain, s) for s, chain in self.chains.items() if isinstance(s, Loop)}
         self.stops = {s: holds(s.path) for s in self.chains if isinstance(s, Stop)}
+        runs = {loop for s, chain in self.chains.items() if isinstance(s, Event) and s.is_training for loop in chain}
+        self.searches = {s.index for s in self.chains if isinstance(s, Loop) and s not in runs} if runs else set()
+        """The indices of the loops that do not train. What one of them is left with is a result."""
         self.presumed: dict[Value, Value] = {}
         self.counts: dict[Loop, Value | None] = {}
         self.tainted: set[Carried] = set()
@@ -213,8 +216,9 @@ class Slicer:
         return found
 
     def _live(self, variable: Carried) -> list[Write]:
-        """Less the flags that are only set on the way to a stop that never comes."""
-        dropped = [(stop.path, self.chains[stop]) for stop, guard in self.stops.items() if guard == FALSE]
+        """Less the flags that are only set on the way to a stop that never comes. A search has no such stop."""
+        never = (stop for stop, guard in self.stops.items() if guard == FALSE and stop.loop not in self.searches)
+        dropped = [(stop.path, self.chains[stop]) for stop in never]
 
         def is_dropped(write: Write) -> bool:
             is_flag = write.value in (TRUE, FALSE) or variable.name == str(Slot.RESULT)

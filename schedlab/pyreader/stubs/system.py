@@ -236,6 +236,7 @@ def _dataclass(call: Call) -> Value:
 
 
 def _field(call: Call) -> Value:
+    call.keywords.get("metadata")  # It only describes the field.
     factory = call.keywords.get("default_factory")
     return fields.Factory(factory) if factory else call.get(0, "default", call.machine.unknown())
 
@@ -344,6 +345,18 @@ def _now(call: Call) -> Value:
     return made
 
 
+ITERTOOLS = """
+def pairwise(iterable):
+    items = list(iterable)
+    return iter(zip(items[:-1], items[1:]))
+
+
+def accumulate(iterable, func=None, *, initial=None):
+    totals = [] if initial is None else [initial]
+    for item in iterable:
+        totals.append(item if not totals else totals[-1] + item if func is None else func(totals[-1], item))
+    return iter(totals)
+"""
 STUB = """
 from reader import get_variable, set_variable, variable
 

@@ -13,9 +13,10 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
 from schedlab.frameworks.editing import OF_EDITS, as_written, reading_of, with_options, with_settings
+from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.references import missing_source
-from schedlab.frameworks.source import NeedsValues, Source
+from schedlab.frameworks.source import LENGTH, NeedsValues, Source
 from schedlab.frameworks.stored import ASSUMED
 from schedlab.logs import RUN_CONFIG, RUN_STATUS, Trace, is_log
 from schedlab.logs.files import ZIP_MARK, from_uploads
@@ -33,6 +34,10 @@ _NOTEBOOK = "design.notebook"
 """The notebook that was opened. A design keeps only its code, and an edit goes back into the whole file."""
 _ENTRY = f"{WAITING}.entry"
 """Set if a project waits: its entry point, or nothing for the likeliest."""
+FUNCTION = f"{WAITING}.function"
+"""The function that has been pointed at, as `FILE.py:FUNCTION`."""
+OFFERED = f"{WAITING}.offered"
+"""Those that look like the schedule of a script or a project that gives no curve as it stands."""
 _OF_ONE_DESIGN = ("design.", "export.", "curriculum.", "compare.schedule", "compare.field", "compare.values", WAITING)
 """Choices that mean nothing for the next design."""
 
@@ -94,26 +99,47 @@ def _unchanged(error: InputError) -> InputError:
 
 
 def _waiting(
-    space: Workspace, uploads: Sequence[Upload], error: NeedsValues, answers: Mapping[str, str] | None
+    space: Workspace, uploads: Sequence[Upload], error: InputError, answers: Mapping[str, str] | None
 ) -> Workspace:
-    """A script that does not state all that is needed waits in the workspace, with its questions."""
+    """A script that does not state all that is needed waits in the workspace, with its questions.
+
+    So does one that is refused, if it has functions to point at. Any other refusal is raised.
+    """
+    offered = [str(each) for each in error.hint.functions]
+    if not (offered or isinstance(error, NeedsValues)):
+        raise _unchanged(error) from None
     earlier = space.choice(f"{WAITING}.questions", {}) if answers is not None else {}
+    offered = offered or (space.choice(OFFERED, []) if answers is not None else [])
     space, files = space.without_choices(WAITING).holding(uploads)
-    space = space.with_upload(WAITING, files).choose(f"{WAITING}.why", error.why)
-    return space.choose(f"{WAITING}.questions", error.names | earlier)
+    space = space.with_upload(WAITING, files).choose(OFFERED, offered)
+    if not isinstance(error, NeedsValues):
+        return space.choose(f"{WAITING}.why", error.diagnostic.statement).choose(f"{WAITING}.questions", earlier)
+    return space.choose(f"{WAITING}.why", error.why).choose(f"{WAITING}.questions", error.names | earlier)
+
+
+def _reading_with_offers(space: Workspace, imported: Imported) -> Reading:
+    """A function's design keeps the others that were offered with it, as its variants."""
+    reading = how_read(imported)
+    own = imported.design.origin.variant if imported.design.origin else None
+    offered = tuple(space.choice(OFFERED, []))
+    return reading.replace(variants=offered) if own in offered and len(offered) > 1 else reading
 
 
 def open_file(
-    space: Workspace, file: Upload, log: Files | None = None, answers: Mapping[str, str] | None = None
+    space: Workspace,
+    file: Upload,
+    log: Files | None = None,
+    answers: Mapping[str, str] | None = None,
+    function: str | None = None,
 ) -> Opened:
     name, data = file
     try:
-        imported = import_bytes(data, name, ReadOptions(values=answers or {}))
-    except NeedsValues as error:
-        return Opened(_waiting(space.with_log(log) if log else space, [file], error, answers))
+        imported = import_bytes(data, name, ReadOptions(values=answers or {}, variant=function))
     except InputError as error:
-        raise _unchanged(error) from None
-    reading = how_read(imported).replace(digest="" if imported.design.origin else digest_of(data))
+        return Opened(
+            _waiting(space.with_log(log) if log else space, [file], error, answers).choose(FUNCTION, function)
+        )
+    reading = _reading_with_offers(space, imported).replace(digest="" if imported.design.origin else digest_of(data))
     opened = open_design(space, imported.design, reading, log)
     if not name.lower().endswith(".ipynb"):
         return opened
@@ -124,17 +150,25 @@ def open_file(
 def open_project(
     space: Workspace, uploads: Sequence[Upload], entry: str | None = None, answers: Mapping[str, str] | None = None
 ) -> Opened:
+    """`entry` is a script's path in the project, or a function as `FILE.py:FUNCTION`."""
+    space = space.without_choices("open.panel")
     try:
         imported = import_project(uploads, ReadOptions(answers or {}, variant=entry))
-    except NeedsValues as error:
-        return Opened(
-            _waiting(space.without_choices("open.panel"), uploads, error, answers).choose(_ENTRY, entry or "")
-        )
     except InputError as error:
-        raise _unchanged(error) from None
-    opened = open_imported(space.without_choices("open.panel"), imported)
+        waiting = _waiting(space, uploads, error, answers).choose(_ENTRY, entry or "")
+        return Opened(waiting.choose(FUNCTION, entry if pointer_in(entry) else None))
+    opened = open_design(space, imported.design, _reading_with_offers(space, imported))
     space, files = opened.workspace.holding(uploads)
     return replace(opened, workspace=space.with_upload(_PROJECT, files))
+
+
+def pointed_at(space: Workspace, function: str) -> Opened:
+    """The waiting script or project, read for one of its functions. The answers for another one are left."""
+    uploads = space.read(space.uploads[WAITING])
+    space = space.choose(f"{WAITING}.questions", {})
+    if space.choice(_ENTRY, None) is not None:
+        return open_project(space, uploads, function, {})
+    return open_file(space, uploads[0], answers={}, function=f"{uploads[0][0]}:{function.rpartition(':')[2]}")
 
 
 def _project(space: Workspace, origin: Origin) -> Project | None:
@@ -190,12 +224,14 @@ def answered(space: Workspace) -> Opened:
     uploads, answers = space.read(space.uploads[WAITING]), {name: value for name, value in typed.items() if value}
     if (entry := space.choice(_ENTRY, None)) is not None:
         return open_project(space, uploads, entry or None, answers)
-    return open_file(space, uploads[0], answers=answers)
+    return open_file(space, uploads[0], answers=answers, function=space.choice(FUNCTION, None))
 
 
 def with_variant(space: Workspace, variant: str) -> Opened:
     if (origin := space.design.origin) is None:
         return Opened(space)
+    if pointer_in(variant):
+        return _with_function(space, origin, variant)
     before = import_origin(origin, ReadOptions.of(origin))
     is_edited = space.design != pins.with_pins_of(before.design, space.design)
     if not variant.endswith(CODE_SUFFIXES) or variant in before.variants:
@@ -208,6 +244,20 @@ def with_variant(space: Workspace, variant: str) -> Opened:
     leaves_edits = (is_edited or (now and now.values != origin.values)) and WAITING not in opened.workspace.uploads
     notice = f"This is {variant} as the file has it. Undo brings your edits back." if leaves_edits else ""
     return Opened(opened.workspace, notice=notice)
+
+
+def _with_function(space: Workspace, origin: Origin, function: str) -> Opened:
+    """Another of the functions that were offered, over a run of the same length."""
+    length = {name: value for name, value in origin.values if name == LENGTH}
+    offering = space.choose(OFFERED, list(space.work.reading.variants if space.work.reading else ()))
+    offering = offering.choose(f"{WAITING}.questions", length)
+    if _project(space, origin):
+        return open_project(offering, space.read(space.uploads[_PROJECT]), function, length)
+    if not function.startswith(f"{origin.name}:"):
+        raise InputError(function, "The rest of the project is no longer here.", "Open the project again.")
+    source = own_source(space, origin)
+    file = (origin.name, source.notebook or source.text.encode(origin.encoding, "replace"))
+    return open_file(offering, file, answers=length, function=function)
 
 
 def run_configs(logs: Sequence[Upload]) -> list[Upload]:

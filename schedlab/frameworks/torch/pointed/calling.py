@@ -1,6 +1,7 @@
 """Calls of the user's functions and classes, with each argument as a setting."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -30,6 +31,8 @@ from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place, Span
 
 _DEEPEST_CONFIG = 3
+_DATA = re.compile(r"loader|data|model|param|batches|(\b|_)d[ls]$", re.IGNORECASE)
+_AT_THE_START = ("init", "post_init", "setstate")
 
 
 class Parameter(NamedTuple):
@@ -238,11 +241,23 @@ class Caller:
         roots = [root for leaf in leaves(value) if isinstance(leaf, Unknown) for root in leaf.roots]
         return any(not self._is_asked(root) for root in roots)
 
+    def lists(self) -> list[str]:
+        """The missing values that the code goes through. The reader takes those for data, and would not ask."""
+        return [each.name for each in self._unknowns() if each.length and not _DATA.search(each.name)]
+
+    def choices(self) -> list[str]:
+        """The missing values that the code has used, and that seem to choose a kind of schedule."""
+        parts = (each for each in self._unknowns() if not each.parts and names.is_choice(each.name))
+        return [each.name for each in parts if not names.is_scheduler(each.name) or each.owner]
+
+    def _unknowns(self) -> list[Unknown]:
+        found = sorted((each for each in self.asked if isinstance(each, Unknown)), key=lambda each: each.serial)
+        for each in found:
+            found += [part for part in each.parts.values() if isinstance(part, Unknown)]
+        return found
+
     def _is_asked(self, unknown: Unknown) -> bool:
         return unknown in self.asked or (unknown.owner is not None and self._is_asked(unknown.owner))
-
-
-_AT_THE_START = ("init", "post_init", "setstate")
 
 
 def _rests_on(value: Value, name: str) -> bool:

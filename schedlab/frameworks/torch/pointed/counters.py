@@ -1,11 +1,13 @@
 """Which of a function's inputs is the step."""
 
 import ast
+import re
 from typing import NamedTuple
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.location import Location
 from schedlab.frameworks.functions import names, syntax
+from schedlab.frameworks.functions.excerpt import RATE_LINES
 from schedlab.frameworks.torch.pointed.calling import function_in, parameters_of, reached_methods
 from schedlab.pyreader.inputs import Inputs
 from schedlab.pyreader.values import ABSENT, Function, Value
@@ -68,12 +70,19 @@ def counters_of(value: Value, inputs: Inputs, is_per_step: bool = False) -> list
         return []
     required = [each.name for each in parameters if each.default is ABSENT and not inputs.has(each.name)]
     optional = [each.name for each in parameters if each.default is not ABSENT and not inputs.has(each.name)]
+    mentioned = {each.id for each in ast.walk(function.node) if isinstance(each, ast.Name)}
+    outer = [path for path in around if names.is_counter(path) and not inputs.has(path) and not _is_setting(path)]
     found = list(filter(names.is_counter, required))
+    if found or any(names.is_counter(name) and not name.startswith("last_") for name in optional):
+        outer = [path for path in outer if re.search("global_step|current_epoch", path)]
+    if function.name == RATE_LINES:
+        found = required
+    if outer:
+        found = [*(name for name in found if name in mentioned), *outer]
     if not found and not said:
         found = (
             [name for name in optional if names.is_counter(name) and not name.startswith("last_")][:1]
             or _doubtful_counter(required, [each.name for each in parameters])
-            or [path for path in around if names.is_counter(path) and not inputs.has(path) and not _is_setting(path)]
             or (required if is_per_step and len(required) == 1 else [])
         )
     if len(found) == 1 and not said:

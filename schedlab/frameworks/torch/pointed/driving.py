@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, given_values
 from schedlab.frameworks.functions import names, syntax
-from schedlab.frameworks.functions.excerpt import Excerpt
+from schedlab.frameworks.functions.excerpt import RATE_LINES, Excerpt
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, NeedsValues
 from schedlab.frameworks.torch import stubs
@@ -61,7 +61,7 @@ class Returned(Event):
 class Driver:
     """One run with what the user points at."""
 
-    def __init__(self, reading: Reading, excerpt: Excerpt, title: str, is_bare: bool) -> None:
+    def __init__(self, reading: Reading, excerpt: Excerpt, title: str, is_bare: bool, has_end: bool) -> None:
         self.reading = reading
         self.reader = reading.reader
         self.excerpt = excerpt
@@ -70,6 +70,8 @@ class Driver:
         self.caller = Caller(reading, is_bare)
         self.counters: list[Counter] = []
         self.length: int | None = reading.length
+        self.has_end = has_end
+        """Whether the step after the run's last is read too. A curve has a value there."""
         self.is_stepped = False
         """Whether it is a scheduler whose `step` is called."""
 
@@ -161,7 +163,7 @@ class Driver:
         function = function_in(value)
         assert function is not None
         self.counters = counters_of(value, self.reading.inputs, is_per_step=depth > 0)
-        if self.counters or function.name == "<rate>":
+        if self.counters or function.name == RATE_LINES:
             self._call_at_each_step(value, function, passed)
             return
         result = self._called_once(value, passed)
@@ -185,10 +187,12 @@ class Driver:
         arguments = self.caller.arguments(parameters_of(value), passed, but=[each.name for each in self.counters])
         own = list(syntax.parameters(function.node))
         scope = Frame(self.reader.context, function.frame)
-        scope.slots |= {**dict(zip(own, getattr(value, "args", ()), strict=False)), **arguments}
+        scope.slots.update([*zip(own, getattr(value, "args", ()), strict=False), *arguments.items()])
         for name, formula in self.counters:
-            if formula is not None:
-                self._note(f"{self.title} is called with {name} = {formula}, for each step from 0.")
+            if formula == STEP:
+                self._note(f"{quoted(name)} is taken to count the curve's steps, from 0.")
+            elif formula is not None:
+                self._note(f"{quoted(name)} is {formula}, where the step counts from 0.")
         updates_itself = _updates(function.node)
 
         def iteration(index: Value) -> None:
@@ -257,6 +261,7 @@ class Driver:
     def _step(self, instance: Instance, cls: Class, method: Value) -> None:
         """A scheduler that sets the rate as it is built is stepped after each update, and any other before it."""
         self.is_stepped = True
+        self.has_end &= bool(cls.frame.file)  # torch's own schedulers become their stages, which go on by themselves.
         function = function_in(method)
         if function is not None and function.frame.file:
             self.caller.settle_surroundings(function)
@@ -295,6 +300,7 @@ class Driver:
         if self.length is None:
             self.length = count
             self.reading.provenance |= provenance_of(series.count)
+        self.has_end &= self.length < count
         self._repeat(lambda index: self.reader.emit(Returned(NONE, series.at(index))))
         return True
 
@@ -311,7 +317,7 @@ class Driver:
     def _repeat(self, iteration: Callable[[Value], None]) -> None:
         self.length = self.length or self._stated_length()
         self.reader.go_to(self.place)
-        self.reading.script.imagine(Known(self.length or _TRIAL_LENGTH), iteration)
+        self.reading.script.imagine(Known((self.length or _TRIAL_LENGTH) + self.has_end), iteration)
 
     def _stated_length(self) -> int | None:
         """That of the only input which is plainly the run's length, if it has a value."""
@@ -345,4 +351,4 @@ def _deciding(value: Value) -> list[Unknown]:
     if isinstance(value, Items):
         return [each for part in value.slots.values() for each in _deciding(part)]
     found = [leaf for leaf in leaves(value) if isinstance(leaf, Unknown)]
-    return [each for each in found if each.causes or each.why or not (each.made_by or each.nameless)]
+    return [each for each in found if each.causes or each.why or each.owner]

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks.functions import names
 from schedlab.frameworks.functions.excerpt import arguments_by_name, excerpt_of, locate
@@ -13,7 +15,7 @@ from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.scripts.shapes import shape_of
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.torch import read as script
-from schedlab.frameworks.torch.events import SchedulerBuilt, SetsRate
+from schedlab.frameworks.torch.events import SchedulerBuilt, SchedulerStepped, SetsRate
 from schedlab.frameworks.torch.pointed.driving import Driver, Returned
 from schedlab.frameworks.torch.stubs import Torch
 from schedlab.pyreader.errors import Refusal, ScriptRefused
@@ -23,6 +25,7 @@ from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.trace import Event, Touched, probes
 from schedlab.pyreader.values import NONE, Read, Unknown, alternatives, is_numeric
 from schedlab.schedules import Schedule
+from schedlab.schedules.fitting.measure import agree
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place
@@ -46,6 +49,10 @@ class _Pointing(Torch):
 
 class _FollowsLength(Exception):
     """A value that would be asked for is plainly the run's length."""
+
+
+class _FailsAtTheEnd(Exception):
+    """The function may have no value for the step after the run's last."""
 
 
 def read(torch: Torch, source: Source, options: ReadOptions, function: str) -> tuple[Imported, Reading]:
@@ -91,12 +98,15 @@ class _Attempt:
     chain: tuple[Definition, ...]
     title: str
     is_bare: bool = False
+    has_end: bool = True
     length_name: str | None = None
     """The value that follows the run's length."""
 
     def read(self, source: Source, options: ReadOptions, library: _Pointing) -> tuple[Imported, Reading]:
         try:
             return read_with(source, options, library, lambda reading: (self._imported(reading, library), reading))
+        except _FailsAtTheEnd:
+            return replace(self, has_end=False).read(source, options, library)
         except _FollowsLength as found:
             return replace(self, length_name=str(found)).read(source, options, library)
 
@@ -107,12 +117,20 @@ class _Attempt:
             inputs.implied.add(self.length_name)
         inputs.arguments |= inputs.values.keys()
         excerpt = excerpt_of(self.tree, self.chain, reading.source.name, inputs.values.keys(), self.is_bare)
-        driver = library.driver = Driver(reading, excerpt, self.title, self.is_bare)
+        driver = library.driver = Driver(reading, excerpt, self.title, self.is_bare, self.has_end)
         try:
             reading.script.follow(excerpt.tree, _Driven)
             schedules, run = _schedules(reading, driver)
         except NeedsValues as needed:
             raise self._asking(reading, driver, needed.names, needed.why) from None
+        except Refusal:
+            if unasked := driver.caller.lists() or driver.caller.choices():
+                raise self._asking(reading, driver, unasked, "") from None
+            if driver.has_end and reading.of_kind(_Driven):
+                raise _FailsAtTheEnd from None
+            raise
+        if lists := [name for name in driver.caller.lists() if f"len({name})" in (s.name for s in reading.settings())]:
+            raise self._asking(reading, driver, lists, "")
         if driver.length is None:
             raise self._asking(reading, driver, (), "")
         self._tell(reading, driver)
@@ -154,18 +172,36 @@ class _Attempt:
 def _schedules(reading: Reading, driver: Driver) -> tuple[dict[str, Schedule], dict[str, int]]:
     """The optimizer's rates where the code sets them, and else what the function returns."""
     sets_rate = any(chain and event.key == "lr" for event, chain in reading.of_kind(Touched))
-    if sets_rate or (reading.of_kind(SchedulerBuilt) and (driver.is_stepped or not _returns_number(reading))):
+    if sets_rate or (
+        reading.of_kind(SchedulerBuilt, SchedulerStepped) and (driver.is_stepped or not _returns_number(reading))
+    ):
         schedules, run = script.schedules_of(reading)
     else:
         schedules = {LEARNING_RATE: _of_results(reading, driver)}
         run = {}
+    for note in reading.notes:
+        if note.code == "early-stop":
+            what = "schedlab cannot tell where this loop ends."
+            raise Refusal(Place(note.file or "", note.line or 1), what)
+    length = driver.length or 0
     reached = schedules[LEARNING_RATE].length
-    if driver.length and reached != driver.length:
+    if length and reached not in (length, length + driver.has_end):
         what = f"With these values {driver.title} raises at step {reached:,}."
-        if reached > driver.length:
+        if reached > length:
             what = f"{driver.title} steps the optimizer more than once in a call."
         raise InputError(reading.where(driver.place), what, "Check the values, and the run's length.")
-    return schedules, run
+    return {name: _cut(each, length or each.length) for name, each in schedules.items()}, run
+
+
+def _cut(schedule: Schedule, length: int) -> Schedule:
+    """The schedule over a run that is one step shorter. A stage that filled the longer run would be squeezed."""
+    if schedule.length == length:
+        return schedule
+    cut = schedule.replace(length=length)
+    steps = np.unique(np.linspace(0, length, 1000).round())
+    if not agree(cut.values(steps), schedule.values(steps), schedule.base):
+        raise _FailsAtTheEnd
+    return cut
 
 
 def _of_results(reading: Reading, driver: Driver) -> Schedule:
