@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.cli.test_pointing import PROJECT, SCHEDULE
 from tests.frameworks.torch.project import FILES, TRAIN, rate, write
 from tests.mistakes import MISTAKES
 
@@ -60,3 +61,18 @@ def test_a_script_is_told_by_its_phases_and_mended_in_its_own_terms(app):
     app.sees("A cosine from 0.01 to 0.")
     app.go("Export")
     assert "T_max=epochs * len(loader)" in app.download("Download").decode()
+
+
+def test_a_refused_project_offers_its_functions(app, tmp_path):
+    open_folder(app, write(tmp_path / "repo", PROJECT))
+    app.sees("cannot follow all of")
+    app.click("lib/rates.py:get_lr")
+    app.type("The run's length in steps", "110")
+    assert app.drawn()[60] == pytest.approx(0.005)
+    app.reload()
+    app.type("Base value", "0.05")
+    app.go("Export")
+    assert app.download("Download").decode() == SCHEDULE.replace("0.01", "0.05")
+    app.go("Design")
+    app.choose("Function", "lib/unused.py:step_lr")
+    app.sees("To read lib/unused.py:step_lr, schedlab needs")

@@ -121,7 +121,7 @@ def cosine_lr(optimizer, base_lr, warmup_length, steps):
         return lr
     return adjust
 """,
-        "cosine_lr", {"base_lr": 0.1, "warmup_length": 6, "lr": 0.2}, "(s(i), now())[1]",
+        "cosine_lr", {"base_lr": 0.1, "warmup_length": 6}, "(s(i), now())[1]",
         "s = cosine_lr(opt, 0.1, 6, 60)",
     ),
     "an array": Case(

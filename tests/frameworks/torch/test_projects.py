@@ -4,6 +4,7 @@ import io
 import json
 import math
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -211,3 +212,37 @@ def test_an_epsilon_that_is_annealed_is_drawn_beside_the_rate():
     )
     drawn = schedlab.loads(text).schedules["epsilon"].values([1, 10, 49])
     assert drawn == pytest.approx([0.9, math.pow(0.9, 10), 0.05])
+
+
+TRAINS = "optimizer = SGD(lr=1)\nif __name__ == '__main__':\n    loss.backward()\n    optimizer.step()\n"
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["tests/train.py", "records/train.py", "third_party/x/train.py", "demo/train.py", "eval_linear.py", "tok_train.py"],
+)
+def test_the_main_script_comes_before_tests_copies_and_other_work(other):
+    project = Bundle.of([(other, TRAINS.encode()), ("src/pkg/scripts/fit_model.py", TRAINS.encode())])
+    assert entry_points(project)[0] == "src/pkg/scripts/fit_model.py"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("README.md", "torchrun --nproc_per_node=8 \\\n  pkg/train_video.py --lr 1"),
+        ("README.md", "python -m pkg.train_video"),
+        ("pyproject.toml", '[project.scripts]\nfit = "pkg.train_video:main"'),
+        ("run.sh", "accelerate launch ./pkg/train_video.py"),
+    ],
+)
+def test_what_the_project_says_to_launch_comes_first(name, text):
+    scripts = [(path, TRAINS.encode()) for path in ("pkg/train_vae.py", "pkg/train_video.py")]
+    assert entry_points(Bundle.of(scripts))[0] == "pkg/train_vae.py"
+    assert entry_points(Bundle.of([*scripts, (name, text.encode())]))[0] == "pkg/train_video.py"
+
+
+def test_inference_data_scripts_and_tests_are_not_listed_as_not_followed(tmp_path):
+    main = "import torch, engine\nif __name__ == '__main__':\n    engine.{}(lr_scheduler='cosine')\n"
+    names = {"train.py": "train", "inference.py": "sample", "prepare_data.py": "shard", "tests/test_it.py": "train"}
+    write(tmp_path, {name: main.format(call) for name, call in names.items()})
+    assert [Path(each.file).name for each in schedlab.check_paths([tmp_path]).not_followed] == ["train.py"]

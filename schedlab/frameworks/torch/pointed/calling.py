@@ -233,8 +233,9 @@ class Caller:
         self.filled[name] = value
 
     def _is_untold(self, name: str, value: Value) -> bool:
-        """Whether it rests on more than arguments, or is a guess at the length where that is given."""
-        if self.reading.length and names.is_length(name) and has_placeholder(provenance_of(value)):
+        """Whether it rests on more than arguments, or is the run's length and rests on the size of the data."""
+        is_guess = has_placeholder(provenance_of(value)) or (isinstance(value, Unknown) and bool(value.causes))
+        if names.is_length(name) and is_guess:
             return True
         if isinstance(value, Unknown) and (value.path or value.stands_for):
             return False

@@ -20,10 +20,10 @@ from schedlab.frameworks.torch.pointed.driving import Driver, Returned
 from schedlab.frameworks.torch.stubs import Torch
 from schedlab.pyreader.errors import Refusal, ScriptRefused
 from schedlab.pyreader.inputs import spelt
-from schedlab.pyreader.packages import ScriptReader
+from schedlab.pyreader.packages import Call, ScriptReader
 from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.trace import Event, Touched, probes
-from schedlab.pyreader.values import NONE, Read, Unknown, alternatives, is_numeric
+from schedlab.pyreader.values import FALSE, NONE, Read, Unknown, Value, alternatives, is_numeric, name_of
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.measure import agree
 from schedlab.schedules.roles import LEARNING_RATE
@@ -37,10 +37,21 @@ class _Driven(Event):
     """The run with the function is over."""
 
 
+def _is_instance(call: Call) -> Value:
+    """What is still to be asked for is no tensor, since a tensor cannot be given."""
+    value = call.get(0)
+    is_open = isinstance(value, Read) or (isinstance(value, Unknown) and not value.made_by)
+    return FALSE if is_open and name_of(call.get(1)).endswith("Tensor") else call.reader.builtin("isinstance", call)
+
+
 class _Pointing(Torch):
     """Reads an excerpt, and at its end goes through a run with the function."""
 
     driver: Driver
+
+    def __init__(self, torch: Torch) -> None:
+        super().__init__(torch.extensions)
+        self.natives = {**self.natives, "isinstance": _is_instance}
 
     def complete(self, reader: ScriptReader) -> None:
         self.driver.run()
@@ -59,7 +70,7 @@ def read(torch: Torch, source: Source, options: ReadOptions, function: str) -> t
     """If the code around the function cannot be followed, only its constants are taken and the rest is asked for."""
     tree = parse_pasted(source.text, source.name)
     attempt = _Attempt(tree, locate(tree, function, source.name), function)
-    library = _Pointing(torch.extensions)
+    library = _Pointing(torch)
 
     def read_one_way_or_other(options: ReadOptions) -> tuple[Imported, Reading]:
         try:

@@ -1,0 +1,176 @@
+"""Pointing at a function through each way in, and what a refusal offers. tests/conformance really runs such code."""
+
+import json
+import zipfile
+
+import pytest
+
+import schedlab
+from schedlab.core.errors import InputError
+from schedlab.core.hints import Pointer
+from schedlab.frameworks.source import NeedsValues
+
+SCHEDULE = """\
+PEAK = 0.01
+WARMUP = 10
+
+def get_lr(it, max_iters, floor=0.0):
+    if it < WARMUP:
+        return PEAK * it / WARMUP
+    return floor + (PEAK - floor) * (max_iters - it) / (max_iters - WARMUP)
+"""
+PROJECT = {
+    "pyproject.toml": "",
+    "train.py": "import engine\nfrom lib.rates import get_lr\nif __name__ == '__main__':\n    engine.train(get_lr)\n",
+    "lib/rates.py": SCHEDULE,
+    "lib/noise.py": "def get_beta_schedule(t, warmup):\n    return t / warmup * lr\n",
+    "lib/unused.py": "def step_lr(epoch, lr, decay):\n    return lr * decay ** (epoch // 30)\n",
+    "tests/test_rates.py": "def get_lr(step, warmup):\n    return step / warmup\n",
+    "records/old.py": SCHEDULE,
+}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    for name, text in PROJECT.items():
+        (tmp_path / "repo" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "repo" / name).write_text(text)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "repo"
+
+
+def load(tmp_path, text, function="f", **keywords):
+    (tmp_path / "f.py").write_text(text)
+    return schedlab.load(f"{tmp_path / 'f.py'}:{function}", **{"length": 100} | keywords)
+
+
+def rates(design):
+    return design.schedules["learning_rate"]
+
+
+@pytest.mark.parametrize("path", ["repo", "repo/train.py"])
+def test_a_refusal_lists_the_functions_with_the_best_first(project, path):
+    with pytest.raises(InputError) as refusal:
+        schedlab.load(path)
+    offered = [(each.file.replace("\\", "/"), each.function) for each in refusal.value.hint.functions]
+    assert offered == [("repo/lib/rates.py", "get_lr"), ("repo/lib/unused.py", "step_lr")]
+
+
+def test_the_command_in_a_refusal_draws_the_curve(project, run):
+    _, _, told = run("curve repo")
+    command = told.partition("schedlab curve")[2].partition(" (")[0].replace(" N", " 110")
+    _, out, _ = run(f"curve {command} --at 5,60")
+    assert [float(line.split(b",")[1]) for line in out.split()[1:]] == pytest.approx([0.005, 0.005])
+
+
+def test_a_zip_takes_the_function_as_its_variant(project):
+    with zipfile.ZipFile("repo.zip", "w") as archive:
+        for name in ("lib/rates.py", "pyproject.toml"):
+            archive.writestr(f"repo/{name}", PROJECT[name])
+    with pytest.raises(InputError, match="no training script") as refusal:
+        schedlab.load("repo.zip")
+    assert refusal.value.hint.functions == (Pointer("lib/rates.py", "get_lr"),)
+    assert rates(schedlab.load("repo.zip", variant="lib/rates.py:get_lr", length=110))(60) == pytest.approx(0.005)
+
+
+def test_check_and_explain_take_a_function(project, run):
+    code, out, told = run("check repo/lib/rates.py:get_lr --length 100")
+    assert code == 0 and "Checked 1 file" in out.decode() + told
+    assert b"0.01" in run("explain repo/lib/rates.py:get_lr --length 100")[1]
+
+
+def test_a_design_file_finds_its_function_again_and_patches_it(project, run):
+    run("import repo/lib/rates.py:get_lr --length 100 -o design.yaml")
+    design = schedlab.set_value(schedlab.load("design.yaml"), "base", 0.05)
+    assert {each.name for each in design.assumptions} == {"PEAK", "WARMUP", "floor", "max_iters"}
+    assert schedlab.export(design, into="repo/lib/rates.py").text == SCHEDULE.replace("0.01", "0.05")
+
+
+def test_a_given_default_goes_into_the_signature(project, run):
+    pointer = "repo/lib/rates.py:get_lr"
+    _, out, _ = run(f"export {pointer} --into {pointer} --length 100 --set floor=0.001")
+    assert out.decode() == SCHEDULE.replace("floor=0.0", "floor=0.001")
+
+
+def test_a_notebook_has_functions_too(tmp_path):
+    cells = [{"cell_type": "code", "source": text} for text in SCHEDULE.split("\n\n")]
+    (tmp_path / "n.ipynb").write_text(json.dumps({"cells": cells, "nbformat": 4}))
+    assert rates(schedlab.load(f"{tmp_path / 'n.ipynb'}:get_lr", length=110))(60) == pytest.approx(0.005)
+
+
+def test_the_length_is_asked_for_with_the_rest(tmp_path):
+    with pytest.raises(NeedsValues) as asked:
+        load(tmp_path, "def f(step, lr, total_steps):\n    return lr * (1 - step / total_steps)\n", length=None)
+    assert list(asked.value.names) == ["lr", "length"]
+
+
+def test_a_stated_length_is_the_runs_unless_one_is_given(tmp_path):
+    text = "max_steps = 200\ndef f(step):\n    return 1 - step / max_steps\n"
+    assert rates(load(tmp_path, text, length=None)).length == 200
+    assert rates(load(tmp_path, text))(100) == pytest.approx(0.5)
+
+
+def test_two_lengths_are_both_asked_for(tmp_path):
+    with pytest.raises(NeedsValues) as asked:
+        load(tmp_path, "def f(step, max_steps, num_steps):\n    return step / max_steps / num_steps\n")
+    assert set(asked.value.names) == {"max_steps", "num_steps"}
+
+
+def test_a_short_name_stands_for_a_configs_value(tmp_path):
+    design = load(tmp_path, "def f(step, args):\n    return args.peak * step / 100\n", values={"peak": 2})
+    assert rates(design)(50) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("last", "value"), [("0.25 if step >= 100 else 1", 0.25), ("1 / (100 - step) ** 0", 1)])
+def test_the_step_after_the_last_has_the_functions_value(tmp_path, last, value):
+    assert rates(load(tmp_path, f"def f(step):\n    return {last}\n"))(100) == pytest.approx(value)
+
+
+def test_a_function_without_a_value_after_the_last_step_is_drawn(tmp_path):
+    assert rates(load(tmp_path, "def f(step):\n    return 1 / (100 - step)\n"))(98) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("def g(step):\n    return 1\n", "defines no function or class 'f'"),
+        ("class A:\n    def f(self, t): ...\nclass B:\n    def f(self, t): ...\n", "Choose from: A.f, B.f"),
+        ("def f(step):\n    print(step)\n", "neither returns a number nor sets"),
+        ("def f(step):\n    if step > 40:\n        raise ValueError\n    return 1\n", "raises at step 41"),
+        ("import other\ndef f(step):\n    return other.rate(step)\n", "only known while the script runs"),
+        ("import other\ndef f(optimizer, step):\n    other.set_lr(optimizer, step)\n", "seems to set the rate"),
+        ("def f():\n    return [0.1, 0.2]\n", "gives 2 values, and the run is longer"),
+        ("def f(seen, ramp):\n    return seen / ramp\n", "cannot tell which input of 'f' is the step"),
+        (
+            "import other\ndef f(step):\n    for end in other.ends():\n        if step < end:\n            return 1\n"
+            "    return 2\n",
+            "only known while the script runs",
+        ),
+    ],
+)
+def test_what_cannot_be_told_is_refused(tmp_path, text, told):
+    with pytest.raises(InputError, match=told):
+        load(tmp_path, text)
+
+
+def test_a_global_that_a_function_sets_is_asked_for(tmp_path):
+    text = "peak = 0\ndef setup(x):\n    global peak\n    peak = x\ndef f(step):\n    return peak * step\n"
+    with pytest.raises(NeedsValues) as asked:
+        load(tmp_path, text)
+    assert list(asked.value.names) == ["peak"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "peak = 1\ndef f(step):\n    return peak\nfor step in range(100):\n    f(step)\n    peak *= 0.9\n",
+        "def f(step, peak=1):\n    return peak\ndef main():\n    f(3, peak=2)\n",
+    ],
+)
+def test_a_value_that_the_run_may_not_have_is_marked(tmp_path, text):
+    assert "script-unfollowed" in {each.code for each in load(tmp_path, text).loading.diagnostics}
+
+
+def test_the_file_is_never_run(tmp_path):
+    load(tmp_path, f"open({str(tmp_path / 'ran')!r}, 'w')\ndef f(step):\n    return 0.1\n")
+    assert not (tmp_path / "ran").exists()
