@@ -16,7 +16,6 @@ from schedlab.core.location import Location, in_option
 from schedlab.core.terminal import printable
 from schedlab.design.model import Design
 from schedlab.design.table import curve_lines
-from schedlab.render import sentences
 from schedlab.schedules import Schedule
 
 if TYPE_CHECKING:
@@ -74,6 +73,8 @@ def explain(
 
     `param` chooses a schedule of a design. Control characters in the user's names are escaped.
     """
+    from schedlab.render import sentences
+
     step = optional_count(at, "at")
     if isinstance(schedule, Design):
         lines = sentences.describe_design(schedule, param) if step is None else _named_step(schedule, param, step)
@@ -87,6 +88,8 @@ def explain(
 
 
 def _named_step(design: Design, param: str | None, step: int) -> list[str]:
+    from schedlab.render import sentences
+
     name = design.schedule_name(param)
     product, *reasons = sentences.explain_step(design.schedules[name], step)
     return [f"{name} at step {step:,}: {product}", *reasons]

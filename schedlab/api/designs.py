@@ -12,9 +12,10 @@ from schedlab.core.files import StrPath, write_atomic
 from schedlab.design.file import dumps
 from schedlab.design.model import Design
 from schedlab.design.origin import Assumption
-from schedlab.frameworks import Imported, ReadOptions, import_bytes, import_file, variants_of
 from schedlab.frameworks.functions.pointers import file_of
+from schedlab.frameworks.importing import import_bytes, import_file, variants_of
 from schedlab.frameworks.references import with_source_on_disk
+from schedlab.frameworks.source import Imported, ReadOptions
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import Clock
 

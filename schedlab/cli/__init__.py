@@ -11,8 +11,8 @@ _INTERRUPTED = 130
 
 def main() -> None:
     try:
-        from schedlab.cli import commands  # It takes long enough to import that Ctrl+C can come first.
+        from schedlab.cli import running  # It takes long enough to import that Ctrl+C can come first.
 
-        commands.run()
+        running.run()
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from schedlab.cli.export import tell_export
 from schedlab.cli.log_options import (
     AvoidLeaps,
     Decimal,
@@ -195,4 +194,6 @@ def _save_resumed(design: "Design", log: "Trace | None", out: Path | None) -> No
     to = made_by.target if made_by else home_target(design)
     export = exporting.export(design, to, trace=log, from_now=True, out=out).value
     missed = tuple(fidelity for fidelity in export.fidelity if not fidelity.faithful)
+    from schedlab.cli.export import tell_export
+
     tell_export(replace(export, fidelity=missed), [each for each in export.diagnostics if each.code != RESUME_LEAP])

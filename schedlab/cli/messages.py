@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from schedlab.cli.spelling import as_flags
+from schedlab.core import progress
 from schedlab.core.diagnostics import Diagnostic, in_brief
 from schedlab.core.hints import Hint
 from schedlab.core.terminal import printable
@@ -23,12 +25,14 @@ _options = {"verbose": False}
 
 def show(lines: Iterable[str]) -> None:
     """Print a result on stdout."""
+    _long_work.wipe()
     for line in lines:
         typer.echo(printable(line))
 
 
 def tell(lines: Iterable[str]) -> None:
     """Print messages on stderr."""
+    _long_work.wipe()
     for line in lines:
         typer.echo(printable(line), err=True)
 
@@ -59,17 +63,50 @@ def exit_on_errors(diagnostics: Iterable[Diagnostic]) -> None:
         raise typer.Exit(1)
 
 
+class _Bar:
+    """One line of a terminal, which is drawn again whenever it changes."""
+
+    def __init__(self) -> None:
+        self.line = ""
+
+    def draw(self, label: str, share: float) -> None:
+        line = f"{label} {share:4.0%} [{'#' * round(_BAR * share):{_BAR}}]"
+        if line != self.line:
+            typer.echo(f"\r{line}", err=True, nl=False)
+            self.line = line
+
+    def wipe(self) -> None:
+        if self.line:
+            typer.echo(f"\r{' ' * len(self.line)}\r", err=True, nl=False)
+            self.line = ""
+
+
+_long_work = _Bar()
+
+
 @contextmanager
 def show_progress(label: str) -> Iterator[Callable[[float], None] | None]:
     """A bar on a terminal, wiped when the work is done."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+    bar = _Bar()
+    try:
+        with progress.listening(lambda label, share: None):  # Two bars would share a line.
+            yield partial(bar.draw, label) if sys.stderr.isatty() else None
+    finally:
+        bar.wipe()
 
-    def line(share: float) -> str:
-        return f"{label} {share:4.0%} [{'#' * round(_BAR * share):{_BAR}}]"
+
+@contextmanager
+def showing_long_work() -> Iterator[None]:
+    """On a terminal, a bar for any work that reports its progress by itself."""
+
+    def listener(label: str, share: float) -> None:
+        if share >= 1:
+            _long_work.wipe()
+        elif sys.stderr.isatty():
+            _long_work.draw(label, share)
 
     try:
-        yield lambda share: typer.echo(f"\r{line(share)}", err=True, nl=False)
+        with progress.listening(listener):
+            yield
     finally:
-        typer.echo(f"\r{' ' * len(line(1))}\r", err=True, nl=False)
+        _long_work.wipe()

@@ -3,16 +3,18 @@
 import ast
 import re
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.location import Location
 from schedlab.design import file as design_file
 from schedlab.frameworks import registry
-from schedlab.frameworks.adapter import Format, Syntax
-from schedlab.frameworks.lookalikes import is_table, looks_like
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.syntax import check_density, parse_script
-from schedlab.sources.shell.script import is_shell
+from schedlab.sources.shell.detection import is_shell
+
+if TYPE_CHECKING:
+    from schedlab.frameworks.adapter import Format, Syntax
 
 _PYTHON_LINE = re.compile(r"^[ \t>]*(import \w|from \S+ import |(class|def) \w|[\w.]+ *= *\S|[\w.]+\()", re.MULTILINE)
 _YAML_LINE = re.compile(r"^[ \t]*(- +)?(?!else:|try:|except:|finally:)\"?[\w./-]+\"? *:(?!.*\s=\s)(\s|$)", re.MULTILINE)
@@ -22,7 +24,7 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m|\[(\d\d;){0,3}(00?|39)m")
 _YAML_SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def format_of(source: Source) -> Format | None:
+def format_of(source: Source) -> "Format | None":
     """None for a design file."""
     if not source.text.strip():
         raise InputError(source.name, "The file is empty.", "Check that it was saved.")
@@ -33,10 +35,12 @@ def format_of(source: Source) -> Format | None:
     if syntax == "yaml" and design_file.is_design(source.data):
         return None
     readable = syntax in ("python", "shell") or (syntax == "yaml" and isinstance(source.data, dict))
-    candidates = [format for format in registry.formats().values() if readable and format.syntax == syntax]
+    candidates = registry.formats_for(source, syntax) if readable and syntax else []
     scores = [format.detect(source) for format in candidates]
     if max(scores, default=0) > 0:
         return candidates[scores.index(max(scores))]
+    from schedlab.frameworks.lookalikes import looks_like
+
     what, hint = looks_like(source, syntax)
     kinds = ", ".join(format.label for format in registry.formats().values())
     raise InputError(source.name, what, hint or f"Give a design, or one of these: {kinds}.")
@@ -45,7 +49,11 @@ def format_of(source: Source) -> Format | None:
 def _refuse_colour_codes(source: Source) -> None:
     """They hide a file's words, so any other cause would be a wrong one. Code may have them in its strings."""
     found = _COLOUR_CODE.search(source.text)
-    if found is None or _is_code(source) or _is_data(source) or is_table(source):
+    if found is None:
+        return
+    from schedlab.frameworks.lookalikes import is_table
+
+    if _is_code(source) or _is_data(source) or is_table(source):
         return
     line = source.text.count("\n", 0, found.start()) + 1
     what = f"It holds a terminal's colour codes, such as {quoted(found[0])}."
@@ -53,7 +61,7 @@ def _refuse_colour_codes(source: Source) -> None:
     raise InputError(Location(source.name, line), what, hint)
 
 
-def _syntax(source: Source) -> Syntax | None:
+def _syntax(source: Source) -> "Syntax | None":
     """The language that the text is in, or tries to be in. None for any other text."""
     text = source.text.replace("\r", "\n")
     suffix = PurePath(source.name).suffix.lower()

@@ -18,7 +18,7 @@ from schedlab.frameworks.export import Export, ExportOptions
 from schedlab.frameworks.importing import origin_format
 from schedlab.frameworks.source import Source
 from schedlab.schedules.clocks import MissingFigure
-from schedlab.sources.shell.script import is_shell
+from schedlab.sources.shell.detection import is_shell
 
 _DEFAULTS = ExportOptions()
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from schedlab.core import files, limits
 from schedlab.core.diagnostics import Diagnostic, info
@@ -19,28 +20,27 @@ from schedlab.design import file as design_file
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import registry
-from schedlab.frameworks.adapter import Behaviors, Format
 from schedlab.frameworks.detection import format_of
 from schedlab.frameworks.entry_points import chosen, entry_points
-from schedlab.frameworks.flat.trainer import chosen_command
 from schedlab.frameworks.functions.offering import offering_functions
 from schedlab.frameworks.functions.pointers import pointer_in, pointer_on_disk
-from schedlab.frameworks.launched_script import started_by
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
-from schedlab.pyreader.inputs import as_name, typed
 from schedlab.pyreader.project import CODE_SUFFIXES, Bundle, Folder, Project, size_limit
 from schedlab.schedules.conversion import rounding_notes
-from schedlab.sources.shell.script import is_shell
+from schedlab.sources.shell.detection import is_shell
+
+if TYPE_CHECKING:
+    from schedlab.frameworks.adapter import Behaviors, Format
 
 _DEFAULTS = ReadOptions()
 _ENTRIES_TRIED = 3
 
 
-def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Format | None = None) -> Imported:
+def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: "Format | None" = None) -> Imported:
     """Without a `format`, it is told from the content. The variant `FILE.py:FUNCTION` reads that function alone."""
     is_function = pointer_in(options.variant) is not None
     if is_function:
-        format = next(each for each in registry.formats().values() if each.reads_functions)
+        format = registry.function_format()
     # A file's values can be fine one by one, and still give a factor or a length that no design holds.
     with (
         source.locating_errors(),
@@ -72,8 +72,10 @@ def import_source(source: Source, options: ReadOptions = _DEFAULTS, format: Form
     return replace(imported, design=design, diagnostics=diagnostics)
 
 
-def _refuse_empty_run(source: Source, options: ReadOptions, format: Format, design: Design) -> None:
+def _refuse_empty_run(source: Source, options: ReadOptions, format: "Format", design: Design) -> None:
     """A loop without rounds looks like a snippet that has no loop, and would be drawn over a made-up length."""
+    from schedlab.pyreader.inputs import as_name, typed
+
     given = [each for each in design.assumptions if each.kind == "given"]
     odd = [each for each in given if isinstance(value := typed(each.value), int | float) and value < 1]
     if not odd or not _has_made_up_length(design):
@@ -160,6 +162,9 @@ def import_launched(source: Source, options: ReadOptions) -> tuple[Source, Impor
     """The Python script that a launch script on the disk starts, and its design. None if a trainer's flags tell all."""
     if not is_shell(source.name, source.text) or _is_claimed(replace(source, read_with=options)):
         return None
+    from schedlab.frameworks.flat.trainer import chosen_command
+    from schedlab.frameworks.launched_script import started_by
+
     runs = []
     for started in started_by(source, options):
         if started.is_python_script and started.path:
@@ -237,7 +242,7 @@ def import_origin(origin: Origin, options: ReadOptions, project: Project | None 
     An origin keeps only the files that were read, so any other must come from the `project` that holds it.
     """
     source = Source.from_origin(origin)
-    format = registry.formats().get(origin.format)
+    format = registry.format_named(origin.format)
     source = replace(source, project=project or source.project)
     if options.variant is not None and options.variant == posixpath.join(source.folder, source.name):
         return _as_entry(import_source(source, replace(options, variant=None), format), options.variant)
@@ -328,18 +333,18 @@ def open_design(path: files.StrPath, options: ReadOptions = _DEFAULTS) -> Design
     return import_file(path, options).design
 
 
-def origin_format(design: Design) -> Format | None:
+def origin_format(design: Design) -> "Format | None":
     """That of the file which the design came from, if its framework is installed."""
     read = design.origin or design.source
-    return registry.formats().get(read.format) if read else None
+    return registry.format_named(read.format) if read else None
 
 
-def origin_behaviors(design: Design) -> Behaviors | None:
+def origin_behaviors(design: Design) -> "Behaviors | None":
     """None if the design came from no file that knows of behaviors."""
     return _behaviors(design.origin) if design.origin else None
 
 
 @lru_cache(maxsize=8)
-def _behaviors(origin: Origin) -> Behaviors | None:
-    format = registry.formats().get(origin.format)
+def _behaviors(origin: Origin) -> "Behaviors | None":
+    format = registry.format_named(origin.format)
     return format.behaviors(Source.from_origin(origin)) if format and format.behaviors else None

@@ -1,8 +1,9 @@
 """What a reader is given, and what it gives back."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -21,11 +22,11 @@ from schedlab.pyreader.notebook import is_notebook, notebook_code
 from schedlab.pyreader.project import Bundle, Project
 from schedlab.sources.edits import Edit, edits_between
 from schedlab.sources.notebook import CELL_HEAD, cell_and_line
-from schedlab.sources.yaml.edit import rewrite
 from schedlab.sources.yaml.parser import Document, parse
 
 LENGTH = "length"
 """The name under which the run's length is asked for."""
+_IMPORT = re.compile(r"^\s*(?:from|import) +\.?([\w.]+)", re.MULTILINE)
 
 
 class NeedsValues(InputError):
@@ -133,6 +134,14 @@ class Source:
         note = files.Text(self.text, self.encoding).note
         return [info("encoding-guessed", note, at=Location(self.name))] if note else []
 
+    def imported_texts(self) -> Iterator[str]:
+        """Those of the project's modules that it imports, good enough to look for words in."""
+        stems = [name.replace(".", "/") for name in _IMPORT.findall(self.text)[:50]]
+        for path in dict.fromkeys(posixpath.join(top, f"{stem}.py") for top in (self.folder, "") for stem in stems):
+            with suppress(InputError):
+                if self.project.has(path):
+                    yield self.project.read(path).decode("latin-1")
+
     def in_cell(self, location: Location) -> Location:
         """Readers count the lines of all a notebook's code. Users are told the cell, and the line in that cell."""
         is_here = location.file in (self.name, PurePath(self.name).name)
@@ -172,6 +181,8 @@ class Source:
 
     def edits_for(self, data: Any) -> list[Edit]:
         """The least edits with which this YAML or JSON file loads as `data`."""
+        from schedlab.sources.yaml.edit import rewrite
+
         return edits_between(self.path, self.text, rewrite(self.document, data))
 
     def file_name(self, usual: str) -> str:

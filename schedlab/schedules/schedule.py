@@ -22,7 +22,7 @@ from schedlab.schedules.stage import BLOCK, AnyStage, Context, Path, Stage, kind
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
-from schedlab.schedules.torch.walk import walker
+from schedlab.schedules.torch.walk import LONG, walker
 
 if TYPE_CHECKING:
     from torch.optim import Optimizer
@@ -222,6 +222,11 @@ class Schedule(Frozen, NotebookDisplay):
         """Every value of `low..high` in bounded memory: each block's first step, and its values."""
         for steps in _step_blocks(low, self.length if high is None else high):
             yield steps.start, self.values(steps, group)
+
+    def summary(self) -> Floats | None:
+        """Of a long torch stack, what its one walk keeps: see `Walker.summary`. None for any other schedule."""
+        live = self.live
+        return walker(live, self.context()).summary() if isinstance(live, TorchStage) and self.length > LONG else None
 
     def failure(self, last: int | None = None) -> Failure | None:
         """What torch raises within the run, or by step `last`, and when."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from schedlab.checks import harness, registry
+from schedlab.checks import harness
 from schedlab.checks.repository import relevance, silencing
 from schedlab.checks.repository.positions import Positions, in_design_file
 from schedlab.checks.repository.results import NOT_FOLLOWED, FileResult
@@ -33,6 +33,7 @@ from schedlab.frameworks.importing import (
 )
 from schedlab.frameworks.lint import MORE_FINDINGS
 from schedlab.frameworks.references import missing_source, with_source_on_disk
+from schedlab.frameworks.registry import frameworks_with
 from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.stored import ASSUMPTION
 from schedlab.pyreader.project import Folder
@@ -186,7 +187,8 @@ def _add_run(
     findings = harness.check(design, job.trace, job.from_now)
     is_first = variant is None or variant == imported.variants[0]
     if job.is_alone and is_first:
-        said = {MORE_FINDINGS, *(rule.code for rule in registry.file_rules())}
+        owners = frameworks_with(format) if format else ()
+        said = {MORE_FINDINGS, *(rule.code for framework in owners for rule in framework.rules)}
         result.notes += [each for each in imported.diagnostics if each.code not in said]
     result.notes += [each.in_file(job.path) for each in missing_source(design)]
     earlier = {_spot(finding) for finding in (*result.findings, *result.silenced)}

@@ -23,7 +23,7 @@ from schedlab.frameworks.stored import as_assumption, told
 from schedlab.pyreader.inputs import as_name, words_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
-from schedlab.sources.shell.script import is_shell
+from schedlab.sources.shell.detection import is_shell
 
 RULES = (CUT_OFF, UNFOLLOWED, REPEATED_KEY)
 

@@ -16,6 +16,8 @@ from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
 from schedlab.schedules.fitting.line import Knot, Line, tidy
 from schedlab.schedules.fitting.measure import WALKED, around, finite, measure
 from schedlab.schedules.shapes import Piecewise
+from schedlab.schedules.stage import BLOCK
+from schedlab.schedules.torch.walk import LONG, cell_width
 
 FEW = 25
 """Unless the user sets a tolerance, a curve that this many knots give exactly is given exactly."""
@@ -33,8 +35,18 @@ def sample(name: str, schedule: Schedule, extra: tuple[int, ...] = ()) -> tuple[
         marks = np.union1d(schedule.marks(), [0, length, *extra])
         away = np.geomspace(1, length, max(2, min(1500, 12_000 // len(marks))))
         spread = np.append(np.linspace(0, length, 8001), marks[:, None] + np.append(away, -away))
+        if not schedule.live.closed_form and length > LONG:
+            spread = _on_cells(spread, marks, length)
         steps = np.union1d(around(spread, length, 0), around(marks, length, 2))
     return steps, finite(name, steps, schedule.values(steps))
+
+
+def _on_cells(steps: Floats, marks: Floats, length: int) -> Floats:
+    """Steps that are far from any mark move to where the walk of a long torch stack has kept the value."""
+    after = np.clip(np.searchsorted(marks, steps), 1, len(marks) - 1)
+    distance = np.minimum(np.abs(steps - marks[after - 1]), np.abs(marks[after] - steps))
+    width = cell_width(length)
+    return np.where(distance > BLOCK, steps // width * width, steps)
 
 
 def fit(

@@ -1,8 +1,8 @@
 """The largest difference between a schedule and what a trainer follows, as a true upper bound.
 
-Short runs and torch stacks are compared at every step. A long curve made of straight pieces is
-compared where either curve bends. Any other is cut into ranges, and a range is split for as long
-as its bounds leave room for an error above the largest one found.
+Short runs and torch stacks are compared at every step, or by the extremes that a long walk has kept.
+A long curve made of straight pieces is compared where either curve bends. Any other is cut into ranges,
+and a range is split for as long as its bounds leave room for an error above the largest one found.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.clock_map import ClockMap
 from schedlab.schedules.fitting.fidelity import Fidelity, Tolerance
 from schedlab.schedules.fitting.line import Line
+from schedlab.schedules.stage import BLOCK
+from schedlab.schedules.torch.walk import cell_width
 
 WALKED = 200_000
 """A run up to this long is compared at every step."""
@@ -24,6 +26,8 @@ _WALKED_BESIDE_SCHEDULE = 5_000_000
 _RANGES = 1 << 17
 _ROUNDING = 4e-15
 """What another program's interpolation can differ by, as a share of the values."""
+_CELL_SLACK = 1.005
+"""By this factor a bound from the summary of a long walk may exceed the largest error that was seen."""
 _LEVEL = ("constant", "step_decay")
 
 
@@ -61,7 +65,9 @@ def _shares(errors: Floats, sizes: Floats) -> Floats:
 def measure(name: str, schedule: Schedule, how: str, line: Line, clock_map: ClockMap, tolerance: Tolerance) -> Fidelity:
     search = _Search(name, schedule, line, clock_map, tolerance.mode == "relative", schedule.length)
     with np.errstate(all="ignore"):
-        if schedule.length <= WALKED or not schedule.live.closed_form:
+        if (summary := schedule.summary()) is not None:
+            search.narrow_cells(summary)
+        elif schedule.length <= WALKED or not schedule.live.closed_form:
             for first, values in schedule.blocks():
                 search.compare(np.arange(first, first + len(values), dtype=float), values)
         else:
@@ -210,6 +216,26 @@ class _Search:
         first = self.line(low)
         last = self.line(high)
         return np.minimum(first, last), np.maximum(first, last)
+
+    def narrow_cells(self, summary: Floats) -> None:
+        """For a long torch stack. Only the blocks whose cells leave room for a larger error are walked again."""
+        firsts, least, most = summary
+        width = cell_width(self.schedule.length)
+        low = np.arange(len(firsts), dtype=float) * width
+        self.compare(low, firsts)
+        self.peak = max(self.peak, float(np.abs(finite(self.name, low, np.maximum(most, -least))).max()))
+        their_least, their_most = self.line_bounds(self.clock_map(low), self.clock_map(low + width - 1))
+        room = np.maximum(most - their_least, their_most - least)
+        limits = self.kinds(room, np.maximum(np.maximum(least, -most), 0))
+        unsure = np.any([limit > _CELL_SLACK * self.errors[kind] for kind, limit in enumerate(limits)], axis=0)
+        bends = around(self.clock_map.back(self.line.steps), self.last) // width
+        unsure[bends[bends < len(unsure)].astype(int)] = True
+        for kind, limit in enumerate(limits):
+            self.bounds[kind] = float(limit[~unsure].max(initial=0))
+        blocks = np.unique(np.append(low[unsure] // BLOCK, self.last // BLOCK)).astype(int)
+        for first in (BLOCK * blocks).tolist():
+            steps = range(first, min(first + BLOCK, self.last + 1))
+            self.compare(np.arange(steps.start, steps.stop, dtype=float), self.schedule.values(steps))
 
     def narrow(self) -> None:
         schedule = self.schedule

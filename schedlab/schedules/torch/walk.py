@@ -7,9 +7,15 @@ from functools import lru_cache
 
 import numpy as np
 
+from schedlab.core import progress
 from schedlab.core.arrays import Floats
 from schedlab.schedules.stage import BLOCK, Context, Path
 from schedlab.schedules.torch.state import Failure, Group, Raises, SchedulerState, Steppable, Watcher
+
+LONG = 64 * BLOCK
+"""A longer run shows its progress, and keeps a summary so that it need not be walked again."""
+_MOST_CELLS = 1 << 17
+_LABEL = "Stepping the schedulers"
 
 
 @dataclass
@@ -106,10 +112,22 @@ class Machine:
         return values
 
 
+def cell_width(length: int) -> int:
+    """The steps that share one entry in the summary of a long run. It divides a block."""
+    return min(BLOCK, 1 << (length // _MOST_CELLS).bit_length())
+
+
 class Walker:
-    """Gives the value at any step. It keeps the machine at the start of each block that it has reached."""
+    """Gives the value at any step. It keeps the machine at the start of each block that it has reached.
+
+    Of a long run it also keeps the first, the least and the largest value in each cell of a few steps.
+    """
 
     def __init__(self, machine: Machine) -> None:
+        self._length = machine.group.context.length
+        self._width = cell_width(self._length)
+        self._cells: list[Floats] = []
+        """For each whole block, those three as rows."""
         self._starts = [machine]
         self._failure = machine.failure
         self._reached = 0
@@ -121,13 +139,26 @@ class Walker:
         with self._lock:
             self._failure = self._failure or machine.failure
             self._reached = max(self._reached, index * BLOCK + count)
-            if count == BLOCK and index + 1 == len(self._starts) and not self._starts[-1].failure:
+            is_new = count == BLOCK and index + 1 == len(self._starts) and not self._starts[-1].failure
+            if is_new:
                 self._starts.append(machine)
+            if self._length > LONG and count == BLOCK and index == len(self._cells) and not momentum:
+                cells = values[:BLOCK].reshape(-1, self._width)
+                self._cells.append(np.array([cells[:, 0], cells.min(axis=1), cells.max(axis=1)]))
+        if is_new and self._length > LONG:
+            progress.report(_LABEL, 1 if machine.failure else (index + 2) * BLOCK / self._length)
         return values
 
     def _reach(self, index: int) -> None:
         while len(self._starts) <= index and not self._starts[-1].failure:
             self._block(len(self._starts) - 1, BLOCK)
+
+    def summary(self) -> Floats:
+        """The rows of first, least and largest values, for the cells of a long run's whole blocks."""
+        while len(self._cells) < self._length // BLOCK:
+            self._reach(len(self._cells))
+            self._block(len(self._cells), BLOCK)
+        return np.concatenate(self._cells[: self._length // BLOCK], axis=1)
 
     def at(self, steps: Floats, momentum: bool = False) -> Floats:
         """A fractional step has the value of the step before it."""
@@ -140,9 +171,13 @@ class Walker:
             end = int(np.searchsorted(wanted, (index + 1) * BLOCK))
             inside = wanted[first:end] - index * BLOCK
             self._reach(index)
-            count = BLOCK if end < len(wanted) else int(inside[-1]) + 1
-            values[first:end] = self._block(index, count, momentum)[inside]
+            if index < len(self._cells) and not momentum and not (inside % self._width).any():
+                values[first:end] = self._cells[index][0, inside // self._width]
+            else:
+                count = BLOCK if end < len(wanted) and index >= len(self._cells) else int(inside[-1]) + 1
+                values[first:end] = self._block(index, count, momentum)[inside]
             first = end
+        progress.report(_LABEL, 1)
         if isinstance(order, np.ndarray):
             values[order] = values.copy()
         return values

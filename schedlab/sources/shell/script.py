@@ -3,33 +3,17 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 
 from schedlab.core.errors import InputError
 from schedlab.core.location import Location
 from schedlab.sources.shell.interpreter import Interpreter
 from schedlab.sources.shell.scanner import Unclosed
-from schedlab.sources.shell.simple_commands import SUFFIXES
 from schedlab.sources.shell.state import ALL_ARGUMENTS, Jump, Variable, array
 from schedlab.sources.shell.syntax import Code
 from schedlab.sources.shell.values import Assumed, Command, Doubt, Word, plain
 from schedlab.sources.surroundings import Surroundings
 
-_OTHER = re.compile(r'^\s*(import \w|from \S+ import |"""|[\w-]+:\s)', re.MULTILINE)
-_LAUNCH = re.compile(
-    r"^[ \t$]*(\w+=\S*[ \t]+)*(python[\d.]*|torchrun|accelerate|deepspeed|llamafactory-cli|trl|swift|srun|mpirun|uv|"
-    r"nohup|bash|sh|\S+\.sh) +[\w\\$\"./-]|\A\s*--[a-z]",
-    re.MULTILINE,
-)
 _ALONE = Surroundings()
-
-
-def is_shell(name: str, text: str) -> bool:
-    """A file is told by its name. Pasted text is, if it has a command with flags, and no Python or YAML above that."""
-    if suffix := PurePath(name).suffix.lower():
-        return suffix in SUFFIXES or (suffix == ".txt" and is_shell("", text))
-    launch = _LAUNCH.search(text[:5000])
-    return bool(re.match(r"#!.*sh\b", text) or (launch and not _OTHER.search(text, 0, launch.start())))
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from schedlab.sources.shell import assignments, conditions, expansion, tools
 from schedlab.sources.shell.assignments import ASSIGNMENT, DECLARERS
 from schedlab.sources.shell.builtins import BUILTINS, status_of_number
+from schedlab.sources.shell.detection import SUFFIXES
 from schedlab.sources.shell.scanner import Token
 from schedlab.sources.shell.state import Jump, Shell, State, Status, Variable, array
 from schedlab.sources.shell.syntax import Code
@@ -32,7 +33,6 @@ from schedlab.sources.shell.values import (
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch")
 _SHELLS = ("bash", "sh", "dash", "zsh")
 _SUCCEEDS = ("mkdir", "touch", "tee", "sleep", "date")
 _USUALLY_SUCCEEDS = re.compile(r"rm|cp|mv|ln|chmod|conda|mamba|micromamba|module|ml|pip3?|uv|wandb")

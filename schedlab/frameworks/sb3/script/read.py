@@ -1,6 +1,5 @@
 """A script that trains with Stable-Baselines3, as a design."""
 
-import posixpath
 import re
 from contextlib import suppress
 from functools import partial
@@ -38,7 +37,6 @@ _TAKES_ALGORITHM = re.compile(
     rf"|\b(stable_baselines3|sb3_contrib|sb3)[\w.]*\.({_NAMES})\b"
 )
 _SNIPPET = re.compile(rf"\b({_NAMES})\(\s*(policy *= *)?[\"']\w*Policy")
-_IMPORT = re.compile(r"^\s*(?:from|import) +\.?([\w.]+)", re.MULTILINE)
 _USUAL_TOTAL = 1_000_000
 _MOST_MODELS = 12
 _SCORE = 5
@@ -66,19 +64,10 @@ def detect(source: Source) -> int:
     is_direct = bool(_TAKES_ALGORITHM.search(text))
     if is_direct and (".learn(" in text or (re.search(rf"\b({_NAMES})\(", text) and "optim" not in text)):
         return _SCORE
-    if is_direct or "stable_baselines3" in text or _imports_user_of_it(source):
+    if is_direct or "stable_baselines3" in text or any(map(_TAKES_ALGORITHM.search, source.imported_texts())):
         with suppress(InputError):
             return _SCORE * read_with(source, ReadOptions(), _SB3, _learns)
     return 0
-
-
-def _imports_user_of_it(source: Source) -> bool:
-    stems = [name.replace(".", "/") for name in _IMPORT.findall(source.text)[:50]]
-    for path in (posixpath.join(top, f"{stem}.py") for top in {source.folder, ""} for stem in stems):
-        with suppress(InputError):
-            if source.project.has(path) and _TAKES_ALGORITHM.search(source.project.read(path).decode("latin-1")):
-                return True
-    return False
 
 
 def _learns(reading: Reading) -> bool:
