@@ -14,6 +14,7 @@ from schedlab.schedules.formula import parse_python, scalar
 from schedlab.sources.launch.line import Launch, is_known_command, launch_of
 from schedlab.sources.launch.options import as_name as as_name
 from schedlab.sources.shell.values import Word
+from schedlab.sources.spans import Place
 
 Data = int | float | str | None | Sequence["Data"] | Mapping[str, "Data"]
 
@@ -174,6 +175,10 @@ class Inputs:
     guesses: dict[str, int] = field(default_factory=dict)
     """Sizes for the placeholders of lengths, from an earlier reading."""
     better_guesses: dict[str, int] = field(default_factory=dict)
+    """Those that this reading has found."""
+    needed: set[Place] = field(default_factory=set)
+    """The functions that an earlier reading has skipped, and then found to matter. They are read."""
+    needs: set[Place] = field(default_factory=set)
     """Those that this reading has found."""
     used: set[str] = field(default_factory=set)
     """The words of the command line that a parser has taken."""

@@ -137,10 +137,27 @@ class Library:
     """Packages that are read from their stubs, even in a project that holds their source."""
     concerns = re.compile("$^")
     """Names in code that may bear on what the library looks for."""
+    telling_attributes: frozenset[str] = frozenset()
+    """Those for which `attribute` does more than give a value. A function that reads one is always read."""
+    needs_whole_events = True
+    """Whether all that its events hold matters. If not, only what is observed does, and what it says that it needs."""
     configures = re.compile(b"$^")
     """What a config file holds, if it is the one that the library looks for."""
     resumes = re.compile("$^")
     """Calls that load a checkpoint. A fresh run does not reach them."""
+
+    @property
+    def reaches(self) -> re.Pattern[str]:
+        """A function with one of these among its words is always read. `Mentions.words` has one on each line."""
+        return self.concerns
+
+    def is_followed(self, name: str) -> bool:
+        """Whether `assigned` looks for this name. A function that works out such a value is always read."""
+        return False
+
+    def is_without_effect(self, native: str) -> bool:
+        """Whether the native of this name does nothing but give its result. A call that needs no other is skipped."""
+        return False
 
     def sets_rate(self, node: ast.AST) -> bool:
         """Whether some code that is not read seems to change what the library looks for."""
@@ -199,6 +216,10 @@ class ScriptReader(ABC):
     @abstractmethod
     def spend(self, amount: int = 1) -> None:
         """Counts work towards the limit. A native that loops must call it."""
+
+    @abstractmethod
+    def need(self, value: Value) -> None:
+        """Tells that a value matters. If it is unknown because a call was skipped, the script is read again."""
 
     @abstractmethod
     def go_to(self, place: Place) -> None:

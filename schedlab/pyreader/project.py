@@ -77,6 +77,7 @@ class Folder(Project):
     def __init__(self, root: files.StrPath) -> None:
         self.root = Path(os.path.realpath(root))
         self.name = self.root.name
+        self._homes: dict[str, list[str]] = {}
 
     @classmethod
     def around(cls, script: files.StrPath) -> tuple["Folder", str]:
@@ -102,18 +103,24 @@ class Folder(Project):
         return sorted(filter(self.has, paths))
 
     def has(self, path: str) -> bool:
-        if not path.endswith(_READABLE) or "\0" in path or not os.path.isfile(self.root / path):
+        if not path.endswith(_READABLE) or "\0" in path:
             return False
-        return Path(os.path.realpath(self.root / path)).is_relative_to(self.root)
+        whole = f"{self.root}/{path}"
+        return os.path.isfile(whole) and os.path.realpath(whole).startswith(os.path.join(self.root, ""))
 
     def has_folder(self, path: str) -> bool:
+        if "\0" in path or not os.path.isdir(f"{self.root}/{path}"):
+            return False
         folder = self.root / path
-        if "\0" in path or not os.path.isdir(folder) or not Path(os.path.realpath(folder)).is_relative_to(self.root):
+        if not Path(os.path.realpath(folder)).is_relative_to(self.root):
             return False
         return any(next(folder.glob(pattern), None) for pattern in ("*.py", "*/__init__.py"))
 
     def homes_of(self, package: str) -> list[str]:
-        return sorted(found.parts[-3] for found in self.root.glob(f"*/{glob.escape(package)}/__init__.py"))
+        if package not in self._homes:
+            tops = os.listdir(self.root)
+            self._homes[package] = sorted(top for top in tops if self.has(f"{top}/{package}/__init__.py"))
+        return self._homes[package]
 
     def files_under(self, folder: str) -> Iterator[str]:
         top = os.path.realpath(self.root / folder.replace("\0", ""))

@@ -100,17 +100,17 @@ class Interpreter(Services):
     def _stub(self, stub: Stub) -> Frame:
         if stub not in self._stubs:
             frame = self._stubs[stub] = modules.new_module("stub", "")
-            ceiling = self.ceiling
-            self.ceiling = limits.SCRIPT_STEPS
-            with self.at_top_level():
+            with self.importing():
                 self.execute(_tree(stub).body, frame)
-            self.ceiling = ceiling
         return self._stubs[stub]
+
+    def usual_meaning(self, name: str) -> Value | None:
+        path = name if name in NATIVES else self.library.usual_names.get(name) or _USUAL_NAMES.get(name)
+        return self.from_outside(path) if path else None
 
     def free_name(self, name: str) -> Value:
         if name not in self._free:
-            path = name if name in NATIVES else self.library.usual_names.get(name) or _USUAL_NAMES.get(name)
-            self._free[name] = self.from_outside(path) if path else self.missing(name)
+            self._free[name] = self.usual_meaning(name) or self.missing(name)
         return self._free[name]
 
     def builtin(self, name: str, call: packages.Call) -> Value:
@@ -149,6 +149,8 @@ class Interpreter(Services):
             self.execute(tree.body, frame)
             if not has_found():
                 self.library.complete(self)
+            if not has_found():
+                self.inputs.needs |= self.unnamed
             self._enter_uncalled(has_found)
         except TooMuch:
             what = (

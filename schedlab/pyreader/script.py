@@ -16,9 +16,10 @@ from schedlab.pyreader.packages import Library, ScriptReader
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.reader import Interpreter
 from schedlab.pyreader.trace import AnyEvent, Chain, Event, Loop, Placed, Probes, Statement, events
-from schedlab.pyreader.values import Unknown, Value, whole_of
+from schedlab.pyreader.values import Unknown, Value, whole_of, within
 from schedlab.sources.spans import Place
 
+_DEEPEST_CONFIG = 6
 Doubts = list[tuple[Unknown, Place]]
 """The unknowns that a curve depends on, each with a line that needs it."""
 
@@ -85,6 +86,9 @@ class Script:
 
     def take_events(self) -> None:
         self.events = events(self.trace)
+        for event, _ in self.events if self.library.needs_whole_events else ():
+            for value in within([each for each in vars(event).values() if isinstance(each, Value)], _DEEPEST_CONFIG):
+                self.reader.need(value)
 
     def imagine(self, count: Value, iteration: Callable[[Value], None]) -> None:
         """Adds a loop to the script's end. The function is its body, and takes its index."""
@@ -108,6 +112,8 @@ class Script:
             deepest = max(len(chain) for _, chain in probes) - len(once)
             lifted = min(max(deepest - 1, 0), *(slicer.steady_loops(*each) for each in probes))
         found = slicer.slice(probes, lifted)
+        for source in found.sources:
+            self.reader.need(source)
         gaps.settle(found.doubts)
         for loop in () if found.stops else (*found.chain, *found.inner):
             if loop not in once:

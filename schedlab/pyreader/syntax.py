@@ -1,8 +1,10 @@
 """A script's text as a syntax tree, within limits, and what can be told from the tree alone."""
 
 import ast
+import os
 import re
-from functools import lru_cache
+import threading
+from collections import OrderedDict
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -16,6 +18,8 @@ _NOTEBOOK_LINE = re.compile(r"^([ \t]*)(?:[!%][a-z%].*|```.*)$", re.MULTILINE)
 _OLD_KEYWORD = re.compile(r"(?<=[(, ])async(?= *=[^=])")
 """`x.cuda(async=True)`, from before Python 3.7. What takes its place is as long, so that columns stay."""
 _EXITS = re.compile(r"^(sys\.|os\._)?(exit|quit)$|\.error$")
+_KEPT_CHARACTERS = 5 * limits.MB
+"""Of text, whose trees take about thirty times as much memory."""
 _PROMPT = re.compile(r"^[ \t]*(?:>>>|\.\.\.)(?: |$)", re.MULTILINE)
 
 
@@ -26,11 +30,34 @@ def check_density(text: str, name: str) -> None:
         raise InputError(name, what, "Move its data to another file, or paste only the training code.")
 
 
-@lru_cache(maxsize=2)
+class _Trees:
+    """The trees that were used last, so that a module is parsed once however many scripts import it."""
+
+    def __init__(self) -> None:
+        self.kept: OrderedDict[tuple[str, str], ast.Module] = OrderedDict()
+        self.characters = 0
+        self.lock = threading.Lock()
+
+    def of(self, text: str, name: str) -> ast.Module:
+        key = (text, os.path.basename(name))
+        with self.lock:
+            if key not in self.kept:
+                check_density(text, name)
+                self.kept[key] = parse_python(_OLD_KEYWORD.sub("_sync", text) if "async" in text else text, name)
+                self.characters += len(text)
+            self.kept.move_to_end(key)
+            while self.characters > _KEPT_CHARACTERS and len(self.kept) > 1:
+                (oldest, _), _ = self.kept.popitem(last=False)
+                self.characters -= len(oldest)
+            return self.kept[key]
+
+
+_trees = _Trees()
+
+
 def parse_script(text: str, name: str) -> ast.Module:
     """The tree is shared between callers, so none may change it."""
-    check_density(text, name)
-    return parse_python(_OLD_KEYWORD.sub("_sync", text), name)
+    return _trees.of(text, name)
 
 
 def parse_pasted(text: str, name: str) -> ast.Module:

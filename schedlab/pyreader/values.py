@@ -1,7 +1,7 @@
 """What the reader can know of a value: a scalar, a term that varies as loops run, an object, or nothing."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -15,7 +15,7 @@ from schedlab.sources.spans import Place
 Scalar = int | float | str | None
 Key = Hashable
 T = TypeVar("T")
-_SERIALS = count()
+next_serial = count().__next__
 
 
 class Slot(Enum):
@@ -151,7 +151,7 @@ class Box(Value):
     """Its classes, if it only behaves as a dict or a list does."""
 
     def __init__(self, birth: Context) -> None:
-        self.birth, self.serial = birth, next(_SERIALS)
+        self.birth, self.serial = birth, next_serial()
         """A box that is made later has a higher serial."""
         self.slots: dict[Key, Value] = {}
 
@@ -183,6 +183,17 @@ class Rows(NamedTuple):
     usual: Value
     own: Value
     """The last batch may have fewer."""
+
+
+@dataclass(frozen=True, eq=False)
+class Skipped(Value):
+    """A call that was not read. The unknowns that stand for its result and its changes hold this."""
+
+    place: Place
+    """Where its function is defined."""
+    name: str
+    reach: object
+    """All that the call could get at, for the interpreter."""
 
 
 class Unknown(Box):
@@ -230,6 +241,11 @@ class Unknown(Box):
     @property
     def roots(self) -> tuple["Unknown", ...]:
         return self.causes or (self,)
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """The calls that would have to be read to know it."""
+        return [each for root in self.roots for each in root.holds if isinstance(each, Skipped)]
 
 
 class Items(Box):
@@ -375,6 +391,9 @@ class Class(Box):
 
 
 class Instance(Box):
+    may_have: Mapping[str, Skipped] = {}
+    """Attributes that a skipped call may have added. It is read after all if the script looks for one."""
+
     def __init__(self, birth: Context, cls: Class | None = None) -> None:
         super().__init__(birth)
         self.cls = cls
@@ -382,6 +401,7 @@ class Instance(Box):
     def blank(self, birth: Context) -> "Instance":
         """One of its class, with no attributes yet."""
         made = Instance(birth, self.cls)
+        made.may_have = self.may_have
         made.caveats = self.caveats
         return made
 
@@ -485,8 +505,10 @@ def arrays_in(values: Iterable[Value]) -> list[Value]:
 
 
 def changeable_in(value: Value) -> list[Value]:
-    """The objects that a write to one of its items may reach unseen: those that are watched, and shared arrays."""
-    return [*watched_in([value]), *arrays_in(value.holds if isinstance(value, Unknown) else ())]
+    """What each of its items holds: the watched objects and shared arrays that a write may reach, and its `Skipped`."""
+    if not isinstance(value, Unknown):
+        return list(watched_in([value]))
+    return [*watched_in([value]), *arrays_in(value.holds), *value.skipped]
 
 
 class NotData(Exception):

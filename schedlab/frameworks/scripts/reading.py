@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from schedlab.core import limits
 from schedlab.core.diagnostics import Diagnostic, Rule, Severity, info, warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build, refusing
@@ -30,7 +31,7 @@ from schedlab.sources.spans import Place
 CAPTURE = "For any scheduler, call schedlab.capture(scheduler, length) in your own process."
 UNFOLLOWED = Rule("script-unfollowed", "warning", "Code that cannot be followed may change the rate that is drawn")
 _ROUNDS = 1000
-_MOST_READINGS = 3
+_MOST_READINGS = 5
 T = TypeVar("T")
 
 
@@ -61,6 +62,13 @@ class Reading:
         self.findings: dict[Diagnostic, bool] = {}
         """Each with whether it is the cause of a rate that misfits its run."""
         self.anchors: list[Anchor] = []
+        self.earlier_work = 0
+        """That of the readings before this one."""
+
+    @property
+    def lacks_calls(self) -> bool:
+        """Whether a call that was skipped has proved to matter, and the limit of work leaves room to read it."""
+        return bool(self.inputs.needs) and self.earlier_work + 2 * self.script.work <= limits.SCRIPT_STEPS
 
     def follow(self, sought: type[Event]) -> None:
         """`sought` is the kind of event that shows the training code to have been reached."""
@@ -145,6 +153,8 @@ class Reading:
         for event, _ in self.of_kind(Unfollowed):
             if event.reaches is None or event.reaches & self.provenance:
                 self.finding(UNFOLLOWED, event.place, event.message)
+        for place in sorted(self.inputs.needs):
+            self.finding(UNFOLLOWED, place, "This function takes too long to follow, and may change the curve.")
         assumptions = [
             Assumption(
                 name=s.name,
@@ -222,10 +232,12 @@ def _rank(setting: Setting) -> tuple[bool, Place, bool, str]:
 
 
 def _again(reading: Reading, library: Library) -> Reading:
-    """A reading with what the last one has found: that `opt.lr` means `args.lr`, or what a placeholder should be."""
+    """A reading with what the last has found: what a given name means, a better placeholder, or a call that matters."""
     meant = reading.inputs.respelt()
     values = {meant.get(spelt(name), name): text for name, text in reading.options.values.items()}
     made = Reading(reading.source, replace(reading.options, values=values), library)
+    made.earlier_work = reading.earlier_work + reading.script.work
+    made.inputs.needed = reading.inputs.needed | reading.inputs.needs
     made.inputs.guesses = reading.inputs.guesses | reading.inputs.better_guesses
     return made
 
@@ -239,16 +251,15 @@ def read_with(source: Source, options: ReadOptions, library: Library, assemble: 
 
     try:
         for _ in range(_MOST_READINGS - 1):
+            inputs = reading.inputs
             try:
                 result = assembled(reading)
-            except NeedsValues:
-                if not reading.inputs.respelt():
+            except (NeedsValues, Refusal) as error:
+                if not reading.lacks_calls and not (isinstance(error, NeedsValues) and inputs.respelt()):
                     raise
             else:
-                if (
-                    not reading.inputs.respelt()
-                    and reading.inputs.better_guesses.keys() <= reading.inputs.guesses.keys()
-                ):
+                is_final = not inputs.respelt() and inputs.better_guesses.keys() <= inputs.guesses.keys()
+                if is_final and not reading.lacks_calls:
                     return result
             reading = _again(reading, library)
         return assembled(reading)

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
 from schedlab.core.errors import quoted
 from schedlab.frameworks.torch import data, events, questions
@@ -57,7 +57,14 @@ _ONLY_LOOKS = re.compile(
 _TRAINS = re.compile(r"train|fit|epoch|step|update|learn|run|loop", re.IGNORECASE)
 _BUILDS = "builds the optimizer, and may give its groups other rates."
 _RETURN_SELF = ("to", "cuda", "cpu", "train", "eval", "half", "float", "double", "requires_grad_")
+_REACHES = r"optim|sched|anneal|(\b|_)lrs?(\b|_)|learning_rate|(?-i:LR$)|^'params'$"
+"""Anything else that builds an optimizer, or sets its rate, names a class of the stubs or an object that is watched."""
 _ANNEALED_ROLES = (EPSILON, "exploration", "entropy", "clip")
+
+
+@lru_cache(maxsize=4096)
+def _role(name: str) -> str | None:
+    return role_of(name.lower().removesuffix("_threshold").removesuffix("_now").removeprefix("current_"))
 
 
 def is_a(reader: ScriptReader, value: Value, name: str) -> bool:
@@ -143,6 +150,7 @@ def _adopt(reader: ScriptReader, value: Value) -> Value:
     if not isinstance(value, Unknown):
         return value
     if value.stands_for is None:
+        reader.need(value)
         held = [each for each in watched_in([value]) if is_a(reader, each, "Optimizer")]
         if len(held) == 1 and value.lost_in is None:
             return held[0]
@@ -357,6 +365,8 @@ def _emit_all(reader: ScriptReader, happened: Sequence[Event]) -> None:
 
 class Torch(Library):
     sought = events.OptimizerBuilt
+    needs_whole_events = False
+    telling_attributes = frozenset(["param_groups"])
     natives: Mapping[str, Callable[[Call], Value]] = {
         "reader.adopt": lambda call: call.reader.each(call.get(0), partial(_adopt, call.reader)),
         "reader.observe": lambda call: use_rates(call.reader, call.get(0)),
@@ -416,6 +426,17 @@ class Torch(Library):
             self.stubbed |= frozenset(each.packages)
             self.concerns = re.compile(f"{self.concerns.pattern}|(?-i:{each.signs.pattern})", self.concerns.flags)
 
+    @cached_property
+    def reaches(self) -> re.Pattern[str]:
+        signs = (f"(?-i:{each.signs.pattern})" for each in self.extensions)
+        return re.compile("|".join([_REACHES, *signs]), re.IGNORECASE | re.MULTILINE)
+
+    def is_followed(self, name: str) -> bool:
+        return _role(name) in _ANNEALED_ROLES
+
+    def is_without_effect(self, native: str) -> bool:
+        return native.startswith(("torch.", "reader.loaders.")) or native in ("reader.has_own", "reader.inherits")
+
     def sets_rate(self, node: ast.AST) -> bool:
         return _sets_rate(node)
 
@@ -435,7 +456,7 @@ class Torch(Library):
         return data.shape(reader, owner, name)
 
     def assigned(self, reader: ScriptReader, name: str, before: Value, value: Value) -> None:
-        role = role_of(name.lower().removesuffix("_threshold").removesuffix("_now").removeprefix("current_"))
+        role = _role(name)
         if role in _ANNEALED_ROLES and is_numeric(value):
             is_running = is_numeric(before) and bool(leaves(before) & leaves(value))
             reader.emit(events.Annealed(Known(EPSILON if role == EPSILON else name), before if is_running else value))

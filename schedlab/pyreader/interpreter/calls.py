@@ -6,15 +6,16 @@ from functools import partial
 
 from schedlab.core import limits
 from schedlab.core.errors import quoted, suggestion
-from schedlab.pyreader.errors import Refusal, TooMuch
+from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.interpreter import enums, fields, methods, objects, sequences
 from schedlab.pyreader.interpreter.accounting import account_for_extras, accounted, explained
 from schedlab.pyreader.interpreter.iteration import Receiver
 from schedlab.pyreader.interpreter.machine import Call, Machine, with_args
 from schedlab.pyreader.interpreter.objects import Super, inherited, special
+from schedlab.pyreader.interpreter.skipping import unless_skipped
 from schedlab.pyreader.interpreter.unseen import call_unseen
 from schedlab.pyreader.packages import Native, base_names
-from schedlab.pyreader.syntax import facts, last_name
+from schedlab.pyreader.syntax import facts
 from schedlab.pyreader.terms import choose, or_else, present, unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
@@ -26,7 +27,6 @@ from schedlab.pyreader.values import (
     Function,
     Generator,
     Instance,
-    Known,
     Method,
     Op,
     Partial,
@@ -43,8 +43,6 @@ from schedlab.pyreader.values import (
 
 _DEEPEST = 40
 _MOST_RECURSIONS = 4
-_INCIDENTAL_WORK = 600
-"""For the constructor of something that does not concern the library, such as a network."""
 _PLAIN_BASES = frozenset(
     ["object", "ABC", "Generic", "Protocol", "NamedTuple", "Enum", "IntEnum", "StrEnum", "dict", "Namespace"]
 )
@@ -163,13 +161,20 @@ def _bind(call: Call, function: Function, frame: Frame) -> None:
         frame.method_of = (function.owner, frame.slots[positional[0]])
 
 
+def _recurses_blindly(call: Call, node: ast.AST) -> bool:
+    """A walk over a tree that is not known has no end, and branches at each level."""
+    depth = call.machine.calling.count(node)
+    given = [each for each in call.args if not isinstance(each, Instance | Class | Function)]
+    return depth >= _MOST_RECURSIONS or (depth > 0 and bool(given) and isinstance(given[0], Unknown))
+
+
 def _call_function(call: Call, function: Function) -> Value:
     machine = call.machine
     node = function.node
     if not function.frame.file and machine.calling.count(node) > limits.STAGE_DEPTH:
         what = f"These objects are nested deeper than the limit of {limits.STAGE_DEPTH}."
         raise Refusal(machine.place, what, "script-too-complex")
-    if len(machine.calling) > _DEEPEST or (function.frame.file and machine.calling.count(node) >= _MOST_RECURSIONS):
+    if len(machine.calling) > _DEEPEST or (function.frame.file and _recurses_blindly(call, node)):
         deep = machine.unknown(function.name, f"{quoted(function.name)} calls itself too often to follow.")
         deep.askable = False
         return machine.library.unseen_call(replace(call, function=deep)) or unknown_from([deep])
@@ -177,7 +182,8 @@ def _call_function(call: Call, function: Function) -> Value:
     machine.spend(7)
     if not isinstance(node, ast.Lambda) and facts(node).yields:
         return Generator(lambda receive: _run(call, function, receive), tuple(call.passed), machine.context.loops)
-    return _cached(call, function) if function.is_cached else _run(call, function, None)
+    read = partial(_cached, call, function) if function.is_cached else partial(_run, call, function, None)
+    return unless_skipped(call, function, read) if function.frame.file else read()
 
 
 def _cached(call: Call, function: Function) -> Value:
@@ -275,8 +281,6 @@ def _instantiate(call: Call, cls: Class) -> Value:
             fields.fill(call, cls, made)
         elif cls.outside_bases:
             _call_base(call, made, "__init__")
-    elif Slot.REST in made.slots and not _concerns(machine, cls) and not watched_in(call.passed):
-        _construct_briefly(with_args(call, constructor, made), made)
     else:
         dispatch(with_args(call, constructor, made))
     for hook in _unmodelled_hooks(cls)[:1]:
@@ -293,29 +297,6 @@ def _unmodelled_hooks(cls: Class) -> list[str]:
         if isinstance(line, ast.FunctionDef)
         and (line.name in _HOOKS or any("validator" in facts(each).words for each in line.decorator_list))
     ]
-
-
-def _construct_briefly(call: Call, made: Instance) -> None:
-    """If that takes long, the object keeps the constants that it has got so far, unless its class sets them again."""
-    machine = call.machine
-    start = machine.checkpoint()
-    ceiling = machine.ceiling
-    handlers = machine.handlers
-    machine.ceiling = min(ceiling, machine.work + _INCIDENTAL_WORK)
-    machine.handlers = []
-    try:
-        dispatch(call)
-    except TooMuch:
-        if machine.work > ceiling:
-            raise
-        constants = {key: value for key, value in made.slots.items() if isinstance(value, Known)}
-        machine.roll_back(start)
-        classes = made.cls.order if made.cls else []
-        assigned = [last_name(target) for cls in classes for target in facts(cls.node).targets]
-        made.slots |= {key: value for key, value in constants.items() if assigned.count(str(key)) == 1}
-    finally:
-        machine.ceiling = ceiling
-        machine.handlers = handlers
 
 
 def unpack_keywords(call: Call, source: Value) -> None:

@@ -2,7 +2,9 @@
 
 import ast
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from schedlab.core import limits
@@ -37,12 +39,14 @@ from schedlab.pyreader.values import (
     Series,
     Unknown,
     Value,
+    leaves,
     name_of,
     provenance_of,
     to_data,
     within,
 )
 from schedlab.sources.settings import Kind, Setting
+from schedlab.sources.spans import Place
 
 _LONG_PATH = 40
 
@@ -66,6 +70,8 @@ class Machine(Memory, ScriptReader):
         self.jumps = 0
         """Goes up whenever a block may have been left."""
         self.modules: dict[str, Frame] = {}
+        self.found: dict[tuple[str, int, str, int], Value] = {}
+        """What each import has led to."""
         self.outside: dict[str, Value] = {}
         self.unreadable: list[InputError] = []
         """What is wrong with each module of the project that is not valid Python."""
@@ -77,6 +83,16 @@ class Machine(Memory, ScriptReader):
         """The call that has led into the stub which is being read."""
         self.defined: dict[ast.AST, Function] = {}
         self.called: set[ast.AST] = set()
+        self.naming: dict[ast.AST, bool] = {}
+        """For each function, whether its own words show that it may bear on what the library looks for."""
+        self.reaching: set[ast.AST] = set()
+        """The functions that may do so through what they call or are given, and are always read."""
+        self.costly: set[ast.AST] = set()
+        """Those that cannot, and have proved too long to read for their result."""
+        self.spent: Counter[ast.AST] = Counter()
+        """The work of each function's calls."""
+        self.unnamed: set[Place] = set()
+        """The skipped functions that run code which they do not name. The training itself may be in that."""
         self.instances: dict[Class, Instance] = {}
         """The last one made of each class."""
         self.claims: dict[str, ast.AST] = {}
@@ -94,6 +110,10 @@ class Machine(Memory, ScriptReader):
     def dispatch(self, call: Call) -> Value: ...
 
     @abstractmethod
+    def usual_meaning(self, name: str) -> Value | None:
+        """What a name stands for where nothing defines it, if that is known."""
+
+    @abstractmethod
     def free_name(self, name: str) -> Value:
         """A built-in, or a name that a snippet takes for granted."""
 
@@ -108,6 +128,49 @@ class Machine(Memory, ScriptReader):
         self.work += amount
         if self.work > self.ceiling:
             raise TooMuch
+
+    @property
+    def is_brief(self) -> bool:
+        return self.ceiling < limits.SCRIPT_STEPS
+
+    def briefly(self, read: Callable[[], Value], most: int) -> Value | None:
+        """What `read` gives, unless it takes more work than `most`. Then it is taken back, and this gives None."""
+        start = self.checkpoint()
+        ceiling = self.ceiling
+        self.ceiling = min(ceiling, self.work + most)
+        try:
+            return read()
+        except TooMuch:
+            if self.work > ceiling:
+                raise
+            self.roll_back(start)
+            return None
+        finally:
+            self.ceiling = ceiling
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """For a module's code. It is read to its end, even if the call that needs it is only read briefly."""
+        room = self.ceiling - self.work
+        is_brief = self.is_brief
+        handlers = self.handlers
+        self.ceiling = limits.SCRIPT_STEPS
+        self.handlers = []
+        try:
+            with self.at_top_level():
+                yield
+        finally:
+            self.handlers = handlers
+            self.ceiling = min(self.work + room, limits.SCRIPT_STEPS) if is_brief else limits.SCRIPT_STEPS
+
+    def holds_settings(self, box: Box) -> bool:
+        """Whether one of its keys is named as something that a rate is made of."""
+        return bool(self.library.concerns.search("\n".join(key for key in box.slots if isinstance(key, str))))
+
+    def need(self, value: Value) -> None:
+        for leaf in leaves(value):
+            if isinstance(leaf, Unknown) and all(root.askable or root.skipped for root in leaf.roots):
+                self.inputs.needs.update(each.place for each in leaf.skipped)
 
     def put(self, box: Box, key: Key, value: Value) -> None:
         """A write under many open tests, or over an entry that many have written, makes a large choice."""

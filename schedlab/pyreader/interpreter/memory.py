@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from schedlab.pyreader.terms import NOWHERE, conditions, narrowed, unknown_from, written
-from schedlab.pyreader.trace import Event, Replaced, Statement, Stop, Touched, Write
+from schedlab.pyreader.trace import Consulted, Event, Replaced, Statement, Stop, Touched, Unfollowed, Write
 from schedlab.pyreader.values import (
     ABSENT,
     Box,
@@ -25,6 +25,7 @@ from schedlab.pyreader.values import (
     Unknown,
     Value,
     alternatives,
+    next_serial,
 )
 from schedlab.sources.spans import Place
 
@@ -52,6 +53,8 @@ class Pass:
     """It only finds out which slots the loop writes."""
     iterations: int | None = None
     """Set where tests of the index are to be tried for each iteration, and decided if all agree."""
+    serial: int = field(default_factory=next_serial)
+    """A box that is made during the pass has a higher one."""
     written: dict[Address, list[tuple[Value, Path]]] = field(default_factory=dict)
     fills: list[Fill] = field(default_factory=list)
     lost: list[Unknown] = field(default_factory=list)
@@ -93,6 +96,8 @@ class Memory:
         """The names of slots that keep their objects while a loop is read up to the iteration that replaces one."""
         self.journal: list[tuple[Box, Key, Value]] = []
         self.entry: Place | None = None
+        self.emitted = 0
+        """How many events of a library there have been, those that were taken back too."""
         self.run_events = 0
         self.asides = 0
         """How many events have shown a loop to be the run itself, and how many others tell of a value."""
@@ -203,6 +208,7 @@ class Memory:
         event.place = self.place
         event.entry = self.entry
         self.body.append(event)
+        self.emitted += not isinstance(event, Consulted | Unfollowed)
         self.run_events += event.is_training
         self.asides += event.keeps_loop
 

@@ -58,7 +58,7 @@ def load(machine: Machine, module: Module) -> Frame:
         if tree is None:
             frame.slots[Slot.REST] = machine.unknown()
         else:
-            with machine.at_top_level():
+            with machine.importing():
                 machine.execute(tree.body, frame)
     return machine.modules[module.stem]
 
@@ -88,6 +88,13 @@ def from_stars(machine: Machine, frame: Frame, name: str) -> Value | None:
 
 def find(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
     """A module by its name."""
+    key = (dotted, level, frame.file, len(machine.search_path))
+    if key not in machine.found:
+        machine.found[key] = _search(machine, dotted, level, frame)
+    return machine.found[key]
+
+
+def _search(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
     parts = [part for part in dotted.split(".") if part]
     project = machine.files.project
     here = posixpath.dirname(frame.file)
@@ -126,17 +133,21 @@ def import_modules(machine: Machine, node: ast.Import, frame: Frame) -> None:
         machine.put(frame, name, module if alias.asname or name == alias.name else find(machine, name, 0, frame))
 
 
-def import_names(machine: Machine, node: ast.ImportFrom, frame: Frame) -> None:
+def imported(machine: Machine, node: ast.ImportFrom, name: str, frame: Frame) -> Value:
+    """One of the names of a `from … import`."""
     module = find(machine, node.module or "", node.level, frame)
-    path = "." * node.level + (node.module or "")
+    if isinstance(module, Module):
+        return Imported(module, name)
+    return machine.from_outside(f"{'.' * node.level}{node.module or ''}.{name}")
+
+
+def import_names(machine: Machine, node: ast.ImportFrom, frame: Frame) -> None:
     for alias in node.names:
-        name = alias.asname or alias.name
-        if name == "*":
-            _import_all(machine, module, path, frame)
-        elif isinstance(module, Module):
-            machine.put(frame, name, Imported(module, alias.name))
+        if alias.name == "*":
+            module = find(machine, node.module or "", node.level, frame)
+            _import_all(machine, module, "." * node.level + (node.module or ""), frame)
         else:
-            machine.put(frame, name, machine.from_outside(f"{path}.{alias.name}"))
+            machine.put(frame, alias.asname or alias.name, imported(machine, node, alias.name, frame))
 
 
 def _import_all(machine: Machine, module: Value, path: str, frame: Frame) -> None:

@@ -127,6 +127,8 @@ def _of_instance(machine: Machine, owner: Instance, name: str) -> Value:
         return own
     if name == "__class__" and cls:
         return cls
+    if name in owner.may_have and Slot.REST not in owner.slots:
+        machine.inputs.needs.add(owner.may_have[name].place)
     if cls and (found := inherited(machine, cls.order, name)) is not ABSENT:
         return or_else(own, _bound(machine, found, owner, cls))
     if is_mapping(owner) and name in MAPPING_METHODS:
@@ -142,7 +144,11 @@ def lookup(machine: Machine, owner: Value, name: str) -> Value:
     match owner:
         case Unknown():
             return _of_unknown(machine, owner, name)
-        case Instance() | Class() | Dict() if name == "__dict__":
+        case Instance() if name == "__dict__":
+            if owner.may_have and machine.holds_settings(owner):
+                machine.inputs.needs.update(each.place for each in owner.may_have.values())
+            return View(owner)
+        case Class() | Dict() if name == "__dict__":
             return View(owner)
         case Instance():
             return _of_instance(machine, owner, name)
@@ -295,8 +301,9 @@ def _forget(machine: Machine, box: Box, cause: Value) -> None:
     for view in box.views if isinstance(box, Items) else ():
         _forget(machine, view, cause)
     why = cause.why if isinstance(cause, Unknown) else ""
+    holds = [cause, *(cause.skipped if isinstance(cause, Unknown) else ())]
     rest = machine.unknown(
-        box.name, why or "A setting may be replaced by one that is only known while the script runs.", [cause]
+        box.name, why or "A setting may be replaced by one that is only known while the script runs.", holds
     )
     rest.askable = bool(box.name)
     rest.nameless = False

@@ -4,12 +4,11 @@ import ast
 from collections.abc import Hashable, Mapping, Sequence
 
 from schedlab.pyreader import packages
-from schedlab.pyreader.errors import TooMuch
 from schedlab.pyreader.interpreter import calls, containers, fields, objects, sequences
 from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.terms import or_else
 from schedlab.pyreader.trace import Loop
-from schedlab.pyreader.values import Box, Class, Frame, Function, Instance, Key, Series, Unknown, Value
+from schedlab.pyreader.values import Box, Class, Frame, Function, Instance, Key, Series, Unknown, Value, next_serial
 from schedlab.sources.launch.line import Launch
 from schedlab.sources.pins import Pin
 from schedlab.sources.spans import Place
@@ -65,7 +64,7 @@ class Services(Machine):
 
     def call_aside(self, function: Value, *args: Value) -> Value | None:
         start = self.checkpoint()
-        first_new = Box(self.context).serial
+        first_new = next_serial()
         result = self.call(function, *args)
         written = (box for box, _, _ in self.journal[start.journal :] if box is not self.state)
         has_effects = any(box.serial < first_new for box in written)
@@ -73,18 +72,7 @@ class Services(Machine):
         return None if has_effects else result
 
     def call_briefly(self, function: Value, args: Sequence[Value], most: int) -> Value | None:
-        start = self.checkpoint()
-        ceiling = self.ceiling
-        self.ceiling = min(ceiling, self.work + most)
-        try:
-            return self.call(function, *args)
-        except TooMuch:
-            if self.work > ceiling:
-                raise
-            self.roll_back(start)
-            return None
-        finally:
-            self.ceiling = ceiling
+        return self.briefly(lambda: self.call(function, *args), most)
 
     def call_at_start(self, function: Value, *args: Value) -> Value:
         with self.at_top_level():

@@ -162,6 +162,8 @@ class Summary:
         found = dict(self.carried)
         olds = {(box, key): old for box, key, old in reversed(self.machine.journal[self.start.journal :])}
         for address, writes in this.written.items():
+            if isinstance(address[0], Unknown) and address[0].serial > this.serial:
+                continue  # It stands for something from outside the loop, and each pass makes it anew.
             old = olds.get(address, address[0].slots.get(address[1], ABSENT))
             carried = _carried(old, [value for value, _ in writes])
             earlier = found.get(address)

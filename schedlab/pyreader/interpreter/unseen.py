@@ -9,6 +9,8 @@ from schedlab.pyreader.interpreter import sequences
 from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.interpreter.objects import forget
 from schedlab.pyreader.interpreter.raising import checked
+from schedlab.pyreader.interpreter.skipping import call_skipped
+from schedlab.pyreader.mentions import CHANGES_SETTINGS, ONLY_LOOKS
 from schedlab.pyreader.terms import unknown_from
 from schedlab.pyreader.values import (
     ZERO,
@@ -30,11 +32,6 @@ from schedlab.pyreader.values import (
 
 _LAUNCHES = re.compile(r"(spawn|launch(er)?|start_processes|Process|Thread)$")
 _PROGRESS_BAR = re.compile(r"(tqdm\w*|progress_?bar|alive_it)$", re.IGNORECASE)
-_CHANGES_SETTINGS = re.compile(r"updat|merg|overrid|load|set_|setup|init_|adjust|scale|pars|modif|appl|resolv|process")
-_ONLY_LOOKS = re.compile(
-    r"log|print|sav|dump|writ|plot|show|draw|display|info|debug|warn|error|report|record|track|assert|check|valid|eval"
-    r"|test|seed|summar|visual|add_|append|freez|frost|struct|read_?only|postfix|pretty|yaml|json|^(step|bar|hist)$"
-)
 _CHANGING = re.compile(r"^(heapq|bisect|operator)\.|shuffle$|^numpy\.(put\w*|place|fill_diagonal|\w+\.at)$")
 """Functions that may change their first argument, whether or not their result is used."""
 _MAY_CHANGE = frozenset(["operator", "functools", "collections", "random", "heapq", "bisect", "threading", "ctypes"])
@@ -45,6 +42,7 @@ def call_unseen(call: Call, function: Unknown) -> Value:
     machine = call.machine
     if function.lost_in is not None and any(isinstance(each, Function | Partial) for each in function.holds):
         machine.use_lost(function)
+    is_skipped = call_skipped(call, function)
     if (found := machine.library.unseen_call(call)) is not None:
         return found
     shown = ",".join(repr(arg.value) if isinstance(arg, Known) else name_of(arg) or "…" for arg in call.args[:2])
@@ -56,7 +54,8 @@ def call_unseen(call: Call, function: Unknown) -> Value:
     if _LAUNCHES.search(function.name) and (result := _launch(call)) is not None:
         return result
     _lose_what_it_changes(call, function)
-    _doubt_arguments(call, function)
+    if not is_skipped:
+        _doubt_arguments(call, function)
     if function.causes:
         return checked(machine, unknown_from([function]), [])
     result = machine.unknown(name, holds=_shared_with_result(call, function))
@@ -66,7 +65,12 @@ def call_unseen(call: Call, function: Unknown) -> Value:
 
 
 def _shared_with_result(call: Call, function: Unknown) -> list[Value]:
-    """NumPy's result may be a view of an array, and the standard library's may hold a mapping."""
+    """NumPy's result may be a view of an array, and the standard library's may hold a mapping.
+
+    That of a skipped object's method may be the object again. If the method is given data, its result is data.
+    """
+    if function.skipped and all(each.askable for each in call.passed if isinstance(each, Unknown)):
+        return list(function.skipped)
     package = function.path.partition(".")[0]
     if package in _MAY_CHANGE:
         return [arg for arg in call.args if isinstance(arg, Dict)]
@@ -94,7 +98,7 @@ def _lose_what_it_changes(call: Call, function: Unknown) -> None:
     changed = [call.keywords["out"]] if "out" in call.keywords else []
     if _CHANGING.search(function.path or function.name):
         changed += call.args[:1]
-    if function.path.startswith("numpy.") and call.is_statement and not _ONLY_LOOKS.search(function.path):
+    if function.path.startswith("numpy.") and call.is_statement and not ONLY_LOOKS.search(function.path):
         changed += call.args[-1:]
     if isinstance(call.receiver, Unknown) and (call.is_statement or function.name.endswith("_")):
         changed += arrays_in(call.receiver.holds)
@@ -112,8 +116,8 @@ def _doubt_arguments(call: Call, function: Unknown) -> None:
     package = (function.path or maker).partition(".")[0]
     if package in machine.library.packages or (package in sys.stdlib_module_names and package not in _MAY_CHANGE):
         return
-    says_so = bool(_CHANGES_SETTINGS.search(name))
-    if not says_so and (name[:1].isupper() or _ONLY_LOOKS.search(name.lower())):
+    says_so = bool(CHANGES_SETTINGS.search(name))
+    if not says_so and (name[:1].isupper() or ONLY_LOOKS.search(name.lower())):
         return
     message = f"{quoted(name)} is given the settings and may change them, but its code is not here."
     if isinstance(call.receiver, Dict) or (isinstance(call.receiver, Instance) and name.startswith("__")):

@@ -47,6 +47,8 @@ class Slice:
     body: list[Statement] = field(default_factory=list)
     doubts: list[tuple[Unknown, Place]] = field(default_factory=list)
     provenance: Provenance = NO_PROVENANCE
+    sources: set[Value] = field(default_factory=set)
+    """All that the probes, their loops and their stops are computed from, before anything was presumed."""
     early_stops: list[Place] = field(default_factory=list)
     unmeasured: list[Place] = field(default_factory=list)
     """The loops whose data are taken to last until their own stop."""
@@ -100,7 +102,9 @@ class Slicer:
     def slice(self, probes: Probes, lifted: int, is_reached: bool = True) -> Slice:
         """With each probe lifted out of its `lifted` innermost loops. `is_reached` takes it that the data skip none."""
         moved = self._moved(probes, lifted)
-        self.decisive = self._find_decisive(probes)
+        values = [value for probe, _ in probes for value in probe.values]
+        self.decisive = self._sources(values)
+        self.result.sources = self._sources([*values, *self._controls(probes)])
         first = max((chain for _, chain in probes), key=len)
         depth = max(len(first) - lifted, 0)
         self.result.chain = tuple(loop for loop in first[:depth] if loop not in self.once)
@@ -204,10 +208,18 @@ class Slicer:
     def guard(self, path: Path) -> Value:
         return holds(tuple((self.settled(test), outcome) for test, outcome in path))
 
-    def _find_decisive(self, probes: Probes) -> set[Value]:
-        """All that the probes' values are computed from, and the tests that their variables are written under."""
+    def _controls(self, probes: Probes) -> list[Value]:
+        """The tests and counts that decide how often the probes are reached."""
+        loops = {loop for _, chain in probes for loop in chain}
+        ended = {None, *(loop.index for loop in loops)}
+        paths = [*(probe.path for probe, _ in probes), *(loop.path for loop in loops)]
+        paths += [stop.path for stop in self.stops if stop.loop in ended]
+        return [*(test for path in paths for test, _ in path), *(loop.count for loop in loops if loop.count)]
+
+    def _sources(self, values: list[Value]) -> set[Value]:
+        """All that the values are computed from, and the tests that their variables are written under."""
         found: set[Value] = set()
-        terms = [value for probe, _ in probes for value in probe.values]
+        terms = list(values)
         while terms:
             for leaf in leaves(terms.pop()) - found:
                 found.add(leaf)
