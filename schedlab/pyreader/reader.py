@@ -13,13 +13,14 @@ from schedlab.pyreader.inputs import Inputs
 from schedlab.pyreader.interpreter import calls, expressions, modules, statements
 from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.interpreter.services import Services
+from schedlab.pyreader.mentions import mentions
 from schedlab.pyreader.packages import Library, Native, Stub
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.stubs import NATIVES, arrays, command_lines, system
 from schedlab.pyreader.stubs.command_lines import click, records
 from schedlab.pyreader.stubs.command_lines.argparse_model import Parser
 from schedlab.pyreader.stubs.command_lines.arguments import parameters_of, words_for
-from schedlab.pyreader.stubs.configs import omegaconf, yacs
+from schedlab.pyreader.stubs.configs import omegaconf, serializable, yacs
 from schedlab.pyreader.syntax import facts
 from schedlab.pyreader.values import ABSENT, Class, Context, Frame, Function, Method, Unknown, Value
 from schedlab.sources.settings import Setting
@@ -40,6 +41,7 @@ _STUBS = (
     Stub("itertools", system.ITERTOOLS),
     Stub("click", click.STUB),
     Stub(r"yacs\.config", yacs.STUB),
+    Stub(r"simple_parsing(\.\w+)*", serializable.STUB),
 )
 
 
@@ -51,6 +53,16 @@ def _tree(stub: Stub) -> ast.Module:
 @cache
 def _defined_in(stub: Stub) -> frozenset[str]:
     return frozenset(re.findall(r"^(?:class |def )?(\w+)", stub.text, re.MULTILINE))
+
+
+def _functions_named(function: Function) -> set[str]:
+    """`fabric.setup` does not name the script's own `setup`. Any attribute may name a method."""
+    found = mentions(function.node)
+    return {chain[0] for chain in found.chains} | {f".{name}" for name in found.attributes}
+
+
+def _as_named(function: Function) -> str:
+    return f".{function.name}" if function.owner else function.name
 
 
 class Interpreter(Services):
@@ -167,9 +179,9 @@ class Interpreter(Services):
             for node, each in self.defined.items()
             if node not in self.called and each.frame.file == self.files.script
         ]
-        named = {word for each in idle for word in set(facts(each.node).words.split("\n")) - {each.name}}
+        named = {name for each in idle for name in _functions_named(each) - {_as_named(each)}}
         instances = dict(self.instances)
-        for function in sorted(idle, key=lambda each: (each.name in named, "main" not in each.name))[:50]:
+        for function in sorted(idle, key=lambda each: (_as_named(each) in named, "main" not in each.name))[:50]:
             if has_found():
                 return
             if function.node not in self.called and self.library.concerns.search(facts(function.node).words):

@@ -67,6 +67,8 @@ def unknown_from(values: Iterable[Value], why: str = "") -> Unknown:
             if isinstance(leaf, Unknown):
                 causes |= dict.fromkeys(leaf.roots)
                 result.counters |= leaf.counters
+                if leaf.through:
+                    result.through = {**result.through, **leaf.through}
             elif isinstance(leaf, Index | Read):
                 result.counters |= {leaf}
     # One cause that cannot be asked for is enough to know.

@@ -185,6 +185,11 @@ class Rows(NamedTuple):
     """The last batch may have fewer."""
 
 
+class Variable(NamedTuple):
+    name: str
+    file: str
+
+
 @dataclass(frozen=True, eq=False)
 class Skipped(Value):
     """A call that was not read. The unknowns that stand for its result and its changes hold this."""
@@ -209,6 +214,8 @@ class Unknown(Box):
     reason = Reason.OTHER
     causes: tuple["Unknown", ...] = ()
     """Those that it was computed from."""
+    through: Mapping["Unknown", "Variable"] = {}
+    """For a cause that cannot be asked for, a variable that was computed from it on the way here, and can."""
     holds: tuple[Value, ...] = ()
     """Objects that it may be, or may contain."""
     counters: frozenset[Value] = frozenset()
@@ -241,6 +248,11 @@ class Unknown(Box):
     @property
     def roots(self) -> tuple["Unknown", ...]:
         return self.causes or (self,)
+
+    @property
+    def can_be_given(self) -> bool:
+        """Whether the user can be asked for it under its own name."""
+        return self.askable and self.name[:1].isidentifier()
 
     @property
     def skipped(self) -> list[Skipped]:

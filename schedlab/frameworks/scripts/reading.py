@@ -124,17 +124,22 @@ class Reading:
 
     def settle(self, doubts: Doubts) -> None:
         """Refuse what hangs on the data, and ask for what is only missing."""
+        asked: dict[str, str] = {}
         for unknown, place in doubts:
             for cause in unknown.roots:
-                if not cause.askable or not cause.name[:1].isidentifier():
-                    name = quoted(cause.name) if cause.name else "a value"
-                    why = cause.why or f"The rate depends on {name}, which is only known while the script runs."
+                if cause.can_be_given:
+                    asked[cause.name] = cause.why
+                    continue
+                name = quoted(cause.name) if cause.name else "a value"
+                why = cause.why or f"The rate depends on {name}, which is only known while the script runs."
+                if cause not in unknown.through or cause.reason is Reason.NOT_A_NUMBER:
                     raise Refusal(unknown.test[1] if unknown.test else cause.place if cause.place.file else place, why)
-        if causes := [cause for unknown, _ in doubts for cause in unknown.roots]:
-            why = next((cause.why for cause in causes if cause.why), "")
+                asked[unknown.through[cause].name] = why
+        if asked:
+            why = next(filter(None, asked.values()), "")
             for event, _ in self.of_kind(GoesOn)[:1]:
                 why = f"With these values the script stops at {self.shown(event.place)}, line {event.place.line}. {why}"
-            raise NeedsValues(self.source.name, {cause.name: "" for cause in causes}, why.strip())
+            raise NeedsValues(self.source.name, dict.fromkeys(asked, ""), why.strip())
 
     def _consulted(self) -> Provenance:
         """What the tests rest on that chose among optimizers, schedulers or files."""

@@ -57,8 +57,12 @@ _ONLY_LOOKS = re.compile(
 _TRAINS = re.compile(r"train|fit|epoch|step|update|learn|run|loop", re.IGNORECASE)
 _BUILDS = "builds the optimizer, and may give its groups other rates."
 _RETURN_SELF = ("to", "cuda", "cpu", "train", "eval", "half", "float", "double", "requires_grad_")
-_REACHES = r"optim|sched|anneal|(\b|_)lrs?(\b|_)|learning_rate|(?-i:LR$)|^'params'$"
+_REACHES = (
+    r"optim(?!al|ized|um)|anneal|(\b|_)lrs?(\b|_)|learning_rate|(?-i:LR$)|^'params'$"
+    r"|\A(?=[\s\S]*^step)[\s\S]*(?<!noise_)sched"
+)
 """Anything else that builds an optimizer, or sets its rate, names a class of the stubs or an object that is watched."""
+_ONLY_ANSWER = ("reader.has_own", "reader.inherits", "reader.is_unknown", "reader.marked")
 _ANNEALED_ROLES = (EPSILON, "exploration", "entropy", "clip")
 
 
@@ -374,6 +378,7 @@ class Torch(Library):
         "reader.doubt": _doubt,
         "reader.epoch_given": _epoch_given,
         "reader.groups_of": _groups_of,
+        "reader.marked": lambda call: call.reader.doubt(call.get(0), text_of(call.get(1)) or ""),
         "reader.metric_dependent": _on_plateau,
         **emitters(events.OptimizerBuilt, events.Irregular, events.Loaded),
         "reader.rate_set": lambda call: use_rates(call.reader, call.get(0), events.SchedulerStepped),
@@ -435,7 +440,7 @@ class Torch(Library):
         return _role(name) in _ANNEALED_ROLES
 
     def is_without_effect(self, native: str) -> bool:
-        return native.startswith(("torch.", "reader.loaders.")) or native in ("reader.has_own", "reader.inherits")
+        return native.startswith(("torch.", "reader.loaders.")) or native in _ONLY_ANSWER
 
     def sets_rate(self, node: ast.AST) -> bool:
         return _sets_rate(node)

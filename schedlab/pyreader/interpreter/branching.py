@@ -12,7 +12,7 @@ from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import MOST_TRIED, Address
 from schedlab.pyreader.provenance import Literal, has_placeholder
-from schedlab.pyreader.syntax import ends_the_run, facts, last_name
+from schedlab.pyreader.syntax import ends_the_run, facts, is_constant, last_name
 from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation, or_else
 from schedlab.pyreader.trace import GoesOn
 from schedlab.pyreader.values import (
@@ -95,6 +95,13 @@ def _resumes(machine: Machine, block: list[ast.stmt]) -> bool:
     )
 
 
+def _finds_checkpoint(block: list[ast.stmt]) -> bool:
+    """Whether it works out what to resume from, as a search of the run's folder does."""
+    assignments = (part for line in block for part in ast.walk(line) if isinstance(part, ast.Assign))
+    named = (each for each in assignments if last_name(each.targets[0]).startswith("resume"))
+    return any(not is_constant(each.value) for each in named)
+
+
 def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
     is_true = test(machine, node.test, frame)
     blocks = {True: node.body, False: node.orelse}
@@ -125,7 +132,7 @@ def _presumed(machine: Machine, node: ast.If, is_true: Value) -> Value:
     ends = [ends_the_run(block) for block in (node.body, node.orelse)]
     if ends[0] != ends[1] and not any(isinstance(leaf, Unknown) and leaf.counters for leaf in leaves(is_true)):
         return Known(ends[1])
-    resumes = [_resumes(machine, block) for block in (node.body, node.orelse)]
+    resumes = [_resumes(machine, block) or _finds_checkpoint(block) for block in (node.body, node.orelse)]
     if resumes[0] != resumes[1] and not machine.passes:
         return as_test(machine, machine.setting(ast.unparse(node.test), Known(resumes[1])))
     return is_true

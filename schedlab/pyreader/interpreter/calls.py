@@ -117,10 +117,24 @@ def _call_base(call: Call, instance: Value, name: str) -> Value:
     if name == "__init__" and isinstance(instance, Instance) and instance.cls and not instance.cls.outside_bases:
         return NONE
     bases = instance.cls.outside_bases if isinstance(instance, Instance) and instance.cls else []
+    if isinstance(instance, Instance) and (result := _call_parser(call, instance, bases, name)) is not None:
+        return result
     base = next((base for base in bases if isinstance(base, Unknown)), machine.unknown("super()"))
     if name == "__init__":
         return call_unseen(replace(call, function=base), base)
     return dispatch(with_args(call, objects.attribute(machine, base, name), instance))
+
+
+def _call_parser(call: Call, instance: Instance, bases: list[Value], name: str) -> Value | None:
+    """For a subclass of `ArgumentParser`. What it does not define itself is left to a parser that it keeps."""
+    base = next((each for each in bases if isinstance(each, Native) and each.name.endswith(".ArgumentParser")), None)
+    rest = instance.slots.get(Slot.REST)
+    if base is None or not isinstance(rest, Unknown) or instance.cls is None:
+        return None
+    if name == "__init__":
+        rest.stands_for = dispatch(replace(call, function=base))
+        return NONE
+    return rest.stands_for and dispatch(replace(call, function=Method(rest.stands_for, name)))
 
 
 def _bind(call: Call, function: Function, frame: Frame) -> None:

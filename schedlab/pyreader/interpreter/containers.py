@@ -58,6 +58,7 @@ from schedlab.pyreader.values import (
 )
 
 _NO_KEY = object()
+_UNKNOWN_ITEM = "schedlab cannot tell which item of a list this is."
 METHOD_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow"}
 
 
@@ -134,7 +135,7 @@ def _at(machine: Machine, owner: Value, index: Value) -> Value:
     elif is_numeric(index) or isinstance(index, Read):
         series = series_of(machine, owner)
     if series is None or series.count is None:
-        result = unknown_from([index, *([] if isinstance(index, Unknown) else [machine.unknown("an item")])])
+        result = unknown_from([index, *([] if isinstance(index, Unknown) else [machine.unknown(why=_UNKNOWN_ITEM)])])
         result.holds = (owner,)
         return result
     index = from_start(index, series.count)
@@ -153,7 +154,9 @@ def set_item(machine: Machine, owner: Value, index: Value, value: Value) -> Valu
     elif method := special(machine, owner, "__setitem__"):
         machine.call(method, index, value)
     elif (box := mapping_of(owner)) is not None:
-        if key is not _NO_KEY:
+        if isinstance(key, Instance) and len(machine.passes_since(key)) < len(machine.passes_since(box)):
+            forget(machine, box, value)  # Each iteration has another key.
+        elif key is not _NO_KEY:
             machine.put(box, key, value)
         elif _is_open_choice(index):
             machine.each(index, lambda each: set_item(machine, owner, each, value))

@@ -89,6 +89,9 @@ class Machine(Memory, ScriptReader):
         """The functions that may do so through what they call or are given, and are always read."""
         self.costly: set[ast.AST] = set()
         """Those that cannot, and have proved too long to read for their result."""
+        self.doubts = 0
+        self.unmarking: set[ast.AST] = set()
+        """How often a value was marked, and the functions that were read to their end without that."""
         self.spent: Counter[ast.AST] = Counter()
         """The work of each function's calls."""
         self.unnamed: set[Place] = set()
@@ -97,6 +100,8 @@ class Machine(Memory, ScriptReader):
         """The last one made of each class."""
         self.claims: dict[str, ast.AST] = {}
         """For each name, the assignment that a given value replaces."""
+        self.first_targets: dict[str, ast.AST] = {}
+        """For each dotted name, the first assignment to it outside a loop."""
         self.counters: set[str] = set()
         self.globals: set[str] = set()
         """The names that the script counts with, and those that its top level assigns."""
@@ -224,6 +229,7 @@ class Machine(Memory, ScriptReader):
         return self.resting_on(value, frozenset([Caveat(self.place, message)]))
 
     def doubt(self, value: Value, message: str) -> Value:
+        self.doubts += 1
         if self.passes:  # Later iterations read it again, above this line too.
             reaches = frozenset().union(*map(provenance_of, _contents(value)))
             self.emit(Unfollowed(NONE, message, reaches))

@@ -1,5 +1,6 @@
 """Attributes: of the script's own objects and classes, of modules, and of what is not known."""
 
+import re
 from collections import OrderedDict
 from dataclasses import dataclass
 
@@ -44,6 +45,7 @@ MAPPING_METHODS = frozenset(
 )
 _CONTENTS = ("tensors", "indices", "datasets")
 """The attributes in which a data set keeps what it is as long as."""
+_STEPS_OF_PARSING = re.compile(r"parse_known\w+|convert_arg_line_to_args|_(parse|get|match|read|add|check)_\w+")
 _LARGEST_KEPT = 30
 """An entry that has been forgotten under many tests is forgotten outright, so that its choice stops growing."""
 
@@ -136,7 +138,17 @@ def _of_instance(machine: Machine, owner: Instance, name: str) -> Value:
     if own is ABSENT and len(machine.calling) < 30 and (fallback := special(machine, owner, "__getattr__")):
         return machine.call(fallback, Known(name))
     rest = machine.get(owner, Slot.REST)
+    if cls and isinstance(rest, Unknown) and rest.stands_for is not None:
+        return or_else(own, _of_base_object(machine, cls, rest.stands_for, name))
     return or_else(own, part_of(machine, rest, name, f".{name}")) if isinstance(rest, Unknown) else own
+
+
+def _of_base_object(machine: Machine, cls: Class, base: Value, name: str) -> Value:
+    """A parser's own methods call each other, and would get to those that a subclass has replaced."""
+    replaced = sorted(str(key) for own in cls.order for key in own.slots if _STEPS_OF_PARSING.fullmatch(str(key)))
+    if replaced and name.startswith("parse_"):
+        machine.unfollowed(f"schedlab does not follow how {name}() uses {cls.name}.{replaced[0]}.")
+    return lookup(machine, base, name)
 
 
 def lookup(machine: Machine, owner: Value, name: str) -> Value:

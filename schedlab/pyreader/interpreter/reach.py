@@ -38,11 +38,11 @@ from schedlab.pyreader.values import (
 
 _WITHOUT_EFFECT = re.compile(
     r"\w+|os\.getenv|(numpy|math|os\.path|time|tqdm|rich|copy|functools|itertools|collections|dataclasses|contextlib"
-    r"|abc|json|yaml|pathlib|bisect|inspect|types|ast|object|str|list|dict|set|pydantic)\..*"
+    r"|abc|json|yaml|pathlib|bisect|inspect|types|typing|ast|object|str|list|dict|set|pydantic)\..*"
     r"|reader\.(processes|device_count|unknown|unmodelled|get_variable|variable)"
 )
 """The natives that tell the reader nothing but their result. What they do to an argument, `Mentions` has."""
-_RUN_ANY_CODE = re.compile(r"exec|eval|globals|locals|importlib\..*")
+_RUN_ANY_CODE = re.compile(r"exec|eval|globals|locals|__import__|importlib\..*")
 _END_THE_RUN = ("exit", "quit")
 _FAILURES = re.compile(r"|\w*(Error|Exception)|KeyboardInterrupt|[a-z_]+")
 """A run is taken to raise none of these. Any other exception may be the way in which it ends a loop."""
@@ -90,8 +90,13 @@ class Reach:
             if not isinstance(value, _PLAIN) and id(value) not in self._seen:
                 self._seen[id(value)] = value
                 self._visit(value)
-                if self._has_settings and (self._hands_settings or self.code.sets_any or self.runs_any_code):
+                if self._has_settings and (self.code.sets_any or self.runs_any_code):
                     raise ReachesRate
+
+    @property
+    def may_mark(self) -> bool:
+        """Whether it may give the settings to unseen code, which marks the curve."""
+        return self._has_settings and self._hands_settings
 
     @property
     def gives_code(self) -> bool:
@@ -260,7 +265,7 @@ class Reach:
 
     def _attribute(self, name: str, value: Value) -> None:
         code = self.code
-        is_any = code.calls_any if isinstance(value, Function) else code.reads_any
+        is_any = code.calls_any and bool(value.frame.file) if isinstance(value, Function) else code.reads_any
         is_named = name in code.attributes or is_any or _CALLED_UNNAMED.fullmatch(name)
         if is_named and name not in _CONSTRUCTORS:
             self._waiting.append(value)

@@ -49,11 +49,8 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
     machine = call.machine
     node = function.node
     reach = _reach_of(call, function)
-    if reach is None:
-        work = machine.work
-        result = read()
-        machine.spent[node] += machine.work - work
-        return result
+    if reach is None or (reach.may_mark and node not in machine.unmarking):
+        return _in_full(machine, node, read)
     has_effects = reach.runs_any_code or any(_changes(reach)) or _may_change_objects(reach)
     if (has_effects or not call.is_statement) and node not in machine.costly:
         if (brief := _briefly(machine, node, read, reach)) is not None:
@@ -65,6 +62,16 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
         machine.unnamed.add(skipped.place)
     _lose_changes(machine, skipped, reach)
     return checked(machine, _left_out(machine, skipped, f"{function.name}()"), [])
+
+
+def _in_full(machine: Machine, node: ast.AST, read: Callable[[], Value]) -> Value:
+    work = machine.work
+    doubts = machine.doubts
+    result = read()
+    machine.spent[node] += machine.work - work
+    if machine.doubts == doubts:
+        machine.unmarking.add(node)
+    return result
 
 
 def _may_change_objects(reach: Reach) -> bool:

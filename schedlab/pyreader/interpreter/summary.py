@@ -32,6 +32,7 @@ from schedlab.pyreader.values import (
     alternatives,
     is_numeric,
     leaves,
+    next_serial,
     watched_in,
     whole_of,
 )
@@ -70,13 +71,17 @@ def _carried(old: Value, new: list[Value]) -> Carrying:
     return Carrying(Form.LOST, tuple(dict.fromkeys(every))[:20])
 
 
+class _Kept(Dict):
+    """A copy, to tell what an unknown may be. No code has it under a name."""
+
+
 def _kept(value: Value, loop: Index, depth: int = 2) -> Value:
     """A mapping that one iteration has made, as it stays once that iteration is taken back."""
     if isinstance(value, Unknown) and loop in value.birth.loops and depth:
         value.holds = tuple(_kept(each, loop, depth - 1) for each in value.holds)
     if not isinstance(value, Dict) or loop not in value.birth.loops:
         return value
-    made = Dict(Context())
+    made = _Kept(Context())
     made.slots = {key: item if isinstance(item, Known) else unknown_from([item]) for key, item in value.slots.items()}
     return made
 
@@ -95,6 +100,7 @@ class Summary:
         self.body = body
         self.is_peeled = is_peeled
         self.place = machine.place
+        self.serial = next_serial()
         self.start: Checkpoint = machine.checkpoint()
         self.carried: dict[Address, Carrying] = {}
         self.own: dict[Address, tuple[Carried, ...]] = {}
@@ -162,8 +168,8 @@ class Summary:
         found = dict(self.carried)
         olds = {(box, key): old for box, key, old in reversed(self.machine.journal[self.start.journal :])}
         for address, writes in this.written.items():
-            if isinstance(address[0], Unknown) and address[0].serial > this.serial:
-                continue  # It stands for something from outside the loop, and each pass makes it anew.
+            if self._is_passing(address[0], this):
+                continue
             old = olds.get(address, address[0].slots.get(address[1], ABSENT))
             carried = _carried(old, [value for value, _ in writes])
             earlier = found.get(address)
@@ -174,6 +180,12 @@ class Summary:
         self.carried = found
         self.machine.roll_back(self.start)
         return True
+
+    def _is_passing(self, box: Box, this: Pass) -> bool:
+        """Whether each pass makes the box anew, though it does not count as this one's own."""
+        if isinstance(box, _Kept) or len(box.birth.loops) > len(self.start.context.loops):
+            return box.serial > self.serial  # An earlier pass has made it, and an unknown holds it.
+        return isinstance(box, Unknown) and box.serial > this.serial
 
     def settle(self, this: Pass) -> Pass:
         for _ in range(_MOST_PASSES):

@@ -22,6 +22,7 @@ from schedlab.pyreader.values import (
     Slot,
     Unknown,
     Value,
+    Variable,
     changeable_in,
 )
 from schedlab.schedules.formula.scalar import dotted_name
@@ -35,6 +36,8 @@ def assign(machine: Machine, target: ast.expr, value: Value, frame: Frame) -> No
         return
     if isinstance(value, Box) and frame.file:
         value = _named(machine, target, value)
+    if frame.file and not machine.passes:
+        value = _asked_for(machine, target, value, frame)
     owner: Value = frame
     if isinstance(target, ast.Name):
         owner = frame.shared.get(target.id, frame)
@@ -112,6 +115,26 @@ def _named(machine: Machine, target: ast.expr, value: Box) -> Value:
         value.nameless = False
         if value.askable and machine.inputs.has(name):
             return machine.setting(name, value)
+    return value
+
+
+def _asked_for(machine: Machine, target: ast.expr, value: Value, frame: Frame) -> Value:
+    """What cannot be worked out, such as a count of parameters, is asked for under the name that it is assigned to.
+
+    Only the first variable of a name serves, as a given value replaces that. One of the script's own is preferred.
+    """
+    name = dotted_name(target)
+    if not name or machine.first_targets.setdefault(name, target) is not target:
+        return value
+    if not isinstance(value, Unknown) or not value.causes or value.counters:
+        return value
+    if machine.inputs.has(name):
+        return machine.setting(name, value)
+    script = machine.files.script
+    for cause in value.causes:
+        earlier = value.through.get(cause)
+        if not cause.can_be_given and (earlier is None or frame.file == script != earlier.file):
+            value.through = {**value.through, cause: Variable(name, frame.file)}
     return value
 
 

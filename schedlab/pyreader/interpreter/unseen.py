@@ -1,5 +1,6 @@
 """Calls of code that cannot be seen. Their result is unknown, and what they are given may be changed."""
 
+import ast
 import re
 import sys
 from dataclasses import replace
@@ -119,6 +120,7 @@ def _doubt_arguments(call: Call, function: Unknown) -> None:
     says_so = bool(CHANGES_SETTINGS.search(name))
     if not says_so and (name[:1].isupper() or ONLY_LOOKS.search(name.lower())):
         return
+    name = name or (ast.unparse(call.node.func) if call.node else "")
     message = f"{quoted(name)} is given the settings and may change them, but its code is not here."
     if isinstance(call.receiver, Dict) or (isinstance(call.receiver, Instance) and name.startswith("__")):
         machine.doubt(call.receiver, message)

@@ -5,14 +5,14 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 from schedlab.core.errors import InputError
 from schedlab.pyreader.inputs import NotLiteral, literal, typed
 from schedlab.pyreader.interpreter import fields, methods, modules, objects, sequences
-from schedlab.pyreader.interpreter.iteration import source_of
+from schedlab.pyreader.interpreter.iteration import collected, source_of
 from schedlab.pyreader.interpreter.machine import Call, Machine
-from schedlab.pyreader.packages import Native, ignoring
+from schedlab.pyreader.packages import Native, base_names, ignoring
 from schedlab.pyreader.processes import environment_variable
 from schedlab.pyreader.project import ROOT
 from schedlab.pyreader.provenance import Caveat
@@ -48,6 +48,7 @@ from schedlab.pyreader.values import (
 _CHECKPOINT = re.compile(r"resum|ckp|checkpoint|\.pth?\b|snapshot|latest|last\b|state", re.IGNORECASE)
 _TAKES_APART = re.compile(r"argv\[(?!0\])|in (sys\.)?argv|argv\.(index|pop|remove)|= *(sys\.)?argv\b")
 """Code that reads the words of the command line itself, and does not only log them."""
+_FIELD_NOTES = "metadata repr compare hash doc description title examples ge gt le lt"
 _DOTENV = "the file of variables that the script loads"
 _ONE_PROCESS = {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": "1"}
 
@@ -317,6 +318,52 @@ def _import(call: Call) -> Value:
     return modules.find(call.machine, name.lstrip("."), len(name) - len(name.lstrip(".")), call.frame)
 
 
+def _import_builtin(call: Call) -> Value:
+    """Without a `fromlist`, `__import__` gives the package at the top."""
+    name = call.get(0, "name")
+    module = _import(replace(call, args=[name]))
+    if sequences.listed(call.machine, call.get(3, "fromlist")) or (text := text_of(name)) is None:
+        return module
+    return _import(replace(call, args=[Known(text.partition(".")[0], provenance_of(name))]))
+
+
+def _package_folder(call: Call) -> Value:
+    package = _import(call)
+    return Known(f"{ROOT}/{package.stem}") if isinstance(package, modules.Module) else call.machine.unknown()
+
+
+def _reduce(call: Call) -> Value:
+    machine = call.machine
+    items = None if isinstance(call.get(1), Unknown) else sequences.listed(machine, collected(machine, call.get(1)))
+    if items is None or not (items := [*call.args[2:], *items]):
+        return machine.library.unseen_call(call) or open_result(call)
+    return reduce(lambda so_far, each: machine.call(call.get(0), so_far, each), items)
+
+
+def _fields(call: Call) -> Value:
+    """`dataclasses.fields`, of which only the names are known."""
+    machine = call.machine
+    record = call.get(0)
+    cls = record.cls if isinstance(record, Instance) else record
+    if not isinstance(cls, Class) or not cls.is_record or any(not own.frame.file for own in cls.order):
+        return machine.unknown("fields()")
+    found: list[Value] = []
+    for name in fields.fields_of(cls):
+        found.append(field := machine.unknown("field"))
+        field.slots["name"] = Known(name)
+    return machine.items(found, "tuple")
+
+
+def _is_dataclass(call: Call) -> Value:
+    def is_one(value: Value) -> Value:
+        cls = value.cls if isinstance(value, Instance) else value
+        if isinstance(cls, Class):
+            return Known(cls.is_record and not base_names(cls) & fields.RECORD_BASES)
+        return unknown_from([value]) if isinstance(value, Unknown) else Known(False)
+
+    return call.machine.each(call.get(0), is_one)
+
+
 def _module_at(call: Call) -> Value:
     """The module of a spec, which is held as its file's name."""
     name = text_of(spec.slots.get("origin")) if isinstance(spec := call.get(0), Box) else None
@@ -388,7 +435,7 @@ NATIVES: Natives = {
     **dict.fromkeys(["sys.path.append", "sys.path.insert"], _add_to_path),
     **dict.fromkeys(["sys.exit", "exit", "quit", "os._exit"], _exit),
     **dict.fromkeys(["types.SimpleNamespace", "argparse.Namespace"], _namespace),
-    **dict.fromkeys(["dataclasses.field", "pydantic.Field"], _field),
+    **dict.fromkeys(["dataclasses.field", "pydantic.Field"], ignoring(_field, _FIELD_NOTES)),
     **dict.fromkeys(["contextlib.contextmanager", "abc.abstractmethod"], first),
     **dict.fromkeys(["tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm", "tqdm.autonotebook.tqdm"], _progress),
     **dict.fromkeys(["tqdm.tqdm_notebook", "rich.progress.track", "fastprogress.progress_bar"], _progress),
@@ -428,4 +475,11 @@ NATIVES: Natives = {
     "importlib.util.spec_from_file_location": _spec,
     "importlib.util.module_from_spec": _module_at,
     "importlib.import_module": _import,
+    "__import__": _import_builtin,
+    **dict.fromkeys(["importlib.resources.files", "importlib_resources.files"], _package_folder),
+    "functools.reduce": _reduce,
+    "typing.cast": lambda call: call.get(1, "val"),
+    "types.MethodType": lambda call: Partial(call.get(0), (call.get(1),)),
+    "dataclasses.fields": _fields,
+    "dataclasses.is_dataclass": _is_dataclass,
 }

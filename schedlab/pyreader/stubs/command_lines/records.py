@@ -1,14 +1,15 @@
 """The libraries that make a flag of each field of a dataclass, or each parameter of a function: tyro and its like."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from schedlab.core.errors import quoted
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.interpreter import calls, objects
 from schedlab.pyreader.interpreter.fields import fields_of
 from schedlab.pyreader.interpreter.machine import Call, Machine
-from schedlab.pyreader.packages import ignoring
+from schedlab.pyreader.packages import Native, ignoring
 from schedlab.pyreader.stubs.builtins import Natives
 from schedlab.pyreader.stubs.command_lines.argparse_parsed import RealParser
 from schedlab.pyreader.stubs.command_lines.arguments import (
@@ -16,12 +17,25 @@ from schedlab.pyreader.stubs.command_lines.arguments import (
     as_setting,
     bad_line,
     flags_for,
+    likeliest_command,
     no_such_flag,
     parameters_of,
     words_for,
 )
 from schedlab.pyreader.stubs.system import copied
-from schedlab.pyreader.values import NONE, Class, Function, Instance, Items, Known, Value, provenance_of, text_of
+from schedlab.pyreader.values import (
+    NONE,
+    Class,
+    Dict,
+    Function,
+    Instance,
+    Items,
+    Known,
+    Value,
+    keys_of,
+    provenance_of,
+    text_of,
+)
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place
 
@@ -90,10 +104,49 @@ def _nested(machine: Machine, outer: Argument, depth: int = 0) -> Iterator[Argum
             yield from _nested(machine, inner, depth + 1)
 
 
+@dataclass(frozen=True)
+class _Presets(Value):
+    """What tyro's `subcommand_type_from_defaults` gives: objects of a dataclass, each under its subcommand."""
+
+    defaults: Value
+
+
+def _from_preset(call: Call, presets: _Presets) -> Value:
+    machine = call.machine
+    if not isinstance(presets.defaults, Dict) or not (names := [*map(str, keys_of(presets.defaults))]):
+        return machine.unknown()
+    words = words_for(machine, call.keywords.get("args", NONE))
+    if not words or words[0] not in names:
+        words = [likeliest_command(machine, names), *words]
+    machine.inputs.used.add(words[0])
+    preset = machine.get(presets.defaults, words[0])
+    if not isinstance(preset, Instance) or preset.cls is None:
+        return machine.unknown()
+    rest = machine.items([*map(Known, words[1:])])
+    return _from_command_line(replace(call, args=[preset.cls], keywords={"default": preset, "args": rest}))
+
+
+def _wrap(call: Call) -> Value:
+    """`@draccus.wrap()`. The function's first argument is parsed as the dataclass that it is annotated with."""
+    machine = call.machine
+    file = {"config_path": path} if (path := call.get(0, "config_path")) != NONE else {}
+
+    def run(function: Value, inner: Call) -> Value:
+        if not isinstance(function, Function) or inner.args or not function.node.args.args:
+            return machine.dispatch(replace(inner, function=function))
+        annotation = function.node.args.args[0].annotation
+        record = machine.evaluate(annotation, function.frame) if annotation else NONE
+        return machine.call(function, _from_command_line(Call(machine, call.function, [record], file)))
+
+    return Native("wrap", lambda outer: Native("wrapped", partial(run, outer.get(0))))
+
+
 def _from_command_line(call: Call) -> Value:
     """`tyro.cli(Args)`, and its like."""
     machine = call.machine
     target = call.get(0, "config_class")
+    if isinstance(target, _Presets):
+        return _from_preset(call, target)
     if not isinstance(target, Function | Class):
         return machine.unknown()
     arguments = parameters_of(target) if isinstance(target, Function) else record_arguments(machine, target)
@@ -156,4 +209,9 @@ NATIVES: Natives = dict.fromkeys(
         "draccus.parse",
     ],
     ignoring(_from_command_line, "description prog use_underscores as_positional"),
-)
+) | {
+    **dict.fromkeys(["draccus.wrap", "pyrallis.wrap"], _wrap),
+    "tyro.extras.subcommand_type_from_defaults": ignoring(
+        lambda call: _Presets(call.get(0, "defaults")), "descriptions"
+    ),
+}

@@ -24,6 +24,7 @@ from schedlab.pyreader.values import (
     text_of,
 )
 
+_DEEPEST = 50
 _SCALAR_TYPE = re.compile(r"(?:(?:typing\.)?Optional\[)?(int|float|bool|str)(?:\]| \| None)?")
 
 
@@ -31,7 +32,9 @@ class Config(Dict, Node):
     """A `DictConfig`."""
 
     type_names = ("DictConfig", "Container", "Mapping", "MutableMapping", "Iterable")
-    own_methods = ("merge_with", "merge_with_dotlist", "copy")
+    own_methods = ("merge_with", "merge_with_dotlist", "copy", "items_ex", "_set_flag", "_get_parent", "_set_parent")
+    record: Class | None = None
+    """Of a structured config: its dataclass."""
 
     def __init__(self, machine: Machine, parent: Node | None = None) -> None:
         super().__init__(machine.context)
@@ -46,6 +49,7 @@ class Config(Dict, Node):
     def blank(self, birth: Context) -> "Config":
         made = Config(self.machine, self.parent)
         made.types = dict(self.types)
+        made.record = self.record
         made.caveats = self.caveats
         return made
 
@@ -90,6 +94,7 @@ def as_node(machine: Machine, value: Value, parent: Node | None) -> Value:
     made.caveats = source.caveats
     if isinstance(made, Config) and isinstance(source, Config):
         made.types = dict(source.types)
+        made.record = source.record
     for key in list(source.slots):
         made.slots[key] = made.stored(key, raw(machine, source, key))
     return made
@@ -97,6 +102,7 @@ def as_node(machine: Machine, value: Value, parent: Node | None) -> Value:
 
 def _structured(machine: Machine, record: Class, source: Value, parent: Node | None) -> Config:
     made = Config(machine, parent)
+    made.record = record
     for name, line in fields_of(record).items():
         if found := _SCALAR_TYPE.fullmatch(ast.unparse(line.annotation)):
             made.types[name] = found[1]
@@ -132,7 +138,7 @@ def as_container(machine: Machine, value: Value, resolves: bool, depth: int = 0)
         return value.written
     if not isinstance(value, Config | ConfigList):
         return value
-    if depth > 50:
+    if depth > _DEEPEST:
         return machine.unknown(why="This config holds itself.")
     machine.spend(len(value.slots))
     made = Dict(machine.context) if isinstance(value, Config) else machine.items([])
@@ -140,3 +146,18 @@ def as_container(machine: Machine, value: Value, resolves: bool, depth: int = 0)
         item = machine.get(value, key) if resolves and not isinstance(own, Missing) else raw(machine, value, key)
         made.slots[key] = as_container(machine, item, resolves, depth + 1)
     return made
+
+
+def as_object(machine: Machine, value: Value, depth: int = 0) -> Value:
+    """`OmegaConf.to_object`: as a container, but each structured config is an object of its dataclass again."""
+    if not isinstance(value, Config | ConfigList) or Slot.REST in value.slots or depth > _DEEPEST:
+        return as_container(machine, value, True, depth)
+    machine.spend(len(value.slots))
+    entries = {key: as_object(machine, machine.get(value, key), depth + 1) for key in list(value.slots)}
+    if isinstance(value, ConfigList):
+        return machine.items(list(entries.values()))
+    if value.record is None:
+        made = Dict(machine.context)
+        made.slots = entries
+        return made
+    return machine.call(value.record, **{str(key): each for key, each in entries.items() if each is not ABSENT})

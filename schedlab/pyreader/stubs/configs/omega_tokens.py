@@ -18,7 +18,7 @@ from schedlab.pyreader.interpreter.objects import forget
 from schedlab.pyreader.stubs.configs.files import is_one_setting, plain_value
 from schedlab.pyreader.stubs.configs.omega_interpolation import Interpolation, Missing, Node
 from schedlab.pyreader.stubs.configs.omega_nodes import Config, ConfigList, raw
-from schedlab.pyreader.values import ABSENT, Known, Slot, Value, keys_of
+from schedlab.pyreader.values import ABSENT, Class, Known, Slot, Value, keys_of
 from schedlab.sources.yaml.parser import Document
 
 Maker = Callable[[Keys], Value]
@@ -29,6 +29,8 @@ _REFERENCE = re.compile(r"\$\{[\w.\[\]/-]+\}")
 _TOKEN = re.compile(r"<value (\d+)(?: item (\d+) of (\d+))?>")
 _TYPE = " <type>"
 """A structured config's type for a key goes along under that key with this ending."""
+_RECORD = "<dataclass>"
+"""Its dataclass goes along under this key."""
 _WORK = 5
 
 
@@ -100,6 +102,8 @@ class Tokens:
             return self._token(lambda keys: value)
         self._rests += [value.slots[Slot.REST]] if Slot.REST in value.slots else []
         entries = {key: self.of_value(raw(self.machine, value, key)) for key in keys_of(value)}
+        if value.record is not None:
+            entries[_RECORD] = self.of_value(value.record)
         return entries | {f"{key}{_TYPE}": kind for key, kind in value.types.items()}
 
     def of_data(self, data: Any, make: Callable[[Value, Keys, Keys], Value], own: Keys = ()) -> Any:
@@ -138,6 +142,10 @@ class Tokens:
             for key in [key for key in entries if str(key).endswith(_TYPE)]:
                 assert isinstance(made, Config)
                 made.types[str(key).removesuffix(_TYPE)] = entries.pop(key)
+            if isinstance(made, Config) and isinstance(
+                record := self._value(entries.pop(_RECORD, None), (), None), Class
+            ):
+                made.record = record
             for key, item in entries.items():
                 value = self._value(item, (*keys, key), made)
                 made.slots[key] = value if getattr(value, "parent", None) is made else made.stored(key, value)

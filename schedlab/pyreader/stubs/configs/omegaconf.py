@@ -13,7 +13,7 @@ from schedlab.pyreader.stubs.builtins import Natives
 from schedlab.pyreader.stubs.command_lines.arguments import words_for
 from schedlab.pyreader.stubs.configs.files import as_value, document_at
 from schedlab.pyreader.stubs.configs.omega_interpolation import Interpolation, Missing, Node, select
-from schedlab.pyreader.stubs.configs.omega_nodes import Config, ConfigList, as_container, as_node
+from schedlab.pyreader.stubs.configs.omega_nodes import Config, ConfigList, as_container, as_node, as_object
 from schedlab.pyreader.stubs.configs.omega_tokens import Tokens, omega_data, refusing_for, take_over
 from schedlab.pyreader.terms import apply, based, or_else
 from schedlab.pyreader.values import (
@@ -24,6 +24,7 @@ from schedlab.pyreader.values import (
     Dict,
     Function,
     Known,
+    Method,
     Op,
     Slot,
     Unknown,
@@ -219,6 +220,17 @@ def method(call: Call, owner: Value, name: str) -> Value | None:
         return None
     if name == "copy":
         return as_node(machine, owner, owner.parent)
+    if name == "items_ex":
+        entries = owner if call.get(0, "resolve", TRUE) == TRUE else as_container(machine, owner, resolves=False)
+        return machine.call(Method(entries, "items"))
+    if name == "_set_flag":
+        return owner
+    if name == "_get_parent":
+        return owner.parent if isinstance(owner.parent, Value) else NONE
+    if name == "_set_parent":
+        parent = call.get(0, "parent")
+        owner.parent = parent if isinstance(parent, Node) else None
+        return NONE
     if name == "merge_with_dotlist":
         return _change(machine, owner, _with_dotlist(machine, owner, words_for(machine, call.get(0, "dotlist"))))
     return _change(machine, owner, _merge(Call(machine, NONE, [owner, *call.args])))
@@ -234,7 +246,7 @@ _FUNCTIONS: Natives = {
     "select": ignoring(_select, "throw_on_missing throw_on_resolution_failure"),
     "resolve": _resolve,
     "to_container": ignoring(_to_container, "throw_on_missing enum_to_str"),
-    "to_object": lambda call: as_container(call.machine, call.get(0, "cfg"), True),
+    "to_object": lambda call: call.machine.each(call.get(0, "cfg"), partial(as_object, call.machine)),
     "is_missing": partial(_holds, Missing),
     "is_interpolation": partial(_holds, Interpolation),
     "is_config": partial(_is_a, Node),
