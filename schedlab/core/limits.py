@@ -34,7 +34,7 @@ CAPTURED_STEPS = 10**7
 METRIC_VALUES = 20_000
 """An uploaded metric, which is stored in the design."""
 GROUPS = 100
-SCRIPT_STEPS = 300_000
+SCRIPT_STEPS = 120_000
 """Statements and expressions followed in one script."""
 SCRIPT_ARITHMETIC = 12_000_000
 """Operations spent on the loops of one script that have no closed form, and are gone through round by round."""

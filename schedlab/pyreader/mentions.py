@@ -48,6 +48,8 @@ class Mentions:
     """The attributes that it sets on its first argument."""
     other_writes: set[str] = field(default_factory=set)
     """Those that it sets on anything else."""
+    adds_settings: bool = False
+    """It sets an attribute of something that is named as settings are."""
     shared: set[str] = field(default_factory=set)
     """Its `global` and `nonlocal` names."""
     computed: set[str] = field(default_factory=set)
@@ -179,6 +181,7 @@ class _Scan:
         if not isinstance(node.ctx, ast.Load):
             is_own = isinstance(node.value, ast.Name) and node.value.id == self.first
             (found.own_writes if is_own else found.other_writes).add(node.attr)
+            found.adds_settings |= last_name(node.value) != "self" and bool(_SETTINGS.search(last_name(node.value)))
             found.sets_any |= node.attr == "__dict__"
         if chain := _chain_of(node):
             found.chains.add(chain)

@@ -13,7 +13,6 @@ from schedlab.pyreader.inputs import Inputs
 from schedlab.pyreader.interpreter import calls, expressions, modules, statements
 from schedlab.pyreader.interpreter.machine import Call
 from schedlab.pyreader.interpreter.services import Services
-from schedlab.pyreader.mentions import mentions
 from schedlab.pyreader.packages import Library, Native, Stub
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.stubs import NATIVES, arrays, command_lines, system
@@ -55,14 +54,18 @@ def _defined_in(stub: Stub) -> frozenset[str]:
     return frozenset(re.findall(r"^(?:class |def )?(\w+)", stub.text, re.MULTILINE))
 
 
-def _functions_named(function: Function) -> set[str]:
-    """`fabric.setup` does not name the script's own `setup`. Any attribute may name a method."""
-    found = mentions(function.node)
-    return {chain[0] for chain in found.chains} | {f".{name}" for name in found.attributes}
+def _entry_order(idle: list[Function]) -> list[Function]:
+    """Those that no other calls come first, and of those the ones that no other names."""
+    calls = {each: facts(each.node).calls.split("\n") for each in idle}
+    methods = {name.rpartition(".")[2] for each in idle for name in calls[each] if not name.endswith(each.name)}
+    functions = {name for each in idle for name in calls[each] if name != each.name}
+    named = {word for each in idle for word in facts(each.node).words.split("\n") if word != each.name}
 
+    def rank(function: Function) -> tuple[bool, bool, bool]:
+        name = function.name
+        return name in (methods if function.owner else functions), name in named, "main" not in name
 
-def _as_named(function: Function) -> str:
-    return f".{function.name}" if function.owner else function.name
+    return sorted(idle, key=rank)
 
 
 class Interpreter(Services):
@@ -179,9 +182,8 @@ class Interpreter(Services):
             for node, each in self.defined.items()
             if node not in self.called and each.frame.file == self.files.script
         ]
-        named = {name for each in idle for name in _functions_named(each) - {_as_named(each)}}
         instances = dict(self.instances)
-        for function in sorted(idle, key=lambda each: (_as_named(each) in named, "main" not in each.name))[:50]:
+        for function in _entry_order(idle)[:50]:
             if has_found():
                 return
             if function.node not in self.called and self.library.concerns.search(facts(function.node).words):

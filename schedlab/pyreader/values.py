@@ -197,6 +197,8 @@ class Skipped(Value):
     place: Place
     """Where its function is defined."""
     name: str
+    adds_settings: bool
+    """Whether it may add an attribute to an object of settings."""
     reach: object
     """All that the call could get at, for the interpreter."""
 

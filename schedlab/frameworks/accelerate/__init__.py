@@ -28,6 +28,7 @@ EXTENSION = Extension(
     signs=re.compile(r"\bAccelerator\b"),
     stubs=(stub(__package__, "accelerator", r"accelerate(\.\w+)*"),),
     natives=stubs.NATIVES,
+    without_effect=frozenset(name for name in stubs.NATIVES if name.startswith("reader.accelerate.")),
     usual_names={"Accelerator": "accelerate.Accelerator"},
     finish=_finish,
 )

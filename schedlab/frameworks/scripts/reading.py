@@ -66,9 +66,11 @@ class Reading:
         """That of the readings before this one."""
 
     @property
-    def lacks_calls(self) -> bool:
-        """Whether a call that was skipped has proved to matter, and the limit of work leaves room to read it."""
-        return bool(self.inputs.needs) and self.earlier_work + 2 * self.script.work <= limits.SCRIPT_STEPS
+    def can_do_better(self) -> bool:
+        """Whether it has found a better placeholder, or a skipped call that matters and that there is time to read."""
+        inputs = self.inputs
+        has_room = self.earlier_work + 2 * self.script.work <= limits.SCRIPT_STEPS
+        return bool(inputs.better_guesses.keys() - inputs.guesses.keys() or (inputs.needs and has_room))
 
     def follow(self, sought: type[Event]) -> None:
         """`sought` is the kind of event that shows the training code to have been reached."""
@@ -260,11 +262,10 @@ def read_with(source: Source, options: ReadOptions, library: Library, assemble: 
             try:
                 result = assembled(reading)
             except (NeedsValues, Refusal) as error:
-                if not reading.lacks_calls and not (isinstance(error, NeedsValues) and inputs.respelt()):
+                if not reading.can_do_better and not (isinstance(error, NeedsValues) and inputs.respelt()):
                     raise
             else:
-                is_final = not inputs.respelt() and inputs.better_guesses.keys() <= inputs.guesses.keys()
-                if is_final and not reading.lacks_calls:
+                if not reading.can_do_better and not inputs.respelt():
                     return result
             reading = _again(reading, library)
         return assembled(reading)

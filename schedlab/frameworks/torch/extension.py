@@ -38,6 +38,8 @@ class Extension:
     """Names that show a script or a function to use it."""
     stubs: tuple[Stub, ...]
     natives: Mapping[str, Callable[[Call], Value]] = field(default_factory=dict)
+    without_effect: frozenset[str] = frozenset()
+    """Those of its natives that do nothing but give their result."""
     usual_names: Mapping[str, str] = field(default_factory=dict)
     hands_over: re.Pattern[str] = re.compile("$^")
     """Code in which a module gives the library its schedule."""

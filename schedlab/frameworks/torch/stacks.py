@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from schedlab.core.errors import quoted
+from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
 from schedlab.frameworks.scripts.reading import Reading
+from schedlab.frameworks.source import NeedsValues
 from schedlab.frameworks.torch import stubs
 from schedlab.frameworks.torch.events import Irregular, OptimizerBuilt, RulesSeen, SchedulerBuilt, SteppedDirectly
 from schedlab.pyreader.errors import Refusal
@@ -36,6 +37,7 @@ from schedlab.sources.spans import Place
 
 _WHOLE = ("T_0", "T_mult", "total_steps", "anneal_epochs")
 _WORDS = ("mode", "threshold_mode", "scale_mode", "anneal_strategy")
+_LONGER = 100
 _RATE_KEYS = ("lr", "initial_lr", "max_lr", "min_lr")
 
 
@@ -106,7 +108,17 @@ class Builder:
             raise NotPlain
         stack = stages[0] if len(stages) == 1 else {"ChainedScheduler": {"schedulers": stages}}
         fields = {"base": bases[0], "groups": bases[1:] or None, "length": 1, "stack": stack}
-        return build(Schedule, fields, lambda keys: reading.where(first.place, str(keys[-1]) if keys else ""))
+        try:
+            return build(Schedule, fields, lambda keys: reading.where(first.place, str(keys[-1]) if keys else ""))
+        except InputError as error:
+            guessed = [each for each in reading.settings() if each.kind == "placeholder"]
+            if not guessed:
+                raise
+            for each in guessed:  # A long warm-up needs a run that outlasts it.
+                if each.name.startswith("len(") and each.value.isdigit():
+                    self.reader.guess_better(each.name, _LONGER * int(each.value))
+            why = f"With a made-up {guessed[0].name} of {guessed[0].value}, {error.location.subject} is not possible."
+            raise NeedsValues(reading.where(first.place), {each.name: "" for each in guessed}, why) from None
 
     def _items(self, value: Value) -> list[Value]:
         if (items := self.reader.listed(value)) is None:

@@ -440,7 +440,8 @@ class Torch(Library):
         return _role(name) in _ANNEALED_ROLES
 
     def is_without_effect(self, native: str) -> bool:
-        return native.startswith(("torch.", "reader.loaders.")) or native in _ONLY_ANSWER
+        is_own = native.startswith(("torch.", "reader.loaders.")) or native in _ONLY_ANSWER
+        return is_own or any(native in each.without_effect for each in self.extensions)
 
     def sets_rate(self, node: ast.AST) -> bool:
         return _sets_rate(node)

@@ -30,11 +30,13 @@ from schedlab.pyreader.values import (
     Method,
     Op,
     Partial,
+    Read,
     Slot,
     Unknown,
     Value,
     View,
     alternatives,
+    is_numeric,
     keys_of,
     leaves,
     name_of,
@@ -81,6 +83,10 @@ def _call_method(call: Call, method: Method) -> Value:
             return getter
         case Method(Super(_, instance), name):
             return _call_base(call, instance, name)
+        case Method(Read() as held, name) if not is_numeric(held):
+            unknown = machine.unknown(f"{held.variable.name}.{name}", f"schedlab does not follow '{name}' here.")
+            unknown.askable = False
+            return call_unseen(call, unknown)
         case Method(Class() as cls, name):
             return machine.library.unseen_call(call) or machine.unknown(f"{cls.name}.{name}()")
     return machine.own_method(call) or accounted(

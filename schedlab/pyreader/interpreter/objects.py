@@ -157,8 +157,7 @@ def lookup(machine: Machine, owner: Value, name: str) -> Value:
         case Unknown():
             return _of_unknown(machine, owner, name)
         case Instance() if name == "__dict__":
-            if owner.may_have and machine.holds_settings(owner):
-                machine.inputs.needs.update(each.place for each in owner.may_have.values())
+            machine.inputs.needs.update(each.place for each in owner.may_have.values() if each.adds_settings)
             return View(owner)
         case Class() | Dict() if name == "__dict__":
             return View(owner)

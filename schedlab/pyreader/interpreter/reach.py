@@ -38,11 +38,11 @@ from schedlab.pyreader.values import (
 
 _WITHOUT_EFFECT = re.compile(
     r"\w+|os\.getenv|(numpy|math|os\.path|time|tqdm|rich|copy|functools|itertools|collections|dataclasses|contextlib"
-    r"|abc|json|yaml|pathlib|bisect|inspect|types|typing|ast|object|str|list|dict|set|pydantic)\..*"
+    r"|abc|json|yaml|pathlib|bisect|inspect|importlib\w*|types|typing|ast|object|str|list|dict|set|pydantic)\..*"
     r"|reader\.(processes|device_count|unknown|unmodelled|get_variable|variable)"
 )
 """The natives that tell the reader nothing but their result. What they do to an argument, `Mentions` has."""
-_RUN_ANY_CODE = re.compile(r"exec|eval|globals|locals|__import__|importlib\..*")
+_RUN_ANY_CODE = re.compile(r"exec|eval|globals|locals|__import__|importlib\.(import_module|util\..*)")
 _END_THE_RUN = ("exit", "quit")
 _FAILURES = re.compile(r"|\w*(Error|Exception)|KeyboardInterrupt|[a-z_]+")
 """A run is taken to raise none of these. Any other exception may be the way in which it ends a loop."""
@@ -172,6 +172,7 @@ class Reach:
         code.changes_containers |= found.changes_containers
         code.sets_any |= found.sets_any
         code.defines |= found.defines
+        code.adds_settings |= found.adds_settings
         code.raised |= found.raised
         code.other_writes |= found.other_writes
         if function.owner and function.binding not in ("staticmethod", "classmethod"):
@@ -265,6 +266,8 @@ class Reach:
 
     def _attribute(self, name: str, value: Value) -> None:
         code = self.code
+        if isinstance(value, Function) and value.node in self.machine.calling and name == "train":
+            return  # Inside a trainer's `train`, a call of that name switches a network's mode.
         is_any = code.calls_any and bool(value.frame.file) if isinstance(value, Function) else code.reads_any
         is_named = name in code.attributes or is_any or _CALLED_UNNAMED.fullmatch(name)
         if is_named and name not in _CONSTRUCTORS:

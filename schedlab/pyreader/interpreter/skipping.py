@@ -57,7 +57,7 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
             return brief
         if node in machine.reaching:
             return read()
-    skipped = Skipped(Place(function.frame.file, node.lineno), function.name, reach)
+    skipped = Skipped(Place(function.frame.file, node.lineno), function.name, reach.code.adds_settings, reach)
     if reach.runs_any_code:
         machine.unnamed.add(skipped.place)
     _lose_changes(machine, skipped, reach)
@@ -93,7 +93,7 @@ def _briefly(machine: Machine, node: ast.AST, read: Callable[[], Value], reach: 
     ):
         machine.costly.add(node)
     if result is None:
-        (machine.reaching if reach.runs_any_code and machine.emitted > emitted else machine.costly).add(node)
+        (machine.reaching if machine.emitted > emitted else machine.costly).add(node)
     return result
 
 
