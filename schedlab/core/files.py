@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from encodings.aliases import aliases
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 
@@ -21,6 +19,7 @@ StrPath = str | os.PathLike[str]
 
 ENCODINGS = frozenset([*(name for name in aliases.values() if not name.endswith(("_codec", "_13"))), "utf_8_sig"])
 """Those of Python's that are for text."""
+_PLAIN = bytes(range(32, 127)) + b"\t\r\n"
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,10 @@ def decode(data: bytes, name: str) -> Text:
             declared = aliases.get(declared, declared)
             if declared in ENCODINGS and not declared.startswith("utf_8"):
                 return Text(data.decode(declared), declared)
+    if not data.translate(None, _PLAIN):
+        return Text(data.decode(), "utf_8")
+    from charset_normalizer import from_bytes
+
     matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, preemptive_behaviour=False)
     # Any UTF-8 is cp1252 too, and a table with a real minus sign can look tidier that way.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)

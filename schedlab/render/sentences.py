@@ -114,13 +114,13 @@ def explain_step(schedule: Schedule, step: int) -> list[str]:
     0.03 × 0.3¹⁰ = 1.77e-7.
     ConstantLR ended here, so its ×0.1 was undone; the rate does not return to 0.03.
     """
+    shares = {path: float(share[0]) for path, share in contributions(schedule, schedule.steps(step)).items()}
     value = float(schedule.values(step)[0])
     if math.isnan(value):
         failure = schedule.failure(step)
         return [f"There is no value at step {step:,}. {failure or 'The arithmetic overflows before it.'}"]
     live = schedule.live
     names = labels(live)
-    shares = {path: float(share[0]) for path, share in contributions(schedule, np.array([float(step)])).items()}
     terms = {path: _term(stage_at(live, path), share) for path, share in shares.items() if abs(share - 1) > 1e-9}
     product = " × ".join([show(schedule.base, 6), *terms.values()])
     found = [f"{product} = {show(value)}." if terms else f"{product}: the base, with no factor on it."]

@@ -7,11 +7,11 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.operators import Clamp, Repeat, Sequential
-from schedlab.schedules.stage import Context, Path
+from schedlab.schedules.stage import BLOCK, Context, Path
 from schedlab.schedules.torch.affine import Update, apply
 from schedlab.schedules.torch.base import TorchStage
 from schedlab.schedules.torch.state import SchedulerState
-from schedlab.schedules.torch.walk import Machine
+from schedlab.schedules.torch.walk import Machine, walker
 
 
 def contributions(schedule: Schedule, steps: Floats) -> dict[Path, Floats]:
@@ -58,6 +58,7 @@ class _Ledger:
         self.base = context.base
         self.factors: dict[Path, Floats] = {path: np.ones(1) for path, member in stage.walk() if not member.children}
         self.machine = Machine.fresh(stage, context, self.book)
+        self.walker = walker(stage, context)
 
     def book(self, acts: Sequence[tuple[SchedulerState, Update]], lr: float, values: Floats) -> None:
         count, before = len(values), np.concatenate([[lr], values[:-1]])
@@ -88,6 +89,11 @@ class _Ledger:
                 shares.setdefault(path, np.ones(len(wanted)))[found] = factors[wanted[found] - first]
 
         note(0, 1)
-        for values, _ in self.machine.pieces(int(wanted[-1])):
-            note(self.machine.group.step - len(values) + 1, len(values))
+        for first in range(0, int(wanted[-1]), BLOCK):
+            last = min(first + BLOCK, int(wanted[-1]))
+            for values, _ in self.machine.pieces(last - first):
+                note(self.machine.group.step - len(values) + 1, len(values))
+            unwatched = self.machine.copy()
+            unwatched.group.watcher = None
+            self.walker.keep(unwatched, last)  # So the values themselves need no second walk.
         return {path: share[back] for path, share in shares.items()}

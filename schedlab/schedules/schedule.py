@@ -184,9 +184,9 @@ class Schedule(Frozen, NotebookDisplay):
         steps = range(self.length + 1) if steps is None else steps
         live = self.live
         if isinstance(steps, range) and isinstance(live, TorchStage) and steps.step == 1 and not self.groups:
-            low, high = map(int, self._steps([steps.start, steps.stop - 1]))
+            low, high = map(int, self.steps([steps.start, steps.stop - 1]))
             return walker(live, self.context()).between(low, high)
-        at = self._steps(steps)
+        at = self.steps(steps)
         values = _values(live, at, self.context(group))
         # Another group, or a torch group whose turn is over, may have stopped the run.
         if (self.groups or live.family == "operator") and (failure := self.failure()):
@@ -202,7 +202,8 @@ class Schedule(Frozen, NotebookDisplay):
 
         return scheduler_for(self, optimizer)
 
-    def _steps(self, steps: ArrayLike | None) -> Floats:
+    def steps(self, steps: ArrayLike | None = None) -> Floats:
+        """These steps, or all, as an array. One that is out of range is refused."""
         steps = range(self.length + 1) if steps is None else steps
         steps = np.arange(steps.start, steps.stop, steps.step, dtype=float) if isinstance(steps, range) else steps
         at = np.atleast_1d(np.asarray(steps, dtype=float))
@@ -215,7 +216,7 @@ class Schedule(Frozen, NotebookDisplay):
         """The momentum (Adam's first beta) that OneCycleLR or CyclicLR sets; None if nothing sets it."""
         live = self.live
         if isinstance(live, TorchStage) and any(getattr(stage, "cycle_momentum", False) for _, stage in live.walk()):
-            return walker(live, self.context(group)).at(self._steps(steps), momentum=True)
+            return walker(live, self.context(group)).at(self.steps(steps), momentum=True)
         return None
 
     def blocks(self, low: int = 0, high: int | None = None, group: int = 0) -> Iterator[tuple[int, Floats]]:
@@ -278,7 +279,7 @@ def _group_failure(schedule: Schedule, group: int, last: int) -> Failure | None:
     if isinstance(live, TorchStage):
         return at(live, last)
     for steps in () if live.closed_form else _step_blocks(0, last):
-        if (gaps := np.isnan(_values(live, schedule._steps(steps), context))).any():
+        if (gaps := np.isnan(_values(live, schedule.steps(steps), context))).any():
             step = steps[int(gaps.argmax())]
             return (failure := at(live, step)) and replace(failure, step=step)
     return None

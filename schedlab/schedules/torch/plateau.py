@@ -76,7 +76,7 @@ class ReduceLROnPlateau(TorchStage):
     cooldown: StepCount = Field(0, description="Steps to wait after a drop.")
     min_lr: GroupRates = Field(0.0, description="The lowest rate.")
     eps: Rate = Field(1e-8, description="A smaller drop than this is skipped.")
-    metric: Metric = Field(Metric(), description="What it watches. This is not an argument of torch's.")
+    metric: Metric = Field(Metric.model_construct(), description="What it watches. This is not an argument of torch's.")
 
     @classmethod
     def starter(cls, context: Context) -> dict[str, Any]:

@@ -136,18 +136,23 @@ class Walker:
     def _block(self, index: int, count: int, momentum: bool = False) -> Floats:
         machine = self._starts[min(index, len(self._starts) - 1)].copy()
         values = machine.run(count, momentum)
+        self.keep(machine, index * BLOCK + count)
         with self._lock:
-            self._failure = self._failure or machine.failure
-            self._reached = max(self._reached, index * BLOCK + count)
-            is_new = count == BLOCK and index + 1 == len(self._starts) and not self._starts[-1].failure
-            if is_new:
-                self._starts.append(machine)
             if self._length > LONG and count == BLOCK and index == len(self._cells) and not momentum:
                 cells = values[:BLOCK].reshape(-1, self._width)
                 self._cells.append(np.array([cells[:, 0], cells.min(axis=1), cells.max(axis=1)]))
-        if is_new and self._length > LONG:
-            progress.report(_LABEL, 1 if machine.failure else (index + 2) * BLOCK / self._length)
         return values
+
+    def keep(self, machine: Machine, step: int) -> None:
+        """Takes note of a machine that has been run to `step`, and is not run any further."""
+        with self._lock:
+            self._failure = self._failure or machine.failure
+            self._reached = max(self._reached, step)
+            is_new = step == len(self._starts) * BLOCK and not self._starts[-1].failure
+            if is_new:
+                self._starts.append(machine)
+        if is_new and self._length > LONG:
+            progress.report(_LABEL, 1 if machine.failure else (step + BLOCK) / self._length)
 
     def _reach(self, index: int) -> None:
         while len(self._starts) <= index and not self._starts[-1].failure:
