@@ -10,11 +10,15 @@ from schedlab.core.location import in_option
 from schedlab.pyreader.project import CODE_SUFFIXES, Project
 
 # The patterns for a script's text are searched for in lower case.
-_STARTS = re.compile(r"\n(if +__name__ *==|(for|while) |(main|train|run)\w*\(|[\w.]+\.(fit|train|learn)\()")
+_STARTS = re.compile(
+    r"\n(if +(__name__|.__main__.) *==|(for|while) |(main|train|run)\w*\(|[\w.]+\.(fit|train|learn)\()"
+)
 _STEPS = re.compile(r"\.(step|fit|train|learn)\(")
 _UPDATES = re.compile(r"\.(backward\(|fit\(|learn\(|minimize\(|run_training\()|\.step\(\)|trainer\.train\(")
 _SETS_UP = ("optim.", "optimizer", "lr_scheduler", "rllib", "trainer", "trainingarguments", "learning_rate")
-_CALLS_TRAINING = re.compile(r"(train|fit|learn)\w*\((?!\)|false|true|mode)|(?<![.\w])train\(|solver|agent[.(]|runner")
+_CALLS_TRAINING = re.compile(
+    r"(train|fit|learn)\w*\((?!\)|false|true|mode)|(?<![.\w])train\(|solver\(|agent\.(train|learn|update|step)|runner"
+)
 _IMPORTS_TRAINING = re.compile(r"\n(from|import) [\w., ]*(train|scaffold|engine)")
 _NAMES = (
     (6, re.compile(r"(^|_)(pre_?)?train(ing)?$|^pretrain(?!ed)")),

@@ -267,8 +267,23 @@ class Plan:
                 return self.stages[number].factor
         return self.tail
 plan = Plan([Stage(0.25, 1.0), Stage(0.5, 1.5)], 60, tail=0.1)
+torch.ones(1, requires_grad=True).backward()
 """,
         "Plan", {}, "plan.get_lr(i)",
+    ),
+    "a demonstration is not the run": Case(
+        "def rate(step, gamma):\n    return gamma**step\nif __name__ == '__main__':\n    print(rate(3, 0.5))\n",
+        "rate", {"gamma": 0.9}, "rate(i, 0.9)",
+    ),
+    "a mapping with defaults, and a wrapped optimizer": Case(
+        """
+def build(optimizer, params):
+    rule = lambda t: params.get("gamma", 0.95) ** t / params.get("shrink")
+    lambdas = [rule for _ in optimizer.inner_optimizer().param_groups]
+    return LambdaLR(optimizer.inner_optimizer(), lambdas)
+""",
+        "build", {"lr": 0.2, "params.shrink": 4}, AFTER_UPDATE,
+        "s = build(SimpleNamespace(inner_optimizer=lambda: opt), {'shrink': 4})",
     ),
     "a share of the run": Case(
         "def multiplier(progress):\n    return 1 if progress < 0.8 else 1 - (progress - 0.8) / 0.2\n",

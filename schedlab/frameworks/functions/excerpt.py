@@ -32,6 +32,8 @@ class Excerpt:
     """The calls of it whose arguments are not taken."""
     changed_later: list[ast.Name | ast.Attribute]
     """The assignments to what the function reads, after the module has begun to use it."""
+    steps_by_epoch: bool
+    """Whether the function is seen to step a scheduler once in each epoch."""
 
 
 def locate(tree: ast.Module, function: str, file: str) -> tuple[Definition, ...]:
@@ -57,6 +59,7 @@ def excerpt_of(
     before, after = _around_first_use(tree.body, top)
     calls = _calls_of(tree, top)
     is_only_call = len(calls) == 1 and calls[0] in syntax.own_nodes(tree.body) and not is_bare
+    is_only_call &= "backward" in facts(tree).words  # Any other module's call is a demonstration.
     passed = _arguments(calls[0], top, bound_names(after)) if is_only_call else {}
     block = [*before, *([] if top in statements_in(before) else [top])]
     block += [each for each in after if isinstance(each, _DEFINITIONS) and each is not top]
@@ -75,7 +78,16 @@ def excerpt_of(
         if isinstance(target, ast.Name | ast.Attribute) and isinstance(target.ctx, ast.Store)
         if (path := dotted_name(target)) in read and path and path.partition(".")[0] in outer_names
     ]
-    return Excerpt(module, anchor, tuple(route), passed, [] if is_only_call else calls, later)
+    return Excerpt(
+        module, anchor, tuple(route), passed, [] if is_only_call else calls, later, _steps_by_epoch(chain[-1])
+    )
+
+
+def _steps_by_epoch(node: Definition) -> bool:
+    loops = (each for each in statements_in(getattr(node, "body", [])) if isinstance(each, ast.For))
+    by_epoch = (each for each in loops if names.counts_epochs(ast.unparse(each.target)))
+    calls = "\n".join(facts(line).calls for loop in by_epoch for line in loop.body if isinstance(line, ast.Expr))
+    return any(names.is_scheduler(call.removesuffix(".step")) for call in calls.split() if call.endswith(".step"))
 
 
 def _unregistered(node: ast.stmt) -> ast.stmt:
@@ -92,7 +104,10 @@ def _left_out(block: list[ast.stmt], given: Collection[str], is_bare: bool) -> s
     assignments = (each for each in block if isinstance(each, ast.Assign | ast.AnnAssign))
     constants = bound_names(each for each in assignments if each.value and is_constant(each.value))
     computed = computed_names(block)
-    return model_and_data(block) | (computed if is_bare else (computed - constants) & set(given))
+    if is_bare:
+        optimizers = {path for line in block for path in syntax.paths_written(line) if names.is_optimizer(path)}
+        return model_and_data(block) | computed | optimizers
+    return model_and_data(block) | ((computed - constants) & set(given))
 
 
 def _set_by_functions(tree: ast.Module, own: ast.stmt, block: list[ast.stmt]) -> set[str]:
@@ -189,21 +204,36 @@ def _as_factory(node: Definition, file: str, given: Collection[str], is_bare: bo
     loop = syntax.training_loop(node)
     before = statements_before(node.body, loop) if loop else node.body
     built = syntax.scheduler_assignments(before)
-    has_result = any(isinstance(each, ast.Return) and each.value for each in statements_in(node.body))
-    if loop is None and (not built or has_result):
+    returns = [each for each in statements_in(node.body) if isinstance(each, ast.Return) and each.value]
+    sets_up_all = returns == node.body[-1:] and bool(model_and_data(node.body))
+    if loop is None and not (built and (sets_up_all or not returns)):
         return node
     left_out = _left_out(before, given, is_bare) - syntax.parameters(node).keys()
     is_by_hand = loop is not None and syntax.writes_rate(loop)
     if built and not is_by_hand:
-        last = max(number for number, line in enumerate(before) if built[-1] in statements_in([line]))
-        result = ast.parse(dotted_name(built[-1].targets[0]) or "", mode="eval").body
-        return _returning(node, sliced(before[: last + 1], (), left_out - {ast.unparse(result)}, built), result)
+        name = _outermost_scheduler(built)
+        own = [each for each in built if dotted_name(each.targets[0]) == name]
+        last = max(number for number, line in enumerate(before) if own[-1] in statements_in([line]))
+        left_out -= {dotted_name(each.targets[0]) for each in built}
+        return _returning(node, sliced(before[: last + 1], (), left_out, built), ast.parse(name, mode="eval").body)
     if loop is not None and is_by_hand and not built:
         inner = _rate_lines(loop, bound_names(before) | syntax.parameters(node).keys(), file)
         body = [*sliced(before, free_names(inner), left_out), inner]
         return _returning(node, body, ast.Name(inner.name, ast.Load()))
     how = "both builds a scheduler and sets the rate" if built else "neither builds a scheduler nor sets the rate"
     raise InputError(Location(file, node.lineno), f"{quoted(node.name)} trains, and {how}.", "Open its script whole.")
+
+
+def _outermost_scheduler(built: list[ast.Assign]) -> str:
+    """The name of the first scheduler that is not a member of another."""
+    targets = [dotted_name(each.targets[0]) or "" for each in built]
+    members = {
+        ast.unparse(path)
+        for target, each in zip(targets, built, strict=True)
+        for path in syntax.paths_read(each.value)
+        if ast.unparse(path) != target
+    }
+    return next((name for name in targets if name not in members), targets[-1])
 
 
 def _rate_lines(loop: syntax.Loop, outer_names: set[str], file: str) -> ast.FunctionDef:

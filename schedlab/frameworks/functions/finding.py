@@ -47,8 +47,8 @@ def schedule_functions(project: Project, entry: Source | None = None) -> list[Po
     found: list[_Candidate] = []
     room = _MOST_PARSED
     for path in sorted(texts, key=lambda path: -_file_score(path, entry_path)):
-        if room > 0 and not (found and is_aside(path)) and _SIGN.search(texts[path]):
-            pieces = [piece for piece in _TOP_LEVEL.split(texts[path]) if _SIGN.search(piece)]
+        if room > 0 and not (found and is_aside(path)) and (_is_of_rates(path) or _SIGN.search(texts[path])):
+            pieces = [piece for piece in _TOP_LEVEL.split(texts[path]) if _is_of_rates(path) or _SIGN.search(piece)]
             room -= sum(map(len, pieces))
             found += _in_file(path, pieces, texts[path])
     best = sorted(found, key=lambda each: -each.score - _file_score(each.pointer.file, entry_path))[:40]
@@ -82,6 +82,10 @@ def _configs(project: Project) -> str:
     return "\n".join(lines)
 
 
+def _is_of_rates(path: str) -> bool:
+    return bool(re.search(r"(^|/)(lr|learning_rate)[^/]*$", path))
+
+
 def _file_score(path: str, entry: str) -> float:
     named = bool(re.search(r"sched|(\b|_)lr|optim", posixpath.basename(path)))
     is_beside = bool(entry) and path.partition("/")[0] == entry.partition("/")[0]
@@ -109,7 +113,7 @@ def _in_file(path: str, pieces: list[str], text: str) -> Iterator[_Candidate]:
             trees = [parse_pasted(text, path)]
         except InputError:
             return
-    scores = {chain: _score(chain) for tree in trees for chain in syntax.definitions(tree.body)}
+    scores = {chain: _score(chain, path) for tree in trees for chain in syntax.definitions(tree.body)}
     for chain, score in scores.items():
         if score > 0 and not _is_part_of_another(chain, scores):
             yield _Candidate(Pointer(path, syntax.qualified(chain)), score)
@@ -130,7 +134,7 @@ def _is_part_of_another(chain: tuple[Definition, ...], scores: Mapping[tuple[Def
     return False
 
 
-def _score(chain: tuple[Definition, ...]) -> float:
+def _score(chain: tuple[Definition, ...], path: str) -> float:
     """How much a definition looks like a schedule of the rate. It is 0 without evidence from its code."""
     node = chain[-1]
     name = syntax.defined_name(node) or ""
@@ -138,10 +142,11 @@ def _score(chain: tuple[Definition, ...]) -> float:
     if _NO_SCHEDULE.search(name) or (names.NOT_OF_A_RATE.search(name) and not is_of_rate):
         return 0
     is_named = is_of_rate or bool(_SCHEDULE_NAME.search(syntax.qualified(chain) if _is_config(node) else name))
+    is_named |= _is_of_rates(path) and len(chain) == 1
     words = facts(node).words
     has_rate = is_of_rate or bool(_RATE_WORD.search(words))
     has_shape = bool(_SHAPE_WORD.search(words))
-    if not (has_rate or (is_named and has_shape)):
+    if not (has_rate or (is_named and has_shape and not names.NOT_OF_A_RATE.search(posixpath.basename(path)))):
         return 0
     if isinstance(node, ast.ClassDef):
         evidence = _class_evidence(node) if is_named or any(_RATE_NAME.search(last_name(b)) for b in node.bases) else 0
@@ -173,7 +178,8 @@ def _class_evidence(node: ast.ClassDef) -> float:
         isinstance(each.body[-1], ast.Raise) and "NotImplemented" in facts(each).words and len(each.body) <= 2
         for each in methods
     )
-    computes = any(map(_computes, methods)) or _BUILDS.search(facts(node).calls)
+    is_subclass = bool(methods) and any("LR" in last_name(base) for base in node.bases)
+    computes = any(map(_computes, methods)) or _BUILDS.search(facts(node).calls) or is_subclass
     return 3 if computes and not is_abstract else 0
 
 

@@ -18,8 +18,10 @@ _LENGTH = re.compile(
     r"|estimated_stepping_batches"
 )
 _EPOCHS = re.compile(rf"({_ALL}_?){{1,3}}epochs?|epochs")
-_OPTIMIZER = re.compile(r"(\w+_)?(optimizer|optimiser)s?|optims?")
-_SCHEDULER = re.compile(r"\w*sched(uler?)?s?", re.IGNORECASE)
+_OPTIMIZER = re.compile(r"(\w+_)?(optimizer|optimiser)s?|optims?|optim(izer)?_[gd]")
+_SCHEDULER = re.compile(
+    r"\w*sched(uler?)?s?(_[a-z]{1,4})?(?<!_fn)(?<!_cls)(?<!_cfg)(?<!_type)(?<!_name)(?<!_args)", re.IGNORECASE
+)
 NOT_OF_A_RATE = re.compile(
     r"noise|diffusion|ddpm|ddim|beta|sigma|(\b|_)ema|prun|spars|temp|epsilon|drop|loss|mask|prof|momentum|weight_?decay"
     r"|(\b|_)wd(\b|_)|(?-i:WD)|batch_?size|sampl|window",
@@ -76,3 +78,7 @@ def is_scheduler(name: str) -> bool:
 def is_choice(name: str) -> bool:
     """Whether its value is a word such as `cosine` or `step`."""
     return bool(re.search(r"type|style|mode$|sched(uler?)?$|policy|name|decay$|method", _last(name)))
+
+
+def chooses_schedule(name: str) -> bool:
+    return is_choice(name) and bool(re.search(r"sched|(\b|_)lr|decay_?(type|style)", name, re.IGNORECASE))

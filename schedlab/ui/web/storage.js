@@ -76,7 +76,7 @@ export async function textsOf(one) {
   const store = (await database()).transaction("texts").objectStore("texts");
   const values = await Promise.all(one.needs.map((digest) => answer(store.get(digest))));
   const pairs = one.needs.map((digest, index) => /** @type {const} */ ([digest, values[index]]));
-  return new Map(pairs.filter(([, text]) => text));
+  return new Map(pairs.filter(([, text]) => text !== undefined));
 }
 
 export async function hasWork() {

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from schedlab.frameworks.functions import names, syntax
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.torch import stubs
-from schedlab.pyreader.provenance import has_placeholder
+from schedlab.pyreader.packages import Call
+from schedlab.pyreader.provenance import Literal, has_placeholder
 from schedlab.pyreader.syntax import facts, last_name
 from schedlab.pyreader.values import (
     ABSENT,
     NONE,
     Box,
     Class,
+    Dict,
     Frame,
     Function,
     Instance,
@@ -26,6 +28,7 @@ from schedlab.pyreader.values import (
     Value,
     leaves,
     provenance_of,
+    text_of,
 )
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place, Span
@@ -139,8 +142,8 @@ class Caller:
 
     def _argument(self, parameter: Parameter, passed: Value | None) -> Value:
         name = parameter.name
-        if passed is not None and not self.reader.is_given(name):
-            return self.missing(name) if self._is_untold(name, passed) else passed
+        if passed is not None and (isinstance(passed, Known) or not self.reader.is_given(name)):
+            return self.missing(name) if self._is_untold(name, passed) else self._as_setting(name, passed)
         is_none = parameter.default == NONE
         if parameter.default is ABSENT or (is_none and (self.is_bare or name in ("optimizer", "optim"))):
             return self._config(parameter, name) or self.missing(name)
@@ -218,6 +221,7 @@ class Caller:
         """Asks for each global of a function, and of those that it calls, which could not be worked out."""
         waiting = [function]
         for current in waiting:
+            self._show_attributes(current)
             for name in sorted(syntax.free_names(current.node)):
                 with suppress(StopIteration):
                     home = next(frame for frame in frames_around(current) if name in frame.slots)
@@ -226,11 +230,30 @@ class Caller:
                     if isinstance(found, Function) and found not in waiting:
                         waiting.append(found)
 
+    def _show_attributes(self, function: Function) -> None:
+        """Makes settings of the numbers that it reads from the objects around it, such as `config.warmup`."""
+        outer = syntax.free_names(function.node)
+        for path in syntax.paths_read(function.node):
+            if isinstance(path, ast.Attribute) and syntax.free_names(path) <= outer:
+                owner = self.reader.peek(path.value, function.frame)
+                if isinstance(owner, Instance | Dict) and isinstance(owner.slots.get(path.attr), Known):
+                    name = ast.unparse(path)
+                    self.reader.set(owner, path.attr, self._as_setting(name, owner.slots[path.attr]))
+
     def _ask_if_untold(self, box: Box, key: str, name: str) -> None:
         value = self.reader.get(box, key)
-        if self._is_untold(name, value) or (self.reader.is_given(name) and not _rests_on(value, name)):
-            self.reader.set(box, key, value := self.missing(name))
-        self.filled[name] = value
+        self.filled[name] = self.missing(name) if self._is_untold(name, value) else self._as_setting(name, value)
+        self.reader.set(box, key, self.filled[name])
+
+    def _as_setting(self, name: str, value: Value) -> Value:
+        """A number that is written somewhere becomes a setting with that place. A given one replaces any number."""
+        if not isinstance(value, Known) or any(getattr(part, "name", "") == name for part in value.provenance):
+            return value
+        match list(value.provenance):
+            case [Literal(span, written)] if written == value.value:
+                like = Setting(name, "", Place(span.file, span.line), "default", span=span)
+                return self.reader.setting(name, value, like=like)
+        return self.reader.setting(name, value) if self.reader.is_given(name) else value
 
     def _is_untold(self, name: str, value: Value) -> bool:
         """Whether it rests on more than arguments, or is the run's length and rests on the size of the data."""
@@ -242,13 +265,36 @@ class Caller:
         roots = [root for leaf in leaves(value) if isinstance(leaf, Unknown) for root in leaf.roots]
         return any(not self._is_asked(root) for root in roots)
 
+    def unseen_call(self, call: Call) -> Value | None:
+        """`config.get("warmup", 0)` is a setting. A wrapper's way to its inner optimizer leads to the same one."""
+        function = call.function
+        if not isinstance(function, Unknown):
+            return None
+        if call.receiver in self.optimizers.values() and "optim" in function.name.rpartition(".")[2]:
+            return call.receiver
+        owner = function.owner
+        key = text_of(call.get(0))
+        if not (owner and key and function.name.endswith(".get") and self._is_asked(owner)):
+            return None
+        if len(call.args) < 2 and "default" not in call.keywords:
+            return self.reader.part_of(owner, key, f".{key}")
+        default = call.get(1, "default")
+        if isinstance(default, Dict) and not default.slots:
+            return self.reader.part_of(owner, key, f".{key}")
+        name = f"{owner.name}.{key}"
+        return self._shown(name, default)
+
+    def _shown(self, name: str, value: Value) -> Value:
+        own = self._as_setting(name, value)
+        return self.reader.setting(name, value) if own is value else own
+
     def lists(self) -> list[str]:
         """The missing values that the code goes through. The reader takes those for data, and would not ask."""
         return [each.name for each in self._unknowns() if each.length and not _DATA.search(each.name)]
 
     def choices(self) -> list[str]:
         """The missing values that the code has used, and that seem to choose a kind of schedule."""
-        parts = (each for each in self._unknowns() if not each.parts and names.is_choice(each.name))
+        parts = (each for each in self._unknowns() if not each.parts and names.chooses_schedule(each.name))
         return [each.name for each in parts if not names.is_scheduler(each.name) or each.owner]
 
     def _unknowns(self) -> list[Unknown]:
@@ -259,11 +305,6 @@ class Caller:
 
     def _is_asked(self, unknown: Unknown) -> bool:
         return unknown in self.asked or (unknown.owner is not None and self._is_asked(unknown.owner))
-
-
-def _rests_on(value: Value, name: str) -> bool:
-    is_named = any(isinstance(part, Setting) and part.name == name for part in provenance_of(value))
-    return is_named or not isinstance(value, Known)
 
 
 def _is_record(cls: Class) -> bool:

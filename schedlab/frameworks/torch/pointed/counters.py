@@ -75,6 +75,8 @@ def counters_of(value: Value, inputs: Inputs, is_per_step: bool = False) -> list
     found = list(filter(names.is_counter, required))
     if found or any(names.is_counter(name) and not name.startswith("last_") for name in optional):
         outer = [path for path in outer if re.search("global_step|current_epoch", path)]
+    if any(map(names.counts_epochs, found)):
+        found += [name for name in required if name in ("i", "idx") and name in mentioned]
     if function.name == RATE_LINES:
         found = required
     if outer:

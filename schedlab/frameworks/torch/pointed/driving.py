@@ -77,7 +77,8 @@ class Driver:
 
     @property
     def in_epochs(self) -> bool:
-        return any(names.counts_epochs(name) and formula == STEP for name, formula in self.counters)
+        is_counted = any(names.counts_epochs(name) and formula == STEP for name, formula in self.counters)
+        return is_counted or (self.is_stepped and self.excerpt.steps_by_epoch)
 
     def run(self) -> None:
         [module] = [each.frame for each in self.reader.functions() if each.node is self.excerpt.anchor]

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.hints import Hint, given_values
 from schedlab.frameworks.functions import names
 from schedlab.frameworks.functions.excerpt import arguments_by_name, excerpt_of, locate
 from schedlab.frameworks.functions.syntax import Definition
@@ -52,6 +54,9 @@ class _Pointing(Torch):
     def __init__(self, torch: Torch) -> None:
         super().__init__(torch.extensions)
         self.natives = {**self.natives, "isinstance": _is_instance}
+
+    def unseen_call(self, call: Call) -> Value | None:
+        return self.driver.caller.unseen_call(call) or super().unseen_call(call)
 
     def complete(self, reader: ScriptReader) -> None:
         self.driver.run()
@@ -168,6 +173,12 @@ class _Attempt:
             reading.provenance |= {Setting(LENGTH, str(reading.length), driver.place, "given")}
         if self.length_name:
             reading.note("length-followed", f"{self.length_name} is taken to be the run's length.", driver.place)
+        for each in reading.settings():
+            is_length = each.kind == "default" and names.is_length(each.name, driver.in_epochs)
+            if is_length and each.value.isdigit() and int(each.value) != driver.length:
+                message = f"{each.name} stays at {int(each.value):,}, though the run has {driver.length:,} steps."
+                hint = Hint("To change it too, give ", given_values({each.name: str(driver.length)}), ".")
+                reading.notes.append(info("length-differs", message, hint, reading.where(each.place)))
         counters = {each.name for each in driver.counters}
         for target in driver.excerpt.changed_later:
             if (name := ast.unparse(target)) not in counters:
