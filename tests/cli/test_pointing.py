@@ -140,6 +140,10 @@ def test_a_function_without_a_value_after_the_last_step_is_drawn(tmp_path):
         ("import other\ndef f(step):\n    return other.rate(step)\n", "only known while the script runs"),
         ("import other\ndef f(optimizer, step):\n    other.set_lr(optimizer, step)\n", "seems to set the rate"),
         ("def f():\n    return [0.1, 0.2]\n", "gives 2 values, and the run is longer"),
+        (
+            "def f(optimizer):\n    scheduler = StepLR(optimizer, 3)\n    warmup_scheduler = LinearLR(optimizer)\n",
+            "several schedulers",
+        ),
         ("def f(seen, ramp):\n    return seen / ramp\n", "cannot tell which input of 'f' is the step"),
         (
             "import other\ndef f(step):\n    for end in other.ends():\n        if step < end:\n            return 1\n"

@@ -153,6 +153,14 @@ def build(model, args):
         "build", {"args.lr": 0.3, "args.warmup": 9}, AFTER_UPDATE,
         "opt, s = build(torch.nn.Linear(1, 1), SimpleNamespace(lr=0.3, warmup=9))",
     ),
+    "two optimizers": Case(
+        """
+def build(g, d, lr=0.3):
+    optim_g, optim_d = torch.optim.SGD(g.parameters(), lr), torch.optim.SGD(d.parameters(), 2 * lr)
+    return optim_g, optim_d, LambdaLR(optim_g, lambda t: 0.9**t), LambdaLR(optim_d, lambda t: 0.5**t)
+""",
+        "build", {}, AFTER_UPDATE, "opt, _, s, _ = build(torch.nn.Linear(1, 1), torch.nn.Linear(1, 1))",
+    ),
     "a subclass": Case(
         """
 class Noam(LRScheduler):

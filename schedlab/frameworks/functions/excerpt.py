@@ -205,17 +205,18 @@ def _as_factory(node: Definition, file: str, given: Collection[str], is_bare: bo
     before = statements_before(node.body, loop) if loop else node.body
     built = syntax.scheduler_assignments(before)
     returns = [each for each in statements_in(node.body) if isinstance(each, ast.Return) and each.value]
+    returns = [each for each in returns if not (each.value and is_constant(each.value))]
     sets_up_all = returns == node.body[-1:] and bool(model_and_data(node.body))
     if loop is None and not (built and (sets_up_all or not returns)):
         return node
     left_out = _left_out(before, given, is_bare) - syntax.parameters(node).keys()
     is_by_hand = loop is not None and syntax.writes_rate(loop)
     if built and not is_by_hand:
-        name = _outermost_scheduler(built)
+        name = _outermost_scheduler(built, file)
         own = [each for each in built if dotted_name(each.targets[0]) == name]
         last = max(number for number, line in enumerate(before) if own[-1] in statements_in([line]))
         left_out -= {dotted_name(each.targets[0]) for each in built}
-        return _returning(node, sliced(before[: last + 1], (), left_out, built), ast.parse(name, mode="eval").body)
+        return _returning(node, sliced(before[: last + 1], (), left_out, own), ast.parse(name, mode="eval").body)
     if loop is not None and is_by_hand and not built:
         inner = _rate_lines(loop, bound_names(before) | syntax.parameters(node).keys(), file)
         body = [*sliced(before, free_names(inner), left_out), inner]
@@ -224,7 +225,7 @@ def _as_factory(node: Definition, file: str, given: Collection[str], is_bare: bo
     raise InputError(Location(file, node.lineno), f"{quoted(node.name)} trains, and {how}.", "Open its script whole.")
 
 
-def _outermost_scheduler(built: list[ast.Assign]) -> str:
+def _outermost_scheduler(built: list[ast.Assign], file: str) -> str:
     """The name of the first scheduler that is not a member of another."""
     targets = [dotted_name(each.targets[0]) or "" for each in built]
     members = {
@@ -233,7 +234,12 @@ def _outermost_scheduler(built: list[ast.Assign]) -> str:
         for path in syntax.paths_read(each.value)
         if ast.unparse(path) != target
     }
-    return next((name for name in targets if name not in members), targets[-1])
+    roots = {name: each for name, each in zip(targets, built, strict=True) if name not in members}
+    optimizers = [{ast.unparse(path) for path in syntax.paths_read(each.value)} for each in roots.values()]
+    if any(names.is_optimizer(path) for later in optimizers[1:] for path in optimizers[0] & later):
+        what = "One optimizer has several schedulers here, and only the training loop tells when each is stepped."
+        raise InputError(Location(file, built[0].lineno), what, "Open its script whole.")
+    return next(iter(roots), targets[-1])
 
 
 def _rate_lines(loop: syntax.Loop, outer_names: set[str], file: str) -> ast.FunctionDef:

@@ -128,7 +128,11 @@ def _asked_for(machine: Machine, target: ast.expr, value: Value, frame: Frame) -
         return value
     if not isinstance(value, Unknown) or not value.causes or value.counters:
         return value
-    if machine.inputs.has(name):
+    inputs = machine.inputs
+    if name in inputs.arguments and name in inputs.taken and machine.claims.get(name) is not target:
+        return value  # The given value is a function's argument, which this assignment changes.
+    if inputs.has(name):
+        machine.claims.setdefault(name, target)
         return machine.setting(name, value)
     script = machine.files.script
     for cause in value.causes:

@@ -34,7 +34,7 @@ from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place, Span
 
 _DEEPEST_CONFIG = 3
-_DATA = re.compile(r"loader|data|model|param|batches|(\b|_)d[ls]$", re.IGNORECASE)
+_OF_STEPS = re.compile(r"(milestone|step|epoch|decay|drop|sched|bound|lr|stage|iter)[^.]*$", re.IGNORECASE)
 _AT_THE_START = ("init", "post_init", "setstate")
 
 
@@ -142,7 +142,8 @@ class Caller:
 
     def _argument(self, parameter: Parameter, passed: Value | None) -> Value:
         name = parameter.name
-        if passed is not None and (isinstance(passed, Known) or not self.reader.is_given(name)):
+        is_replaced = self.reader.is_given(name) and (self.reader.is_setting(name) or not isinstance(passed, Known))
+        if passed is not None and not is_replaced:
             return self.missing(name) if self._is_untold(name, passed) else self._as_setting(name, passed)
         is_none = parameter.default == NONE
         if parameter.default is ABSENT or (is_none and (self.is_bare or name in ("optimizer", "optim"))):
@@ -246,8 +247,11 @@ class Caller:
         self.reader.set(box, key, self.filled[name])
 
     def _as_setting(self, name: str, value: Value) -> Value:
-        """A number that is written somewhere becomes a setting with that place. A given one replaces any number."""
-        if not isinstance(value, Known) or any(getattr(part, "name", "") == name for part in value.provenance):
+        """A number that is written somewhere becomes a setting with that place. A given one replaces any number.
+
+        A name that is a setting already means something else here, as where a function assigns to its argument.
+        """
+        if not isinstance(value, Known) or self.reader.is_setting(name):
             return value
         match list(value.provenance):
             case [Literal(span, written)] if written == value.value:
@@ -279,7 +283,7 @@ class Caller:
         if len(call.args) < 2 and "default" not in call.keywords:
             return self.reader.part_of(owner, key, f".{key}")
         default = call.get(1, "default")
-        if isinstance(default, Dict) and not default.slots:
+        if (isinstance(default, Dict) and not default.slots) or (self.is_bare and default == NONE):
             return self.reader.part_of(owner, key, f".{key}")
         name = f"{owner.name}.{key}"
         return self._shown(name, default)
@@ -290,7 +294,7 @@ class Caller:
 
     def lists(self) -> list[str]:
         """The missing values that the code goes through. The reader takes those for data, and would not ask."""
-        return [each.name for each in self._unknowns() if each.length and not _DATA.search(each.name)]
+        return [each.name for each in self._unknowns() if each.length and _OF_STEPS.search(each.name)]
 
     def choices(self) -> list[str]:
         """The missing values that the code has used, and that seem to choose a kind of schedule."""

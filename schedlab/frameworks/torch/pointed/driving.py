@@ -72,6 +72,8 @@ class Driver:
         self.length: int | None = reading.length
         self.has_end = has_end
         """Whether the step after the run's last is read too. A curve has a value there."""
+        self.own_optimizers: list[Value] = []
+        """Those of the scheduler that is stepped."""
         self.is_stepped = False
         """Whether it is a scheduler whose `step` is called."""
 
@@ -262,6 +264,7 @@ class Driver:
     def _step(self, instance: Instance, cls: Class, method: Value) -> None:
         """A scheduler that sets the rate as it is built is stepped after each update, and any other before it."""
         self.is_stepped = True
+        self.own_optimizers = [each for each in within([instance]) if stubs.is_a(self.reader, each, "Optimizer")]
         self.has_end &= bool(cls.frame.file)  # torch's own schedulers become their stages, which go on by themselves.
         function = function_in(method)
         if function is not None and function.frame.file:
@@ -306,7 +309,9 @@ class Driver:
         return True
 
     def _optimizers(self) -> list[Box]:
-        """Those that have a scheduler, or else all."""
+        """Those of the scheduler, or else those that have one, or else all."""
+        if self.own_optimizers:
+            return [each for each in self.own_optimizers if isinstance(each, Box)]
         made = (each for each in self.reader.latest_instances().values() if stubs.is_a(self.reader, each, "Optimizer"))
         every = list(dict.fromkeys([*self.caller.optimizers.values(), *made]))
         return [each for each in every if self.reader.listed(self.reader.get(each, "_schedulers"))] or every

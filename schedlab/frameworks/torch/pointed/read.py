@@ -173,6 +173,9 @@ class _Attempt:
             reading.provenance |= {Setting(LENGTH, str(reading.length), driver.place, "given")}
         if self.length_name:
             reading.note("length-followed", f"{self.length_name} is taken to be the run's length.", driver.place)
+        if driver.excerpt.route[-1] is not self.chain[-1]:
+            message = f"Of {quoted(self.title)}, only the lines that build its scheduler or set its rate are read."
+            reading.note("function-cut", message, driver.place)
         for each in reading.settings():
             is_length = each.kind == "default" and names.is_length(each.name, driver.in_epochs)
             if is_length and each.value.isdigit() and int(each.value) != driver.length:
@@ -198,6 +201,8 @@ def _schedules(reading: Reading, driver: Driver) -> tuple[dict[str, Schedule], d
         reading.of_kind(SchedulerBuilt, SchedulerStepped) and (driver.is_stepped or not _returns_number(reading))
     ):
         schedules, run = script.schedules_of(reading)
+        # The code's other schedulers are idle only because this run leaves them out.
+        reading.findings = {each: cause for each, cause in reading.findings.items() if each.code != "scheduler-unused"}
     else:
         schedules = {LEARNING_RATE: _of_results(reading, driver)}
         run = {}
