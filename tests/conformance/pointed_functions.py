@@ -293,6 +293,140 @@ def build(optimizer, params):
         "build", {"lr": 0.2, "params.shrink": 4}, AFTER_UPDATE,
         "s = build(SimpleNamespace(inner_optimizer=lambda: opt), {'shrink': 4})",
     ),
+    "globals that helpers and aliases change": Case(
+        """
+cfg = SimpleNamespace(optim=SimpleNamespace(lr=0.1), decay=0.5, every=5)
+steps_per_drop = 1
+def scale():
+    cfg.optim.lr *= 2
+def setup():
+    global steps_per_drop
+    steps_per_drop = 4 * cfg.every
+def world_size(cfg):
+    cfg.decay = 0.25
+    return 1
+def rate(step):
+    return cfg.optim.lr * cfg.decay ** (step // steps_per_drop)
+scale()
+section = cfg.optim
+section.lr += 0.5
+setup()
+devices = world_size(cfg)
+""",
+        "rate", {}, "rate(i)",
+    ),
+    "a global's attribute that main changes": Case(
+        """
+args = SimpleNamespace(lr=0.1)
+def rate(step):
+    return args.lr / (step + 1)
+def main():
+    args.lr *= 8
+    return [rate(step) for step in range(60)]
+""",
+        "rate", {"args.lr": 0.8}, "used[i]", "used = main()",
+    ),
+    "a function that each branch defines": Case(
+        """
+kind = "linear"
+if kind == "linear":
+    def rate(step):
+        return 1 - step / 100
+else:
+    def rate(step):
+        return 0.5
+""",
+        "rate", {}, "rate(i)",
+    ),
+    "a closure that each branch defines": Case(
+        """
+def build(optimizer, kind="linear"):
+    if kind == "linear":
+        def factor(step):
+            return 1 - step / 100
+        return LambdaLR(optimizer, factor)
+    else:
+        def factor(step):
+            return 0.5
+        return LambdaLR(optimizer, factor)
+""",
+        "factor", {}, "build(opt).lr_lambdas[0](i)",
+    ),
+    "a function with a memory": Case(
+        """
+lr = 0.4
+def rate(epoch):
+    global lr
+    if epoch % 20 == 19:
+        lr /= 2
+    return lr
+""",
+        "rate", {}, "rate(i)",
+    ),
+    "a global counter": Case(
+        "iter_num = 0\ndef rate():\n    return min(1, iter_num / 20)\n",
+        "rate", {}, "(rate.__globals__.update(iter_num=i), rate())[1]",
+    ),
+    "a LightningModule": Case(
+        """
+class Model(torch.nn.Module):
+    def __init__(self, lr=0.01, warmup=6):
+        super().__init__()
+        self.layer, self.lr, self.warmup = torch.nn.Linear(1, 1), lr, warmup
+    def configure_optimizers(self):
+        optimizer = torch.optim.AdamW(self.parameters(), lr=self.lr)
+        scheduler = LinearLR(optimizer, 0.5, total_iters=self.warmup)
+        return [optimizer], [{"scheduler": scheduler, "interval": "step"}]
+""",
+        "Model.configure_optimizers", {}, AFTER_UPDATE,
+        "[opt], [d] = Model().configure_optimizers(); s = d['scheduler']",
+    ),
+    "a subclass of LambdaLR": Case(
+        """
+class Warmup(LambdaLR):
+    def __init__(self, optimizer, warmup_steps, t_total, last_epoch=-1):
+        self.warmup_steps, self.t_total = warmup_steps, t_total
+        super().__init__(optimizer, self.lr_lambda, last_epoch=last_epoch)
+    def lr_lambda(self, step):
+        return min(step / self.warmup_steps, (self.t_total - step) / (self.t_total - self.warmup_steps))
+""",
+        "Warmup", {"lr": 0.2, "warmup_steps": 5}, AFTER_UPDATE, "s = Warmup(opt, 5, 60)",
+    ),
+    "a scheduler that is given the step and the optimizer": Case(
+        """
+class Flat:
+    def __init__(self, optimizer, gamma, iter_per_epoch, total_epochs):
+        self.base_lrs = [group["initial_lr"] for group in optimizer.param_groups]
+        self.rule = partial(lambda total, now, lr: lr * gamma ** (now / total), iter_per_epoch * total_epochs)
+    def step(self, current_iter, optimizer):
+        for i, group in enumerate(optimizer.param_groups):
+            group["lr"] = self.rule(current_iter, self.base_lrs[i])
+        return optimizer
+""",
+        "Flat", {"lr": 0.2, "gamma": 0.1, "iter_per_epoch": 10, "total_epochs": 6}, "(s.step(i, opt), now())[1]",
+        "opt.param_groups[0]['initial_lr'] = 0.2; s = Flat(opt, 0.1, 10, 6)",
+    ),
+    "a choice of shapes, with the weight decay": Case(
+        """
+def anneal(kind, optimizer, peak_lr, wd, cur_it, wp_it, max_it, wp0=0.005):
+    wp_it = round(wp_it)
+    if cur_it < wp_it:
+        factor = wp0 + (1 - wp0) * cur_it / wp_it
+    elif kind == "lin":
+        factor = 1 - (cur_it - wp_it) / (max_it - wp_it)
+    elif kind == "flat":
+        factor = 1
+    else:
+        raise NotImplementedError(kind)
+    lowest = 1e6
+    for group in optimizer.param_groups:
+        group["lr"] = factor * peak_lr * group.get("lr_sc", 1)
+        lowest = min(lowest, group["lr"])
+        group["weight_decay"] = wd * group.get("wd_sc", 1)
+    return lowest, wd
+""",
+        "anneal", {"kind": "lin", "peak_lr": 0.1, "wp_it": 5}, "(anneal('lin', opt, 0.1, 0, i, 5, 60), now())[1]",
+    ),
     "a share of the run": Case(
         "def multiplier(progress):\n    return 1 if progress < 0.8 else 1 - (progress - 0.8) / 0.2\n",
         "multiplier", {}, "multiplier(i / 60)",

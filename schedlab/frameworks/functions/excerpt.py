@@ -30,6 +30,8 @@ class Excerpt:
     """What the module's only call of the first on the route gives for its parameters."""
     other_calls: list[ast.Call]
     """The calls of it whose arguments are not taken."""
+    set_elsewhere: list[str]
+    """The attributes of globals, such as `args.lr`, that it reads and another function assigns."""
     changed_later: list[ast.Name | ast.Attribute]
     """The assignments to what the function reads, after the module has begun to use it."""
     steps_by_epoch: bool
@@ -63,24 +65,39 @@ def excerpt_of(
     passed = _arguments(calls[0], top, bound_names(after)) if is_only_call else {}
     block = [*before, *([] if top in statements_in(before) else [top])]
     block += [each for each in after if isinstance(each, _DEFINITIONS) and each is not top]
-    left_out = _left_out(block, given, is_bare) | _set_by_functions(tree, route[0], block)
-    wanted = free_names(route[0]).union(*map(free_names, passed.values()))
+    elsewhere = _set_by_functions(tree, top, block)
+    left_out = _left_out(block, given, is_bare) | {path for path in elsewhere if "." not in path}
     is_whole = route[0] is top
-    body = sliced(block, wanted, left_out - {defined_name(top)}, [top] if is_whole else [])
-    body = [_unregistered(each) for each in body]
+    name = defined_name(top) or ""
+    wanted = free_names(route[0]).union([name] if is_whole else [], *map(free_names, passed.values()))
+    body = [_unregistered(each) for each in sliced(block, wanted, left_out - {name})]
+    body += [] if is_whole else [route[0]]
+    read = _globals_read(body)
     anchor = _function("<anchor>", [ast.Pass()], top)
-    module = ast.Module([*body, *([] if is_whole else [route[0]]), anchor], [])
-    read = {dotted_name(each) for each in syntax.paths_read(chain[-1])}
-    outer_names = free_names(route[0])
-    later = [
-        target
-        for target in syntax.own_nodes(after)
-        if isinstance(target, ast.Name | ast.Attribute) and isinstance(target.ctx, ast.Store)
-        if (path := dotted_name(target)) in read and path and path.partition(".")[0] in outer_names
-    ]
     return Excerpt(
-        module, anchor, tuple(route), passed, [] if is_only_call else calls, later, _steps_by_epoch(chain[-1])
+        tree=ast.Module([*body, anchor], []),
+        anchor=anchor,
+        route=tuple(route),
+        passed=passed,
+        other_calls=[] if is_only_call else calls,
+        set_elsewhere=sorted(path for path in elsewhere & read if "." in path),
+        changed_later=[each for each in _targets(after) if dotted_name(each) in read],
+        steps_by_epoch=_steps_by_epoch(chain[-1]),
     )
+
+
+def _globals_read(body: list[ast.stmt]) -> set[str]:
+    """The names and chains of attributes that the functions in it take from the module."""
+    found = set()
+    for definition in filter(defined_name, statements_in(body)):
+        outer = free_names(definition)
+        found |= {ast.unparse(path) for path in syntax.paths_read(definition) if free_names(path) <= outer}
+    return found
+
+
+def _targets(block: list[ast.stmt]) -> list[ast.Name | ast.Attribute]:
+    paths = (each for each in syntax.own_nodes(block) if isinstance(each, ast.Name | ast.Attribute))
+    return list(dict.fromkeys(each for each in paths if isinstance(each.ctx, ast.Store)))
 
 
 def _steps_by_epoch(node: Definition) -> bool:
@@ -110,33 +127,45 @@ def _left_out(block: list[ast.stmt], given: Collection[str], is_bare: bool) -> s
     return model_and_data(block) | ((computed - constants) & set(given))
 
 
-def _set_by_functions(tree: ast.Module, own: ast.stmt, block: list[ast.stmt]) -> set[str]:
-    """The globals that another function assigns. What they hold in the run cannot be told from the top level."""
+def _set_by_functions(tree: ast.Module, top: Definition, block: list[ast.stmt]) -> set[str]:
+    """The globals, and their attributes, that are assigned by functions which the block does not call.
+
+    What those hold in the run cannot be told from the top level.
+    """
     called = {last_name(each.func) for each in syntax.own_nodes(block) if isinstance(each, ast.Call)}
-    functions = (chain[-1] for chain in syntax.definitions(tree.body) if chain[0].lineno != own.lineno)
     found: set[str] = set()
-    for function in functions:
-        if isinstance(function, ast.FunctionDef):
-            shared = (each for each in statements_in(function.body) if isinstance(each, ast.Global))
-            declared = {name for each in shared for name in each.names}
-            if declared and not (function.name in called and function.name.startswith(("init", "setup"))):
-                found |= declared & bound_names(function.body)
+    for first, *inner in syntax.definitions(tree.body):
+        function = inner[-1] if inner else first
+        if isinstance(function, ast.FunctionDef) and first is not top and function.name not in called:
+            paths = {dotted_name(each) or "" for each in _targets(function.body)}
+            if any(isinstance(each, ast.Global) for each in statements_in(function.body)) or "." in "".join(paths):
+                outer = free_names(function)
+                found |= {path for path in paths if path.partition(".")[0] in outer}
     return found
 
 
+def _namesakes(body: list[ast.stmt], node: Definition) -> list[ast.stmt]:
+    """All its definitions, as in the branches of an `if`."""
+    return [each for each in statements_in(body) if defined_name(each) == defined_name(node)]
+
+
 def _around_first_use(body: list[ast.stmt], top: Definition) -> tuple[list[ast.stmt], list[ast.stmt]]:
-    """The module's statements before the first that may call the function, and those from there on."""
+    """The statements before the first that may call the function, and those from there on."""
     users = {defined_name(top)}
     defined = [each for each in statements_in(body) if defined_name(each)]
     while more := {defined_name(each) for each in defined if users & set(facts(each).words.split())} - users:
         users |= more
-    simple = (each for each in statements_in(body) if not syntax.blocks_of(each) and not defined_name(each))
-    use = next((each for each in simple if each.lineno > top.lineno and users & free_names(each)), None)
+    first, *others = _namesakes(body, top)
+    around = [each for each in statements_in(body) if {first, top} <= set(statements_in([each]))]
+    defined_by = (around[-1].end_lineno or 0) if others and around else top.lineno
+    later = [each for each in statements_in(body) if each.lineno > defined_by and not defined_name(each)]
+    uses = (each for each in later if not syntax.blocks_of(each) and users & free_names(each))
+    training = (each for each in later if isinstance(each, syntax.Loop) and "backward" in facts(each).calls)
+    use = next(uses, None) or next(training, None)
+    if use is None and others:
+        return body, []
     if use is None:
-        is_training = (each for each in statements_in(body) if isinstance(each, syntax.Loop))
-        use = next((each for each in is_training if each.lineno > top.lineno and "backward" in facts(each).calls), None)
-    if use is None:
-        return statements_before(body, top) + [each for each in body if each.lineno >= top.lineno], []
+        return [*statements_before(body, top), top, *(each for each in body if each.lineno > top.lineno)], []
     loops = (each for each in statements_in(body) if isinstance(each, syntax.Loop) and use in statements_in([each]))
     start = next(loops, use)
     return statements_before(body, start), [each for each in statements_in(body) if each.lineno >= start.lineno]
@@ -191,9 +220,12 @@ def _leading_to(
         return made
     assert isinstance(outer, ast.FunctionDef)
     before, _ = _around_first_use(outer.body, inner)
-    before = [each for each in before if each is not inner and not isinstance(each, ast.Return)]
+    before = [each for each in before if not isinstance(each, ast.Return)]
     left_out = _left_out(before, given, is_bare) - syntax.parameters(outer).keys()
-    body = [*sliced(before, free_names(cut_inner), left_out), cut_inner]
+    if cut_inner is inner and len(_namesakes(outer.body, inner)) > 1:
+        body = sliced(before, [defined_name(inner) or ""], left_out)
+    else:
+        body = [*sliced([each for each in before if each is not inner], free_names(cut_inner), left_out), cut_inner]
     return _returning(outer, body, ast.Name(defined_name(cut_inner) or "", ast.Load()))
 
 

@@ -14,6 +14,7 @@ _MODEL_OR_DATA = re.compile(
 )
 _ONLY_LOOKS = re.compile(r"print|log|sav|dump|writ|plot|info|debug|warn|seed|makedirs|mkdir|wandb|^train|^main|^fit")
 _CHANGES_SETTINGS = re.compile(r"updat|merg|overrid|setup|adjust|scale|modif|appl|resolv|process")
+_CONFIG = re.compile(r"args|opts?|cfg|conf(ig)?|hparams")
 _JUMPS = (ast.Break, ast.Continue)
 
 
@@ -60,9 +61,9 @@ def sliced(
 
     Nothing binds a name that is `left_out`, so the reader asks for it if it matters.
     """
-    imported = bound_names(each for each in statements_in(block) if isinstance(each, ast.Import))
     simple = [each for each in statements_in(block) if not blocks_of(each) or isinstance(each, ast.For | ast.With)]
-    affected = {each: _affected(each, left_out, imported) for each in simple}
+    effects = _Effects(block, left_out)
+    affected = {each: effects.of(each) for each in simple}
     chosen = set(kept) | set(filter(_may_bind_anything, simple))
     needed = set(wanted)
     while True:
@@ -84,31 +85,71 @@ def _may_bind_anything(node: ast.stmt) -> bool:
     return is_simple and not is_looking and bool(re.search(r"^(exec|globals|sys\.path\.\w+)$", facts(node).calls, re.M))
 
 
-def _affected(node: ast.stmt, left_out: Collection[str], imported: set[str]) -> set[str]:
-    """The names that a statement binds, or whose objects it may change."""
-    if isinstance(node, ast.For):
-        return bound_names([node.target]) - set(left_out)
-    if isinstance(node, ast.With):
-        return bound_names(node.items) - set(left_out)
-    changed: list[ast.expr] = []
-    for part in own_nodes([node]):
-        if isinstance(part, ast.Attribute | ast.Subscript) and isinstance(part.ctx, ast.Store | ast.Del):
-            changed.append(part)
-        elif isinstance(part, ast.Call):
-            changed += _changed_by(part, is_statement=isinstance(node, ast.Expr) and node.value is part)
-    paths = [path for path in map(_path_of, changed) if not any(f"{path}.".startswith(f"{out}.") for out in left_out)]
-    return (bound_names([node]) - set(left_out)) | ({path.partition(".")[0] for path in paths} - imported)
+class _Effects:
+    """Tells which names a statement of one block binds, or whose objects it may change."""
+
+    def __init__(self, block: list[ast.stmt], left_out: Collection[str]) -> None:
+        every = list(statements_in(block))
+        self.left_out = set(left_out)
+        self.imported = bound_names(each for each in every if isinstance(each, ast.Import))
+        self.functions = {each.name: each for each in every if isinstance(each, ast.FunctionDef)}
+        self.of_calls: dict[str, set[str]] = {}
+        self.wholes: dict[str, set[str]] = {}
+        """For a name such as `optim` in `optim = cfg.optim`, the names whose objects it is a part of."""
+        for each in every:
+            match each:
+                case ast.Assign([ast.Name(name)], value) | ast.For(ast.Name(name), value) if path := _path_of(value):
+                    self.wholes.setdefault(name, set()).add(path.partition(".")[0])
+
+    def of(self, node: ast.stmt) -> set[str]:
+        if isinstance(node, ast.For):
+            return bound_names([node.target]) - self.left_out
+        if isinstance(node, ast.With):
+            return bound_names(node.items) - self.left_out
+        bound = bound_names([node])
+        return (bound - self.left_out) | (set() if bound and bound <= self.left_out else self._changed([node]))
+
+    def _changed(self, block: list[ast.stmt]) -> set[str]:
+        changed: list[ast.expr] = []
+        found: set[str] = set()
+        statements = [each.value for each in statements_in(block) if isinstance(each, ast.Expr)]
+        for part in own_nodes(block):
+            if isinstance(part, ast.Attribute | ast.Subscript) and isinstance(part.ctx, ast.Store | ast.Del):
+                changed.append(part)
+            elif isinstance(part, ast.Call):
+                changed += _changed_by(part, is_statement=part in statements)
+                found |= self._of_call(dotted_name(part.func) or "")
+        paths = [path for path in map(_path_of, changed) if not self._is_left_out(path)]
+        roots = [path.partition(".")[0] for path in paths]
+        for root in roots:
+            roots += self.wholes.get(root, set()) - set(roots)
+        return found | (set(roots) - self.imported)
+
+    def _is_left_out(self, path: str) -> bool:
+        return any(f"{path}.".startswith(f"{name}.") for name in self.left_out)
+
+    def _of_call(self, name: str) -> set[str]:
+        """What a function of the block does to the names around it."""
+        if name in self.functions and name not in self.of_calls:
+            function = self.functions[name]
+            self.of_calls[name] = set()  # It may call itself.
+            self.of_calls[name] = (self._changed(function.body) | bound_names(function.body)) & free_names(function)
+        return self.of_calls.get(name, set()) - self.left_out
 
 
 def _changed_by(call: ast.Call, is_statement: bool) -> list[ast.expr]:
-    """A call for its effect may change its receiver and its arguments. So may any whose name says so."""
+    """A call for its effect may change its receiver and its arguments. So may any whose name says so.
+
+    Any other may still change a whole config that it is given.
+    """
     name = last_name(call.func).lower()
     receiver = [call.func.value] if isinstance(call.func, ast.Attribute) else []
     if name.startswith("add_") or name in ("pop", "setdefault"):
         return receiver
-    if not _CHANGES_SETTINGS.search(name) and (not is_statement or _ONLY_LOOKS.search(name)):
-        return []
-    return [*receiver, *call.args, *(each.value for each in call.keywords)]
+    passed = [*call.args, *(each.value for each in call.keywords)]
+    if _CHANGES_SETTINGS.search(name) or (is_statement and not _ONLY_LOOKS.search(name)):
+        return [*receiver, *passed]
+    return [] if _ONLY_LOOKS.search(name) else [each for each in passed if _CONFIG.fullmatch(last_name(each))]
 
 
 def _path_of(node: ast.expr) -> str:

@@ -95,7 +95,7 @@ def free_names(node: ast.AST) -> set[str]:
     shared = {name for each in own_nodes(body) if isinstance(each, ast.Global | ast.Nonlocal) for name in each.names}
     own = (bound_names(body) - shared) | parameters(node).keys()
     outside = [node.args, *getattr(node, "decorator_list", ())]
-    return (set().union(*map(free_names, body)) - own).union(*map(free_names, outside))
+    return ((set().union(*map(free_names, body)) | shared) - own).union(*map(free_names, outside))
 
 
 def paths_read(node: ast.AST) -> list[ast.Name | ast.Attribute]:

@@ -12,6 +12,7 @@ from schedlab.frameworks.functions.excerpt import RATE_LINES, Excerpt
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, NeedsValues
 from schedlab.frameworks.torch import stubs
+from schedlab.frameworks.torch.events import Handed, SetsRate
 from schedlab.frameworks.torch.pointed.calling import Caller, frames_around, function_in, parameters_of
 from schedlab.frameworks.torch.pointed.counters import STEP, Counter, counters_of, formula_in
 from schedlab.pyreader.errors import Refusal
@@ -85,6 +86,10 @@ class Driver:
     def run(self) -> None:
         [module] = [each.frame for each in self.reader.functions() if each.node is self.excerpt.anchor]
         self.reader.go_to(self.place)
+        for path in self.excerpt.set_elsewhere:
+            owner, _, name = path.rpartition(".")
+            if isinstance(box := self.reader.peek(ast.parse(owner, mode="eval").body, module), Box):
+                self.reader.set(box, name, self.caller.missing(path))
         passed = {name: self.reader.evaluate(node, module) for name, node in self.excerpt.passed.items()}
         value = self.reader.evaluate(ast.Name(syntax.defined_name(self.excerpt.route[0]) or ""), module)
         for node in self.excerpt.route[1:]:
@@ -132,6 +137,9 @@ class Driver:
             raise self._no_schedule()
 
     def _no_schedule(self) -> Refusal:
+        self.reading.script.take_events()
+        for event, _ in self.reading.of_kind(SetsRate, Handed):
+            return Refusal(event.place, event.message)
         return Refusal(self.place, f"{self.title} gives no scheduler, function of the step or list of rates.")
 
     def _schedules_in(self, value: Value) -> list[Value]:

@@ -158,7 +158,8 @@ class _Attempt:
         """All that is missing at once, but for the one value that is plainly the run's length."""
         reading.inputs.offered |= set(asked)
         lengths = [name for name in asked if names.is_length(name, driver.in_epochs)]
-        follows = len(lengths) == 1 and not self.length_name and not _ONLY_WARMS_UP.fullmatch(self.title)
+        is_of_warm_up = _ONLY_WARMS_UP.fullmatch(self.title) and "warm" not in " ".join(driver.caller.filled)
+        follows = len(lengths) == 1 and not self.length_name and not is_of_warm_up
         if follows and reading.length and not reading.inputs.respelt():
             return _FollowsLength(lengths[0])
         wanted = [name for name in asked if not (follows and name == lengths[0] and not driver.length)]
