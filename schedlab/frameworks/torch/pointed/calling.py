@@ -12,6 +12,7 @@ from schedlab.frameworks.torch import stubs
 from schedlab.pyreader.packages import Call
 from schedlab.pyreader.provenance import Literal, has_placeholder
 from schedlab.pyreader.syntax import facts, last_name
+from schedlab.pyreader.terms import unknown_from
 from schedlab.pyreader.values import (
     ABSENT,
     NONE,
@@ -26,6 +27,8 @@ from schedlab.pyreader.values import (
     Slot,
     Unknown,
     Value,
+    alternatives,
+    is_numeric,
     leaves,
     provenance_of,
     text_of,
@@ -35,6 +38,7 @@ from schedlab.sources.spans import Place, Span
 
 _DEEPEST_CONFIG = 3
 _OF_STEPS = re.compile(r"(milestone|step|epoch|decay|drop|sched|bound|lr|stage|iter)[^.]*$", re.IGNORECASE)
+_OF_TEXT = ("lower", "upper", "strip", "split", "startswith", "endswith")
 _AT_THE_START = ("init", "post_init", "setstate")
 
 
@@ -266,17 +270,24 @@ class Caller:
             return True
         if isinstance(value, Unknown) and (value.path or value.stands_for):
             return False
+        if not all(is_numeric(each) or isinstance(each, Known | Unknown) for each in alternatives(value)):
+            return False  # A choice among functions or objects cannot be given. Its test is asked for.
         roots = [root for leaf in leaves(value) if isinstance(leaf, Unknown) for root in leaf.roots]
         return any(not self._is_asked(root) for root in roots)
 
     def unseen_call(self, call: Call) -> Value | None:
-        """`config.get("warmup", 0)` is a setting. A wrapper's way to its inner optimizer leads to the same one."""
+        """`config.get("warmup", 0)` is a setting, and `name.lower()` needs `name`.
+
+        A wrapper's way to its inner optimizer leads to the same one.
+        """
         function = call.function
         if not isinstance(function, Unknown):
             return None
         if call.receiver in self.optimizers.values() and "optim" in function.name.rpartition(".")[2]:
             return call.receiver
         owner = function.owner
+        if owner and self._is_asked(owner) and function.name.rpartition(".")[2] in _OF_TEXT:
+            return unknown_from([owner])
         key = text_of(call.get(0))
         if not (owner and key and function.name.endswith(".get") and self._is_asked(owner)):
             return None

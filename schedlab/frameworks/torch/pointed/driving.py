@@ -319,7 +319,7 @@ class Driver:
     def _optimizers(self) -> list[Box]:
         """Those of the scheduler, or else those that have one, or else all."""
         if self.own_optimizers:
-            return [each for each in self.own_optimizers if isinstance(each, Box)]
+            return [each for each in dict.fromkeys(self.own_optimizers) if isinstance(each, Box)]
         made = (each for each in self.reader.latest_instances().values() if stubs.is_a(self.reader, each, "Optimizer"))
         every = list(dict.fromkeys([*self.caller.optimizers.values(), *made]))
         return [each for each in every if self.reader.listed(self.reader.get(each, "_schedulers"))] or every
@@ -358,10 +358,9 @@ def _updates(node: ast.AST) -> bool:
 def _deciding(value: Value) -> list[Unknown]:
     """The unknowns that keep a result from being known: those that it is computed from, or that choose it."""
     if isinstance(value, Op) and not value.numeric:
-        return [
-            *_deciding(value.args[0]),
-            *(each for arm in value.args[1:] if isinstance(arm, Op) for each in _deciding(arm)),
-        ]
+        test, *arms = value.args
+        inner = (each for arm in arms if isinstance(arm, Op) for each in _deciding(arm))
+        return [*(leaf for leaf in leaves(test) if isinstance(leaf, Unknown)), *inner]
     if isinstance(value, Items):
         return [each for part in value.slots.values() for each in _deciding(part)]
     found = [leaf for leaf in leaves(value) if isinstance(leaf, Unknown)]
