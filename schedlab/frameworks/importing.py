@@ -21,7 +21,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import registry
 from schedlab.frameworks.detection import format_of
-from schedlab.frameworks.entry_points import chosen, entry_points
+from schedlab.frameworks.entry_points import chosen, entry_points, is_aside
 from schedlab.frameworks.functions.offering import offering_functions
 from schedlab.frameworks.functions.pointers import pointer_in, pointer_on_disk
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
@@ -277,19 +277,25 @@ def _source_in(project: Project, path: str) -> Source:
 
 
 def _import_entry(project: Project, entries: list[str], name: str, options: ReadOptions) -> Imported:
-    """Without a variant, the likeliest entry point that can be read."""
+    """Without a variant, the likeliest entry point that can be read.
+
+    No test or demo stands in for a script that is refused, and no other script for one whose training was reached.
+    """
     if not entries:
         from schedlab.logs import RUN_CONFIG
 
         hint = Hint(f"If it is a run, open its {RUN_CONFIG}, and give the folder with ", Option("trace"), ".")
         raise InputError(name, "It holds no training script.", hint)
     refusals = []
-    for path in entries[:_ENTRIES_TRIED] if options.variant is None else [chosen(entries, options.variant)]:
+    likely = [entries[0], *(path for path in entries[1:_ENTRIES_TRIED] if not is_aside(path))]
+    for path in likely if options.variant is None else [chosen(entries, options.variant)]:
         try:
             imported = import_source(_source_in(project, path), replace(options, variant=None))
         except NeedsValues:
             raise
         except InputError as error:
+            if error.code.startswith("script-") and (error.location.line or 1) > 1:
+                raise
             refusals.append(error)
             continue
         if not options.arguments:

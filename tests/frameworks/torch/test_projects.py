@@ -246,3 +246,14 @@ def test_inference_data_scripts_and_tests_are_not_listed_as_not_followed(tmp_pat
     names = {"train.py": "train", "inference.py": "sample", "prepare_data.py": "shard", "tests/test_it.py": "train"}
     write(tmp_path, {name: main.format(call) for name, call in names.items()})
     assert [Path(each.file).name for each in schedlab.check_paths([tmp_path]).not_followed] == ["train.py"]
+
+
+@pytest.mark.parametrize(("main", "other"), [("import engine\n", "eval_probe.py"), ("{}", "finetune.py")])
+def test_another_script_does_not_stand_in_for_the_one_that_trains(tmp_path, main, other):
+    loop = "import torch\noptimizer = torch.optim.SGD(p, lr=0.1)\nfor step in range(9):\n    {}optimizer.step()\n"
+    by_loss = loop.format("optimizer.param_groups[0]['lr'] = model(step).item()\n    ")
+    refused = main.format(by_loss) + "if __name__ == '__main__':\n    train(optimizer)\n"
+    write(tmp_path, {"train.py": refused, other: loop.format("")})
+    assert schedlab.load(tmp_path, variant=other).schedules["learning_rate"].base == 0.1
+    with pytest.raises(InputError, match=r"train\.py"):
+        schedlab.load(tmp_path)
