@@ -33,11 +33,15 @@ def _supervised() -> "tuple[Framework, ...]":
     )
 
 
-@cache
 def _installed() -> "tuple[Framework, ...]":
     from importlib.metadata import entry_points
 
     return tuple(point.load() for point in entry_points(group="schedlab.frameworks"))
+
+
+@cache
+def _for_supervised_code() -> "tuple[Framework, ...]":
+    return (*_supervised(), *_installed())
 
 
 @cache
@@ -60,7 +64,7 @@ def formats() -> "dict[str, Format]":
 def formats_for(source: Source, syntax: "Syntax") -> "list[Format]":
     """Those that may claim the file."""
     is_supervised = syntax == "python" and not any(map(_REINFORCEMENT.search, [source.text, *source.imported_texts()]))
-    owners = (*_supervised(), *_installed()) if is_supervised else frameworks()
+    owners = _for_supervised_code() if is_supervised else frameworks()
     return [format for format in _formats_of(owners).values() if format.syntax == syntax]
 
 
