@@ -1,5 +1,6 @@
 """`check`: known mistakes in a design, or in files and folders."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -8,9 +9,12 @@ from schedlab.api.designs import Values, read_options
 from schedlab.api.result import Progress, Result
 from schedlab.api.traces import optional_trace
 from schedlab.checks import harness
-from schedlab.core.diagnostics import Diagnostic
+from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.files import StrPath
 from schedlab.design.model import Design
+from schedlab.frameworks.functions.offering import offer
 from schedlab.frameworks.references import missing_source
+from schedlab.pyreader.project import Folder
 from schedlab.schedules import Schedule
 
 if TYPE_CHECKING:
@@ -64,4 +68,13 @@ def check_paths(
     if result.refusals and len(listed(paths)) == 1:
         raise result.refusals[0]
     refusals = [refusal.diagnostic for refusal in result.refusals]
-    return Result(result, (*read.diagnostics, *result.diagnostics, *refusals))
+    offers = _functions_in(listed(paths)) if result.not_followed and not result.checked else []
+    return Result(result, (*read.diagnostics, *result.diagnostics, *refusals, *offers))
+
+
+def _functions_in(paths: Sequence[StrPath]) -> list[Diagnostic]:
+    """For a single folder in which no file could be followed, the functions that can be checked by themselves."""
+    if len(paths) != 1 or not os.path.isdir(folder := paths[0]):
+        return []
+    hint = offer(Folder(folder), None, lambda path: os.path.normpath(os.path.join(folder, path)))
+    return [info("functions-offered", "Some of its functions look like a schedule.", hint)] if hint else []

@@ -6,9 +6,12 @@ import zipfile
 import pytest
 
 import schedlab
+from schedlab.core.bundle import OPEN_VARIABLE
 from schedlab.core.errors import InputError
 from schedlab.core.hints import Pointer
 from schedlab.frameworks.source import NeedsValues
+from schedlab.ui.workspace import opening
+from tests.ui.tab import Tab
 
 SCHEDULE = """\
 PEAK = 0.01
@@ -178,3 +181,24 @@ def test_a_value_that_the_run_may_not_have_is_marked(tmp_path, text):
 def test_the_file_is_never_run(tmp_path):
     load(tmp_path, f"open({str(tmp_path / 'ran')!r}, 'w')\ndef f(step):\n    return 0.1\n")
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_folder_in_which_nothing_can_be_checked_offers_its_functions(project, run):
+    (project / "train.py").write_text(PROJECT["train.py"].replace("(get_lr)", "(get_lr, warmup_steps=5)"))
+    assert "rates.py:get_lr --length N" in run("check repo")[2].replace("'", "")
+
+
+def test_the_app_opens_the_function_that_its_command_line_names(project, monkeypatch):
+    monkeypatch.setenv(OPEN_VARIABLE, f"{project / 'lib' / 'rates.py'}:get_lr")
+    waiting = Tab().session.workspace
+    assert waiting.choice("waiting.questions", {}) == {"length": ""}
+    answered = opening.answered(waiting.choose("waiting.questions", {"length": "110"})).workspace
+    assert rates(answered.design)(60) == pytest.approx(0.005)
+
+
+def test_pasted_code_offers_its_functions():
+    waiting = opening.open_file(Tab().session.workspace, ("pasted text", SCHEDULE.encode())).workspace
+    [function] = waiting.choice(opening.OFFERED, [])
+    asking = opening.pointed_at(waiting, function).workspace
+    answered = opening.answered(asking.choose("waiting.questions", {"length": "110"})).workspace
+    assert rates(answered.design)(60) == pytest.approx(0.005)

@@ -98,7 +98,8 @@ def _use_score(pointer: Pointer, texts: Mapping[str, str], configs: str, entry: 
     word = re.compile(rf"\b{re.escape(name)}\b")
     uses = {path: len(word.findall(text)) - (path == pointer.file) for path, text in texts.items() if name in text}
     is_shadowed = pointer.file != entry and re.search(rf"(def|class) {re.escape(name)}\b", texts.get(entry, ""))
-    score = _file_score(pointer.file, entry) + any(uses.values())
+    users = sum(map(bool, uses.values()))
+    score = _file_score(pointer.file, entry) + bool(users) + min(users, 8) / 8
     score += 3 * bool(uses.get(entry) and pointer.file != entry and not is_shadowed)
     score += any(count and "train" in path for path, count in uses.items())
     return score + (min(len(word.findall(configs)), 4) / 2 if name in configs else 0)

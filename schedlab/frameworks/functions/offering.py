@@ -10,6 +10,16 @@ from schedlab.frameworks.source import Source
 from schedlab.pyreader.project import Project
 
 
+def offer(project: Project, entry: Source | None, shown: Callable[[str], str], archive: str | None = None) -> Hint:
+    """The hint that lists a project's functions. It is empty if none looks like a schedule."""
+    from schedlab.frameworks.functions.finding import schedule_functions
+
+    pointers = tuple(Pointer(shown(each.file), each.function) for each in schedule_functions(project, entry))
+    if not pointers:
+        return Hint()
+    return Hint("To draw the schedule alone, point at its function: ", Functions(pointers, archive))
+
+
 @contextmanager
 def offering_functions(
     project: Project,
@@ -24,10 +34,6 @@ def offering_functions(
     try:
         yield
     except InputError as error:
-        from schedlab.frameworks.functions.finding import schedule_functions
-
-        if error.location.file and not error.hint.functions and (found := schedule_functions(project, entry())):
-            pointers = tuple(Pointer(shown(each.file), each.function) for each in found)
-            offer = Hint("To draw the schedule alone, point at its function: ", Functions(pointers, archive))
-            error.diagnostic = replace(error.diagnostic, hint=Hint(error.hint, " " if error.hint else "", offer))
+        if error.location.file and not error.hint.functions and (hint := offer(project, entry(), shown, archive)):
+            error.diagnostic = replace(error.diagnostic, hint=Hint(error.hint, " " if error.hint else "", hint))
         raise
