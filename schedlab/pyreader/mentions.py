@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from schedlab.pyreader.syntax import last_name
+from schedlab.pyreader.syntax import children, last_name
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Chain = tuple[str, ...]
@@ -69,6 +69,7 @@ class Mentions:
     """It may end the run, or change the environment."""
     defines: bool = False
     """It has functions or classes of its own."""
+    yields: bool = False
     is_long: bool = False
 
     @cached_property
@@ -107,7 +108,12 @@ def _parts_of(node: ast.AST) -> Iterable[ast.AST]:
         return filter(None, (node.target, node.value))
     if isinstance(node, ast.Call) and last_name(node.func) == "isinstance":
         return node.args[:1]
-    return () if isinstance(node, ast.arg) else ast.iter_child_nodes(node)
+    return () if isinstance(node, ast.arg) else children(node)
+
+
+def _yields(node: ast.AST) -> bool:
+    own = (part for part in children(node) if not isinstance(part, Definition))
+    return any(isinstance(part, ast.Yield | ast.YieldFrom) or _yields(part) for part in own)
 
 
 def _is_new(node: ast.expr | None) -> bool:
@@ -203,6 +209,8 @@ class _Scan:
             self._effect(node.value)
         elif isinstance(node, ast.Dict):
             found.acts |= {repr(key.value) for key in node.keys if isinstance(key, ast.Constant)}
+        elif isinstance(node, ast.Yield | ast.YieldFrom):
+            found.yields = found.yields or _yields(self.function)
         elif isinstance(node, ast.stmt | ast.comprehension | ast.Lambda):
             self._structure(node)
 

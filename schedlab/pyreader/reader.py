@@ -20,7 +20,7 @@ from schedlab.pyreader.stubs.command_lines import click, records
 from schedlab.pyreader.stubs.command_lines.argparse_model import Parser
 from schedlab.pyreader.stubs.command_lines.arguments import parameters_of, words_for
 from schedlab.pyreader.stubs.configs import omegaconf, serializable, yacs
-from schedlab.pyreader.syntax import facts
+from schedlab.pyreader.syntax import facts, walk
 from schedlab.pyreader.values import ABSENT, Class, Context, Frame, Function, Method, Unknown, Value
 from schedlab.sources.settings import Setting
 
@@ -153,7 +153,7 @@ class Interpreter(Services):
         """If the top level does not reach what is looked for, functions that nothing calls are tried."""
         script = self.files.script
         self.counters = {
-            n.target.id for n in ast.walk(tree) if isinstance(n, ast.AugAssign) and isinstance(n.target, ast.Name)
+            n.target.id for n in walk(tree) if isinstance(n, ast.AugAssign) and isinstance(n.target, ast.Name)
         }
         assigned = (line for line in tree.body if isinstance(line, ast.Assign | ast.AnnAssign))
         self.globals = {
@@ -164,7 +164,7 @@ class Interpreter(Services):
             self.execute(tree.body, frame)
             if not has_found():
                 self.library.complete(self)
-            if not has_found():
+            if not has_found() and not self.inputs.needed:
                 self.inputs.needs |= self.unnamed
             self._enter_uncalled(has_found)
         except TooMuch:

@@ -73,6 +73,27 @@ def parse_pasted(text: str, name: str) -> ast.Module:
     return parse_script("\n".join(line[:margin].lstrip() + line[margin:] for line in lines), name)
 
 
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes`, at a third of its cost. Operators and contexts are left out."""
+    found: list[ast.AST] = []
+    for name in node._fields:
+        part = getattr(node, name, None)
+        if type(part) is list:
+            found += [each for each in part if isinstance(each, ast.AST)]
+        elif name != "ctx" and name != "op" and isinstance(part, ast.AST):
+            found.append(part)
+    return found
+
+
+def walk(node: ast.AST) -> list[ast.AST]:
+    """The node and all below it, in the order of `ast.walk`."""
+    found = [node]
+    for each in found:
+        if type(each) is not ast.Name and type(each) is not ast.Constant:
+            found += children(each)
+    return found
+
+
 class Facts(NamedTuple):
     """What a piece of code mentions, whether or not it runs."""
 
@@ -81,7 +102,6 @@ class Facts(NamedTuple):
     targets: tuple[ast.expr, ...]
     """The names, attributes and items that it assigns."""
     words: str
-    yields: bool
 
 
 _facts: WeakKeyDictionary[ast.AST, Facts] = WeakKeyDictionary()
@@ -92,22 +112,15 @@ def facts(node: ast.AST) -> Facts:
         calls = set()
         targets = []
         words = set()
-        for part in ast.walk(node):
+        for part in walk(node):
             if isinstance(part, ast.Call):
                 calls.add(dotted_name(part.func) or f".{last_name(part.func)}")
             elif isinstance(part, ast.Name | ast.Attribute | ast.Subscript):
                 words.add(last_name(part))
                 if isinstance(part.ctx, ast.Store) and part is not node:
                     targets.append(part)
-            elif isinstance(part, ast.Yield | ast.YieldFrom):
-                words.add("yield")
-        _facts[node] = Facts("\n".join(calls), tuple(targets), "\n".join(words), "yield" in words and _yields(node))
+        _facts[node] = Facts("\n".join(calls), tuple(targets), "\n".join(words))
     return _facts[node]
-
-
-def _yields(node: ast.AST) -> bool:
-    own = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.FunctionDef | ast.Lambda))
-    return any(isinstance(part, ast.Yield | ast.YieldFrom) or _yields(part) for part in own)
 
 
 def last_name(node: ast.expr) -> str:

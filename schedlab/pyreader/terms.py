@@ -165,8 +165,10 @@ def choose(test: Value, yes: Value, no: Value) -> Value:
         return based(yes if test.value else no, test.provenance)
     if isinstance(test, Op) and test.name == "not":
         return choose(test.args[0], no, yes)
-    yes = narrowed(yes, ((test, True),))
-    no = narrowed(no, ((test, False),))
+    if isinstance(yes, Op):
+        yes = narrowed(yes, ((test, True),))
+    if isinstance(no, Op):
+        no = narrowed(no, ((test, False),))
     if yes == no:
         return based(yes, provenance_of(no))
     if yes == TRUE and no == FALSE and is_boolean(test):
@@ -237,7 +239,9 @@ def is_boolean(value: Value) -> bool:
 
 def narrowed(value: Value, path: Path) -> Value:
     """A choice, less the arms that `path` rules out. A test that is on `path` is its outcome."""
-    outcomes = dict(path) if isinstance(value, Op) else {}
+    if not path or not isinstance(value, Op):
+        return value
+    outcomes = dict(path)
     while isinstance(value, Op):
         if value in outcomes and is_boolean(value):
             return Known(outcomes[value])
@@ -300,5 +304,7 @@ def present(value: Value) -> Value:
         test = value.args[0]
         yes = present(value.args[1])
         no = present(value.args[2])
+        if yes is value.args[1] and no is value.args[2] and ABSENT not in (yes, no):
+            return value
         return no if yes is ABSENT else yes if no is ABSENT else choose(test, yes, no)
     return value

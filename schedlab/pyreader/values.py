@@ -1,7 +1,7 @@
 """What the reader can know of a value: a scalar, a term that varies as loops run, an object, or nothing."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -16,6 +16,8 @@ Scalar = int | float | str | None
 Key = Hashable
 T = TypeVar("T")
 next_serial = count().__next__
+_MOST_PARTS = 2000
+_MOST_SLOTS = 500
 
 
 class Slot(Enum):
@@ -464,13 +466,19 @@ def is_numeric(value: Value) -> bool:
     return value.numeric if isinstance(value, Op) else isinstance(value, Index)
 
 
-def alternatives(value: Value) -> Iterator[Value]:
+def alternatives(value: Value) -> list[Value]:
     """All that a value may be."""
-    if isinstance(value, Op) and value.name == "if" and not value.numeric:
-        yield from alternatives(value.args[1])
-        yield from alternatives(value.args[2])
-    else:
-        yield value
+    if not isinstance(value, Op) or value.numeric:
+        return [value]
+    found = []
+    waiting: list[Value] = [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, Op) and not each.numeric:
+            waiting += (each.args[2], each.args[1])
+        else:
+            found.append(each)
+    return found
 
 
 def leaves(value: Value) -> frozenset[Value]:
@@ -494,24 +502,32 @@ def whole_of(value: Value | None) -> int | None:
 
 def within(values: list[Value], depth: int = 3) -> list[Value]:
     """The values, and those in the lists, mappings, objects and partials among them."""
-    found = dict.fromkeys(each for value in values for each in alternatives(value) if not isinstance(each, Known))
-    inner: list[Value] = []
-    for value in found if depth else ():
-        if isinstance(value, Unknown | Generator):
-            inner += value.holds
-        if isinstance(value, Unknown) and value.stands_for:
-            inner.append(value.stands_for)
-        if isinstance(value, Partial):
-            inner += [value.function, *value.args, *value.keywords.values()]
-        elif isinstance(value, Method):
-            inner.append(value.owner)
-        elif isinstance(value, Box) and not isinstance(value, Frame | Class) and len(value.slots) < 500:
-            inner += value.slots.values()
-    return [*found, *(within(inner[:2000], depth - 1) if inner else ())]
+    found: dict[Value, None] = {}
+    for _ in range(depth + 1):
+        inner: list[Value] = []
+        for value in values:
+            for each in () if type(value) is Known else alternatives(value):
+                if each not in found and not isinstance(each, Known):
+                    found[each] = None
+                    inner += _parts_of(each)
+        values = inner[:_MOST_PARTS]
+    return list(found)
+
+
+def _parts_of(value: Value) -> Iterable[Value]:
+    if isinstance(value, Unknown):
+        return (*value.holds, *filter(None, [value.stands_for]), *value.slots.values())
+    if isinstance(value, Box):
+        return () if isinstance(value, Frame | Class) or len(value.slots) >= _MOST_SLOTS else value.slots.values()
+    if isinstance(value, Partial):
+        return (value.function, *value.args, *value.keywords.values())
+    if isinstance(value, Method):
+        return (value.owner,)
+    return value.holds if isinstance(value, Generator) else ()
 
 
 def watched_in(values: list[Value]) -> list[Box]:
-    return [value for value in dict.fromkeys(within(values)) if isinstance(value, Box) and value.watched]
+    return [value for value in within(values) if isinstance(value, Box) and value.watched]
 
 
 def arrays_in(values: Iterable[Value]) -> list[Value]:

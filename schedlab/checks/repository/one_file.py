@@ -20,7 +20,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import in_one_line
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.detection import format_of
-from schedlab.frameworks.entry_points import is_no_training
+from schedlab.frameworks.entry_points import is_no_training, is_test
 from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.importing import (
     file_source,
@@ -113,7 +113,9 @@ def _check_found(job: Job) -> FileResult:
     except OSError as error:
         raise InputError(job.path, f"It cannot be read: {error.strerror}.") from None
     result = FileResult(job.path)
-    if not relevance.may_train(job.path, words):
+    inside = os.path.relpath(job.path, job.folder) if job.folder else job.path
+    is_aside = is_test(inside) or is_no_training(inside, words)
+    if not relevance.may_train(job.path, words) or (is_aside and not relevance.may_schedule(job.path, words)):
         return result
     source = Source(job.path, "")
     format = None
@@ -130,7 +132,7 @@ def _check_found(job: Job) -> FileResult:
         if wider := _in_whole_folder(source, job.folder):
             with suppress(InputError):
                 return _check_variants(job, wider, format_of(wider))
-        if is_no_training(os.path.relpath(job.path, job.folder) if job.folder else job.path, words):
+        if is_no_training(inside, words):
             return result
         if _is_design(source) or relevance.seems_to_schedule(error, format, source, words):
             _add_not_followed(result, Positions(source), error)

@@ -35,6 +35,9 @@ _SCHEDULE = re.compile(
     r"lr[_-]?(schedul|decay|warm)|learning[_-]?rate[_-]?(schedul|decay)|anneal[_-]lr|optimizers\.schedules"
     r"|warm_?up[_-]?(steps|epochs|ratio|iters|lr)|(decay|cosine|linear|polynomial)_schedule\(|\blr *[*/]="
 )
+_OWN_SCHEDULE = re.compile(
+    r"lr_scheduler\.\w+\(|\wlr\(\s*\w*opt|\[.lr.\] *[*/]?=[^=]|configure_optimizers|\.learn\(|rllib|--learning.rate"
+)
 _STARTING = re.compile(r"train(?<!strain)|learn|schedul|^(main|run|fit|step|launch|lr)(_|$)|lr$")
 _COMMENT = re.compile(r"^#.*", re.MULTILINE)
 _STATEMENT = re.compile(r"\n(?=[^\s)\]}])")
@@ -63,6 +66,11 @@ def may_train(path: str, words: str) -> bool:
     if name.endswith(".py"):
         return _has_any(words, _TRAINING) or bool(_LAUNCHER.search(name))
     return name.endswith(".ipynb") or len(words) < _SMALL_DATA or _has_any(words, _TRAINING)
+
+
+def may_schedule(path: str, words: str) -> bool:
+    """For a test, or a script for other work: whether its own text has a schedule. Its imports are not looked at."""
+    return not path.lower().endswith((*CODE_SUFFIXES, ".sh")) or bool(_OWN_SCHEDULE.search(words))
 
 
 def is_library(source: Source) -> bool:

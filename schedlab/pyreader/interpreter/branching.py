@@ -12,7 +12,7 @@ from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import MOST_TRIED, Address
 from schedlab.pyreader.provenance import Literal, has_placeholder
-from schedlab.pyreader.syntax import ends_the_run, facts, is_constant, last_name
+from schedlab.pyreader.syntax import ends_the_run, facts, is_constant, last_name, walk
 from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation, or_else
 from schedlab.pyreader.trace import GoesOn
 from schedlab.pyreader.values import (
@@ -97,7 +97,9 @@ def _resumes(machine: Machine, block: list[ast.stmt]) -> bool:
 
 def _finds_checkpoint(block: list[ast.stmt]) -> bool:
     """Whether it works out what to resume from, as a search of the run's folder does."""
-    assignments = (part for line in block for part in ast.walk(line) if isinstance(part, ast.Assign))
+    if not any("resume" in facts(line).words for line in block):
+        return False
+    assignments = (part for line in block for part in walk(line) if isinstance(part, ast.Assign))
     named = (each for each in assignments if last_name(each.targets[0]).startswith("resume"))
     return any(not is_constant(each.value) for each in named)
 

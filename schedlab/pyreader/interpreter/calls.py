@@ -14,6 +14,7 @@ from schedlab.pyreader.interpreter.machine import Call, Machine, with_args
 from schedlab.pyreader.interpreter.objects import Super, inherited, special
 from schedlab.pyreader.interpreter.skipping import unless_skipped
 from schedlab.pyreader.interpreter.unseen import call_unseen
+from schedlab.pyreader.mentions import mentions
 from schedlab.pyreader.packages import Native, base_names
 from schedlab.pyreader.syntax import facts
 from schedlab.pyreader.terms import choose, or_else, present, unknown_from
@@ -200,7 +201,7 @@ def _call_function(call: Call, function: Function) -> Value:
         return machine.library.unseen_call(replace(call, function=deep)) or unknown_from([deep])
     machine.called.add(node)
     machine.spend(7)
-    if not isinstance(node, ast.Lambda) and facts(node).yields:
+    if not isinstance(node, ast.Lambda) and mentions(node).yields:
         return Generator(lambda receive: _run(call, function, receive), tuple(call.passed), machine.context.loops)
     read = partial(_cached, call, function) if function.is_cached else partial(_run, call, function, None)
     return unless_skipped(call, function, read) if function.frame.file else read()

@@ -88,7 +88,9 @@ def from_stars(machine: Machine, frame: Frame, name: str) -> Value | None:
 
 def find(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
     """A module by its name."""
-    key = (dotted, level, frame.file, len(machine.search_path))
+    folder, name = posixpath.split(frame.file)
+    may_be_itself = not name or name == f"{dotted.rpartition('.')[2]}.py"
+    key = (dotted, level, frame.file if may_be_itself else f"{folder}/", len(machine.search_path))
     if key not in machine.found:
         machine.found[key] = _search(machine, dotted, level, frame)
     return machine.found[key]

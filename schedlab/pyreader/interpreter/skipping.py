@@ -52,7 +52,7 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
     if reach is None or (reach.may_mark and node not in machine.unmarking):
         return _in_full(machine, node, read)
     has_effects = reach.runs_any_code or any(_changes(reach)) or _may_change_objects(reach)
-    if (has_effects or not call.is_statement) and node not in machine.costly:
+    if (has_effects or not (call.is_statement or _works_on_data(call))) and node not in machine.costly:
         if (brief := _briefly(machine, node, read, reach)) is not None:
             return brief
         if node in machine.reaching:
@@ -62,6 +62,12 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
         machine.unnamed.add(skipped.place)
     _lose_changes(machine, skipped, reach)
     return checked(machine, _left_out(machine, skipped, f"{function.name}()"), [])
+
+
+def _works_on_data(call: Call) -> bool:
+    """Whether it is given a batch or a tensor, and no count of the run. Its result is then most likely data too."""
+    is_given_data = any(isinstance(each, Unknown) and not each.askable and not each.skipped for each in call.passed)
+    return is_given_data and not any(is_numeric(each) and not isinstance(each, Known) for each in call.passed)
 
 
 def _in_full(machine: Machine, node: ast.AST, read: Callable[[], Value]) -> Value:

@@ -108,7 +108,10 @@ class _Builder:
             if isinstance(slot, SubParsers):
                 self._add_commands(real, slot)
             elif isinstance(key, tuple) and key[0] == "argument":
-                declared = next(each for each in alternatives(slot) if isinstance(each, Declared))
+                declared = next((each for each in alternatives(slot) if isinstance(each, Declared)), None)
+                if declared is None:  # A loop that is not gone through has declared it.
+                    parser.is_whole = False
+                    continue
                 if (group := declared.exclusive_in) is not None and group not in groups:
                     groups[group] = real.add_mutually_exclusive_group()
                 default = present(self.machine.each(slot, self._default))
