@@ -43,7 +43,7 @@ class Mentions:
     attributes: set[str] = field(default_factory=set)
     """The attributes that it reads of anything, with the texts that could name one."""
     acts: set[str] = field(default_factory=set)
-    """The names in what it calls and of what it writes to, its keywords, and in quotes the keys of its mappings."""
+    """The names of what it calls, steps and writes to, its keywords as `lr=`, and its mappings' keys in quotes."""
     own_writes: set[str] = field(default_factory=set)
     """The attributes that it sets on its first argument."""
     other_writes: set[str] = field(default_factory=set)
@@ -249,7 +249,8 @@ class _Scan:
         found = self.found
         name = last_name(node.func)
         keywords = {each.arg for each in node.keywords if each.arg}
-        found.acts.update(keywords, _chain_of(node.func) or [name])
+        found.acts.update(f"{keyword}=" for keyword in keywords)
+        found.acts.update(_chain_of(node.func) if name.startswith("step") else (), [name])
         if name in _SETTING_ANY:
             found.sets_any = True
         elif name == "getattr" and not any(isinstance(each, ast.Constant) for each in node.args[1:2]):

@@ -73,6 +73,10 @@ class Script:
         """About how many statements and expressions were read."""
         return self._interpreter.work
 
+    def count_in(self, work: int) -> None:
+        """Has the work of an earlier reading count towards this one's limit."""
+        self._interpreter.work += work
+
     def follow(self, tree: ast.Module, sought: type[Event] | None = None) -> None:
         """Reads the script. If that gives no event of the sought kind, functions that nothing calls are tried too."""
         sought = sought or self.library.sought
@@ -112,9 +116,11 @@ class Script:
             deepest = max(len(chain) for _, chain in probes) - len(once)
             lifted = min(max(deepest - 1, 0), *(slicer.steady_loops(*each) for each in probes))
         found = slicer.slice(probes, lifted)
-        for source in found.sources:
+        for source in (*(unknown for unknown, _ in found.doubts), *filter(_may_be_known, found.sources)):
             self.reader.need(source)
-        gaps.settle(found.doubts)
+        if any(not root.name and not root.skipped for unknown, _ in found.doubts for root in unknown.roots):
+            self._interpreter.inputs.needs |= self._interpreter.skipped  # It is not known where this has come from.
+        gaps.settle(sorted(found.doubts, key=lambda doubt: doubt[0].roots[0].serial))
         for loop in () if found.stops else (*found.chain, *found.inner):
             if loop not in once:
                 _check_length(whole_of(loop.count) or 0, loop.place)
@@ -130,6 +136,11 @@ class Script:
         if lifted and length == 1:
             return self.observe(probes, gaps, once, lifted - 1)
         return Observed([Curve.of(segments, column) for column in range(len(first.values))], found)
+
+
+def _may_be_known(source: Value) -> bool:
+    """Whether it is an unknown that the data have no say in, for all that this reading can tell."""
+    return isinstance(source, Unknown) and all(root.askable or root.skipped for root in source.roots)
 
 
 def _run(stepper: Stepper, found: Slice, place: Place) -> list[Segment]:

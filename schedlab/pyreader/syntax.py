@@ -16,7 +16,10 @@ from schedlab.schedules.formula.scalar import dotted_name
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _NOTEBOOK_LINE = re.compile(r"^([ \t]*)(?:[!%][a-z%].*|```.*)$", re.MULTILINE)
 _OLD_KEYWORD = re.compile(r"(?<=[(, ])async(?= *=[^=])")
-"""`x.cuda(async=True)`, from before Python 3.7. What takes its place is as long, so that columns stay."""
+"""`x.cuda(async=True)`, from before Python 3.7."""
+_TYPE_PARAMETERS = re.compile(r"((?:def|class) \w+)\[.{1,200}?\](?=[(:])")
+_TYPE_ALIAS = re.compile(r"\ntype (\w+)(?:\[.{1,200}?\])?(?= *=)")
+"""`def first[T](items)` and `type Rate = float`, from Python 3.12."""
 _EXITS = re.compile(r"^(sys\.|os\._)?(exit|quit)$|\.error$")
 _KEPT_CHARACTERS = 5 * limits.MB
 """Of text, whose trees take about thirty times as much memory."""
@@ -28,6 +31,14 @@ def check_density(text: str, name: str) -> None:
     if len(text) > limits.SCRIPT_TOKENS and _TOKEN.subn("", text, limits.SCRIPT_TOKENS + 1)[1] > limits.SCRIPT_TOKENS:
         what = f"The script has more than the limit of {limits.SCRIPT_TOKENS:,} words and signs."
         raise InputError(name, what, "Move its data to another file, or paste only the training code.")
+
+
+def _for_this_python(text: str) -> str:
+    """Older and newer syntax that has no say in any value is written over, with as many characters."""
+    if "async" in text:
+        text = _OLD_KEYWORD.sub("_sync", text)
+    text = _TYPE_PARAMETERS.sub(lambda found: found[1].ljust(len(found[0])), text)
+    return _TYPE_ALIAS.sub(lambda found: f"\n{found[1]}".ljust(len(found[0])), text)
 
 
 class _Trees:
@@ -43,7 +54,7 @@ class _Trees:
         with self.lock:
             if key not in self.kept:
                 check_density(text, name)
-                self.kept[key] = parse_python(_OLD_KEYWORD.sub("_sync", text) if "async" in text else text, name)
+                self.kept[key] = parse_python(_for_this_python(text), name)
                 self.characters += len(text)
             self.kept.move_to_end(key)
             while self.characters > _KEPT_CHARACTERS and len(self.kept) > 1:

@@ -261,7 +261,7 @@ class Unknown(Box):
     @property
     def skipped(self) -> list[Skipped]:
         """The calls that would have to be read to know it."""
-        return [each for root in self.roots for each in root.holds if isinstance(each, Skipped)]
+        return [each for root in (self, *self.causes) for each in root.holds if isinstance(each, Skipped)]
 
 
 class Items(Box):
@@ -530,15 +530,24 @@ def watched_in(values: list[Value]) -> list[Box]:
     return [value for value in within(values) if isinstance(value, Box) and value.watched]
 
 
+def skipped_in(values: Iterable[Value]) -> list[Skipped]:
+    """The calls that would have to be read to know these values, or all the items of these lists and mappings."""
+    found: list[Skipped] = []
+    for value in values:
+        own = value.slots.get(Slot.REST) if isinstance(value, Items | Dict) else value
+        if isinstance(own, Unknown):
+            found += own.skipped
+    return list(dict.fromkeys(found))
+
+
 def arrays_in(values: Iterable[Value]) -> list[Value]:
     return [value for value in values if isinstance(value, Items) and value.kind == "array"]
 
 
 def changeable_in(value: Value) -> list[Value]:
     """What each of its items holds: the watched objects and shared arrays that a write may reach, and its `Skipped`."""
-    if not isinstance(value, Unknown):
-        return list(watched_in([value]))
-    return [*watched_in([value]), *arrays_in(value.holds), *value.skipped]
+    arrays = arrays_in(value.holds if isinstance(value, Unknown) else ())
+    return [*watched_in([value]), *arrays, *skipped_in([value])]
 
 
 class NotData(Exception):

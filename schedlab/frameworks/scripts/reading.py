@@ -62,15 +62,6 @@ class Reading:
         self.findings: dict[Diagnostic, bool] = {}
         """Each with whether it is the cause of a rate that misfits its run."""
         self.anchors: list[Anchor] = []
-        self.earlier_work = 0
-        """That of the readings before this one."""
-
-    @property
-    def can_do_better(self) -> bool:
-        """Whether it has found a better placeholder, or a skipped call that matters and that there is time to read."""
-        inputs = self.inputs
-        has_room = self.earlier_work + 2 * self.script.work <= limits.SCRIPT_STEPS
-        return bool(inputs.better_guesses.keys() - inputs.guesses.keys() or (inputs.needs and has_room))
 
     def follow(self, sought: type[Event]) -> None:
         """`sought` is the kind of event that shows the training code to have been reached."""
@@ -240,40 +231,58 @@ def _rank(setting: Setting) -> tuple[bool, Place, bool, str]:
 
 def _again(reading: Reading, library: Library) -> Reading:
     """A reading with what the last has found: what a given name means, a better placeholder, or a call that matters."""
-    meant = reading.inputs.respelt()
+    inputs = reading.inputs
+    meant = inputs.respelt()
     values = {meant.get(spelt(name), name): text for name, text in reading.options.values.items()}
     made = Reading(reading.source, replace(reading.options, values=values), library)
-    made.earlier_work = reading.earlier_work + reading.script.work
-    made.inputs.needed = reading.inputs.needed | reading.inputs.needs
-    made.inputs.guesses = reading.inputs.guesses | reading.inputs.better_guesses
+    made.inputs.needed = inputs.needed | inputs.needs
+    made.inputs.guesses = inputs.guesses | inputs.better_guesses
+    if not _has_other_values(inputs):
+        made.script.count_in(reading.script.work)
     return made
 
 
-def read_with(source: Source, options: ReadOptions, library: Library, assemble: Callable[[Reading], T]) -> T:
-    reading = Reading(source, options, library)
+def _has_other_values(inputs: Inputs) -> bool:
+    return bool(inputs.respelt() or inputs.better_guesses.keys() - inputs.guesses.keys())
 
-    def assembled(reading: Reading) -> T:
+
+def _is_final(reading: Reading, outcome: object) -> bool:
+    """Whether to read it again would tell no more, or would take longer than the limit of work leaves."""
+    inputs = reading.inputs
+    if _has_other_values(inputs) and not isinstance(outcome, ScriptRefused):
+        return False
+    return not inputs.needs or 2 * reading.script.work > limits.SCRIPT_STEPS
+
+
+def _outcome(reading: Reading, assemble: Callable[[Reading], T]) -> T | NeedsValues | ScriptRefused:
+    source = reading.source
+    try:
         with refusing(lambda keys: Location(source.name, subject=f"the schedule's {keys[-1] if keys else 'values'}")):
             return assemble(reading)
-
-    try:
-        for _ in range(_MOST_READINGS - 1):
-            inputs = reading.inputs
-            try:
-                result = assembled(reading)
-            except (NeedsValues, Refusal) as error:
-                if not reading.can_do_better and not (isinstance(error, NeedsValues) and inputs.respelt()):
-                    raise
-            else:
-                if not reading.can_do_better and not inputs.respelt():
-                    return result
-            reading = _again(reading, library)
-        return assembled(reading)
+    except NeedsValues as error:
+        return error
     except Refusal as refusal:
         what = " ".join([refusal.what, *map(str, reading.unread())])
         hint = refusal.hint or ("Check the number of its steps." if refusal.code == "script-too-long" else CAPTURE)
-        raise ScriptRefused(reading.where(refusal.place), what, hint, refusal.code) from None
+        return ScriptRefused(reading.where(refusal.place), what, hint, refusal.code)
     except (RecursionError, TooMuch):
         raise InputError(
             reading.where(reading.reader.place), "The script is nested too deeply to follow.", CAPTURE
         ) from None
+
+
+def read_with(source: Source, options: ReadOptions, library: Library, assemble: Callable[[Reading], T]) -> T:
+    reading = Reading(source, options, library)
+    outcome = _outcome(reading, assemble)
+    for _ in range(_MOST_READINGS - 1):
+        if _is_final(reading, outcome):
+            break
+        has_other_values = _has_other_values(reading.inputs)
+        reading = _again(reading, library)
+        later = _outcome(reading, assemble)
+        if reading.script.work > limits.SCRIPT_STEPS and not has_other_values:
+            break  # A curve of the earlier reading is marked for the calls that it lacks.
+        outcome = later
+    if isinstance(outcome, NeedsValues | ScriptRefused):
+        raise outcome
+    return outcome

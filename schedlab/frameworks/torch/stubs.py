@@ -58,7 +58,7 @@ _TRAINS = re.compile(r"train|fit|epoch|step|update|learn|run|loop", re.IGNORECAS
 _BUILDS = "builds the optimizer, and may give its groups other rates."
 _RETURN_SELF = ("to", "cuda", "cpu", "train", "eval", "half", "float", "double", "requires_grad_")
 _REACHES = (
-    r"optim(?!al|ized|um)|anneal|(\b|_)lrs?(\b|_)|learning_rate|(?-i:LR$)|^'params'$"
+    r"(optim(?!al|ized|um)|anneal|(\b|_)lrs?(\b|_)|learning_rate|(?-i:LR$))(?!\w*=)|^(lr=|learning_rate=|'?params['=])$"
     r"|\A(?=[\s\S]*^step)[\s\S]*(?<!noise_)sched"
 )
 """Anything else that builds an optimizer, or sets its rate, names a class of the stubs or an object that is watched."""

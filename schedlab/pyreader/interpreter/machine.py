@@ -42,6 +42,7 @@ from schedlab.pyreader.values import (
     leaves,
     name_of,
     provenance_of,
+    skipped_in,
     to_data,
     within,
 )
@@ -89,6 +90,8 @@ class Machine(Memory, ScriptReader):
         """The functions that may do so through what they call or are given, and are always read."""
         self.costly: set[ast.AST] = set()
         """Those that cannot, and have proved too long to read for their result."""
+        self.skipped: set[Place] = set()
+        """The functions whose result or changes are unknown, since a call of them was not read."""
         self.doubts = 0
         self.unmarking: set[ast.AST] = set()
         """How often a value was marked, and the functions that were read to their end without that."""
@@ -173,9 +176,8 @@ class Machine(Memory, ScriptReader):
         return bool(self.library.concerns.search("\n".join(key for key in box.slots if isinstance(key, str))))
 
     def need(self, value: Value) -> None:
-        for leaf in leaves(value):
-            if isinstance(leaf, Unknown) and all(root.askable or root.skipped for root in leaf.roots):
-                self.inputs.needs.update(each.place for each in leaf.skipped)
+        unknowns = [leaf for leaf in leaves(value) if isinstance(leaf, Box)]
+        self.inputs.needs.update(each.place for each in skipped_in(within([*unknowns], 1)))
 
     def put(self, box: Box, key: Key, value: Value) -> None:
         """A write under many open tests, or over an entry that many have written, makes a large choice."""

@@ -12,6 +12,8 @@ from schedlab.pyreader.project import ROOT
 from schedlab.pyreader.syntax import parse_script
 from schedlab.pyreader.values import ABSENT, Context, Frame, Items, Known, Slot, Unknown, Value, text_of
 
+_CHARACTERS_IN_A_STEP = 50
+"""Parsing so many takes as long as following one statement or expression."""
 _PACKAGES = sys.stdlib_module_names | {"numpy", "yaml", "tqdm"}
 
 
@@ -59,6 +61,7 @@ def load(machine: Machine, module: Module) -> Frame:
             frame.slots[Slot.REST] = machine.unknown()
         else:
             with machine.importing():
+                machine.spend(len(text or "") // _CHARACTERS_IN_A_STEP)
                 machine.execute(tree.body, frame)
     return machine.modules[module.stem]
 

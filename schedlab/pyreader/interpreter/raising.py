@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from schedlab.pyreader.interpreter.catching import UNSEEN, UNSURE, classes_of, note, throw
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.terms import OPERATIONS, apply, both
-from schedlab.pyreader.values import NONE, ZERO, Dict, Items, Known, Unknown, Value, is_numeric, within
+from schedlab.pyreader.values import NONE, ZERO, Dict, Items, Known, Unknown, Value, is_numeric, skipped_in, within
 
 
 def raise_if(machine: Machine, exception: str, test: Value) -> None:
@@ -40,7 +40,12 @@ def check_arithmetic(machine: Machine, name: str, args: Sequence[Value]) -> None
 
 
 def checked(machine: Machine, result: Value, operands: Sequence[Value]) -> Value:
-    """The result of any operation. One that could not be worked out from plain data may be an exception instead."""
+    """The result of any operation. One that could not be worked out from plain data may be an exception instead.
+
+    One that could not be worked out because a call was skipped comes to hold that.
+    """
+    if machine.skipped and isinstance(result, Unknown) and not result.skipped and not result.path:
+        result.holds += tuple(skipped_in(operands))
     if machine.handlers and isinstance(result, Unknown):
         is_plain = all(isinstance(each, Items | Dict) or is_numeric(each) for each in within(list(operands)))
         note(machine, machine.handlers, UNSURE if is_plain and operands else UNSEEN)

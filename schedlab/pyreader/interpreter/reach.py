@@ -42,7 +42,7 @@ _WITHOUT_EFFECT = re.compile(
     r"|reader\.(processes|device_count|unknown|unmodelled|get_variable|variable)"
 )
 """The natives that tell the reader nothing but their result. What they do to an argument, `Mentions` has."""
-_RUN_ANY_CODE = re.compile(r"exec|eval|globals|locals|__import__|importlib\.(import_module|util\..*)")
+_RUN_ANY_CODE = re.compile(r"exec|globals|locals|__import__|importlib\.(import_module|util\..*)")
 _END_THE_RUN = ("exit", "quit")
 _FAILURES = re.compile(r"|\w*(Error|Exception)|KeyboardInterrupt|[a-z_]+")
 """A run is taken to raise none of these. Any other exception may be the way in which it ends a loop."""
@@ -70,6 +70,8 @@ class Reach:
         self.boxes: dict[Box, None] = {}
         self.names: set[Address] = set()
         """The `global` and `nonlocal` names that may be assigned."""
+        self.modules: set[Frame] = set()
+        """Those of the project whose attributes it names."""
         self.own_writes: dict[Class, set[str]] = {}
         self.runs_any_code = False
         """It evaluates a text, or imports a module whose name it works out."""
@@ -90,7 +92,7 @@ class Reach:
             if not isinstance(value, _PLAIN) and id(value) not in self._seen:
                 self._seen[id(value)] = value
                 self._visit(value)
-                if self._has_settings and (self.code.sets_any or self.runs_any_code):
+                if self._has_settings and self.code.sets_any:
                     raise ReachesRate
 
     @property
@@ -129,13 +131,21 @@ class Reach:
             case modules.Imported():
                 self._waiting.append(modules.resolved(self.machine, value))
             case modules.Module():
-                self.runs_any_code = True
+                self._any_code()
             case Generator():
                 raise ReachesRate
 
+    def _any_code(self) -> None:
+        """It may do anything with what is in reach."""
+        self.runs_any_code = True
+        self.code.sets_any = self.code.changes_containers = True
+        self._take_names(Mentions(reads_any=True))
+
     def _native(self, name: str) -> None:
-        if _RUN_ANY_CODE.fullmatch(name):
+        if name == "eval":
             self.runs_any_code = True
+        elif _RUN_ANY_CODE.fullmatch(name):
+            self._any_code()
         elif name in _END_THE_RUN or not (
             _WITHOUT_EFFECT.fullmatch(name) or self.machine.library.is_without_effect(name)
         ):
@@ -145,7 +155,13 @@ class Reach:
         found = mentions(function.node)
         if function.owner and function.name in _CONSTRUCTORS:  # It may call those of its bases.
             self._waiting += [base.slots.get(function.name, ABSENT) for base in function.owner.order]
-        self._waiting += [*function.defaults.values(), *([function.setter] if function.setter else [])]
+        if function.attributes.slots:
+            self.boxes[function.attributes] = None
+        self._waiting += [
+            *function.attributes.slots.values(),
+            *function.defaults.values(),
+            *([function.setter] if function.setter else []),
+        ]
         if function.frame.file and names_the_rate(self.machine, function):
             raise ReachesRate
         self.functions.add(function.node)
@@ -225,7 +241,10 @@ class Reach:
             if name == "environ":  # `Mentions` tells whether it is changed.
                 return ABSENT
             if isinstance(value, modules.Module):
+                self.modules.add(modules.load(machine, value))
                 value = modules.member(machine, value, name)
+            elif isinstance(value, Class) and _is_static(machine.inherited(value, name)):
+                return machine.inherited(value, name)
             elif isinstance(value, Unknown) and value.path and not value.slots:
                 value = machine.from_outside(f"{value.path}.{name}")
             else:
@@ -286,6 +305,10 @@ def names_the_rate(machine: Machine, function: Function) -> bool:
         is_telling = not library.telling_attributes.isdisjoint(found.attributes)
         machine.naming[node] = is_followed or is_telling or bool(library.reaches.search(found.words))
     return machine.naming[node]
+
+
+def _is_static(value: Value) -> bool:
+    return isinstance(value, Function) and value.binding == "staticmethod"
 
 
 def _frames(frame: Frame | None) -> Iterator[Frame]:

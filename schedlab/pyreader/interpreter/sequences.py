@@ -244,6 +244,8 @@ def length(machine: Machine, value: Value) -> Value:
         return _batch_length(machine, value, value.rows)
     if isinstance(value, Known):
         return unknown_from([machine.fail("TypeError", f"Python raises TypeError here: {value.value} has no len().")])
+    if isinstance(value, Items | Dict) and len(value.slots) > 1:
+        machine.need(value)  # It had items before a skipped call lost them.
     if isinstance(value, Box):
         # What is measured inside a loop may grow with it, as a replay buffer does.
         if value.length or not machine.passes or _LOADER.search(value.name) or _DATA_SET.search(value.name):

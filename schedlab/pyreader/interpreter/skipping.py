@@ -58,6 +58,8 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
         if node in machine.reaching:
             return read()
     skipped = Skipped(Place(function.frame.file, node.lineno), function.name, reach.code.adds_settings, reach)
+    if has_effects or not call.is_statement:
+        machine.skipped.add(skipped.place)
     if reach.runs_any_code:
         machine.unnamed.add(skipped.place)
     _lose_changes(machine, skipped, reach)
@@ -157,6 +159,7 @@ def _changes(reach: Reach) -> Iterator[Address]:
     """The slots that the call may write. `Slot.REST` stands for all of a box."""
     code = reach.code
     yield from reach.names
+    yield from ((module, name) for module in reach.modules for name in code.other_writes & module.slots.keys())
     for box in reach.boxes:
         if isinstance(box, Items):
             if code.changes_containers and box.kind != "tuple":

@@ -86,7 +86,7 @@ def _variable(machine: Machine, name: Value, default: Value) -> Value:
     names = (f"os.environ[{text!r}]", f"os.getenv({text!r})", f"os.environ.get({text!r})")
     given_as = next(filter(machine.inputs.has, names), "")
     if own:
-        return own
+        return default if own == NONE else own
     value = machine.setting(given_as or names[0], default if given is None else given)
     loaded = text_of(machine.recall(_DOTENV))
     if loaded and not given_as and given is None and text not in _ONE_PROCESS:
@@ -416,6 +416,10 @@ class _Environment:
         return variable(name)
     def __setitem__(self, name, value):
         set_variable(name, value)
+    def pop(self, name, default=None):
+        value = get_variable(name, default)
+        set_variable(name, None)
+        return value
     def setdefault(self, name, value):
         set_variable(name, get_variable(name, value))
 
