@@ -7,7 +7,7 @@ CONFIG_BYTES = 1 * MB
 NOTEBOOK_BYTES = 200 * MB
 """With its outputs. Its code counts as a script."""
 PROJECT_BYTES = 4 * MB
-"""The files that one script imports and loads, together. A design keeps them, and must stay a readable file."""
+"""The files that one script imports and loads, together."""
 LOG_BYTES = 500 * MB
 """One log file or zip."""
 STATUS_BYTES = 20 * MB

@@ -4,6 +4,7 @@ import os
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
 from schedlab.core.hints import Hint, Option
@@ -72,7 +73,11 @@ def dumps(design: Design, folder: Path | None = None, *, with_source: bool | Non
         )
     elif design.source and path:
         design = design.replace(source=design.source.replace(path=path))
-    return dump_design(to_data(design))
+    text = dump_design(to_data(design))
+    if design.origin and len(text.encode()) > limits.CONFIG_BYTES:
+        what = "With the text of its source, the design is larger than a design file may be."
+        raise InputError(in_design("source"), what, Hint("Leave out ", Option("with_source"), "."))
+    return text
 
 
 def _relative(source: Path, folder: Path) -> str:

@@ -18,7 +18,7 @@ _NOTEBOOK_LINE = re.compile(r"^([ \t]*)(?:[!%][a-z%].*|```.*)$", re.MULTILINE)
 _OLD_KEYWORD = re.compile(r"(?<=[(, ])async(?= *=[^=])")
 """`x.cuda(async=True)`, from before Python 3.7."""
 _TYPE_PARAMETERS = re.compile(r"((?:def|class) \w+)\[.{1,200}?\](?=[(:])")
-_TYPE_ALIAS = re.compile(r"\ntype (\w+)(?:\[.{1,200}?\])?(?= *=)")
+_TYPE_ALIAS = re.compile(r"type (?<![^\n]type )(\w+)(?:\[.{1,200}?\])?(?= *=)")
 """`def first[T](items)` and `type Rate = float`, from Python 3.12."""
 _EXITS = re.compile(r"^(sys\.|os\._)?(exit|quit)$|\.error$")
 _KEPT_CHARACTERS = 5 * limits.MB
@@ -37,8 +37,9 @@ def _for_this_python(text: str) -> str:
     """Older and newer syntax that has no say in any value is written over, with as many characters."""
     if "async" in text:
         text = _OLD_KEYWORD.sub("_sync", text)
-    text = _TYPE_PARAMETERS.sub(lambda found: found[1].ljust(len(found[0])), text)
-    return _TYPE_ALIAS.sub(lambda found: f"\n{found[1]}".ljust(len(found[0])), text)
+    for pattern in (_TYPE_PARAMETERS, _TYPE_ALIAS):
+        text = pattern.sub(lambda found: found[1].ljust(len(found[0])), text)
+    return text
 
 
 class _Trees:

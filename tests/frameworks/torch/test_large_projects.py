@@ -69,7 +69,7 @@ def test_a_check_parses_a_module_once_for_all_the_scripts_that_import_it(monkeyp
     write(tmp_path, {"shared.py": shared, **{f"train_{n}.py": f"{script}# {n}" for n in range(3)}})
     parsed = []
     monkeypatch.setattr(syntax, "parse_python", lambda text, name: parsed.append(text) or ast.parse(text))
-    assert sum(each.was_checked for each in schedlab.check_paths(tmp_path).files) == 3
+    assert len(schedlab.check_paths(tmp_path).checked) == 3
     assert parsed.count(shared) == 1
 
 
@@ -113,7 +113,7 @@ def test_a_search_for_a_checkpoint_is_taken_to_find_none(tmp_path):
 
 
 def test_a_project_of_more_than_a_design_file_holds_is_read(tmp_path):
-    filler = "#" * 99 + "\n"
+    filler = "# " + "a" * 97 + "\n"
     modules = {f"part{n}.py": filler * (limits.CONFIG_BYTES // 200) + f"size = {n}\n" for n in range(1, 5)}
     imports = "".join(f"import part{n}\n" for n in range(1, 5))
     script = f"import torch\n{imports}steps = part1.size + part2.size + part3.size + part4.size"
