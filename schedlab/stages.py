@@ -27,6 +27,8 @@ from schedlab.schedules.shapes import InverseSqrt as _InverseSqrt
 from schedlab.schedules.shapes import Piecewise as _Piecewise
 from schedlab.schedules.waves import CosineWave as _CosineWave
 from schedlab.schedules.waves import CosineRestarts as _CosineRestarts
+from schedlab.schedules.ramps import Logarithmic as _Logarithmic
+from schedlab.schedules.ramps import Stairs as _Stairs
 from schedlab.schedules.operators import Multiply as _Multiply
 from schedlab.schedules.operators import Sequence as _Sequence
 from schedlab.schedules.operators import Repeat as _Repeat
@@ -61,6 +63,8 @@ __all__ = [
     "piecewise",
     "cosine_wave",
     "cosine_restarts",
+    "logarithmic",
+    "stairs",
     "multiply",
     "sequence",
     "repeat",
@@ -304,6 +308,50 @@ def cosine_restarts(
         muted: Leave the stage out without losing its settings.
     """
     return built(_CosineRestarts, start=start, end=end, length=length, cycles=cycles, muted=muted)
+
+
+def logarithmic(
+    start: float = 0.0,
+    end: float = 1.0,
+    length: int | str = "10%",
+    *,
+    muted: bool = False,
+) -> _Logarithmic:
+    """DeepSpeed's warm-up: most of the way in the first steps, then ever slower.
+
+    At its step t: start + (end − start) · log(1 + min(t, length)) / log(1 + length)
+
+    Args:
+        start: The factor at the first step.
+        end: The factor at the end, held afterwards.
+        length: Steps from start to end, a percentage of the run, or rest.
+        muted: Leave the stage out without losing its settings.
+    """
+    return built(_Logarithmic, start=start, end=end, length=length, muted=muted)
+
+
+def stairs(
+    start: float = 1.0,
+    end: float = 0.0,
+    length: int | str = "rest",
+    every: int | str = "10%",
+    along: Literal["linear", "cosine"] = "linear",
+    *,
+    muted: bool = False,
+) -> _Stairs:
+    """A line or half a cosine that moves only once in `every` steps, as a scheduler of epochs does.
+
+    At its step t: the linear or cosine shape at every · floor(t / every)
+
+    Args:
+        start: The factor at the first step.
+        end: The factor at the end, held afterwards.
+        length: Steps from start to end, a percentage of the run, or rest.
+        every: Steps for which each factor is held.
+        along: The shape that the stairs follow.
+        muted: Leave the stage out without losing its settings.
+    """
+    return built(_Stairs, start=start, end=end, length=length, every=every, along=along, muted=muted)
 
 
 def multiply(

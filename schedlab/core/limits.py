@@ -34,6 +34,10 @@ CAPTURED_STEPS = 10**7
 METRIC_VALUES = 20_000
 """An uploaded metric, which is stored in the design."""
 GROUPS = 100
+BATCH_SIZES = 2_000
+"""In one ramp-up of the batch."""
+CHAINED_STEPS = 10**7
+"""The length of a run whose mmengine schedulers act on each other, and are gone through step by step."""
 SCRIPT_STEPS = 120_000
 """Statements and expressions followed in one script."""
 SCRIPT_ARITHMETIC = 12_000_000

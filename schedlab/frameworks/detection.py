@@ -65,6 +65,8 @@ def _syntax(source: Source) -> "Syntax | None":
     """The language that the text is in, or tries to be in. None for any other text."""
     text = source.text.replace("\r", "\n")
     suffix = PurePath(source.name).suffix.lower()
+    if _is_toml(source):
+        return None
     if is_shell(source.name, source.text):
         return "shell"
     python_lines = len(_PYTHON_LINE.findall(text))
@@ -81,6 +83,14 @@ def _syntax(source: Source) -> "Syntax | None":
     if suffix == ".py" or python_lines > yaml_lines:
         return "python"
     return "yaml" if yaml_lines or text.lstrip().startswith("{") else None
+
+
+def _is_toml(source: Source) -> bool:
+    if PurePath(source.name).suffix.lower() not in ("", ".toml"):
+        return False
+    from schedlab.frameworks.lookalikes import toml_of
+
+    return toml_of(source) is not None
 
 
 def _is_code(source: Source) -> bool:

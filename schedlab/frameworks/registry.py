@@ -22,14 +22,30 @@ _REINFORCEMENT = re.compile(
 
 @cache
 def _supervised() -> "tuple[Framework, ...]":
-    from schedlab.frameworks import accelerate, lightning, timm, torch, transformers
+    from schedlab.frameworks import (
+        accelerate,
+        deepspeed,
+        lightning,
+        megatron,
+        mmengine,
+        timm,
+        torch,
+        transformers,
+        ultralytics,
+    )
 
     return (
-        torch.framework(accelerate.EXTENSION, lightning.EXTENSION, timm.EXTENSION, transformers.EXTENSION),
+        torch.framework(
+            accelerate.EXTENSION, deepspeed.EXTENSION, lightning.EXTENSION, timm.EXTENSION, transformers.EXTENSION
+        ),
         transformers.FRAMEWORK,
         accelerate.FRAMEWORK,
         lightning.FRAMEWORK,
         timm.FRAMEWORK,
+        deepspeed.FRAMEWORK,
+        megatron.FRAMEWORK,
+        mmengine.FRAMEWORK,
+        ultralytics.FRAMEWORK,
     )
 
 

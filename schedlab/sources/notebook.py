@@ -16,6 +16,7 @@ CELL_HEAD = re.compile(r"^# %% cell (\d+)$", re.MULTILINE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SPACE = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
+_AS_COMMENT = re.compile(r"[ \t]*(pass  )?# ")
 
 
 def cell_head(number: int) -> str:
@@ -131,7 +132,11 @@ def _changed_lines(written: list[str], old: list[str], new: list[str], name: str
 
 
 def _changed_line(written: str, old: str, new: str, name: str) -> str:
-    """What surrounds the code stays, such as a `%time` before it."""
+    """What surrounds the code stays, such as a `%time` before it. A shell command was read as a comment."""
+    mask = _AS_COMMENT.match(old)
+    if mask and old.strip() not in written and new.startswith(mask[0]):
+        old = old.removeprefix(mask[0])
+        new = new.removeprefix(mask[0])
     if old.strip() not in written:
         raise _in_magic(name)
     return written.replace(old.strip(), new.strip(), 1) if old.strip() else new

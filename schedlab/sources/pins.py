@@ -23,14 +23,14 @@ class Pin(NamedTuple):
     line: int
 
 
-def version_of(text: object) -> Version | None:
-    """The major and minor number.
+def version_of(text: object, parts: int = 2) -> Version | None:
+    """The first so many numbers. One that is left out counts as the last that there is.
 
-    >>> version_of("4.51.3"), version_of("4.*") > version_of("4.57"), version_of("new")
-    ((4, 51), True, None)
+    >>> version_of("4.51.3"), version_of("4.*") > version_of("4.57"), version_of("new"), version_of("8.3.1", 3)
+    ((4, 51), True, None, (8, 3, 1))
     """
-    found = re.match(r"v?(\d{1,4})(?:\.(\d{1,4}))?(?!\d)", str(text))
-    return (int(found[1]), int(found[2] or 9999)) if found else None
+    found = re.match(r"v?(\d{1,4})(?:\.(\d{1,4}))?(?:\.(\d{1,4}))?(?!\d)", str(text))
+    return tuple(int(number or 9999) for number in found.groups()[:parts]) if found else None
 
 
 def pin_in(package: str, paths: Iterable[str], read: Callable[[str], str | None]) -> Pin | None:

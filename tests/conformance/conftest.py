@@ -3,8 +3,8 @@ import warnings
 
 import pytest
 
-# These run under the Python of ML-Agents, so they cannot be imported for doctests.
-collect_ignore_glob = ["mlagents_*.py"]
+# These run in processes with other packages, so they cannot be imported for doctests.
+collect_ignore_glob = ["mlagents_*.py", "other_trainers_probe.py"]
 
 
 @pytest.fixture(scope="module")

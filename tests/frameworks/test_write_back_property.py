@@ -46,7 +46,64 @@ STEPPED = {"rate": RATES, "epochs": (30, 45, 60), "every": (7, 11, 13), "gamma":
 NOTEBOOK = json.dumps(
     {"cells": [{"cell_type": "code", "source": ["%matplotlib inline\n", *TORCH.splitlines(True)]}]}, indent=1
 )
+MEGATRON = {"rate": RATES, "warm": (10, 25, 40), "steps": (200, 300, 450), "floor": (0.0001, 0.00015)}
+MM = {"rate": RATES, "warm": (2, 3, 5), "epochs": (30, 45, 60), "floor": (0.0001, 0.00015)}
+MM_CONFIG = """optim_wrapper = dict(optimizer=dict(type='SGD', lr=$rate))  # é
+param_scheduler = [
+    dict(type='LinearLR', start_factor=0.1, end=$warm),
+    dict(type='CosineAnnealingLR', begin=$warm, eta_min=$floor),
+]
+train_cfg = dict(by_epoch=True, max_epochs=$epochs)
+"""
+YOLO = {"rate": RATES, "warm": (2, 3, 5), "epochs": (30, 45, 60), "final": (0.01, 0.1, 0.2)}
+YOLO_LINE = (
+    "yolo train optimizer=SGD warmup_bias_lr=0 \\\n lr0=$rate lrf=$final \\\n epochs=$epochs warmup_epochs=$warm"
+)
+YOLO_CELLS = [{"cell_type": "code", "source": ["x = 1\n", *f"!{YOLO_LINE}".splitlines(True)]}]
 CASES = [
+    Case(
+        "ds_config.json",
+        '{\n "optimizer": {"type": "Adam", "params": {"lr": $rate}},\n "scheduler": {\n  "type": "WarmupDecayLR",\n'
+        '  "params": {\n   "warmup_max_lr": $rate,\n   "warmup_num_steps": $warm,\n   "total_num_steps": $steps\n'
+        "  }\n }\n}\n",
+        {key: TRAINER[key] for key in ("rate", "warm", "steps")},
+    ),
+    Case(
+        "sft_deepspeed.yaml",
+        "learning_rate: $rate\nwarmup_steps: $warm\nmax_steps: $steps\nper_device_train_batch_size: 2\ndeepspeed:\n"
+        "  scheduler:\n    type: WarmupDecayLR\n"
+        "    params: {warmup_max_lr: auto, warmup_num_steps: auto, total_num_steps: auto}\n",
+        {key: TRAINER[key] for key in ("rate", "warm", "steps")},
+    ),
+    Case(
+        "pretrain.sh",
+        "ARGS=(\n --lr $rate\n --min-lr $floor\n --lr-warmup-iters $warm\n --train-iters $steps\n)\n"
+        "torchrun pretrain_gpt.py --global-batch-size 8 --lr-decay-style cosine $${ARGS[@]}\n",
+        MEGATRON,
+    ),
+    Case("schedule.py", MM_CONFIG, MM),
+    Case(
+        "mm.sh",
+        "cat > c.py <<EOF\noptim_wrapper = dict(optimizer=dict(type='SGD', lr=1))\n"
+        "param_scheduler = dict(type='PolyLR', by_epoch=False)\nEOF\n"
+        "python tools/train.py c.py --cfg-options \\\n param_scheduler.power=$power \\\n"
+        " optim_wrapper.optimizer.lr=$peak \\\n train_cfg.max_iters=$steps\n",
+        {"peak": RATES, "steps": TRAINER["steps"], "power": (2, 3)},
+    ),
+    Case(
+        "yolo.yaml",
+        "optimizer: SGD\nwarmup_bias_lr: 0\nlr0: $rate\nlrf: $final\nepochs: $epochs\nwarmup_epochs: $warm\n",
+        YOLO,
+    ),
+    Case("yolo.sh", YOLO_LINE + "\n", YOLO),
+    Case("yolo.ipynb", json.dumps({"cells": YOLO_CELLS}, indent=1), YOLO),
+    Case(
+        "yolo.py",
+        "from ultralytics import YOLO\nEPOCHS = $epochs\nYOLO('yolo11n.pt').train(\n    optimizer='SGD',\n"
+        "    epochs=EPOCHS,\n"
+        "    lr0=$rate,\n    lrf=$final,\n    warmup_epochs=$warm,\n    warmup_bias_lr=0,\n)\n",
+        YOLO,
+    ),
     Case("train.py", TORCH, STEPPED),
     Case("train.ipynb", NOTEBOOK, STEPPED),
     Case(
@@ -198,8 +255,8 @@ def test_any_other_curve_is_within_its_stated_error(case):
             "learning_rate", design.schedules["learning_rate"].replace(stack=random_stack(rng))
         )
         export = written_back(case, text, design)
-        # A script that cannot give the curve gets a module, which has it exactly.
-        assert_error_is_bounded(case if export.is_edit else case._replace(name="module.py"), design, export)
+        # A script that cannot give the curve gets a module, which has it exactly, or a config.
+        assert_error_is_bounded(case if export.is_edit else case._replace(name=export.file_name), design, export)
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if "rate" in case.choices], ids=lambda case: case.name)

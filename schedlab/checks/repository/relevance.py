@@ -28,6 +28,9 @@ _TRAINING = (
     "config()",
     "thresholds",
     "schedlab",
+    "_base",
+    "param_scheduler",
+    "optim_wrapper",
 )
 _LAUNCHER = re.compile(r"train|main|^run")
 _RATE = re.compile(r"(?<![a-z])lr(?![a-z])|learning.?rate|trainer_type|curriculum|^\W*schedlab\W*:", re.MULTILINE)
@@ -44,6 +47,8 @@ _STATEMENT = re.compile(r"\n(?=[^\s)\]}])")
 _DEFINITIONS = ("def ", "async def ", "class ", "@", "import ", "from ")
 _DEFINED = re.compile(r"^def (\w+)", re.MULTILINE)
 _WORD = re.compile(r"\w+")
+_OF_PARTS = ("left-to-trainer", "config-incomplete")
+"""The codes of refusals of a file that is a part of others, and is checked with those."""
 _SMALL_DATA = 50_000
 """A config can leave every rate to its trainer, so one up to this size is read whatever its words."""
 
@@ -137,6 +142,8 @@ def seems_to_schedule(error: InputError, format: Format | None, source: Source, 
     """Whether a file that was refused is worth listing. `format` claimed it, and `words` serve if it has no text."""
     if format is None and source.name.lower().endswith(".json") and (not source.text or is_table(source)):
         return False  # A run's results repeat its settings.
+    if error.code in _OF_PARTS:
+        return False
     words = source.text.lower() or words
     if isinstance(error, NeedsValues) or (format is not None and format.syntax != "python"):
         return True

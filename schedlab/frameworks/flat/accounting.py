@@ -78,7 +78,7 @@ def _grounds_of_flags(settings: Settings, stated: InFlags) -> Iterator[Assumed |
     first_flag = next((index for index, word in enumerate(arguments) if word.outline.startswith("-")), len(arguments))
     for word in arguments[:first_flag]:
         yield from _in_place_of_flag(word)
-    for flag in flags_in(arguments):
+    for flag in flags_in(arguments, settings.vocabulary.has_pairs):
         name = settings.vocabulary.name_of(flag.text)
         yield from flag.name.grounds
         if name in settings.asked and name not in settings.given:

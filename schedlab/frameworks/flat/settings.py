@@ -2,20 +2,32 @@
 
 import re
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
-from schedlab.core.diagnostics import Diagnostic, Rule, info
+from schedlab.core.diagnostics import Diagnostic, Rule, Severity, info
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.frozen import to_amount, to_number_or_amount
 from schedlab.core.location import Location
 from schedlab.core.numerals import comma_meanings
-from schedlab.frameworks.flat.files import UNSET, UNTOLD, InFlags, InMapping, named_flags, value_of
+from schedlab.frameworks.flat.files import (
+    UNSET,
+    UNTOLD,
+    InFlags,
+    InMapping,
+    Untold,
+    config_source,
+    head_of,
+    named_flags,
+    value_at,
+    value_of,
+)
 from schedlab.frameworks.flat.vocabulary import Vocabulary
-from schedlab.frameworks.source import NeedsValues, ReadOptions, Source
+from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.write_back.fixes import editing
-from schedlab.frameworks.write_back.settings import edits_for
 from schedlab.pyreader.inputs import as_name, shown, typed, words_of
+from schedlab.schedules import Schedule
 from schedlab.sources.edits import Edit
 from schedlab.sources.launch.line import Launch, is_known_command, launch_of
 from schedlab.sources.launch.processes import NODES, PER_NODE, WORLD_SIZE
@@ -25,7 +37,7 @@ from schedlab.sources.shell.values import Assumed, Doubt, Word
 from schedlab.sources.spans import Place
 
 UPDATES = "updates_per_epoch"
-_OF_THE_RUN = (WORLD_SIZE, NODES, PER_NODE, UPDATES)
+_OF_THE_RUN = (WORLD_SIZE, NODES, PER_NODE, UPDATES, LENGTH)
 """No file holds these: they come with the launch and with the data."""
 
 
@@ -46,22 +58,46 @@ class Settings:
         self.launch = stated.launch if isinstance(stated, InFlags) and is_own else self.pasted
         self.given = {name: value_of(flag) for name, flag in named_flags(self.pasted.arguments, vocabulary).items()}
         self.given |= {as_name(name): _as_given(text) for name, text in options.values.items()}
-        self.grounds: set[Assumed | Doubt] = set()
-        """What the launch's figures that the curve has used rest on."""
+        self.parts: dict[str, InMapping] = {}
+        """The configs that a setting names, by that setting. Their keys have its name before theirs."""
         self.variants: tuple[str, ...] = ()
         self.variant: str | None = None
+        self._start_drawing()
+
+    def _start_drawing(self) -> None:
+        self.grounds: set[Assumed | Doubt] = set()
+        """What the launch's figures that the curve has used rest on."""
         self.asked: set[str] = set()
         self.assumed: dict[str, Setting] = {}
         """Those that the file does not state, or that were given over it."""
         self.notes: list[Diagnostic] = []
         self.findings: list[Diagnostic] = []
+        self.fixes: dict[str, Mapping[str, Any]] = {}
+        """What the fix of each finding writes, by the finding's message."""
+        self.others: dict[str, Schedule] = {}
+        """Further schedules that follow from the same settings, such as that of the biases."""
+
+    def overridden(self, values: Mapping[str, Any]) -> Self:
+        """The same settings with more given values, ready to be drawn anew. No file is read again."""
+        other = copy(self)
+        other.given = self.given | dict(values)
+        other._start_drawing()
+        return other
 
     @property
     def is_shell(self) -> bool:
         return isinstance(self.stated, InFlags)
 
+    def _part_with(self, name: str) -> tuple[InMapping | None, str]:
+        """The named config that holds a setting, and the setting's name in it."""
+        head, _, rest = name.partition(".")
+        return self.parts.get(head) if rest else None, rest
+
     def location(self, name: str) -> Location:
-        return replace(self.stated.location(name if name in self.stated.values else self.rate), subject=name)
+        part, inner = self._part_with(name)
+        if part is not None and part.source.path in self.stated.files.opened:
+            return replace(part.location(inner), subject=inner)
+        return replace(self.stated.location(name if head_of(self.stated.values, name) else self.rate), subject=name)
 
     def line(self, name: str) -> int:
         return self.location(name).line or 1
@@ -71,7 +107,10 @@ class Settings:
 
     def _setting(self, name: str, value: Any, kind: Kind) -> Setting:
         text = "" if value is None else shown(value)
-        if name in _OF_THE_RUN or not name.isidentifier():
+        part, inner = self._part_with(name)
+        if part is not None:
+            return part.setting(inner, text, kind, self.line(name))._replace(name=name)
+        if name in _OF_THE_RUN or "(" in name or not name[:1].isalpha():
             file = self.location(name).file
             path = self.source.path if file in (None, self.source.name) else str(file)
             return Setting(name, text, Place(path, self.line(name)), kind)
@@ -97,21 +136,43 @@ class Settings:
     def used(self) -> tuple[Setting, ...]:
         """All that the trainer has asked for and got, once it has drawn its curve, and all that was given."""
         found = dict(self.assumed) | {setting.name: setting for setting in self.changed(self.overrides)}
-        for name, value in self.stated.values.items():
-            if name in self.asked and value is not UNTOLD and name not in found:
+        for name in [*self.stated.values, *sorted(each for each in self.asked if "." in each)]:
+            value = self._stated(name) if name in self.asked else UNTOLD
+            is_there = name in self.stated.values or value is not None
+            if is_there and value is not UNTOLD and not isinstance(value, Untold) and name not in found:
                 found[name] = self._setting(name, value, "stated")
         return tuple(found.values())
 
     def peek(self, name: str) -> Any:
         """A setting's value, or None if nothing states it."""
         self.asked.add(name)
-        return self.given[name] if name in self.given else self.stated.values.get(name)
+        if head := head_of(self._given_beside_parts, name):
+            self.asked.add(head)
+        return value_at(self.given, name) if head else self._stated(name)
+
+    @property
+    def _given_beside_parts(self) -> Collection[str]:
+        """The path of a config may be given, and its keys are still in that config."""
+        return self.given.keys() - self.parts.keys()
+
+    def _stated(self, name: str) -> Any:
+        part, inner = self._part_with(name)
+        return value_at(part.values, inner) if part else value_at(self.stated.values, name)
+
+    def keys_of(self, name: str) -> list[str]:
+        """The keys of a nested mapping, with those that are given into it."""
+        value = self.peek(name)
+        overriding = [each for each in (*self.stated.values, *self.given) if str(each).startswith(f"{name}.")]
+        added = [each.removeprefix(f"{name}.").partition(".")[0] for each in overriding]
+        return list(dict.fromkeys([*map(str, value if isinstance(value, dict) else ()), *added]))
 
     def get(self, name: str, default: Any = None, is_placeholder: bool = False) -> Any:
         """A setting's value, or else `default`. That is shown as assumed, unless it is None."""
         value = self.peek(name)
         if value is UNTOLD:
             raise self._asking_for(name)
+        if isinstance(value, Untold):
+            raise NeedsValues(value.location, {name: ""}, value.why)
         taken = default if value is None else value
         if name in self.given:
             self.assumed[name] = self._setting(name, taken, "given")._replace(value=shown(taken))
@@ -122,7 +183,7 @@ class Settings:
     def _asking_for(self, name: str) -> NeedsValues:
         """The value is asked for under the name of the variable that lacks it, if there is one."""
         assert isinstance(self.stated, InFlags)
-        flag = self.stated.flags[name]
+        flag = self.stated.flags[head_of(self.stated.flags, name) or name]
         word = (flag.given or flag.values)[0]
         unset = sorted(each.name for each in word.grounds if isinstance(each, Assumed) and each.value is None)
         cause = word.gap.cause if word.gap else " or ".join(unset)
@@ -193,13 +254,13 @@ class Settings:
         self.assumed[name] = self._setting(name, 1, "placeholder")
         return 1
 
-    def version(self, package: str, newest: str, is_shown: bool = True) -> Version:
+    def version(self, package: str, newest: str, is_shown: bool = True, parts: int = 2) -> Version:
         """That which is given or pinned, or else the newest. It is shown where it decides the curve."""
         name = f"version({package})"
         self.asked.add(name)
         pin = None if name in self.given else self.stated.files.pin(package)
         text = self.options.values.get(name, pin.version if pin else newest).strip("'\"")
-        version = version_of(text)
+        version = version_of(text, parts)
         if version is None:
             raise InputError(Location(subject=name), f"{quoted(text)} is no version.", f"Write one such as {newest}.")
         if name in self.given:
@@ -217,26 +278,43 @@ class Settings:
 
     def data_of(self, path: str) -> Any:
         """What a YAML or JSON file holds, which the design then keeps. None if it cannot be read."""
-        text = self.stated.read(path) if isinstance(self.stated, InFlags) else self.stated.files.text_of(path)
+        text = self.stated.read(path)
         try:
             return None if text is None else Source(path, text).data
         except InputError:
             return None
 
+    def open_part(self, name: str, path: str) -> bool:
+        """Take the keys of the config at `path` as those below the setting `name`. False if it cannot be read."""
+        source = config_source(self.stated, path)
+        if source is None or not isinstance(self.data_of(path), dict):
+            return False
+        self.parts = self.parts | {name: InMapping(source, self.stated.files)}
+        return True
+
     def note(self, code: str, message: str) -> None:
         self.notes.append(info(code, message))
 
-    def finding(self, rule: Rule, name: str, message: str, fix: str = "", values: Mapping[str, Any] = {}) -> None:
+    def finding(
+        self,
+        rule: Rule,
+        name: str,
+        message: str,
+        fix: str = "",
+        values: Mapping[str, Any] = {},
+        severity: Severity | None = None,
+    ) -> None:
         """Report a mistake in a setting. The fix with the label `fix` writes `values`."""
         settings = self.changed(values)
 
         def edits(source: Source) -> list[Edit]:
             opened = {path: file.text for path, file in self.stated.files.opened.items()}
-            return edits_for(settings, opened | {self.source.path: source.text})
+            return list(self.stated.ways_to_write(settings, opened | {self.source.path: source.text}))[-1]
 
+        self.fixes[message] = values
         location = self.location(name)
         if not any((each.location, each.message) == (location, message) for each in self.findings):
-            self.findings.append(rule.at(location, message, editing(fix, edits, values) if values else None))
+            self.findings.append(rule.at(location, message, editing(fix, edits, values) if values else None, severity))
 
 
 def _as_given(text: str) -> Any:
@@ -254,4 +332,4 @@ def _launch_in(words: list[Word], stated: InMapping | InFlags) -> Launch:
 
 def _as_flag(word: Word) -> Word:
     """`name=value` overrides a config."""
-    return Word.of(f"--{word.outline}") if re.match(r"[a-z][\w-]*=", word.outline) else word
+    return Word.of(f"--{word.outline}") if re.match(r"[a-z][\w.-]*=", word.outline) else word

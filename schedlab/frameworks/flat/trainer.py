@@ -14,7 +14,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Anchor, Origin
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.flat.accounting import CUT_OFF, UNFOLLOWED, account_for_inputs
-from schedlab.frameworks.flat.files import InFlags, InMapping, LaunchScript
+from schedlab.frameworks.flat.files import InFlags, InMapping, LaunchScript, OpenConfig
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.vocabulary import Vocabulary
 from schedlab.frameworks.lint import REPEATED_KEY, Lint
@@ -41,6 +41,10 @@ class Trainer:
     """A score for the names that a file or a command states. The text is the command, or empty."""
     draw: Callable[[Settings], tuple[Schedule, Run]]
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    open_config: OpenConfig = InMapping
+    """Reads a config that is neither YAML nor JSON."""
+    shell_in: Callable[[str], str] | None = None
+    """For a trainer whose commands stand among other code: that text, with all the rest blanked out."""
 
     def formats(self, target: str, config_label: str, launch_label: str) -> tuple[Format, Format]:
         """Its two formats. `target` names the export that goes back into them."""
@@ -49,23 +53,37 @@ class Trainer:
         )
         return config, replace(config, name=self.launch_format, label=launch_label, syntax="shell")
 
+    def _script(self, source: Source, options: ReadOptions) -> LaunchScript | None:
+        """None for a config."""
+        if self.shell_in is not None:
+            return LaunchScript(source, options, self.shell_in)
+        return LaunchScript(source, options) if is_shell(source.name, source.text) else None
+
     def detect(self, source: Source) -> int:
-        if not is_shell(source.name, source.text):
+        # Every trainer is asked about the same source, and following a script is the dear part.
+        followed = vars(source).setdefault("followed", {})
+        if self.shell_in not in followed:
+            followed[self.shell_in] = self._script(source, source.read_with)
+        script = followed[self.shell_in]
+        if script is None:
             return self.claims(source.data, "")
-        launches = self._launches(LaunchScript(source, source.read_with))
+        launches = self._launches(script)
         return max((self.claims(each.values, each.command) for each in launches), default=0)
 
     def _launches(self, script: LaunchScript) -> list[InFlags]:
         """The commands that start it."""
-        found = (InFlags(script, index, self.vocabulary) for index in range(len(script.followed.commands)))
+        found = (
+            InFlags(script, index, self.vocabulary, self.open_config) for index in range(len(script.followed.commands))
+        )
         claimed = [each for each in found if self.claims(each.values, each.command)]
         return [each for each in claimed if each.launch.program] or claimed
 
     def settings(self, source: Source, options: ReadOptions) -> Settings:
         """The file's settings, with those that the options give over them."""
-        if not is_shell(source.name, source.text):
-            return Settings(InMapping(source), options, self.rate, self.vocabulary)
-        found = self._launches(LaunchScript(source, options))
+        script = self._script(source, options)
+        if script is None:
+            return Settings(self.open_config(source, None), options, self.rate, self.vocabulary)
+        found = self._launches(script)
         launches = {f"command {number}": each for number, each in enumerate(found, 1)}
         if not launches:
             raise InputError(source.name, "No command in it starts the trainer.", "Give the launch script.")
@@ -93,7 +111,7 @@ class Trainer:
         if settings.variants:
             diagnostics.insert(0, info("variant-chosen", f"This is {settings.variant} of {len(settings.variants)}."))
         diagnostics += [*settings.notes, *map(told, origin.assumptions), *_unused(settings, options.values)]
-        design = Design(schedules={LEARNING_RATE: schedule}, run=run, origin=origin)
+        design = Design(schedules={LEARNING_RATE: schedule, **settings.others}, run=run, origin=origin)
         return Imported(design, tuple(diagnostics), settings.variants)
 
     def _origin(self, settings: Settings, options: ReadOptions) -> Origin:
@@ -139,7 +157,7 @@ def chosen_command(variants: tuple[str, ...], wanted: str | None) -> str | None:
 
 def _findings(settings: Settings) -> list[Diagnostic]:
     """The trainer's own, once it has drawn its curve, and those of the file's syntax."""
-    if isinstance(settings.stated, InFlags):
+    if type(settings.stated) is not InMapping:
         return settings.findings
     lint = Lint(settings.source)
     lint.repeated_keys(among=settings.asked)

@@ -33,6 +33,11 @@ class Vocabulary:
     """What joins the words of its flags."""
     config_flags: tuple[str, ...] = ("config",)
     """Those that name a config, whose keys the flags override."""
+    config_suffixes: tuple[str, ...] = (".yaml", ".yml", ".json")
+    has_pairs: bool = False
+    """Whether its command line has words such as `epochs=3`, and a new setting is written so."""
+    is_whole: bool = False
+    """Whether a name that is not listed is sure to be about something else."""
 
     def name_of(self, flag: str) -> str:
         """The setting that a flag gives, which may be an abbreviation."""
@@ -48,6 +53,6 @@ class Vocabulary:
         if name in self.unmodelled:
             return True
         name = name.lower().replace(".", "_")
-        if name in self.modelled or name in self.harmless:
+        if self.is_whole or name in self.modelled or name in self.harmless:
             return False
         return bool(_MAY_BEAR.search(name)) and not _OF_SOMETHING_ELSE.search(name)

@@ -14,7 +14,7 @@ from schedlab.frameworks.flat.devices import note_missing_devices
 from schedlab.frameworks.flat.files import UNTOLD, InFlags
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.trainer import Trainer
-from schedlab.frameworks.report import Report, title_and_notes
+from schedlab.frameworks.report import Report, same_curve, title_and_notes
 from schedlab.frameworks.source import ReadOptions, Source
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.engine import Drawing, WriteBack
@@ -41,24 +41,27 @@ class Writer:
     """Values that may give the schedule, the likeliest first. Each is tried, so a wrong guess costs nothing."""
     new_file: str
     """The name of a new config."""
-    template: Callable[[Schedule], Values]
-    """The settings that a new config starts from."""
+    template: Callable[[Schedule], Values | str]
+    """The settings that a new config starts from, or the text of a new file that is no YAML."""
     fixed: Callable[[Mapping[str, int], Run, Settings], Values] = lambda stated, run, settings: {}
     """Values to write whatever the curve. It is given the figures that the design states, such as `batch_size`."""
     how: Callable[[Settings], str] = lambda settings: "its settings"
     """What the schedule has become."""
+    tied: Callable[[Values, Settings], Values] = lambda values, settings: {}
+    """Values that cannot change the curve, and are to change along with those of the chosen proposal."""
 
     def write(self, design: Design, options: ExportOptions) -> Export:
         report = Report(design, options)
         name = design.schedule_name(options.schedule)
-        _leave_out_the_rest(report, name)
         base = options.base(design, self.trainer.config_format, self.trainer.launch_format)
         if base is None:
-            text = dump_config(dict(self.template(design.schedules[name])), *title_and_notes(design))
+            start = self.template(design.schedules[name])
+            text = start if isinstance(start, str) else dump_config(dict(start), *title_and_notes(design))
             written = self._written(report, name, Draft.of(design, Source(self.new_file, text)))
             return report.new_file(written.source.text, self.new_file)
         written = self._written(report, name, Draft.of(design, base))
-        return as_export(report, written, "launch.sh" if self._settings(written).is_shell else "config.yaml")
+        suffix = self.trainer.vocabulary.config_suffixes[0]
+        return as_export(report, written, "launch.sh" if self._settings(written).is_shell else f"config{suffix}")
 
     def _settings(self, draft: Draft) -> Settings:
         return self.trainer.settings(draft.source, draft.options)
@@ -80,11 +83,12 @@ class Writer:
         figures = self.fixed(report.stated_figures(run, draft.is_of(report.design)), report.design.run, settings)
         from_command_line = settings.given.keys() - map(as_name, draft.options.values) - figures.keys()
         draft = _with_figures(draft, settings, figures, from_command_line)
-        write_back = WriteBack(draft, draw, {name: wanted})
+        write_back = WriteBack(draft, draw, {name: wanted}, settings.stated.ways_to_write)
         proposal, distance = write_back.nearest(self.propose(wanted, self._settings(draft)))
         if distance == math.inf:
             what = f"No settings give a run of {wanted.length:,} {wanted.clock}."
             raise ExportRefused(in_schedule(name), what, "Change its length or its clock.")
+        proposal = replace(proposal, values={**proposal.values, **self.tied(proposal.values, settings)})
         # A value that the running shell or the command line supplies stays there, unless the design changes it.
         from_shell = [key for key, value in settings.stated.values.items() if value is UNTOLD and key not in figures]
         written = write_back.written(proposal, unwritten={*from_shell, *from_command_line})
@@ -95,6 +99,7 @@ class Writer:
         after = self._settings(written)
         drawing = write_back.judge(report, written, self.how(after))
         self.trainer.draw(after)
+        _leave_out_the_rest(report, name, [settings.others, after.others])
         _note_what_is_unsure(report, after)
         if isinstance(after.stated, InFlags):
             note_missing_devices(report, after.stated, drawing.run.devices)
@@ -121,10 +126,10 @@ def _note_shared_variables(report: Report, before: Source, launch: InFlags, name
         report.warn("shared-name", message, "Write the old value where it should stay.", Location(before.name))
 
 
-def _leave_out_the_rest(report: Report, name: str) -> None:
-    design = report.design
-    for other in design.schedules:
-        if other != name:
+def _leave_out_the_rest(report: Report, name: str, following: list[Mapping[str, Schedule]]) -> None:
+    """`following` has the schedules that follow from the rate's settings, before the edit and after it."""
+    for other, schedule in report.design.schedules.items():
+        if other != name and not any(same_curve(schedule, each.get(other)) for each in following):
             report.leave_out(f"The schedule {quoted(other)}: only the rate is scheduled.")
     report.leave_out_lessons("this trainer has no environment to give lessons to", takes_param=True)
 

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from schedlab.core.diagnostics import Rule
+from schedlab.core.diagnostics import Rule, Severity
 
 IGNORED = Rule("warmup-ignored", "warning", "A warm-up is set, and the `constant` schedule has none")
 WARMUP_TWICE = Rule("warmup-twice", "warning", "The warm-up is set both in steps and as a ratio")
 ONE_CYCLE = Rule("never-restarts", "info", "`cosine_with_restarts` has its default of one cycle")
 WAVES = Rule("cosine-cycles", "info", "`num_cycles` of the `cosine` schedule counts whole waves, so 1 ends at the peak")
 REPLACED = Rule(
-    "scheduler-replaced", "warning", "A DeepSpeed config names a scheduler, which runs in place of this one"
+    "scheduler-replaced", "warning", "A DeepSpeed config names a scheduler, which runs in place of the Trainer's"
 )
 VERSION = Rule("transformers-version", "info", "An argument or a method that transformers 5 no longer has or calls")
 NEWEST = "5.27.1"
 """The version of transformers that is drawn, unless another is given or pinned."""
-OWN_SCHEDULER = "names a scheduler, which DeepSpeed runs in place of the one that is drawn."
+_LIKE_THE_TRAINERS = {"WarmupLR": "constant_with_warmup", "WarmupDecayLR": "linear", "WarmupCosineLR": "cosine"}
 
 
 class Fault(NamedTuple):
@@ -58,3 +58,10 @@ def faults(
             "Leave it out for one decay, or use cosine_with_restarts."
         )
         yield Fault(WAVES, kind_key, message)
+
+
+def replaced(kind: str | None, by: str) -> tuple[str, Severity | None]:
+    """What to say where DeepSpeed's scheduler `by` runs. It is a warning if the Trainer is asked for another shape."""
+    if kind is None or _LIKE_THE_TRAINERS.get(by) == kind:
+        return f"DeepSpeed's {by} runs in place of the Trainer's scheduler, and is drawn.", "info"
+    return f"DeepSpeed's {by} runs in place of the Trainer's {kind} schedule, and is drawn.", None

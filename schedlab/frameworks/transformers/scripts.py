@@ -82,6 +82,10 @@ def _check(reading: Reading, run: TrainerRuns) -> None:
             reading.cause(fault.rule, place, fault.message, fault.fix, *_edits(reading, setting, fault))
         else:
             reading.finding(fault.rule, place, fault.message)
+    if replacing := _known(trainer, "_replaced_by"):
+        asked = _known(args, "lr_scheduler_type")
+        message, severity = rules.replaced(None if asked == "linear" else asked, replacing)
+        reading.finding(rules.REPLACED, run.place, message, severity=severity)
     if _known(args, "warmup_ratio") and (stated := _setting(args, "warmup_ratio")):
         message = "The newest transformers has no warmup_ratio. From version 5 on, warmup_steps takes a share too."
         reading.finding(rules.VERSION, stated.place, message)

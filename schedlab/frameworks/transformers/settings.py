@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,11 +9,13 @@ from typing import Any
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build, to_number
 from schedlab.core.location import Location
+from schedlab.frameworks.deepspeed.settings import RATE
 from schedlab.frameworks.flat.accounting import UNFOLLOWED
+from schedlab.frameworks.flat.landmarks import nearest_of
 from schedlab.frameworks.flat.settings import UPDATES, Settings
 from schedlab.frameworks.flat.write import Values
 from schedlab.frameworks.lint import NUMBER_IS_STRING, is_number
-from schedlab.frameworks.transformers import proposals, rules, stages
+from schedlab.frameworks.transformers import proposals, rules, stages, with_deepspeed
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.frameworks.transformers.vocabulary import OWN_RATES
 from schedlab.pyreader.inputs import typed
@@ -192,6 +193,12 @@ class Arguments:
             key = "learning_rate" if base <= 0 else self.epochs_key
             raise InputError(own.place(key), "With 0 here nothing is trained.", "Raise it.")
         plan = Plan(base, self.warm(total), total)
+        if with_deepspeed.open_config(own):
+            config = with_deepspeed.config_of(own, plan)
+            with_deepspeed.refuse_mismatches(config, self.batches()[1])
+            if with_deepspeed.has_scheduler(own):
+                self._check(kind)
+                return with_deepspeed.schedule_of(config, self.kind_key, total), run
         try:
             fields = {"base": base, "length": total, "stack": self.stack(kind, plan)}
         except stages.Raises as error:
@@ -201,7 +208,9 @@ class Arguments:
             raise InputError(own.place(KWARGS), what, f"Correct {KWARGS}.") from None
         if kind == stages.PLATEAU:
             fields |= self._evaluations(total, run)
-        self._check(kind, plan)
+        for fault in rules.faults(own.optional, self.kind_key, kind, plan.warm, self.arguments()):
+            own.finding(*fault)
+        self._check(kind)
         return build(Schedule, fields, lambda keys: place), run
 
     def _evaluations(self, total: int, run: Run) -> dict[str, Any]:
@@ -215,12 +224,9 @@ class Arguments:
         every = own.optional("eval_steps") or own.number("logging_steps", 500)
         return {"length": max(total // max(math.ceil(total * every) if every < 1 else int(every), 1), 1)}
 
-    def _check(self, kind: str, plan: Plan) -> None:
+    def _check(self, kind: str) -> None:
         own = self.settings
-        for fault in rules.faults(own.optional, self.kind_key, kind, plan.warm, self.arguments()):
-            own.finding(*fault)
         self._check_version(kind)
-        self._check_deepspeed()
         if any(word in str(own.peek("optim")) for word in OWN_RATES):
             own.finding(
                 UNFOLLOWED, "optim", f"{own.peek('optim')} handles the rate in its own way, which is not drawn."
@@ -253,20 +259,6 @@ class Arguments:
         if "version(transformers)" in own.given:
             self.version()
 
-    def _check_deepspeed(self) -> None:
-        own = self.settings
-        path = own.peek("deepspeed") or own.launch.deepspeed_config
-        if not isinstance(path, str | dict):
-            return
-        data = path if isinstance(path, dict) else own.data_of(path)
-        if mapping(data).get("scheduler"):
-            name = path if isinstance(path, str) else "The DeepSpeed config"
-            own.finding(rules.REPLACED, "deepspeed", f"{name} {rules.OWN_SCHEDULER}")
-        elif data is None and not re.fullmatch(r"zero\d\w*", str(path)):
-            own.note(
-                "deepspeed-unread", f"{path} is not here. If it names a scheduler, DeepSpeed runs that one instead."
-            )
-
     def figures(self, stated: Mapping[str, int]) -> Values:
         names = {"batch_size": self.batch_key, "accumulation": "gradient_accumulation_steps", "devices": WORLD_SIZE}
         names |= {"dataset_size": SAMPLES} | ({} if self.is_counted_by_samples() else {UPDATES: UPDATES})
@@ -297,9 +289,17 @@ class Arguments:
     def propose(self, wanted: Schedule) -> Iterator[Values]:
         is_watching = wanted.live.kind == "ReduceLROnPlateau"
         lengths = {} if is_watching else self.lengths(wanted.length)
+        own = self.settings
+        config = with_deepspeed.config_of(own, Plan(wanted.base, 0, wanted.length))
+        if with_deepspeed.has_scheduler(own):
+            guesses = with_deepspeed.proposals(config, wanted, lambda warm: self.warmup(warm, wanted.length))
+            whole = ({**values, **lengths} for values in guesses)
+            yield from nearest_of(whole, wanted, own, lambda other: type(self)(other).draw())
+            return
         for guess in proposals.guesses(wanted, self.kind, self.arguments()):
             warmup = {} if is_watching else self.warmup(guess.warm, wanted.length)
-            yield {"learning_rate": guess.rate, **lengths, **warmup, **self.spelt(guess)}
+            rate = {"learning_rate": guess.rate, **with_deepspeed.stated_too(config, {RATE: guess.rate})}
+            yield {**rate, **lengths, **warmup, **self.spelt(guess)}
 
     def spelt(self, guess: proposals.Guess) -> Values:
         return {self.kind_key: guess.kind, KWARGS: guess.arguments or None}

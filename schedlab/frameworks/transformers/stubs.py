@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from schedlab.core.errors import InputError, quoted
-from schedlab.core.location import Location
+from schedlab.core.errors import quoted
+from schedlab.frameworks.flat.versions import version_in_script
 from schedlab.frameworks.torch.events import Doubted
 from schedlab.frameworks.torch.stubs import sets_rate
-from schedlab.frameworks.transformers.rules import NEWEST, OWN_SCHEDULER
+from schedlab.frameworks.transformers.rules import NEWEST
 from schedlab.frameworks.transformers.vocabulary import OWN_RATES, VOCABULARY
 from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.packages import SAMPLES, Call, Natives, ScriptReader, base_names, emitters
@@ -31,8 +31,6 @@ from schedlab.pyreader.values import (
     within,
 )
 from schedlab.sources.pins import version_of
-from schedlab.sources.settings import Setting
-from schedlab.sources.spans import Place
 
 NAMES = (
     "learning_rate",
@@ -132,15 +130,8 @@ def _samples(call: Call) -> Value:
 
 def _is_older_than(call: Call) -> Value:
     """The answer rests on the version: the one that is given or pinned, or else the newest."""
-    reader = call.reader
-    name = "version(transformers)"
-    pin = None if reader.is_given(name) else reader.pin("transformers")
-    like = Setting(name, "", Place(pin.path, pin.line), "default") if pin else None
-    stated = reader.setting(name, Known(pin.version if pin else NEWEST), like=like)
-    text = getattr(stated, "value", "")
-    if (version := version_of(text)) is None:
-        raise InputError(Location(subject=name), f"{quoted(text)} is no version.", f"Write one such as {NEWEST}.")
-    return Known(version < (version_of(text_of(call.get(0))) or ()), provenance_of(stated))
+    version, provenance = version_in_script(call.reader, "transformers", NEWEST)
+    return Known(version < (version_of(text_of(call.get(0))) or ()), provenance)
 
 
 def _doubt_arguments(call: Call) -> Value:
@@ -170,7 +161,7 @@ def _doubt_keywords(call: Call) -> Value:
 
 
 def _doubt_hooks(call: Call) -> Value:
-    """A subclass or a callback that sets the rate, and DeepSpeed's own scheduler."""
+    """A subclass or a callback that sets the rate."""
     reader = call.reader
     owners = [each.cls if isinstance(each, Instance) else each for each in within([call.get(0)], 3)]
     for cls in (own for owner in owners if isinstance(owner, Class) for own in owner.order if own.frame.file):
@@ -180,11 +171,6 @@ def _doubt_hooks(call: Call) -> Value:
                 reader.emit(Doubted(NONE, f"What {cls.name}.{name} does to the rate is not drawn."))
             elif isinstance(method, Function) and _ENDS_EARLY & set(map(last_name, facts(method.node).targets)):
                 reader.emit(Doubted(NONE, f"{cls.name}.{name} can end the run or an epoch early. All of it is drawn."))
-    config = call.get(1)
-    if (path := text_of(config)) and reader.has_file(path):
-        config = reader.call(reader.from_outside("json.load"), reader.call(reader.from_outside("open"), config))
-    if isinstance(config, Dict) and "scheduler" in config.slots:
-        reader.emit(Doubted(NONE, f"{path or 'The DeepSpeed config'} {OWN_SCHEDULER}"))
     return NONE
 
 

@@ -1,7 +1,7 @@
 """The write-back: it tries what a framework proposes, writes the nearest, reads that again and bounds its error."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from schedlab.core.errors import InputError
 from schedlab.core.location import in_schedule
 from schedlab.frameworks.report import Report
+from schedlab.frameworks.source import LENGTH
 from schedlab.frameworks.write_back.distance import distance_of_all
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.settings import edits_for, is_named, relaunched
@@ -44,6 +45,10 @@ class Proposal:
     """Changes of code that no setting stands for."""
 
 
+def _at_their_places(settings: Sequence[Setting], texts: Mapping[str, str]) -> list[list[Edit]]:
+    return [edits_for(settings, texts)]
+
+
 @dataclass(frozen=True)
 class WriteBack:
     """The way of some schedules into a draft."""
@@ -51,6 +56,8 @@ class WriteBack:
     draft: Draft
     draw: Draw
     wanted: Mapping[str, Schedule]
+    ways_to_write: Callable[[Sequence[Setting], Mapping[str, str]], Iterable[list[Edit]]] = _at_their_places
+    """Gives edits of the texts that write some settings. The first with which the files read right are taken."""
 
     def tried(self, proposal: Proposal) -> Drawing | None:
         """What the files would give. Nothing is written yet: the values only override theirs."""
@@ -94,12 +101,15 @@ class WriteBack:
         given = [each for each in in_place.settings if each.kind == "given" and each.name not in skipped]
         settings = [each for each in given if each.syntax or each.flag]
         named = [each for each in settings if is_named(each, [*self.draft.options.values, *proposal.values])]
+        # A file may not say how long its run is. The export then tells the length that it rests on.
+        of_the_run = {name: value for name, value in proposal.values.items() if name == LENGTH}
         words = self.draft.arguments
         for chosen, launch in ((named, relaunched(words, named)), (settings, CommandLine.of(words).launch)):
-            edited = self.draft.edited([*proposal.edits, *edits_for(chosen, self.draft.texts)])
-            draft = edited.launched(launch, without=chosen)
-            if self._reads_as(draft, expected):
-                return draft
+            for edits in self.ways_to_write(chosen, self.draft.texts):
+                draft = self.draft.edited([*proposal.edits, *edits]).launched(launch, without=chosen)
+                draft = draft.overridden(of_the_run)
+                if self._reads_as(draft, expected):
+                    return draft
         return None
 
     def launched(self, proposal: Proposal) -> Draft | None:

@@ -6,8 +6,8 @@ from pathlib import PurePath
 SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch")
 _OTHER = re.compile(r'^\s*(import \w|from \S+ import |"""|[\w-]+:\s)', re.MULTILINE)
 _LAUNCH = re.compile(
-    r"^[ \t$]*(\w+=\S*[ \t]+)*(python[\d.]*|torchrun|accelerate|deepspeed|llamafactory-cli|trl|swift|srun|mpirun|uv|"
-    r"nohup|bash|sh|\S+\.sh) +[\w\\$\"./-]|\A\s*--[a-z]",
+    r"^[ \t$]*(\w+=\S*[ \t]+)*(python[\d.]*|torchrun|accelerate|deepspeed|llamafactory-cli|trl|swift|yolo|srun|mpirun|"
+    r"uv|nohup|bash|sh|\S+\.sh) +[\w\\$\"./-]|\A\s*--[a-z]",
     re.MULTILINE,
 )
 

@@ -36,9 +36,16 @@ def setting_edits(path: str, text: str, changes: Iterable[tuple[Setting, Any]]) 
     return [Edit(span_of(path, text, start, end), new) for start, end, new in found]
 
 
-def _last_flags(command: Command) -> dict[str, Flag]:
-    """A flag that comes later wins."""
-    return {flag.text: flag for flag in flags_in(command.words)}
+def _is_pair(name: str) -> bool:
+    """Whether it is written as `name=value`, with no dashes."""
+    return not name.startswith("-")
+
+
+def _tail(name: str, value: Any) -> str:
+    """What follows a flag's name."""
+    if _is_pair(name):
+        return f"={shlex.quote(_plain(value))}"
+    return "" if value is True else f" {_spelt(value)}"
 
 
 def _texts(flag: Flag | None) -> list[str] | None:
@@ -51,7 +58,7 @@ def _has(flag: Flag | None, value: Any) -> bool:
     texts = _texts(flag) or []
     if value is True:
         return not texts or texts[0].lower() not in ("false", "0", "no")
-    wanted = value if isinstance(value, list) else [value]
+    wanted = value if isinstance(value, list) and not _is_pair(flag.text) else [value]
     texts = texts if flag.has_list else texts[:1]
     pairs = zip(texts, wanted, strict=False)
     return len(texts) == len(wanted) and all(
@@ -76,16 +83,25 @@ class _Editor:
         self.wanted = wanted
         self.before = follow(text, path, surroundings).commands
         self.command = self.before[index]
+        self.has_pairs = any(map(_is_pair, wanted))
+
+    def _last_flags(self, command: Command) -> dict[str, Flag]:
+        """A flag that comes later wins."""
+        return {flag.text: flag for flag in flags_in(command.words, self.has_pairs)}
 
     def run(self) -> list[Change]:
         made: list[Change] = []
         now = self.before
         for name, value in self.wanted.items():
-            if _has(_last_flags(now[self.index]).get(name), value):
+            if _has(self._last_flags(now[self.index]).get(name), value):
                 continue
             for changes in self._ways(name, value):
                 after = self._followed([*made, *changes])
-                if after and _has(_last_flags(after[self.index]).get(name), value) and self._spares_the_rest(after):
+                if (
+                    after
+                    and _has(self._last_flags(after[self.index]).get(name), value)
+                    and self._spares_the_rest(after)
+                ):
                     made += changes
                     now = after
                     break
@@ -114,8 +130,8 @@ class _Editor:
         """Text such as `out/$LR` may follow a new value. So may the other runs of this very command."""
         new_values = [_plain(value) for value in self.wanted.values()]
         for old_command, new_command in zip(self.before, after, strict=True):
-            old = _last_flags(old_command)
-            new = _last_flags(new_command)
+            old = self._last_flags(old_command)
+            new = self._last_flags(new_command)
             for name in old.keys() | new.keys():
                 if _texts(old.get(name)) == _texts(new.get(name)):
                     continue
@@ -128,7 +144,7 @@ class _Editor:
         return True
 
     def _ways(self, name: str, value: Any) -> Iterator[list[Change]]:
-        flags = flags_in(self.command.words)
+        flags = flags_in(self.command.words, self.has_pairs)
         own = [flag for flag in flags if flag.text == name]
         if value is False:
             ranges = [(flag.place[0] - len(self._gap_before(flag)), self._end_of(flag)) for flag in own if flag.place]
@@ -137,7 +153,7 @@ class _Editor:
             return
         if own:
             yield from ([change] for change in self._changed(own[-1], value))
-        words = name if value is True else f"{name} {_spelt(value)}"
+        words = name + _tail(name, value)
         kept = [flag for flag in flags if flag.place and self.wanted.get(flag.text) is not False]
         # A new flag follows the last one that is about the schedule, and takes its layout.
         for neighbour in [*[flag for flag in kept if _OF_SCHEDULE.search(flag.text)][-1:], *kept[-1:]]:
@@ -151,7 +167,7 @@ class _Editor:
             for start, end in flag.values[0].places:
                 yield from ((start, end, new) for new in dict.fromkeys([_spelt(value), _plain(value)]))
         if flag.place:
-            yield flag.place[1], self._end_of(flag), "" if value is True else f" {_spelt(value)}"
+            yield flag.place[1], self._end_of(flag), _tail(flag.text, value)
 
     def _gap_before(self, flag: Flag) -> str:
         """The spaces before a flag, with the line end if it has a line of its own."""

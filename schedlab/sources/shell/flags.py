@@ -7,6 +7,7 @@ from typing import NamedTuple
 from schedlab.sources.shell.values import Range, Word, part
 
 _FLAG = re.compile(r"(--?[A-Za-z][\w.-]*)(=|$)")
+_FLAG_OR_PAIR = re.compile(r"(--?[A-Za-z][\w.-]*|[a-z][\w.]*(?==))(=|$)")
 
 
 class Flag(NamedTuple):
@@ -34,10 +35,11 @@ class Flag(NamedTuple):
         return len(self.given) > 1 and all(re.fullmatch(r"[\d.eE+-]+", word.outline) for word in self.given)
 
 
-def flags_in(words: Sequence[Word]) -> list[Flag]:
+def flags_in(words: Sequence[Word], has_pairs: bool = False) -> list[Flag]:
+    """With `has_pairs`, a word such as `epochs=3` is a flag too."""
     flags: list[Flag] = []
     for word in words:
-        if found := _FLAG.match(word.outline):
+        if found := (_FLAG_OR_PAIR if has_pairs else _FLAG).match(word.outline):
             value = word.after(found.end())
             name = Word(part(word.pieces, 0, found.end(1)), word.line)
             is_absent = not value.outline and bool(value.grounds)

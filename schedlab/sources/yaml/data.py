@@ -33,3 +33,19 @@ def same(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(same, one, other))
     return isinstance(one, bool) == isinstance(other, bool) and (one == other or (one != one and other != other))
+
+
+def keys_in(name: str) -> tuple[str | int, ...]:
+    """The keys of a dotted name.
+
+    >>> keys_in("param_scheduler.0.end")
+    ('param_scheduler', 0, 'end')
+    """
+    return tuple(int(part) if part.isdecimal() else part for part in name.split("."))
+
+
+def item_of(data: Any, key: str | int) -> Any:
+    """What a mapping or a list holds under a key, or None."""
+    if isinstance(data, list):
+        return data[key] if isinstance(key, int) and key < len(data) else None
+    return mapping(data).get(key)
