@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from schedlab.core.arrays import Floats
+from schedlab.logs.event_message import event_class
 from schedlab.logs.row_order import Indices
 
 _TIME_KEY, _STEP_KEY = 0x09, 0x10
@@ -85,10 +86,9 @@ def _multipliers(count: int) -> np.ndarray:
 def _tag_of(blanked: bytes) -> str | None:
     """None unless the record holds one scalar, in its last four bytes."""
     from google.protobuf.message import DecodeError
-    from tensorboard.compat.proto.event_pb2 import Event
 
     try:
-        event = Event.FromString(blanked[:-4] + struct.pack("<f", _PROBE))
+        event = event_class().FromString(blanked[:-4] + struct.pack("<f", _PROBE))
     except DecodeError:
         return None
     values = event.summary.value

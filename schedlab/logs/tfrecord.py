@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from schedlab.core.arrays import Floats
 from schedlab.core.location import Location
+from schedlab.logs.event_message import event_class
 from schedlab.logs.files import LogFile
 from schedlab.logs.numbers import LARGEST
 from schedlab.logs.reader import CUT_SHORT, TraceBuilder
@@ -158,12 +159,12 @@ def _add(found: Events, parts: Sequence[Scalars]) -> None:
 
 def _parse_each(records: Iterable[tuple[int, bytes]], found: Events) -> list[Scalars]:
     from google.protobuf.message import DecodeError
-    from tensorboard.compat.proto.event_pb2 import Event
 
+    parse = event_class().FromString
     scalars: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for index, data in records:
         try:
-            event = Event.FromString(data)
+            event = parse(data)
         except DecodeError:
             found.drop(1, "that TensorBoard did not write", Location(found.name))
             continue

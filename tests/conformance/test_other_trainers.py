@@ -206,6 +206,7 @@ def test_the_trainer_fills_in_auto_as_drawn(kind, real, tmp_path):
     keys += ["warmup_min_lr", "warmup_max_lr"] * (kind != "WarmupCosineLR")
     config = dict.fromkeys(["train_micro_batch_size_per_gpu", "gradient_accumulation_steps"], "auto")
     config["optimizer"] = {"type": "Adam", "params": {"lr": "auto", "torch_adam": True}}
+    config["zero_optimization"] = {"stage": 0}
     config |= {"scheduler": {"type": kind, "params": dict.fromkeys(keys, "auto")}} if kind else {}
     (tmp_path / "ds.json").write_text(json.dumps(config))
     arguments = {"learning_rate": 3e-4, "lr_scheduler_type": "cosine", "warmup_steps": rng.randint(3, 6)}
@@ -373,7 +374,7 @@ INHERITS = "_base_ = ['base.py']\n"
 CHILDREN = {
     "merged": INHERITS + "optim_wrapper = dict(optimizer=dict(lr=0.5 * 4 / 16))",
     "deleted": INHERITS + "train_cfg = dict(_delete_=True, by_epoch=False, max_iters=20)",
-    "referred to": INHERITS + "param_scheduler = dict(type='CosineAnnealingLR', T_max={{_base_.epochs}})",
+    "referred to": INHERITS + "param_scheduler = [dict(type='CosineAnnealingLR', T_max={{_base_.epochs}})]",
     "assigned": INHERITS
     + "_base_.param_scheduler[1].milestones = [_base_.epochs // 2]\n_base_.train_cfg.max_epochs += 1",
     "updated": INHERITS + "optim_wrapper = _base_.optim_wrapper\noptim_wrapper['optimizer'].update(lr=0.3)",

@@ -153,8 +153,6 @@ def test_a_value_that_stops_the_trainer_is_named(old, new, words):
     [
         ((CASES / "keras_decay.py").read_text(), "Keras"),
         ("import optax\nrate = optax.cosine_decay_schedule(0.1, 100)", "optax"),
-        ("import torch, deepspeed\nengine = deepspeed.initialize(model=net, config='ds.json')", "DeepSpeed"),
-        ('{"zero_optimization": {"stage": 2}, "scheduler": {"type": "WarmupLR"}}', "DeepSpeed"),
         ("optimizer:\n  _component_: torch.optim.AdamW\n  lr: 0.1", "torchtune"),
         ("params:\n  config: {horizon_length: 16, mini_epochs: 4, e_clip: 0.2}", "rl_games"),
         ("import torch\nfrom skrl.agents.torch.ppo import PPO\nPPO(models).init()", "skrl"),
@@ -247,7 +245,8 @@ def test_a_misspelt_override_is_named():
 
 
 @pytest.mark.parametrize(
-    ("config", "codes"), [("{}", []), ('{"scheduler": {"type": "WarmupLR"}}', ["scheduler-replaced"])]
+    ("config", "codes"),
+    [("{}", []), ('{"scheduler": {"type": "WarmupLR"}}', ["scheduler-replaced", "logarithmic-warmup"])],
 )
 def test_deepspeeds_own_scheduler_is_a_finding(config, codes, tmp_path):
     (tmp_path / "ds.json").write_text(config)

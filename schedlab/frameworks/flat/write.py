@@ -89,6 +89,11 @@ class Writer:
             what = f"No settings give a run of {wanted.length:,} {wanted.clock}."
             raise ExportRefused(in_schedule(name), what, "Change its length or its clock.")
         proposal = replace(proposal, values={**proposal.values, **self.tied(proposal.values, settings)})
+        # No file holds the data's size, nor always the run's length. The export then says what it rests on.
+        of_the_run = {
+            each.name: proposal.values[each.name] for each in settings.changed(proposal.values) if not each.syntax
+        }
+        write_back = replace(write_back, draft=draft.overridden(of_the_run))
         # A value that the running shell or the command line supplies stays there, unless the design changes it.
         from_shell = [key for key, value in settings.stated.values.items() if value is UNTOLD and key not in figures]
         written = write_back.written(proposal, unwritten={*from_shell, *from_command_line})

@@ -36,8 +36,19 @@ def _rates(arguments: Arguments, peak: float) -> Values:
     return {"lr0": peak} | ({"optimizer": arguments.chosen()} if arguments.optimizer() == "auto" else {})
 
 
+def _data_for(length: int, arguments: Arguments) -> Values:
+    """A design that says nothing of its data is cut into about 100 epochs."""
+    size = arguments.own.assumed.get(IMAGES)
+    if length % arguments.batches() == 0 or size is None or size.kind != "placeholder":
+        return {}
+    epochs = min((each for each in range(1, 1000) if length % each == 0), key=lambda each: abs(each - 100))
+    return {IMAGES: length // epochs * arguments.batch}
+
+
 def _guesses(wanted: Schedule, own: Settings) -> Iterator[Values]:
     arguments = Arguments(own)
+    data = _data_for(wanted.length, arguments)
+    arguments = Arguments(own.overridden(data))
     batches = arguments.batches()
     marks = landmarks_of(wanted)
     rises = [turn.stage for turn in turns(wanted.live, wanted.context()) if isinstance(turn.stage, Linear)]
@@ -46,7 +57,7 @@ def _guesses(wanted: Schedule, own: Settings) -> Iterator[Values]:
     epochs = {"epochs": max(round(wanted.length / batches), 1)}
     for peak, floor, warmup, is_cosine in product(marks.peaks, marks.floors, warmups, (False, True)):
         final = {"lrf": tidy(floor / peak, DIGITS - 1)} if peak else {}
-        yield {**epochs, **_rates(arguments, peak), **final, **warmup, "cos_lr": is_cosine}
+        yield {**data, **epochs, **_rates(arguments, peak), **final, **warmup, "cos_lr": is_cosine}
 
 
 def _propose(wanted: Schedule, own: Settings) -> list[Values]:

@@ -9,7 +9,6 @@ from typing import Any
 from schedlab.core.errors import InputError
 from schedlab.core.location import in_schedule
 from schedlab.frameworks.report import Report
-from schedlab.frameworks.source import LENGTH
 from schedlab.frameworks.write_back.distance import distance_of_all
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.settings import edits_for, is_named, relaunched
@@ -101,13 +100,10 @@ class WriteBack:
         given = [each for each in in_place.settings if each.kind == "given" and each.name not in skipped]
         settings = [each for each in given if each.syntax or each.flag]
         named = [each for each in settings if is_named(each, [*self.draft.options.values, *proposal.values])]
-        # A file may not say how long its run is. The export then tells the length that it rests on.
-        of_the_run = {name: value for name, value in proposal.values.items() if name == LENGTH}
         words = self.draft.arguments
         for chosen, launch in ((named, relaunched(words, named)), (settings, CommandLine.of(words).launch)):
             for edits in self.ways_to_write(chosen, self.draft.texts):
                 draft = self.draft.edited([*proposal.edits, *edits]).launched(launch, without=chosen)
-                draft = draft.overridden(of_the_run)
                 if self._reads_as(draft, expected):
                     return draft
         return None

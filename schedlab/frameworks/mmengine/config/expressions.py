@@ -208,7 +208,7 @@ class Scope:
     def _method(self, owner: Table | Row, name: str, node: ast.Call) -> Any:
         if isinstance(owner, Table) and name in ("update", "merge"):
             given = self._mapping_from(node)
-            result = merged(given, Table() if given.get("_delete_") else owner)
+            result = merged(given, Table() if given.get("_delete_") else owner, is_update=True)
             owner.clear()
             owner.take_from(result)
             return None

@@ -4,7 +4,9 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from schedlab.core.errors import quoted
 from schedlab.core.keys import Keys
+from schedlab.core.location import Location
 from schedlab.frameworks.flat.files import Untold
 
 DELETE = "_delete_"
@@ -57,7 +59,7 @@ class Imported(str):
     """A name from another module, such as the class in `type=LinearLR`."""
 
 
-def merged(child: Table, base: Table) -> Table:
+def merged(child: Table, base: Table, is_update: bool = False) -> Table:
     """The base with the child over it. Mappings merge unless the child's has `_delete_`, and lists never do."""
     result = base.shallow_copy()
     result.literal = child.literal or base.literal
@@ -66,9 +68,12 @@ def merged(child: Table, base: Table) -> Table:
         inherited = base.get(key)
         if isinstance(value, Table) and not value.get(DELETE):
             if isinstance(inherited, Table):
-                value = merged(value, inherited)
+                value = merged(value, inherited, is_update)
             elif isinstance(inherited, Untold):
                 value = inherited
+            elif key in base and value.literal and not is_update:
+                why = f"A base has no mapping under {quoted(key)}, so mmengine raises TypeError without {DELETE}=True."
+                value = Untold(why, Location(value.literal.file, value.literal.node.lineno))
         result.put(key, value, child.sites.get(key))
     return result
 

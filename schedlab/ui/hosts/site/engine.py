@@ -10,8 +10,7 @@ import yaml
 
 _INSTALL = "Install the app to do it: in a clone of schedlab, run python start.py"
 _NO_BROWSER_BUILD = {
-    "google": "Reading an event file needs TensorBoard",
-    "tensorboard": "Reading an event file needs TensorBoard",
+    "google": "Reading an event file needs protobuf",
     "pandas": "Reading a log needs pandas",
     "pyarrow": "Reading a log needs pyarrow",
     "scipy": "Fitting a curve or forecasting a loss needs SciPy",
