@@ -97,12 +97,11 @@ def _warm_up_and_decay(plan: Plan) -> Parts:
         return [*parts, (warm + 1, Linear(end=low, length=falling) if falling > 0 else Constant(value=low))]
     floor = own["cos_min_ratio"]
     falling = max(falling, 1)
-    goes_on = plan.length > warm + falling
-    climbs = goes_on and plan.version < HOLDS_FLOOR
+    climbs = plan.length > warm + falling and plan.version < HOLDS_FLOOR
     if not is_linear and not climbs:
         return [*parts, (warm, Cosine(end=floor, length=falling))]
     parts.append((warm + 1, CosineWave(end=floor, length=falling, skip=1)))
-    return [*parts, (warm + falling, Constant(value=floor))] if goes_on and not climbs else parts
+    return parts if climbs else [*parts, (warm + falling, Constant(value=floor))]
 
 
 def _cycle(plan: Plan) -> Parts:

@@ -54,7 +54,10 @@ def _entry(turn: Turn, wanted: Schedule, found: float, pace: int) -> Entry | Non
         factors = {"start_factor": max(stage.start / found, _LOWEST_START), "end_factor": stage.end / found}
         return Entry("LinearLR", {key: _rounded(value) for key, value in factors.items()} | to_its_end, pace)
     if isinstance(stage, Linear | Polynomial):
-        return Entry("PolyLR", {"power": getattr(stage, "power", 1), "eta_min": floor} | to_its_end, pace)
+        power = getattr(stage, "power", 1)
+        return Entry(
+            "PolyLR", {"power": int(power) if power == int(power) else power, "eta_min": floor} | to_its_end, pace
+        )
     if isinstance(stage, Cosine | CosineWave):
         end = window["end"] if isinstance(stage, CosineWave) else min(window["end"], to_its_end["end"])
         return Entry("CosineAnnealingLR", {"T_max": span, "eta_min": floor} | window | {"end": end}, pace)
