@@ -10,6 +10,7 @@ from schedlab.core.location import Location
 from schedlab.design import file as design_file
 from schedlab.frameworks import registry
 from schedlab.frameworks.source import Source
+from schedlab.pyreader.project import Project
 from schedlab.pyreader.syntax import check_density, parse_script
 from schedlab.sources.shell.detection import is_shell
 
@@ -21,6 +22,7 @@ _YAML_LINE = re.compile(r"^[ \t]*(- +)?(?!else:|try:|except:|finally:)\"?[\w./-]
 _JSON_LINES = re.compile(r"\{.*\}\s*\n\{")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m|\[(\d\d;){0,3}(00?|39)m")
 """Copying often loses the escape character, and then only the code that ends a colour is sure."""
+_FEW_FILES = 50
 _YAML_SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -44,6 +46,23 @@ def format_of(source: Source) -> "Format | None":
     what, hint = looks_like(source, syntax)
     kinds = ", ".join(format.label for format in registry.formats().values())
     raise InputError(source.name, what, hint or f"Give a design, or one of these: {kinds}.")
+
+
+def config_of(project: Project) -> str | None:
+    """The one config or launch script among a few files that names all the others, itself or through them."""
+    paths = project.paths()
+    if not 1 < len(paths) <= _FEW_FILES:
+        return None
+    texts = {path: project.read(path).decode("latin-1") for path in paths}
+    named = {path for path in paths for other in paths if other != path and _is_named(path, texts[other])}
+    tops = [path for path in paths if path not in named]
+    return tops[0] if len(tops) == 1 else None
+
+
+def _is_named(path: str, text: str) -> bool:
+    """A module may be imported, and is then named without its suffix."""
+    file = PurePath(path)
+    return file.name in text or (file.suffix == ".py" and f"{file.stem} import" in text)
 
 
 def _refuse_colour_codes(source: Source) -> None:
@@ -71,7 +90,7 @@ def _syntax(source: Source) -> "Syntax | None":
         return "shell"
     python_lines = len(_PYTHON_LINE.findall(text))
     yaml_lines = len(_YAML_LINE.findall(text))
-    if python_lines and _is_code(source):
+    if (python_lines or source.is_notebook) and _is_code(source):
         return "python"
     if _is_data(source) and (yaml_lines >= python_lines or suffix in _YAML_SUFFIXES or source.is_json):
         return "yaml"

@@ -32,3 +32,21 @@ def test_a_rescale_goes_back_into_the_config(app):
         "learning_rate": saved["learning_rate"],
     }
     assert float(saved["learning_rate"]) == 2e-4
+
+
+def test_an_edit_of_an_mmengine_config_goes_into_the_config(app):
+    config = (CASES / "trainers" / "mmengine_config.py").read_text()
+    app.paste(config)
+    app.type("Base value", "0.02")
+    app.reload()
+    assert app.drawn()[10] == pytest.approx(0.002)
+    app.go("Export")
+    assert app.download("Download").decode() == config.replace("0.05", "0.02")
+
+
+def test_a_yolo_command_is_mended(app):
+    app.paste("yolo detect train data=pets.yaml epochs=50 lr0=0.003")
+    app.type("len(train_dataset)", "3200")
+    app.click("Use AdamW at 0.003")
+    app.go("Export")
+    assert b"optimizer=AdamW" in app.download("Download")

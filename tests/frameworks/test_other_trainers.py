@@ -10,8 +10,10 @@ import schedlab
 from schedlab.checks.repository.paths import check_paths
 from schedlab.core.errors import InputError
 from schedlab.frameworks import ExportOptions, ReadOptions, export_design, import_bytes, open_design
+from schedlab.frameworks.detection import config_of
 from schedlab.frameworks.exporting import home_target
 from schedlab.frameworks.importing import file_source
+from schedlab.pyreader.project import Bundle
 
 CASES = Path(__file__).parents[1] / "cases" / "trainers"
 
@@ -131,6 +133,7 @@ def test_a_mistake_is_found_and_its_fix_mends_it(code, name, text):
             "a.py",
             mmengine("[dict(type='LinearLR', by_epoch=False, end=500), dict(type='MultiStepLR', milestones=[8])]"),
         ),
+        ("a.sh", MEGATRON + "--train-samples 90050 --lr-warmup-samples 1234"),
         ("a.sh", "yolo detect train data=my.yaml epochs=50 imgsz=640"),
         ("a.py", YOLO + "model.train(data='my.yaml', optimizer='SGD', lr0=0.02, cos_lr=True, warmup_momentum=0.5)"),
     ],
@@ -314,6 +317,14 @@ def test_check_finds_each_trainer_in_a_folder_and_passes_over_their_parts(tmp_pa
     (tmp_path / "auto.json").write_text((CASES / "ds.json").read_text())
     (tmp_path / "base.py").write_text("param_scheduler = dict(type='PolyLR')\n")
     (tmp_path / "child.py").write_text("_base_ = './10a.py'\n")
+    (tmp_path / "cells.ipynb").write_text(json.dumps({"cells": [{"cell_type": "code", "source": "!yolo train"}]}))
     results = check_paths([tmp_path], ReadOptions())
     assert {finding.code for finding in results.findings} >= {code for code, _, _ in MISTAKES}
     assert not results.not_followed
+    assert f"Checked {len(MISTAKES) + 2} files" in results.summary
+
+
+def test_the_config_that_names_the_others_is_the_one_to_open():
+    files = [(name, (CASES / name).read_bytes()) for name in ("ds.json", "ds.yaml", "ds_inline.yaml")]
+    assert config_of(Bundle.of(files[:2])) == "ds.yaml"
+    assert config_of(Bundle.of(files)) is None

@@ -1,4 +1,4 @@
-"""Which of a folder's files are worth reading, and which refusals are worth telling. The words are no framework's."""
+"""Which of a folder's files are worth reading, and which refusals are worth telling."""
 
 import ast
 import os
@@ -16,6 +16,8 @@ from schedlab.pyreader.syntax import parse_script
 
 # All of these are searched for in lower case.
 _OPTIMIZING = ("optim.", "optimizer", "optimiser", "learning_rate", "lr=", "lr =", "lr_", "_lr", ".fit(", ".learn(")
+_OF_CONFIGS = ("\n_base_", "read_base(", "param_scheduler", "optim_wrapper", "!yolo ")
+"""Python that holds settings, and may have no word of training."""
 _TRAINING = (
     *_OPTIMIZING,
     "_schedule(",
@@ -28,9 +30,7 @@ _TRAINING = (
     "config()",
     "thresholds",
     "schedlab",
-    "_base",
-    "param_scheduler",
-    "optim_wrapper",
+    *_OF_CONFIGS,
 )
 _LAUNCHER = re.compile(r"train|main|^run")
 _RATE = re.compile(r"(?<![a-z])lr(?![a-z])|learning.?rate|trainer_type|curriculum|^\W*schedlab\W*:", re.MULTILINE)
@@ -69,12 +69,14 @@ def may_train(path: str, words: str) -> bool:
     """The cheap test, before a file is parsed."""
     name = os.path.basename(path).lower()
     if name.endswith(".py"):
-        return _has_any(words, _TRAINING) or bool(_LAUNCHER.search(name))
+        return _has_any("\n" + words, _TRAINING) or bool(_LAUNCHER.search(name))
     return name.endswith(".ipynb") or len(words) < _SMALL_DATA or _has_any(words, _TRAINING)
 
 
 def may_schedule(path: str, words: str) -> bool:
     """For a test, or a script for other work: whether its own text has a schedule. Its imports are not looked at."""
+    if _has_any("\n" + words, _OF_CONFIGS) or ("yolo" in words and (".train(" in words or "train " in words)):
+        return True
     return not path.lower().endswith((*CODE_SUFFIXES, ".sh")) or bool(_OWN_SCHEDULE.search(words))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 from schedlab.core.errors import ExportRefused, quoted
@@ -60,7 +61,7 @@ class Writer:
             written = self._written(report, name, Draft.of(design, Source(self.new_file, text)))
             return report.new_file(written.source.text, self.new_file)
         written = self._written(report, name, Draft.of(design, base))
-        suffix = self.trainer.vocabulary.config_suffixes[0]
+        suffix = PurePath(self.new_file).suffix
         return as_export(report, written, "launch.sh" if self._settings(written).is_shell else f"config{suffix}")
 
     def _settings(self, draft: Draft) -> Settings:

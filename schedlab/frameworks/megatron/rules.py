@@ -57,7 +57,9 @@ def _check_units(own: Settings, unit: str, batch: int) -> None:
 
 
 def _check_decay(own: Settings, unit: str, plan: Plan, length: int) -> None:
-    """Many recipes end on a stretch at the floor, so it is a warning only where the warm-up was taken off."""
+    """Many recipes end on a stretch at the floor, so it is a warning only where the warm-up was taken off,
+    and is over 1% of the run.
+    """
     end = plan.last_step(plan.fall.end, plan.fall.lag)
     name = "lr_decay_tokens" if plan.fall.lag else f"lr_decay_{unit}"
     if plan.manner == "constant" or own.peek(name) is None or end >= length - 1:
@@ -69,5 +71,6 @@ def _check_decay(own: Settings, unit: str, plan: Plan, length: int) -> None:
     )
     if is_taken_off:
         message += f" {flag(name)} counts from the start of the run, so do not take the warm-up off it."
+    is_serious = is_taken_off and end < 0.99 * length
     values = {name: own.peek("train_tokens") if plan.fall.lag else own.peek(f"train_{unit}")}
-    own.finding(SHORT_DECAY, name, message, "Decay to the end of the run", values, None if is_taken_off else "info")
+    own.finding(SHORT_DECAY, name, message, "Decay to the end of the run", values, None if is_serious else "info")

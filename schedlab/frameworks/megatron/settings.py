@@ -115,7 +115,7 @@ def draw(own: Settings) -> tuple[Schedule, Run]:
     plan = flags.plan(peak)
     length = flags.length()
     with refusing(lambda keys: own.place("lr_decay_style")):
-        schedule = Schedule(base=peak, length=length, stack=plan.stack())
+        schedule = Schedule(base=peak, length=length, stack=plan.stack(length))
     rules.check(own, flags.unit, plan, length)
     _check_forks(own)
     if rate := own.optional("decoupled_lr"):

@@ -50,7 +50,8 @@ class Plan:
         """The last one at which the count has not passed so many samples."""
         return self.batches.within(samples) + lag
 
-    def stack(self) -> Stage:
+    def stack(self, length: int) -> Stage:
+        """Without the stages that would begin after the run."""
         top = self.last_step(self.warm.end, self.warm.lag) if self.warm.end else -1
         parts = [(0, Constant(value=neat(self.first))), *self._ramp(self.warm, "linear", self.first, 1, 0)]
         # A step that is exactly at the warm-up's end has the peak either way.
@@ -62,7 +63,7 @@ class Plan:
             parts += self._inverse_sqrt(after)
         elif self.manner != "constant":
             parts += self._ramp(self.fall, self.manner, 1, self.floor, after)
-        return in_sequence(parts)
+        return in_sequence((start, stage) for start, stage in parts if start < length)
 
     def _has_not_fallen(self, step: int) -> bool:
         return self.batches.consumed(step - self.fall.lag) <= self.fall.start
