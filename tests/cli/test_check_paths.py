@@ -370,3 +370,12 @@ def test_a_crash_in_one_file_does_not_hide_the_others(repo, monkeypatch, dies):
     result = check_paths(["."], ReadOptions(), processes=2, progress=shares.append)
     assert len(result.findings) == 39 and [each.file for each in result.not_followed] == ["train_07.py"]
     assert shares == [done / 40 for done in range(1, 41)]
+
+
+def test_a_launcher_under_any_name_is_checked_and_a_test_of_it_is_not(run, repo):
+    body = "def train():\n" + "".join(f"    {line}\n" for line in REBOUND.splitlines())
+    launcher = "from loop import train\ntrain()\n"
+    repo({"../one/first_try.py": launcher, "../one/loop.py": body})
+    repo({"../two/tests/test_loop.py": launcher, "../two/loop.py": body})
+    assert found(run, "../one") == [("../one/loop.py", 4, "cosine-rebound")]
+    assert found(run, "../two") == []

@@ -48,8 +48,8 @@ parser.add_argument("--steps", type=int)
 FILES = {"run.yaml": "steps: 4\noptim:\n  lr: 2e-2\n", "kit/__init__.py": "", "kit/run.yaml": "steps: 5\n"}
 
 DRAWN = {
-    "draccus": (
-        f"import draccus{PLAIN}\n@draccus.wrap()\ndef main(run: Run):\n    train(run.optim.lr, run.steps)\nmain()",
+    "pyrallis": (
+        f"import pyrallis{PLAIN}\n@pyrallis.wrap()\ndef main(run: Run):\n    train(run.optim.lr, run.steps)\nmain()",
         "--optim.lr 0.25 --steps 2",
     ),
     "tyro's presets": (

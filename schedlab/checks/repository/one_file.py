@@ -20,7 +20,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import in_one_line
 from schedlab.frameworks.adapter import Format
 from schedlab.frameworks.detection import format_of
-from schedlab.frameworks.entry_points import is_no_training, is_test
+from schedlab.frameworks.entry_points import is_no_training
 from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.importing import (
     file_source,
@@ -114,8 +114,7 @@ def _check_found(job: Job) -> FileResult:
         raise InputError(job.path, f"It cannot be read: {error.strerror}.") from None
     result = FileResult(job.path)
     inside = os.path.relpath(job.path, job.folder) if job.folder else job.path
-    is_aside = is_test(inside) or is_no_training(inside, words)
-    if not relevance.may_train(job.path, words) or (is_aside and not relevance.may_schedule(job.path, words)):
+    if not relevance.may_train(job.path, words) or relevance.is_for_other_work(inside, words):
         return result
     source = Source(job.path, "")
     format = None

@@ -9,6 +9,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.frameworks import registry
 from schedlab.frameworks.adapter import Format
+from schedlab.frameworks.entry_points import is_no_training, is_test
 from schedlab.frameworks.lookalikes import is_table
 from schedlab.frameworks.source import NeedsValues, Source
 from schedlab.pyreader.project import CODE_SUFFIXES
@@ -41,6 +42,7 @@ _SCHEDULE = re.compile(
 _OWN_SCHEDULE = re.compile(
     r"lr_scheduler\.\w+\(|\wlr\(\s*\w*opt|\[.lr.\] *[*/]?=[^=]|configure_optimizers|\.learn\(|rllib|--learning.rate"
 )
+_STARTS_TRAINING = re.compile(r"\b(train|fit|learn)\w*\((?!mode|true|false)|import (run_)?train\w*$", re.MULTILINE)
 _STARTING = re.compile(r"train(?<!strain)|learn|schedul|^(main|run|fit|step|launch|lr)(_|$)|lr$")
 _COMMENT = re.compile(r"^#.*", re.MULTILINE)
 _STATEMENT = re.compile(r"\n(?=[^\s)\]}])")
@@ -73,11 +75,16 @@ def may_train(path: str, words: str) -> bool:
     return name.endswith(".ipynb") or len(words) < _SMALL_DATA or _has_any(words, _TRAINING)
 
 
-def may_schedule(path: str, words: str) -> bool:
-    """For a test, or a script for other work: whether its own text has a schedule. Its imports are not looked at."""
+def is_for_other_work(path: str, words: str) -> bool:
+    """Whether it is a test, or shows no sign of training. To follow its imports would take long, and find nothing."""
     if _has_any("\n" + words, _OF_CONFIGS) or ("yolo" in words and (".train(" in words or "train " in words)):
+        return False
+    if not path.lower().endswith((*CODE_SUFFIXES, ".sh")) or _OWN_SCHEDULE.search(words):
+        return False
+    if is_test(path):
         return True
-    return not path.lower().endswith((*CODE_SUFFIXES, ".sh")) or bool(_OWN_SCHEDULE.search(words))
+    may_start = _LAUNCHER.search(os.path.basename(path).lower()) or _STARTS_TRAINING.search(words)
+    return is_no_training(path, words) and not may_start and not _RATE.search(words)
 
 
 def is_library(source: Source) -> bool:
