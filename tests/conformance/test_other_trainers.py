@@ -378,6 +378,8 @@ CHILDREN = {
     "assigned": INHERITS
     + "_base_.param_scheduler[1].milestones = [_base_.epochs // 2]\n_base_.train_cfg.max_epochs += 1",
     "updated": INHERITS + "optim_wrapper = _base_.optim_wrapper\noptim_wrapper['optimizer'].update(lr=0.3)",
+    "replaced": INHERITS + "optim_wrapper = dict(optimizer=dict(lr=0.3))\n"
+    "optim_wrapper.update(optimizer=dict(momentum=0.5))",
     "looped": INHERITS + "param_scheduler = []\nfor n in range(2):\n"
     "    param_scheduler.append(dict(type='StepLR', step_size=n + 2) if n else dict(type='ExponentialLR', gamma=0.9))",
     "imported": "from mmengine.config import read_base\nfrom mmengine.optim import PolyLR\n"

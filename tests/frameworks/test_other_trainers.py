@@ -91,6 +91,11 @@ def mmengine(schedulers, loop="by_epoch=True, max_epochs=12", more=""):
 MEGATRON = "torchrun pretrain_gpt.py --lr 1e-3 --global-batch-size 100 --lr-decay-style cosine "
 SFT = "learning_rate: 2.0e-5\nmax_steps: 100\nlr_scheduler_type: cosine\nwarmup_steps: 10\n"
 YOLO = "from ultralytics import YOLO\nmodel = YOLO('yolo11n.pt')\n"
+ENGINE = """import deepspeed
+engine, _, loader, _ = deepspeed.initialize(model=net, model_parameters=weights, training_data=data, config={})
+for step in range(900):
+    engine.step()
+"""
 MISTAKES = [
     ("optimizer-rate-ignored", "ds.json", deepspeed()),
     ("logarithmic-warmup", "ds.json", deepspeed(warmup_max_lr=1e-4)),
@@ -128,6 +133,8 @@ def test_a_mistake_is_found_and_its_fix_mends_it(code, name, text):
     ("name", "text"),
     [
         ("ds.json", deepspeed(warmup_max_lr=1e-4, warmup_type="linear")),
+        ("a.py", ENGINE.format(deepspeed(warmup_max_lr=1e-4, warmup_type="linear"))),
+        ("a.py", ENGINE.format(deepspeed("WarmupCosineLR", warmup_type="log"))),
         ("a.sh", MEGATRON + "--train-iters 900 --lr-warmup-fraction 0.01 --min-lr 1e-4 --sequence-parallel"),
         (
             "a.py",
@@ -155,6 +162,8 @@ def test_a_sound_file_has_no_finding(name, text):
         ("a.py", "_base_ = 'mmdet::_base_/default_runtime.py'\n" + mmengine("[]")),
         ("a.py", mmengine("[]", more="custom_hooks = [dict(type='MyLrHook')]")),
         ("a.sh", "yolo train time=3"),
+        ("a.sh", MEGATRON + "--train-iters 900 --rampup-batch-size 20 20 500"),
+        ("a.py", YOLO + "model.overrides['lrf'] = 0.5\nmodel.train(epochs=3)"),
         ("a.py", YOLO + "model.train(trainer=Mine, epochs=3)"),
         (
             "a.py",
@@ -172,6 +181,7 @@ def test_what_is_not_followed_marks_the_curve(name, text):
     [
         ("ds.json", (CASES / "ds.json").read_text(), 'replaces "auto"'),
         ("ds.json", deepspeed(warmup_steps=5), "TypeError.*warmup_num_steps"),
+        ("ds.json", deepspeed(warmup_max_lr=[]), "not a .*number"),
         ("a.yaml", SFT + "deepspeed: {optimizer: {type: Adam, params: {lr: 0.1}}}", "raises ValueError"),
         ("a.sh", MEGATRON + "--train-iters 90 --lr-warmup-iters 100", "outlasts the decay"),
         ("a.sh", MEGATRON + "--train-samples 9000 --rampup-batch-size 8 7 100", "do not lead from 8 to 100"),
@@ -184,6 +194,7 @@ def test_what_is_not_followed_marks_the_curve(name, text):
         ("a.py", mmengine("[]", more="while x:\n    optim_wrapper['optimizer']['lr'] = 3"), "not followed may change"),
         ("a.py", mmengine("[]", more="if x:\n    train_cfg = 3"), "Only running the config"),
         ("a.py", mmengine("[]", more="for a in range(9999):\n  for b in range(9999):\n    c = 1"), "limit"),
+        ("a.py", mmengine("[]", more="globals().update(other)"), "Only running the config"),
         ("a.sh", "yolo train resume model=last.pt", "args.yaml"),
         ("a.py", YOLO + "model.train(resume=True)", "args.yaml"),
     ],
@@ -191,6 +202,10 @@ def test_what_is_not_followed_marks_the_curve(name, text):
 def test_a_refusal_names_its_cause(name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(name, text)
+
+
+def test_a_default_peak_is_found_in_a_script_too():
+    assert "optimizer-rate-ignored" in codes(read("a.py", ENGINE.format(deepspeed())))
 
 
 def test_an_older_deepspeed_has_a_default_peak_and_another_first_update():
@@ -203,6 +218,19 @@ def test_an_edit_under_the_trainer_leaves_auto_alone(tmp_path):
     files = {name: (CASES / name).read_text() for name in ("ds.yaml", "ds.json")}
     design = schedlab.set_value(in_folder(tmp_path, files), "logarithmic.length", 49)
     assert patches(design, tmp_path / "ds.yaml") == {"ds.yaml": files["ds.yaml"].replace("steps: 100\n", "steps: 50\n")}
+
+
+@pytest.mark.parametrize("line", ["--deepspeed ds.json", "accelerate launch --config_file zero.yaml sft.py"])
+def test_a_command_line_may_name_the_deepspeed_config(line, tmp_path):
+    (tmp_path / "ds.json").write_text((CASES / "ds.json").read_text())
+    (tmp_path / "zero.yaml").write_text("num_processes: 2\ndeepspeed_config: {deepspeed_config_file: ds.json}\n")
+    (tmp_path / "sft.yaml").write_text(SFT)
+    parsed = "t.HfArgumentParser(t.TrainingArguments).parse_args_into_dataclasses()[0]"
+    (tmp_path / "sft.py").write_text(f"import transformers as t\nt.Trainer(m, {parsed}).train()")
+    flags = " --learning_rate 2e-5 --max_steps 100 --warmup_steps 10"
+    for name in ("sft.yaml", "sft.py"):
+        schedule = rate(open_design(tmp_path / name, ReadOptions(arguments=line + flags)))
+        assert schedule([3, 99]) == pytest.approx([2e-5 * math.log10(3), 2e-5])
 
 
 def test_a_launch_script_finds_the_config_that_it_writes():
@@ -241,6 +269,7 @@ def test_auto_scale_lr_follows_the_launch(tmp_path):
     line = "torchrun --nproc_per_node 4 tools/train.py c.py --launcher pytorch"
     assert "rate-not-scaled" in codes(in_folder(tmp_path, {"a.sh": line, "c.py": config}))
     assert rate(in_folder(tmp_path, {"a.sh": line + " --auto-scale-lr"})).base == pytest.approx(0.05)
+    assert rate(in_folder(tmp_path, {"a.sh": "./tools/dist_train.sh c.py 2 --auto-scale-lr"})).base == 0.025
 
 
 def ultralytics_rates(nb, warm, epochs, is_late):

@@ -104,7 +104,7 @@ class Config:
             self.stop(self.type_name, f"TypeError: {self.kind} needs {key}", "Add it to the scheduler's params.")
         if stated is None and not default:
             return default
-        if isinstance(stated, list):
+        if isinstance(stated, list) and stated:
             own.note("other-groups", f"{key} has a value for each parameter group. The first is drawn.")
             name += ".0"
         if key == "warmup_type":

@@ -146,14 +146,12 @@ class Settings:
     def peek(self, name: str) -> Any:
         """A setting's value, or None if nothing states it."""
         self.asked.add(name)
-        if head := head_of(self._given_beside_parts, name):
-            self.asked.add(head)
-        return value_at(self.given, name) if head else self._stated(name)
-
-    @property
-    def _given_beside_parts(self) -> Collection[str]:
-        """The path of a config may be given, and its keys are still in that config."""
-        return self.given.keys() - self.parts.keys()
+        # The path of a config may be given, and its keys are still in that config.
+        head = name if name in self.given else head_of(self.given.keys() - self.parts.keys(), name)
+        if head is None:
+            return self._stated(name)
+        self.asked.add(head)
+        return value_at(self.given, name)
 
     def _stated(self, name: str) -> Any:
         part, inner = self._part_with(name)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
+from schedlab.frameworks.flat.accounting import UNFOLLOWED
 from schedlab.frameworks.flat.settings import Settings
 
 GLOBAL = "global_batch_size"
@@ -53,6 +54,8 @@ class Batches:
 
 def batches_of(own: Settings) -> Batches:
     if own.get(STEPS) is not None:
+        if own.peek("train_iters"):
+            own.finding(UNFOLLOWED, STEPS, "With --train-iters, the lengths are drawn in batches of the last size.")
         return _in_steps(own)
     if own.get(GLOBAL) is None:
         shared = math.prod(own.count(name, 1) for name in _SPLITS)
@@ -61,7 +64,11 @@ def batches_of(own: Settings) -> Batches:
     else:
         full = own.count(GLOBAL, 1)
         own.asked.add("ds_sequence_parallel_size")
-    return Batches((Stretch(0, 0, full),), full) if own.get(RAMP) is None else _ramped(own, full)
+    if own.get(RAMP) is not None and own.peek("train_iters"):
+        own.finding(UNFOLLOWED, RAMP, "With --train-iters, Megatron-LM ignores this, or up to release 0.16 refuses it.")
+    elif own.get(RAMP) is not None:
+        return _ramped(own, full)
+    return Batches((Stretch(0, 0, full),), full)
 
 
 def _grown(batch_at: Callable[[int], int], changes: list[int], full: int) -> Batches:

@@ -34,6 +34,7 @@ from schedlab.schedules.fitting.recognition import knotted, recognise
 from schedlab.schedules.fitting.samples import Samples
 from schedlab.schedules.shapes import Constant
 from schedlab.schedules.torch.cycles import OneCycleLR
+from schedlab.sources.launch.processes import WORLD_SIZE
 
 SCALES = "auto_scale_lr.enable"
 BATCH = "train_dataloader.batch_size"
@@ -122,7 +123,7 @@ class Config:
         if not own.is_on(SCALES):
             return 1
         self.need("auto_scale_lr.base_batch_size")
-        batch = own.count(BATCH, 1, is_placeholder=True) * own.processes()
+        batch = own.count(BATCH, 1, is_placeholder=True) * _processes(own)
         return batch / own.count("auto_scale_lr.base_batch_size", 1)
 
     def rate(self) -> float:
@@ -130,6 +131,17 @@ class Config:
         if not (rate := self.own.number(self.rate_name, 0)):
             raise InputError(self.own.place(self.rate_name), "With 0 here nothing is trained.", "Raise it.")
         return rate
+
+
+def _processes(own: Settings) -> int:
+    """`dist_train.sh CONFIG GPUS` may not be in the project. A config alone says nothing of them."""
+    launch = own.launch
+    is_told = launch.processes.launcher or (launch.is_python and launch.program) or WORLD_SIZE in own.given
+    if is_told:
+        return own.processes()
+    words = [word.outline for word in launch.arguments]
+    has_gpus = launch.name.endswith("dist_train.sh") and len(words) > 1 and words[1].isdecimal()
+    return own.count(WORLD_SIZE, int(words[1]) if has_gpus else 1, is_placeholder=True)
 
 
 def length_name(by_epoch: bool) -> str:

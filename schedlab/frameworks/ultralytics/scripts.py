@@ -26,6 +26,7 @@ from schedlab.pyreader.trace import Event
 from schedlab.pyreader.values import (
     NONE,
     Function,
+    Instance,
     Known,
     NotData,
     Unknown,
@@ -92,6 +93,9 @@ def _trains(call: Call) -> Value:
     for name in written:
         if call.keywords.get(name) != NONE and (name == "trainer" or VOCABULARY.may_change_rate(name)):
             reader.unfollowed(f"schedlab does not follow the argument {quoted(name)} of train().")
+    overrides = reader.attribute(call.receiver, "overrides", NONE) if isinstance(call.receiver, Instance) else NONE
+    if isinstance(overrides, Unknown) or getattr(overrides, "slots", {}).keys() & DEFAULTS.keys() - set(_ONLY_NOTED):
+        reader.unfollowed("The model's overrides may change the rate, and are not drawn. Give them to train().")
     if call.args:
         reader.unfollowed("A trainer of the script's own may change the rate.")
     reader.emit(Trained(NONE, keyword_settings(call, DEFAULTS), written))

@@ -191,6 +191,8 @@ class Scope:
         name = dotted_name(node.func)
         if name in ("dict", "ConfigDict"):
             return self._mapping_from(node)
+        if name in ("globals", "locals", "vars", "exec"):
+            self.names.spoilt = self.untold(node)
         if name in ("deepcopy", "copy.deepcopy"):
             return self.copied(self.known(node.args[0]))
         function = FUNCTIONS[name][0] if name in FUNCTIONS else _BUILT_IN.get(name)
@@ -208,9 +210,12 @@ class Scope:
     def _method(self, owner: Table | Row, name: str, node: ast.Call) -> Any:
         if isinstance(owner, Table) and name in ("update", "merge"):
             given = self._mapping_from(node)
-            result = merged(given, Table() if given.get("_delete_") else owner, is_update=True)
-            owner.clear()
-            owner.take_from(result)
+            # A mapping from a base is mmengine's own kind, which merges at every depth.
+            if owner.literal is None or owner.literal.file != self.path:
+                is_replaced = name == "merge" and given.get("_delete_")
+                given = merged(given, Table() if is_replaced else owner, is_update=True)
+                owner.clear()
+            owner.take_from(given)
             return None
         if name == "copy" and owner.spoilt is None:
             return owner.shallow_copy() if isinstance(owner, Table) else Row(owner, dict(owner.sites))
