@@ -239,6 +239,12 @@ def test_a_launch_script_finds_the_config_that_it_writes():
     assert rate(read("a.sh", f"cat > ds.json <<EOF\n{config}\nEOF\npython sft.py {flags}"))(10) == pytest.approx(1e-5)
 
 
+def test_a_longer_warm_up_changes_megatrons_fraction_and_not_its_decay(tmp_path):
+    line = MEGATRON + "--train-iters 900 --lr-decay-iters 800 --lr-warmup-fraction 0.01\n"
+    design = schedlab.set_value(in_folder(tmp_path, {"a.sh": line}), "linear.length", 40)
+    assert patches(design, tmp_path / "a.sh") == {"a.sh": line.replace("0.01", "0.05")}
+
+
 def test_megatron_deepspeed_counts_tokens_one_iteration_late():
     flags = "--seq-length 10 --train-iters 999 --train-tokens 500000 --lr-warmup-tokens 50000 --lr-decay-tokens 450000"
     schedule = rate(read("a.sh", MEGATRON + flags))

@@ -95,10 +95,10 @@ class Trainer:
         return settings
 
     def stated(self, source: Source) -> dict[str, str]:
-        """The values that the curve rests on, by name."""
+        """The values that the curve rests on, by name. A fraction comes first, to be edited before its whole."""
         settings = self.settings(source, source.read_with)
         self.draw(settings)
-        return {each.name: each.value for each in settings.used()}
+        return {each.name: each.value for each in sorted(settings.used(), key=lambda each: "fraction" not in each.name)}
 
     def read(self, source: Source, options: ReadOptions) -> Imported:
         settings = self.settings(source, options)
