@@ -194,7 +194,7 @@ def _guesses(number: Number, settings: Mapping[str, float], now: float, wanted: 
             yield from [(name, int(scaled))] if scaled.is_integer() else []
         elif not isinstance(wanted, int):
             yield name, scaled
-        elif not is_learning_rate(name):
+        elif not is_learning_rate(name) or name.endswith("fraction"):
             most = _EPOCH_DECIMALS if number.path is None else _SHARE_DECIMALS
             yield from ((name, short) for short in _shortest(scaled, value / now, most))
 
