@@ -28,7 +28,7 @@ _NAMES = (
 )
 _SUBMITS = re.compile(r"submitit|sagemaker|slurm")
 _OTHER_WORK = re.compile(
-    r"(^|[/_.-])(tests?|conftest|eval\w*|demos?|docs?|setup|bench\w*|infer\w*|predict\w*|generat(e|ion)|sampl(e|ing)"
+    r"(^|[/_.-])(tests?|conftest|eval\w*|demos?|docs?|tutorials|setup|bench\w*|infer\w*|predict\w*|generat(e|ion)|sampl(e|ing)"
     r"|convert\w*|export\w*|merge|prepare|preprocess\w*|download\w*|extract\w*|visuali[sz]\w*|plot\w*|serve|server"
     r"|inspect|split|stats|(pre_)?encode|gradio|webui|app|cache|tok|tokeni[sz]e\w*|profil\w*|debug)([/_.-]|$)"
 )

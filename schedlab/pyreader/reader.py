@@ -21,7 +21,7 @@ from schedlab.pyreader.stubs.command_lines.argparse_model import Parser
 from schedlab.pyreader.stubs.command_lines.arguments import parameters_of, words_for
 from schedlab.pyreader.stubs.configs import omegaconf, serializable, yacs
 from schedlab.pyreader.syntax import facts, walk
-from schedlab.pyreader.values import ABSENT, Class, Context, Frame, Function, Method, Unknown, Value
+from schedlab.pyreader.values import ABSENT, Class, Context, Frame, Function, Known, Method, Unknown, Value
 from schedlab.sources.settings import Setting
 
 _USUAL_NAMES = {
@@ -107,6 +107,9 @@ class Interpreter(Services):
         for stub in (*_STUBS, *self.library.stubs):
             if name in _defined_in(stub) and re.fullmatch(stub.modules, module) and name in self._stub(stub).slots:
                 return self._stub(stub).slots[name]
+        pin = self.pin(module) if name == "__version__" and module.isidentifier() else None
+        if pin and re.fullmatch(r"\d+\.\d+\.\d+", pin.version):
+            return self.setting(path, Known(pin.version))
         made = Unknown(Context(), path.lstrip("."), self.place)
         made.path = path
         made.askable = True

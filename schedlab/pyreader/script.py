@@ -29,6 +29,8 @@ class Observed:
     curves: list[Curve]
     """One for each term of the probes."""
     slice: Slice
+    is_stopped: bool = False
+    """Whether a stop has ended one of the loops."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,8 @@ class Script:
         _check_length(length, found.chain[0].place if found.chain else first.place)
         if lifted and length == 1:
             return self.observe(probes, gaps, once, lifted - 1)
-        return Observed([Curve.of(segments, column) for column in range(len(first.values))], found)
+        curves = [Curve.of(segments, column) for column in range(len(first.values))]
+        return Observed(curves, found, stepper.is_stopped)
 
 
 def _may_be_known(source: Value) -> bool:

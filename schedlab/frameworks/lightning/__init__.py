@@ -45,10 +45,10 @@ def _advice(reading: Reading) -> list[Diagnostic]:
 
 
 EXTENSION = Extension(
-    packages=("lightning", "pytorch_lightning"),
+    packages=("lightning", "pytorch_lightning", "lightning_fabric"),
     signs=re.compile(r"\bconfigure_optimizers\b|\bLightning(Module|CLI)\b"),
     stubs=(
-        stub(__package__, "trainer", r"(pytorch_)?lightning(\.pytorch)?(\.trainer){0,2}"),
+        stub(__package__, "trainer", r"(pytorch_)?lightning(\.pytorch)?(\.trainer){0,2}|lightning([._]fabric){1,2}"),
         stub(__package__, "cli", r"(pytorch_)?lightning(\.pytorch)?(\.utilities)?\.cli"),
     ),
     natives=stubs.NATIVES,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from schedlab.core.errors import quoted
 from schedlab.frameworks.lightning import cli
-from schedlab.frameworks.torch.events import Doubted
+from schedlab.frameworks.torch.events import Doubted, MayLoad
 from schedlab.frameworks.torch.stubs import is_a, sets_rate
 from schedlab.pyreader.errors import Refusal
 from schedlab.pyreader.packages import Call, Natives, ScriptReader, base_names, emitters
@@ -30,6 +30,7 @@ from schedlab.pyreader.values import (
     text_of,
     whole_of,
 )
+from schedlab.sources.pins import version_of
 
 _BRIEF_WORK = 10_000
 _STEPS = re.compile(r"(sch|opt)\w*(\(\))?\.step\w*$|^\.step$|^self\.(lr_schedulers|optimizers)$", re.I | re.M)
@@ -249,6 +250,17 @@ def _guess_length(call: Call) -> Value:
     return NONE
 
 
+def _steps_of_update(call: Call) -> Value:
+    """What an update of several optimizers adds to `global_step`. Since Lightning 1.6, each optimizer counts."""
+    reader = call.reader
+    pins = (reader.pin(name) for name in ("pytorch-lightning", "pytorch_lightning", "lightning"))
+    version = next((version_of(pin.version) for pin in pins if pin), None)
+    if version is None:
+        message = "Each optimizer counts towards max_steps, as in Lightning 1.6 to 1.9. Earlier releases count one."
+        return reader.doubt(call.get(0), message)
+    return call.get(0) if version >= (1, 6) else Known(1)
+
+
 def _unknown_flags(call: Call) -> Value:
     call.reader.allow_unknown_flags(call.get(0))
     return call.get(0)
@@ -315,7 +327,7 @@ def entered(reader: ScriptReader, function: Function, args: list[Value]) -> bool
 
 
 NATIVES: Natives = {
-    **emitters(LengthUnready, LightningFits, SchedulerConfigured, SchedulerMisnamed),
+    **emitters(LengthUnready, LightningFits, MayLoad, SchedulerConfigured, SchedulerMisnamed),
     "reader.lightning.briefly": _briefly,
     "reader.lightning.callbacks_of": _callbacks_of,
     "reader.lightning.check_hooks": _check_hooks,
@@ -324,5 +336,6 @@ NATIVES: Natives = {
     **cli.NATIVES,
     "reader.lightning.guess_length": _guess_length,
     "reader.lightning.hooks": _hooks,
+    "reader.lightning.steps_of_update": _steps_of_update,
     "reader.lightning.unknown_flags": _unknown_flags,
 }

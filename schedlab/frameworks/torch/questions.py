@@ -54,6 +54,7 @@ NATIVES: Natives = {
     "reader.is_count": lambda call: Known((whole_of(call.get(0)) or 0) > 0, provenance_of(call.get(0))),
     "reader.inherits": _inherits,
     "reader.is_mapping": lambda call: Known(isinstance(call.get(0), Dict)),
+    "reader.is_text": lambda call: Known(bool(text_of(call.get(0)))),
     "reader.is_unknown": lambda call: Known(isinstance(call.get(0), Unknown)),
     "reader.keywords": _keywords,
     "reader.unmodelled": _unmodelled,

@@ -26,6 +26,7 @@ from schedlab.frameworks.torch.events import (
     UpdatedUnseen,
 )
 from schedlab.frameworks.torch.extension import Drawn
+from schedlab.frameworks.torch.short_runs import reach_the_stop
 from schedlab.frameworks.torch.stacks import Builder, NotPlain, Stack, members
 from schedlab.pyreader.curve import Curve
 from schedlab.pyreader.errors import Refusal
@@ -115,7 +116,9 @@ class Rates:
         # A group that is added later has no value in the earlier events.
         fewest = min(len(probe.values) for probe, _ in asked)
         asked = [(replace(probe, values=probe.values[:fewest]), chain) for probe, chain in asked]
-        return self.reading.observe(asked, self._once(asked))
+        observed = self.reading.observe(asked, self._once(asked))
+        reach_the_stop(self.reading, observed)
+        return observed
 
     def _first_group(self, key: str) -> Observed:
         return self._observe(probes(self._events(self.kind), lambda event: event.groups[key][:1]))

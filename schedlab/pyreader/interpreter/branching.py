@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from schedlab.pyreader.values import (
 from schedlab.sources.settings import Setting
 
 _NOT_FOUND = re.compile(r"Exception|FileNotFound|OSError|IOError|IndexError")
+_TRAINS = re.compile(r"\.(step|backward)$|^train(?![\w.]*\.\w*(load|resume|restore)\w*$)", re.MULTILINE)
 
 
 def decided(machine: Machine, value: Value) -> Value:
@@ -88,11 +89,9 @@ def test(machine: Machine, node: ast.expr, frame: Frame) -> Value:
     return decided(machine, value)
 
 
-def _resumes(machine: Machine, block: list[ast.stmt]) -> bool:
+def _resumes(machine: Machine, block: Sequence[ast.AST]) -> bool:
     calls = "\n".join(facts(statement).calls for statement in block)
-    return bool(machine.library.resumes.search(calls)) and not re.search(
-        r"\.(step|backward)$|^train", calls, re.MULTILINE
-    )
+    return bool(machine.library.resumes.search(calls)) and not _TRAINS.search(calls)
 
 
 def _finds_checkpoint(block: list[ast.stmt]) -> bool:
@@ -135,9 +134,22 @@ def _presumed(machine: Machine, node: ast.If, is_true: Value) -> Value:
     if ends[0] != ends[1] and not any(isinstance(leaf, Unknown) and leaf.counters for leaf in leaves(is_true)):
         return Known(ends[1])
     resumes = [_resumes(machine, block) or _finds_checkpoint(block) for block in (node.body, node.orelse)]
+    return _afresh(machine, node.test, is_true, resumes)
+
+
+def _afresh(machine: Machine, node: ast.expr, is_true: Value, resumes: list[bool]) -> Value:
+    """If one of a test's two branches loads a checkpoint, the other is taken."""
     if resumes[0] != resumes[1] and not machine.passes:
-        return as_test(machine, machine.setting(ast.unparse(node.test), Known(resumes[1])))
+        return as_test(machine, machine.setting(ast.unparse(node), Known(resumes[1])))
     return is_true
+
+
+def choice(machine: Machine, node: ast.IfExp, frame: Frame) -> Value:
+    """The test of a conditional expression, for a run that starts afresh."""
+    is_true = test(machine, node.test, frame)
+    if not frame.file or not any(isinstance(leaf, Unknown) for leaf in leaves(is_true)):
+        return is_true
+    return _afresh(machine, node.test, is_true, [_resumes(machine, [arm]) for arm in (node.body, node.orelse)])
 
 
 def fresh_start(machine: Machine, node: ast.Try) -> tuple[list[ast.stmt], ast.ExceptHandler] | None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from schedlab.pyreader.interpreter import sequences
+from schedlab.pyreader.interpreter import enums, sequences
 from schedlab.pyreader.interpreter.array_writes import cast, write_part, write_where
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import Fill
@@ -104,7 +104,7 @@ def item(machine: Machine, owner: Value, index: Value) -> Value:
     if method := special(machine, owner, "__getitem__"):
         return machine.call(method, index)
     if (box := mapping_of(owner)) is not None:
-        found = entry(machine, box, index)
+        found = entry(machine, box, enums.beside(machine, index, box.caveats))
         if (factory := box.slots.get(Slot.RESULT)) is not None and is_there(found) != TRUE:
             return set_item(machine, owner, index, or_else(found, machine.call(factory)))
         if (fallback := special(machine, owner, "__missing__")) and is_there(found) != TRUE:
@@ -206,7 +206,7 @@ def same(machine: Machine, left: Value, right: Value) -> Value:
     if any(isinstance(value, Unknown) and not (value.path and NONE in (left, right)) for value in (left, right)):
         return unknown_from([left, right])
     if all(isinstance(value, Known | Op | Index | Read) for value in (left, right)):
-        return apply("==", left, right)
+        return apply("==", *enums.compared(machine, left, right))
     return Known(left == right)
 
 

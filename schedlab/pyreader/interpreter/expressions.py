@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from schedlab.pyreader.interpreter import calls, containers, methods, modules, objects, sequences, sets
-from schedlab.pyreader.interpreter.branching import decided, either_way, test
+from schedlab.pyreader.interpreter.branching import choice, decided, either_way, test
 from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.iteration import collected, iterate, source_of
 from schedlab.pyreader.interpreter.iterators import as_iterator, used
@@ -135,7 +135,7 @@ def _comparison(machine: Machine, node: ast.Compare, frame: Frame) -> Value:
 
 
 def _conditional(machine: Machine, node: ast.IfExp, frame: Frame) -> Value:
-    is_true = test(machine, node.test, frame)
+    is_true = choice(machine, node, frame)
     result = either_way(
         machine, is_true, lambda: evaluate(machine, node.body, frame), lambda: evaluate(machine, node.orelse, frame)
     )

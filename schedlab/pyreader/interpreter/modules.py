@@ -10,7 +10,19 @@ from schedlab.core.errors import InputError
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.project import ROOT
 from schedlab.pyreader.syntax import parse_script
-from schedlab.pyreader.values import ABSENT, Context, Frame, Items, Known, Slot, Unknown, Value, text_of
+from schedlab.pyreader.values import (
+    ABSENT,
+    Class,
+    Context,
+    Frame,
+    Function,
+    Items,
+    Known,
+    Slot,
+    Unknown,
+    Value,
+    text_of,
+)
 
 _CHARACTERS_IN_A_STEP = 50
 """Parsing so many takes as long as following one statement or expression."""
@@ -123,6 +135,17 @@ def _search(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
         if is_own and not stem.startswith("..") and (level or f"{stem}.py" != frame.file):
             return Module(stem)
     return machine.from_outside("." * level + dotted)
+
+
+def is_member(machine: Machine, dotted: str, level: int, frame: Frame) -> bool:
+    """Whether the name is that of something inside a module, such as `torch.optim.Adam`, and so cannot be imported."""
+    found = find(machine, dotted, level, frame)
+    if isinstance(found, Class | Function):
+        return True
+    if isinstance(found, Module) or "." not in dotted:
+        return False
+    outer = find(machine, dotted.rpartition(".")[0], level, frame)
+    return isinstance(outer, Module) and machine.files.project.has(f"{outer.stem}.py")
 
 
 def _is_used(machine: Machine, name: str, frame: Frame) -> bool:

@@ -215,7 +215,7 @@ def _of_built_in(machine: Machine, owner: Value, name: str) -> Value:
     if text_of(owner) is not None and name in _PATH_PARTS:
         return enums.spelt_out(machine, owner, machine.call(Method(owner, name)))
     is_scalar = is_numeric(owner) or isinstance(owner, Known)
-    return owner if is_scalar and name in ("value", "data") else Method(owner, name)
+    return enums.value_of(machine, owner) if is_scalar and name in ("value", "data") else Method(owner, name)
 
 
 _PATH_PARTS = ("parent", "parents", "name", "stem", "suffix")

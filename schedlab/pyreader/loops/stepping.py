@@ -47,6 +47,8 @@ class Stepper:
         self.count = 0
         self.most = most
         self.work = work
+        self.is_stopped = False
+        """Whether a `Stop` has been reached."""
 
     def run(self, body: list[Statement]) -> list[Segment]:
         try:
@@ -116,6 +118,7 @@ class Stepper:
         assert isinstance(statement, Stop), "A slice holds no events."
 
         def leave() -> None:
+            self.is_stopped = True
             raise _Left(statement.loop)
 
         return leave

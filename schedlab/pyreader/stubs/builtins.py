@@ -96,6 +96,9 @@ def _enumerate(call: Call) -> Value:
 
 def _zip(call: Call) -> Value:
     machine = call.machine
+    for place, arg in enumerate(call.args):
+        if isinstance(arg, Op) and not arg.numeric:
+            return machine.each(arg, partial(_zip_with, call, place))
     sources = [source_of(machine, arg) for arg in call.args]
     parts = [
         series_of(machine, each) or series_of(machine, source_of(machine, machine.unknown("batches")))
@@ -109,6 +112,11 @@ def _zip(call: Call) -> Value:
     if size is not None and any(isinstance(each, Items) and each.size == size for each in sources):
         return as_iterator(machine, machine.items([zipped.at(Known(number)) for number in range(size)]))
     return as_iterator(machine, zipped)
+
+
+def _zip_with(call: Call, place: int, value: Value) -> Value:
+    """`zip`, with one of the lists that the argument at this place may be."""
+    return _zip(replace(call, args=[*call.args[:place], value, *call.args[place + 1 :]]))
 
 
 def _map(call: Call) -> Value:

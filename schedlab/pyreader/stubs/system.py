@@ -21,6 +21,7 @@ from schedlab.pyreader.stubs.builtins import Natives, first, mapping, open_resul
 from schedlab.pyreader.syntax import parse_script
 from schedlab.pyreader.terms import apply, unknown_from
 from schedlab.pyreader.values import (
+    ABSENT,
     NONE,
     ONE,
     ZERO,
@@ -315,7 +316,23 @@ def _import(call: Call) -> Value:
     if name is None or call.frame is None:
         return open_result(call)
     call.machine.consult(call.get(0))
-    return modules.find(call.machine, name.lstrip("."), len(name) - len(name.lstrip(".")), call.frame)
+    dotted = name.lstrip(".")
+    level = len(name) - len(dotted)
+    if call.machine.handlers and modules.is_member(call.machine, dotted, level, call.frame):
+        return call.machine.fail("ModuleNotFoundError", f"{name} is no module.")
+    return modules.find(call.machine, dotted, level, call.frame)
+
+
+def _substituted(call: Call) -> Value:
+    """`re.sub`, for a pattern with no repeat, group or escape. Any other could take long to match."""
+    texts = [text for each in call.args if (text := text_of(each)) is not None]
+    if len(texts) != 3 or len(call.passed) != 3 or not re.fullmatch(r"[\w^$./ -]{1,50}", texts[0]) or "\\" in texts[1]:
+        unseen = call.machine.unknown("re.sub")
+        unseen.path = unseen.name
+        return call.machine.dispatch(replace(call, function=unseen))
+    pattern, replacement, text = texts
+    call.machine.spend(len(text) * (len(replacement) + 1) // 10)
+    return Known(re.sub(pattern, replacement, text), provenance_of(call.get(1)) | provenance_of(call.get(2)))
 
 
 def _import_builtin(call: Call) -> Value:
@@ -325,6 +342,16 @@ def _import_builtin(call: Call) -> Value:
     if sequences.listed(call.machine, call.get(3, "fromlist")) or (text := text_of(name)) is None:
         return module
     return _import(replace(call, args=[Known(text.partition(".")[0], provenance_of(name))]))
+
+
+def _as_dict(call: Call) -> Value:
+    """The fields of a dataclass, without what a base that cannot be seen may have added."""
+    record = call.get(0)
+    made = mapping(replace(call, args=[objects.attribute(call.machine, record, "__dict__")]))
+    rest = record.slots.get(Slot.REST) if isinstance(record, Instance) else None
+    if isinstance(made, Dict) and isinstance(rest, Unknown) and rest.heir is record:
+        call.machine.set(made, Slot.REST, ABSENT)
+    return made
 
 
 def _package_folder(call: Call) -> Value:
@@ -467,9 +494,7 @@ NATIVES: Natives = {
     "dataclasses.dataclass": _dataclass,
     "inspect.isclass": _is_class,
     "dataclasses.replace": _replace,
-    "dataclasses.asdict": lambda call: mapping(
-        replace(call, args=[objects.attribute(call.machine, call.get(0), "__dict__")])
-    ),
+    "dataclasses.asdict": _as_dict,
     "collections.OrderedDict": mapping,
     "collections.defaultdict": _default_dict,
     "itertools.count": _count,
@@ -480,6 +505,7 @@ NATIVES: Natives = {
     "importlib.util.module_from_spec": _module_at,
     "importlib.import_module": _import,
     "__import__": _import_builtin,
+    "re.sub": _substituted,
     **dict.fromkeys(["importlib.resources.files", "importlib_resources.files"], _package_folder),
     "functools.reduce": _reduce,
     "typing.cast": lambda call: call.get(1, "val"),
