@@ -171,6 +171,10 @@ class Library:
         """An attribute of an unknown, or of a kind of value that is the library's own."""
         return None
 
+    def absent_entry(self, reader: "ScriptReader", owner: Box, key: Key) -> Value | None:
+        """What stands in for an entry that the script reads, and that the mapping is not seen to have."""
+        return None
+
     def assigned(self, reader: "ScriptReader", name: str, before: Value, value: Value) -> None:
         """Called when the user's code assigns to a name or an attribute inside a loop."""
 

@@ -27,6 +27,29 @@ class Case(NamedTuple):
 
 AFTER_UPDATE = "(now(), opt.step(), s.step())[0]"
 CASES = {
+    "a class whose rule has a second counter": Case(
+        """
+class Decay:
+    def __init__(self):
+        self.batch = self.epoch = 0
+
+    def next_batch(self):
+        self.batch += 1
+
+    def get_lr(self):
+        return 0.9**self.epoch / (1 + self.batch)
+""",
+        "Decay",
+        {"self.batch": "3"},
+        "(vars(s).update(epoch=i, batch=3), s.get_lr())[1]",
+        "s = Decay()",
+    ),
+    "a cosine of a tensor": Case(
+        "def rate(step, period):\n    return torch.cos(torch.tensor(step / period, dtype=torch.float64)).item()",
+        "rate",
+        {"period": "50"},
+        "rate(i, 50)",
+    ),
     "globals": Case(
         """
 peak, floor = 6e-4, 6e-5

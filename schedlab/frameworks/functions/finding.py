@@ -22,17 +22,17 @@ _MOST_PARSED = 400_000
 _WORDS = (b"lr", b"LR", b"learning_rate", b"warmup")
 _SIGN = re.compile(
     r"(?:def|class) \w*?(?:_lr|lr_|lr\b|LR|Lr|learning_rate|[sS]chedul|[wW]arm_?[uU]p|[aA]nneal|[cC]osine)"
-    r"|\[.lr.\] *\*?=[^=]|LR\(|Restarts\(|schedule_with_warmup\(|get_scheduler\("
+    r"|\[.lr.\] *\*?=[^=]|LR\(|Restarts\(|schedule_with_warmup\(|(get|create)_scheduler\("
 )
 _TOP_LEVEL = re.compile(r"\n(?=(?:def|class) |if __name__|@)")
 _RATE_NAME = re.compile(r"(^|_)lrs?(_|$)|LR|Lr|learning_?rate|LearningRate")
 _SCHEDULE_NAME = re.compile(r"schedul|warm_?up|anneal|cosine|decay|wsd|noam", re.IGNORECASE)
 _NO_SCHEDULE = re.compile(
-    r"^_*(test|save|load|log|print|plot|parse|add|register|is|check|validate)(_|$)|^Test|^__(?!call)"
+    r"^_*(test|save|load|log|print|plot|parse|add|register|is|check|validate)(_|$)|^Test|^__(?!call|init)"
 )
 _RATE_WORD = re.compile(r"(^|_)lrs?(_|$)|learning_rate|param_groups|LR$", re.MULTILINE)
 _SHAPE_WORD = re.compile(r"warm|^cos$|decay|anneal|milestone|cooldown|gamma|power", re.IGNORECASE | re.MULTILINE)
-_BUILDS = re.compile(r"(LR|Restarts|schedule_with_warmup|get_scheduler)$", re.MULTILINE)
+_BUILDS = re.compile(r"(LR|Restarts|schedule_with_warmup|(get|create)_scheduler)$", re.MULTILINE)
 
 
 class _Candidate(NamedTuple):

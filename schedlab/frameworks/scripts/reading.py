@@ -119,6 +119,7 @@ class Reading:
         """Refuse what hangs on the data, and ask for what is only missing."""
         asked: dict[str, str] = {}
         for unknown, place in doubts:
+            self.reader.need(unknown)
             for cause in unknown.roots:
                 if cause.can_be_given:
                     asked[cause.name] = cause.why

@@ -35,6 +35,8 @@ def _tensor(place: int, call: Call) -> Value:
 
 def _scalar(call: Call) -> Value:
     value = call.get(0)
+    if isinstance(value, Unknown) and value.causes and all(each.can_be_given for each in value.roots):
+        return value  # It only lacks some numbers, which are asked for.
     if not is_numeric(value) or whole_of(value) is not None:
         return call.reader.unknown()
     return based(value, frozenset([Tensor(call.reader.place)]))

@@ -5,7 +5,18 @@ from dataclasses import replace
 from schedlab.core.errors import quoted
 from schedlab.pyreader.keywords import keyword_settings
 from schedlab.pyreader.packages import Call, Natives, base_names
-from schedlab.pyreader.values import NONE, Dict, Instance, Known, Unknown, Value, provenance_of, text_of, whole_of
+from schedlab.pyreader.values import (
+    NONE,
+    Dict,
+    Instance,
+    Known,
+    Unknown,
+    Value,
+    alternatives,
+    provenance_of,
+    text_of,
+    whole_of,
+)
 
 
 def _has_own(call: Call) -> Value:
@@ -23,6 +34,12 @@ def _inherits(call: Call) -> Value:
     if isinstance(owner, Instance) and owner.cls:
         names = [*(each.name for each in owner.cls.order), *base_names(owner.cls)]
     return Known(any(name.endswith(text_of(call.get(1)) or "") for name in names))
+
+
+def _may_be(call: Call) -> Value:
+    """Whether one of the objects that a value may be is seen to be of the class."""
+    classes = (each.cls for each in alternatives(call.get(0)) if isinstance(each, Instance) and each.cls)
+    return Known(any(call.get(1) in cls.order for cls in classes))
 
 
 def _unmodelled(call: Call) -> Value:
@@ -57,6 +74,7 @@ NATIVES: Natives = {
     "reader.is_text": lambda call: Known(bool(text_of(call.get(0)))),
     "reader.is_unknown": lambda call: Known(isinstance(call.get(0), Unknown)),
     "reader.keywords": _keywords,
+    "reader.may_be": _may_be,
     "reader.unmodelled": _unmodelled,
     "reader.setting": _setting,
 }

@@ -25,6 +25,7 @@ from schedlab.pyreader.values import (
     Function,
     Instance,
     Items,
+    Key,
     Known,
     Unknown,
     Value,
@@ -55,6 +56,7 @@ _ONLY_LOOKS = re.compile(
     r"sav|log|print|dump|writ|checkpoint|ckpt|clip|zero_grad|scale_loss|state_dict|backward|format|info"
 )
 _TRAINS = re.compile(r"train|fit|epoch|step|update|learn|run|loop", re.IGNORECASE)
+_GROUP_FACTOR = re.compile(r"(lr|wd|weight_decay)_(mul|mult|multiplier|scale|factor)")
 _BUILDS = "builds the optimizer, and may give its groups other rates."
 _RETURN_SELF = ("to", "cuda", "cpu", "train", "eval", "half", "float", "double", "requires_grad_")
 _REACHES = (
@@ -62,7 +64,7 @@ _REACHES = (
     r"|\A(?=[\s\S]*^step)[\s\S]*(?<!noise_)sched"
 )
 """Anything else that builds an optimizer, or sets its rate, names a class of the stubs or an object that is watched."""
-_ONLY_ANSWER = ("reader.has_own", "reader.inherits", "reader.is_unknown", "reader.marked")
+_ONLY_ANSWER = ("reader.has_own", "reader.inherits", "reader.is_unknown", "reader.marked", "reader.may_be")
 _ANNEALED_ROLES = (EPSILON, "exploration", "entropy", "clip")
 
 
@@ -460,6 +462,14 @@ class Torch(Library):
         ):
             return reader.attribute(_adopt(reader, owner), name)
         return data.shape(reader, owner, name)
+
+    def absent_entry(self, reader: ScriptReader, owner: Box, key: Key) -> Value | None:
+        """Where the groups depend on the model, an ordinary one is drawn: it has no factor and no flag of its own."""
+        if not (owner.watched and "params" in owner.slots and isinstance(key, str)):
+            return None
+        if _GROUP_FACTOR.fullmatch(key):
+            return reader.setting(key, Known(1.0), "placeholder")
+        return reader.setting(key, Known(False), "placeholder") if key.startswith("is_") else None
 
     def assigned(self, reader: ScriptReader, name: str, before: Value, value: Value) -> None:
         role = _role(name)

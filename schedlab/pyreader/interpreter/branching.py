@@ -134,7 +134,18 @@ def _presumed(machine: Machine, node: ast.If, is_true: Value) -> Value:
     if ends[0] != ends[1] and not any(isinstance(leaf, Unknown) and leaf.counters for leaf in leaves(is_true)):
         return Known(ends[1])
     resumes = [_resumes(machine, block) or _finds_checkpoint(block) for block in (node.body, node.orelse)]
+    if all(resumes) and _may_start_afresh(machine, node.orelse):
+        resumes[1] = False
     return _afresh(machine, node.test, is_true, resumes)
+
+
+def _may_start_afresh(machine: Machine, block: list[ast.stmt]) -> bool:
+    """Whether some way through its own tests loads nothing, as with `elif args.pretrained:`."""
+    loading = (line for line in block if _resumes(machine, [line]))
+    return all(
+        isinstance(line, ast.If) and any(_may_start_afresh(machine, each) for each in (line.body, line.orelse))
+        for line in loading
+    )
 
 
 def _afresh(machine: Machine, node: ast.expr, is_true: Value, resumes: list[bool]) -> Value:

@@ -112,7 +112,11 @@ def item(machine: Machine, owner: Value, index: Value) -> Value:
         raise_if(machine, "KeyError", negation(is_there(found)))
         if found is not ABSENT:
             return present(found)
-        return machine.missing(f"{box.name}[{key_of(index)!r}]") if isinstance(index, Known) else machine.unknown()
+        if not isinstance(index, Known):
+            return machine.unknown()
+        return machine.library.absent_entry(machine, box, index.value) or machine.missing(
+            f"{box.name}[{index.value!r}]"
+        )
     if isinstance(owner, Unknown):
         if isinstance(index, Known):
             return part_of(machine, owner, index.value, f"[{index.value!r}]")

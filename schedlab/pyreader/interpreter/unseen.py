@@ -55,7 +55,7 @@ def call_unseen(call: Call, function: Unknown) -> Value:
     if _LAUNCHES.search(function.name) and (result := _launch(call)) is not None:
         return result
     _lose_what_it_changes(call, function)
-    if not is_skipped:
+    if not is_skipped and not function.path.startswith(("heapq.", "bisect.")):  # These change only their list.
         _doubt_arguments(call, function)
     if function.causes:
         return checked(machine, unknown_from([function]), [])

@@ -232,14 +232,14 @@ def _filled_like(item: Value, machine: Machine, a: Value, dtype: Value = NONE) -
     return _full_like(machine, a, item, dtype)
 
 
-def _concatenate(machine: Machine, arrays: Value) -> Value | None:
+def _concatenate(machine: Machine, arrays: Value, *, dtype: Value = NONE) -> Value | None:
     parts = listed(machine, arrays) or []
     every = [repeated(part, ONE) if is_numeric(part) else series_of(machine, part) for part in parts]
     known = [series for series in every if series is not None]
     if not known or len(known) < len(every):
         return open_result(Call(machine, NONE, parts or [arrays]))
     items = reduce(joined, [each for each in known if each.count != ZERO] or known)
-    return array(machine, items, promoted(map(dtype_of, parts)))
+    return _as_type(machine, array(machine, items, promoted(map(dtype_of, parts))), dtype)
 
 
 def _append(machine: Machine, arr: Value, values: Value) -> Value | None:

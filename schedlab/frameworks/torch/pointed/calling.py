@@ -37,7 +37,7 @@ from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place, Span
 
 _DEEPEST_CONFIG = 3
-_OF_STEPS = re.compile(r"(milestone|step|epoch|decay|drop|sched|bound|lr|stage|iter)[^.]*$", re.IGNORECASE)
+_OF_STEPS = re.compile(r"(milestone|step|epoch|decay|drop|sched|bound|lr|stage|iter|cycle)[^.]*$", re.IGNORECASE)
 _OF_TEXT = ("lower", "upper", "strip", "split", "startswith", "endswith")
 _AT_THE_START = ("init", "post_init", "setstate")
 
@@ -130,6 +130,8 @@ class Caller:
         """Those that stand in for the user's, by their names without `self`."""
 
     def call(self, function: Value, arguments: Mapping[str, Value]) -> Value:
+        if own := function_in(function):
+            self.reading.inputs.needed.add(Place(own.frame.file, own.node.lineno))
         positional = [each.name for each in parameters_of(function) if each.is_positional]
         keywords = {name: value for name, value in arguments.items() if name not in positional}
         return self.reader.call(function, *(arguments[name] for name in positional), **keywords)
@@ -210,6 +212,11 @@ class Caller:
             return made
         if self.is_bare:
             made.slots[Slot.REST] = self.missing("self")
+        self.ask_for_state(made, cls, method)
+        return made
+
+    def ask_for_state(self, made: Instance, cls: Class, method: ast.AST) -> None:
+        """Asks for each attribute that a method reads, and that only the class's other methods can tell."""
         reached = reached_methods(cls, method)
         others = [each for each in _methods(cls) if each not in reached and each.name.strip("_") not in _AT_THE_START]
         elsewhere = {path for each in others if "load" not in each.name for path in syntax.paths_written(each)}
@@ -220,7 +227,6 @@ class Caller:
                 self.reader.set(made, name, self.missing(path))
             elif name in made.slots:
                 self._ask_if_untold(made, name, path)
-        return made
 
     def settle_surroundings(self, function: Function) -> None:
         """Asks for each global of a function, and of those that it calls, which could not be worked out."""

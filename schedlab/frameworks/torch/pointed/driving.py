@@ -263,6 +263,8 @@ class Driver:
         if name == "step" and self.reader.get(instance, "t_in_epochs") == FALSE:
             name = "step_update"  # Schedulers in the manner of timm's do nothing in `step` then.
         method = self.reader.attribute(instance, name)
+        if _GIVES_RATE.fullmatch(name) and (function := function_in(method)):
+            self.caller.ask_for_state(instance, cls, function.node)
         required = [each.name for each in parameters_of(method) if each.default is ABSENT]
         if name not in _STEPS or any(names.is_counter(each) or names.may_be_counter(each) for each in required):
             self._drive(method, {}, depth + 1)
