@@ -20,7 +20,7 @@ from schedlab.design import file as design_file
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import registry
-from schedlab.frameworks.detection import format_of
+from schedlab.frameworks.detection import config_of, format_of
 from schedlab.frameworks.entry_points import chosen, entry_points, is_aside
 from schedlab.frameworks.functions.offering import offering_functions
 from schedlab.frameworks.functions.pointers import pointer_in, pointer_on_disk
@@ -220,7 +220,7 @@ def is_project(uploads: Sequence[tuple[str, bytes]]) -> bool:
 
     try:
         project = Bundle.uploaded(uploads)
-        return bool(entry_points(project) or schedule_functions(project))
+        return bool(entry_points(project) or config_of(project) or schedule_functions(project))
     except InputError:
         return False
 
@@ -260,6 +260,8 @@ def _import_project(
             raise InputError(in_option("variant"), what, close_match(pointer.file, modules))
         return import_source(_source_in(project, pointer.file), options)
     entries = entry_points(project)
+    if not entries and (config := config_of(project)):
+        entries = [config]
     if options.variant and options.variant not in entries and project.has(options.variant):
         entries.append(options.variant)
 

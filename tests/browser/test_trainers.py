@@ -50,3 +50,9 @@ def test_a_yolo_command_is_mended(app):
     app.click("Use AdamW at 0.003")
     app.go("Export")
     assert b"optimizer=AdamW" in app.download("Download")
+
+
+def test_a_deepspeed_config_is_opened_with_the_trainers(app):
+    app.open(CASES / "trainers" / "ds.yaml", CASES / "trainers" / "ds.json")
+    app.sees("runs in place of the Trainer's cosine")
+    assert app.drawn()[10] == pytest.approx(1e-5)
