@@ -24,7 +24,7 @@ _READABLE = (*_SUFFIXES, ".sh", ".bash", ".txt", ".cfg", ".lock", "hostfile", "h
 PROJECT_FILES = (*_SUFFIXES, ".sh", ".lock", "requirements.txt", "setup.cfg", "README.md")
 """Those of a folder or a zip that are taken in."""
 _ROOT_SIGNS = (".git", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "LICENSE")
-_LEVELS_UP = 5
+_LEVELS_UP = 8
 _MOST_LISTED = 100
 _NOT_OWN = ("__pycache__", "__MACOSX", "site-packages", "node_modules", "venv")
 

@@ -379,3 +379,9 @@ def test_a_launcher_under_any_name_is_checked_and_a_test_of_it_is_not(run, repo)
     repo({"../two/tests/test_loop.py": launcher, "../two/loop.py": body})
     assert found(run, "../one") == [("../one/loop.py", 4, "cosine-rebound")]
     assert found(run, "../two") == []
+
+
+def test_a_config_in_python_that_is_refused_is_listed(run, repo):
+    config = "optim_wrapper = dict(optimizer=dict(type='SGD', lr=0.1))\ntrain_cfg = dict(by_epoch=True, max_epochs=9)\n"
+    repo({"../own/net.py": config + "param_scheduler = [dict(type='OwnCurve', end=9)]\n"})
+    assert "OwnCurve" in run("check", "../own").stdout

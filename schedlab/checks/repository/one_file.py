@@ -131,7 +131,7 @@ def _check_found(job: Job) -> FileResult:
         if wider := _in_whole_folder(source, job.folder):
             with suppress(InputError):
                 return _check_variants(job, wider, format_of(wider))
-        if is_no_training(inside, words):
+        if is_no_training(inside, words) and not relevance.holds_settings(words):
             return result
         if _is_design(source) or relevance.seems_to_schedule(error, format, source, words):
             _add_not_followed(result, Positions(source), error)

@@ -75,9 +75,14 @@ def may_train(path: str, words: str) -> bool:
     return name.endswith(".ipynb") or len(words) < _SMALL_DATA or _has_any(words, _TRAINING)
 
 
+def holds_settings(words: str) -> bool:
+    """Whether it is Python that only states a trainer's settings, and so may look like no training script."""
+    return _has_any("\n" + words, _OF_CONFIGS) or ("yolo" in words and (".train(" in words or "train " in words))
+
+
 def is_for_other_work(path: str, words: str) -> bool:
     """Whether it is a test, or shows no sign of training. To follow its imports would take long, and find nothing."""
-    if _has_any("\n" + words, _OF_CONFIGS) or ("yolo" in words and (".train(" in words or "train " in words)):
+    if holds_settings(words):
         return False
     if not path.lower().endswith((*CODE_SUFFIXES, ".sh")) or _OWN_SCHEDULE.search(words):
         return False
