@@ -167,7 +167,7 @@ def import_launched(source: Source, options: ReadOptions) -> tuple[Source, Impor
 
     runs = []
     for started in started_by(source, options):
-        if started.is_python_script and started.path:
+        if started.launch.is_python and started.path:
             inner = posixpath.relpath(started.path, source.folder or ".")
             script = file_source(os.path.normpath(os.path.join(os.path.dirname(source.name), inner)))
             runs += [(started, script)] if _is_claimed(script) else []

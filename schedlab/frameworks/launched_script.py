@@ -41,8 +41,12 @@ class Started:
 
     @property
     def path(self) -> str | None:
-        """That of its Python script, if the project has it."""
-        return self.script.files.find(posixpath.join(self.ran.folder, self.launch.name))
+        """That of its Python script, or of the module that it runs with `-m`, if the project has it."""
+        name = self.launch.name
+        module = name.replace(".", "/")
+        files = [name] if name.endswith(".py") else [f"{module}.py", f"{module}/__main__.py"]
+        found = (self.script.files.find(posixpath.join(self.ran.folder, each)) for each in files)
+        return next(filter(None, found), None)
 
     @property
     def _variables(self) -> dict[str, str]:

@@ -171,7 +171,7 @@ def test_a_global_that_a_function_sets_is_asked_for(tmp_path):
     "text",
     [
         "peak = 1\ndef f(step):\n    return peak\nfor step in range(100):\n    f(step)\n    peak *= 0.9\n",
-        "def f(step, peak=1):\n    return peak\ndef main():\n    f(3, peak=2)\n",
+        "def f(step, high=False):\n    return 1 + high\ndef main():\n    f(3, high=True)\n",
     ],
 )
 def test_a_value_that_the_run_may_not_have_is_marked(tmp_path, text):

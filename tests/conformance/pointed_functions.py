@@ -27,6 +27,18 @@ class Case(NamedTuple):
 
 AFTER_UPDATE = "(now(), opt.step(), s.step())[0]"
 CASES = {
+    "a default that a call replaces": Case(
+        """
+def rate(step, floor=0.0, power=2):
+    return floor + 1 / (step + 1) ** power
+
+def main(args):
+    return rate(args.step, floor=args.floor, power=2)
+""",
+        "rate",
+        {"floor": "0.25"},
+        "rate(i, 0.25)",
+    ),
     "a class whose rule has a second counter": Case(
         """
 class Decay:

@@ -213,6 +213,12 @@ DRAWN = {
     "factors of groups that the model makes": (GROUP_FACTORS, ""),
     "Fabric": (FABRIC, ""),
     "epochs that are counted to reach a stop": (COUNTED_EPOCHS.format(epochs="epochs"), ""),
+    "a stop that is counted from the epochs": (
+        COUNTED_EPOCHS.format(epochs="epochs").replace(
+            "max_steps = 9000\nepochs = math.ceil(max_steps / 4000)", "epochs = 2\nmax_steps = epochs * 4000"
+        ),
+        "",
+    ),
     "the fields of a record with a foreign base": (
         "import collections.abc\n@dataclass\nclass Run(collections.abc.Hashable):\n    rate: float = 0.3\n"
         "    steps: int = 4\n    __hash__ = None\ntrain(**dataclasses.asdict(Run()))",
@@ -281,3 +287,8 @@ def test_each_optimizer_counts_towards_max_steps_since_lightning_1_6(pin, length
     assert imported.design.schedules["learning_rate"].length == length
     assert ("script-unfollowed" in codes) == is_marked
     assert "may-resume" in codes
+
+
+def test_a_launch_script_may_run_a_module(tmp_path):
+    files = {"kit/fit.py": f"{HEAD}import sys\ntrain(0.1, int(sys.argv[1]))", "run.sh": "torchrun -m kit.fit 7\n"}
+    assert import_file(write(tmp_path, files) / "run.sh").design.schedules["learning_rate"].length == 7

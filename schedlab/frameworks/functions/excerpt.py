@@ -176,10 +176,27 @@ def _calls_of(tree: ast.Module, top: Definition) -> list[ast.Call]:
     return [each for each in calls if dotted_name(each.func) == defined_name(top)]
 
 
-def arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
+def _called(top: Definition) -> ast.stmt:
+    """A class's constructor, or the function itself."""
+    body = top.body if isinstance(top, ast.ClassDef) else []
+    return next((each for each in body if defined_name(each) == "__init__"), top)
+
+
+def replaced_defaults(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
+    """The defaults in whose place a call passes something else, by the names of their parameters."""
+    function = _called(top)
+    defaults = syntax.parameters(function) if isinstance(function, ast.FunctionDef) else {}
+    passed = _arguments_by_name(call, top)
+    return {
+        name: default
+        for name, default in defaults.items()
+        if default and name in passed and ast.dump(passed[name]) != ast.dump(default)
+    }
+
+
+def _arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
     """What a call passes, by the names of the parameters. It is empty where that cannot be told."""
-    constructors = [each for each in getattr(top, "body", ()) if defined_name(each) == "__init__"]
-    function = constructors[0] if isinstance(top, ast.ClassDef) and constructors else top
+    function = _called(top)
     if not isinstance(function, ast.FunctionDef) or any(isinstance(each, ast.Starred) for each in call.args):
         return {}
     order = list(syntax.parameters(function))[function is not top :]
@@ -188,7 +205,7 @@ def arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
 
 def _arguments(call: ast.Call, top: Definition, changing: set[str]) -> dict[str, ast.expr]:
     """The arguments that stay the same while the module runs on."""
-    return {name: each for name, each in arguments_by_name(call, top).items() if not free_names(each) & changing}
+    return {name: each for name, each in _arguments_by_name(call, top).items() if not free_names(each) & changing}
 
 
 def _function(name: str, body: list[ast.stmt], like: ast.stmt) -> ast.FunctionDef:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 from schedlab.frameworks.scripts.reading import Reading
-from schedlab.pyreader.provenance import has_placeholder
 from schedlab.pyreader.script import Observed
 from schedlab.pyreader.trace import Stop, walk
 from schedlab.pyreader.values import ONE, Known, Op, Value, provenance_of, whole_of
@@ -12,18 +11,16 @@ from schedlab.sources.settings import Setting
 
 
 def _bounds(test: Value) -> Iterator[Known]:
-    """The stated counts that a test compares something with."""
-    for part in test.args if isinstance(test, Op) else ():
-        if not isinstance(part, Known):
+    """The known values that a test compares something with."""
+    if isinstance(test, Op):
+        for part in test.args:
+            if isinstance(part, Known) and test.name in ("<", "<=", "==", ">=", ">"):
+                yield part
             yield from _bounds(part)
-        elif (
-            isinstance(test, Op) and test.name in ("<", "<=", "==", ">=", ">") and not has_placeholder(part.provenance)
-        ):
-            yield part
 
 
 def reach_the_stop(reading: Reading, observed: Observed) -> None:
-    """Says that the run falls short. If its epochs were counted so as to reach the stop, the placeholder grows."""
+    """Says that the run falls short. If its epochs and its stop rest on one setting, the placeholder grows to fit."""
     loops = (*observed.slice.chain, *observed.slice.inner)
     if observed.is_stopped or not observed.slice.stops or not loops:
         return
@@ -38,7 +35,7 @@ def reach_the_stop(reading: Reading, observed: Observed) -> None:
     bound, place = max(bounds, key=lambda each: whole_of(each[0]) or 0)
     wanted = whole_of(bound) or 0
     updates = observed.curves[0].length * math.prod(whole_of(loop.count) or 1 for loop in observed.slice.inner)
-    if wanted <= updates:
+    if wanted <= updates or length in bound.provenance:
         return
     message = (
         f"The run ends after {updates:,} updates, before its stop at {wanted:,}. "
@@ -47,6 +44,7 @@ def reach_the_stop(reading: Reading, observed: Observed) -> None:
     reading.note("stop-not-reached", message, place)
     epochs = whole_of(loops[0].count)
     counted_from = provenance_of(loops[0].count or ONE)
-    if epochs and bound.provenance and bound.provenance <= counted_from and length not in counted_from:
+    is_related = any(isinstance(each, Setting) for each in bound.provenance & counted_from)
+    if epochs and is_related and length not in counted_from:
         each_update = max(round(int(length.value) * epochs / updates), 1)
         reading.reader.guess_better(length.name, math.ceil(wanted / epochs) * each_update)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, given_values
 from schedlab.frameworks.functions import names, syntax
-from schedlab.frameworks.functions.excerpt import RATE_LINES, Excerpt
+from schedlab.frameworks.functions.excerpt import RATE_LINES, Excerpt, replaced_defaults
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, NeedsValues
 from schedlab.frameworks.torch import stubs
@@ -92,10 +92,20 @@ class Driver:
                 self.reader.set(box, name, self.caller.missing(path))
         passed = {name: self.reader.evaluate(node, module) for name, node in self.excerpt.passed.items()}
         value = self.reader.evaluate(ast.Name(syntax.defined_name(self.excerpt.route[0]) or ""), module)
+        passed |= {name: self.caller.missing(name) for name in self._replaced_numbers() - passed.keys()}
         for node in self.excerpt.route[1:]:
             value = self._member(value, node, passed)
             passed = {}
         self._drive(value, passed, depth=0)
+
+    def _replaced_numbers(self) -> set[str]:
+        """The parameters whose default is a number, and to which a call in the file passes something else."""
+        return {
+            name
+            for call in self.excerpt.other_calls
+            for name, default in replaced_defaults(call, self.excerpt.route[0]).items()
+            if isinstance(default, ast.Constant) and type(default.value) in (int, float)
+        }
 
     def _member(self, owner: Value, node: syntax.Definition, passed: Mapping[str, Value]) -> Value:
         """The method of a class, or what a function defines."""

@@ -11,7 +11,7 @@ from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, given_values
 from schedlab.frameworks.functions import names
-from schedlab.frameworks.functions.excerpt import arguments_by_name, excerpt_of, locate
+from schedlab.frameworks.functions.excerpt import excerpt_of, locate, replaced_defaults
 from schedlab.frameworks.functions.syntax import Definition
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.scripts.shapes import shape_of
@@ -190,7 +190,7 @@ class _Attempt:
                 reading.finding(UNFOLLOWED, Place(reading.path, target.lineno), message)
         defaults = {each.name for each in reading.settings() if each.kind == "default" and each.span}
         for call in driver.excerpt.other_calls[:3]:
-            if passed := sorted(defaults & arguments_by_name(call, self.chain[0]).keys()):
+            if passed := sorted(defaults & replaced_defaults(call, self.chain[0]).keys()):
                 message = f"This call passes its own {', '.join(passed)}. The curve has the function's default."
                 reading.finding(UNFOLLOWED, Place(reading.path, call.lineno), message)
 
