@@ -37,7 +37,7 @@ from schedlab.pyreader.values import (
 )
 
 _WITHOUT_EFFECT = re.compile(
-    r"\w+|os\.getenv|(numpy|math|os\.path|time|tqdm|rich|copy|functools|itertools|collections|dataclasses|contextlib"
+    r"\w+|os\.getenv|re\.sub|(numpy|math|os\.path|time|tqdm|rich|copy|functools|itertools|collections|dataclasses|contextlib"
     r"|abc|json|yaml|pathlib|bisect|inspect|importlib\w*|types|typing|ast|object|str|list|dict|set|pydantic)\..*"
     r"|reader\.(processes|device_count|unknown|unmodelled|get_variable|variable)"
 )
