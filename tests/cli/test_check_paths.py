@@ -384,4 +384,4 @@ def test_a_launcher_under_any_name_is_checked_and_a_test_of_it_is_not(run, repo)
 def test_a_config_in_python_that_is_refused_is_listed(run, repo):
     config = "optim_wrapper = dict(optimizer=dict(type='SGD', lr=0.1))\ntrain_cfg = dict(by_epoch=True, max_epochs=9)\n"
     repo({"../own/net.py": config + "param_scheduler = [dict(type='OwnCurve', end=9)]\n"})
-    assert "OwnCurve" in run("check ../own")[1]
+    assert b"OwnCurve" in run("check ../own")[1]
