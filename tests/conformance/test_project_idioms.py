@@ -109,6 +109,23 @@ for step in range(5):
         group["lr"] = (2 if group["is_head"] else 1) * group["lr_mult"] / (step + 1)
     optimizer.step()
 """
+LATEST = """
+import glob
+
+def latest():
+    best = -1
+    for path in glob.glob("state_*"):
+        best = max(best, int(path[6:]))
+    if best == -1:
+        return None, 0
+    return f"state_{best}", best + 1
+
+path, start_epoch = latest()
+optimizer = torch.optim.SGD(net.parameters(), lr=1.0)
+for epoch in range(start_epoch, 6):
+    optimizer.param_groups[0]["lr"] = 0.5**epoch
+    optimizer.step()
+"""
 FABRIC = """
 import lightning
 
@@ -211,6 +228,7 @@ DRAWN = {
     ),
     "one list or another, zipped": (LISTS_BY_PHASE, ""),
     "factors of groups that the model makes": (GROUP_FACTORS, ""),
+    "a search for the latest checkpoint": (LATEST, ""),
     "Fabric": (FABRIC, ""),
     "epochs that are counted to reach a stop": (COUNTED_EPOCHS.format(epochs="epochs"), ""),
     "a stop that is counted from the epochs": (

@@ -1,5 +1,7 @@
 """Python's built-in functions."""
 
+import ast
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
@@ -41,12 +43,14 @@ from schedlab.pyreader.values import (
     View,
     is_numeric,
     keys_of,
+    leaves,
     provenance_of,
     text_of,
     whole_of,
 )
 
 Natives = dict[str, Callable[[Call], Value]]
+_START = re.compile(r"(self\.)?(start|starting|first|initial|resume)_(epoch|step|iter)\w*")
 
 
 def first(call: Call) -> Value:
@@ -62,8 +66,25 @@ def arithmetic(name: str, call: Call) -> Value:
     return apply(name, *call.args) if call.args and not call.keywords else open_result(call)
 
 
+def _outcomes(value: Value) -> list[Value]:
+    if isinstance(value, Op) and value.name == "if":
+        return [each for arm in value.args[1:] for each in _outcomes(arm)]
+    return [value]
+
+
+def _fresh_start(call: Call, start: Value) -> Value:
+    """`start_epoch` is a plain number on a fresh run, where a search for a checkpoint gives that or something else."""
+    name = ast.unparse(call.node.args[0]) if call.node and len(call.node.args) > 1 else ""
+    is_skipped = any(isinstance(leaf, Unknown) and leaf.skipped for leaf in leaves(start))
+    if not isinstance(start, Op) or call.machine.passes or is_skipped or not _START.fullmatch(name):
+        return start
+    plain = {each for each in _outcomes(start) if isinstance(each, Known)}
+    return call.machine.setting(name, plain.pop(), "placeholder") if plain in ({ZERO}, {ONE}) else start
+
+
 def _range(call: Call) -> Value:
     start, stop, stride = ([ZERO, *call.args, ONE] if len(call.args) == 1 else [*call.args, ONE, ONE, ONE])[:3]
+    start = _fresh_start(call, start)
     count = apply("-", stop, start) if stride == ONE else apply("neg", apply("//", apply("-", start, stop), stride))
     count = count if isinstance(count, Unknown) else apply("int", apply("max", count, ZERO))
     return Series(count, lambda index: apply("+", start, apply("*", index, stride)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from schedlab.core import limits
 from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, given_values
@@ -32,6 +33,8 @@ from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.sources.settings import Setting
 from schedlab.sources.spans import Place
 
+_WORK_AFTER_THE_LIMIT = 20_000
+"""What a second attempt may cost, where the first has run into the limit of work."""
 _ONLY_WARMS_UP = re.compile(r"_*(get_)?(linear|gradual)?_?warm_?up_?(lr)?_?(scheduler?)?", re.IGNORECASE)
 
 
@@ -81,8 +84,10 @@ def read(torch: Torch, source: Source, options: ReadOptions, function: str) -> t
         try:
             return attempt.read(source, options, library)
         except ScriptRefused as refusal:
+            has_run_out = library.driver.reading.script.work > limits.SCRIPT_STEPS
+            spent = limits.SCRIPT_STEPS - _WORK_AFTER_THE_LIMIT if has_run_out else 0
             try:
-                return replace(attempt, is_bare=True).read(source, options, library)
+                return replace(attempt, is_bare=True, work_spent=spent).read(source, options, library)
             except ScriptRefused:
                 raise refusal from None
 
@@ -114,6 +119,7 @@ class _Attempt:
     chain: tuple[Definition, ...]
     title: str
     is_bare: bool = False
+    work_spent: int = 0
     has_end: bool = True
     length_name: str | None = None
     """The value that follows the run's length."""
@@ -128,6 +134,7 @@ class _Attempt:
 
     def _imported(self, reading: Reading, library: _Pointing) -> Imported:
         inputs = reading.inputs
+        reading.script.count_in(max(self.work_spent - reading.script.work, 0))
         if self.length_name and reading.length:
             inputs.values[spelt(self.length_name)] = reading.length
             inputs.implied.add(self.length_name)
