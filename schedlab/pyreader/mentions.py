@@ -52,6 +52,8 @@ class Mentions:
     """It sets an attribute of something that is named as settings are."""
     shared: set[str] = field(default_factory=set)
     """Its `global` and `nonlocal` names."""
+    changed_roots: set[str] = field(default_factory=set)
+    """The outer variables at the start of what it writes into, as `state` is in `state["seen"] += 1`."""
     computed: set[str] = field(default_factory=set)
     """The names and attributes to which it assigns more than a constant."""
     handed_to: set[Chain] = field(default_factory=set)
@@ -102,6 +104,12 @@ def _chain_of(node: ast.expr) -> Chain:
     return (node.id, *reversed(parts)) if isinstance(node, ast.Name) else ()
 
 
+def _root_of(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
 def _parts_of(node: ast.AST) -> Iterable[ast.AST]:
     """A class that is only named as a type is left out."""
     if isinstance(node, ast.AnnAssign):
@@ -147,6 +155,7 @@ class _Scan:
         local = parameters if self.has_scopes else (parameters | self.assigned) - found.shared
         found.chains = {chain for chain in found.chains if chain[0] not in local}
         own = parameters | self.assigned
+        found.changed_roots -= own - found.shared
         found.handed_to = {() if not chain or chain[0] in own else chain for chain in found.handed_to}
         found.changes_containers |= bool(self.changed - (self.assigned - self.not_new - found.shared))
         if "__dict__" in found.attributes or not _REFLECTING.isdisjoint(found.acts):
@@ -188,6 +197,7 @@ class _Scan:
             is_own = isinstance(node.value, ast.Name) and node.value.id == self.first
             (found.own_writes if is_own else found.other_writes).add(node.attr)
             found.adds_settings |= last_name(node.value) != "self" and bool(_SETTINGS.search(last_name(node.value)))
+            found.changed_roots.add(_root_of(node))
             found.sets_any |= node.attr == "__dict__"
         if chain := _chain_of(node):
             found.chains.add(chain)
@@ -239,6 +249,7 @@ class _Scan:
             self._change(targets[0])
 
     def _change(self, container: ast.expr) -> None:
+        self.found.changed_roots.add(_root_of(container))
         self.found.changes_process |= last_name(container) == "environ"
         if isinstance(container, ast.Name):
             self.changed.add(container.id)

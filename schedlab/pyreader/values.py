@@ -201,6 +201,8 @@ class Skipped(Value):
     name: str
     adds_settings: bool
     """Whether it may add an attribute to an object of settings."""
+    shared: tuple[Box, ...]
+    """The objects that it could get at. What it gives or keeps may be one of those, under another name."""
     reach: object
     """All that the call could get at, for the interpreter."""
 

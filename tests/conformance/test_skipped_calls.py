@@ -30,7 +30,11 @@ for step in range(6):
     {inside}
 """
 STEPS = "s.step()\n    "
-PLUGIN = {"plugin.py": f"def go(thing):\n    {BUSY}\n    thing.count = 6\n", "shared.py": "count = 2\n"}
+PLUGIN = {
+    "raising.py": "import shared\nshared.count = 5\n",
+    "plugin.py": f"def go(thing):\n    {BUSY}\n    thing.count = 6\n",
+    "shared.py": "count = 2\n",
+}
 
 BEFORE = {
     "result": "def work():\n    BUSY\n    return 7\na.count = work()",
@@ -68,6 +72,16 @@ BEFORE = {
     ),
     "length of a list": "def log(x):\n    BUSY\n    x.drops.append(2)\nlog(a)\na.count = 2 * len(a.drops)",
     "function's attribute": "def f():\n    pass\nf.n = 2\ndef log():\n    BUSY\n    f.n = 6\nlog()\na.count = f.n",
+    "its argument again": "def log(x):\n    BUSY\n    return x, None\nb, _ = log(a)\nb.count = 6",
+    "a part of its argument": "def log(x):\n    BUSY\n    return {'own': x}\nlog(a)['own'].drops.append(2)",
+    "its argument, passed on": (
+        "def same(x):\n    BUSY\n    return x\ndef log(x):\n    BUSY\n    x.count = 6\nlog(same(a))"
+    ),
+    "kept by its object": (
+        "class Log:\n    def __init__(self, x):\n        BUSY\n        self.x = x\nLog(a.more).x['factor'] = 0.1"
+    ),
+    "import for its effect": "import shared\ndef log():\n    BUSY\n    import raising\nlog()\na.count = shared.count",
+    "the module by its name": "def log():\n    BUSY\n    sys.modules[__name__].a.count = 6\nlog()",
     "class attribute": "class C:\n    n = 2\ndef log():\n    BUSY\n    C.n = 6\nlog()\na.count = C().n",
     "other module": "import shared\ndef log():\n    BUSY\n    shared.count = 6\nlog()\na.count = shared.count",
     "import inside": "def log(x):\n    from plugin import go\n    BUSY\n    go(x)\nlog(a)",
@@ -86,6 +100,7 @@ INSIDE = {
         "a.hooks = [Hook(s)]\ndef log(x):\n    BUSY\n    x.hooks.reverse()\nlog(a)",
         "a.hooks[0].after()",
     ),
+    "steps through its result": ("def same(x):\n    BUSY\n    return x\nb = same(a)\na.held = s", "b.held.step()"),
     "counts": ("a.n = 0\ndef log(x):\n    BUSY\n    x.n += 1", "log(a)\n    o.param_groups[0]['lr'] = 1 / a.n"),
     "stops": ("def done(n):\n    BUSY\n    return n >= 3", STEPS + "if done(step):\n        break"),
     "exits": ("def log(n):\n    BUSY\n    if n >= 3:\n        sys.exit()", STEPS + "log(step)"),
@@ -101,9 +116,44 @@ def test_a_long_function_that_reaches_the_rate_is_read(name, tmp_path):
     assert outcome == "drawn", reason
 
 
-def test_a_long_function_in_which_python_may_raise_marks_the_handler(tmp_path):
-    code = f"def log():\n    {BUSY}\n    {{}}['key']\ntry:\n    log()\nexcept KeyError:\n    a.count = 6"
-    assert verdict(Case({"train.py": HEAD + code + LOOP}), tmp_path)[0] == "marked"
+COUNTED = "\no = torch.optim.SGD(net.parameters(), 1.0)\nfor batch in {batches}:\n    o.step()\n    {inside}\n"
+COUNTED += "    o.param_groups[0]['lr'] = 1 / (1 + {count})"
+GUARDED = (
+    "\no = torch.optim.SGD(net.parameters(), 1.0)\n"
+GUARDED += "try:\n    for step in range(9):\n        o.step()\n        {}\n"
+)
+LOADER = "torch.utils.data.DataLoader"
+COUNTER = (
+    "class Own({base}):\n    def __init__(self):\n        super().__init__()\n        self.n = 0\n    def {method}:\n"
+)
+UNSEEN = {
+    "forward": COUNTER.format(base="torch.nn.Module", method="forward(self)")
+    + "        self.n += 1\nown = Own()"
+    + COUNTED.format(batches="range(4)", inside="own()", count="own.n"),
+    "a stop": COUNTER.format(base="torch.nn.Module", method="forward(self)")
+    + "        self.n += 1\nown = Own()"
+    + COUNTED.format(batches="range(4)", inside="own()\n    if own.n > 2:\n        break", count="batch"),
+    "a data set": COUNTER.format(base="torch.utils.data.IterableDataset", method="__iter__(self)")
+    + "        for self.n in range(4):\n            yield 0\nown = Own()"
+    + COUNTED.format(batches=f"{LOADER}(own)", inside="pass", count="own.n"),
+    "a mode": COUNTER.format(base="torch.nn.Module", method="train(self, mode=True)")
+    + "        a.size = 2.0\nOwn().eval()"
+    + LOOP,
+    "collate_fn": "def join(rows):\n    a.count += 1"
+    + COUNTED.format(batches=f"{LOADER}(range(4), collate_fn=join)", inside="pass", count="a.count"),
+    "a handler": "def log():\n    BUSY\n    {}['key']\ntry:\n    log()\nexcept Exception:\n    a.count = 6" + LOOP,
+    "an assertion": "def log(n):\n    BUSY\n    assert n < 3"
+    + GUARDED.format("log(step)")
+    + "except AssertionError:\n    pass",
+    "an index": GUARDED.format("print([1, 2, 3][step])") + "except IndexError:\n    pass",
+    "an iterator": "rows = iter(range(3))" + GUARDED.format("next(rows)") + "except StopIteration:\n    pass",
+}
+
+
+@pytest.mark.parametrize("name", UNSEEN)
+def test_what_is_called_or_raised_unseen_marks_the_curve(name, tmp_path):
+    outcome, reason = verdict(Case({"train.py": HEAD + UNSEEN[name].replace("BUSY", BUSY)}), tmp_path)
+    assert outcome == "marked", reason
 
 
 @pytest.fixture

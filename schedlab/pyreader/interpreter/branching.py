@@ -11,7 +11,7 @@ from schedlab.pyreader.formulas import NoFormula, over
 from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import MOST_TRIED, Address
-from schedlab.pyreader.provenance import Literal, has_placeholder
+from schedlab.pyreader.provenance import Caveat, Literal, has_placeholder
 from schedlab.pyreader.syntax import ends_the_run, facts, is_constant, last_name, walk
 from schedlab.pyreader.terms import based, choose, conditions, narrowed, negation, or_else
 from schedlab.pyreader.trace import GoesOn
@@ -121,6 +121,9 @@ def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
     settings = frozenset(part for part in is_true.provenance if not isinstance(part, Literal))
     if frame.file and skipped and _resumes(machine, skipped):
         machine.library.skipped(machine, skipped, frame)
+    caveats = frozenset(part for part in is_true.provenance if isinstance(part, Caveat))
+    if caveats and machine.passes and any(isinstance(line, ast.Break | ast.Return) for line in skipped):
+        machine.consult(Known(False, caveats))  # With the true value, the loop might end here.
     machine.execute(taken, frame)
     if settings and frame.file:
         rest_on_test(machine, node, frame, Known(is_true.value, settings))

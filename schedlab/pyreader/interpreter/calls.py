@@ -13,6 +13,7 @@ from schedlab.pyreader.interpreter.iteration import Receiver
 from schedlab.pyreader.interpreter.machine import Call, Machine, with_args
 from schedlab.pyreader.interpreter.objects import Super, inherited, special
 from schedlab.pyreader.interpreter.skipping import unless_skipped
+from schedlab.pyreader.interpreter.uncalled import doubt_hooks
 from schedlab.pyreader.interpreter.unseen import call_unseen
 from schedlab.pyreader.mentions import mentions
 from schedlab.pyreader.packages import Native, base_names
@@ -103,10 +104,20 @@ def _call_object(call: Call, function: Value) -> Value:
     if (result := machine.own_method(replace(call, function=Method(function, "__call__")))) is not None:
         return result
     if isinstance(function, Instance) and (forward := special(machine, function, "forward")):
-        if watched_in([function, *call.passed]) and function.cls and _concerns(machine, function.cls):
+        is_given_watched = watched_in([function, *call.passed]) and function.cls and _concerns(machine, function.cls)
+        if is_given_watched or _changes_watched(machine, forward):
             return dispatch(replace(call, function=forward))
         return machine.unknown(f"{function.name}()")
     return machine.library.unseen_call(call) or machine.unknown(name_of(function) + "()")
+
+
+def _changes_watched(machine: Machine, method: Value) -> bool:
+    """Whether its own lines set the rate, or write to a global that the library watches."""
+    function = method.function if isinstance(method, Partial) else method
+    if not isinstance(function, Function) or not function.frame.file:
+        return False
+    changed = [function.frame.slots.get(name, NONE) for name in mentions(function.node).changed_roots]
+    return bool(watched_in(changed)) or machine.library.sets_rate(function.node)
 
 
 def _call_base(call: Call, instance: Value, name: str) -> Value:
@@ -304,6 +315,7 @@ def _instantiate(call: Call, cls: Class) -> Value:
             _call_base(call, made, "__init__")
     else:
         dispatch(with_args(call, constructor, made))
+    doubt_hooks(machine, made)
     for hook in _unmodelled_hooks(cls)[:1]:
         machine.doubt(made, f"schedlab does not follow what {quoted(hook)} does to the values of {quoted(cls.name)}.")
     return made

@@ -13,6 +13,9 @@ UNSURE = "unsure"
 """A catcher's slot: the body may have raised somewhere, so even what it assigns is in doubt."""
 UNSEEN = "unseen"
 """A catcher's slot: the body runs code that cannot be seen, which is taken not to raise."""
+ENDS_LOOP = "ends loop"
+"""A catcher's slot: in some iteration the body raises what a handler is waiting for."""
+_MISTAKES = frozenset(["AssertionError", "IndexError", "KeyError", "LookupError", "StopIteration", "ZeroDivisionError"])
 
 
 class Catcher(Box):
@@ -22,6 +25,11 @@ class Catcher(Box):
         super().__init__(birth)
         self.node = node
         self.may_split = may_split
+
+    @property
+    def expects_mistakes(self) -> bool:
+        """Whether it goes on after something that plain code raises, such as an `IndexError`, and names that."""
+        return any(_MISTAKES & set(caught_by(each)) for each in self.node.handlers if not ends_the_run(each.body))
 
     def handler_for(self, classes: Collection[str]) -> ast.ExceptHandler | None:
         return next((each for each in self.node.handlers if set(caught_by(each)) & set(classes)), None)
@@ -82,6 +90,8 @@ def throw(memory: Memory, catchers: Sequence[Catcher], classes: Collection[str],
             raise MayThrow(catcher, condition)
         else:
             memory.set(catcher, UNSURE, TRUE)
+            if is_in_loop and not {"Exception", "BaseException"} & set(caught_by(handler)):
+                memory.set(catcher, ENDS_LOOP, TRUE)
         return
 
 

@@ -6,7 +6,16 @@ from collections.abc import Callable
 from functools import partial
 
 from schedlab.pyreader.interpreter import branching
-from schedlab.pyreader.interpreter.catching import UNSEEN, UNSURE, Catcher, MayThrow, Thrown, classes_of, throw
+from schedlab.pyreader.interpreter.catching import (
+    ENDS_LOOP,
+    UNSEEN,
+    UNSURE,
+    Catcher,
+    MayThrow,
+    Thrown,
+    classes_of,
+    throw,
+)
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.interpreter.memory import Checkpoint
 from schedlab.pyreader.packages import base_names
@@ -119,7 +128,10 @@ def _doubt_handlers(machine: Machine, catcher: Catcher, frame: Frame, start: Che
             machine.set(box, key, based(value, caveats))
         elif value is not None and key is not Slot.LEFT and UNSURE in catcher.slots:
             machine.resting_on(value, caveats)
-    if any(machine.library.sets_rate(each) for each in handlers):
+    if ENDS_LOOP in catcher.slots and _trains(catcher.node):
+        machine.go_to(place)
+        machine.emit(Unfollowed(NONE, "This exception may end the training early. All its rounds are drawn."))
+    elif any(machine.library.sets_rate(each) for each in handlers):
         machine.go_to(place)
         machine.emit(Unfollowed(NONE, message))
 

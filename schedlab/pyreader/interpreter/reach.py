@@ -227,6 +227,10 @@ class Reach:
             for alias in node.names:
                 if isinstance(node, ast.Import):
                     top = alias.name.partition(".")[0]
+                    module = modules.find(self.machine, alias.name, 0, frame)
+                    is_new = isinstance(module, modules.Module) and module.stem not in self.machine.modules
+                    if is_new and all(chain[0] != (alias.asname or top) for chain in found.chains):
+                        raise ReachesRate  # It is imported for its effects.
                     yield alias.asname or top, modules.find(self.machine, alias.name if alias.asname else top, 0, frame)
                 else:
                     yield alias.asname or alias.name, modules.imported(self.machine, node, alias.name, frame)
@@ -271,6 +275,7 @@ class Reach:
         if isinstance(box, Unknown):
             if box.path and library.reaches.search(box.path):
                 raise ReachesRate
+            self._waiting += [shared for each in box.skipped for shared in each.shared]
             self._waiting += [*box.holds, *box.slots.values(), *filter(None, (box.stands_for, box.wraps, box.heir))]
             return
         self._has_settings = self._has_settings or self.machine.holds_settings(box)

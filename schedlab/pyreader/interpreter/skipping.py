@@ -57,7 +57,8 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
             return brief
         if node in machine.reaching:
             return read()
-    skipped = Skipped(Place(function.frame.file, node.lineno), function.name, reach.code.adds_settings, reach)
+    shared = tuple(box for box in reach.boxes if isinstance(box, Instance | Dict | Items))
+    skipped = Skipped(Place(function.frame.file, node.lineno), function.name, reach.code.adds_settings, shared, reach)
     if has_effects or not call.is_statement:
         machine.skipped.add(skipped.place)
     if reach.runs_any_code:
@@ -134,7 +135,8 @@ def _may_be_caught(machine: Machine, reach: Reach) -> bool:
     """Whether an exception that the call raises would choose another way for the script."""
     classes = [name for raised in reach.code.raised for name in classes_of(raised)]
     handlers = (each.handler_for(classes) for each in machine.handlers if each.may_split)
-    return any(handler and not ends_the_run(handler.body) for handler in handlers)
+    is_raised = any(handler and not ends_the_run(handler.body) for handler in handlers)
+    return is_raised or any(each.expects_mistakes for each in machine.handlers)
 
 
 def _refuse_settings(reach: Reach) -> None:
@@ -233,4 +235,6 @@ def call_skipped(call: Call, function: Unknown) -> bool:
                 machine.inputs.needs.add(skipped.place)
             else:
                 _lose_changes(machine, skipped, reach)
+        elif function.owner is not None:
+            objects.act_through(machine, skipped, method, is_call=True)
     return is_own

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial, reduce
 
 from schedlab.pyreader.interpreter import enums, methods, objects, sequences, sets
+from schedlab.pyreader.interpreter.catching import ENDS_LOOP, UNSEEN
 from schedlab.pyreader.interpreter.containers import as_test
 from schedlab.pyreader.interpreter.iteration import collected, iterate, source_of
 from schedlab.pyreader.interpreter.iterators import as_iterator, take_next
@@ -357,11 +358,21 @@ def _next(call: Call) -> Value:
         return call.get(1) if len(call.args) > 1 else machine.fail("StopIteration")
     if isinstance(source, Series | Generator):
         take_next(machine, source)
+    if len(call.args) == 1 and isinstance(source, Series | Items):
+        _may_run_out(machine)
     if isinstance(source, Generator):
         return machine.call(machine.unknown("next"), source)
     made = machine.unknown("next(…)", "schedlab does not follow where an iterator stands.")
     made.askable = False
     return made
+
+
+def _may_run_out(machine: Machine) -> None:
+    """Tells a `try` around a loop that an iterator may end it."""
+    for catcher in machine.handlers[-1:]:
+        if catcher.expects_mistakes and catcher.handler_for(["StopIteration"]) and machine.passes_since(catcher):
+            machine.set(catcher, UNSEEN, TRUE)
+            machine.set(catcher, ENDS_LOOP, TRUE)
 
 
 def _callable(call: Call) -> Value:

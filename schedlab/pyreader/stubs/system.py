@@ -9,7 +9,7 @@ from functools import partial, reduce
 
 from schedlab.core.errors import InputError
 from schedlab.pyreader.inputs import NotLiteral, literal, typed
-from schedlab.pyreader.interpreter import fields, methods, modules, objects, sequences
+from schedlab.pyreader.interpreter import fields, methods, modules, objects, sequences, uncalled
 from schedlab.pyreader.interpreter.iteration import collected, source_of
 from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.packages import Native, base_names, ignoring
@@ -27,6 +27,7 @@ from schedlab.pyreader.values import (
     ZERO,
     Box,
     Class,
+    Context,
     Dict,
     Frame,
     Function,
@@ -302,6 +303,14 @@ def _argv(machine: Machine) -> Value:
     return machine.items([Known(machine.files.script), *(_word(machine, w) for w in machine.inputs.command.arguments)])
 
 
+def _modules(machine: Machine) -> Value:
+    """Those of the project that have been read so far. Any other is unknown."""
+    made = machine.mapping({frame.name: modules.Module(stem) for stem, frame in machine.modules.items()})
+    made.birth = Context()
+    made.slots[Slot.REST] = machine.unknown("sys.modules")
+    return made
+
+
 def _word(machine: Machine, word: str) -> Value:
     """A `--name=value` that the script takes apart by itself is a setting too."""
     if not (found := re.fullmatch(r"--(\w+)=(.+)", word)):
@@ -413,6 +422,13 @@ def _by_type(call: Call) -> Value:
     return Native("singledispatch", lambda _: unknown_from([], "schedlab does not follow what singledispatch chooses."))
 
 
+def _called_unseen(call: Call) -> Value:
+    """For a stub that is given a function, and does not call it as the real class does."""
+    for function in call.args:
+        uncalled.doubt_changes(call.machine, function)
+    return NONE
+
+
 def _now(call: Call) -> Value:
     made = call.machine.unknown("the time")
     made.askable = False
@@ -453,7 +469,11 @@ class _Environment:
 environ = _Environment()
 """
 
-VALUES: dict[str, Callable[[Machine], Value]] = {"sys.argv": _argv, "typing.TYPE_CHECKING": lambda _: Known(False)}
+VALUES: dict[str, Callable[[Machine], Value]] = {
+    "sys.argv": _argv,
+    "sys.modules": _modules,
+    "typing.TYPE_CHECKING": lambda _: Known(False),
+}
 NATIVES: Natives = {
     **dict.fromkeys(["os.path.exists", "os.path.isfile", "os.path.isdir"], _exists),
     "os.path.join": partial(_text_function, posixpath.join),
@@ -480,6 +500,7 @@ NATIVES: Natives = {
     "os.path.relpath": first,
     "os.path.dirname": partial(_text_function, posixpath.dirname),
     "os.path.basename": partial(_text_function, posixpath.basename),
+    "reader.called_unseen": _called_unseen,
     "reader.variable": _environ_item,
     "reader.set_variable": _set_variable,
     "open": lambda call: File(call.get(0, "file")),
