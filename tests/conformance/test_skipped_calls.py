@@ -101,6 +101,10 @@ INSIDE = {
         "a.hooks[0].after()",
     ),
     "steps through its result": ("def same(x):\n    BUSY\n    return x\nb = same(a)\na.held = s", "b.held.step()"),
+    "a network that holds it": (
+        "class Net(torch.nn.Module):\n    def forward(self):\n        self.x.gamma = 0.9\nown = Net()\nown.x = s",
+        STEPS + "own()",
+    ),
     "counts": ("a.n = 0\ndef log(x):\n    BUSY\n    x.n += 1", "log(a)\n    o.param_groups[0]['lr'] = 1 / a.n"),
     "stops": ("def done(n):\n    BUSY\n    return n >= 3", STEPS + "if done(step):\n        break"),
     "exits": ("def log(n):\n    BUSY\n    if n >= 3:\n        sys.exit()", STEPS + "log(step)"),
@@ -118,10 +122,8 @@ def test_a_long_function_that_reaches_the_rate_is_read(name, tmp_path):
 
 COUNTED = "\no = torch.optim.SGD(net.parameters(), 1.0)\nfor batch in {batches}:\n    o.step()\n    {inside}\n"
 COUNTED += "    o.param_groups[0]['lr'] = 1 / (1 + {count})"
-GUARDED = (
-    "\no = torch.optim.SGD(net.parameters(), 1.0)\n"
+GUARDED = "\no = torch.optim.SGD(net.parameters(), 1.0)\n"
 GUARDED += "try:\n    for step in range(9):\n        o.step()\n        {}\n"
-)
 LOADER = "torch.utils.data.DataLoader"
 COUNTER = (
     "class Own({base}):\n    def __init__(self):\n        super().__init__()\n        self.n = 0\n    def {method}:\n"

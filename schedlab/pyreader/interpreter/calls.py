@@ -104,20 +104,24 @@ def _call_object(call: Call, function: Value) -> Value:
     if (result := machine.own_method(replace(call, function=Method(function, "__call__")))) is not None:
         return result
     if isinstance(function, Instance) and (forward := special(machine, function, "forward")):
-        is_given_watched = watched_in([function, *call.passed]) and function.cls and _concerns(machine, function.cls)
-        if is_given_watched or _changes_watched(machine, forward):
+        is_given_watched = bool(watched_in([function, *call.passed]))
+        is_concerned = is_given_watched and function.cls and _concerns(machine, function.cls)
+        if is_concerned or _changes_watched(machine, forward, is_given_watched):
             return dispatch(replace(call, function=forward))
         return machine.unknown(f"{function.name}()")
     return machine.library.unseen_call(call) or machine.unknown(name_of(function) + "()")
 
 
-def _changes_watched(machine: Machine, method: Value) -> bool:
-    """Whether its own lines set the rate, or write to a global that the library watches."""
+def _changes_watched(machine: Machine, method: Value, is_given_watched: bool) -> bool:
+    """Whether its own lines set the rate, or may write to an object that the library watches."""
     function = method.function if isinstance(method, Partial) else method
     if not isinstance(function, Function) or not function.frame.file:
         return False
-    changed = [function.frame.slots.get(name, NONE) for name in mentions(function.node).changed_roots]
-    return bool(watched_in(changed)) or machine.library.sets_rate(function.node)
+    found = mentions(function.node)
+    changed = [function.frame.slots.get(name, NONE) for name in found.changed_roots]
+    return bool(watched_in(changed) or (is_given_watched and found.other_writes)) or machine.library.sets_rate(
+        function.node
+    )
 
 
 def _call_base(call: Call, instance: Value, name: str) -> Value:

@@ -4,7 +4,7 @@ import re
 from collections import OrderedDict
 from dataclasses import dataclass
 
-from schedlab.pyreader.interpreter import enums, modules
+from schedlab.pyreader.interpreter import aliases, enums, modules
 from schedlab.pyreader.interpreter.catching import classes_of
 from schedlab.pyreader.interpreter.machine import Machine
 from schedlab.pyreader.packages import Native, base_names
@@ -27,7 +27,6 @@ from schedlab.pyreader.values import (
     Method,
     Op,
     Partial,
-    Skipped,
     Slot,
     Unknown,
     Value,
@@ -44,8 +43,6 @@ MAPPING_METHODS = frozenset(
     [name for name in dir(OrderedDict) if not name.startswith("_")]
     + ["to_dict", "__getitem__", "__setitem__", "__delitem__", "__contains__", "__ior__"]
 )
-_CHANGING_LISTS = frozenset(["append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse", "fill"])
-_CHANGING_MAPPINGS = frozenset(["update", "setdefault", "pop", "popitem", "clear", "merge_with"])
 _CONTENTS = ("tensors", "indices", "datasets")
 """The attributes in which a data set keeps what it is as long as."""
 _STEPS_OF_PARSING = re.compile(r"parse_known\w+|convert_arg_line_to_args|_(parse|get|match|read|add|check)_\w+")
@@ -289,7 +286,7 @@ def hand_to(machine: Machine, owner: Value, key: Key, value: Value) -> None:
     if not isinstance(owner, Unknown):
         return
     for skipped in owner.skipped:
-        act_through(machine, skipped, key, is_call=False)
+        aliases.write_through(machine, skipped, key)
     if key in _CONTENTS and owner.length is not None and not has_placeholder(provenance_of(owner.length)):
         owner.length = machine.doubt(
             owner.length, f"This replaces the {key} of {owner.name}. Its first length is drawn."
@@ -306,34 +303,10 @@ def hand_to(machine: Machine, owner: Value, key: Key, value: Value) -> None:
             machine.doubt(held, f"A write to the result of {owner.made_by} may reach this mapping.")
 
 
-def act_through(machine: Machine, skipped: Skipped, name: Key, is_call: bool) -> None:
-    """For a write to what a skipped call gave, or a call of its method. If that may be a known object, it is needed."""
-    if skipped.shared and skipped.place not in machine.inputs.needs:
-        boxes = (each for each in within(list(skipped.shared)) if isinstance(each, Instance | Dict | Items))
-        if any(_has_method(box, name) if is_call else _takes(machine, box, name) for box in boxes):
-            machine.inputs.needs.add(skipped.place)
-
-
-def _has_method(box: Box, name: Key) -> bool:
-    """Of a list or a mapping, only those that change it count."""
-    if isinstance(box, Instance) and box.cls and not is_mapping(box):
-        return any(isinstance(each.slots.get(name), Function | Partial) for each in (box, *box.cls.order))
-    changing = _CHANGING_LISTS if isinstance(box, Items) else _CHANGING_MAPPINGS
-    return name in changing or isinstance(box.slots.get(name), Function | Partial)
-
-
-def _takes(machine: Machine, box: Box, key: Key) -> bool:
-    """Whether a write under this key may be meant for the box, and matter."""
-    if not isinstance(key, str):
-        return not isinstance(box, Instance)
-    return key in box.slots or (bool(machine.library.concerns.search(key)) and machine.holds_settings(box))
-
-
 def forget(machine: Machine, box: Box, cause: Value) -> None:
     """Any entry of the box may have been given another value, and so any of an array that shares its items."""
     for skipped in box.skipped if isinstance(box, Unknown) else ():
-        if skipped.shared:
-            machine.inputs.needs.add(skipped.place)
+        aliases.call_through(machine, skipped, "update")
     while isinstance(box, Items) and box.window is not None:
         box = box.window.base
     _forget(machine, box, cause)

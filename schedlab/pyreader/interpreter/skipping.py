@@ -7,8 +7,8 @@ the script is read again with that function in it (`Inputs.needed`). So a wrong 
 import ast
 from collections.abc import Callable, Iterator
 
-from schedlab.core.errors import quoted
 from schedlab.pyreader.interpreter import objects
+from schedlab.pyreader.interpreter.aliases import call_through, left_out, lose
 from schedlab.pyreader.interpreter.catching import classes_of
 from schedlab.pyreader.interpreter.machine import Call, Machine
 from schedlab.pyreader.interpreter.memory import Address
@@ -64,7 +64,7 @@ def unless_skipped(call: Call, function: Function, read: Callable[[], Value]) ->
     if reach.runs_any_code:
         machine.unnamed.add(skipped.place)
     _lose_changes(machine, skipped, reach)
-    return checked(machine, _left_out(machine, skipped, f"{function.name}()"), [])
+    return checked(machine, left_out(machine, skipped, f"{function.name}()"), [])
 
 
 def _works_on_data(call: Call) -> bool:
@@ -183,10 +183,6 @@ def _has_data(box: Box) -> bool:
     return any(isinstance(value, Known) for value in box.slots.values())
 
 
-def _left_out(machine: Machine, skipped: Skipped, name: str) -> Unknown:
-    return machine.unknown(name, f"{quoted(skipped.name)} takes too long to follow.", [skipped])
-
-
 def _lose_changes(machine: Machine, skipped: Skipped, reach: Reach) -> None:
     added = dict.fromkeys(reach.code.other_writes, skipped)
     for box in reach.boxes:
@@ -194,26 +190,13 @@ def _lose_changes(machine: Machine, skipped: Skipped, reach: Reach) -> None:
             box.may_have = {**box.may_have, **added}
     for box, key in list(_changes(reach)):
         if key is not Slot.REST:
-            _lose(machine, skipped, box, key)
+            lose(machine, skipped, box, key)
         elif isinstance(box, Items) and (box.window or box.views):
-            objects.forget(machine, box, _left_out(machine, skipped, box.name))
+            objects.forget(machine, box, left_out(machine, skipped, box.name))
         else:
             data = [own for own, value in box.slots.items() if not isinstance(value, Function | Class)]
             for each in (*data, Slot.REST):
-                _lose(machine, skipped, box, each)
-
-
-def _lose(machine: Machine, skipped: Skipped, box: Box, key: Key) -> None:
-    """It is lost whatever the open tests. If an earlier call has lost it, that one is read first."""
-    old = box.slots.get(key)
-    if isinstance(old, Unknown) and old.skipped:
-        return
-    lost = _left_out(machine, skipped, box.name if key is Slot.REST else f"{box.name}.{key}".lstrip("."))
-    lost.nameless = False
-    lost.askable = False
-    lost.heir = old.heir if isinstance(old, Unknown) else None
-    machine.put(box, key, lost)
-    machine.set(box, key, lost)
+                lose(machine, skipped, box, each)
 
 
 def call_skipped(call: Call, function: Unknown) -> bool:
@@ -236,5 +219,5 @@ def call_skipped(call: Call, function: Unknown) -> bool:
             else:
                 _lose_changes(machine, skipped, reach)
         elif function.owner is not None:
-            objects.act_through(machine, skipped, method, is_call=True)
+            call_through(machine, skipped, method)
     return is_own
