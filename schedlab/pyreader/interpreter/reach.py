@@ -50,7 +50,7 @@ _CHANGE_ARGUMENTS = ("numpy", "operator", "heapq", "bisect", "random")
 _CALLED_UNNAMED = re.compile(r"__\w+__|forward")
 _CONSTRUCTORS = ("__init__", "__post_init__", "__init_subclass__")
 _MOST_FUNCTIONS = 400
-_PLAIN = (Known, Index, Read, Series, Lazy, Skipped)
+_PLAIN = (Known, Index, Read, Series, Lazy)
 
 
 class ReachesRate(Exception):
@@ -132,6 +132,8 @@ class Reach:
                 self._waiting.append(modules.resolved(self.machine, value))
             case modules.Module():
                 self._any_code()
+            case Skipped():
+                self._waiting += value.shared
             case Generator():
                 raise ReachesRate
 
@@ -275,7 +277,7 @@ class Reach:
         if isinstance(box, Unknown):
             if box.path and library.reaches.search(box.path):
                 raise ReachesRate
-            self._waiting += [shared for each in box.skipped for shared in each.shared]
+            self._waiting += box.skipped
             self._waiting += [*box.holds, *box.slots.values(), *filter(None, (box.stands_for, box.wraps, box.heir))]
             return
         self._has_settings = self._has_settings or self.machine.holds_settings(box)
