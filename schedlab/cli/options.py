@@ -93,4 +93,7 @@ def _name_and_value(pair: str) -> tuple[str, str]:
         raise InputError(
             in_option("values"), f"{quoted(pair)} has no '='.", "Write NAME=VALUE, such as args.epochs=10."
         )
+    if not name.strip():
+        hint = "If the name starts with $, put it in single quotes, so that the shell leaves it alone."
+        raise InputError(in_option("values"), f"{quoted(pair)} has no name before its '='.", hint)
     return name.strip(), value.strip()

@@ -1,5 +1,6 @@
 """How the command line writes an operation's options in a message."""
 
+import re
 import shlex
 
 from schedlab.core.hints import Command, DesignKey, Functions, Mention, in_python
@@ -29,9 +30,15 @@ def as_flags(mention: Mention) -> str:
         return " ".join(["schedlab", _COMMANDS.get(mention.name, mention.name), *map(as_flags, mention.options)])
     flag = flag_of(mention.name)
     if isinstance(mention.value, tuple):
-        return " ".join(f'{flag} "{name}={value}"' for name, value in mention.value)
+        return " ".join(f"{flag} {_in_quotes(f'{name}={value}')}" for name, value in mention.value)
     if mention.value is None or mention.value is True:
         return flag
     if mention.value is False:
         return f"--no-{flag.removeprefix('--')}"
-    return f"{flag} {mention.value}"
+    value = str(mention.value)
+    return f"{flag} {_in_quotes(value) if re.search(r'[ $`()*;&|]', value) else value}"
+
+
+def _in_quotes(word: str) -> str:
+    """Double quotes work on Windows too, but a shell still acts on a few characters between them."""
+    return shlex.quote(word) if re.search(r'[$`"!]', word) else f'"{word}"'

@@ -17,6 +17,8 @@ from schedlab.sources.patches import Patch, encoded
 
 LEFT_OUT = "left-out"
 """The code of a part of the design that the target has no place for."""
+UNWRITTEN = "value-unwritten"
+"""The code of a value that the curve needs, and that no file has a place for."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ class Export:
     @property
     def why_unchanged(self) -> str:
         """What to say when `diff` is empty."""
+        if any(each.code == UNWRITTEN for each in self.diagnostics):
+            return f"{self.file_name} stays as it is: it has no place for the values, so you have to pass them."
         if self.faithful and not self.left_out:
             return f"Nothing changes in {self.file_name}: it already says what the design does."
         return f"Nothing changes in {self.file_name}, because it cannot come closer to the design. The notes say why."

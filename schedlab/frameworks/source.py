@@ -36,13 +36,21 @@ class NeedsValues(InputError):
 
     def __init__(self, where: Location | str, names: Mapping[str, str], why: str = "") -> None:
         listed = [
-            "the number of step() calls" if name == LENGTH else name + (f" (default {hint})" if hint else "")
+            "the run's length in steps" if name == LENGTH else name + (f" (default {hint})" if hint else "")
             for name, hint in names.items()
         ]
-        what = f"{why} The script does not state {', '.join(listed)}.".strip()
+        file = where if isinstance(where, str) else where.file or ""
+        kind = "config" if file.lower().endswith((".json", ".yaml", ".yml")) else "script"
+        what = f"{why} The {kind} does not state {', '.join(listed)}.".strip()
         super().__init__(where, what, _asking_for(names))
         self.names = dict(names)
         self.why = why
+
+
+class TrainerStops(InputError):
+    """The trainer itself is known to stop on this file, so a check counts it as an error and not as unread."""
+
+    code = "trainer-stops"
 
 
 def unused_value(name: str, known: Iterable[str]) -> Diagnostic:

@@ -1,6 +1,7 @@
 """A curve's phases in one sentence: "5 epochs of warm-up, then a cosine to 1e-5"."""
 
 import math
+from dataclasses import replace
 
 from schedlab.core.numerals import show
 from schedlab.schedules import Schedule
@@ -9,6 +10,8 @@ from schedlab.schedules.forms import FormName
 from schedlab.schedules.phases import Phase, course_of
 
 _MOST_CLAUSES = 7
+_DENT = 0.8
+"""A drop to less than this share ends a warm-up."""
 _DECAYS: dict[FormName, str] = {
     "linear": "a linear decay",
     "cosine": "a cosine",
@@ -29,10 +32,11 @@ def describe_course(schedule: Schedule) -> str:
     course = course_of(schedule)
     if not course.phases:
         return ""
+    phases = _with_one_warm_up(list(course.phases))
     told = [
         phase
-        for index, phase in enumerate(course.phases)
-        if not (phase.kind == "hold" and index and course.phases[index - 1].is_sudden)
+        for index, phase in enumerate(phases)
+        if not (phase.kind == "hold" and index and phases[index - 1].is_sudden)
     ]
     shown = told if len(told) <= _MOST_CLAUSES else told[: _MOST_CLAUSES - 3]
     clauses = [_clause(phase, schedule, phase is course.phases[-1]) for phase in shown]
@@ -42,6 +46,16 @@ def describe_course(schedule: Schedule) -> str:
     if course.stair > 1:
         sentence += f". It moves in stairs of {course.stair:,} steps"
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _with_one_warm_up(phases: list[Phase]) -> list[Phase]:
+    """A decay in stairs that acts during the warm-up dents it at each stair. That is still one warm-up."""
+    while [phase.kind for phase in phases[:3]] == ["warm-up", "drop", "rise"]:
+        warm_up, drop, rise = phases[:3]
+        if drop.steps > 1 or drop.last < _DENT * drop.first or rise.last < warm_up.last:
+            break
+        phases = [replace(warm_up, end=rise.end, last=rise.last), *phases[3:]]
+    return phases
 
 
 def _counted(rest: list[Phase], is_whole: bool) -> str:

@@ -80,4 +80,5 @@ class Stairs(Shape):
         return self.ramp.expression(context).replace("step", f"step - step % {self.pace(context)}")
 
     def describe(self, context: Context) -> str:
-        return f"{self.ramp.describe(context)}. It moves once in {self.pace(context):,} steps"
+        pace = self.pace(context)
+        return self.ramp.describe(context) + (f". It moves once in {pace:,} steps" if pace > 1 else "")

@@ -6,7 +6,7 @@ from schedlab.checks.harness import check_named
 from schedlab.core.diagnostics import Diagnostic, warning, worst_first
 from schedlab.design.model import Design
 from schedlab.frameworks import Export
-from schedlab.frameworks.export import LEFT_OUT
+from schedlab.frameworks.export import LEFT_OUT, UNWRITTEN
 from schedlab.frameworks.stored import findings_in
 from schedlab.ui import controls, page
 from schedlab.ui.controls import Node
@@ -34,6 +34,8 @@ def badge(export: Export, found: list[Diagnostic]) -> Node:
         return controls.text("The file has errors", "error")
     if _UNFAITHFUL in codes:
         return controls.text("Not the designed curve", "warning")
+    if UNWRITTEN in codes:
+        return controls.text("Values are not in the file", "warning")
     if LEFT_OUT in codes:
         return controls.text("Something is left out", "warning")
     if found:

@@ -34,7 +34,7 @@ from schedlab.frameworks.importing import (
 from schedlab.frameworks.lint import MORE_FINDINGS
 from schedlab.frameworks.references import missing_source, with_source_on_disk
 from schedlab.frameworks.registry import frameworks_with
-from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, TrainerStops
 from schedlab.frameworks.stored import ASSUMPTION
 from schedlab.pyreader.project import Folder
 
@@ -74,7 +74,7 @@ def refused(job: Job, error: InputError) -> FileResult:
     if job.is_named:
         return FileResult(job.path, refusal=InputError(error.location, error.what, error.hint))
     result = FileResult(job.path)
-    _add_not_followed(result, Positions(Source(job.path, "")), error)
+    _add_refusal(result, Positions(Source(job.path, "")), error)
     return result
 
 
@@ -127,6 +127,9 @@ def _check_found(job: Job) -> FileResult:
             format = None
             raise InputError(job.path, "It runs no trainer that schedlab knows.")
         return _check_variants(job, source, format)
+    except TrainerStops as error:
+        _add_refusal(result, Positions(source), error)
+        return result
     except InputError as error:
         if wider := _in_whole_folder(source, job.folder):
             with suppress(InputError):
@@ -134,7 +137,7 @@ def _check_found(job: Job) -> FileResult:
         if is_no_training(inside, words) and not relevance.holds_settings(words):
             return result
         if _is_design(source) or relevance.seems_to_schedule(error, format, source, words):
-            _add_not_followed(result, Positions(source), error)
+            _add_refusal(result, Positions(source), error)
         return result
 
 
@@ -170,7 +173,7 @@ def _check_variants(job: Job, source: Source, format: Format | None) -> FileResu
             run = first if label == opened else import_source(source, replace(job.options, variant=label), format)
             _add_run(result, job, source, format, run, label)
         except InputError as error:
-            _add_not_followed(result, Positions(source), error, label)
+            _add_refusal(result, Positions(source), error, label)
     if len(labels) < len(first.variants):
         message = f"Only its first {len(labels)} variants are checked."
         hint = Hint("Name any other with ", Option("variant"), ".")
@@ -225,12 +228,17 @@ def _spot(finding: Diagnostic) -> tuple[object, ...]:
     return finding.file, finding.location.cell, finding.line, finding.code, finding.severity, finding.place
 
 
-def _add_not_followed(result: FileResult, positions: Positions, error: InputError, variant: str | None = None) -> None:
+def _add_refusal(result: FileResult, positions: Positions, error: InputError, variant: str | None = None) -> None:
+    """What the trainer stops on is an error. Any other refusal only says that the file was not followed."""
     reason = error.what
     if not positions.is_own(error.location.file):
         reason += f" It is reached from {result.path}."
     if variant is not None:
         reason += f" This is in the variant {variant}."
+    if isinstance(error, TrainerStops):
+        result.was_checked = True
+        _add(result, positions, replace(error.diagnostic, message=reason), result.findings)
+        return
     hint = error.hint if isinstance(error, NeedsValues) else ""
     _add(result, positions, info(NOT_FOLLOWED, reason, hint, error.location), result.not_followed)
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from schedlab.core.errors import InputError
-from schedlab.frameworks.deepspeed.settings import Config, has_comments
+from schedlab.frameworks.deepspeed.settings import Config
 from schedlab.frameworks.deepspeed.stages import PARAMETERS
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.trainer import Trainer
@@ -19,13 +18,14 @@ def _claims(config: Collection[str], command: str) -> int:
     scheduler = mapping(mapping(config).get("scheduler"))
     kind = scheduler.get("type")
     if not isinstance(kind, str):
-        return 0
+        is_null = mapping(config).get("scheduler", "") is None
+        return 6 * bool(is_null and _OWN.intersection(config) and mapping(mapping(config).get("optimizer")).get("type"))
     return 6 * bool(_OWN.intersection(config) or (kind in PARAMETERS and "params" in scheduler))
 
 
 def draw(own: Settings) -> tuple[Schedule, Run]:
-    if has_comments(own.stated.values):
-        raise InputError(own.source.name, "This JSON has comments, which hide the keys below them.", "Take them out.")
+    if own.peek("scheduler") is None and not own.keys_of("scheduler"):
+        Config(own).stop("scheduler", "AttributeError on a scheduler that is null", "Take that key out.")
     own.note("trainer-assumed", "This is the config's scheduler. One that the script gives DeepSpeed would replace it.")
     return Config(own).schedule(), Run()
 

@@ -10,7 +10,7 @@ from schedlab.frameworks.deepspeed import rules, stages
 from schedlab.frameworks.deepspeed.stages import PARAMETERS, PEAKS, REQUIRED, Plan
 from schedlab.frameworks.flat.accounting import UNFOLLOWED
 from schedlab.frameworks.flat.settings import Settings
-from schedlab.frameworks.source import LENGTH, NeedsValues
+from schedlab.frameworks.source import LENGTH, NeedsValues, TrainerStops
 from schedlab.schedules import STAGES, Schedule
 from schedlab.sources.pins import Version
 
@@ -18,6 +18,8 @@ AUTO = "auto"
 RATE = "optimizer.params.lr"
 _OF_MOMENTUM = ("cycle_momentum", "cycle_min_mom", "cycle_max_mom", "decay_mom_rate")
 _AT_LEAST_1 = ("warmup_num_steps", "total_num_steps", "cycle_first_step_size", "lr_range_test_step_size")
+_COMPUTED_WITH = ("warmup_", "total_", "cos_", "lr_range_test_")
+"""The starts of the parameters that a scheduler takes as they are, so that text in one raises."""
 _OF_TORCH = (
     "ConstantLR",
     "CosineAnnealingLR",
@@ -38,11 +40,6 @@ class LeftToTrainer(NeedsValues):
     """A config has "auto" where the rate needs a number."""
 
     code = "left-to-trainer"
-
-
-def has_comments(config: Mapping[Any, Any]) -> bool:
-    """DeepSpeed allows comments in its JSON. Read as YAML, one becomes a part of the key below it."""
-    return any("//" in str(key) or "/*" in str(key) for key in config)
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ class Config:
         return self.own.version("deepspeed", stages.NEWEST, is_shown, parts=3)
 
     def stop(self, name: str, what: str, hint: str) -> NoReturn:
-        raise InputError(self.own.place(name), f"DeepSpeed raises {what}.", hint)
+        raise TrainerStops(self.own.place(name), f"DeepSpeed raises {what}.", hint)
 
     def _filled_in(self, name: str) -> Any:
         key = name.removeprefix(self.prefix)
@@ -111,6 +108,8 @@ class Config:
             return own.get(name, default)
         if key.endswith("staircase"):
             return own.is_on(name)
+        if own.is_quoted(name) and (key.startswith(_COMPUTED_WITH) or key.endswith("_lr")):
+            self.stop(name, f"an error: {quoted(stated)} is text", "Write a number, without quotes.")
         if key.endswith(("steps", "size", "count")):
             return own.count(name, default, least=int(key in _AT_LEAST_1))
         return own.number(name, default)

@@ -90,7 +90,7 @@ def _warm_up_and_decay(plan: Plan) -> Parts:
     is_linear = own["warmup_type"] == "linear"
     rise = Linear(start=low, end=1, length=warm) if is_linear else Logarithmic(start=low, end=1, length=warm - 1)
     parts: Parts = [(0, Constant(value=first)), (1, rise)]
-    if plan.kind == "WarmupLR":
+    if plan.kind == "WarmupLR" or plan.length < warm:
         return parts
     falling = own["total_num_steps"] - warm
     if not is_cosine:

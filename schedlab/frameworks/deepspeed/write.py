@@ -7,6 +7,7 @@ from typing import Any
 from schedlab.frameworks.deepspeed.read import TRAINER, draw
 from schedlab.frameworks.deepspeed.settings import RATE, Config
 from schedlab.frameworks.deepspeed.stages import PARAMETERS
+from schedlab.frameworks.flat.files import value_at
 from schedlab.frameworks.flat.landmarks import DIGITS, Landmarks, landmarks_of, nearest_of
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.write import Values, Writer
@@ -93,8 +94,10 @@ def _propose(wanted: Schedule, own: Settings) -> Iterable[Values]:
 def _kept_in_step(values: Values, own: Settings) -> Values:
     """An optimizer's rate that was the peak stays the peak, though no update gets it."""
     peak = Config(own).name("warmup_max_lr")
-    is_tied = own.peek(RATE) is not None and own.peek(peak) in (None, own.peek(RATE))
-    return {RATE: values[peak]} if is_tied and values.get(peak) else {}
+    rate = value_at(own.stated.values, RATE)
+    is_tied = rate is not None and RATE not in own.given and value_at(own.stated.values, peak) in (None, rate)
+    new = values.get(peak) or own.given.get(peak)
+    return {RATE: new} if is_tied and new else {}
 
 
 WRITER = Writer(

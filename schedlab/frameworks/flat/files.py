@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from schedlab.sources.launch.line import Launch, launch_of
 from schedlab.sources.settings import Kind, Setting
 from schedlab.sources.shell.flags import Flag, flags_in
 from schedlab.sources.shell.script import follow
-from schedlab.sources.shell.values import UNKNOWN, Command, Word
+from schedlab.sources.shell.values import UNKNOWN, Assumed, Command, Word
 from schedlab.sources.spans import Place
 from schedlab.sources.surroundings import Surroundings
 from schedlab.sources.yaml.data import item_of, keys_in, mapping
@@ -37,6 +38,8 @@ class Untold(NamedTuple):
 
     why: str
     location: Location
+    cure: str = ""
+    """How to mend the config, where the trainer cannot load this value at all."""
 
 
 def value_at(values: Mapping[str, Any], name: str) -> Any:
@@ -132,6 +135,8 @@ class InFlags:
         self.open_config = open_config
         self.ran: Command = script.followed.commands[index]
         self.launch: Launch = launch_of(self.ran.words, self.ran.environment, script.job, self.read)
+        if vocabulary.tidied:
+            self.launch = replace(self.launch, arguments=vocabulary.tidied(self.launch.arguments))
         self.flags = named_flags(self.launch.arguments, vocabulary)
         self.flag_values = {name: value_of(flag) for name, flag in self.flags.items()}
 
@@ -181,6 +186,15 @@ class InFlags:
         flag = name if self.vocabulary.has_pairs else f"--{name.replace('_', self.vocabulary.dash)}"
         flag = self.flags[name].text if name in self.flags else flag
         return self.flag_setting(name, flag, value, line)._replace(kind=kind)
+
+    def lacking(self, name: str) -> tuple[str, str]:
+        """The one variable that a flag's value lacks, or nothing; and what the shell takes that value from."""
+        flag = self.flags[head_of(self.flags, name) or name]
+        word = (flag.given or flag.values)[0]
+        if word.gap:
+            return word.gap.name, word.gap.cause
+        unset = sorted(each.name for each in word.grounds if isinstance(each, Assumed) and each.value is None)
+        return unset[0] if len(unset) == 1 else "", " or ".join(unset)
 
     def flag_setting(self, name: str, flag: str, value: str, line: int) -> Setting:
         place = Place(self.source.path, line)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, Self
 
 from schedlab.core.diagnostics import Diagnostic, Rule, Severity, info
@@ -24,7 +25,7 @@ from schedlab.frameworks.flat.files import (
     value_of,
 )
 from schedlab.frameworks.flat.vocabulary import Vocabulary
-from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source
+from schedlab.frameworks.source import LENGTH, NeedsValues, ReadOptions, Source, TrainerStops
 from schedlab.frameworks.write_back.fixes import editing
 from schedlab.pyreader.inputs import as_name, shown, typed, words_of
 from schedlab.schedules import Schedule
@@ -169,6 +170,8 @@ class Settings:
         value = self.peek(name)
         if value is UNTOLD:
             raise self._asking_for(name)
+        if isinstance(value, Untold) and value.cure:
+            raise TrainerStops(value.location, value.why, value.cure)
         if isinstance(value, Untold):
             raise NeedsValues(value.location, {name: ""}, value.why)
         taken = default if value is None else value
@@ -179,15 +182,24 @@ class Settings:
         return taken
 
     def _asking_for(self, name: str) -> NeedsValues:
-        """The value is asked for under the name of the variable that lacks it, if there is one."""
+        """The values of the trainer's other flags that lack one are asked for with it."""
         assert isinstance(self.stated, InFlags)
-        flag = self.stated.flags[head_of(self.stated.flags, name) or name]
-        word = (flag.given or flag.values)[0]
-        unset = sorted(each.name for each in word.grounds if isinstance(each, Assumed) and each.value is None)
-        cause = word.gap.cause if word.gap else " or ".join(unset)
-        variable = word.gap.name if word.gap else unset[0] if len(unset) == 1 else ""
+        variable, cause = self.stated.lacking(name)
+        untold = [key for key, value in self.stated.flag_values.items() if value is UNTOLD and key not in self.given]
+        others = [self.stated.lacking(key)[0] for key in untold if key in self.vocabulary.modelled]
         why = f"The running shell supplies this value, from {cause or 'a variable'}."
-        return NeedsValues(self.place(name), {variable or name: ""}, why)
+        return NeedsValues(self.place(name), dict.fromkeys([variable or name, *filter(None, others)], ""), why)
+
+    @property
+    def has_placeholder(self) -> bool:
+        """Whether a value that was asked for so far is made up."""
+        return any(each.kind == "placeholder" for each in self.assumed.values())
+
+    def is_quoted(self, name: str) -> bool:
+        """Whether a JSON file has text for this setting."""
+        holder = self._part_with(name)[0] or self.stated
+        is_json = type(holder) is InMapping and holder.source.is_json
+        return is_json and name not in self.given and isinstance(self.peek(name), str)
 
     def is_on(self, name: str) -> bool:
         """A switch, which a command line may also give as `1` or `yes`."""
@@ -224,7 +236,9 @@ class Settings:
             else str(self.get(name, default))
         )
         if value not in choices:
-            raise InputError(self.place(name), f"The trainer has no {quoted(value)}.", suggestion(value, choices))
+            # A fork may have a name of its own, but hardly one that is a letter away.
+            error = TrainerStops if get_close_matches(value, choices, cutoff=0.85) else InputError
+            raise error(self.place(name), f"The trainer has no {quoted(value)}.", suggestion(value, choices))
         if name in self.given:
             self.given[name] = value  # A given `none` is a word here, and does not take the setting out.
         return value

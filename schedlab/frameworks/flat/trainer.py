@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import PurePath
 from typing import Any
 
-from schedlab.core.diagnostics import Diagnostic, info, warning
+from schedlab.core.diagnostics import Diagnostic, Rule, info, warning
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.frozen import build
 from schedlab.core.location import in_option
@@ -18,14 +18,15 @@ from schedlab.frameworks.flat.files import InFlags, InMapping, LaunchScript, Ope
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.vocabulary import Vocabulary
 from schedlab.frameworks.lint import REPEATED_KEY, Lint
-from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, unused_value
+from schedlab.frameworks.source import Imported, NeedsValues, ReadOptions, Source, TrainerStops, unused_value
 from schedlab.frameworks.stored import as_assumption, told
 from schedlab.pyreader.inputs import as_name, words_of
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.sources.shell.detection import is_shell
 
-RULES = (CUT_OFF, UNFOLLOWED, REPEATED_KEY)
+STOPS = Rule(TrainerStops.code, "error", "The trainer stops on a setting before it trains, so there is no curve")
+RULES = (STOPS, CUT_OFF, UNFOLLOWED, REPEATED_KEY)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """The names that a trainer knows, and which of them cannot change the rate."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from schedlab.sources.launch.options import as_name, unabbreviated
+from schedlab.sources.shell.values import Word
 
 _MAY_BEAR = re.compile(
     r"(^|_)(lrs?|learning|warm\w*|sched\w*|epochs?|steps?|iters?|iterations|batch\w*|bsz?|accum\w*|decay|anneal\w*|"
@@ -36,6 +38,8 @@ class Vocabulary:
     config_suffixes: tuple[str, ...] = (".yaml", ".yml", ".json")
     has_pairs: bool = False
     """Whether its command line has words such as `epochs=3`, and a new setting is written so."""
+    tidied: Callable[[Sequence[Word]], list[Word]] | None = None
+    """What its parser makes of a command's words, before it takes them as settings."""
     is_whole: bool = False
     """Whether a name that is not listed is sure to be about something else."""
 

@@ -11,6 +11,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
 from schedlab.frameworks.flat.accounting import UNFOLLOWED
 from schedlab.frameworks.flat.settings import Settings
+from schedlab.frameworks.source import TrainerStops
 
 GLOBAL = "global_batch_size"
 RAMP = "rampup_batch_size"
@@ -61,6 +62,8 @@ def batches_of(own: Settings) -> Batches:
         shared = math.prod(own.count(name, 1) for name in _SPLITS)
         full = own.count("micro_batch_size", 1) * max(own.processes() // shared, 1)
         own.note("batch-derived", f"With no --global-batch-size, each iteration takes {full:,} samples.")
+    elif own.peek(GLOBAL) == 0:
+        raise TrainerStops(own.place(GLOBAL), "With a batch of 0, Megatron stops with an error.", "Raise it.")
     else:
         full = own.count(GLOBAL, 1)
         own.asked.add("ds_sequence_parallel_size")
@@ -88,7 +91,7 @@ def _ramped(own: Settings, full: int) -> Batches:
     stated = stated.split() if isinstance(stated, str) else stated
     if not isinstance(stated, list) or len(stated) != 3:
         hint = "Write the first batch size, its increment and the samples of the ramp-up."
-        raise InputError(own.place(RAMP), "This takes three numbers.", hint)
+        raise TrainerStops(own.place(RAMP), "This takes three numbers.", hint)
     first, increment, samples = (int(own.to_number(RAMP, each, 1)) for each in stated)
     count, rest = divmod(full - first, increment)
     if rest or not 0 < count <= limits.BATCH_SIZES:

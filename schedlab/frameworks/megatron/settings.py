@@ -9,6 +9,7 @@ from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.megatron import rules
 from schedlab.frameworks.megatron.batches import RAMP, STEPS, Batches, batches_of
 from schedlab.frameworks.megatron.stages import INVERSE_SQRT, LEFT, STYLES, Plan, Span
+from schedlab.frameworks.source import TrainerStops
 from schedlab.schedules import Run, Schedule
 from schedlab.sources.yaml.data import mapping
 
@@ -28,7 +29,8 @@ class Flags:
         self.total = self.samples("train") or self.stop(f"train_{self.unit}", "With 0 here nothing is trained")
 
     def stop(self, name: str, why: str) -> NoReturn:
-        raise InputError(self.own.place(name), f"{why}, so Megatron stops with an error.", "Correct that flag.")
+        error = InputError if self.own.has_placeholder else TrainerStops
+        raise error(self.own.place(name), f"{why}, so Megatron stops with an error.", "Correct that flag.")
 
     def samples(self, stem: str) -> int | None:
         """A length in the run's unit. Where only the other unit is stated, that is drawn, and is a finding."""

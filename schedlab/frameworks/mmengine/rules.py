@@ -1,8 +1,13 @@
 """What can be amiss in a config for mmengine."""
 
+import re
+from collections.abc import Mapping
+
 from schedlab.core.diagnostics import Rule
 from schedlab.core.numerals import show
+from schedlab.frameworks.flat.files import InMapping, value_at
 from schedlab.frameworks.flat.settings import Settings
+from schedlab.frameworks.lint import is_number
 from schedlab.frameworks.mmengine.schedulers import Loop, Scheduler
 from schedlab.sources.launch.processes import WORLD_SIZE
 
@@ -10,7 +15,8 @@ BY_EPOCH = Rule("by-epoch", "warning", "A scheduler's lengths fit iterations and
 OUTSIDE = Rule("outside-begin-end", "warning", "`begin` or `end` keeps a scheduler from acting where it is meant to")
 FROM_BEGIN = Rule("counted-from-begin", "info", "Milestones count from their scheduler's `begin`, not from step 0")
 NOT_SCALED = Rule("rate-not-scaled", "info", "The batch is not `base_batch_size`, and `auto_scale_lr` is off")
-RULES = (BY_EPOCH, OUTSIDE, FROM_BEGIN, NOT_SCALED)
+IDLE = Rule("variable-idle", "warning", "A top-level name such as `max_epochs` is set, and the runner does not read it")
+RULES = (BY_EPOCH, OUTSIDE, FROM_BEGIN, NOT_SCALED, IDLE)
 _TOO_LONG = 10
 """A scheduler that ends after so many runs was laid out in another unit."""
 
@@ -80,3 +86,17 @@ def check_scaling(own: Settings, switch: str, batch_name: str) -> None:
             f"auto_scale_lr is off, and would multiply it by {show(batch * processes / meant)}."
         )
         own.finding(NOT_SCALED, "auto_scale_lr", message, "Turn auto_scale_lr on", {switch: True})
+
+
+def check_variables(own: Settings, config: InMapping, meant: Mapping[str, str]) -> None:
+    """A base has used its own variables before the config sets them. `meant` has the setting that each stands for."""
+    code = re.sub(r"#.*", "", config.source.text)
+    for variable, name in meant.items():
+        head = variable.partition(".")[0]
+        is_set = re.search(rf"^{head} *=", code, re.MULTILINE)
+        is_used = re.search(rf"(?<![\w.'\"]){head}\b(?! *=[^=])", code)
+        stated = value_at(config.values, variable)
+        real = value_at(config.values, name)
+        if is_set and not is_used and is_number(stated) and is_number(real) and stated != real:
+            message = f"This does nothing. The runner reads {name}, which is {show(real)}."
+            own.finding(IDLE, variable, message, f"Set {name} to {show(stated)}", {name: stated})

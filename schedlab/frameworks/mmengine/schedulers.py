@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from schedlab.core.errors import InputError, quoted, suggestion
-from schedlab.frameworks.flat.settings import Settings
+from schedlab.frameworks.flat.settings import UPDATES, Settings
+from schedlab.frameworks.source import NeedsValues, TrainerStops
 
 REQUIRED = object()
 PARAMETERS: dict[str, dict[str, Any]] = {
@@ -106,7 +107,7 @@ def counts_epochs(own: Settings, name: str) -> bool:
 
 
 def _stop(own: Settings, name: str, why: str, hint: str = "Correct it.") -> NoReturn:
-    raise InputError(own.place(name), f"{why}, so mmengine raises an error.", hint)
+    raise TrainerStops(own.place(name), f"{why}, so mmengine raises an error.", hint)
 
 
 def _parameter(own: Settings, name: str, default: Any, times: int) -> Any:
@@ -148,6 +149,10 @@ def scheduler_of(own: Settings, name: str, kind: str, loop: Loop) -> Scheduler:
     run = (loop.count if loop.is_by_epoch else 1) if by_epoch else loop.length
     ends = [own.optional(f"{name}.begin") or 0, run if own.get(f"{name}.end") is None else own.number(f"{name}.end", 0)]
     begin, end = (int(each * times) if converts else _whole(own, name, each, 0) for each in ends)
+    if end <= begin and own.has_placeholder and not by_epoch and own.get(f"{name}.end") is None:
+        raise NeedsValues(
+            own.place(f"{name}.begin"), {UPDATES: ""}, "With the assumed epoch, the run ends before this."
+        )
     if end <= begin:
         _stop(own, f"{name}.begin", f"It begins at {ends[0]:g} and ends at {ends[1]:g}")
     parameters = {key: _parameter(own, f"{name}.{key}", default, times) for key, default in known.items()}

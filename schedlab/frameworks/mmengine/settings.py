@@ -56,6 +56,7 @@ class Config:
     def __init__(self, own: Settings) -> None:
         self.own = own
         config = own.stated.config if isinstance(own.stated, InFlags) else own.stated
+        self.file = config
         self.missing = config.loader.missing if isinstance(config, InConfig) else []
         _refuse_other_schedulers(own)
         self.wrapper = self._wrapper()
@@ -206,6 +207,10 @@ def draw(own: Settings) -> tuple[Schedule, Run]:
         schedule = Schedule(**_curve(config, rate), clock=clock, length=config.loop.length)
     rules.check(own, config.schedulers, config.loop)
     rules.check_scaling(own, SCALES, BATCH)
+    if config.file is not None:
+        meant = dict.fromkeys(["optimizer.lr", "base_lr", "lr"], config.rate_name)
+        meant |= dict.fromkeys(["max_epochs", "total_epochs"], length_name(by_epoch=True))
+        rules.check_variables(own, config.file, meant | {"max_iters": length_name(by_epoch=False)})
     _account_for_the_rest(config)
     batch = own.peek(BATCH)
     figures = {"batch_size": batch if type(batch) is int and batch > 0 else None}

@@ -11,6 +11,7 @@ from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.frameworks.adapter import TargetOption
 from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.report import Report
 from schedlab.frameworks.scripts.drawing import Reader, draw_script
 from schedlab.frameworks.scripts.search import search
@@ -89,7 +90,9 @@ def _as_patch(report: Report, write_back: WriteBack, proposal: Proposal) -> Expo
         message = "The command line would undo the edit, so the values that it gives the curve are now in the files."
         report.warn("arguments-written", message, "Launch without those arguments.")
     _judge(report, write_back, written)
-    return as_export(report, written, "train.py", command_for(written.arguments, "FILE"))
+    # A function's file may be a library, and how its training is started is not known.
+    command = "" if pointer_in(written.options.variant) else command_for(written.arguments, "FILE")
+    return as_export(report, written, "train.py", command)
 
 
 def _as_flags(report: Report, write_back: WriteBack, proposal: Proposal) -> Export | None:

@@ -15,6 +15,7 @@ from schedlab.frameworks.flat.landmarks import nearest_of
 from schedlab.frameworks.flat.settings import UPDATES, Settings
 from schedlab.frameworks.flat.write import Values
 from schedlab.frameworks.lint import NUMBER_IS_STRING, is_number
+from schedlab.frameworks.source import TrainerStops
 from schedlab.frameworks.transformers import proposals, rules, stages, with_deepspeed
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.frameworks.transformers.vocabulary import OWN_RATES
@@ -202,7 +203,7 @@ class Arguments:
         try:
             fields = {"base": base, "length": total, "stack": self.stack(kind, plan)}
         except stages.Raises as error:
-            raise InputError(own.place(KWARGS), f"transformers raises {error}.", f"Correct {KWARGS}.") from None
+            raise TrainerStops(own.place(KWARGS), f"transformers raises {error}.", f"Correct {KWARGS}.") from None
         except (InputError, TypeError) as error:
             what = error.what if isinstance(error, InputError) else "One of its values is no number."
             raise InputError(own.place(KWARGS), what, f"Correct {KWARGS}.") from None

@@ -5,16 +5,17 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from schedlab.core.errors import InputError
 from schedlab.frameworks.deepspeed import write
-from schedlab.frameworks.deepspeed.settings import AUTO, RATE, Config, has_comments
+from schedlab.frameworks.deepspeed.settings import AUTO, RATE, Config
 from schedlab.frameworks.flat.accounting import UNFOLLOWED
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.write import Values
 from schedlab.frameworks.lint import is_number
+from schedlab.frameworks.source import Source, TrainerStops
 from schedlab.frameworks.transformers import rules
 from schedlab.frameworks.transformers.stages import Plan
 from schedlab.schedules import Schedule
+from schedlab.sources.yaml.comments import without_comments
 
 NAME = "deepspeed"
 _PEAK = "scheduler.params.warmup_max_lr"
@@ -31,13 +32,18 @@ def open_config(own: Settings) -> bool:
         return True
     if stated is None or isinstance(stated, bool) or _PRESET.fullmatch(str(stated)):
         return False
-    if isinstance(stated, str) and own.open_part(NAME, stated) and not has_comments(own.parts[NAME].values):
+    if isinstance(stated, str) and own.open_part(NAME, stated) and not _has_comments(own.parts[NAME].source):
         return True
     path = stated if isinstance(stated, str) else "The DeepSpeed config"
     own.finding(
         UNFOLLOWED, NAME, f"{path} cannot be read. If it names a scheduler, that runs in place of the one drawn."
     )
     return False
+
+
+def _has_comments(config: Source) -> bool:
+    """transformers loads the config itself, as plain JSON."""
+    return without_comments(config.text) != config.text
 
 
 def has_scheduler(own: Settings) -> bool:
@@ -53,7 +59,7 @@ def refuse_mismatches(config: Config, accumulation: int) -> None:
     """A number that the config states must be the Trainer's own. A length that rests on a placeholder may be."""
     own = config.own
     expected = {RATE: config.filled[RATE], _PEAK: config.filled[_PEAK], "gradient_accumulation_steps": accumulation}
-    is_guessed = any(each.kind == "placeholder" for each in own.assumed.values())
+    is_guessed = own.has_placeholder
     lengths = {key: config.filled[key] for key in (_WARM, _TOTAL)}
     for key, value in (expected | lengths).items():
         name = config.prefix + key
@@ -63,7 +69,7 @@ def refuse_mismatches(config: Config, accumulation: int) -> None:
         if key in lengths and is_guessed:
             own.finding(UNFOLLOWED, name, f"With the assumed figures: {what}")
         else:
-            raise InputError(own.place(name), what, 'Write "auto" here.')
+            raise TrainerStops(own.place(name), what, 'Write "auto" here.')
 
 
 def schedule_of(config: Config, kind_key: str, length: int) -> Schedule:

@@ -3,8 +3,17 @@
 from schedlab.core.diagnostics import info
 from schedlab.design.model import Design
 from schedlab.frameworks.export import Export, ExportOptions
+from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.flat.write import Writer
+from schedlab.frameworks.transformers import with_deepspeed
 from schedlab.frameworks.transformers.read import TRAINER, dialect_of
+
+
+def _scheduler_that_runs(settings: Settings) -> str:
+    if with_deepspeed.has_scheduler(settings):
+        return f"DeepSpeed's {settings.peek(f'{with_deepspeed.NAME}.scheduler.type')}"
+    return dialect_of(settings).kind
+
 
 _WRITER = Writer(
     TRAINER,
@@ -12,7 +21,7 @@ _WRITER = Writer(
     new_file="training_args.yaml",
     template=lambda schedule: {"learning_rate": 5e-5, "lr_scheduler_type": "linear", "max_steps": 1},
     fixed=lambda stated, run, settings: dialect_of(settings).figures(stated),
-    how=lambda settings: dialect_of(settings).kind,
+    how=_scheduler_that_runs,
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from schedlab.frameworks.flat.trainer import Trainer
 from schedlab.frameworks.flat.vocabulary import Vocabulary
 from schedlab.frameworks.source import Source
+from schedlab.frameworks.ultralytics.command import tidied
 from schedlab.frameworks.ultralytics.settings import DEFAULTS, draw
 from schedlab.sources.launch.options import names
 from schedlab.sources.yaml.data import mapping
@@ -27,6 +28,7 @@ VOCABULARY = Vocabulary(
     switches=names("cos_lr resume compile single_cls"),
     config_flags=("cfg",),
     has_pairs=True,
+    tidied=tidied,
 )
 
 

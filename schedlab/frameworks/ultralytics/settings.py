@@ -8,7 +8,7 @@ from schedlab.core.frozen import build, refusing
 from schedlab.frameworks.flat.accounting import UNFOLLOWED
 from schedlab.frameworks.flat.files import InFlags
 from schedlab.frameworks.flat.settings import Settings
-from schedlab.frameworks.ultralytics import releases, rules
+from schedlab.frameworks.ultralytics import command, releases, rules
 from schedlab.frameworks.ultralytics.stages import Plan
 from schedlab.schedules import Run, Schedule
 from schedlab.schedules.roles import LEARNING_RATE
@@ -169,9 +169,7 @@ def _refuse_what_is_elsewhere(own: Settings) -> None:
         raise InputError(own.place("resume"), what, "Open the args.yaml in that run's folder.")
     stated = own.stated
     if isinstance(stated, InFlags):
-        for word in stated.launch.arguments:
-            if word.outline.startswith("=") or (word.outline.endswith("=") and not word.grounds):
-                raise InputError(own.place("yolo"), "A setting has a space beside its =.", "Take that space out.")
+        command.refuse_mistakes(stated, DEFAULTS)
         names = list(stated.flags)
         if "cfg" in names and (
             lost := [name for name in names[: names.index("cfg")] if DEFAULTS.get(name) is not None]

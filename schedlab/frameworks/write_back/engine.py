@@ -1,14 +1,19 @@
 """The write-back: it tries what a framework proposes, writes the nearest, reads that again and bounds its error."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from schedlab.core.errors import InputError
+from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_schedule
+from schedlab.frameworks.export import UNWRITTEN
+from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.report import Report
+from schedlab.frameworks.source import LENGTH
 from schedlab.frameworks.write_back.distance import distance_of_all
 from schedlab.frameworks.write_back.draft import Draft
 from schedlab.frameworks.write_back.settings import edits_for, is_named, relaunched
@@ -150,5 +155,13 @@ class WriteBack:
 def note_what_is_not_written(report: Report, written: Draft, settings: Iterable[Setting]) -> None:
     """Tell of the placeholders among the settings, and of the values that were given and have no place in a file."""
     guessed = {each.name: each.value for each in settings if each.kind == "placeholder"}
-    for name, value in {**guessed, **written.options.values}.items():
+    given = dict(written.options.values)
+    if pointer := pointer_in(written.options.variant):
+        # The run's length and a formula for a counter describe the caller's loop, and are nothing to pass.
+        passed = [name for name, value in given.items() if name != LENGTH and not re.search(r"\bstep\b", value)]
+        if listed := ", ".join(f"{name} = {given.pop(name)}" for name in passed):
+            message = f"This export writes {listed} into no file. Set that where {pointer.function} is called."
+            hint = Hint("For a module that holds the whole curve, export without ", Option("into"), ".")
+            report.warn(UNWRITTEN, message, hint)
+    for name, value in {**guessed, **given}.items():
         report.note("rests-on", f"This file gives the curve only if the run has {name} = {value}.")

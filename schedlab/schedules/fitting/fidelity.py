@@ -124,6 +124,8 @@ class Fidelity:
             rounding = f" Largest error {show(_up(self.error))}, from rounding." if self.error else ""
             return f"{self.name} → {self.how}: exact.{rounding}"
         shares = [f"{percent(_up(self.error / self.peak))} of the peak"] if self.peak else []
+        if shares == [str(self.tolerance)] and not self.faithful:
+            shares = [f"just over {self.tolerance}"]
         if self.relative_error is not None:
             shares.append(f"at most {percent(_up(self.relative_error))} of the value")
         at = np.array([float(self.step)])

@@ -27,12 +27,35 @@ class Followed:
     """Where it would stop, for want of something that the user is taken to supply."""
 
 
+@dataclass(frozen=True)
+class _Remembered:
+    followed: Followed
+    files: dict[str, str | None]
+    """What the script has read. It is followed anew if one of these has changed."""
+
+
+_last_followed: dict[tuple[str, str, Surroundings], _Remembered] = {}
+"""A script is asked about for each of its variants, and again for their findings."""
+
+
 def follow(text: str, name: str, surroundings: Surroundings = _ALONE) -> Followed:
     """
     >>> script = "A=2; false && A=5\\npython x.py --lr=$((A * 3)) $(date)"
     >>> [word.text for word in follow(script, "run.sh").commands[-1].words]
     ['python', 'x.py', '--lr=6', None]
     """
+    last = _last_followed.get((text, name, surroundings))
+    if last and all(surroundings.read(path) == content for path, content in last.files.items()):
+        return last.followed
+    files: dict[str, str | None] = {}
+    recording = replace(surroundings, read=lambda path: files.setdefault(path, surroundings.read(path)))
+    followed = _follow(text, name, recording)
+    _last_followed.clear()
+    _last_followed[text, name, replace(surroundings, read=_ALONE.read)] = _Remembered(followed, files)
+    return followed
+
+
+def _follow(text: str, name: str, surroundings: Surroundings) -> Followed:
     text = re.sub(r"\r(?!\n)", "\n", text)
     shell = Interpreter(text, name, surroundings)
     shell.state.variables |= dict.fromkeys(["0", "BASH_SOURCE"], array([plain(surroundings.path)]))

@@ -160,7 +160,7 @@ class CommandRunner(Shell):
             return BUILTINS[name](self, real[1:])
         is_launch = any(spelling(each).startswith("--") for each in real)
         if (gap := gap_in(real[0])) and not is_launch:
-            self.doubt(f"The command {gap.cause} is not known, and may set any variable")
+            self.doubt(f"This command is not known, as its name comes from {gap.cause}. It may set any variable")
         if self._ran_as_shell(words):
             return self.state.status
         return self._program(words, real, end)
@@ -181,6 +181,8 @@ class CommandRunner(Shell):
     def _ran_as_shell(self, words: list[Word]) -> bool:
         """Follow a command that starts another shell, if its code can be had."""
         words = [word for word in words if not word.is_absent]
+        if [word.text for word in words if not word.outline.startswith("-")] == ["sbatch"]:
+            return self._ran_bash(words, [])  # Without a file, it takes the job's script from its input.
         for index, word in enumerate(words):
             name = posixpath.basename(word.outline)
             if name.endswith(".py"):

@@ -12,6 +12,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.keys import Keys, dotted
 from schedlab.core.location import Location
+from schedlab.sources.yaml.comments import without_comments, without_last_commas
 from schedlab.sources.yaml.positions import MERGE, Position, positions
 
 
@@ -46,9 +47,11 @@ class Document:
 
 
 def parse(text: str, name: str) -> Document:
-    as_json = _json(text)
+    bare = without_comments(text)
+    as_json = _json(without_last_commas(bare))
+    bare = text if as_json is None else bare
     try:
-        root = positions(_events_within_limits(text, name), text)
+        root = positions(_events_within_limits(bare, name), bare)
         if as_json is not None:
             return Document(name, text, as_json, root, is_json=True)
         return Document(name, text, yaml.load(text, yaml.CSafeLoader), root)

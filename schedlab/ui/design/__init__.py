@@ -7,6 +7,7 @@ from schedlab.core.errors import InputError
 from schedlab.design import editing
 from schedlab.design.model import Design
 from schedlab.frameworks.editing import is_quick_to_read
+from schedlab.frameworks.export import UNWRITTEN
 from schedlab.frameworks.exporting import fitting_target, target_named
 from schedlab.frameworks.source import Source
 from schedlab.schedules.clocks import UNIT_NAMES
@@ -106,18 +107,16 @@ def _code(space: Workspace, name: str) -> Node:
             return controls.group(
                 "banner", controls.text(f"No lines for {target.label}: {error.what}", "caption"), more
             )
+        unwritten = [controls.text(each.message, "warning") for each in export.diagnostics if each.code == UNWRITTEN]
         if export.is_edit and not export.diff:
-            is_whole = export.faithful and not export.left_out
-            why = "it already says what the design does" if is_whole else "it cannot come closer to the design"
-            return controls.group(
-                "banner", controls.text(f"Nothing changes in {export.file_name}: {why}.", "caption"), more
-            )
+            return controls.group("banner", controls.text(export.why_unchanged, "caption"), *unwritten, more)
         lines = target.excerpt(export).splitlines()
         changed = " and ".join(patch.path for patch in export.patches)
         label = f"Changes to {changed}" if export.is_edit else f"For {target.label}"
         if len(lines) > _CODE_LINES:
             return controls.group("banner", controls.text(f"{label}: {len(lines):,} lines.", "caption"), more)
         gaps = [controls.text(fidelity, "warning") for fidelity in export.fidelity if not fidelity.faithful][:1]
+        gaps += unwritten
         return controls.column(controls.Code(label, "\n".join(lines)), *gaps, controls.row(more) if gaps else None)
 
     return page.session().remembered("code", (design, name), written)

@@ -6,13 +6,15 @@ from posixpath import dirname
 
 from schedlab.core import limits
 from schedlab.core.diagnostics import in_brief
-from schedlab.core.errors import InputError
+from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint
+from schedlab.core.location import Location
 from schedlab.design import pins
 from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import Imported, ReadOptions, import_bytes
 from schedlab.frameworks.editing import OF_EDITS, as_written, reading_of, with_options, with_settings
+from schedlab.frameworks.functions.names import is_choice
 from schedlab.frameworks.functions.pointers import pointer_in
 from schedlab.frameworks.importing import holds_origin, import_origin, import_project, is_project
 from schedlab.frameworks.references import missing_source
@@ -21,6 +23,7 @@ from schedlab.frameworks.stored import ASSUMED
 from schedlab.logs import RUN_CONFIG, RUN_STATUS, Trace, is_log
 from schedlab.logs.files import ZIP_MARK, from_uploads
 from schedlab.logs.tfrecord import is_event_file
+from schedlab.pyreader.inputs import typed
 from schedlab.pyreader.project import CODE_SUFFIXES, Bundle, Project
 from schedlab.ui.spelling import spelled
 from schedlab.ui.workspace.model import Files, Reading, Upload, Work, Workspace, digest_of
@@ -98,6 +101,15 @@ def _unchanged(error: InputError) -> InputError:
     )
 
 
+def _refuse_answers_of_text(answers: Mapping[str, str], error: InputError) -> None:
+    """A plain word, where the name asks for no choice, is the likeliest cause of a refusal."""
+    for name, answer in answers.items():
+        is_word = answer.strip().isalpha() and isinstance(typed(answer), str) and answer.strip() != "step"
+        if is_word and not is_choice(name):
+            what = f"With the text {quoted(answer)} in this box, the code cannot be followed. {error.what}"
+            raise InputError(Location(subject=name), what, "If it takes a number, write one.") from None
+
+
 def _waiting(
     space: Workspace, uploads: Sequence[Upload], error: InputError, answers: Mapping[str, str] | None
 ) -> Workspace:
@@ -105,6 +117,8 @@ def _waiting(
 
     So does one that is refused, if it has functions to point at. Any other refusal is raised.
     """
+    if answers and not isinstance(error, NeedsValues):
+        _refuse_answers_of_text(answers, error)
     offered = [str(each) for each in error.hint.functions]
     if not (offered or isinstance(error, NeedsValues)):
         raise _unchanged(error) from None

@@ -10,7 +10,7 @@ from schedlab.core.location import Location
 from schedlab.frameworks.flat.files import Untold
 from schedlab.frameworks.mmengine.config.expressions import Budget, NotFollowed, Scope
 from schedlab.frameworks.mmengine.config.values import Imported, Row, Site, Table, merged
-from schedlab.frameworks.source import Source
+from schedlab.frameworks.source import Source, TrainerStops
 from schedlab.pyreader.project import Files
 from schedlab.pyreader.syntax import parse_script
 from schedlab.schedules.formula.scalar import dotted_name
@@ -68,7 +68,7 @@ class Loader:
             base = self._base(scope, node, name if isinstance(name, str) else ast.unparse(node), path)
             if twice := sorted(key for key in together.keys() & base.keys() if not isinstance(base[key], Imported)):
                 what = f"Two of its bases have {quoted(twice[0])}, so mmengine raises KeyError."
-                raise InputError(Location(scope.shown, node.lineno), what, "Keep it in one of them.")
+                raise TrainerStops(Location(scope.shown, node.lineno), what, "Keep it in one of them.")
             together.take_from(base)
         return together
 

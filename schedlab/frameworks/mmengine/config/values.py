@@ -73,7 +73,8 @@ def merged(child: Table, base: Table, is_update: bool = False) -> Table:
                 value = inherited
             elif key in base and value.literal and not is_update:
                 why = f"A base has no mapping under {quoted(key)}, so mmengine raises TypeError without {DELETE}=True."
-                value = Untold(why, Location(value.literal.file, value.literal.node.lineno))
+                cure = f"Add {DELETE}=True to it, or write it as the base does."
+                value = Untold(why, Location(value.literal.file, value.literal.node.lineno), cure)
         result.put(key, value, child.sites.get(key))
     return result
 
