@@ -202,3 +202,17 @@ def test_pasted_code_offers_its_functions():
     asking = opening.pointed_at(waiting, function).workspace
     answered = opening.answered(asking.choose("waiting.questions", {"length": "110"})).workspace
     assert rates(answered.design)(60) == pytest.approx(0.005)
+
+
+def test_an_edit_that_no_file_holds_is_never_called_written(tmp_path):
+    text = "def f(step, peak):\n    return peak * (1 - step / 100)\n"
+    design = schedlab.set_value(load(tmp_path, text, values={"peak": 0.1}), "base", 0.002)
+    export = schedlab.export(design, into=tmp_path / "f.py")
+    [told] = [each for each in export.diagnostics if each.code == "value-unwritten"]
+    assert told.severity == "warning" and "peak = 0.002" in told.message
+    assert "already" not in export.why_unchanged and not export.command
+
+
+def test_a_value_without_a_name_is_refused(project, run):
+    code, _, told = run("curve repo/lib/rates.py:get_lr --length 100 --set =1")
+    assert code == 2 and "single quotes" in told

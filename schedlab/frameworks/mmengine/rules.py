@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from schedlab.core.diagnostics import Rule
 from schedlab.core.numerals import show
-from schedlab.frameworks.flat.files import InMapping, value_at
+from schedlab.frameworks.flat.files import value_at
 from schedlab.frameworks.flat.settings import Settings
 from schedlab.frameworks.lint import is_number
+from schedlab.frameworks.mmengine.config.stated import InConfig
 from schedlab.frameworks.mmengine.schedulers import Loop, Scheduler
 from schedlab.sources.launch.processes import WORLD_SIZE
 
@@ -88,14 +89,14 @@ def check_scaling(own: Settings, switch: str, batch_name: str) -> None:
         own.finding(NOT_SCALED, "auto_scale_lr", message, "Turn auto_scale_lr on", {switch: True})
 
 
-def check_variables(own: Settings, config: InMapping, meant: Mapping[str, str]) -> None:
+def check_variables(own: Settings, config: InConfig, meant: Mapping[str, str]) -> None:
     """A base has used its own variables before the config sets them. `meant` has the setting that each stands for."""
     code = re.sub(r"#.*", "", config.source.text)
     for variable, name in meant.items():
         head = variable.partition(".")[0]
         is_set = re.search(rf"^{head} *=", code, re.MULTILINE)
         is_used = re.search(rf"(?<![\w.'\"]){head}\b(?! *=[^=])", code)
-        stated = value_at(config.values, variable)
+        stated = value_at(config.loader.config, variable)
         real = value_at(config.values, name)
         if is_set and not is_used and is_number(stated) and is_number(real) and stated != real:
             message = f"This does nothing. The runner reads {name}, which is {show(real)}."

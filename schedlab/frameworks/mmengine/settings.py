@@ -207,7 +207,7 @@ def draw(own: Settings) -> tuple[Schedule, Run]:
         schedule = Schedule(**_curve(config, rate), clock=clock, length=config.loop.length)
     rules.check(own, config.schedulers, config.loop)
     rules.check_scaling(own, SCALES, BATCH)
-    if config.file is not None:
+    if isinstance(config.file, InConfig):
         meant = dict.fromkeys(["optimizer.lr", "base_lr", "lr"], config.rate_name)
         meant |= dict.fromkeys(["max_epochs", "total_epochs"], length_name(by_epoch=True))
         rules.check_variables(own, config.file, meant | {"max_iters": length_name(by_epoch=False)})
