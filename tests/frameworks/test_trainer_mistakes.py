@@ -100,7 +100,7 @@ def test_yolo_takes_spaces_around_equals_and_a_last_comma():
 
 def test_a_warm_up_with_dents_is_told_as_one():
     told = describe_course(rate(read("a.sh", "yolo train data=coco128.yaml epochs=30")))
-    assert told.startswith("23 updates of warm-up") and "rise" not in told
+    assert told.startswith(f"{3 * 128 // 16} updates of warm-up") and "rise" not in told
 
 
 @pytest.mark.parametrize(
