@@ -50,6 +50,8 @@ _CHANGE_ARGUMENTS = ("numpy", "operator", "heapq", "bisect", "random")
 _CALLED_UNNAMED = re.compile(r"__\w+__|forward")
 _CONSTRUCTORS = ("__init__", "__post_init__", "__init_subclass__")
 _MOST_FUNCTIONS = 400
+_MOST_SLOTS = 2000
+"""With more in reach, to read the call is likely quicker than to look through it all."""
 _PLAIN = (Known, Index, Read, Series, Lazy)
 
 
@@ -79,6 +81,7 @@ class Reach:
         """It gives something to unseen code, for that code's effect."""
         self._hands_settings = False
         self._has_settings = False
+        self._slots = 0
         self._seen: dict[int, Value] = {}
         self._waiting: list[Value] = []
         self._unnamed: dict[str, list[Value]] = {}
@@ -268,7 +271,8 @@ class Reach:
             self._waiting += own.slots.values()
 
     def _object(self, box: Box) -> None:
-        if box.watched or not isinstance(box, Instance | Dict | Items | Unknown):
+        self._slots += len(box.slots)
+        if box.watched or not isinstance(box, Instance | Dict | Items | Unknown) or self._slots > _MOST_SLOTS:
             raise ReachesRate
         self.machine.spend(len(box.slots) // 20)
         if box.slots or not isinstance(box, Unknown):
