@@ -34,6 +34,7 @@ from schedlab.pyreader.values import (
     Value,
     View,
     alternatives,
+    skipped_in,
 )
 
 _WITHOUT_EFFECT = re.compile(
@@ -50,8 +51,6 @@ _CHANGE_ARGUMENTS = ("numpy", "operator", "heapq", "bisect", "random")
 _CALLED_UNNAMED = re.compile(r"__\w+__|forward")
 _CONSTRUCTORS = ("__init__", "__post_init__", "__init_subclass__")
 _MOST_FUNCTIONS = 400
-_MOST_SLOTS = 2000
-"""With more in reach, to read the call is likely quicker than to look through it all."""
 _PLAIN = (Known, Index, Read, Series, Lazy)
 
 
@@ -81,7 +80,6 @@ class Reach:
         """It gives something to unseen code, for that code's effect."""
         self._hands_settings = False
         self._has_settings = False
-        self._slots = 0
         self._seen: dict[int, Value] = {}
         self._waiting: list[Value] = []
         self._unnamed: dict[str, list[Value]] = {}
@@ -271,9 +269,10 @@ class Reach:
             self._waiting += own.slots.values()
 
     def _object(self, box: Box) -> None:
-        self._slots += len(box.slots)
-        if box.watched or not isinstance(box, Instance | Dict | Items | Unknown) or self._slots > _MOST_SLOTS:
+        if box.watched or not isinstance(box, Instance | Dict | Items | Unknown):
             raise ReachesRate
+        if isinstance(box, Dict | Items) and _is_lost(box):
+            return
         self.machine.spend(len(box.slots) // 20)
         if box.slots or not isinstance(box, Unknown):
             self.boxes[box] = None
@@ -316,6 +315,12 @@ def names_the_rate(machine: Machine, function: Function) -> bool:
         is_telling = not library.telling_attributes.isdisjoint(found.attributes)
         machine.naming[node] = is_followed or is_telling or bool(library.reaches.search(found.words))
     return machine.naming[node]
+
+
+def _is_lost(box: Box) -> bool:
+    """Whether a skipped call has left nothing of it to change."""
+    is_unknown = all(type(value) is Unknown for value in box.slots.values())
+    return is_unknown and bool(skipped_in([box]))
 
 
 def _is_static(value: Value) -> bool:
