@@ -26,6 +26,7 @@ _NAMES = (
     (4, re.compile(r"^main")),
     (3, re.compile(r"trainer|fine_?tun|main|^run")),
 )
+_PLAIN_NAME = 4
 _SUBMITS = re.compile(r"submitit|sagemaker|slurm")
 _OTHER_WORK = re.compile(
     r"(^|[/_.-])(tests?|conftest|eval\w*|demos?|docs?|tutorials|setup|bench\w*|infer\w*|predict\w*|generat(e|ion)|sampl(e|ing)"
@@ -59,6 +60,11 @@ def is_not_current(path: str) -> bool:
 def _name_score(path: str) -> int:
     stem = posixpath.splitext(posixpath.basename(path.replace("\\", "/").lower()))[0]
     return next((score for score, pattern in _NAMES if pattern.search(stem)), 0)
+
+
+def may_stand_in(path: str, best: str) -> bool:
+    """Whether a script may be drawn in the place of the best one. It must be named as surely as one that trains."""
+    return not is_aside(path) and _name_score(path) >= min(_name_score(best), _PLAIN_NAME)
 
 
 def looks_like_training(path: str, words: str) -> bool:

@@ -21,7 +21,7 @@ from schedlab.design.model import Design
 from schedlab.design.origin import Origin
 from schedlab.frameworks import registry
 from schedlab.frameworks.detection import config_of, format_of
-from schedlab.frameworks.entry_points import chosen, entry_points, is_aside
+from schedlab.frameworks.entry_points import chosen, entry_points, may_stand_in
 from schedlab.frameworks.functions.offering import offering_functions
 from schedlab.frameworks.functions.pointers import pointer_in, pointer_on_disk
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
@@ -281,7 +281,7 @@ def _source_in(project: Project, path: str) -> Source:
 def _import_entry(project: Project, entries: list[str], name: str, options: ReadOptions) -> Imported:
     """Without a variant, the likeliest entry point that can be read.
 
-    No test or demo stands in for a script that is refused, and no other script for one whose training was reached.
+    No side script stands in for a script that is refused, and no other script for one whose training was reached.
     """
     if not entries:
         from schedlab.logs import RUN_CONFIG
@@ -289,7 +289,7 @@ def _import_entry(project: Project, entries: list[str], name: str, options: Read
         hint = Hint(f"If it is a run, open its {RUN_CONFIG}, and give the folder with ", Option("trace"), ".")
         raise InputError(name, "It holds no training script.", hint)
     refusals = []
-    likely = [entries[0], *(path for path in entries[1:_ENTRIES_TRIED] if not is_aside(path))]
+    likely = [entries[0], *(path for path in entries[1:_ENTRIES_TRIED] if may_stand_in(path, entries[0]))]
     for path in likely if options.variant is None else [chosen(entries, options.variant)]:
         try:
             imported = import_source(_source_in(project, path), replace(options, variant=None))
@@ -308,7 +308,15 @@ def _import_entry(project: Project, entries: list[str], name: str, options: Read
         notes = [info("variant-chosen", f"This is {path}. The project's other entry points are variants: {others}.")]
         notes += [info("entry-passed-over", f"Passed over: {error.what}", at=error.location) for error in refusals]
         return replace(_as_entry(imported, path), diagnostics=(*notes, *imported.diagnostics), variants=tuple(entries))
+    if not options.arguments and _takes_flags(project, likely[0] if options.variant is None else path):
+        launch = Hint("Its flags may decide that, so give its launch line with ", Option("arguments"), ".")
+        hint = Hint(launch, " " if refusals[0].hint else "", refusals[0].hint)
+        refusals[0].diagnostic = replace(refusals[0].diagnostic, hint=hint)
     raise refusals[0]
+
+
+def _takes_flags(project: Project, path: str) -> bool:
+    return path.endswith(".py") and b"parse_args(" in project.read(path)
 
 
 def _unread_launches(project: Project, entry: str) -> list[Diagnostic]:

@@ -14,7 +14,7 @@ from schedlab.frameworks.launched_script import how_to_open
 from schedlab.frameworks.source import Source
 
 OWN_FUNCTION = (
-    "Point at the function or the scheduler's class that gives the rate: schedlab curve FILE.py:FUNCTION --length N. "
+    "Point at the function or the scheduler's class that gives the rate: open FILE.py:FUNCTION. "
     "Or call schedlab.capture(scheduler, length) in your own process: it takes any function of the step."
 )
 """The ways to the curve of a trainer that is not read."""

@@ -216,3 +216,40 @@ def test_an_edit_that_no_file_holds_is_never_called_written(tmp_path):
 def test_a_value_without_a_name_is_refused(project, run):
     code, _, told = run("curve repo/lib/rates.py:get_lr --length 100 --set =1")
     assert code == 2 and "single quotes" in told
+
+
+def test_no_side_script_is_drawn_for_a_refused_entry_point(project):
+    (project / "train.py").write_text(PROJECT["train.py"] + "    engine.parse_args()\n")
+    probe = "import torch\nopt = torch.optim.SGD(p, lr=0.1)\nfor step in range(9):\n    opt.step()\n"
+    (project / "probe.py").write_text(probe)
+    with pytest.raises(InputError, match="launch line") as refusal:
+        schedlab.load("repo")
+    assert refusal.value.hint.functions[0].function == "get_lr"
+    assert rates(schedlab.load("repo", variant="probe.py")).length == 9
+
+
+@pytest.mark.parametrize(("length", "is_told"), [(5, True), (100, False)])
+def test_a_run_that_ends_in_its_warm_up_says_what_its_base_is(project, run, length, is_told):
+    told = run(f"curve repo/lib/rates.py:get_lr --length {length} --set max_iters=100 --verbose")[2]
+    assert ("still rises" in told) == is_told
+
+
+def test_a_functions_call_of_itself_is_no_other_use(tmp_path):
+    text = "def f(step, peak=0.1):\n    return peak if step < 50 else f(0, peak=peak / 2)\n"
+    assert not [each for each in load(tmp_path, text).origin.remarks if "passes its own" in each.message]
+
+
+def test_a_word_in_the_box_of_a_number_names_that_box():
+    file = ("f.py", b"def f(step, peak):\n    return peak / (1 + step)\n")
+    with pytest.raises(InputError, match=r"peak.*'abc'") as refusal:
+        opening.open_file(Tab().session.workspace, file, answers={"peak": "abc", "length": "9"}, function="f.py:f")
+    assert "capture" not in refusal.value.mend
+
+
+def test_an_edit_goes_into_the_numbers_of_the_only_call(tmp_path):
+    text = "def f(step, peak, floor=0.5):\n    return peak * max(1 - step / 100, floor)\n"
+    text += "def train(loss):\n    for step in range(100):\n        loss.backward(f(step, 0.03, floor=0.25))\n"
+    design = load(tmp_path, text)
+    assert rates(design)(90) == pytest.approx(0.03 * 0.25) and not design.origin.remarks
+    export = schedlab.export(schedlab.set_value(design, "base", 0.002), into=tmp_path / "f.py")
+    assert export.text == text.replace("0.03", "0.002")

@@ -60,9 +60,12 @@ def excerpt_of(
     top = chain[0]
     before, after = _around_first_use(tree.body, top)
     calls = _calls_of(tree, top)
-    is_only_call = len(calls) == 1 and calls[0] in syntax.own_nodes(tree.body) and not is_bare
-    is_only_call &= "backward" in facts(tree).words  # Any other module's call is a demonstration.
+    # The call in a module that does not train is a demonstration.
+    has_one_use = len(calls) == 1 and not is_bare and "backward" in facts(tree).words
+    is_only_call = has_one_use and calls[0] in syntax.own_nodes(tree.body)
     passed = _arguments(calls[0], top, bound_names(after)) if is_only_call else {}
+    if has_one_use and not is_only_call:
+        passed = _numbers_passed(calls[0], top)
     block = [*before, *([] if top in statements_in(before) else [top])]
     block += [each for each in after if isinstance(each, _DEFINITIONS) and each is not top]
     elsewhere = _set_by_functions(tree, top, block)
@@ -172,7 +175,9 @@ def _around_first_use(body: list[ast.stmt], top: Definition) -> tuple[list[ast.s
 
 
 def _calls_of(tree: ast.Module, top: Definition) -> list[ast.Call]:
-    calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call))
+    """Those in the file, but for its calls of itself."""
+    own = set(ast.walk(top)) if isinstance(top, ast.FunctionDef) else set()
+    calls = (each for each in ast.walk(tree) if isinstance(each, ast.Call) and each not in own)
     return [each for each in calls if dotted_name(each.func) == defined_name(top)]
 
 
@@ -206,6 +211,12 @@ def _arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
 def _arguments(call: ast.Call, top: Definition, changing: set[str]) -> dict[str, ast.expr]:
     """The arguments that stay the same while the module runs on."""
     return {name: each for name, each in _arguments_by_name(call, top).items() if not free_names(each) & changing}
+
+
+def _numbers_passed(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
+    """A number that is written out means the same wherever the call stands, and an edit can go there."""
+    passed = _arguments_by_name(call, top).items()
+    return {name: each for name, each in passed if isinstance(each, ast.Constant) and type(each.value) in (int, float)}
 
 
 def _function(name: str, body: list[ast.stmt], like: ast.stmt) -> ast.FunctionDef:

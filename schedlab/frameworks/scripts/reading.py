@@ -124,7 +124,7 @@ class Reading:
                 if cause.can_be_given:
                     asked[cause.name] = cause.why
                     continue
-                name = quoted(cause.name) if cause.name else "a value"
+                name = quoted(cause.name or cause.made_by) if cause.name or cause.made_by else "a result of this line"
                 why = cause.why or f"The rate depends on {name}, which is only known while the script runs."
                 if cause not in unknown.through or cause.reason is Reason.NOT_A_NUMBER:
                     raise Refusal(unknown.test[1] if unknown.test else cause.place if cause.place.file else place, why)

@@ -106,7 +106,7 @@ def _in_use(reading: Reading) -> list[Rates]:
     """The optimizers that train, or else those with a scheduler, or else all. The main one comes first."""
     every = [Rates(reading, run) for run in _runs(reading)[:200]]
     if not every:
-        what = "No optimizer of torch is built in this code, or in the files of its project that are here."
+        what = "No optimizer of torch is built in this code, as far as schedlab can follow it through its project."
         raise Refusal(Place("", 1), unread_library(reading.source.text) or what)
     used = [rates for rates in every if rates.kind] or [rates for rates in every if rates.builder.schedulers] or every
     # A short run beside a long one, such as a search for the rate, comes after it.

@@ -10,7 +10,7 @@ import numpy as np
 from schedlab.core import limits
 from schedlab.core.diagnostics import info
 from schedlab.core.errors import InputError, quoted
-from schedlab.core.hints import Hint, given_values
+from schedlab.core.hints import Hint, Option, given_values
 from schedlab.frameworks.functions import names
 from schedlab.frameworks.functions.excerpt import excerpt_of, locate, replaced_defaults
 from schedlab.frameworks.functions.syntax import Definition
@@ -157,6 +157,7 @@ class _Attempt:
         if driver.length is None:
             raise self._asking(reading, driver, (), "")
         self._tell(reading, driver)
+        _note_rise_to_the_end(reading, schedules[LEARNING_RATE])
         if driver.in_epochs:
             schedules = {name: each.replace(clock="epochs") for name, each in schedules.items()}
         return script.as_imported(reading, schedules, run, variant=f"{reading.path}:{self.title}")
@@ -196,10 +197,22 @@ class _Attempt:
                 message = f"This changes {quoted(name)}, which is drawn with the value that it had before."
                 reading.finding(UNFOLLOWED, Place(reading.path, target.lineno), message)
         defaults = {each.name for each in reading.settings() if each.kind == "default" and each.span}
+        defaults -= driver.excerpt.passed.keys()
         for call in driver.excerpt.other_calls[:3]:
             if passed := sorted(defaults & replaced_defaults(call, self.chain[0]).keys()):
                 message = f"This call passes its own {', '.join(passed)}. The curve has the function's default."
                 reading.finding(UNFOLLOWED, Place(reading.path, call.lineno), message)
+
+
+def _note_rise_to_the_end(reading: Reading, schedule: Schedule) -> None:
+    """The base of such a curve is only the highest value so far, and not the function's own peak."""
+    if schedule.length < 2 or schedule.failure():
+        return
+    before, last = schedule.values(np.array([schedule.length - 2, schedule.length - 1]))
+    if before < last and np.isclose(last, schedule.base, rtol=2 / schedule.length, atol=0):
+        message = "The run ends while the rate still rises, so the base is the highest rate so far, and not the peak."
+        hint = Hint("To see and edit the peak, give a longer ", Option("length"), ".")
+        reading.notes.append(info("ends-rising", message, hint))
 
 
 def _schedules(reading: Reading, driver: Driver) -> tuple[dict[str, Schedule], dict[str, int]]:
