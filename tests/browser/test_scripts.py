@@ -76,3 +76,18 @@ def test_a_refused_project_offers_its_functions(app, tmp_path):
     app.go("Design")
     app.choose("Function", "lib/unused.py:step_lr")
     app.sees("To read lib/unused.py:step_lr, schedlab needs")
+
+
+def test_an_edit_that_no_file_holds_is_not_called_exact(app, tmp_path):
+    library = "def get_lr(step, peak, warmup):\n    return peak * min(step / warmup, 1)\n"
+    open_folder(app, write(tmp_path / "repo", {**PROJECT, "lib/rates.py": library}))
+    app.click("lib/rates.py:get_lr")
+    app.box("peak").fill("0.1")
+    app.box("warmup").fill("10")
+    app.type("The run's length in steps", "100")
+    app.type("Base value", "0.002")
+    app.sees("peak = 0.002")
+    app.go("Export")
+    app.sees("Values are not in the file")
+    app.sees("you have to pass them")
+    assert "Run it with" not in app.page.inner_text("body")

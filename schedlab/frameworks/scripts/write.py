@@ -107,7 +107,8 @@ def _as_flags(report: Report, write_back: WriteBack, proposal: Proposal) -> Expo
 
 
 def _judge(report: Report, write_back: WriteBack, draft: Draft) -> None:
-    drawing = write_back.judge(report, draft, "the script's values")
+    how = "the function with these values" if pointer_in(draft.options.variant) else "the script's values"
+    drawing = write_back.judge(report, draft, how)
     stated = report.stated_figures(drawing.run, is_origin=True)
     if unmet := [f"{name} = {stated[name]}" for name in _FIGURES if name in stated]:
         report.warn("run-differs", f"The design's run has {', '.join(unmet)}.", "Set that yourself.")

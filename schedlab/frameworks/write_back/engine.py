@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from schedlab.core.errors import InputError
-from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_schedule
 from schedlab.frameworks.export import UNWRITTEN
 from schedlab.frameworks.functions.pointers import pointer_in
@@ -160,8 +159,8 @@ def note_what_is_not_written(report: Report, written: Draft, settings: Iterable[
         # The run's length and a formula for a counter describe the caller's loop, and are nothing to pass.
         passed = [name for name, value in given.items() if name != LENGTH and not re.search(r"\bstep\b", value)]
         if listed := ", ".join(f"{name} = {given.pop(name)}" for name in passed):
-            message = f"This export writes {listed} into no file. Set that where {pointer.function} is called."
-            hint = Hint("For a module that holds the whole curve, export without ", Option("into"), ".")
+            message = f"The export has no place for {listed}. Set that yourself, where {pointer.function} is called."
+            hint = "Or export to a new file, which holds the whole curve."
             report.warn(UNWRITTEN, message, hint)
     for name, value in {**guessed, **given}.items():
         report.note("rests-on", f"This file gives the curve only if the run has {name} = {value}.")
