@@ -15,7 +15,7 @@ Chain = tuple[str, ...]
 
 ONLY_LOOKS = re.compile(
     r"log|print|sav|dump|writ|plot|show|draw|display|info|debug|warn|error|report|record|track|assert|check|valid|eval"
-    r"|test|seed|summar|visual|add_|append|freez|frost|struct|read_?only|postfix|pretty|yaml|json|^(step|bar|hist)$"
+    r"|test|seed|summar|visual|add_|append|freez|frost|struct|read_?only|postfix|pretty|yaml|json|clip_grad|^(step|bar|hist)$"
 )
 """The names of unseen functions that are taken to leave their arguments as they are."""
 CHANGES_SETTINGS = re.compile(r"updat|merg|overrid|load|set_|setup|init_|adjust|scale|pars|modif|appl|resolv|process")
@@ -25,6 +25,7 @@ _CHANGING_METHODS = re.compile(
     r"append\w*|extend\w*|insert|remove|pop\w*|clear|sort|reverse|rotate|add|discard|\w*update|setdefault|move_to_end"
     r"|fill|put\w*|resize|shuffle|heap\w+|insort\w*|copyto|place|at|merge_\w+|__(set|del)item__|__i[a-z]+__|\w*[a-z]_"
 )
+_READING_METHODS = ("get", "keys", "values", "items")
 _REFLECTING = frozenset(["vars", "dir", "asdict", "astuple", "fields", "attrgetter", "__getattribute__"])
 _SETTING_ANY = frozenset(["setattr", "delattr", "__setattr__", "__delattr__"])
 _SETTINGS = re.compile(r"arg|cfg|conf|opt|param|setting|hyp|flags|^self$", re.IGNORECASE)
@@ -39,6 +40,8 @@ _LONG = 150
 class Mentions:
     chains: set[Chain] = field(default_factory=set)
     """The dotted names that it takes from outside itself."""
+    let_out: set[str] = field(default_factory=set)
+    """The variables that it does more with than to look into them, so that other code may change their objects."""
     imports: list[ast.Import | ast.ImportFrom] = field(default_factory=list)
     attributes: set[str] = field(default_factory=set)
     """The attributes that it reads of anything, with the texts that could name one."""
@@ -124,6 +127,15 @@ def _yields(node: ast.AST) -> bool:
     return any(isinstance(part, ast.Yield | ast.YieldFrom) or _yields(part) for part in own)
 
 
+def _looked_into(node: ast.AST) -> list[ast.expr]:
+    """Its parts of which only the items are read."""
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+        return [node.value]
+    if isinstance(node, ast.For | ast.comprehension):
+        return [node.iter]
+    return node.comparators if isinstance(node, ast.Compare) else []
+
+
 def _is_new(node: ast.expr | None) -> bool:
     if isinstance(node, ast.Call):
         return bool(_NEW_OBJECTS.fullmatch(last_name(node.func)))
@@ -138,6 +150,7 @@ class _Scan:
         self.first = parameters[0].arg if parameters else ""
         self.assigned: set[str] = set()
         self.new_targets: set[ast.expr] = set()
+        self.looked_into: set[ast.expr] = set()
         self.not_new: set[str] = set()
         """The variables that may hold an object which is older than the call."""
         self.changed: set[str] = set()
@@ -185,6 +198,8 @@ class _Scan:
     def _name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Load):
             self.found.chains.add((node.id,))
+            if node not in self.looked_into:
+                self.found.let_out.add(node.id)
             return
         self.assigned.add(node.id)
         if node not in self.new_targets:
@@ -202,12 +217,15 @@ class _Scan:
         if chain := _chain_of(node):
             found.chains.add(chain)
             found.attributes.update(chain[1:])
+            if chain[1] not in _READING_METHODS:
+                found.let_out.add(chain[0])
             return []
         found.attributes.add(node.attr)
         return [node.value]
 
     def _other(self, node: ast.AST) -> None:
         found = self.found
+        self.looked_into.update(_looked_into(node))
         if isinstance(node, ast.Call):
             self._call(node)
         elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):

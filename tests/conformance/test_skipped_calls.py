@@ -82,6 +82,8 @@ BEFORE = {
     ),
     "import for its effect": "import shared\ndef log():\n    BUSY\n    import raising\nlog()\na.count = shared.count",
     "the module by its name": "def log():\n    BUSY\n    sys.modules[__name__].a.count = 6\nlog()",
+    "a row of a table": "table = {'own': a.drops}\ndef log():\n    BUSY\n    table['own'].append(2)\nlog()",
+    "a table": "table = a.more\ndef log():\n    BUSY\n    own = table\n    own['factor'] = 0.1\nlog()",
     "class attribute": "class C:\n    n = 2\ndef log():\n    BUSY\n    C.n = 6\nlog()\na.count = C().n",
     "other module": "import shared\ndef log():\n    BUSY\n    shared.count = 6\nlog()\na.count = shared.count",
     "import inside": "def log(x):\n    from plugin import go\n    BUSY\n    go(x)\nlog(a)",

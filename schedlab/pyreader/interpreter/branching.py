@@ -94,6 +94,14 @@ def _resumes(machine: Machine, block: Sequence[ast.AST]) -> bool:
     return bool(machine.library.resumes.search(calls)) and not _TRAINS.search(calls)
 
 
+def _finds_nothing_to_load(machine: Machine, node: ast.If) -> bool:
+    """Whether it is the early `return` of a function that goes on to load a checkpoint."""
+    body = getattr(machine.calling[-1], "body", None) if machine.calling and not machine.passes else None
+    if not isinstance(body, list) or node not in body or node.orelse or not isinstance(node.body[-1], ast.Return):
+        return False
+    return not _resumes(machine, node.body) and _resumes(machine, body[body.index(node) + 1 :])
+
+
 def _finds_checkpoint(block: list[ast.stmt]) -> bool:
     """Whether it works out what to resume from, as a search of the run's folder does."""
     if not any("resume" in facts(line).words for line in block):
@@ -109,6 +117,8 @@ def branch(machine: Machine, node: ast.If, frame: Frame) -> None:
     is_open = has_placeholder(provenance_of(is_true)) and isinstance(is_true, Known)
     if frame.file and (is_open or any(isinstance(leaf, Unknown) for leaf in leaves(is_true))):
         is_true = _presumed(machine, node, is_true)
+    if not isinstance(is_true, Known) and frame.file and _finds_nothing_to_load(machine, node):
+        is_true = as_test(machine, machine.setting(ast.unparse(node.test), TRUE))
     if not isinstance(is_true, Known):
         for outcome, block in blocks.items():
             with machine.under(is_true, outcome):

@@ -180,7 +180,10 @@ class Reach:
         imported = dict(self._imported(found, function.frame))
         for chain in found.chains:
             value = self._named(chain, imported.get(chain[0]) or _variable(function.frame, chain[0]), function.frame)
-            self._waiting.append(value)
+            if isinstance(value, Dict | Items) and not value.watched and chain[0] not in found.let_out:
+                self._waiting += value.slots.values()  # A table that is only looked into stays as it is.
+            else:
+                self._waiting.append(value)
             if chain in found.handed_to:
                 self._handed_to(value, found)
         if () in found.handed_to:

@@ -241,10 +241,12 @@ class Slicer:
         ]
 
     def _find_tainted(self) -> None:
+        """The variables that the data change as loops run. A counter whose start is unknown is asked for instead."""
         sources = {
             variable: {
                 leaf
                 for w in self._live(variable)
+                if self.chains[w]
                 for term in (self.settled(w.value), self.guard(w.path))
                 for leaf in leaves(term)
             }

@@ -124,3 +124,33 @@ def test_a_project_of_more_than_a_design_file_holds_is_read(tmp_path):
     with pytest.raises(schedlab.InputError, match="source"):
         schedlab.save(design, tmp_path / "whole.yaml", with_source=True)
     assert not (tmp_path / "whole.yaml").exists()
+
+
+RESUMABLE = """import json, os, torch
+state = {{"step": 0}}
+def restore(state):
+    path = None
+    for name in os.listdir("saves"):
+        path = name
+    {guard}
+    state["step"] = json.load(open(path))["step"]
+    optimizer.load_state_dict(torch.load(path))
+optimizer = torch.optim.SGD(model.parameters(), lr=1.0)
+restore(state)
+done = 0
+while state["step"] < 2500:
+    optimizer.param_groups[0]["lr"] = 1 - done / 2500
+    optimizer.step()
+    done += 1
+    state["step"] += 1
+"""
+
+
+def test_a_loader_that_returns_early_is_taken_to_find_no_checkpoint(tmp_path):
+    script = RESUMABLE.format(guard="if path is None:\n        return")
+    assert falls_in(2500, schedlab.load(write(tmp_path, {"train.py": script})))
+
+
+def test_a_counter_whose_start_is_unknown_gives_no_made_up_length(tmp_path):
+    with pytest.raises(schedlab.InputError):
+        schedlab.load(write(tmp_path, {"train.py": RESUMABLE.format(guard="pass")}))
