@@ -4,9 +4,11 @@ import glob
 import io
 import os
 import posixpath
+import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -94,9 +96,16 @@ class Folder(Project):
         found: list[str] = []
         for folder, inner, names in os.walk(self.root):
             inner[:] = filter(_is_own, inner)
-            found += filter(_is_wanted, (Path(folder, name).relative_to(self.root).as_posix() for name in names))
+            above = "".join(f"{part}/" for part in Path(folder).relative_to(self.root).parts)
+            found += filter(_is_wanted, (above + name for name in names))
             _check_count(len(found), str(self.root))
-        return sorted(filter(self.has, found))
+        return sorted(path for path in found if self._is_plain_file(path) or self.has(path))
+
+    def _is_plain_file(self, path: str) -> bool:
+        """For a path that was walked to, and so leads through no link."""
+        with suppress(OSError):
+            return stat.S_ISREG(os.lstat(f"{self.root}/{path}").st_mode)
+        return False
 
     def paths_in(self, folder: str) -> list[str]:
         paths = (posixpath.join(folder, name) for name in glob.glob("*", root_dir=self.root / folder))

@@ -293,9 +293,25 @@ class Slicer:
                 self.result.unmeasured.append(loop.place)
                 count = None
             elif count is None or (self._is_open(count) and not is_asked):
+                self.result.doubts += self._unknown_bounds(loop) if loop.count is None else []
                 count = None if self._stops_of(loop) else self.iterations(loop, self.chains[loop])
             self.counts[loop] = count
         return self.counts[loop]
+
+    def _unknown_bounds(self, loop: Loop) -> list[tuple[Unknown, Place]]:
+        """Those of a `while` loop's own test that were there before it. The data have no say in such an end."""
+        tests = [
+            test
+            for stop in self.stops
+            if self.chains[stop][-1:] == (loop,) and stop.place == loop.place
+            for test, _ in stop.path
+        ]
+        unknowns = [leaf for test in tests for leaf in leaves(test) if isinstance(leaf, Unknown)]
+        is_older = all(loop.index not in root.birth.loops for each in unknowns for root in each.roots)
+        is_computed = all(each.causes for each in unknowns)
+        return (
+            [(each, loop.place) for each in unknowns] if is_older and is_computed and not self._stops_of(loop) else []
+        )
 
     def _needed(self, moved: dict[Statement, Probe]) -> set[Statement]:
         """The statements that the probes depend on, found by following each term back to what it reads."""

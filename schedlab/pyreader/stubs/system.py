@@ -47,7 +47,7 @@ from schedlab.pyreader.values import (
     to_data,
 )
 
-_CHECKPOINT = re.compile(r"resum|ckp|checkpoint|\.pth?\b|snapshot|latest|last\b|state", re.IGNORECASE)
+_CHECKPOINT = re.compile(r"resum|load_|ckp|checkpoint|\.pth?\b|snapshot|latest|last\b|state", re.IGNORECASE)
 _TAKES_APART = re.compile(r"argv\[(?!0\])|in (sys\.)?argv|argv\.(index|pop|remove)|= *(sys\.)?argv\b")
 """Code that reads the words of the command line itself, and does not only log them."""
 _FIELD_NOTES = "metadata repr compare hash doc description title examples ge gt le lt"

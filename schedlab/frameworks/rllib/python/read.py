@@ -1,6 +1,7 @@
 """A script that builds an RLlib config, as a design."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from math import ceil
 
@@ -23,6 +24,7 @@ from schedlab.frameworks.rllib.settings import ALGORITHMS, Settings
 from schedlab.frameworks.scripts.reading import Reading
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
 from schedlab.frameworks.torch.events import SchedulerBuilt
+from schedlab.pyreader.project import Project
 from schedlab.pyreader.trace import Event
 from schedlab.schedules import Schedule
 from schedlab.schedules.roles import LEARNING_RATE
@@ -36,11 +38,20 @@ _SIGNS = re.compile(
 _IMPORT = re.compile(r"^[ \t>]*(from|import) +ray\.rllib\b", re.MULTILINE)
 
 
+def _uses_ray(project: Project) -> bool:
+    """Whether any of its modules imports RLlib. To look takes far less than to read a large script."""
+    with suppress(InputError):
+        return any(b"rllib" in project.read(path) for path in project.paths() if path.endswith(".py"))
+    return True
+
+
 def detect(source: Source) -> int:
     """A script that steps torch schedulers of its own is torch's, whatever it imports."""
     if not _SIGNS.search(source.text):
         return 0
     is_rllibs = bool(_IMPORT.search(source.text))
+    if not is_rllibs and "__main__" in source.text and "import torch" in source.text and not _uses_ray(source.project):
+        return 0  # Only a snippet takes RLlib's names for granted.
 
     def look_for(sought: type[Event]) -> tuple[bool, bool]:
         """Whether the script sets up a run, and whether it builds a torch scheduler."""
