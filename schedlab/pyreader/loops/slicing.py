@@ -293,7 +293,9 @@ class Slicer:
                 self.result.unmeasured.append(loop.place)
                 count = None
             elif count is None or (self._is_open(count) and not is_asked):
-                self.result.doubts += self._unknown_bounds(loop) if loop.count is None else []
+                self.result.doubts += (
+                    self._unknown_bounds(loop) if loop.count is None and loop in self.result.chain else []
+                )
                 count = None if self._stops_of(loop) else self.iterations(loop, self.chains[loop])
             self.counts[loop] = count
         return self.counts[loop]

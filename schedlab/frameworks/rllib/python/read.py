@@ -41,7 +41,7 @@ _IMPORT = re.compile(r"^[ \t>]*(from|import) +ray\.rllib\b", re.MULTILINE)
 def _uses_ray(project: Project) -> bool:
     """Whether any of its modules imports RLlib. To look takes far less than to read a large script."""
     with suppress(InputError):
-        return any(b"rllib" in project.read(path) for path in project.paths() if path.endswith(".py"))
+        return any(b"ray.rllib" in project.read(path) for path in project.paths() if path.endswith(".py"))
     return True
 
 
