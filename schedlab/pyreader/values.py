@@ -505,13 +505,18 @@ def whole_of(value: Value | None) -> int | None:
 def within(values: list[Value], depth: int = 3) -> list[Value]:
     """The values, and those in the lists, mappings, objects and partials among them."""
     found: dict[Value, None] = {}
+    opened: set[Value] = set()  # Large choices share most of their arms.
     for _ in range(depth + 1):
         inner: list[Value] = []
-        for value in values:
-            for each in () if type(value) is Known else alternatives(value):
-                if each not in found and not isinstance(each, Known):
-                    found[each] = None
-                    inner += _parts_of(each)
+        waiting = values[::-1]
+        while waiting:
+            each = waiting.pop()
+            if isinstance(each, Op) and not each.numeric:
+                waiting += () if each in opened else (each.args[2], each.args[1])
+                opened.add(each)
+            elif not isinstance(each, Known) and each not in found:
+                found[each] = None
+                inner += _parts_of(each)
         values = inner[:_MOST_PARTS]
     return list(found)
 

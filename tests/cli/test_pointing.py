@@ -253,3 +253,72 @@ def test_an_edit_goes_into_the_numbers_of_the_only_call(tmp_path):
     assert rates(design)(90) == pytest.approx(0.03 * 0.25) and not design.origin.remarks
     export = schedlab.export(schedlab.set_value(design, "base", 0.002), into=tmp_path / "f.py")
     assert export.text == text.replace("0.03", "0.002")
+
+
+ABSTRACT = """\
+class Warmup:
+    def __init__(self, optimizer, warmup):
+        self.optimizer, self.warmup, self.count = optimizer, warmup, 0
+    def factor(self, step):
+        raise NotImplementedError
+    def step(self):
+        self.count += 1
+        for group in self.optimizer.param_groups:
+            group["lr"] = 0.1 * self.factor(self.count)
+
+class LinearWarmup(Warmup):
+    def factor(self, step):
+        return min(1, step / self.warmup)
+"""
+DEFERRED = """\
+def prepare(engine, cfg):
+    make = partial(get_scheduler, "linear", num_warmup_steps=cfg.warmup, num_training_steps=cfg.steps)
+    return engine.start(make)
+"""
+BUILT = "def setup(self):\n    self.scheduler = get_scheduler('linear', self.opt, num_warmup_steps=5)\n"
+
+
+@pytest.mark.parametrize(("text", "offered"), [(ABSTRACT, "LinearWarmup"), (DEFERRED, "prepare"), (BUILT, "setup")])
+def test_only_what_can_be_drawn_is_offered(tmp_path, text, offered):
+    (tmp_path / "parts.py").write_text(text)
+    (tmp_path / "train.py").write_text("import engine\nengine.train()\n")
+    with pytest.raises(InputError) as refusal:
+        schedlab.load(tmp_path / "train.py")
+    assert [each.function for each in refusal.value.hint.functions] == [offered]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_warned"),
+    [
+        ("run.yaml", "scheduler:\n  warmup_steps: 25\n", True),
+        ("run.json", '{"scheduler": {"warmup_steps": 2.5e1}}', True),
+        ("run.sh", "python train.py --scheduler ramp --warmup-steps 25", True),
+        ("train.py", "from f import ramp\nlr = ramp(0, 25)\n", True),
+        ("run.yaml", "scheduler:\n  warmup_steps: 50  # warmup_steps: 25\n  ema_warmup_steps: 3\n", False),
+        ("train.py", "from f import ramp\nlr = ramp(0, 50)\n", False),
+    ],
+)
+def test_a_default_that_the_project_replaces_is_warned_of(tmp_path, name, text, is_warned):
+    def warned(**values):
+        design = load(
+            tmp_path, "def ramp(step, warmup_steps=50):\n    return step / warmup_steps\n", "ramp", values=values
+        )
+        return any(
+            each.severity == "warning" and "warmup_steps to 2" in each.message for each in design.loading.diagnostics
+        )
+
+    (tmp_path / name).write_text(text)
+    assert warned() == is_warned
+    assert not warned(warmup_steps=25)
+
+
+@pytest.mark.parametrize(
+    ("read", "length", "told"), [("max_steps", 80, "--set"), ("last", 90, "last = 80"), ("last", 80, None)]
+)
+def test_a_length_in_other_units_is_not_proposed_for_change(tmp_path, run, read, length, told):
+    (tmp_path / "f.py").write_text(
+        f"max_steps = 20\nlast = max_steps * 4\ndef f(it):\n    return 0.5 ** (it / {read})\n"
+    )
+    notes = run(f"curve {tmp_path}/f.py:f --length {length}")[2]
+    assert told in notes if told else "stays at" not in notes
+    assert ("To change it too" in notes) == (read == "max_steps")

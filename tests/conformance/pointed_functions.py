@@ -27,6 +27,15 @@ class Case(NamedTuple):
 
 AFTER_UPDATE = "(now(), opt.step(), s.step())[0]"
 CASES = {
+    "a partial that another library is given": Case(
+        """
+def prepare(engine, warmup):
+    make = partial(LinearLR, start_factor=0.25, total_iters=warmup)
+    return engine.start(scheduler=make)
+""",
+        "prepare", {"lr": 0.2, "warmup": 8}, AFTER_UPDATE,
+        "s = prepare(SimpleNamespace(start=lambda scheduler: scheduler(opt)), 8)",
+    ),
     "a default that a call replaces": Case(
         """
 def rate(step, floor=0.0, power=2):

@@ -191,7 +191,7 @@ def replaced_defaults(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
     """The defaults in whose place a call passes something else, by the names of their parameters."""
     function = _called(top)
     defaults = syntax.parameters(function) if isinstance(function, ast.FunctionDef) else {}
-    passed = _arguments_by_name(call, top)
+    passed = arguments_by_name(call, top)
     return {
         name: default
         for name, default in defaults.items()
@@ -199,7 +199,7 @@ def replaced_defaults(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
     }
 
 
-def _arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
+def arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
     """What a call passes, by the names of the parameters. It is empty where that cannot be told."""
     function = _called(top)
     if not isinstance(function, ast.FunctionDef) or any(isinstance(each, ast.Starred) for each in call.args):
@@ -210,12 +210,12 @@ def _arguments_by_name(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
 
 def _arguments(call: ast.Call, top: Definition, changing: set[str]) -> dict[str, ast.expr]:
     """The arguments that stay the same while the module runs on."""
-    return {name: each for name, each in _arguments_by_name(call, top).items() if not free_names(each) & changing}
+    return {name: each for name, each in arguments_by_name(call, top).items() if not free_names(each) & changing}
 
 
 def _numbers_passed(call: ast.Call, top: Definition) -> dict[str, ast.expr]:
     """A number that is written out means the same wherever the call stands, and an edit can go there."""
-    passed = _arguments_by_name(call, top).items()
+    passed = arguments_by_name(call, top).items()
     return {name: each for name, each in passed if isinstance(each, ast.Constant) and type(each.value) in (int, float)}
 
 
@@ -267,8 +267,12 @@ def _as_factory(node: Definition, file: str, given: Collection[str], is_bare: bo
     returns = [each for each in statements_in(node.body) if isinstance(each, ast.Return) and each.value]
     returns = [each for each in returns if not (each.value and is_constant(each.value))]
     sets_up_all = returns == node.body[-1:] and bool(model_and_data(node.body))
-    if loop is None and not (built and (sets_up_all or not returns)):
+    deferred = [] if built or syntax.makes_schedule(node) else syntax.deferred_schedulers(before)
+    # A partial that the function calls itself is a step on its way, and not its schedule.
+    deferred = [each for each in deferred if defined_name(each) not in facts(node).calls.split()]
+    if loop is None and not deferred and not (built and (sets_up_all or not returns)):
         return node
+    built = built or deferred
     left_out = _left_out(before, given, is_bare) - syntax.parameters(node).keys()
     is_by_hand = loop is not None and syntax.writes_rate(loop)
     if built and not is_by_hand:

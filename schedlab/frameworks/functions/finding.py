@@ -22,7 +22,7 @@ _MOST_PARSED = 400_000
 _WORDS = (b"lr", b"LR", b"learning_rate", b"warmup")
 _SIGN = re.compile(
     r"(?:def|class) \w*?(?:_lr|lr_|lr\b|LR|Lr|learning_rate|[sS]chedul|[wW]arm_?[uU]p|[aA]nneal|[cC]osine)"
-    r"|\[.lr.\] *\*?=[^=]|LR\(|Restarts\(|schedule_with_warmup\(|(get|create)_scheduler\("
+    r"|\[.lr.\] *\*?=[^=]|LR\(|Restarts\(|schedule_with_warmup\(|(get|create)_scheduler[(,]"
 )
 _TOP_LEVEL = re.compile(r"\n(?=(?:def|class) |if __name__|@)")
 _RATE_NAME = re.compile(r"(^|_)lrs?(_|$)|LR|Lr|learning_?rate|LearningRate")
@@ -32,7 +32,6 @@ _NO_SCHEDULE = re.compile(
 )
 _RATE_WORD = re.compile(r"(^|_)lrs?(_|$)|learning_rate|param_groups|LR$", re.MULTILINE)
 _SHAPE_WORD = re.compile(r"warm|^cos$|decay|anneal|milestone|cooldown|gamma|power", re.IGNORECASE | re.MULTILINE)
-_BUILDS = re.compile(r"(LR|Restarts|schedule_with_warmup|(get|create)_scheduler)$", re.MULTILINE)
 
 
 class _Candidate(NamedTuple):
@@ -42,7 +41,7 @@ class _Candidate(NamedTuple):
 
 def schedule_functions(project: Project, entry: Source | None = None) -> list[Pointer]:
     """The best first, by their paths in the project. Those that the `entry` script defines or names are favoured."""
-    texts = _texts(project, entry)
+    texts = module_texts(project, entry)
     entry_path = entry.path if entry else ""
     found: list[_Candidate] = []
     room = _MOST_PARSED
@@ -52,12 +51,12 @@ def schedule_functions(project: Project, entry: Source | None = None) -> list[Po
             room -= sum(map(len, pieces))
             found += _in_file(path, pieces, texts[path])
     best = sorted(found, key=lambda each: -each.score - _file_score(each.pointer.file, entry_path))[:40]
-    configs = _configs(project) if len(best) > 1 else ""
+    configs = "\n".join(config_texts(project).values()) if len(best) > 1 else ""
     scores = {each.pointer: each.score + _use_score(each.pointer, texts, configs, entry_path) for each in best}
     return sorted(scores, key=lambda pointer: -scores[pointer])[:_MOST_LISTED]
 
 
-def _texts(project: Project, entry: Source | None) -> dict[str, str]:
+def module_texts(project: Project, entry: Source | None) -> dict[str, str]:
     """The modules that mention a rate, less the old copies. A project that is too large to list gives none."""
     texts = {entry.path: entry.text} if entry else {}
     with suppress(InputError):
@@ -70,16 +69,17 @@ def _texts(project: Project, entry: Source | None) -> dict[str, str]:
     return texts
 
 
-def _configs(project: Project) -> str:
-    """The lines of its configs and launch scripts that may name a scheduler."""
-    lines = []
+def config_texts(project: Project, name: str = "sched") -> dict[str, str]:
+    """Its configs and launch scripts that mention a scheduler, or have this name in small or capital letters."""
+    texts = {}
     with suppress(InputError):
         paths = [path for path in project.paths() if path.endswith((".yaml", ".yml", ".json", ".toml", ".sh"))]
         for path in paths[:300]:
             with suppress(InputError):
-                data = project.read(path)[:20_000]
-                lines += [data.decode(errors="replace")] if b"sched" in data else []
-    return "\n".join(lines)
+                text = project.read(path)[:20_000].decode(errors="replace")
+                if "sched" in text or name in text.lower():
+                    texts[path] = text
+    return texts
 
 
 def _is_of_rates(path: str) -> bool:
@@ -142,12 +142,17 @@ def _score(chain: tuple[Definition, ...], path: str) -> float:
     is_of_rate = bool(_RATE_NAME.search(name))
     if _NO_SCHEDULE.search(name) or (names.NOT_OF_A_RATE.search(name) and not is_of_rate):
         return 0
+    if len(chain) > 1 and _abstract_methods(chain[-2]) & {
+        each.removeprefix("self.") for each in facts(node).calls.split()
+    }:
+        return 0  # Only a subclass can be drawn.
     is_named = is_of_rate or bool(_SCHEDULE_NAME.search(syntax.qualified(chain) if _is_config(node) else name))
     is_named |= _is_of_rates(path) and len(chain) == 1
     words = facts(node).words
     has_rate = is_of_rate or bool(_RATE_WORD.search(words))
     has_shape = bool(_SHAPE_WORD.search(words))
-    if not (has_rate or (is_named and has_shape and not names.NOT_OF_A_RATE.search(posixpath.basename(path)))):
+    is_shaped = is_named and has_shape and not names.NOT_OF_A_RATE.search(posixpath.basename(path))
+    if not (has_rate or is_shaped or (syntax.BUILDS.search(words) and "warmup" in ast.unparse(node))):
         return 0
     if isinstance(node, ast.ClassDef):
         evidence = _class_evidence(node) if is_named or any(_RATE_NAME.search(last_name(b)) for b in node.bases) else 0
@@ -173,15 +178,22 @@ def _wraps_another(node: Definition) -> bool:
     return any(re.fullmatch(r"(\w+_)?(schedulers?|lambda|fn|func)|inner", name) for name in fields)
 
 
+def _abstract_methods(node: Definition) -> set[str]:
+    """Those that a class leaves to its subclasses."""
+
+    def is_abstract(method: ast.FunctionDef) -> bool:
+        only_raises = isinstance(method.body[-1], ast.Raise) and len(method.body) <= 2
+        return "abstractmethod" in facts(method).words or (only_raises and "NotImplemented" in facts(method).words)
+
+    body = node.body if isinstance(node, ast.ClassDef) else []
+    return {each.name for each in body if isinstance(each, ast.FunctionDef) and is_abstract(each)}
+
+
 def _class_evidence(node: ast.ClassDef) -> float:
     methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
-    is_abstract = any("abstractmethod" in facts(each).words for each in methods) or any(
-        isinstance(each.body[-1], ast.Raise) and "NotImplemented" in facts(each).words and len(each.body) <= 2
-        for each in methods
-    )
     is_subclass = bool(methods) and any("LR" in last_name(base) for base in node.bases)
-    computes = any(map(_computes, methods)) or _BUILDS.search(facts(node).calls) or is_subclass
-    return 3 if computes and not is_abstract else 0
+    computes = any(map(_computes, methods)) or syntax.BUILDS.search(facts(node).calls) or is_subclass
+    return 3 if computes and not _abstract_methods(node) else 0
 
 
 def _function_evidence(node: ast.FunctionDef | ast.Assign, is_named: bool, has_shape: bool) -> float:
@@ -199,7 +211,8 @@ def _function_evidence(node: ast.FunctionDef | ast.Assign, is_named: bool, has_s
         return 4 if has_shape else 2
     if is_named and is_per_step and _has_result(function):
         return 3
-    if _BUILDS.search(facts(function).calls):
+    is_deferred = isinstance(function, ast.FunctionDef) and syntax.deferred_schedulers(function.body)
+    if syntax.BUILDS.search(facts(function).calls) or is_deferred:
         return 3 if is_named else 1.5
     name = syntax.defined_name(node) or ""
     takes_optimizer = any(map(names.is_optimizer, syntax.parameters(function)))

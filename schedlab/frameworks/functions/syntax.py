@@ -12,6 +12,9 @@ Definition = ast.FunctionDef | ast.ClassDef | ast.Assign
 """An assignment defines a function where its value is a lambda or a `partial`."""
 Loop = ast.For | ast.While
 
+BUILDS = re.compile(r"(LR|Restarts|schedule_with_warmup|(get|create)_scheduler)$", re.MULTILINE)
+"""The names of the libraries' classes and functions that build a scheduler."""
+
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _MAKES_SCHEDULE = re.compile(r"partial|[A-Z]\w*(LR|Lr|Schedule|Scheduler|Restarts|Warmup|Plateau)\w*")
 _UPDATES = re.compile(r"backward$|opt\w*\.step$|scaler\.step$|train\w*$", re.MULTILINE)
@@ -149,3 +152,41 @@ def scheduler_assignments(block: list[ast.stmt]) -> list[ast.Assign]:
         and last_name(each.value.func) != "prepare"
         and not names.NOT_OF_A_RATE.search(last_name(each.value.func))
     ]
+
+
+def deferred_schedulers(block: list[ast.stmt]) -> list[ast.Assign]:
+    """The statements such as `make = partial(get_scheduler, …)`, which leave the optimizer to someone else."""
+    found = []
+    for each in statements_in(block):
+        match each:
+            case ast.Assign([ast.Name()], ast.Call(function, [first, *_])) if last_name(function) == "partial":
+                found += [each] if BUILDS.search(last_name(first)) else []
+    return found
+
+
+def deciding_at(block: list[ast.stmt], line: int) -> set[str]:
+    """What the `if` statements around a line test, and what that line takes a slice of or unpacks with `**`."""
+    kinds = (ast.If, ast.Subscript, ast.Call)
+    every = (each for node in block for each in ast.walk(node) if isinstance(each, kinds))
+    deciding = []
+    for node in (each for each in every if each.lineno <= line <= (each.end_lineno or 0)):
+        match node:
+            case ast.If(value) | ast.Subscript(value, ast.Slice()):
+                deciding.append(value)
+            case ast.Call(keywords=keywords):
+                deciding += [each.value for each in keywords if each.arg is None]
+    return {path for node in deciding for path in _values_in(node)}
+
+
+def _values_in(node: ast.AST) -> Iterator[str]:
+    """`cfg['kind']` and `name`, of `cfg['kind'] == name.lower()`."""
+    match node:
+        case ast.Name() | ast.Attribute() | ast.Subscript(slice=ast.Constant()):
+            yield ast.unparse(node)
+        case ast.Call(function, arguments):
+            is_of_text = isinstance(function, ast.Attribute) and hasattr(str, function.attr)
+            for each in [*(ast.iter_child_nodes(function) if is_of_text else ()), *arguments]:
+                yield from _values_in(each)
+        case _:
+            for each in ast.iter_child_nodes(node):
+                yield from _values_in(each)

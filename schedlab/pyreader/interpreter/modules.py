@@ -78,12 +78,14 @@ def load(machine: Machine, module: Module) -> Frame:
     return machine.modules[module.stem]
 
 
-def member(machine: Machine, module: Module, name: str) -> Value:
+def member(machine: Machine, module: Module, name: str, asking: tuple[Imported, ...] = ()) -> Value:
+    """`asking` has the imports that led here, since modules may import a name from each other."""
     frame = load(machine, module)
     inner = posixpath.join(module.stem, name)
     value = machine.get(frame, name)
-    if value is not ABSENT and value != Imported(module, name):
-        return resolved(machine, value)
+    asking = (*asking, Imported(module, name))
+    if value is not ABSENT and value not in asking:
+        return member(machine, value.module, value.name, asking) if isinstance(value, Imported) else value
     if _exists(machine, inner):
         return Module(inner)
     return from_stars(machine, frame, name) or machine.from_outside(f".{frame.name}.{name}")
@@ -126,6 +128,10 @@ def _search(machine: Machine, dotted: str, level: int, frame: Frame) -> Value:
         if parts and parts[0] not in _PACKAGES | machine.library.packages:
             # A package that the project brings along, to be installed from its folder.
             folders += [top for top in project.homes_of(parts[0]) if not project.has(f"{top}/__init__.py")]
+        if parts and parts[0] in sys.stdlib_module_names:
+            # Inside `package/logging/`, `import logging` means Python's.
+            around = [each for each in folders if frame.file.startswith(posixpath.join(each, parts[0], ""))]
+            folders = [each for each in folders if not (each in around and project.has(f"{each}/__init__.py"))]
         stems = [posixpath.join(folder, *parts) for folder in dict.fromkeys(folders)]
         stems += [posixpath.join("", *parts[1:])] if parts[:1] == [project.name] else []
     for stem in map(posixpath.normpath, stems) if frame.file else ():

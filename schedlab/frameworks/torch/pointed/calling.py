@@ -126,6 +126,8 @@ class Caller:
         """The unknowns that stand for arguments and globals."""
         self.filled: dict[str, Value] = {}
         """All of them by name, with their values."""
+        self.defaulted: set[str] = set()
+        """The parameters, and the fields of dataclasses, that may be left at their defaults."""
         self.optimizers: dict[str, Box] = {}
         """Those that stand in for the user's, by their names without `self`."""
 
@@ -156,6 +158,7 @@ class Caller:
             return self._config(parameter, name) or self.missing(name)
         if parameter.written is None or passed is not None:
             return self.reader.setting(name, parameter.default)
+        self.defaulted.add(name)
         place = Place(parameter.frame.file, parameter.written.lineno)
         span = Span.of(parameter.written, parameter.frame.file)
         return self.reader.setting(name, parameter.default, like=Setting(name, "", place, "default", span=span))
@@ -197,13 +200,21 @@ class Caller:
             if each.default is ABSENT:
                 keywords[each.name] = self._config(each, own, depth + 1) or self.reader.missing(own)
                 self.asked.add(keywords[each.name])
+            else:
+                self.defaulted.add(f"{cls.name}.{each.name}")
         return self.reader.call(cls, **keywords)
 
     def instance(self, cls: Class, passed: Mapping[str, Value]) -> Value:
         if not _is_record(cls):
             return self.reader.call(cls, **self.arguments(list(_constructor_parameters(cls)), passed))
         fields = [each for each in _fields(cls) if each.default is ABSENT or (self.is_bare and each.default == NONE)]
+        self.defaulted |= {f"{cls.name}.{each.name}" for each in _fields(cls)}
         return self.reader.call(cls, **self.arguments(fields, passed))
+
+    def completed(self, partial: Partial, cls: Class) -> Value:
+        """The instance that a `partial` of its class builds."""
+        parameters = list(_constructor_parameters(cls))[len(partial.args) :]
+        return self.reader.call(partial, **self.arguments(parameters, {}, but=partial.keywords))
 
     def owner_of(self, cls: Class, method: ast.AST, passed: Mapping[str, Value]) -> Value:
         """An instance to call a method on. What only the class's other methods can tell is asked for."""
@@ -317,6 +328,12 @@ class Caller:
         """The missing values that the code has used, and that seem to choose a kind of schedule."""
         parts = (each for each in self._unknowns() if not each.parts and names.chooses_schedule(each.name))
         return [each.name for each in parts if not names.is_scheduler(each.name) or each.owner]
+
+    def among(self, code: Collection[str]) -> list[str]:
+        """The missing values that are written as one of these expressions."""
+        return [
+            each.name for each in self._unknowns() if each.name in code and each.can_be_given and not each.stands_for
+        ]
 
     def _unknowns(self) -> list[Unknown]:
         found = sorted((each for each in self.asked if isinstance(each, Unknown)), key=lambda each: each.serial)

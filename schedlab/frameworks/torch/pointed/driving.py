@@ -32,6 +32,7 @@ from schedlab.pyreader.values import (
     Items,
     Known,
     Op,
+    Partial,
     Unknown,
     Value,
     is_numeric,
@@ -134,6 +135,8 @@ class Driver:
             raise self._no_schedule()
         if isinstance(value, Class):
             self._drive(self.caller.instance(value, passed), {}, depth + 1)
+        elif isinstance(value, Partial) and isinstance(value.function, Class):
+            self._drive(self.caller.completed(value, value.function), {}, depth + 1)
         elif function_in(value):
             self._drive_function(value, passed, depth)
         elif isinstance(value, Instance) and value.cls:

@@ -13,7 +13,8 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, Option, given_values
 from schedlab.frameworks.functions import names
 from schedlab.frameworks.functions.excerpt import excerpt_of, locate, replaced_defaults
-from schedlab.frameworks.functions.syntax import Definition
+from schedlab.frameworks.functions.overrides import overrides
+from schedlab.frameworks.functions.syntax import Definition, deciding_at
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.scripts.shapes import shape_of
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
@@ -26,7 +27,18 @@ from schedlab.pyreader.inputs import spelt
 from schedlab.pyreader.packages import Call, ScriptReader
 from schedlab.pyreader.syntax import parse_pasted
 from schedlab.pyreader.trace import Event, Touched, probes
-from schedlab.pyreader.values import FALSE, NONE, Read, Unknown, Value, alternatives, is_numeric, name_of
+from schedlab.pyreader.values import (
+    FALSE,
+    NONE,
+    Read,
+    Unknown,
+    Value,
+    alternatives,
+    is_numeric,
+    name_of,
+    provenance_of,
+    whole_of,
+)
 from schedlab.schedules import Schedule
 from schedlab.schedules.fitting.measure import agree
 from schedlab.schedules.roles import LEARNING_RATE
@@ -146,8 +158,11 @@ class _Attempt:
             schedules, run = _schedules(reading, driver)
         except NeedsValues as needed:
             raise self._asking(reading, driver, needed.names, needed.why) from None
-        except Refusal:
-            if unasked := driver.caller.lists() or driver.caller.choices():
+        except Refusal as refusal:
+            # The run may never take the branch that is refused.
+            line = refusal.place.line if refusal.place.file == reading.path else 0
+            deciding = driver.caller.among(deciding_at(self.tree.body, line))
+            if unasked := driver.caller.lists() or driver.caller.choices() or deciding:
                 raise self._asking(reading, driver, unasked, "") from None
             if driver.has_end and reading.of_kind(_Driven):
                 raise _FailsAtTheEnd from None
@@ -164,6 +179,7 @@ class _Attempt:
 
     def _asking(self, reading: Reading, driver: Driver, asked: Collection[str], why: str) -> Exception:
         """All that is missing at once, but for the one value that is plainly the run's length."""
+        asked = list(dict.fromkeys(name.removesuffix("[:]") for name in asked))  # A slice is given as its whole.
         reading.inputs.offered |= set(asked)
         lengths = [name for name in asked if names.is_length(name, driver.in_epochs)]
         is_of_warm_up = _ONLY_WARMS_UP.fullmatch(self.title) and "warm" not in " ".join(driver.caller.filled)
@@ -185,23 +201,43 @@ class _Attempt:
         if driver.excerpt.route[-1] is not self.chain[-1]:
             message = f"Of {quoted(self.title)}, only the lines that build its scheduler or set its rate are read."
             reading.note("function-cut", message, driver.place)
-        for each in reading.settings():
-            is_length = each.kind == "default" and names.is_length(each.name, driver.in_epochs)
-            if is_length and each.value.isdigit() and int(each.value) != driver.length:
-                message = f"{each.name} stays at {int(each.value):,}, though the run has {driver.length:,} steps."
-                hint = Hint("To change it too, give ", given_values({each.name: str(driver.length)}), ".")
-                reading.notes.append(info("length-differs", message, hint, reading.where(each.place)))
+        _note_other_lengths(reading, driver)
         counters = {each.name for each in driver.counters}
         for target in driver.excerpt.changed_later:
             if (name := ast.unparse(target)) not in counters:
                 message = f"This changes {quoted(name)}, which is drawn with the value that it had before."
                 reading.finding(UNFOLLOWED, Place(reading.path, target.lineno), message)
-        defaults = {each.name for each in reading.settings() if each.kind == "default" and each.span}
-        defaults -= driver.excerpt.passed.keys()
+        self._warn_of_defaults(reading, driver)
+
+    def _warn_of_defaults(self, reading: Reading, driver: Driver) -> None:
+        """The curve rests on a parameter's default, and the project gives that parameter something else."""
+        defaults = {each.name: each.value for each in reading.settings() if each.kind == "default"}
+        defaults = {name: value for name, value in defaults.items() if name in driver.caller.defaulted}
         for call in driver.excerpt.other_calls[:3]:
-            if passed := sorted(defaults & replaced_defaults(call, self.chain[0]).keys()):
+            if passed := sorted(defaults.keys() & replaced_defaults(call, self.chain[0]).keys()):
                 message = f"This call passes its own {', '.join(passed)}. The curve has the function's default."
                 reading.finding(UNFOLLOWED, Place(reading.path, call.lineno), message)
+        for name, value, place in overrides(reading.source, self.chain[0], defaults):
+            message = f"This sets {name} to {value[:60]}. The curve has the default, {defaults[name]}."
+            reading.finding(UNFOLLOWED, place, message, f"Give {name} the value that your run has.")
+
+
+def _note_other_lengths(reading: Reading, driver: Driver) -> None:
+    """A length that the function reads only through another value may be in other units, so no change is proposed."""
+    filled = driver.caller.filled
+    for each in reading.settings():
+        is_length = each.kind == "default" and names.is_length(each.name, driver.in_epochs)
+        if not (is_length and each.value.isdigit() and int(each.value) != driver.length):
+            continue
+        derived = {name: whole_of(value) for name, value in filled.items() if each in provenance_of(value)}
+        if driver.length in derived.values():
+            continue
+        message = f"{each.name} stays at {int(each.value):,}, though the run has {driver.length:,} steps."
+        hint = Hint("To change it too, give ", given_values({each.name: str(driver.length)}), ".")
+        if derived and int(each.value) not in derived.values():
+            read = ", ".join(f"{name} = {count:,}" if count else name for name, count in derived.items())
+            hint = Hint(f"It may count in other units: the function reads it as {read}.")
+        reading.notes.append(info("length-differs", message, hint, reading.where(each.place)))
 
 
 def _note_rise_to_the_end(reading: Reading, schedule: Schedule) -> None:
