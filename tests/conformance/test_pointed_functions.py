@@ -71,6 +71,16 @@ def rate(kind, step):
         "def build(spec):\n    if spec[:3] == 'exp':\n        return lambda step: 0.9**step\n    return lambda step: 1",
         "build", {"spec": "exp0.9"}, "build('exp0.9')(i)",
     ),
+    "a config that is unpacked": Case(
+        """
+def build(config, optimizer):
+    if not config.get("ramp", None):
+        config.ramp = {}
+    return torch.optim.lr_scheduler.StepLR(optimizer, **config.ramp)
+""",
+        "build", {"config.ramp": "{'step_size': 7}", "lr": 0.2}, AFTER_UPDATE,
+        "s = build(SimpleNamespace(ramp={'step_size': 7}, get=lambda *_: True), opt)",
+    ),
     "a branch that cannot be read and is not taken": Case(
         """
 def build(args, optimizer):

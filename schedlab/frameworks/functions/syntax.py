@@ -165,16 +165,13 @@ def deferred_schedulers(block: list[ast.stmt]) -> list[ast.Assign]:
 
 
 def deciding_at(block: list[ast.stmt], line: int) -> set[str]:
-    """What the `if` statements around a line test, and what that line takes a slice of or unpacks with `**`."""
-    kinds = (ast.If, ast.Subscript, ast.Call)
-    every = (each for node in block for each in ast.walk(node) if isinstance(each, kinds))
+    """What the `if` statements around a line test, and what that line takes a slice of."""
+    every = (each for node in block for each in ast.walk(node) if isinstance(each, ast.If | ast.Subscript))
     deciding = []
     for node in (each for each in every if each.lineno <= line <= (each.end_lineno or 0)):
         match node:
             case ast.If(value) | ast.Subscript(value, ast.Slice()):
                 deciding.append(value)
-            case ast.Call(keywords=keywords):
-                deciding += [each.value for each in keywords if each.arg is None]
     return {path for node in deciding for path in _values_in(node)}
 
 
@@ -190,3 +187,8 @@ def _values_in(node: ast.AST) -> Iterator[str]:
         case _:
             for each in ast.iter_child_nodes(node):
                 yield from _values_in(each)
+
+
+def unpacked_in(node: ast.AST) -> set[str]:
+    """The mappings that its calls unpack with `**`."""
+    return {ast.unparse(each.value) for each in ast.walk(node) if isinstance(each, ast.keyword) and each.arg is None}

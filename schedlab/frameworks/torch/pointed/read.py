@@ -14,7 +14,7 @@ from schedlab.core.hints import Hint, Option, given_values
 from schedlab.frameworks.functions import names
 from schedlab.frameworks.functions.excerpt import excerpt_of, locate, replaced_defaults
 from schedlab.frameworks.functions.overrides import overrides
-from schedlab.frameworks.functions.syntax import Definition, deciding_at
+from schedlab.frameworks.functions.syntax import Definition, deciding_at, unpacked_in
 from schedlab.frameworks.scripts.reading import UNFOLLOWED, Reading, read_with
 from schedlab.frameworks.scripts.shapes import shape_of
 from schedlab.frameworks.source import LENGTH, Imported, NeedsValues, ReadOptions, Source
@@ -166,6 +166,8 @@ class _Attempt:
                 raise self._asking(reading, driver, unasked, "") from None
             if driver.has_end and reading.of_kind(_Driven):
                 raise _FailsAtTheEnd from None
+            if mappings := driver.caller.among(unpacked_in(self.chain[-1])):
+                raise self._asking(reading, driver, mappings, "Write each as {'key': value}.") from None
             raise
         if lists := [name for name in driver.caller.lists() if f"len({name})" in (s.name for s in reading.settings())]:
             raise self._asking(reading, driver, lists, "")
