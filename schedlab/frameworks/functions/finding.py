@@ -14,7 +14,7 @@ from schedlab.frameworks.functions import names, syntax
 from schedlab.frameworks.functions.syntax import Definition
 from schedlab.frameworks.source import Source
 from schedlab.pyreader.project import Project
-from schedlab.pyreader.syntax import facts, last_name, parse_pasted
+from schedlab.pyreader.syntax import facts, last_name, parse_pasted, parse_script
 
 _MOST_LISTED = 5
 _MOST_PARSED = 400_000
@@ -108,8 +108,8 @@ def _use_score(pointer: Pointer, texts: Mapping[str, str], configs: str, entry: 
 def _in_file(path: str, pieces: list[str], text: str) -> Iterator[_Candidate]:
     """Only the top-level definitions with a sign are parsed, unless one of them was cut out of a string."""
     try:
-        trees = [ast.parse(piece) for piece in pieces] if len(text) > 20_000 else [parse_pasted(text, path)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError, InputError):
+        trees = [parse_script(piece, path) for piece in pieces] if len(text) > 20_000 else [parse_pasted(text, path)]
+    except InputError:
         try:
             trees = [parse_pasted(text, path)]
         except InputError:

@@ -154,3 +154,14 @@ def test_a_loader_that_returns_early_is_taken_to_find_no_checkpoint(tmp_path):
 def test_a_counter_whose_start_is_unknown_gives_no_made_up_length(tmp_path):
     with pytest.raises(schedlab.InputError):
         schedlab.load(write(tmp_path, {"train.py": RESUMABLE.format(guard="pass")}))
+
+
+def test_a_script_that_is_too_dense_is_not_parsed_to_offer_its_functions(monkeypatch, tmp_path):
+    script = "import torch\n" + "a=1\n" * limits.SCRIPT_TOKENS + "optimizer.param_groups[0]['lr'] = 1\n"
+    path = write(tmp_path, {"train.py": script})
+    sizes = []
+    parse = ast.parse
+    monkeypatch.setattr(ast, "parse", lambda text, *args, **more: sizes.append(len(text)) or parse(text, *args, **more))
+    with pytest.raises(schedlab.InputError, match="limit"):
+        schedlab.load(path)
+    assert max(sizes, default=0) < limits.SCRIPT_TOKENS
