@@ -314,20 +314,22 @@ def logarithmic(
     start: float = 0.0,
     end: float = 1.0,
     length: int | str = "10%",
+    scale: int | str = 1,
     *,
     muted: bool = False,
 ) -> _Logarithmic:
     """DeepSpeed's warm-up: most of the way in the first steps, then ever slower.
 
-    At its step t: start + (end − start) · log(1 + min(t, length)) / log(1 + length)
+    At its step t: start + (end − start) · log(1 + min(t, length) / scale) / log(1 + length / scale)
 
     Args:
         start: The factor at the first step.
         end: The factor at the end, held afterwards.
         length: Steps from start to end, a percentage of the run, or rest.
+        scale: Steps that count as one inside the logarithm. DeepSpeed has 1.
         muted: Leave the stage out without losing its settings.
     """
-    return built(_Logarithmic, start=start, end=end, length=length, muted=muted)
+    return built(_Logarithmic, start=start, end=end, length=length, scale=scale, muted=muted)
 
 
 def stairs(

@@ -16,17 +16,22 @@ class Logarithmic(Shape):
     """DeepSpeed's warm-up: most of the way in the first steps, then ever slower."""
 
     kind = "logarithmic"
-    formula = "start + (end − start) · log(1 + min(t, length)) / log(1 + length)"
+    formula = "start + (end − start) · log(1 + min(t, length) / scale) / log(1 + length / scale)"
 
     start: Start = 0.0
     end: Factor = Field(1.0, description="The factor at the end, held afterwards.")
     length: Duration = Field("10%", description="Steps from start to end, a percentage of the run, or rest.")
+    scale: Length = Field(1, description="Steps that count as one inside the logarithm. DeepSpeed has 1.")
+
+    def unit(self, context: Context) -> int:
+        return max(context.steps(self.scale), 1)
 
     def factors(self, steps: Floats, context: Context) -> Floats:
         length = self.span(context)
         if length == 0:
             return np.full(steps.shape, self.end)
-        risen = self.start + (self.end - self.start) * np.log1p(steps) / np.log1p(length)
+        unit = self.unit(context)
+        risen = self.start + (self.end - self.start) * np.log1p(steps / unit) / np.log1p(length / unit)
         return np.where(steps >= length, self.end, risen)
 
     def span(self, context: Context) -> int:
@@ -36,7 +41,8 @@ class Logarithmic(Shape):
         length = self.span(context)
         if length == 0:
             return repr(self.end)
-        done = f"math.log1p(min(step, {length})) / math.log1p({length})"
+        per_unit = f" / {unit}" if (unit := self.unit(context)) > 1 else ""
+        done = f"math.log1p(min(step, {length}){per_unit}) / math.log1p({length}{per_unit})"
         return f"{self.start!r} + ({self.end!r} - {self.start!r}) * {done}"
 
     def describe(self, context: Context) -> str:
