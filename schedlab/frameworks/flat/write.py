@@ -53,6 +53,7 @@ class Writer:
 
     def write(self, design: Design, options: ExportOptions) -> Export:
         report = Report(design, options)
+        report.leave_out_lessons("this trainer has no environment to give lessons to", takes_param=True)
         name = design.schedule_name(options.schedule)
         base = options.base(design, self.trainer.config_format, self.trainer.launch_format)
         if base is None:
@@ -105,7 +106,7 @@ class Writer:
         after = self._settings(written)
         drawing = write_back.judge(report, written, self.how(after))
         self.trainer.draw(after)
-        _leave_out_the_rest(report, name, [settings.others, after.others])
+        _leave_out_other_schedules(report, name, [settings.others, after.others])
         _note_what_is_unsure(report, after)
         if isinstance(after.stated, InFlags):
             note_missing_devices(report, after.stated, drawing.run.devices)
@@ -132,12 +133,11 @@ def _note_shared_variables(report: Report, before: Source, launch: InFlags, name
         report.warn("shared-name", message, "Write the old value where it should stay.", Location(before.name))
 
 
-def _leave_out_the_rest(report: Report, name: str, following: list[Mapping[str, Schedule]]) -> None:
+def _leave_out_other_schedules(report: Report, name: str, following: list[Mapping[str, Schedule]]) -> None:
     """`following` has the schedules that follow from the rate's settings, before the edit and after it."""
     for other, schedule in report.design.schedules.items():
         if other != name and not any(same_curve(schedule, each.get(other)) for each in following):
             report.leave_out(f"The schedule {quoted(other)}: only the rate is scheduled.")
-    report.leave_out_lessons("this trainer has no environment to give lessons to", takes_param=True)
 
 
 def _on_clock_of(drawn: Schedule, report: Report, name: str) -> Schedule:
