@@ -1,0 +1,72 @@
+"""What `check --trace` says of a planted run, and whether that is right."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import schedlab
+
+TOLERANCE = 0.03
+CLOCK_CAUSES = ("stepped-too-often", "stepped-too-rarely", "never-stepped")
+OUTCOMES = ("right", "wrong", "unexplained", "undecided", "refused")
+"""`wrong` is a false cause, size, alarm or agreement. `unexplained` is a true difference with no cause."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The verdict on a log. Its cause may also be `agrees`, `undecided` or `refused`."""
+
+    cause: str
+    factor: float | None = None
+    step: float | None = None
+    sentence: str = ""
+
+
+def answer_for(plan: Path, log: Path, arguments: str = "") -> Answer:
+    """The worst verdict among the findings."""
+    try:
+        findings = schedlab.check(schedlab.load(plan, arguments=arguments), log)
+    except schedlab.InputError as error:
+        return Answer("refused", sentence=str(error))
+    by_code = {finding.code: finding for finding in reversed(findings)}
+    if finding := by_code.get("log-differs"):
+        details = finding.details
+        return Answer(details["cause"], details.get("factor"), details.get("step"), finding.message)
+    for code, cause in (("log-undecided", "undecided"), ("log-agrees", "agrees")):
+        if code in by_code:
+            return Answer(cause, sentence=by_code[code].message)
+    return Answer("undecided", sentence="No finding compares the log with the plan.")
+
+
+def truth_in(folder: Path) -> dict:
+    return json.loads((folder / "truth.json").read_text())
+
+
+def _is_same(answer: Answer, right: dict, scenario: dict) -> bool:
+    if answer.cause != right["cause"]:
+        return False
+    if answer.cause != "restarted":
+        return right["factor"] is None or abs((answer.factor or 0) / right["factor"] - 1) <= TOLERANCE
+    # No log tells a step more finely than its rows lie. Where the plan or the log counts epochs, the answer may.
+    per_epoch = scenario["updates_per_epoch"]
+    units = (1, per_epoch) if scenario["by_epoch"] or not scenario["log_every"] else (1,)
+    allowed = max(TOLERANCE * right["step"], scenario["log_every"] or per_epoch, per_epoch * scenario["by_epoch"])
+    return any(abs(answer.step * unit - right["step"]) <= allowed for unit in units)
+
+
+def score(folder: Path, part: str = "log") -> tuple[str, Answer]:
+    """The outcome and the answer, for the whole `log` of a run or for its `early` part."""
+    truth = truth_in(folder)
+    answer = answer_for(folder / truth["plan"], folder / truth[part]["path"], truth["arguments"])
+    if answer.cause in ("undecided", "refused"):
+        return answer.cause, answer
+    if any(_is_same(answer, right, truth["scenario"]) for right in truth[part]["right"]):
+        return "right", answer
+    is_unexplained = answer.cause == "unknown" and truth[part]["parts_at"] is not None
+    return "unexplained" if is_unexplained else "wrong", answer
+
+
+def shows_clock_fault_early(folder: Path) -> bool:
+    """Whether the run has a fault of the clock, and the first twentieth of its log has a row that is off the plan."""
+    early = truth_in(folder)["early"]
+    return early["right"][0]["cause"] in CLOCK_CAUSES and early["parts_at"] is not None
