@@ -91,6 +91,8 @@ class Target:
     """What the trainer's schedules count."""
     has_batch: bool = False
     """Whether the trainer has a figure of its own for the steps in an update."""
+    writes_shell: bool = False
+    """Whether even a new file is a shell script."""
     fallback: Fallback | None = None
     suits: tuple[Unit, ...] = ()
     """The clocks of the designs, made from nothing, that it is the first choice for."""

@@ -44,21 +44,25 @@ _DECLARED = re.compile(r"""^["']?[\w-]+["']? *= *["']([\w.]+):\w+["']""", re.MUL
 _MOST_LAUNCH_SCRIPTS = 60
 
 
+def _plain(path: str) -> str:
+    return path.replace("\\", "/").lower()
+
+
 def is_test(path: str) -> bool:
-    return bool(_TEST.search(path.replace("\\", "/").lower()))
+    return bool(_TEST.search(_plain(path)))
 
 
 def is_aside(path: str) -> bool:
     """Whether its path says that a file is for other work than training, is an old copy, or is another project's."""
-    return bool(_OTHER_WORK.search(path.replace("\\", "/").lower())) or is_not_current(path)
+    return bool(_OTHER_WORK.search(_plain(path))) or is_not_current(path)
 
 
 def is_not_current(path: str) -> bool:
-    return bool(_NOT_CURRENT.search(path.replace("\\", "/").lower()))
+    return bool(_NOT_CURRENT.search(_plain(path)))
 
 
 def _name_score(path: str) -> int:
-    stem = posixpath.splitext(posixpath.basename(path.replace("\\", "/").lower()))[0]
+    stem = posixpath.splitext(posixpath.basename(_plain(path)))[0]
     return next((score for score, pattern in _NAMES if pattern.search(stem)), 0)
 
 
@@ -73,7 +77,7 @@ def looks_like_training(path: str, words: str) -> bool:
     sets_up = any(word in words for word in _SETS_UP)
     if _UPDATES.search(words):
         return sets_up or is_named or ".learn(" in words
-    if _OTHER_WORK.search(posixpath.basename(path.replace("\\", "/").lower())):
+    if _OTHER_WORK.search(posixpath.basename(_plain(path))):
         return False
     if is_named:
         return sets_up or bool(_CALLS_TRAINING.search(words)) or bool(_IMPORTS_TRAINING.search(words))

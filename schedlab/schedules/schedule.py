@@ -19,7 +19,7 @@ from schedlab.schedules import editing, parameters
 from schedlab.schedules.clocks import Clock, Unit
 from schedlab.schedules.shapes import Constant
 from schedlab.schedules.stage import BLOCK, AnyStage, Context, Path, Stage, kind_named
-from schedlab.schedules.torch.base import TorchStage
+from schedlab.schedules.torch.base import TorchStage, of_first_group
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 from schedlab.schedules.torch.state import Failure
 from schedlab.schedules.torch.walk import LONG, walker
@@ -103,6 +103,10 @@ class Schedule(Frozen, NotebookDisplay):
     def bases(self) -> tuple[float, ...]:
         """The base of each parameter group."""
         return (self.base, *(self.groups or ()))
+
+    def first_group(self) -> Self:
+        """The schedule of the first parameter group alone."""
+        return self.replace(groups=None, stack=of_first_group(self.stack)) if self.groups else self
 
     def context(self, group: int = 0) -> Context:
         return Context(self.length, self.bases[group], group, len(self.bases))

@@ -76,6 +76,17 @@ def test_what_has_no_browser_build_says_so_and_loses_nothing(chained):
     assert chained.design() == example("chained")
 
 
+def test_an_export_that_is_a_shell_script_is_refused_and_another_can_be_chosen(showing):
+    app = showing(example("chained").replace(trainer="megatron"), "export")
+    app.sees("needs tree-sitter")
+    expect(app.button("Download")).to_have_count(0)
+    app.choose("Export to", targets()["torch"].label)
+    assert b"def make_scheduler" in app.download("Download")
+    app.choose("Export to", "Megatron-LM")
+    app.sees("python start.py")
+    expect(app.button("Download")).to_have_count(0)
+
+
 def test_each_lesson_is_answered_but_that_on_the_loss(showing):
     app = showing(page="learn?lesson=decay")
     app.sees("python start.py")
@@ -194,6 +205,7 @@ def test_200_random_designs_have_the_installed_values_and_exports(app):
         return content and base64.b64decode(content)
 
     written = 0
+    others = [name for name, target in targets().items() if name != "torch" and not target.writes_shell]
     for seed in range(200):
         design = random_design(seed)
         opening = [("place.Design", None), ("open", None), ("open.text", dumps(design)), ("open.read", None)]
@@ -204,7 +216,7 @@ def test_200_random_designs_have_the_installed_values_and_exports(app):
             np.testing.assert_allclose(table[:, 1:], expected, rtol=1e-9, atol=1e-15 * schedule.base, err_msg=seed)
         last = table[-1, 0] if len(table) else -1
         assert last == schedule.length or np.isnan(schedule.values([last + 1])[0]), seed
-        for target in ["torch", *random.Random(seed).sample([name for name in targets() if name != "torch"], 2)]:
+        for target in ["torch", *random.Random(seed).sample(others, 2)]:
             got = download(("place.Export", None), ("export.target", target), ("export.download", None))
             assert (got and text_of(got)) == installed_export(design, target), (seed, target)
             written += got is not None

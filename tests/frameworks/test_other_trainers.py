@@ -363,3 +363,19 @@ def test_the_config_that_names_the_others_is_the_one_to_open():
     files = [(name, (CASES / name).read_bytes()) for name in ("ds.json", "ds.yaml", "ds_inline.yaml")]
     assert config_of(Bundle.of(files[:2])) == "ds.yaml"
     assert config_of(Bundle.of(files)) is None
+
+
+@pytest.mark.parametrize("target", ["deepspeed", "megatron", "mmengine", "ultralytics", "transformers", "sb3", "rllib"])
+def test_of_a_stack_with_a_value_for_each_group_the_first_group_is_exported(target):
+    stack = {"OneCycleLR": {"max_lr": [0.1, 0.5], "total_steps": 1000}}
+    schedule = schedlab.Schedule(base=0.1, groups=[0.5], length=1000, stack=stack)
+    export = schedlab.export(
+        schedlab.Design(schedules={"learning_rate": schedule}, run={"steps_per_update": 64}), target
+    )
+    assert export.fidelity[0].designed.values().max() == pytest.approx(0.1)
+    assert export.fidelity[0].error < 0.1
+
+
+def test_a_rate_of_0_throughout_is_no_faithful_export_to_deepspeed():
+    schedule = schedlab.Schedule(base=0.1, length=100, stack={"constant": {"value": 0}})
+    assert not schedlab.export(schedule, "deepspeed").faithful

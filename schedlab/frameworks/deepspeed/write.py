@@ -52,7 +52,7 @@ def _warm_ups(wanted: Schedule, marks: Landmarks, peak: float) -> Iterator[Guess
         yield "WarmupLR", peak, warm | rates
         for total in totals:
             yield "WarmupDecayLR", peak, warm | rates | {"total_num_steps": total}
-            for floor in marks.floors:
+            for floor in marks.floors if peak else ():
                 ratios = {"warmup_min_ratio": tidy(low / peak, DIGITS), "cos_min_ratio": tidy(floor / peak, DIGITS)}
                 yield "WarmupCosineLR", peak, warm | ratios | {"total_num_steps": total}
 

@@ -142,7 +142,7 @@ def _leave_out_other_schedules(report: Report, name: str, following: list[Mappin
 
 def _on_clock_of(drawn: Schedule, report: Report, name: str) -> Schedule:
     """The design's schedule, counted as the trainer counts. A plateau is stepped at evaluations, on any clock."""
-    wanted = report.take(name).replace(groups=None)
+    wanted = report.take(name).first_group()
     if wanted.clock == drawn.clock or "ReduceLROnPlateau" in (wanted.live.kind, drawn.live.kind):
         return wanted
     wanted = converted(wanted, report.design.run, drawn.clock)

@@ -15,6 +15,7 @@ FRAMEWORK = Framework(
             (read.LAUNCH,),
             ("tolerance", "variant", "schedule"),
             clock="updates",
+            writes_shell=True,
         ),
     ),
     rules=(*rules.RULES, *flat.RULES),

@@ -187,7 +187,7 @@ class _Script:
         names = [name for name in writer.report.main_schedules() if role_of(name) == "learning_rate"]
         if not names or design.schedules[names[0]].live.closed_form:
             return None, []
-        schedule = design.schedules[names[0]].replace(groups=None)
+        schedule = design.schedules[names[0]].first_group()
         if why := _obstacle(schedule, settings.algorithm, settings.old_stack):
             writer.report.note("as-knots", f"{names[0]} is given as knots, not as torch schedulers: {why}.")
             return None, []

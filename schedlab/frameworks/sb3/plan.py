@@ -104,8 +104,8 @@ def _taken(report: Report, name: str) -> Schedule:
         report.warn(
             rules.NEGATIVE.code, f"{name} goes below 0, as it does in {origin and origin.name}. A clamp keeps it at 0."
         )
-        return schedule.replace(groups=None)
-    return report.take(name).replace(groups=None)
+        return schedule.first_group()
+    return report.take(name).first_group()
 
 
 def _arithmetic(wanted: Wanted) -> str:

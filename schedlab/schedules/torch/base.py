@@ -38,6 +38,7 @@ def _to_rates(value: Any) -> float | tuple[float, ...]:
 
 Steps = Annotated[float, PlainValidator(_to_steps), PlainSerializer(lambda steps: steps), STEPS]
 """A count of steps. torch takes fractions too, with odd results that are worth drawing."""
+_ONE_OR_EACH = float | tuple[float, ...]
 PerGroup = Annotated[float | tuple[float, ...], PlainValidator(_to_rates), PlainSerializer(lambda rates: rates)]
 GroupRates = Annotated[PerGroup, RATE]
 GroupMomenta = Annotated[PerGroup, NUMBER]
@@ -137,3 +138,11 @@ def every(period: float, phase: float, epochs: Floats) -> Any:
 def rates(value: float | tuple[float, ...], context: Context) -> str:
     each = value if isinstance(value, tuple) else (value,)
     return show(each[context.group % len(each)]) if each else "no rate"
+
+
+def of_first_group(stage: Stage) -> Stage:
+    """The stage and its members, with the first item of each list that has a value for each parameter group."""
+    listed = [name for name, field in type(stage).model_fields.items() if field.annotation == _ONE_OR_EACH]
+    firsts = {name: value[0] for name in listed if isinstance(value := getattr(stage, name), tuple)}
+    alone = stage.replace(**firsts)
+    return alone.with_children([of_first_group(child) for child in stage.children]) if stage.children else alone

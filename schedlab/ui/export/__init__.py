@@ -79,6 +79,9 @@ def _export(space: Workspace, to: str | None = None) -> Export:
     """Each target's last export is kept, so that looking at another curve computes nothing again."""
     design, keywords = space.design, choices.keywords(space)
     to = to or choices.target(space).name
+    if targets()[to].writes_shell and page.session().host.is_published:
+        what = "This export is a shell script, and checking one needs tree-sitter, which does not run in a browser."
+        raise ExportRefused("", what, "Install the app to do it: in a clone of schedlab, run python start.py")
     trace = log_reading.readable(space)
     question = questions.of(space, trace)
     if trace is not None and len(trace.runs) == 1 and not question.from_now and (question.can_continue or trace.config):
