@@ -15,12 +15,16 @@ from schedlab.logs.trace import LogOptions, Rows
 
 Numbers = Mapping[str, Floats]
 """One run's columns, by role."""
+STEP_ERROR = "step error"
+"""The role of a column that the reader adds: how far off each row's step may be."""
 
 
 class Steps(NamedTuple):
     values: Floats
     numbered: bool = False
     """Whether they only number the rows."""
+    counter: str = "step"
+    """The role of the column that they come from, or "row"."""
 
 
 def steps_of(series: str, numbers: Numbers, rows: Rows | None, builder: TraceBuilder) -> Steps:
@@ -52,8 +56,8 @@ def _of_episodes(numbers: Numbers, rows: Rows | None, options: LogOptions) -> St
         usual = np.median(lengths[known]) * np.isfinite(numbers["reward"])
         return Steps(np.cumsum(np.where(known, lengths, usual)))
     if "episode" in numbers and counts_up(numbers["episode"]):
-        return Steps(numbers["episode"], numbered=True)
-    return Steps(np.arange(1.0, len(numbers["reward"]) + 1), numbered=True)
+        return Steps(numbers["episode"], numbered=True, counter="episode")
+    return Steps(np.arange(1.0, len(numbers["reward"]) + 1), numbered=True, counter="row")
 
 
 def _of_counters(numbers: Numbers, filled: NDArray[np.bool_], builder: TraceBuilder) -> Steps:
@@ -61,9 +65,9 @@ def _of_counters(numbers: Numbers, filled: NDArray[np.bool_], builder: TraceBuil
         if role in numbers and 2 * np.sum(np.diff(numbers[role][filled]) == 0) < max(filled.sum(), 1):
             if role != "iteration":
                 builder.note("steps-assumed", f"The log has no steps, so its {role}s are taken as steps.")
-            return Steps(numbers[role])
+            return Steps(numbers[role], counter=role)
     builder.note("rows-numbered", "No column gives each row a step, so the rows are numbered from 0.")
-    return Steps(np.arange(len(filled), dtype=float), numbered=True)
+    return Steps(np.arange(len(filled), dtype=float), numbered=True, counter="row")
 
 
 def are_lengths(name: str, steps: Floats, episodes: Floats | None, times_count_up: Callable[[], bool]) -> bool:
@@ -86,10 +90,17 @@ def counted_through(numbers: dict[str, Floats], reward_column: str | None, build
         steps, length = across_epochs(numbers[clock], numbers["epoch"])
         what = f"The steps start again in each epoch, which is taken to last {length:,.0f} of them."
         builder.note("steps-counted-through", what)
-        return numbers | {clock: steps}
+        return numbers | {clock: steps, STEP_ERROR: _error_across_epochs(steps, numbers["epoch"])}
     if reward_column and {"step", "episode"} <= set(numbers) and restarts_with(numbers["step"], numbers["episode"]):
         return _as_episodes(numbers, reward_column, builder)
     return numbers
+
+
+def _error_across_epochs(steps: Floats, epochs: Floats) -> Floats:
+    """An epoch may end anywhere between two rows, and the doubt adds up from one epoch to the next."""
+    spacing = np.nanmedian(np.diff(steps))
+    doubts: Floats = (epochs - min(np.nanmin(epochs), 1)) * (spacing - 1)
+    return doubts
 
 
 def _as_episodes(numbers: Numbers, reward_column: str, builder: TraceBuilder) -> dict[str, Floats]:

@@ -15,6 +15,13 @@ _NO_STATISTIC = r"(?!.*\b(min|max|std|sd|hist|best|config)\b)"
 _PER = r"( (step|epoch))?"
 _CURRENT_STEP = r"curr?(ent)? ((global|time) ?)?steps?"
 _HELD_OUT = r"(val|valid|validation|eval|evaluation|dev)"
+_NO_RATE = re.compile(
+    r"\b(config|min|max|initial|init|base|decay|gamma|patience|factor|scheduler?|steps|momentum|vs samples)\b"
+)
+_YOLO_WEIGHTS = ("lr pg1", "x lr1")
+"""The biases have a warm-up of their own, and are the first group or the third. The second always holds weights."""
+ROLLOUTS = "rollouts"
+"""The role of the column in which Stable-Baselines3 counts its rollouts."""
 
 # For each role, patterns for a whole name, best first. Those after "(.* )?" also match behind any prefix.
 _PATTERNS = {
@@ -45,6 +52,7 @@ _PATTERNS = {
     "count": (rf"count|episode count|(num|n) episodes|{_RLLIB}episodes this iter|{_RLLIB}num episodes",),
     "episode": (r"(ep|episodes?|game)( (number|num|no|index|id))?",),
     "iteration": (r"(global |training |train )?(iter|iteration|itr|it|update)s?( (num|number))?|batch( idx)?",),
+    ROLLOUTS: (r"time iterations",),
     "epoch": (r"(train )?epochs?",),
     "time": (r"(wall |elapsed |run ?)?(date ?time|date|time ?stamp|time|t|elapsed|seconds)( (elapsed|s|ms|sec))?",),
     "seconds": (r"(ray tune )?timestamp|wall time", r"(ray tune )?time total s|time time elapsed"),
@@ -56,7 +64,7 @@ _PATTERNS = {
     "behavior": (r"(behaviou?r|brain)( name)?",),
     "run": (r"run( (id|name))?|seed", r"fold|phase|split"),
     "loss": (
-        rf"(total )?loss(es)?{_PER}",
+        rf"(total |lm )?loss(es)?{_PER}",
         rf"train(ing)? (total |{_MEAN} )?loss(es)?{_PER}|loss train|{_MEAN} (train )?loss",
         rf"(val|valid|validation|eval|test) loss(es)?{_PER}",
     ),
@@ -90,13 +98,31 @@ def words(name: str) -> str:
 def matches(role: str, names: Sequence[str]) -> list[str]:
     """The names that fit a role best. Of rates and losses all that fit, best first, since some may be empty."""
     if role == "learning_rate":
-        setting = r"\b(config|min|max|initial|init|base|decay|gamma|patience|factor|scheduler?|steps)\b"
-        rates = [name for name in names if is_learning_rate(name) and not re.search(setting, words(name))]
-        return sorted(rates, key=lambda name: {LEARNING_RATE: 0, None: 1}.get(role_of(name), 2))
+        return _rates(names)
     tiers = [[name for name in names if re.fullmatch(pattern, words(name))] for pattern in _PATTERNS[role]]
     if role == "loss":
         return [name for tier in tiers for name in tier]
     return next(filter(None, tiers), [])
+
+
+def _rates(names: Sequence[str]) -> list[str]:
+    """The main group's rate comes first."""
+    rates = [name for name in names if is_learning_rate(name) and not _NO_RATE.search(words(name))]
+    # Lightning adds the mean over each epoch to a number that is logged at each step.
+    rates = [name for name in rates if not (name.endswith("_epoch") and f"{name[:-6]}_step" in rates)]
+    rates.sort(key=lambda name: {LEARNING_RATE: 0, None: 1}.get(role_of(name), 2))
+    spelled = {words(name): name for name in names}
+    if is_yolo(rates):
+        rates.sort(key=lambda name: words(name) not in _YOLO_WEIGHTS)
+    elif {"base lr", "lr", "data time"} <= set(spelled):
+        rates.insert(0, spelled["base lr"])  # mmengine's `lr` is its first group's, which may have a multiplier.
+    return rates
+
+
+def is_yolo(names: Sequence[str]) -> bool:
+    """Whether the rates are named as Ultralytics or YOLOv5 names them."""
+    spelled = set(map(words, names))
+    return {"lr pg0", "lr pg1"} <= spelled or {"x lr0", "x lr1"} <= spelled
 
 
 def last_steps(names: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ from schedlab.core.location import Location
 from schedlab.logs import column_names, roles
 from schedlab.logs.episodes import with_running_total
 from schedlab.logs.files import LogFile
+from schedlab.logs.loggers import SPEED
 from schedlab.logs.numbers import finite
 from schedlab.logs.reader import LogReader, TraceBuilder
 from schedlab.logs.roles import COUNTERS, LABELS
@@ -19,7 +20,7 @@ from schedlab.logs.row_order import Locate, never_changes
 from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import printed_settings
 from schedlab.logs.tfrecord import Events, is_event_file, read_events
-from schedlab.logs.trace import ELO, SERIES, Session
+from schedlab.logs.trace import ELO, SERIES, RateContext, Session
 
 _ML_AGENTS = {"Environment/Cumulative Reward", "Info/cumulative_reward", "Policy/Learning Rate", "Policy/Entropy"}
 _ELO_TAG = "Self-play/ELO"
@@ -45,10 +46,23 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         builder.sessions += _sessions(own, clocks, taken.get("step"), label, behavior)
         for role in filter(roles.is_series, taken):  # Each is logged at steps of its own.
             columns = _rewards(own, taken, builder) if role == "reward" else _values(role, own, taken, builder)
+            if role == "learning_rate":
+                columns = replace(columns, context=_rate_context(own, tags, taken))
             add_series(replace(columns, run=label, behavior=behavior), builder, [role])
         if _ELO_TAG in tags:
             ratings = _values(ELO, own, taken | {ELO: _ELO_TAG}, builder)
             add_series(replace(ratings, run=label, behavior=behavior), builder, [ELO])
+
+
+def _rate_context(parts: Sequence[Events], tags: Sequence[str], taken: Mapping[str, str]) -> RateContext:
+    others = {
+        "epoch": column_names.matches("epoch", tags),
+        "loss": [taken["loss"]] if "loss" in taken else [],
+        SPEED: [tag for tag in tags if tag == "time/fps"],
+    }
+    beside = {role: _known(parts, names[0], taken.get("step")) for role, names in others.items() if names}
+    stated = {name: text for part in parts for name, text in part.stated.items()}
+    return RateContext(taken["learning_rate"], tags, settings=stated, beside=beside)
 
 
 def _tags_by_role(parts: Sequence[Events], tags: Sequence[str], builder: TraceBuilder) -> dict[str, str]:
@@ -127,6 +141,15 @@ def _at(steps: Floats, other: Series) -> Floats:
     values = np.append(np.nan, other.values[order])
     index = np.searchsorted(known[1:], steps, side="right")
     return np.where(known[index] == steps, values[index], np.nan)
+
+
+def _known(parts: Sequence[Events], tag: str, step_tag: str | None) -> Series:
+    """A tag's numbers on the run's steps, without those that lack either."""
+    steps, values = _joined(parts, tag)
+    if step_tag:
+        steps = _at(steps, _joined(parts, step_tag))
+    known = np.isfinite(steps) & np.isfinite(values)
+    return Series(steps[known], values[known])
 
 
 def _values(role: str, parts: Sequence[Events], taken: Mapping[str, str], builder: TraceBuilder) -> RunColumns:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, Option
 from schedlab.logs import clocks, column_names, roles
+from schedlab.logs.digits import Digits, digits_of, sampled
 from schedlab.logs.episodes import with_running_total
 from schedlab.logs.numbers import MISSING, decimal_mark, to_numbers, to_shares, to_steps
 from schedlab.logs.plausibility import SAMPLE_ROWS, is_a_log
@@ -22,7 +23,7 @@ from schedlab.logs.row_order import Indices, counts_up, never_changes
 from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import add_sessions
 from schedlab.logs.table import Table
-from schedlab.logs.trace import SERIES, Rows
+from schedlab.logs.trace import SERIES, RateContext, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,8 @@ class Conventions:
     started: float = 0
     settings: Mapping[str, str] = field(default_factory=dict)
     """Those of the trainer's settings that the file holds."""
+    stated: Mapping[str, str] = field(default_factory=dict)
+    """What else it says about the run, for the learning rate's context."""
 
 
 @dataclass
@@ -54,6 +57,8 @@ class _Columns:
     lines: Indices
     groups: dict[tuple[str, str], Indices]
     """The rows of each run and behavior."""
+    digits: Digits
+    """Those of the learning rate."""
 
     def move(self, role: str, to: str) -> None:
         self.names[to] = self.names.pop(role)
@@ -81,8 +86,10 @@ def read_table(table: Table, builder: TraceBuilder, run: str, conventions: Conve
     _tell_roles(columns.names, builder)
     for (label, behavior), rows in columns.groups.items():
         own = _run_columns(table, columns, rows, f"{run} {label}".strip(), behavior or None, conventions, builder)
-        add_series(own, builder)
         settings = {**_planned_length(own), **conventions.settings}
+        rate = columns.names.get("learning_rate", "")
+        context = RateContext(rate, table.names, columns.digits, {**conventions.stated, **settings})
+        add_series(replace(own, context=context), builder)
         if conventions.resumable or settings or any(role in own.numbers for role in column_names.CLOCK_ROLES):
             add_sessions(own, builder, settings)
 
@@ -108,7 +115,13 @@ def _to_columns(table: Table, candidates: Candidates, conventions: Conventions, 
     numbers = {role: numbers_of(name) for role, name in (names | timers).items() if role not in LABELS}
     if conventions.started and "seconds" in numbers:
         numbers["seconds"] = numbers["seconds"] + conventions.started
-    return _Columns(names, numbers, cells.index.to_numpy(), _groups(table, cells, names))
+    digits = _digits(cells[names["learning_rate"]]) if "learning_rate" in names else Digits()
+    return _Columns(names, numbers, cells.index.to_numpy(), _groups(table, cells, names), digits)
+
+
+def _digits(cells: "pd.Series") -> Digits:
+    filled = cells[cells != ""]
+    return digits_of(filled.iloc[sampled(len(filled))].tolist())
 
 
 def _timers(table: Table, conventions: Conventions) -> dict[str, str]:

@@ -8,9 +8,9 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.hints import Hint, Option
-from schedlab.logs.column_names import CLOCK_ROLES, LAST_STEP, ROLES, last_steps, matches, says_reward, words
+from schedlab.logs.column_names import CLOCK_ROLES, LAST_STEP, ROLES, ROLLOUTS, last_steps, matches, says_reward, words
 from schedlab.logs.reader import TraceBuilder
-from schedlab.logs.trace import ANNEALED, NO_COLUMN, SERIES, VALIDATION_LOSS, Ambiguous, LogOptions, listed
+from schedlab.logs.trace import ANNEALED, GROUP, NO_COLUMN, SERIES, VALIDATION_LOSS, Ambiguous, LogOptions, listed
 
 Candidates = dict[str, list[str]]
 """For each role, the names that could fill it, best first. A series' role is its name."""
@@ -34,11 +34,11 @@ _NAME_WIDTH = 120
 
 def is_aside(role: str) -> bool:
     """Whether it is read with a log, but makes no file one."""
-    return role.startswith(("lesson", ANNEALED, LAST_STEP))
+    return role.startswith(("lesson", ANNEALED, GROUP, LAST_STEP, ROLLOUTS))
 
 
 def is_series(role: str) -> bool:
-    return role in (*SERIES, VALIDATION_LOSS) or role.startswith(("lesson", ANNEALED))
+    return role in (*SERIES, VALIDATION_LOSS) or role.startswith(("lesson", ANNEALED, GROUP))
 
 
 def candidates(names: Sequence[str], options: LogOptions, file: str) -> Candidates:
@@ -113,9 +113,20 @@ def choose(found: Candidates, numbers: Callable[[str], Floats], builder: TraceBu
         if role == "loss":
             rivals = [name for name in rivals if name != taken.get(VALIDATION_LOSS)]
         taken[role] = first
+        if role == "learning_rate":
+            taken |= _other_groups(rivals, numbers)
         if rivals:
             _tell_rivals(role, first, rivals, builder, file)
     return taken
+
+
+def _other_groups(names: Sequence[str], numbers: Callable[[str], Floats]) -> dict[str, str]:
+    """A role for each rate that differs from those before it."""
+    distinct: list[str] = []
+    for name in names:
+        if not any(np.array_equal(numbers(name), numbers(other), equal_nan=True) for other in distinct):
+            distinct.append(name)
+    return {GROUP + name.removeprefix(GROUP): name for name in distinct}
 
 
 def _tell_rivals(role: str, first: str, rivals: Sequence[str], builder: TraceBuilder, file: str) -> None:

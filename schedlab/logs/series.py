@@ -9,11 +9,12 @@ from schedlab.core import limits
 from schedlab.core.arrays import Floats, Series
 from schedlab.core.errors import InputError, quoted
 from schedlab.logs import episodes
-from schedlab.logs.clocks import Numbers, Steps, steps_of
+from schedlab.logs.clocks import STEP_ERROR, Numbers, Steps, steps_of
+from schedlab.logs.column_names import ROLLOUTS
 from schedlab.logs.reader import TraceBuilder
 from schedlab.logs.roles import is_series
 from schedlab.logs.row_order import Indices, Locate, split_runs
-from schedlab.logs.trace import SERIES, Histogram, NamedSeries, Rows
+from schedlab.logs.trace import SERIES, Histogram, NamedSeries, RateContext, Rows
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class RunColumns:
     lesson_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
     histograms: Mapping[float, Histogram | None] = field(default_factory=dict)
     """The episodes of a summary, by its step."""
+    context: RateContext = field(default_factory=RateContext)
+    """What the reader knows about the learning rate, beyond these columns."""
 
     def label(self, restart: int) -> str:
         return f"{self.run} ({restart + 1})" if restart else self.run
@@ -48,7 +51,7 @@ def add_series(columns: RunColumns, builder: TraceBuilder, names: Iterable[str] 
         if name == "reward":
             _add_with_episodes(steps, usable, columns, builder)
         else:
-            _add_points(name, steps.values, usable, columns, builder)
+            _add_points(name, steps, usable, columns, builder)
 
 
 def _usable_rows(name: str, steps: Floats, columns: RunColumns, builder: TraceBuilder) -> Indices:
@@ -63,18 +66,46 @@ def _usable_rows(name: str, steps: Floats, columns: RunColumns, builder: TraceBu
     return rows
 
 
-def _add_points(name: str, steps: Floats, rows: Indices, columns: RunColumns, builder: TraceBuilder) -> None:
+def _add_points(name: str, steps: Steps, rows: Indices, columns: RunColumns, builder: TraceBuilder) -> None:
     values = columns.numbers[name]
-    is_repeat = (np.diff(steps[rows], prepend=-1) == 0) & (np.diff(values[rows], prepend=np.nan) == 0)
+    is_repeat = (np.diff(steps.values[rows], prepend=-1) == 0) & (np.diff(values[rows], prepend=np.nan) == 0)
     rows = rows[~is_repeat]
     if not len(rows):
         return
     # Beside rewards, the user is told about their rows, which this series shares.
     told = builder.silent() if "reward" in columns.numbers else builder
-    runs = split_runs(steps[rows], told, columns.locate_among(rows), resumable=True, unique=True)
+    runs = split_runs(steps.values[rows], told, columns.locate_among(rows), resumable=True, unique=True)
+    first = 0
     for restart, run in enumerate(runs):
-        points = Series(steps[rows[run]], values[rows[run]])
-        builder.logged.append(NamedSeries(name, columns.label(restart), columns.behavior, points))
+        own = rows[run]
+        context = None
+        if name == "learning_rate":
+            end = own.max() + 1 if restart + 1 < len(runs) else len(values)
+            resumes = _fallen_back_to(steps.values[rows], run)
+            context = replace(_rate_context(columns, steps, slice(first, end)), resumes=resumes)
+            first = end
+        points = Series(steps.values[own], values[own])
+        builder.logged.append(NamedSeries(name, columns.label(restart), columns.behavior, points, context))
+
+
+def _fallen_back_to(steps: Floats, run: Indices) -> tuple[float, ...]:
+    """The steps of a run's rows that replaced later ones. Rows that had to be sorted tell of no resume."""
+    if np.any(np.diff(run) < 0):
+        return ()
+    later = run[1:]
+    return tuple(steps[later[steps[later] < steps[later - 1]]].tolist())
+
+
+def _rate_context(columns: RunColumns, steps: Steps, rows: slice) -> RateContext:
+    """The reader's context, with what these rows add to it."""
+    beside = dict(columns.context.beside)
+    for role in ("epoch", ROLLOUTS, "loss"):
+        if role in columns.numbers:
+            values = columns.numbers[role][rows]
+            known = np.isfinite(values) & np.isfinite(steps.values[rows])
+            beside[role] = Series(steps.values[rows][known], values[known])
+    error = np.nanmax(columns.numbers.get(STEP_ERROR, np.empty(0))[rows], initial=columns.context.step_error)
+    return replace(columns.context, counter=steps.counter, beside=beside, step_error=float(error))
 
 
 def _add_with_episodes(steps: Steps, rows: Indices, columns: RunColumns, builder: TraceBuilder) -> None:

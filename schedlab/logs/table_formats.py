@@ -14,6 +14,7 @@ from schedlab.logs import column_names
 from schedlab.logs.delimited import Layout, find_layout, read_delimited
 from schedlab.logs.files import LogFile
 from schedlab.logs.json_records import is_json, read_json
+from schedlab.logs.loggers import LOGGER, TRAINER_STATE_FILE
 from schedlab.logs.numbers import TEXT, decimal_mark, to_numbers
 from schedlab.logs.pipeline import Conventions, read_table
 from schedlab.logs.reader import LogReader, TraceBuilder
@@ -137,8 +138,10 @@ def _read_trainer_state(files: Sequence[LogFile], builder: TraceBuilder) -> None
     """Each checkpoint repeats the history so far, so the largest has all of it."""
     file = max(files, key=lambda file: file.size)
     table = read_json(file, builder, "log_history")
-    planned = re.search(r'"max_steps":\s*(\d+)', file.text().text)
-    conventions = replace(_SUMMARIES, settings={"max_steps": planned[1]} if planned else {})
+    text = file.text().text
+    stated = dict(re.findall(r'"(max_steps|num_train_epochs|train_batch_size|best_global_step)":\s*([\w.]+)', text))
+    planned = {"max_steps": stated["max_steps"]} if stated.get("max_steps", "").isdecimal() else {}
+    conventions = replace(_SUMMARIES, settings=planned, stated=stated | {LOGGER: TRAINER_STATE_FILE})
     # The last record's train_loss is the mean of the whole run.
     read_table(table.without("train_loss"), builder, str(file.path), conventions)
 

@@ -1,5 +1,6 @@
 """The records of one TensorBoard event file, as a series for each tag."""
 
+import re
 import struct
 from array import array
 from collections import defaultdict
@@ -24,6 +25,9 @@ _HEADER = struct.Struct("<QI")
 """A record is its length, the length's checksum, its data, and four bytes of the data's checksum."""
 _BLOCK = 1 << 20
 _SETTINGS, _SETTINGS_BYTES = "Hyperparameters/text_summary", 20_000
+_TRAINER_TEXTS = ("args/text_summary", "model_config/text_summary")
+"""The Hugging Face Trainer writes these as JSON."""
+_TRAINER_SETTING = re.compile(rb'(?m)^  "(max_steps|num_train_epochs|logging_steps|transformers_version)": "?([\w.]+)')
 # TensorFlow's codes for the types that a scalar may have, with the field that holds one when it is not packed.
 _TYPES = {1: ("<f4", "float_val"), 2: ("<f8", "double_val"), 3: ("<i4", "int_val"), 9: ("<i8", "int64_val")}
 
@@ -47,6 +51,9 @@ class Events:
     """By tag, tables with a step, a value and a time in each row."""
     statistics: dict[str, dict[float, EpisodeStatistics]] = field(default_factory=lambda: defaultdict(dict))
     settings: str = ""
+    """As ML-Agents prints them."""
+    stated: dict[str, str] = field(default_factory=dict)
+    """What another trainer says about the run."""
     started: float = np.inf
     ended: float = 0
     offset: int = 0
@@ -179,6 +186,9 @@ def _parse_each(records: Iterable[tuple[int, bytes]], found: Events) -> list[Sca
             elif kind == "tensor" and tag == _SETTINGS:
                 found.settings = b"".join(value.tensor.string_val[:1])[:_SETTINGS_BYTES].decode(errors="replace")
                 found.started = min(found.started, time)
+            elif kind == "tensor" and tag in _TRAINER_TEXTS:
+                stated = _TRAINER_SETTING.findall(b"".join(value.tensor.string_val[:1]))
+                found.stated |= {name.decode(): text.decode() for name, text in stated}
             elif kind == "tensor":
                 numbers = _tensor(value.tensor)
                 if len(numbers) == 1:

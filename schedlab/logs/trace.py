@@ -13,6 +13,7 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Hint, Option
 from schedlab.core.location import Location
 from schedlab.core.numerals import DecimalMark
+from schedlab.logs.digits import Digits
 
 Rows = Literal["episodes", "summaries"]
 SERIES = {"reward": "rewards", "group_reward": "group rewards", "learning_rate": "a learning rate", "loss": "a loss"}
@@ -21,6 +22,8 @@ VALIDATION_LOSS = "validation_loss"
 """Read beside `loss`, which is the training loss if the log has both."""
 ANNEALED = "annealed/"
 """Begins the name of a series that a trainer anneals beside the rate."""
+GROUP = "learning_rate/"
+"""Begins the name of a rate that differs from the main one. The log's own name for it follows."""
 ELO = "elo"
 """The rating of a behavior that trains by self-play."""
 TEAM_CHANGE = "self_play.team_change"
@@ -165,6 +168,26 @@ class Track:
         return (total[1:] - np.interp(first, seen, total)) / (seen[1:] - first)
 
 
+@dataclass(frozen=True, eq=False)
+class RateContext:
+    """What stood around a learning rate in its log. It tells which logger wrote it, and how that one counts."""
+
+    column: str = ""
+    names: Sequence[str] = ()
+    """All the log's columns or tags."""
+    digits: Digits = field(default_factory=Digits)
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """What the log states about the run, under the names that the Hugging Face Trainer has for it."""
+    counter: str = "step"
+    """The role of the column that gave the steps, or "row" if the rows are numbered."""
+    beside: Mapping[str, Series] = field(default_factory=dict)
+    """Other columns on the same steps, by role."""
+    step_error: float = 0
+    """How far off the steps may be, where the reader had to work them out."""
+    resumes: tuple[float, ...] = ()
+    """The steps that the log fell back to."""
+
+
 class NamedSeries(NamedTuple):
     """One quantity of one behavior in one run. Its steps never fall."""
 
@@ -172,6 +195,9 @@ class NamedSeries(NamedTuple):
     run: str
     behavior: str | None
     points: Series
+    """With the steps as they were logged."""
+    context: RateContext | None = None
+    """Only a learning rate has one."""
 
 
 class Session(NamedTuple):

@@ -12,6 +12,7 @@ from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Command, Hint, Option
 from schedlab.forecast.loss.rates import Rates, logged_rates
 from schedlab.logs import Ambiguous, Trace, column_names
+from schedlab.logs.rates import logged_rates as rates_of
 from schedlab.logs.trace import VALIDATION_LOSS, listed
 
 LEAST_ROWS = 8
@@ -68,6 +69,8 @@ def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], l
         if series.name in ("learning_rate", "loss", VALIDATION_LOSS):
             label = " ".join(filter(None, (series.run, series.behavior))) or trace.name
             by_run[label][series.name] = series.points
+    for rate in rates_of(trace):
+        by_run[rate.label]["learning_rate"] = rate.points
     notes = _join_splits(by_run) + _join_files(by_run)
     runs = []
     for label, named in by_run.items():
