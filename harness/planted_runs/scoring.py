@@ -1,41 +1,14 @@
 """What `check --trace` says of a planted run, and whether that is right."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
-import schedlab
+from harness.log_verdicts import Answer, answer_for
 
 TOLERANCE = 0.03
 CLOCK_CAUSES = ("stepped-too-often", "stepped-too-rarely", "never-stepped")
 OUTCOMES = ("right", "wrong", "unexplained", "undecided", "refused")
 """`wrong` is a false cause, size, alarm or agreement. `unexplained` is a true difference with no cause."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The verdict on a log. Its cause may also be `agrees`, `undecided` or `refused`."""
-
-    cause: str
-    factor: float | None = None
-    step: float | None = None
-    sentence: str = ""
-
-
-def answer_for(plan: Path, log: Path, arguments: str = "") -> Answer:
-    """The worst verdict among the findings."""
-    try:
-        findings = schedlab.check(schedlab.load(plan, arguments=arguments), log)
-    except schedlab.InputError as error:
-        return Answer("refused", sentence=str(error))
-    by_code = {finding.code: finding for finding in reversed(findings)}
-    if finding := by_code.get("log-differs"):
-        details = finding.details
-        return Answer(details["cause"], details.get("factor"), details.get("step"), finding.message)
-    for code, cause in (("log-undecided", "undecided"), ("log-agrees", "agrees")):
-        if code in by_code:
-            return Answer(cause, sentence=by_code[code].message)
-    return Answer("undecided", sentence="No finding compares the log with the plan.")
 
 
 def truth_in(folder: Path) -> dict:
