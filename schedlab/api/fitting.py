@@ -29,7 +29,7 @@ def fit(
 ) -> "Result[FittedRate]":
     """The simplest schedule that follows a learning rate to within `tolerance` of its peak.
 
-    Give steps and values, or else a log or its path. `clock` is by default epochs for a log that counts those, and
+    Give steps and values, or else a log or its path. `clock` is by default what the log counts, and
     otherwise updates. `run` is a part of a run's name, or its number from 1.
     """
     from schedlab.logs import Trace

@@ -16,7 +16,9 @@ def fit(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="A log with a learning rate, a run's folder or a zip.")],
     out: Out = None,
     tolerance: Annotated[str, typer.Option(metavar="T", help="The error to allow, as a share of the peak.")] = "1%",
-    clock: Annotated[Clock | None, typer.Option(help="What the log's steps count; by default updates.")] = None,
+    clock: Annotated[
+        Clock | None, typer.Option(help="What the log's steps count, if its format does not tell.")
+    ] = None,
     run: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which of the log's runs; by default the first.")
     ] = None,

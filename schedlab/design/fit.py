@@ -22,6 +22,9 @@ TOLERANCE = 0.01
 class Fit(Approximation):
     """A schedule that follows a log, and how closely it does."""
 
+    assumed_warmup: int = 0
+    """The steps of a warm-up that was put before the log's first row."""
+
     @property
     def name(self) -> str:
         return name_of(self.schedule.stack)

@@ -1,13 +1,14 @@
 """The chart of a fit, and thumbnails of designs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.design.model import Design
 from schedlab.render import theme
-from schedlab.render.chart import Chart, Line
+from schedlab.render.chart import Chart, Line, Shade
 from schedlab.render.curves import needs_log_axis, overlay
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
@@ -15,9 +16,14 @@ from schedlab.schedules.outline import outline
 from schedlab.schedules.thinning import extremes
 
 
-def fit_chart(steps: Floats, values: Floats, schedule: Schedule, *, log: bool = False) -> Chart:
+def fit_chart(
+    steps: Floats, values: Floats, schedule: Schedule, unlogged: Sequence[tuple[int, int]] = (), *, log: bool = False
+) -> Chart:
+    """The logged rows under the fitted curve. The `unlogged` ranges of steps are shaded."""
     chart = overlay({"fitted": outline(schedule)}, UNIT_NAMES[schedule.clock], "learning rate", log=log)
     logged = Line("logged", *extremes(steps, values, 100), theme.color(1), "markers", size=6)
+    shades = [Shade(start, end, theme.GREY, 0.15, "not logged") for start, end in unlogged]
+    chart = replace(chart, panels=[replace(panel, shades=shades) for panel in chart.panels])
     return chart.with_lines(lambda fitted: [logged, *fitted])
 
 

@@ -6,20 +6,29 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from schedlab.core.arrays import Series
 from schedlab.core.diagnostics import Diagnostic, info, sentences, warning
 from schedlab.core.errors import InputError, quoted, suggestion
 from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
 from schedlab.core.numerals import percent
-from schedlab.design.fit import Fit, fit
+from schedlab.design.fit import TOLERANCE, Fit, fit
 from schedlab.design.loading import Loading
 from schedlab.design.model import Design, Note
+from schedlab.design.unlogged import usual_gap, with_end, with_warmup
 from schedlab.logs import Ambiguous, Trace
-from schedlab.logs.trace import NamedSeries, listed
+from schedlab.logs.rates import LoggedRate, logged_rates
+from schedlab.logs.trace import listed
+from schedlab.runs import fitted_rows
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
+from schedlab.schedules.shapes import Constant
 
 _LEAST_ERROR = 1e-5
+_NOTABLE = 0.05
+"""A warm-up could hide in this share of a run."""
+_FEW_NUMBERS = 7
+"""A fit with more is knots or levels, and no name for the curve."""
 OUTSIDE_TOLERANCE = "fit-outside-tolerance"
 
 
@@ -36,6 +45,8 @@ class FittedRate:
     choices: tuple[Diagnostic, ...] = ()
     """What was chosen for the user."""
     paths: tuple[Path, ...] = field(default=(), repr=False)
+    rows: Series | None = field(default=None, repr=False, compare=False)
+    """A log's points, on the schedule's own steps."""
 
     @property
     def schedule(self) -> Schedule:
@@ -61,8 +72,39 @@ class FittedRate:
     def design(self) -> Design:
         if not self.label:
             return self.fits[0].design
-        described = {"title": f"Fitted to {self.label}", "notes": (Note(text=self.verdict),)}
+        note = Note(text=" ".join([self.verdict, *(each.message for each in self.assumptions)]))
+        described = {"title": f"Fitted to {self.label}", "notes": (note,)}
         return self.fits[0].design.replace(**described, loading=Loading(self.paths))
+
+    @property
+    def unlogged(self) -> list[tuple[int, int]]:
+        """The ranges of steps, before the first row and after the last, about which the log says nothing."""
+        if self.rows is None:
+            return []
+        steps = self.rows.steps
+        gap = usual_gap(steps)
+        ranges = []
+        if self.fits[0].assumed_warmup or steps[0] > max(min(gap, _NOTABLE * self.schedule.length), 1):
+            ranges.append((0, round(steps[0])))
+        if self.schedule.length > steps[-1] + gap + 1:
+            ranges.append((round(steps[-1]), self.schedule.length))
+        return ranges
+
+    @property
+    def assumptions(self) -> list[Diagnostic]:
+        """What the schedule is taken to do in those ranges."""
+        found = []
+        for start, end in self.unlogged:
+            if start:
+                message = f"The log ends at step {start:,} of {end:,}. From there on the fit is only drawn on."
+                found.append(info("end-not-logged", message))
+            elif warmup := self.fits[0].assumed_warmup:
+                assumed = f"A linear warm-up from 0 over {warmup:,} steps is assumed."
+                found.append(info("warmup-assumed", f"The log has no rate before step {end:,}. {assumed}"))
+            else:
+                message = f"The log has no rate before step {end:,}. Up to there the fit is only drawn back."
+                found.append(info("start-not-logged", message))
+        return found
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -76,7 +118,7 @@ class FittedRate:
             if all(other.miss > self.tolerance for other in self.fits):
                 message = f"No shape is within the tolerance of {percent(self.tolerance)}. This is the closest."
             doubts.insert(0, warning(OUTSIDE_TOLERANCE, message))
-        return (*doubts, *self.choices)
+        return (*doubts, *self.assumptions, *self.choices)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -92,19 +134,57 @@ def at_most(error: float) -> str:
     return percent(max(error, _LEAST_ERROR))
 
 
-def logged_clock(trace: Trace) -> Clock:
-    """What the steps of a supervised run's log count."""
-    return "epochs" if "epoch" in trace.taken and "iteration" not in trace.taken else "updates"
-
-
-def logged_rates(trace: Trace) -> list[tuple[str, NamedSeries]]:
-    """Each learning rate of the log, with its label."""
-    rates = [series for series in trace.logged if series.name == "learning_rate"]
-    return [(" ".join(filter(None, (series.run, series.behavior))) or trace.name, series) for series in rates]
-
-
 def fit_points(steps: ArrayLike, values: ArrayLike, clock: Clock, tolerance: float) -> FittedRate:
     return FittedRate(tuple(fit(steps, values, clock, tolerance)), np.size(steps), tolerance)
+
+
+def fit_rate(rate: LoggedRate, clock: Clock | None = None, tolerance: float = TOLERANCE) -> FittedRate:
+    """The fit of a logged rate, for the whole of its run. With a `clock`, the steps stay as the log counts them."""
+    if clock is None:
+        rate = fitted_rows.in_whole_steps(rate)
+    best = _whole_run(rate, clock, tolerance)
+    others = [] if _is_plain(best.fits[0]) else list(fitted_rows.shifted(rate))
+    if clock is None and best.fits[0].numbers > _FEW_NUMBERS:
+        others += fitted_rows.by_epoch(rate)
+    for other in others:
+        tried = _whole_run(other, clock, tolerance)
+        if _is_simpler(tried.fits[0], best.fits[0], tolerance):
+            best = tried
+    return best
+
+
+def _whole_run(rate: LoggedRate, clock: Clock | None, tolerance: float) -> FittedRate:
+    steps = rate.points.steps
+    fits = []
+    for each in fit(*rate.points, clock or rate.clock, tolerance):
+        schedule, warmup = with_warmup(each.schedule, steps, each.error)
+        schedule = with_end(schedule, steps, fitted_rows.steps_done(rate), rate.length)
+        fits.append(replace(each, schedule=schedule, assumed_warmup=warmup))
+    choices = list(rate.diagnostics)
+    if clock is None and not rate.is_clock_known:
+        message = f"The log's steps are taken to be {UNIT_NAMES[rate.clock]}."
+        choices.append(info("clock-assumed", message, Hint("To change that, give ", Option("clock"), ".")))
+    return FittedRate(tuple(fits), len(steps), tolerance, rate.label, tuple(choices), rows=rate.points)
+
+
+def _digits(found: Fit) -> int:
+    """How many significant ones its base has."""
+    return len(f"{found.schedule.base:.6e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def _is_plain(found: Fit) -> bool:
+    """Whether it is exact, and has a base and stages as people write them. No other reading could be simpler."""
+    stack = found.schedule.stack
+    waits = any(isinstance(stage, Constant) and stage.length == 1 for stage in stack.children[:1])
+    return found.error <= _LEAST_ERROR and _digits(found) <= 2 and found.numbers <= _FEW_NUMBERS and not waits
+
+
+def _is_simpler(found: Fit, other: Fit, tolerance: float) -> bool:
+    if max(found.miss, other.miss) > tolerance:
+        return found.miss < other.miss / 2
+    if other.outdoes(found):
+        return False
+    return found.outdoes(other) or (found.cost, _digits(found)) < (other.cost, _digits(other))
 
 
 def fit_log(trace: Trace, run: str | int | None, clock: Clock | None, tolerance: float) -> FittedRate:
@@ -114,21 +194,17 @@ def fit_log(trace: Trace, run: str | int | None, clock: Clock | None, tolerance:
     except Ambiguous as error:
         raise InputError(error.location, error.what, Hint("Choose the column with ", Option("rate"), ".")) from None
     rates = logged_rates(trace)
-    labels = [label for label, _ in rates]
-    label, series = rates[0 if run is None else _chosen(labels, run)]
+    labels = [rate.label for rate in rates]
+    rate = rates[0 if run is None else _chosen(labels, run)]
     choices = []
     if run is None and len(rates) > 1:
         message = f"The log has {len(rates)} rates: {listed(labels)}. This is the first."
         choices.append(info("run-chosen", message, Hint(Option("run"), " takes another.")))
-    if clock is None:
-        clock = logged_clock(trace)
-        message = f"The log's steps are taken to be {UNIT_NAMES[clock]}."
-        choices.append(info("clock-assumed", message, Hint("To change that, give ", Option("clock"), ".")))
     try:
-        fitted = fit_points(*series.points, clock, tolerance)
+        fitted = fit_rate(rate, clock, tolerance)
     except InputError as error:
         raise InputError(trace.name, error.what, error.hint) from None
-    return replace(fitted, label=label, choices=tuple(choices), paths=trace.paths)
+    return replace(fitted, choices=(*choices, *fitted.choices), paths=trace.paths)
 
 
 def _chosen(labels: list[str], run: str | int) -> int:

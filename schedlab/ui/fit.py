@@ -10,11 +10,12 @@ from schedlab.core.bundle import EXAMPLES
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
 from schedlab.design.fit import RELATIVE, Fit
-from schedlab.design.model import Design
+from schedlab.design.model import Design, Note
 from schedlab.logs import Ambiguous, LogOptions, Trace
+from schedlab.logs.rates import logged_rates
 from schedlab.render.fit import fit_chart
 from schedlab.render.sentences import describe
-from schedlab.runs.logged_rate import OUTSIDE_TOLERANCE, FittedRate, at_most, logged_clock, logged_rates
+from schedlab.runs.logged_rate import OUTSIDE_TOLERANCE, FittedRate, at_most
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
 from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import charts, controls, log_questions, log_reading, page
@@ -77,11 +78,11 @@ def _trace(space: Workspace) -> Trace:
 
 def _fitted(space: Workspace, trace: Trace) -> _Fitted:
     rates = logged_rates(trace)
-    runs = {index: label for index, (label, _) in enumerate(rates)}
-    picked = next((index for index, (_, series) in enumerate(rates) if series.run == space.uploads[_FILES].run), 0)
+    runs = {index: rate.label for index, rate in enumerate(rates)}
+    picked = next((index for index, rate in enumerate(rates) if rate.run == space.uploads[_FILES].run), 0)
     run = space.choice(_RUN, picked, runs)
     tolerance = space.choice(_TOLERANCE, 0.01, _TOLERANCES)
-    clock = space.choice(_CLOCK, logged_clock(trace), get_args(Clock))
+    clock = space.choice(_CLOCK, None, (None, *get_args(Clock)))
     best = page.session().remembered(
         "fits",
         (trace, run, tolerance, clock),
@@ -89,7 +90,7 @@ def _fitted(space: Workspace, trace: Trace) -> _Fitted:
     )
     fits = best.fits[:_MOST_SHAPES]
     shape = space.choice(_SHAPE, 0, range(len(fits)))
-    return _Fitted(runs, run, rates[run][1].points, fits, shape, best.choosing(shape))
+    return _Fitted(runs, run, best.rows or rates[run].points, fits, shape, best.choosing(shape))
 
 
 def render(space: Workspace) -> Nodes:
@@ -156,10 +157,10 @@ def _with_its_loss(space: Workspace) -> Workspace:
 def _use(space: Workspace) -> Outcome:
     fitted = _fitted(space, _trace(space))
     title = f"Fitted to {fitted.runs[fitted.run]}"
+    notes = tuple(Note(text=each.message) for each in fitted.rate.assumptions)
+    design = Design(title=title, notes=notes, schedules={LEARNING_RATE: fitted.rate.schedule})
     log = space.log if loss_opening.has_usable_loss(_trace(space)) else None
-    return open_design(
-        _with_its_loss(space), Design(title=title, schedules={LEARNING_RATE: fitted.rate.schedule}), log=log
-    )
+    return open_design(_with_its_loss(space), design, log=log)
 
 
 def _into(space: Workspace) -> Outcome:
@@ -175,7 +176,7 @@ def _result(space: Workspace, fitted: _Fitted) -> list[Node]:
     is_close = all(each.code != OUTSIDE_TOLERANCE for each in fitted.rate.diagnostics)
     has_more = space.design.origin or space.design.curriculum or len(space.design.schedules) > 1
     return [
-        charts.chart("fit", fit_chart(*fitted.series, fitted.rate.schedule, log=log)),
+        charts.chart("fit", fit_chart(*fitted.series, fitted.rate.schedule, fitted.rate.unlogged, log=log)),
         controls.text(verdict, "success" if is_close else "warning"),
         controls.row(
             controls.Button("fit.use", "Open it as a design", _use, kind="primary"),

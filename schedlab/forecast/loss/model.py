@@ -21,7 +21,6 @@ from schedlab.forecast.loss.rates import Rates
 from schedlab.forecast.loss.runs import LossRun, loss_runs
 from schedlab.forecast.loss.screening import Screened, screen
 from schedlab.logs import Trace
-from schedlab.runs.logged_rate import logged_clock
 from schedlab.schedules.clocks import Clock
 
 MOST_RUNS = 12
@@ -169,7 +168,7 @@ def fit_loss(trace: Trace, warmup: int | None = None) -> LossModel:
     runs = []
     screened = []
     refusals = []
-    clock = logged_clock(trace)
+    clock = found[0].clock
     for run in found:
         try:
             screened.append(screen(run, counts_epochs=clock == "epochs"))

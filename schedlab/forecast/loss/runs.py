@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,17 +10,17 @@ from schedlab.core.arrays import Series
 from schedlab.core.diagnostics import Diagnostic, info
 from schedlab.core.errors import InputError, quoted
 from schedlab.core.hints import Command, Hint, Option
+from schedlab.design.unlogged import usual_warmup
 from schedlab.forecast.loss.rates import Rates, logged_rates
 from schedlab.logs import Ambiguous, Trace, column_names
+from schedlab.logs.rates import LoggedRate
 from schedlab.logs.rates import logged_rates as rates_of
 from schedlab.logs.trace import VALIDATION_LOSS, listed
+from schedlab.schedules.clocks import Clock
 
 LEAST_ROWS = 8
 _ENOUGH_VALIDATIONS = 12
 """With fewer, a training loss that is logged more often says more."""
-_LONGEST_WARMUP = 0.4
-"""A log that begins later than this share of its last step was resumed, and did not begin at the warm-up's end."""
-_USUAL_WARMUP = 0.05
 _REINFORCEMENT = re.compile(r"\b(policy|actor|critic|pg|td|value|vf)( \w+)? loss\b|\bloss (policy|actor|critic)\b")
 _HELD_OUT = re.compile(r"(?<![a-z])(val|valid|validation|eval|test)$", re.IGNORECASE)
 
@@ -40,6 +40,12 @@ class LossRun:
     """The training loss, where `loss` is another."""
     validation: Series | None
     diagnostics: tuple[Diagnostic, ...]
+    logger_rate: LoggedRate | None = None
+    """`logged_rate`, with what the log says about its clock and the run's length."""
+
+    @property
+    def clock(self) -> Clock:
+        return "epochs" if self.logger_rate and self.logger_rate.clock == "epochs" else "updates"
 
     @property
     def assumed_warmup(self) -> float:
@@ -69,13 +75,15 @@ def loss_runs(trace: Trace, warmup: int | None = None) -> tuple[list[LossRun], l
         if series.name in ("learning_rate", "loss", VALIDATION_LOSS):
             label = " ".join(filter(None, (series.run, series.behavior))) or trace.name
             by_run[label][series.name] = series.points
-    for rate in rates_of(trace):
+    rates = rates_of(trace)
+    for rate in rates:
         by_run[rate.label]["learning_rate"] = rate.points
     notes = _join_splits(by_run) + _join_files(by_run)
     runs = []
     for label, named in by_run.items():
         if "learning_rate" in named and len(named) > 1:
-            runs.append(_run(label, named, warmup))
+            rate = next(each for each in rates if each.points is named["learning_rate"])
+            runs.append(replace(_run(label, named, warmup), logger_rate=rate))
         else:
             lacking = "loss" if "learning_rate" in named else "learning rate"
             notes.append(info("run-left-out", f"{label} has no {lacking}, and is left out."))
@@ -178,7 +186,7 @@ def _assumed_warmup(rate: Series, last: float, given: int | None, notes: list[Di
         return first if is_rising else 0
     if given is not None:
         return min(given, first)
-    warmup = first if first <= _LONGEST_WARMUP * last else round(_USUAL_WARMUP * last)
+    warmup = usual_warmup(first, last)
     then = "" if warmup == first else ", and then the first logged rate"
     message = (
         f"The log has no rate before step {first:,.0f}. A linear warm-up from 0 over {warmup:,.0f} steps is "

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.schedules import Stage
-from schedlab.schedules.fitting.samples import FLOAT_NOISE
+from schedlab.schedules.fitting.samples import FLOAT_NOISE, neat
 
 Make = Callable[..., Stage]
 """Builds a stage from its kind and fields."""
+_MOST_UNEVEN_RESTARTS = 5
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,26 @@ def ramp(kind: str, tail: Tail) -> Iterator[Guess]:
         yield Guess(then_line, [float(tail.levels[corner]), step, tail.last, tail.length - step], "lsls")
 
 
+def warmed_ramps(run: Tail, start: float, risen: float) -> Iterator[Guess]:
+    """A warm-up that multiplies a ramp which began at step 0, as in Ultralytics. The run may end within it."""
+    for kind in ("linear", "cosine"):
+
+        def product(make: Make, low: float, warm: float, end: float, length: float, kind: str = kind) -> Stage:
+            return make("multiply", stages=(_rise(make, low, warm), make(kind, end=end, length=length)))
+
+        for warm in (risen, run.whole + 1):
+            yield Guess(product, [start, warm, min(run.last, 0.5), run.whole + 1], "lpls")
+
+
+def _rise(make: Make, low: float, steps: float) -> Stage:
+    """A line from `low` that reaches 1 after so many steps, which need not be whole on a clock of epochs."""
+    whole = ceil(steps)
+    if whole == steps:
+        return make("linear", start=low, end=1, length=whole)
+    end = neat(low + (1 - low) * whole / steps)
+    return make("clamp", stage=make("linear", start=low, end=end, length=whole), max=1)
+
+
 def _corner(tail: Tail) -> int | None:
     """The row at which the curve's last straight piece begins, if it is neither flat nor all of the curve."""
     moving = tail.steps <= tail.length
@@ -103,7 +125,7 @@ def even_stairs(tail: Tail) -> Iterator[Guess]:
 
 
 def restarts(tail: Tail) -> Iterator[Guess]:
-    """Of lines and of cosines: even ones, ones that decay, and ones that stretch too."""
+    """Of lines and of cosines: even ones, ones that decay, ones that stretch too, and a few of any lengths."""
     steps = tail.steps
     levels = tail.levels
     jumps = np.flatnonzero(np.diff(levels) > 0.5 * (np.abs(levels[1:]) - levels.min()) + 1e-3) + 1
@@ -120,6 +142,18 @@ def restarts(tail: Tail) -> Iterator[Guess]:
         yield Guess(_cycles_of(kind), [floor, period], "ls", has_jumps=True)
         yield Guess(_cycles_of(kind), [floor, period, share], "lsp", has_jumps=True)
         yield Guess(_cycles_of(kind), [floor, first, share, stretch], "lspp", has_jumps=True)
+        if len(jumps) <= _MOST_UNEVEN_RESTARTS:
+            own = [*lengths, lengths[-1]]
+            yield Guess(_uneven_cycles_of(kind), [floor, *own], "l" + "s" * len(own), has_jumps=True)
+
+
+def _uneven_cycles_of(kind: str) -> Callable[..., Stage]:
+    """The Trainer's cycles are no whole number of steps long, and the last one does not restart."""
+
+    def cycles(make: Make, end: float, *lengths: float) -> Stage:
+        return make("sequence", stages=tuple(make(kind, end=end, length=length) for length in lengths))
+
+    return cycles
 
 
 def _cycles_of(kind: str) -> Callable[..., Stage]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.schedules import STAGES, Stage
-from schedlab.schedules.fitting.guesses import Guess, Make, Tail
+from schedlab.schedules.fitting.guesses import Guess, Make, Tail, warmed_ramps
 from schedlab.schedules.fitting.samples import FLOAT_NOISE, Samples
 from schedlab.schedules.fitting.shapes import SHAPES
 from schedlab.schedules.stage import Context
@@ -17,6 +18,8 @@ from schedlab.schedules.stage import Context
 _FITTED_POINTS = 1500
 _CONSTANT = Guess(lambda make: make("constant"), [], "")
 _WARM_UPS = ("linear", "cosine")
+_NEAR_PEAK = 0.8
+_ROWS_FOR_A_PRODUCT = 5
 
 
 def fitted_stacks(samples: Samples) -> Iterator[tuple[float, Stage, int]]:
@@ -31,7 +34,7 @@ def fitted_stacks(samples: Samples) -> Iterator[tuple[float, Stage, int]]:
 
 def _guesses(steps: Floats, levels: Floats) -> Iterator[Guess]:
     """`levels` are the values as shares of their peak."""
-    top = np.flatnonzero(levels >= 1 - FLOAT_NOISE)
+    top = _first_top(levels)
     risen = float(steps[top[0]])
     held = float(steps[top[np.diff(top, append=-1) != 1][0]])
     # A log seldom has step 0, so the warm-up is drawn back to there.
@@ -44,6 +47,16 @@ def _guesses(steps: Floats, levels: Floats) -> Iterator[Guess]:
         )
         for body in (*_after_hold(steps, levels, risen, held), _CONSTANT):
             yield _followed(warm_up, body)
+    if top[0] and len(steps) >= _ROWS_FOR_A_PRODUCT:
+        yield from warmed_ramps(Tail(steps, levels), start, risen)
+
+
+def _first_top(levels: Floats) -> NDArray[np.intp]:
+    """The highest rows of the first cycle. A later restart may have a row that is nearer to the true peak."""
+    highest = np.maximum.accumulate(levels)
+    fallen = np.flatnonzero((highest > _NEAR_PEAK) & (levels < highest / 2))
+    first = levels[: fallen[0]] if len(fallen) else levels
+    return np.flatnonzero(first >= first.max() - FLOAT_NOISE)
 
 
 def _after_hold(steps: Floats, levels: Floats, begin: float, held: float) -> Iterator[Guess]:
@@ -95,16 +108,16 @@ class _Problem:
         self.kinds = "p" + guess.kinds
         lowest_level = -1 if samples.values.min() < 0 else 0
         self.low = np.array([{"l": lowest_level, "s": 1, "p": 1e-300}[kind] for kind in self.kinds])
-        self.high = np.array([{"l": 1e3, "s": 1e12, "p": 1e3 * max(self.peak, 1)}[kind] for kind in self.kinds])
+        largest = 1e3 * max(self.peak, samples.last)
+        self.high = np.array([{"l": 1e3, "s": 1e12, "p": largest}[kind] for kind in self.kinds])
         self.start = np.clip([samples.values.max(), *guess.numbers], self.low, self.high)
         self.scale = np.where([kind == "l" for kind in self.kinds], 1, np.maximum(self.start, 1e-12))
 
     def solved(self) -> list[float]:
         numbers = self.improved(self.start.tolist(), [True] * len(self.kinds))
-        if (
-            "l" in self.kinds
-        ):  # A length that moves a jump can spoil the first solution, and leave the levels as guessed.
-            numbers = self.improved(numbers, [kind == "l" for kind in self.kinds])
+        if "s" in self.kinds:
+            # The lengths are whole steps now, and one that moves a jump can have left the rest as it was guessed.
+            numbers = self.improved(numbers, [kind != "s" for kind in self.kinds])
         for index in range(len(numbers)):
             numbers = self.rounded(numbers, index)
         return numbers

@@ -1,7 +1,7 @@
 """What to call a recognised stack, and how many numbers it takes to say it."""
 
 from schedlab.schedules import Stage
-from schedlab.schedules.operators import Repeat, Sequence
+from schedlab.schedules.operators import Multiply, Repeat, Sequence
 from schedlab.schedules.shapes import Constant, Piecewise, Ramp
 from schedlab.schedules.torch.chainable import ExponentialLR, MultiStepLR
 
@@ -12,15 +12,25 @@ def name_of(stack: Stage) -> str:
     >>> name_of(Sequence(stages=(Linear(start=0, end=1, length=5), Constant(length=5), Cosine(length=9))))
     'linear warm-up, then a hold, then cosine to 0'
     """
+    if isinstance(stack, Multiply):
+        return f"linear warm-up, times {name_of(stack.stages[-1])}"
     if not isinstance(stack, Sequence):
         return _name_of_one(stack)
     names = [_name_of_one(stage) for stage in stack.stages]
     for index, stage in enumerate(stack.stages[:-1]):
         if isinstance(stage, Constant):
-            names[index] = "a hold"
+            # A warm-up that counts from 1 has its peak twice, and nobody calls that a hold.
+            names[index] = "" if stage.length == 1 else "a hold"
         elif isinstance(stage, Ramp) and index == 0 and stage.start < stage.end:
             names[index] = f"{stage.kind} warm-up"
-    return ", then ".join(names)
+        elif _is_restarted(stage, stack.stages[index + 1]):
+            names[index] = ""
+            names[index + 1] = f"{stage.kind} restarts"
+    return ", then ".join(filter(None, names))
+
+
+def _is_restarted(stage: Stage, after: Stage) -> bool:
+    return isinstance(stage, Ramp) and isinstance(after, Ramp) and after.replace(length=stage.length) == stage
 
 
 def _name_of_one(stage: Stage) -> str:

@@ -31,6 +31,7 @@ RELATIVE = 10
 _FEW_ROWS = 20
 _EXACT_KNOTS = 12
 _MOST_KNOTS = 60
+_FEW_MORE = 3
 _ROWS_FOR_A_NUMBER = 3
 """With fewer, it proves little that some shapes give them exactly."""
 
@@ -50,6 +51,21 @@ class Approximation:
     def miss(self) -> float:
         """Both errors on the scale of the tolerance."""
         return max(self.error, self.relative_error / RELATIVE)
+
+    @property
+    def is_knots(self) -> bool:
+        stack = self.schedule.stack
+        return isinstance(stack, Piecewise) and stack.interpolation == "linear"
+
+    @property
+    def cost(self) -> int:
+        """Its numbers. Knots count as a few more, since they follow any curve and say nothing of the rest of a run."""
+        return self.numbers + _FEW_MORE * self.is_knots
+
+    def outdoes(self, other: "Approximation") -> bool:
+        """Whether it is a shape that is twenty times closer, with few more numbers."""
+        is_nearly_as_simple = self.cost <= other.cost + _FEW_MORE and not self.is_knots
+        return is_nearly_as_simple and other.miss > max(20 * self.miss, 10 * FLOAT_NOISE)
 
 
 def base_of(samples: Samples, stated: float | None = None) -> float:
@@ -90,8 +106,8 @@ def approximations(samples: Samples, tolerance: float) -> list[Approximation]:
     """Every stack that was tried, the chosen one first. The samples have three steps or more, and a value above 0.
 
     Shapes that give every step exactly are chosen. Otherwise it is the stack with the fewest numbers that misses by no
-    more than `tolerance`, unless one with up to three more is twenty times closer. If none is within it, it is the
-    closest.
+    more than `tolerance`, unless a shape with up to three more is twenty times closer. If none is within it, it is
+    the closest.
     """
     judge = _Judge(samples)
     tried = [judge.measured(*each) for each in (*fitted_stacks(samples), *judge.drawn_freely(tolerance))]
@@ -108,12 +124,12 @@ def approximations(samples: Samples, tolerance: float) -> list[Approximation]:
 
 
 def _ranked(tried: list[Approximation], tolerance: float) -> list[Approximation]:
-    close = sorted((each for each in tried if each.miss <= tolerance), key=lambda each: (each.numbers, each.miss))
-    far = sorted((each for each in tried if each.miss > tolerance), key=lambda each: (each.miss, each.numbers))
+    close = sorted((each for each in tried if each.miss <= tolerance), key=lambda each: (each.cost, each.miss))
+    far = sorted((each for each in tried if each.miss > tolerance), key=lambda each: (each.miss, each.cost))
     ranked = [*close, *far]
     best = ranked[0]
     for other in ranked:
-        if other.numbers <= best.numbers + 3 and best.miss > max(20 * other.miss, 10 * FLOAT_NOISE):
+        if other.outdoes(best):
             best = other
     return [best, *(other for other in ranked if other is not best)]
 

@@ -14,8 +14,6 @@ from schedlab.ui.workspace import Files, Workspace
 from schedlab.ui.workspace.model import LossRuns
 
 READING = "loss.trace"
-NEARLY = 1.02
-"""A run that has no more than this many times its logged steps is as good as over."""
 
 
 def runs_of(space: Workspace) -> LossRuns:

@@ -7,14 +7,10 @@ from pathlib import Path
 
 from schedlab.core.errors import InputError
 from schedlab.design.model import Design
-from schedlab.forecast.loss.logged_design import logged_design
+from schedlab.forecast.loss.logged_design import whole_design
 from schedlab.forecast.loss.runs import loss_runs
 from schedlab.learn import real_runs
 from schedlab.logs import Trace
-from schedlab.runs.behavior_facts import logged_max_steps
-from schedlab.runs.logged_rate import logged_clock
-from schedlab.schedules import Schedule
-from schedlab.schedules.roles import LEARNING_RATE
 from schedlab.ui import log_reading
 from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Files, Workspace, opening
@@ -40,23 +36,13 @@ def has_usable_loss(trace: Trace) -> bool:
     return False
 
 
-def _finished(schedule: Schedule, planned: int | None) -> Schedule:
-    """A log's last row often comes before the run's end. The trainer may have logged that, or the stages tell it."""
-    if planned and planned > schedule.length:
-        return schedule.replace(length=planned)
-    span = schedule.stack.span(schedule.context()) or 0
-    return schedule.replace(length=span) if schedule.length < span <= fitted.NEARLY * schedule.length else schedule
-
-
 def with_own_design(space: Workspace, read: Reader = log_reading.read) -> Opened:
     """The first run's design, as Fit recovers it. It is a step of its own, so Undo gives the forecast for the old."""
     runs = fitted.runs_of(space)
     trace = fitted.named(read(space, runs.files, fitted.READING), runs.files)
     run = loss_runs(trace, runs.warmup)[0][0]
-    found = logged_design(run, logged_clock(trace))
-    planned = logged_max_steps(trace.sessions) if len(trace.runs) == 1 else None
-    schedule = _finished(found.schedules[LEARNING_RATE], planned)
-    design = Design(title=f"Based on {run.label}"[:200], schedules={LEARNING_RATE: schedule})
+    found = whole_design(run, is_warmup_given=runs.warmup is not None)
+    design = Design(title=f"Based on {run.label}"[:200], schedules=found.schedules)
     verdict = " ".join(note.text for note in found.notes)
     notice = f"This is the schedule of {run.label}. {verdict} Edit it, or press Suggest.{opening.UNDO_HINT}"
     return Opened(opening.open_design(space, design, log=space.log, of_runs=True).workspace, "design", notice)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from schedlab.api import losses
 from schedlab.core.errors import InputError
 from schedlab.core.numerals import percent
+from schedlab.design.unlogged import NEARLY
 from schedlab.forecast.loss import LossModel
 from schedlab.forecast.loss.prediction import rate_name
 from schedlab.forecast.loss.suggestion import MORE_STEPS, Suggestion
@@ -31,7 +32,7 @@ def _length(space: Workspace, model: LossModel, from_now: bool) -> int:
             forecast = fitted.forecast(space, name)
             steps = round(forecast.schedule.length * forecast.stride)
             length = steps if steps > model.first_step else now
-    return round(now * (1 + MORE_STEPS)) if from_now and length <= fitted.NEARLY * now else length
+    return round(now * (1 + MORE_STEPS)) if from_now and length <= NEARLY * now else length
 
 
 def _suggestion(model: LossModel, length: int, from_now: bool, decay_now: bool) -> Suggestion:
