@@ -16,6 +16,8 @@ _LONGEST_WARMUP = 0.4
 _USUAL_WARMUP = 0.05
 _LATE = 1.5
 """A log begins late if its first row comes after this many of its usual gaps."""
+_SHORTEST_WARMUP = 5
+"""A line that starts fewer steps late was rather held up by skipped updates."""
 _TYPED_DIGITS = 2
 """People type a peak with no more digits than this."""
 
@@ -35,6 +37,8 @@ def with_warmup(schedule: Schedule, steps: Floats, error: float) -> tuple[Schedu
     There is one if the decay starts after step 0, if a line has a round peak only later, or if the log begins late
     and flat. `error` is that of the fit, as a share of the peak. The values at the logged steps stay as they are.
     """
+    if schedule.clock not in ("updates", "epochs"):  # Reinforcement learning seldom warms up, and logs late.
+        return schedule, 0
     first = int(steps[0])
     stack = schedule.stack
     held = _hold_of(stack)
@@ -81,7 +85,7 @@ def _line_from_round_peak(schedule: Schedule, line: Linear, first: int, error: f
         length = max(round((schedule.base * line.start - peak) / slope), 0)
         if length > latest or abs(schedule.values(length)[0] - peak) > allowed:
             continue
-        if length < 2:
+        if length < _SHORTEST_WARMUP:
             break
         decay = Linear(end=tidy(schedule.base * line.end / peak, 6), length=span - length)
         return schedule.replace(base=peak, stack=Sequence(stages=(_warmup(length), decay))), length

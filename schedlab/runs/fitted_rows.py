@@ -31,13 +31,10 @@ def shifted(rate: LoggedRate) -> Iterator[LoggedRate]:
     if rate.slack != 1 or rate.clock not in ("updates", "epochs") or rate.counts_rows:
         return
     is_earlier = steps[0] > 0 and steps[0] == rate.logged_steps[0]
-    if not is_earlier and steps[0] == rate.logged_steps[0]:
-        when = "after the scheduler's step, and to count from 0"
-    else:
-        when = "before the scheduler's step" if is_earlier else "after the scheduler's step"
+    when = "before the scheduler's step" if is_earlier else "after the scheduler's step"
     note = info("logger-clock-assumed", f"The rates are taken to be logged {when}, which gives the simpler fit.")
     points = Series(steps + (-1 if is_earlier else 1), rate.points.values)
-    yield replace(rate, points=points, slack=0 if is_earlier else 1, diagnostics=(note,))
+    yield replace(rate, points=points, diagnostics=(note,))
 
 
 def by_epoch(rate: LoggedRate) -> Iterator[LoggedRate]:

@@ -142,23 +142,24 @@ def fit_rate(rate: LoggedRate, clock: Clock | None = None, tolerance: float = TO
     """The fit of a logged rate, for the whole of its run. With a `clock`, the steps stay as the log counts them."""
     if clock is None:
         rate = fitted_rows.in_whole_steps(rate)
-    best = _whole_run(rate, clock, tolerance)
-    others = [] if _is_plain(best.fits[0]) else list(fitted_rows.shifted(rate))
+    done = fitted_rows.steps_done(rate)
+    best = _whole_run(rate, done, clock, tolerance)
+    others = [] if _is_plain(best.fits[0]) else [(each, done) for each in fitted_rows.shifted(rate)]
     if clock is None and best.fits[0].numbers > _FEW_NUMBERS:
-        others += fitted_rows.by_epoch(rate)
-    for other in others:
-        tried = _whole_run(other, clock, tolerance)
+        others += [(each, fitted_rows.steps_done(each)) for each in fitted_rows.by_epoch(rate)]
+    for other, its_done in others:
+        tried = _whole_run(other, its_done, clock, tolerance)
         if _is_simpler(tried.fits[0], best.fits[0], tolerance):
             best = tried
     return best
 
 
-def _whole_run(rate: LoggedRate, clock: Clock | None, tolerance: float) -> FittedRate:
+def _whole_run(rate: LoggedRate, done: int, clock: Clock | None, tolerance: float) -> FittedRate:
     steps = rate.points.steps
     fits = []
     for each in fit(*rate.points, clock or rate.clock, tolerance):
         schedule, warmup = with_warmup(each.schedule, steps, each.error)
-        schedule = with_end(schedule, steps, fitted_rows.steps_done(rate), rate.length)
+        schedule = with_end(schedule, steps, done, rate.length)
         fits.append(replace(each, schedule=schedule, assumed_warmup=warmup))
     choices = list(rate.diagnostics)
     if clock is None and not rate.is_clock_known:

@@ -8,7 +8,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 from schedlab.schedules import Stage
-from schedlab.schedules.fitting.samples import FLOAT_NOISE, neat
+from schedlab.schedules.fitting.samples import FLOAT_NOISE
 
 Make = Callable[..., Stage]
 """Builds a stage from its kind and fields."""
@@ -27,7 +27,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class Tail:
-    """The rows of a log from the end of its warm-up on, counted from there, as shares of the peak."""
+    """Some rows of a log, counted from where their shape begins, as shares of the peak."""
 
     steps: Floats
     levels: Floats
@@ -65,11 +65,46 @@ def ramp(kind: str, tail: Tail) -> Iterator[Guess]:
         yield Guess(then_line, [float(tail.levels[corner]), step, tail.last, tail.length - step], "lsls")
 
 
+def warm_ups(rising: Tail, start: float) -> Iterator[Guess]:
+    """A line, a cosine, and a line that begins late, as it does when mixed precision skips the first updates."""
+    for kind in ("linear", "cosine") if len(rising.steps) > 2 else ("linear",):
+        yield Guess(_warm_up_of(kind), [start, rising.whole], "ls")
+    if len(rising.steps) < 3:
+        return
+    slope = (rising.levels[-2] - rising.levels[0]) / (rising.steps[-2] - rising.steps[0])
+    row = min(int(np.argmax(rising.levels > 0)), len(rising.steps) - 2)
+    if slope > 0 and (wait := rising.steps[row] - rising.levels[row] / slope) > 0.5:
+
+        def late(make: Make, wait: float, length: float) -> Stage:
+            return make(
+                "sequence", stages=(make("constant", value=0, length=wait), _warm_up_of("linear")(make, 0, length))
+            )
+
+        yield Guess(late, [wait, rising.whole - wait], "ss")
+
+
+def _warm_up_of(kind: str) -> Callable[..., Stage]:
+    return lambda make, low, length: make(kind, start=low, end=1, length=length)
+
+
+def counted_from_one(risen: float) -> Guess:
+    """The warm-up `(step + 1) / length`. It reaches the peak a step before the decay starts from there."""
+
+    def stack(make: Make, length: float) -> Stage:
+        return make(
+            "sequence", stages=(_warm_up_of("linear")(make, 1 / (length + 1), length), make("constant", length=1))
+        )
+
+    return Guess(stack, [risen], "s")
+
+
 def warmed_ramps(run: Tail, start: float, risen: float) -> Iterator[Guess]:
     """A warm-up that multiplies a ramp which began at step 0, as in Ultralytics. The run may end within it."""
     for kind in ("linear", "cosine"):
 
         def product(make: Make, low: float, warm: float, end: float, length: float, kind: str = kind) -> Stage:
+            if end == 1:
+                return make("sequence", stages=(_rise(make, low, warm), make("constant")))
             return make("multiply", stages=(_rise(make, low, warm), make(kind, end=end, length=length)))
 
         for warm in (risen, run.whole + 1):
@@ -81,7 +116,7 @@ def _rise(make: Make, low: float, steps: float) -> Stage:
     whole = ceil(steps)
     if whole == steps:
         return make("linear", start=low, end=1, length=whole)
-    end = neat(low + (1 - low) * whole / steps)
+    end = low + (1 - low) * whole / steps
     return make("clamp", stage=make("linear", start=low, end=end, length=whole), max=1)
 
 

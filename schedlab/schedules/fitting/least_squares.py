@@ -10,14 +10,14 @@ from schedlab.core.arrays import Floats
 from schedlab.core.errors import InputError
 from schedlab.core.frozen import build
 from schedlab.schedules import STAGES, Stage
-from schedlab.schedules.fitting.guesses import Guess, Make, Tail, warmed_ramps
+from schedlab.schedules.fitting.guesses import Guess, Make, Tail, counted_from_one, ramp, warm_ups, warmed_ramps
+from schedlab.schedules.fitting.line import tidy
 from schedlab.schedules.fitting.samples import FLOAT_NOISE, Samples
 from schedlab.schedules.fitting.shapes import SHAPES
 from schedlab.schedules.stage import Context
 
 _FITTED_POINTS = 1500
 _CONSTANT = Guess(lambda make: make("constant"), [], "")
-_WARM_UPS = ("linear", "cosine")
 _NEAR_PEAK = 0.8
 _ROWS_FOR_A_PRODUCT = 5
 
@@ -37,17 +37,19 @@ def _guesses(steps: Floats, levels: Floats) -> Iterator[Guess]:
     top = _first_top(levels)
     risen = float(steps[top[0]])
     held = float(steps[top[np.diff(top, append=-1) != 1][0]])
-    # A log seldom has step 0, so the warm-up is drawn back to there.
-    start = max(1 - (1 - levels[0]) * risen / max(risen - steps[0], 1), 0)
     yield _CONSTANT
     yield from _after_hold(steps, levels, 0.0, held)
-    for kind in _WARM_UPS if top[0] else ():
-        warm_up = Guess(
-            lambda make, low, length, kind=kind: make(kind, start=low, end=1, length=length), [start, risen], "ls"
-        )
+    if not top[0]:
+        return
+    # A log seldom has step 0, so the warm-up is drawn back to there.
+    start = max(1 - (1 - levels[0]) * risen / max(risen - steps[0], 1), 0)
+    for warm_up in warm_ups(Tail(steps[: top[0] + 1], levels[: top[0] + 1]), start):
         for body in (*_after_hold(steps, levels, risen, held), _CONSTANT):
             yield _followed(warm_up, body)
-    if top[0] and len(steps) >= _ROWS_FOR_A_PRODUCT:
+    decay = Tail(steps[top[0] :] - risen, levels[top[0] :])
+    for kind in ("linear", "cosine") if len(decay.steps) >= 3 else ():
+        yield from (_followed(counted_from_one(risen), body) for body in ramp(kind, decay))
+    if len(steps) >= _ROWS_FOR_A_PRODUCT:
         yield from warmed_ramps(Tail(steps, levels), start, risen)
 
 
@@ -77,9 +79,9 @@ def _followed(first: Guess, then: Guess) -> Guess:
     count = len(first.numbers)
 
     def stack(make: Make, *numbers: float) -> Stage:
-        rest = then.stack(make, *numbers[count:])
-        stages = rest.children if rest.kind == "sequence" else (rest,)
-        return make("sequence", stages=(first.stack(make, *numbers[:count]), *stages))
+        both = first.stack(make, *numbers[:count]), then.stack(make, *numbers[count:])
+        members = [each.children if each.kind == "sequence" else (each,) for each in both]
+        return make("sequence", stages=(*members[0], *members[1]))
 
     return Guess(stack, [*first.numbers, *then.numbers], first.kinds + then.kinds, then.has_jumps)
 
@@ -90,6 +92,8 @@ def _loose(kind: str, **fields: Any) -> Stage:
 
 
 def _checked(kind: str, **fields: Any) -> Stage:
+    if "end" in fields:
+        fields["end"] = tidy(fields["end"], 7)
     return build(STAGES[kind], fields)
 
 

@@ -1,7 +1,7 @@
 """What to call a recognised stack, and how many numbers it takes to say it."""
 
 from schedlab.schedules import Stage
-from schedlab.schedules.operators import Multiply, Repeat, Sequence
+from schedlab.schedules.operators import Clamp, Multiply, Repeat, Sequence
 from schedlab.schedules.shapes import Constant, Piecewise, Ramp
 from schedlab.schedules.torch.chainable import ExponentialLR, MultiStepLR
 
@@ -16,12 +16,15 @@ def name_of(stack: Stage) -> str:
         return f"linear warm-up, times {name_of(stack.stages[-1])}"
     if not isinstance(stack, Sequence):
         return _name_of_one(stack)
+    is_late = isinstance(stack.stages[0], Constant) and stack.stages[0].value == 0
     names = [_name_of_one(stage) for stage in stack.stages]
     for index, stage in enumerate(stack.stages[:-1]):
         if isinstance(stage, Constant):
             # A warm-up that counts from 1 has its peak twice, and nobody calls that a hold.
             names[index] = "" if stage.length == 1 else "a hold"
-        elif isinstance(stage, Ramp) and index == 0 and stage.start < stage.end:
+        elif isinstance(stage, Clamp):
+            names[index] = "linear warm-up"
+        elif isinstance(stage, Ramp) and index <= is_late and stage.start < stage.end:
             names[index] = f"{stage.kind} warm-up"
         elif _is_restarted(stage, stack.stages[index + 1]):
             names[index] = ""
