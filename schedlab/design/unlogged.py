@@ -5,6 +5,7 @@ import numpy as np
 from schedlab.core.arrays import Floats
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.line import tidy
+from schedlab.schedules.fitting.parts import with_length
 from schedlab.schedules.fitting.samples import FLOAT_NOISE
 from schedlab.schedules.operators import Multiply, Sequence
 from schedlab.schedules.shapes import Constant, Linear
@@ -107,7 +108,22 @@ def with_end(schedule: Schedule, steps: Floats, done: int, planned: int | None) 
     A log's last row often comes before the run's end. The trainer may have logged that, or the stages tell it.
     """
     if planned and planned >= schedule.length:
-        return schedule.replace(length=planned)
+        return _drawn_on(schedule, planned)
     span = schedule.stack.span(schedule.context()) or 0
     is_nearly_over = done < span <= max(NEARLY * done, steps[-1] + usual_gap(steps))
     return schedule.replace(length=span if is_nearly_over else done)
+
+
+def _drawn_on(schedule: Schedule, length: int) -> Schedule:
+    """A falling line that ends with the log has not reached a floor. It goes on to the run's end, or to 0."""
+    stack = schedule.stack
+    *before, line = stack.stages if isinstance(stack, Sequence) else (stack,)
+    context = schedule.context()
+    span = stack.span(context) or 0
+    if isinstance(line, Linear) and line.start > line.end > 0 and schedule.length <= span < length:
+        own = line.span(context)
+        to_zero = round(own * line.start / (line.start - line.end))
+        to_end = own + length - span
+        longer = line.replace(end=0, length=to_zero) if to_zero <= to_end else with_length(line, to_end)
+        stack = stack.replace(stages=(*before, longer)) if before else longer
+    return schedule.replace(length=length, stack=stack)
