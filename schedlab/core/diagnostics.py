@@ -1,7 +1,7 @@
 """All that schedlab says beside a result: findings, warnings, assumptions and the reasons for a refusal."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, Self, TypeVar, get_args
 
 from schedlab.core.hints import NO_HINT, Hint, Spelling, in_python
@@ -40,6 +40,8 @@ class Diagnostic:
     """Whole sentences, which name no option and no command. Those belong in the hint."""
     hint: Hint = NO_HINT
     fix: Fix[Any] | None = None
+    details: Mapping[str, object] = field(default_factory=dict, hash=False)
+    """Facts of its kind for programs to read, as JSON values: the `step`, `cause` and `factor` of `log-differs`."""
 
     @property
     def file(self) -> str | None:

@@ -94,7 +94,7 @@ def with_value(design: Design, name: str, key: str, value: object) -> Design:
 
 def with_settings(before: Design, after: Design) -> Design:
     """The design after an edit. Each changed number that a setting gave has changed that setting."""
-    if after.origin is None or after.origin != before.origin or not _settings(after.origin):
+    if after.origin is None or after.origin != before.origin or not settings_of(after.origin):
         return after
     design = after
     with suppress(InputError):
@@ -127,7 +127,7 @@ def _with_setting_for(number: Number, before: Design, after: Design, design: Des
         return design
     if is_same(now, wanted):
         return design
-    guesses = list(_guesses(number, _settings(design.origin), now, wanted))
+    guesses = list(_guesses(number, settings_of(design.origin), now, wanted))
     for name, value in guesses[: _MOST_READINGS[is_quick_to_read(design.origin)]]:
         with suppress(InputError):
             new = _read_with(design.origin, name, value)
@@ -162,7 +162,7 @@ def _name(number: Number, design: Design) -> str:
     return f"{labels(design.schedules[number.schedule].stack)[number.path]}.{number.field}"
 
 
-def _settings(origin: Origin) -> dict[str, float]:
+def settings_of(origin: Origin) -> dict[str, float]:
     """The numbers that can be given by name."""
     values = {each.name: typed(each.value) for each in origin.assumptions}
     values = {name: typed(text) for name, text in _stated(origin).items()} | values
@@ -222,10 +222,10 @@ def _read_with(origin: Origin, name: str, value: float) -> Design:
     if others != origin.values:
         with suppress(InputError):
             own = _read(origin, others, origin.variant).design
-            if own.origin and _settings(own.origin).get(name) == value:
+            if own.origin and settings_of(own.origin).get(name) == value:
                 return own
     new = _read(origin, (*others, (name, shown(value))), origin.variant).design
-    if new.origin is None or name not in _settings(new.origin):
+    if new.origin is None or name not in settings_of(new.origin):
         raise InputError(name, "The curve does not rest on it.")
     return new
 
@@ -239,6 +239,16 @@ def _moves_only_its_own(number: Number, old: Design, new: Design) -> bool:
     others = {"base", "length"} - {number.field if number.path is None else ""}
     was, now = old.schedules[number.schedule], new.schedules[number.schedule]
     return all(getattr(was, field) == getattr(now, field) for field in others)
+
+
+def with_given(design: Design, values: Mapping[str, object]) -> Design:
+    """The design, with its edits, after these settings are given by name. Each set of values is read once."""
+    assert design.origin is not None
+    names = set(map(as_name, values))
+    kept = [(name, text) for name, text in design.origin.values if as_name(name) not in names]
+    given = (*kept, *((name, shown(value)) for name, value in values.items()))
+    new = _read(design.origin, given, design.origin.variant).design
+    return replayed(reading_of(design.origin).design, design, new)[0]
 
 
 def with_options(design: Design, options: ReadOptions, project: Project | None = None) -> Imported:
@@ -266,7 +276,7 @@ def _without_overruled(options: ReadOptions, origin: Origin) -> ReadOptions:
 
 def _with_plain_counts(options: ReadOptions, origin: Origin) -> ReadOptions:
     """For a setting that is a whole number now, the comma of `1,000` marks thousands."""
-    counts = {name for name, value in _settings(origin).items() if isinstance(value, int)}
+    counts = {name for name, value in settings_of(origin).items() if isinstance(value, int)}
     plain = {
         name: text.replace(",", "")
         for name, text in options.values.items()

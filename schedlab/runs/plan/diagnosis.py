@@ -1,0 +1,134 @@
+"""The changes of a plan that explain a log, the simplest first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from schedlab.runs.plan import levels, restarts, stepping
+from schedlab.runs.plan.explanation import Explanation
+from schedlab.runs.plan.figures import Figure
+from schedlab.runs.plan.pairing import Pairing, whole
+from schedlab.runs.plan.stretching import Stretch, closest
+
+_WHOLE = 0.03
+"""A fitted factor that is this close to a whole number may be a count of steps."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known beside the rows."""
+
+    figures: Sequence[Figure]
+    length: float | None
+    """The run's length in the plan's steps, if the log states it."""
+    is_length_open: bool
+    """Whether the run may have any length, so that another one is no difference."""
+    is_resumed: bool
+
+
+def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation]:
+    """Those that give every row to its last digit."""
+    if pairing.first_miss is None:
+        return [_outlasted(pairing, evidence)] if not pairing.is_guessed else []
+    if never := stepping.never_stepped(pairing):
+        is_over = pairing.places[-1] + pairing.spacing >= pairing.curve.length
+        return [never] if is_over else [never, Explanation("stepped-too-rarely")]
+    of_levels = [levels.other_peak(pairing), levels.other_floor(pairing)]
+    if pairing.is_guessed:
+        return [each for each in of_levels if each]
+    sizes = [each.value for each in evidence.figures] + ([1 / pairing.unit] if pairing.unit < 1 else [])
+    of_the_clock = [stepping.too_often(pairing, sizes), stepping.too_rarely(pairing, sizes)]
+    restart = restarts.restarted(pairing)
+    ordered = [restart, *of_the_clock] if evidence.is_resumed else [*of_the_clock, restart]
+    ordered += [stepping.stopped(pairing), of_levels[0], restarts.shifted(pairing), of_levels[1]]
+    return [each for each in ordered if each]
+
+
+def _outlasted(pairing: Pairing, evidence: Evidence) -> Explanation:
+    """The rows keep to the plan, and go on long after it. If they count batches, each batch steps the scheduler."""
+    length = evidence.length or pairing.places[-1] + pairing.spacing / 2
+    return Explanation(
+        "outlasted", length / pairing.curve.length, lambda places: pairing.curve.at(whole(places)), (length,)
+    )
+
+
+def fitted_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation]:
+    """Those with another length or warm-up. One change comes before two."""
+    if pairing.first_miss is None or pairing.is_guessed:
+        return []
+    return list(_with_one_change(pairing, evidence)) or list(_with_two_changes(pairing, evidence))[:1]
+
+
+def _with_one_change(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
+    has_warmup = bool(pairing.curve.top)
+    if (stretch := closest(pairing, Stretch.with_length)).fits(1):
+        yield _of_length(stretch) if has_warmup else _of_pace(stretch, evidence)
+    elif has_warmup and (stretch := closest(pairing, Stretch.with_pace)).fits(1):
+        yield _of_pace(stretch, evidence)
+    if (stretch := closest(pairing, Stretch.with_warmup)).fits(1):
+        yield _of_warmup(stretch)
+
+
+def _with_two_changes(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
+    curve = pairing.curve
+    if (stretch := closest(pairing, Stretch.with_gain)).fits(2):
+        yield Explanation("other-peak", stretch.gain, stretch.rate_at)
+    if (stretch := closest(pairing, Stretch.with_both)).fits(3):
+        in_proportion = curve.origin + (curve.top - curve.origin) * stretch.length / curve.length
+        if abs(stretch.top - in_proportion) <= 1.5 + 0.01 * in_proportion:
+            yield _of_pace(stretch, evidence)
+        elif abs(stretch.top - curve.top) <= 1.5:
+            yield _of_length(stretch)
+        elif evidence.is_length_open or abs(stretch.length / curve.length - 1) < 0.02:
+            yield _of_warmup(stretch)
+    for change in (Stretch.with_length, Stretch.with_pace):
+        stretch = closest(pairing, lambda plan, change=change: change(plan, True))  # type: ignore[misc]
+        if stretch.fits(3) and evidence.is_length_open:
+            yield Explanation("other-peak", stretch.gain, stretch.rate_at)
+        elif stretch.fits(3):
+            yield replace(_of_length(stretch), peak_factor=stretch.gain)
+
+
+def _of_length(stretch: Stretch) -> Explanation:
+    factor = stretch.length / stretch.pairing.curve.length
+    return Explanation("other-length", factor, stretch.rate_at, (stretch.length,))
+
+
+def _of_warmup(stretch: Stretch) -> Explanation:
+    curve = stretch.pairing.curve
+    logged, planned = stretch.top - curve.origin, curve.top - curve.origin if curve.top else 0
+    return Explanation("other-warmup", logged / planned if planned else None, stretch.rate_at, (planned, logged))
+
+
+def _of_pace(stretch: Stretch, evidence: Evidence) -> Explanation:
+    """All of the schedule is quicker or slower. If its run goes on long after it, it is stepped too often."""
+    times = stretch.pairing.curve.length / stretch.length
+    is_whole = times > 1.5 and abs(times / round(times) - 1) < _WHOLE / 10
+    if is_whole and not _run_has(stretch.length, stretch.pairing, evidence):
+        return Explanation("stepped-too-often", round(times), stretch.rate_at)
+    return _of_length(stretch)
+
+
+def _run_has(length: float, pairing: Pairing, evidence: Evidence) -> bool:
+    """Whether the log shows that its run is this long."""
+    return abs(evidence.length / length - 1) < _WHOLE if evidence.length else pairing.ends_at(length)
+
+
+def in_order(pairing: Pairing, evidence: Evidence, found: list[Explanation]) -> list[Explanation]:
+    """Each cause once, the likeliest first. A run that is as much shorter or longer has another length."""
+    first = found[0]
+    if first.cause in ("stepped-too-often", "stepped-too-rarely") and first.factor:
+        times = first.factor if first.cause == "stepped-too-rarely" else 1 / first.factor
+        length = pairing.curve.length * times
+        has_stairs = times > 1 and pairing.spacing < times and not np.all(np.diff(pairing.values))
+        stretched = Explanation("other-length", times, first.rate_at, (length,))
+        if not has_stairs and (_run_has(length, pairing, evidence) or (times > 1 and pairing.overruns)):
+            found = [stretched, *(each for each in found[1:] if not evidence.length)]
+        elif not has_stairs and not _run_has(pairing.curve.length, pairing, evidence) and times < 1.0 / 1:
+            is_past = pairing.places[-1] > length + pairing.spacing
+            found = found if is_past else [*found, stretched]
+        elif not has_stairs and not _run_has(pairing.curve.length, pairing, evidence):
+            found = [*found, stretched]
+    causes = [each.cause for each in found]
+    return [each for index, each in enumerate(found) if each.cause not in causes[:index]]

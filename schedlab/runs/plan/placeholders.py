@@ -1,0 +1,213 @@
+"""The values that a log implies for what its plan does not state: the size of the data, and the devices."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from schedlab.core.errors import InputError
+from schedlab.design.model import Design
+from schedlab.frameworks.editing import settings_of, with_given
+from schedlab.frameworks.importing import origin_format
+from schedlab.frameworks.stored import causes_in
+from schedlab.logs.rates import LoggedRate
+from schedlab.runs.plan import stretching
+from schedlab.runs.plan.clocks import pairings
+from schedlab.runs.plan.curve import PlannedCurve
+from schedlab.runs.plan.figures import DEVICES
+from schedlab.runs.plan.pairing import Pairing
+from schedlab.schedules.clocks import MissingFigure
+
+Measure = Callable[["Filled"], float]
+_MOST_NAMES = 4
+_LARGEST = 10**10
+_MOST_DEVICES = 4096
+_READINGS = {"python": 6, "other": 40}
+"""For one value. A script takes far longer to read than a config."""
+_LEAP = 30
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A design with values for some of its open settings."""
+
+    design: Design
+    name: str
+    """That of the rate."""
+    values: Mapping[str, int] = field(default_factory=dict)
+    is_by_the_end: bool = False
+    """Whether they rest on taking the log's last row for the end of the run."""
+
+    @property
+    def length(self) -> int:
+        return self.design.schedules[self.name].length
+
+    @property
+    def updates_per_epoch(self) -> float:
+        try:
+            return float(self.design.run.ratio("epochs", "updates"))
+        except MissingFigure:
+            return math.nan
+
+    def pairing(self, rate: LoggedRate) -> Pairing | None:
+        return next(iter(pairings(self.design, PlannedCurve(self.name, self.design.schedules[self.name]), rate)), None)
+
+
+class Filler:
+    """Reads the plan's source again, with other values for its open settings."""
+
+    def __init__(self, design: Design, name: str, rate: LoggedRate) -> None:
+        self.rate = rate
+        self.as_read = Filled(design, name)
+        self.open = _open_settings(design)
+        format = origin_format(design)
+        self.readings = _READINGS["python" if format and format.syntax == "python" else "other"]
+
+    def given(self, start: Filled, name: str, value: int) -> Filled | None:
+        """None if the source cannot be read so, or if that brings a mistake which the plan did not have."""
+        values = {**start.values, name: value}
+        before = self.as_read.design
+        try:
+            design = with_given(before, values)
+        except InputError:
+            return None
+        if design.origin is None or before.origin is None or start.name not in design.schedules:
+            return None
+        if DEVICES.search(name) and causes_in(design.origin) - causes_in(before.origin):
+            return None
+        return Filled(design, start.name, values)
+
+    def moving(self, measure: Measure) -> list[str]:
+        """The open settings that change this measure."""
+        doubled = {name: self.given(self.as_read, name, 2 * value + 1) for name, value in self.open.items()}
+        now = measure(self.as_read)
+        return [name for name, other in doubled.items() if other and abs(measure(other) - now) > 1e-9 * now]
+
+    @property
+    def is_length_open(self) -> bool:
+        """Whether only the data can tell the run's length."""
+        return any(name in self.placeholders for name in self.moving(_length))
+
+    @property
+    def placeholders(self) -> list[str]:
+        return [each.name for each in self.as_read.design.assumptions if each.kind == "placeholder"]
+
+    def solved(self, start: Filled, name: str, measure: Measure, target: float) -> Filled:
+        """The reading whose measure is closest to the target. The measure only rises with the setting, or falls."""
+        first = start.values.get(name, self.open[name])
+        tried = {first: start}
+        most = _MOST_DEVICES if DEVICES.search(name) else _LARGEST
+        guess = 2 * first + 1
+        for count in range(self.readings):
+            if guess in tried or abs(measure(tried[[*tried][-1]]) - target) <= 1e-9 * target:
+                break
+            if (filled := self.given(start, name, guess)) is None:
+                guess = round(math.sqrt(guess * first))
+                continue
+            tried[guess] = filled
+            measures = {value: measure(each) for value, each in tried.items()}
+            guess = min(max(_next_guess(measures, target, halves=count > 4 and count % 2 == 1), 1), most)
+        return min(tried.values(), key=lambda each: np.nan_to_num(abs(measure(each) - target), nan=math.inf))
+
+    def with_length(self, length: float, start: Filled | None = None) -> Filled:
+        """By the first setting that gives it. The data come before the devices."""
+        start = start or self.as_read
+        found = [start]
+        for name in self.moving(_length):
+            if abs(found[-1].length - length) > 0.01 * length or found[-1] is start:
+                found.append(self.solved(start, name, _length, length))
+        return min(found, key=lambda each: abs(each.length - length))
+
+    def as_stated(self) -> Filled | None:
+        """With the run's length or its epoch's, if the log states one. A run of more epochs is still a difference."""
+        rate, start = self.rate, self.as_read
+        if start.design.schedules[start.name].clock != rate.clock or rate.clock == "epochs":
+            return None
+        if rate.length and self.moving(_length):
+            planned_epochs, logged_epochs = start.length / start.updates_per_epoch, rate.stated.get("epochs")
+            has_epochs = bool(logged_epochs and self.moving(lambda each: each.updates_per_epoch))
+            if logged_epochs and has_epochs and abs(math.ceil(planned_epochs - 0.01) - logged_epochs) > 0.5:
+                return self.with_length(rate.length * planned_epochs / logged_epochs)
+            return self.with_length(rate.length)
+        for name in self.moving(lambda each: each.updates_per_epoch) if rate.updates_per_epoch else ():
+            return self.solved(start, name, lambda each: each.updates_per_epoch, rate.updates_per_epoch or 0)
+        return None
+
+    def by_the_end(self) -> Iterator[Filled]:
+        """With a run that ends at the log's last row, or before the next would come."""
+        pairing = self.as_read.pairing(self.rate)
+        if pairing is None or self.rate.clock == "epochs" or not self.moving(_length):
+            return
+        last = self.rate.points.steps[-1]
+        spacing = pairing.spacing / pairing.unit
+        for length in dict.fromkeys([last + 1, last, last + spacing]):
+            filled = self.with_length(max(length, 1))
+            yield Filled(filled.design, filled.name, filled.values, is_by_the_end=True)
+
+    def by_the_shape(self, start: Filled) -> Iterator[Filled]:
+        """With the length that the logged curve heads for. Each fit starts from the reading before it."""
+        for _ in range(3 if self.rate.clock != "epochs" and self.moving(_length) else 0):
+            if (pairing := start.pairing(self.rate)) is None:
+                return
+            filled = self.with_length(round(stretching.likeliest_length(pairing)), start)
+            if filled.length == start.length:
+                return
+            yield (start := filled)
+
+    def by_the_values(self, start: Filled) -> Iterator[Filled]:
+        """With settings that give a late row, which tells the peak, and then the first, which tells the warm-up."""
+        values = self.rate.points.values
+        late = int(values.argmax() + len(values)) // 2
+        for name in self.open if self.readings > _READINGS["python"] else self.moving(_peak):
+            filled = self.solved(start, name, self._value_at(late), values[late])
+            if abs(self._value_at(late)(filled) - values[late]) > 0.02 * values[late]:
+                continue
+            yield filled
+            for other in self.open if self.readings > _READINGS["python"] else ():
+                yield self.solved(filled, other, self._value_at(0), values[0])
+
+    def _value_at(self, row: int) -> Measure:
+        def planned(filled: Filled) -> float:
+            pairing = filled.pairing(self.rate)
+            return (
+                math.nan if pairing is None else float(pairing.rows(slice(row, row + 1)).planned(pairing.shifts[0])[0])
+            )
+
+        return planned
+
+
+def _length(filled: Filled) -> float:
+    return filled.length
+
+
+def _peak(filled: Filled) -> float:
+    return PlannedCurve(filled.name, filled.design.schedules[filled.name]).peak
+
+
+def _open_settings(design: Design) -> dict[str, int]:
+    """The placeholders, and then a number of devices that nobody has stated."""
+    settings = settings_of(design.origin) if design.origin else {}
+    guessed = [each.name for each in design.assumptions if each.kind == "placeholder"]
+    unstated = [each.name for each in design.assumptions if each.kind == "default" and each.value == "1"]
+    names = [*sorted(guessed, key=lambda name: bool(DEVICES.search(name))), *filter(DEVICES.search, unstated)]
+    counts = {name: int(settings[name]) for name in names if isinstance(settings.get(name), int)}
+    return dict([(name, count) for name, count in counts.items() if count > 0][:_MOST_NAMES])
+
+
+def _next_guess(measures: Mapping[int, float], target: float, halves: bool) -> int:
+    """Along a line through two readings, on log scales: those on both sides of the target, or else the outermost."""
+    values = sorted(value for value, measure in measures.items() if measure > 0)
+    if len(values) < 2 or target <= 0:
+        return max(measures) * _LEAP
+    pairs = list(zip(values, values[1:], strict=False))
+    around = [(low, high) for low, high in pairs if (measures[low] - target) * (measures[high] - target) < 0]
+    low, high = around[0] if around else (values[0], values[-1])
+    slope = math.log(measures[high] / measures[low]) / math.log(high / low)
+    if not slope:
+        return high * _LEAP if high < _LARGEST / _LEAP**2 else 1
+    nearest = min(low, high, key=lambda value: abs(math.log(measures[value] / target)))
+    guess = nearest * math.exp(min(max(math.log(target / measures[nearest]) / slope, -14), 14))
+    if not around:
+        return round(guess) if round(guess) not in measures else round(guess) + (1 if guess > nearest else -1)
+    return min(max(round(math.sqrt(low * high) if halves else guess), low + 1), high - 1)

@@ -1,0 +1,132 @@
+"""Faults in how the scheduler is stepped. The log then holds the plan's own values, at other steps."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from schedlab.core.arrays import Floats
+from schedlab.runs.plan.explanation import Cause, Explanation
+from schedlab.runs.plan.pairing import Pairing, distinct, whole
+
+_MOST_TIMES = 50_000
+_MOST_SKIPPED = 24
+"""Mixed precision skips this many updates, at most, while it finds its scale. After that, about one in 1,000."""
+
+
+@dataclass(frozen=True)
+class _Stepping:
+    """One way to step a scheduler too often or too rarely."""
+
+    cause: Cause
+    shift: float
+    """By which the rows are off."""
+    more: int
+    """The steps that the scheduler is ahead by, as when its first call comes at once."""
+    is_at_once: bool = False
+    """Whether all the calls of one planned step come together, as at the end of an epoch."""
+
+    def steps(self, places: Floats, times: Floats | float) -> Floats:
+        """The scheduler's own step at each place. The arguments broadcast."""
+        if self.cause == "stepped-too-rarely":
+            return whole((places + self.shift) / times) + self.more
+        if self.is_at_once:
+            return times * whole(places + self.shift) + self.more
+        return whole(times * (places + self.shift)) + self.more
+
+    def explanation(self, pairing: Pairing, times: float) -> Explanation:
+        return Explanation(self.cause, times, lambda places: pairing.curve.at(self.steps(places, times)))
+
+
+def never_stepped(pairing: Pairing) -> Explanation | None:
+    """The rate stays at its first value, at its second if the scheduler is stepped once, or at the base."""
+    curve = pairing.curve
+    for value in (*curve.at(np.arange(2.0)), curve.schedule.bases[curve.group]):
+        if len(pairing.values) > 1 and pairing.fits(value).all():
+            return Explanation("never-stepped", rate_at=partial(np.full_like, fill_value=value))
+    return None
+
+
+def stopped(pairing: Pairing) -> Explanation | None:
+    """The rate keeps to the plan, and then stays where it is while the plan moves twice more."""
+    miss = pairing.first_miss
+    if not miss or not pairing.rows(slice(miss, None)).fits(pairing.values[-1]).all():
+        return None
+    planned = pairing.planned(pairing.shift)
+    low, high = whole(pairing.places[[miss - 1, miss]] + pairing.shift)
+    steps = np.unique(np.rint(np.linspace(low, high, min(int(high - low) + 1, _MOST_TIMES))))
+    stops = steps[pairing.rows(slice(-1, None)).fits(pairing.curve.at(steps))]
+    if not len(stops) or distinct(planned[:miss]) < 2 or distinct(planned[miss:]) < 2:
+        return None
+    stop = float(stops[-1])
+    return Explanation("stopped", None, lambda places: pairing.curve.at(np.minimum(whole(places), stop)), (stop,))
+
+
+def too_often(pairing: Pairing, likely: Collection[float] = ()) -> Explanation | None:
+    """`likely` are the sizes that the set-up has. One of them is taken, if it fits."""
+    manners = product(pairing.shifts, (0, -1, 1), (False, True) if pairing.unit < 1 else (False,))
+    ways = [_Stepping("stepped-too-often", *manner) for manner in manners]
+    return _of_some_size(pairing, ways, _MOST_TIMES, likely)
+
+
+def too_rarely(pairing: Pairing, likely: Collection[float] = ()) -> Explanation | None:
+    ways = [_Stepping("stepped-too-rarely", shift, more) for more, shift in product((0, 1), pairing.shifts)]
+    return _of_some_size(pairing, ways, min(pairing.places[-1] + 1, _MOST_TIMES), likely)
+
+
+def _of_some_size(
+    pairing: Pairing, ways: Iterable[_Stepping], most: float, likely: Collection[float]
+) -> Explanation | None:
+    """Of many sizes that fit, and none of them likely, the middle one is taken."""
+    if distinct(pairing.values) < 2:
+        return None
+    sizes = np.unique([*np.arange(2.0, most + 1), *(size for size in likely if size > most)])
+    found = None
+    for way in ways:
+        fitting = _fitting(pairing, way, sizes)
+        preferred = [size for size in likely if size in fitting]
+        for size in preferred or fitting[(len(fitting) - 1) // 2 :][:1]:
+            steps = way.steps(pairing.places, size)
+            if (preferred or found is None) and pairing.fits_steps(steps) and _is_shown(pairing, steps):
+                found = way.explanation(pairing, float(size))
+                if preferred or len(fitting) == 1:
+                    return found
+    return found
+
+
+def _fitting(pairing: Pairing, way: _Stepping, sizes: Floats) -> Floats:
+    """The sizes that the probed rows leave. The first row that moves must have the plan's value, even after the run."""
+    probe, curve = pairing.probe, pairing.curve
+    moved = int(np.argmax(probe.values != probe.values[0]))
+    sizes = sizes[probe.rows(slice(moved, moved + 1)).fits(curve.at(way.steps(probe.places[moved], sizes)))]
+    for rows in (slice(0, 3), slice(3, None, 40), slice(None)):
+        some = probe.rows(rows)
+        steps = way.steps(some.places, sizes[:, None])
+        sizes = sizes[np.all(some.fits(curve.at(steps)) | (steps > curve.length), axis=1)]
+    return sizes
+
+
+def _is_shown(pairing: Pairing, steps: Floats) -> bool:
+    """Whether enough rows bear it out, and not only rows after the schedule's end, which may be anything."""
+    if pairing.fits(pairing.curve.at(steps)).all():
+        return True
+    return distinct(pairing.values[steps <= pairing.curve.length]) >= 3
+
+
+def skipped_updates(pairing: Pairing) -> int | None:
+    """How many steps the scheduler has missed by the last row, if it only falls behind now and then."""
+    if pairing.unit != 1 or pairing.curve.schedule.clock != "updates":
+        return None
+    probe = pairing.probe
+    lags = np.arange(-1.0, _MOST_SKIPPED + min(probe.places[-1] // 500, 2000))
+    steps = probe.places[:, None] - lags
+    fits = np.abs(pairing.curve.at(steps) - probe.values[:, None]) <= probe.tolerance[:, None]
+    fits &= lags <= _MOST_SKIPPED + probe.places[:, None] / 500
+    least = 0
+    for row in fits:
+        if not row[least:].any():
+            return None
+        least += int(row[least:].argmax())
+    return int(lags[least]) if pairing.is_within(-1, lags[least] + _MOST_SKIPPED) else None
