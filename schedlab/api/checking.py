@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from schedlab.api.arguments import Count, Paths, as_design, listed
 from schedlab.api.designs import Values, read_options
 from schedlab.api.result import Progress, Result
-from schedlab.api.traces import optional_trace
+from schedlab.api.traces import as_trace, is_log_file, trace_to_compare, with_rate
 from schedlab.checks import harness
 from schedlab.core.diagnostics import Diagnostic, info
+from schedlab.core.errors import InputError
 from schedlab.core.files import StrPath
+from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.frameworks.functions.offering import offer
 from schedlab.frameworks.references import missing_source
@@ -23,12 +25,28 @@ if TYPE_CHECKING:
 
 
 def check(
-    design: Design | Schedule, trace: "Trace | Paths | None" = None, *, from_now: bool = False
+    design: "Design | Schedule | Trace", trace: "Trace | Paths | None" = None, *, from_now: bool = False
 ) -> Result[list[Diagnostic]]:
-    """The findings, worst first. With a trace, the lessons are checked against its rewards too."""
+    """The findings, worst first. A trace is compared with the rate, and the lessons are checked against its rewards.
+
+    A trace in the place of the design gets the rules about the shape of its learning rate.
+    """
+    if not isinstance(design, Design | Schedule) and trace is None:
+        from schedlab.checks.log_alone import check_log
+        from schedlab.logs import Trace
+
+        if isinstance(design, Trace):
+            return Result(check_log(_with_a_rate(design)))
     design = as_design(design)
-    read = optional_trace(trace)
-    return Result(harness.check(design, read.value, from_now), (*missing_source(design), *read.diagnostics))
+    read = trace_to_compare(trace)
+    remarks = harness.log_remarks(design, read.value, from_now)
+    return Result(harness.check(design, read.value, from_now), (*missing_source(design), *read.diagnostics, *remarks))
+
+
+def _with_a_rate(trace: "Trace") -> "Trace":
+    trace = with_rate(trace)
+    trace.require("learning_rate")
+    return trace
 
 
 def check_paths(
@@ -49,26 +67,36 @@ def check_paths(
 ) -> "Result[CheckResult]":
     """Check files and folders, with the keywords of `load`.
 
+    A log among the paths serves as the `trace`. A log alone gets the rules about the shape of its learning rate.
     A single file that cannot be read raises. Among several, it is one of the result's `refusals`, and fails the check.
     """
     from schedlab.checks import repository
 
-    read = optional_trace(trace)
+    logs = [] if skip_unrelated or trace is not None else list(filter(is_log_file, listed(paths)))
+    paths = [path for path in listed(paths) if path not in logs]
+    ignored = [ignore] if isinstance(ignore, str) else ignore
+    if not paths:
+        if not (alone := [trace] if trace is not None else logs):
+            raise InputError(in_option("paths"), "There is nothing to check.", "Give a file, a folder or a log.")
+        reads = [as_trace(each, "learning_rate") for each in alone]
+        result = repository.check_logs([_with_a_rate(each.value) for each in reads], ignore=ignored, strict=strict)
+        return Result(result, (*(said for each in reads for said in each.diagnostics), *result.diagnostics))
+    read = trace_to_compare(logs or trace)
     result = repository.check_paths(
-        listed(paths),
+        paths,
         read_options(length, values, variant, arguments, assume),
         read.value,
-        ignore=[ignore] if isinstance(ignore, str) else ignore,
+        ignore=ignored,
         strict=strict,
         from_now=from_now,
         skip_unrelated=skip_unrelated,
         processes=processes,
         progress=progress,
     )
-    if result.refusals and len(listed(paths)) == 1:
+    if result.refusals and len(paths) == 1:
         raise result.refusals[0]
     refusals = [refusal.diagnostic for refusal in result.refusals]
-    offers = _functions_in(listed(paths)) if result.not_followed and not result.checked else []
+    offers = _functions_in(paths) if result.not_followed and not result.checked else []
     return Result(result, (*read.diagnostics, *result.diagnostics, *refusals, *offers))
 
 

@@ -1,8 +1,10 @@
 """`plot` and `report`: a design as a picture, or as a page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from schedlab.api import overwriting
 from schedlab.api.arguments import Paths, as_design, by_label
@@ -10,20 +12,21 @@ from schedlab.api.designs import capture
 from schedlab.api.lessons import Simulation, simulate
 from schedlab.api.losses import fitted_law, loss_of
 from schedlab.api.result import Result
-from schedlab.api.traces import optional_trace
+from schedlab.api.traces import trace_to_compare
 from schedlab.checks import harness
 from schedlab.core.diagnostics import Diagnostic, worst_first
 from schedlab.core.errors import InputError
 from schedlab.core.files import StrPath, write_atomic
 from schedlab.core.hints import Hint, Option
-from schedlab.core.location import in_option
+from schedlab.core.location import NOWHERE, in_option
 from schedlab.design import editing, pins
 from schedlab.design.model import Design
 from schedlab.frameworks.references import missing_source
 from schedlab.frameworks.stored import ASSUMED
 from schedlab.render import images, together
 from schedlab.render.chart import Chart
-from schedlab.render.curves import needs_log_axis, schedule_chart
+from schedlab.render.curves import needs_log_axis, schedule_chart, with_lines
+from schedlab.render.logged_rates import logged_lines
 from schedlab.schedules import Schedule
 
 if TYPE_CHECKING:
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from schedlab.forecast.loss import LossModel
     from schedlab.logs import Trace
     from schedlab.render.report import Losses
+    from schedlab.runs.plan.comparison import Comparison
 
 _MOST_ROWS = 6
 
@@ -54,15 +58,16 @@ def plot(
     length: int | None = None,
     param: str | Sequence[str] | None = None,
     log: bool = False,
+    trace: "Trace | Paths | None" = None,
     out: StrPath | None = None,
 ) -> Result[Plot]:
     """The plot of a design, a schedule or a forecast, or of `length` steps of what `capture` takes.
 
     A list of them, or a dict by label, is drawn together: each one's learning rate, or the schedules `param`.
-    `out` is also written, as PNG, SVG or HTML.
+    The learning rate that `trace` logged is drawn over the first. `out` is also written, as PNG, SVG or HTML.
     """
     params = [param] if isinstance(param, str) else list(param or ())
-    has_options = bool(params or log or out)
+    has_options = bool(params or log or out) or trace is not None
     if (chart := _forecast_chart(subject)) is not None:
         if has_options or length is not None:
             raise InputError("", "A forecast is drawn by itself.", "Give it alone, with no other option.")
@@ -73,11 +78,37 @@ def plot(
     said = [each for result in drawn.values() for each in result.diagnostics]
     if not has_options and not isinstance(subject, Mapping | list | tuple):
         return Result(_whole_design(*designs.values()), tuple(said))
-    chart, diagnostics = together.chart_of(designs, params, log)
+    read = trace_to_compare(trace, "learning_rate")
+    if read.value is None:
+        chart, diagnostics = together.chart_of(designs, params, log)
+    else:
+        chart, diagnostics = _with_logged_rate(designs, params, log, read.value)
+    said += read.diagnostics
     if out is not None and kind is not None:
-        overwriting.protect(out, designs.values())
+        overwriting.protect(out, designs.values(), read.value.paths if read.value else ())
         write_atomic(out, images.image(chart, kind, _caption(designs, diagnostics)))
     return Result(Plot([chart]), worst_first([*said, *diagnostics]))
+
+
+def _with_logged_rate(
+    designs: Mapping[str, Design], params: Sequence[str], log: bool, trace: "Trace"
+) -> tuple[Chart, list[Diagnostic]]:
+    """The first design is drawn with the values that the log gives to its placeholders."""
+    from schedlab.checks import against_log
+
+    trace.require("learning_rate")
+    label, design = next(iter(designs.items()))
+    found = against_log.comparisons(design, trace)
+    if not found or (params and found[0].filled.name not in params[:1]):
+        what = f"The log has a learning rate, and the first curve of {label} is not that rate."
+        raise InputError(in_option("param") if params else label, what, "Draw the two apart.")
+    chart, diagnostics = together.chart_of({**designs, label: found[0].filled.design}, params, log)
+    scale = 100 / found[0].filled.length if chart.x_title == together.IN_SHARES else 1
+    lines = logged_lines([each for each in found if each.filled.name == found[0].filled.name], scale)
+    if log:
+        lines = [replace(line, y=np.where(line.y > 0, line.y, np.nan)) for line in lines]
+    said = [replace(each, location=NOWHERE) for each in against_log.differences(design, trace)]
+    return with_lines(chart, lines), [*said, *against_log.remarks(design, trace), *diagnostics]
 
 
 def _forecast_chart(subject: object) -> Chart | None:
@@ -178,7 +209,7 @@ def report_page(
     from schedlab.render.report import report_html
 
     design = as_design(design)
-    read = optional_trace(trace)
+    read = trace_to_compare(trace)
     forecast = None
     if design.curriculum and design.curriculum.criteria:
         forecast = simulate(design, read.value, seed=seed, new_run=new_run, from_now=from_now).value.forecast
@@ -186,13 +217,19 @@ def report_page(
         losses = reported_losses(design, read.value)
     findings = harness.check(design, read.value, from_now)
     missing = missing_source(design)
-    page = report_html(design, findings, [*missing, *design.loading.diagnostics], read.value, forecast, losses)
+    rates: Sequence[Comparison] = ()
+    if read.value is not None and not from_now:
+        from schedlab.checks.against_log import comparisons
+
+        rates = comparisons(design, read.value)
+    reading = [*missing, *design.loading.diagnostics]
+    page = report_html(design, findings, reading, read.value, forecast, losses, rates)
     return Result(page.encode(errors="replace"), (*missing, *read.diagnostics))
 
 
 def report(design: Design | Schedule, path: StrPath, trace: "Trace | Paths | None" = None) -> Result[None]:
     """Write one self-contained HTML page. It holds no source text, and replaces no log, config, script or design."""
-    read = optional_trace(trace)
+    read = trace_to_compare(trace)
     overwriting.protect(path, [as_design(design)], read.value.paths if read.value else ())
     overwriting.protect_other_kinds(path, (".html", ".htm"))
     page = report_page(design, read.value)

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from schedlab.api.arguments import Paths, as_design, listed, require_choice
 from schedlab.api.result import Progress, Result
-from schedlab.core.diagnostics import worst_first
+from schedlab.core.diagnostics import info, worst_first
 from schedlab.core.errors import InputError, quoted
+from schedlab.core.files import StrPath
+from schedlab.core.hints import Hint, Option
 from schedlab.core.location import in_option
 from schedlab.design.model import Design
 from schedlab.frameworks.references import missing_source
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
 Wanted = Literal["reward", "learning_rate", "loss"]
 Rows = Literal["episodes", "summaries"]
 DecimalMark = Literal[".", ","]
+_NO_LOGS = (".zip", ".py", ".ipynb", ".yaml", ".yml", ".sh")
+_HEAD = 65_536
 
 
 def log_options(
@@ -84,16 +89,86 @@ def optional_trace(given: "Trace | Paths | None") -> "Result[Trace | None]":
     return Result(None) if given is None else as_trace(given)
 
 
+def with_rate(trace: "Trace") -> "Trace":
+    """A folder is read in one format, and its rewards and its learning rate may lie in two."""
+    from schedlab import logs
+
+    if trace.series("learning_rate") is not None or trace.options.wanted == "learning_rate":
+        return trace
+    if not any(path.is_dir() or path.suffix.lower() == ".zip" for path in trace.paths):
+        return trace
+    try:
+        other = logs.read_trace(trace.paths, replace(trace.options, wanted="learning_rate", reward=None))
+    except InputError:
+        return trace
+    rates = tuple(series for series in other.logged if series.name.startswith("learning_rate"))
+    if len(trace.runs) == len(other.runs) == 1:
+        rates = tuple(series._replace(run=trace.runs[0]) for series in rates)
+    return replace(trace, logged=trace.logged + rates) if rates else trace
+
+
+def trace_to_compare(given: "Trace | Paths | None", wanted: Wanted = "reward") -> "Result[Trace | None]":
+    """The log with its learning rate, wherever a folder has that."""
+    if given is None:
+        return Result(None)
+    read = as_trace(given, wanted)
+    return Result(with_rate(read.value), read.diagnostics)
+
+
+def is_log_file(path: StrPath) -> bool:
+    """A zip may as well be a project, so it is not taken for a log."""
+    from schedlab.logs import is_log
+
+    name = os.fspath(path)
+    if not os.path.isfile(name) or name.lower().endswith(_NO_LOGS):
+        return False
+    with suppress(OSError), open(name, "rb") as file:
+        return is_log(name, file.read(_HEAD))
+    return False
+
+
+def is_run(path: StrPath) -> bool:
+    """Whether it is a folder that does not open as a design: one with no training script and no config of ML-Agents."""
+    from schedlab.frameworks.entry_points import entry_points
+    from schedlab.logs import RUN_CONFIG
+    from schedlab.pyreader.project import Folder
+
+    return os.path.isdir(path) and not Path(path, RUN_CONFIG).exists() and not entry_points(Folder(path))
+
+
+def plan_beside(trace: "Trace") -> "Result[Design | None]":
+    """The script or the config in the one folder that the log was read from, unless that is ML-Agents' own."""
+    from schedlab.pyreader.project import Folder
+    from schedlab.runs.plan.folders import plan_in
+
+    if len(trace.paths) != 1 or not trace.paths[0].is_dir() or trace.config or len(trace.runs) > 1:
+        return Result(None)
+    path, imported = plan_in(Folder(trace.paths[0])) or ("", None)
+    if imported is None:
+        return Result(None)
+    hint = Hint("To take another, give it with ", Option("design"), ".")
+    chosen = info("plan-chosen", f"The plan is taken from {quoted(path)}, in the run's folder.", hint)
+    return Result(imported.design, (chosen,))
+
+
 def status(
     run: "Trace | Paths", design: Design | Schedule | None = None, *, progress: Progress | None = None
 ) -> "Result[Status]":
-    """Where each run in a log stands. `design` stands in for a config that the run's folder does not have yet."""
+    """Where each run in a log stands, and whether its learning rate is the planned one.
+
+    `design` is the plan. By default that is the config or the script in the run's folder.
+    """
+    from schedlab.checks.log_alone import check_log
     from schedlab.forecast.lessons.status import status_of
     from schedlab.render.status_sentences import run_notes
 
     read = as_trace(run)
-    config = None if design is None else as_design(design)
-    found = status_of(read.value, config, progress)
+    trace = with_rate(read.value)
+    beside = plan_beside(trace) if design is None else Result(as_design(design))
+    found = status_of(trace, beside.value, progress)
+    if not any(each.verdict != "undecided" for own in found.runs for each in own.rates):
+        found = replace(found, findings=tuple(check_log(trace)))
     of_configs = [each for each in found.diagnostics if each not in read.value.diagnostics]
-    missing = missing_source(config) if config else []
-    return Result(found, worst_first([*read.diagnostics, *missing, *of_configs, *run_notes(found)]))
+    missing = missing_source(beside.value) if beside.value else []
+    said = [*read.diagnostics, *beside.diagnostics, *missing, *of_configs, *run_notes(found)]
+    return Result(found, worst_first(said))

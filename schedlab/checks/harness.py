@@ -14,6 +14,7 @@ from schedlab.checks.schedule import FITS_THE_RUN, CheckedSchedule, StageFix
 from schedlab.checks.trials import tried, without_fix
 from schedlab.core.diagnostics import Diagnostic, Severity
 from schedlab.design.model import Design
+from schedlab.frameworks.editing import with_given
 from schedlab.frameworks.importing import origin_format
 from schedlab.frameworks.source import LENGTH, Source
 from schedlab.frameworks.stored import causes_in, findings_in, remedy_in
@@ -38,14 +39,38 @@ _EARLY = 500
 
 
 def check(design: Design, trace: "Trace | None" = None, from_now: bool = False) -> list[Diagnostic]:
-    """Worst first. With a trace, the curriculum is checked against its rewards too, and `from_now` keeps its past."""
-    findings = check_origin(design)
-    for name in design.schedules:
-        findings += check_named(design, name)
-    findings += [*check_resume(design, trace, from_now), *check_lessons(design, trace, from_now=from_now)]
+    """Worst first. A trace is compared with the rate, and the curriculum is checked against its rewards.
+
+    With `from_now` the design is for the rest of the logged run, and its past is kept.
+    """
+    of_resume = check_resume(design, trace, from_now)
+    findings = _of_curves(design) if trace is None or from_now or of_resume else _of_curves_and_log(design, trace)
+    findings += [*of_resume, *check_lessons(design, trace, from_now=from_now)]
     if design.origin is not None:
         findings = [located(finding, design.origin) for finding in findings]
     return sorted(findings, key=lambda finding: get_args(Severity).index(finding.severity))
+
+
+def log_remarks(design: Design, trace: "Trace | None", from_now: bool = False) -> list[Diagnostic]:
+    """What `check` has to say of the logged rate beside its findings, such as that it agrees."""
+    if trace is None or from_now or check_resume(design, trace, from_now):
+        return []
+    from schedlab.checks import against_log
+
+    return against_log.remarks(design, trace)
+
+
+def _of_curves(design: Design) -> list[Diagnostic]:
+    return [*check_origin(design), *(finding for name in design.schedules for finding in check_named(design, name))]
+
+
+def _of_curves_and_log(design: Design, trace: "Trace") -> list[Diagnostic]:
+    """The curves are judged with the values that the log gives to their placeholders."""
+    from schedlab.checks import against_log
+
+    values = against_log.implied(design, trace)
+    findings = _of_curves(with_given(design, values) if values else design)
+    return [*against_log.differences(design, trace), *(against_log.after_giving(each, values) for each in findings)]
 
 
 def check_named(design: Design, name: str) -> list[Diagnostic]:

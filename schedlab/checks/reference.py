@@ -32,6 +32,7 @@ def reference() -> str:
         _table("Schedules", (check.rule for check in registry.schedule_checks())),
         _table("Lessons", (check.rule for check in registry.lesson_checks())),
         _table("Resumes", (check.rule for check in registry.resume_checks())),
+        _table("Logs", registry.log_rules()),
         _table("Config files", registry.file_rules(), registry.file_rules()),
     ]
     return "\n\n".join([_HEAD, *tables]) + "\n"

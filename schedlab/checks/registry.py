@@ -43,9 +43,16 @@ def resume_checks() -> list[Check["CheckedResume"]]:
     return _declared_in(resuming)
 
 
+def log_rules() -> list[Rule]:
+    from schedlab.checks.against_log import LOG_DIFFERS
+    from schedlab.checks.log_alone import log_restarts
+
+    return [LOG_DIFFERS, log_restarts.rule]
+
+
 def codes() -> list[str]:
     checks: list[Check[Any]] = [*schedule_checks(), *lesson_checks(), *resume_checks()]
-    rules = [*(check.rule for check in checks), *file_rules()]
+    rules = [*(check.rule for check in checks), *log_rules(), *file_rules()]
     return sorted({rule.code for rule in rules})
 
 

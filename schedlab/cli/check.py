@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from schedlab.cli.check_formats import OutputFormat, print_result
-from schedlab.cli.log_options import Decimal, FromNow, Logs, RewardColumn, Rows, StepColumn, read_logs
+from schedlab.cli.log_options import Decimal, FromNow, Logs, RateColumn, RewardColumn, Rows, StepColumn, read_logs
 from schedlab.cli.messages import show_progress, tell, told
 from schedlab.cli.options import Assume, FileOptions, RunLength, Values, Variant, Verbose, split_arguments
 from schedlab.core.errors import InputError
@@ -18,9 +18,9 @@ _MOST_PROCESSES = 8
 
 def check(
     paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="PATH... [-- ARGS]", help="Designs, configs, scripts, notebooks and folders."),
-    ],
+        list[Path] | None,
+        typer.Argument(metavar="PATH... [-- ARGS]", help="Designs, configs, scripts, notebooks, folders and logs."),
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on warnings too, and on files that could not be followed.")
     ] = False,
@@ -42,18 +42,28 @@ def check(
     assume: Assume = True,
     verbose: Verbose = False,
     reward: RewardColumn = None,
+    rate: RateColumn = None,
     step: StepColumn = None,
     rows: Rows = None,
     decimal: Decimal = None,
 ) -> None:
-    """Look for known mistakes in files and folders. Exits with 1 if one is an error."""
+    """Look for known mistakes in files, folders and logs. Exits with 1 if one is an error."""
     from schedlab.api import checking
+    from schedlab.api.traces import is_log_file
 
     if as_json and output not in (None, "json"):
         what = f"The output cannot be both JSON and {output}."
         raise InputError(in_option("json"), what, "Leave out --json or --format.")
-    paths, arguments = split_arguments(paths)
-    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
+    paths, arguments = split_arguments(paths or [])
+    if (
+        not trace
+        and not skip_unrelated
+        and any(logs := list(filter(is_log_file, paths)))
+        and (len(logs) < len(paths) or len(logs) == 1)
+    ):
+        paths, trace = [path for path in paths if path not in logs], logs
+    columns = {"reward": reward, "rate": rate, "step": step, "rows": rows, "decimal": decimal}
+    log = read_logs(trace, **columns, wanted=None if paths else "learning_rate") if trace else None
     with show_progress("Checking") as progress:
         checked = checking.check_paths(
             paths,

@@ -36,6 +36,8 @@ def print_result(result: "CheckResult", output: OutputFormat) -> None:
             typer.echo(_annotation(finding, "error" if result.strict else "notice"))
     elif lines := [_line(finding) for finding in (*_findings(result), *_not_followed(result))]:
         typer.echo("\n".join(lines))
+        for patch in filter(None, (finding.details.get("patch") for finding in result.findings)):
+            typer.echo("\n".join(map(printable, str(patch).splitlines())))
     elif not result.refusals:
         typer.echo("No findings." if result.checked else "Nothing was checked.")
 
@@ -57,6 +59,7 @@ def _not_followed(result: "CheckResult") -> list["Diagnostic"]:
 
 def _row(finding: "Diagnostic") -> dict[str, object]:
     row = {key: getattr(finding, key) for key in _JSON_KEYS} | {"message": finding.advice(as_flags)}
+    row |= finding.details
     return row | {"cell": finding.location.cell} if finding.location.cell else row
 
 

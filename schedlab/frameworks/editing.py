@@ -241,7 +241,7 @@ def _moves_only_its_own(number: Number, old: Design, new: Design) -> bool:
     return all(getattr(was, field) == getattr(now, field) for field in others)
 
 
-def with_given(design: Design, values: Mapping[str, object]) -> Design:
+def with_given(design: Design, values: Mapping[str, float]) -> Design:
     """The design, with its edits, after these settings are given by name. Each set of values is read once."""
     assert design.origin is not None
     names = set(map(as_name, values))

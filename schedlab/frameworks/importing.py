@@ -258,7 +258,7 @@ def _import_project(
         if not project.has(pointer.file):
             what = f"The project has no file {quoted(pointer.file)}."
             raise InputError(in_option("variant"), what, close_match(pointer.file, modules))
-        return import_source(_source_in(project, pointer.file), options)
+        return import_source(source_in(project, pointer.file), options)
     entries = entry_points(project)
     if not entries and (config := config_of(project)):
         entries = [config]
@@ -267,14 +267,14 @@ def _import_project(
 
     def entry() -> Source | None:
         with suppress(InputError, IndexError):
-            return _source_in(project, chosen(entries, options.variant) if options.variant else entries[0])
+            return source_in(project, chosen(entries, options.variant) if options.variant else entries[0])
         return None
 
     with offering_functions(project, entry, shown, archive):
         return _import_entry(project, entries, name, options)
 
 
-def _source_in(project: Project, path: str) -> Source:
+def source_in(project: Project, path: str) -> Source:
     return replace(Source.from_bytes(project.read(path), path), project=project, folder=posixpath.dirname(path))
 
 
@@ -292,7 +292,7 @@ def _import_entry(project: Project, entries: list[str], name: str, options: Read
     likely = [entries[0], *(path for path in entries[1:_ENTRIES_TRIED] if may_stand_in(path, entries[0]))]
     for path in likely if options.variant is None else [chosen(entries, options.variant)]:
         try:
-            imported = import_source(_source_in(project, path), replace(options, variant=None))
+            imported = import_source(source_in(project, path), replace(options, variant=None))
         except NeedsValues:
             raise
         except InputError as error:

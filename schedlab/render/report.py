@@ -16,6 +16,7 @@ from schedlab.design.model import Design
 from schedlab.render.chart import Chart
 from schedlab.render.curves import actual_lines, needs_log_axis, overlay, schedule_chart, with_lines
 from schedlab.render.figures import figure
+from schedlab.render.logged_rates import logged_lines
 from schedlab.render.markdown import to_html
 from schedlab.render.sentences import Sentence, describe, describe_curriculum
 from schedlab.schedules import comparison as compare
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from schedlab.forecast.lessons.draws import Forecast
     from schedlab.forecast.loss import LossForecast
     from schedlab.logs import Trace
+    from schedlab.runs.plan.comparison import Comparison
 
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -123,14 +125,18 @@ def _body(
     trace: "Trace | None",
     forecast: "Forecast | None",
     losses: Losses | None,
+    rates: Sequence["Comparison"],
 ) -> Iterator[str]:
     yield _notes(design)
     yield from _exercise(design)
     for name, schedule in design.schedules.items():
         own = [finding for finding in findings if finding.location.schedule == name]
         yield f"<h2>{escape(name)}</h2>"
+        compared = [each for each in rates if each.filled.name == name]
+        schedule = compared[0].filled.design.schedules[name] if len(compared) == 1 else schedule
         chart = schedule_chart(name, schedule, own, log=needs_log_axis(schedule))
-        yield _figure(with_lines(chart, actual_lines(schedule, design.run)))
+        yield _figure(with_lines(chart, [*actual_lines(schedule, design.run), *logged_lines(compared)]))
+        yield from (f"<p>{escape(each.message)}</p>" for each in compared)
         yield _sentences(describe(schedule)) + _notes(design, name)
     if design.pinned:
         yield "<h2>Pinned variants</h2>"
@@ -167,6 +173,7 @@ def report_html(
     trace: "Trace | None",
     forecast: "Forecast | None",
     losses: Losses | None,
+    rates: Sequence["Comparison"],
 ) -> str:
     """`reading` is what was assumed or left out when the design was read."""
     read_from = design.origin or design.source
@@ -175,5 +182,5 @@ def report_html(
     notes = [each.statement for each in reading]
     if trace is not None:
         notes += [trace.describe(), *(each.statement for each in trace.diagnostics)]
-    body = _body(design, findings, trace, forecast, losses)
+    body = _body(design, findings, trace, forecast, losses, rates)
     return "\n".join([_HEAD, top, _how_it_was_read(notes), *body, "</html>"])

@@ -243,8 +243,11 @@ def status_lines(status: Status, spelling: Spelling = in_python) -> list[str]:
     if len(status.runs) > 1:
         tables = [rows for rows in (behavior_rows(status), lesson_rows(status), difference_rows(status)) if rows]
         lines = [line for rows in tables for line in ("", *_aligned(rows))][1:]
-        return lines + [f"{run.name}: {sentence}" for run in status.runs for sentence in run.disagreements]
+        lines += [f"{run.name}: {sentence}" for run in status.runs for sentence in run.disagreements]
+        lines += [f"{run.name}: {each.message}" for run in status.runs for each in run.rates]
+        return [*lines, *map(str, status.findings)]
     [run] = status.runs
     said = [sentence for name, facts in run.behaviors.items() for sentence in _behavior(name, facts)]
     said += parameter_sentences(run, spelling)
-    return [*indented(said), *run.disagreements, *resume_lines(run)]
+    of_the_rate = [*(each.message for each in run.rates), *(each.message for each in status.findings)]
+    return [*indented(said), *of_the_rate, *run.disagreements, *resume_lines(run)]

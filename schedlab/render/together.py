@@ -18,6 +18,7 @@ from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, MissingFigure
 from schedlab.schedules.outline import Outline, outline
 
+IN_SHARES = "% of each run (their clocks differ)"
 _NOT_DRAWN = "not-drawn"
 _LARGEST = 1e300
 """Past this, an axis has no room for its margins in a float."""
@@ -117,5 +118,5 @@ def _one_clock(chosen: list[_Chosen]) -> tuple[list[float], str]:
     try:
         ratios = [each.design.run.ratio(own.clock, clock) for each, own in zip(chosen, schedules, strict=True)]
     except MissingFigure:
-        return [100 / schedule.length for schedule in schedules], "% of each run (their clocks differ)"
+        return [100 / schedule.length for schedule in schedules], IN_SHARES
     return [float(ratio) for ratio in ratios], UNIT_NAMES[clock]

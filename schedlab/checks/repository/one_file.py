@@ -195,6 +195,10 @@ def _add_run(
         said = {MORE_FINDINGS, *(rule.code for framework in owners for rule in framework.rules)}
         result.notes += [each for each in imported.diagnostics if each.code not in said]
     result.notes += [each.in_file(job.path) for each in missing_source(design)]
+    for remark in harness.log_remarks(design, job.trace, job.from_now):
+        of_variant = f" This is in the variant {variant}." if variant else ""
+        remark = replace(remark, message=remark.message + of_variant, fix=None)
+        result.notes.append(remark if job.is_alone else remark.in_file(job.path))
     earlier = {_spot(finding) for finding in (*result.findings, *result.silenced)}
     for finding in findings:
         positions = Positions(source)

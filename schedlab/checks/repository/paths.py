@@ -47,6 +47,14 @@ def check_paths(
     return _gathered(results, ignored, strict)
 
 
+def check_logs(traces: Sequence["Trace"], *, ignore: Iterable[str] = (), strict: bool = False) -> CheckResult:
+    """Logs that have no plan beside them."""
+    from schedlab.checks.log_alone import check_log, remarks
+
+    results = [FileResult(trace.name, True, check_log(trace), notes=remarks(trace)) for trace in traces]
+    return _gathered(results, known_codes(ignore), strict)
+
+
 def _jobs(
     paths: list[str], options: ReadOptions, trace: "Trace | None", skip_unrelated: bool
 ) -> tuple[list[Job], list[FileResult]]:

@@ -22,6 +22,7 @@ from schedlab.runs.disagreements import DISAGREEMENT, disagreements
 from schedlab.runs.exported_runs import as_exported, is_exported, way_to_resume
 from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
+from schedlab.runs.plan.comparison import Comparison, compare
 from schedlab.runs.resumed_lessons import RESUME_LESSON
 from schedlab.runs.run_config import own_design, with_logged_lengths
 
@@ -65,6 +66,8 @@ class RunStatus:
     diagnostics: tuple[Diagnostic, ...] = ()
     resume: str | None = None
     """The command or the Python that goes on with the run of an exported curriculum."""
+    rates: tuple[Comparison, ...] = ()
+    """Each logged learning rate against the planned one."""
 
     @property
     def disagreements(self) -> tuple[str, ...]:
@@ -83,6 +86,14 @@ class Status:
     """For each setting in which the runs' configs differ, its value by run."""
     diagnostics: tuple[Diagnostic, ...] = ()
     """What the log's reader dropped or guessed, and which configs could not be compared."""
+    findings: tuple[Diagnostic, ...] = ()
+    """The mistakes in the shape of a logged rate that no plan is compared with."""
+
+    @property
+    def is_off_plan(self) -> bool:
+        """Whether a logged rate differs from its plan, or has a mistake in its shape."""
+        differs = any(each.verdict == "differs" for run in self.runs for each in run.rates)
+        return differs or any(each.severity != "info" for each in self.findings)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -113,18 +124,21 @@ def _run_status(trace: Trace, name: str, given: Design | None, forecasts: bool, 
     lengths = _max_steps(design, trace) if design else {}
     behaviors = {own or UNNAMED: behavior_facts(trace, own, lengths.get(own)) for own in logged_behaviors(trace)}
     notes += _unseen_teams(design, trace, behaviors) if design else []
+    rates = tuple(compare(design, trace)) if design else ()
+    notes += [note for each in rates for note in each.rate.diagnostics]
     if design is None or design.curriculum is None or not design.curriculum.criteria:
         logs = lesson_logs(trace, None, notes)
         fixed = design.curriculum.parameters if design and design.curriculum else ()
         unknown = {name: log for name, log in logs.items() if log.changes or name not in fixed}
         reason = _NOT_IN_CONFIG if design else _LOG_ALONE if is_exported(trace) else _NO_CONFIG
         parameters = {name: _without_config(log, reason) for name, log in unknown.items()}
-        return RunStatus(name, behaviors, parameters, worst_first(notes), way_to_resume(trace))
+        return RunStatus(name, behaviors, parameters, worst_first(notes), way_to_resume(trace), rates)
     run = LoggedRun.of(make_plan(design, trace, [])[0], trace, notes)
     parameters = _parameters(run, notes)
     if forecasts and any(parameter.hold for parameter in parameters.values()):
         parameters = _with_next_changes(parameters, run, _forecast(design, trace, reach_of(run), notes, progress))
-    return RunStatus(name, behaviors, parameters, worst_first([*disagreements(run), *notes]), way_to_resume(trace))
+    said = worst_first([*disagreements(run), *notes])
+    return RunStatus(name, behaviors, parameters, said, way_to_resume(trace), rates)
 
 
 def _unseen_teams(design: Design, trace: Trace, behaviors: Mapping[str, BehaviorFacts]) -> list[Diagnostic]:

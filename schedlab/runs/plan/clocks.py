@@ -113,7 +113,7 @@ def _of_updates_in_epochs(design: Design, curve: PlannedCurve, rate: LoggedRate)
 
 def _from_the_planned_start(pairing: Pairing) -> Pairing:
     """The rows as they would be with the planned peak."""
-    first, planned = pairing.values[0], pairing.curve.table.values[0]
+    first, planned = pairing.values[0], pairing.curve.first
     if not first or not planned or pairing.fits(planned)[0]:
         return pairing
     gain = planned / first

@@ -32,6 +32,10 @@ class PlannedCurve:
         return outline(self.schedule, group=self.group).peak
 
     @cached_property
+    def first(self) -> float:
+        return self.schedule(0, self.group)
+
+    @cached_property
     def is_constant(self) -> bool:
         return not np.ptp(outline(self.schedule, group=self.group).values)
 

@@ -24,7 +24,7 @@ def _above(level: float, peak: float, values: Floats) -> Floats:
 
 def _shares_of_the_peak(curve: PlannedCurve) -> Iterator[Share]:
     """The floor and the warm-up's start may be factors of the peak, or rates of their own."""
-    first, floor = float(curve.table.values[0]), _floor(curve)
+    first, floor = curve.first, _floor(curve)
 
     def share(start: float, end: float, steps: Floats, values: Floats) -> Floats:
         rising, falling = _above(start, curve.peak, values), _above(end, curve.peak, values)

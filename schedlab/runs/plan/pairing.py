@@ -79,7 +79,7 @@ class Pairing:
     def planned(self, shift: float) -> Floats:
         return self.curve.at(whole(self.places + shift))
 
-    def fits(self, expected: Floats) -> Flags:
+    def fits(self, expected: Floats | float) -> Flags:
         return np.asarray(np.abs(expected - self.values) <= self.tolerance)
 
     def fits_steps(self, steps: Floats) -> bool:

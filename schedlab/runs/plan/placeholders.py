@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -200,8 +201,7 @@ def _next_guess(measures: Mapping[int, float], target: float, halves: bool) -> i
     values = sorted(value for value, measure in measures.items() if measure > 0)
     if len(values) < 2 or target <= 0:
         return max(measures) * _LEAP
-    pairs = list(zip(values, values[1:], strict=False))
-    around = [(low, high) for low, high in pairs if (measures[low] - target) * (measures[high] - target) < 0]
+    around = [(low, high) for low, high in pairwise(values) if (measures[low] - target) * (measures[high] - target) < 0]
     low, high = around[0] if around else (values[0], values[-1])
     slope = math.log(measures[high] / measures[low]) / math.log(high / low)
     if not slope:

@@ -25,7 +25,8 @@ _DRAWN_RESUME = 1e-3
 
 def restarted(pairing: Pairing) -> Explanation | None:
     """The scheduler counts from 0 again. With the optimizer's state alone, a torch scheduler keeps its rate too."""
-    for shift, keeps_rate in product(dict.fromkeys([pairing.shift, *pairing.shifts[:3]]), (False, True)):
+    shifts = dict.fromkeys([pairing.shift, *pairing.shifts[:3]])
+    for keeps_rate, shift in product((False, True) if pairing.curve.first else (False,), shifts):
         if found := _counted_anew(pairing, shift, keeps_rate):
             return found
     return _resumed_by_torch(pairing)
@@ -41,16 +42,17 @@ def _counted_anew(pairing: Pairing, shift: float, keeps_rate: bool) -> Explanati
         if len(starts) > _MOST_RESTARTS:
             return None
         tried = np.arange(steps[row], max(starts[-1], steps[row] - _SEARCHED), -1)
-        with np.errstate(all="ignore"):
-            scales = gains[-1] * curve.at(tried - starts[-1]) / curve.at(np.zeros(1))
-        found = _start_at(pairing, steps, row, tried, scales if keeps_rate else np.ones(len(tried)))
+        scales = gains[-1] * curve.at(tried - starts[-1]) / curve.first if keeps_rate else np.ones(len(tried))
+        found = _start_at(pairing, steps, row, tried, scales)
         if found is None:
             return None
         start, gain, row = found
         starts.append(start)
         gains.append(gain)
+    if len(starts) < 2:
+        return None
     is_back_at_start = first > 0 and not keeps_rate and pairing.values[first] != pairing.values[first - 1]
-    if len(starts) < 2 or distinct(pairing.values[first:]) < len(starts) - is_back_at_start:
+    if distinct(pairing.values[first:]) < len(starts) - is_back_at_start:
         return None
 
     def rate_at(places: Floats) -> Floats:

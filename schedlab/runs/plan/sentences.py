@@ -48,7 +48,9 @@ def _at(rate: LoggedRate, row: int) -> str:
 
 
 def _in_log(step: float, pairing: Pairing, rate: LoggedRate) -> str:
-    """A step of the plan, as the log counts."""
+    """A step of the plan, as the log counts. The row of a checkpoint itself may still have the rate before it."""
+    if (miss := pairing.first_miss) and abs(pairing.places[miss] + pairing.shift - step) <= min(pairing.unit, 1):
+        return show(float(rate.logged_steps[miss]), 12)
     offset = rate.logged_steps[-1] - rate.points.steps[-1]
     return f"{round((step - pairing.shift) / pairing.unit + offset):,}"
 
@@ -126,7 +128,7 @@ def difference(
     figures: Sequence[Figure],
 ) -> str:
     logged = float(pairing.values[row])
-    planned = float(pairing.rows(slice(row, row + 1)).planned(pairing.shift)[0])
+    planned = float(pairing.rows(slice(row, row + 1)).planned(pairing.shift if row else pairing.shifts[0])[0])
     digits = next((count for count in range(3, 9) if show(logged, count) != show(planned, count)), 3)
     parting = (
         f"The log parts from the plan at {_at(rate, row)}, with {show(logged, digits)} for {show(planned, digits)}."
@@ -171,8 +173,8 @@ def _cause(found: Explanation, pairing: Pairing, rate: LoggedRate, figures: Sequ
             return f"{said} Call scheduler.step() {cure}{', and not once an epoch' if is_by_epoch else ''}."
         case "never-stepped":
             return (
-                f"The rate stays at {show(float(pairing.values[0]))}, so the scheduler is not stepped. Call its step(), "
-                "and see that it was built on the optimizer that trains."
+                f"The rate stays at {show(float(pairing.values[0]))}, so the scheduler is not stepped. "
+                "Call its step(), and see that it was built on the optimizer that trains."
             )
         case "stopped":
             return f"The scheduler is no longer stepped after {_word(rate)} {_in_log(found.steps[0], pairing, rate)}."
@@ -192,9 +194,7 @@ def _too_often(factor: float, pairing: Pairing, figures: Sequence[Figure]) -> st
     clock = pairing.curve.schedule.clock
     said = f"The scheduler is stepped {factor:,.0f} times {_ONE[clock]}"
     if clock == "epochs" and abs(factor * pairing.unit - 1) < 0.01:
-        return (
-            f"{said}, which is after each update. Call scheduler.step() once an epoch, or write its lengths in updates."
-        )
+        return f"{said}, which is after each update. Step it once an epoch, or write its lengths in updates."
     figure = _figure_of(factor, figures)
     if figure is None:
         return f"{said}. Look for an accumulation or a number of processes of that size."
