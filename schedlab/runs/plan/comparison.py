@@ -7,16 +7,19 @@ from typing import Literal
 
 import numpy as np
 
+from schedlab.core.errors import InputError
 from schedlab.design.model import Design
+from schedlab.frameworks.editing import with_value
 from schedlab.logs import Trace
 from schedlab.logs.rates import LoggedRate, logged_rates
 from schedlab.runs.behavior_facts import logged_name
 from schedlab.runs.plan import diagnosis, sentences, stepping
 from schedlab.runs.plan.clocks import pairings, planned_curves
+from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.diagnosis import Evidence
 from schedlab.runs.plan.explanation import Cause, Explanation
 from schedlab.runs.plan.figures import figures_of, may_skip_updates
-from schedlab.runs.plan.pairing import Pairing, distinct, whole
+from schedlab.runs.plan.pairing import Pairing, whole
 from schedlab.runs.plan.placeholders import Filled, Filler
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 
@@ -118,7 +121,7 @@ class _Search:
         """What the log states overrules any guess."""
         filler = self.filler
         if stated := filler.as_stated():
-            return chain([stated], filler.by_the_values(stated))
+            return chain([stated], filler.by_the_values(stated, keeps_length=True))
         start = filler.as_read
         return chain([start], filler.by_the_end(), filler.by_the_shape(start), filler.by_the_values(start))
 
@@ -133,9 +136,7 @@ class _Search:
         return self.readings[-1]
 
     def _agreement(self, filled: Filled, pairing: Pairing, but: str = "") -> Comparison:
-        planned = pairing.probe.planned(pairing.shift)
-        is_untested = distinct(planned[np.isfinite(planned)]) < 2 and not pairing.curve.is_constant
-        if pairing.doubt or is_untested:
+        if pairing.doubt or not pairing.tests_the_plan:
             message = sentences.undecided(pairing, self.rate)
             return Comparison("undecided", message, self.rate, self.filler.as_read, pairing)
         message = sentences.agreement(filled, pairing, self.rate, but, self._unplanned_groups(filled, pairing))
@@ -165,6 +166,7 @@ class _Search:
         """The readings to explain the log from. A number of devices is only ever implied by a log that agrees."""
         placeholders = self.filler.placeholders
         first, *others = self.readings
+        others = [each for each in others if each.filled.is_by_the_end or self.rate.clock == "epochs"]
         readings = [first, *(each for each in others if each.filled.values.keys() <= set(placeholders))]
         if self.filler.is_length_open:
             readings.sort(key=lambda each: not (each.filled.is_by_the_end or (each is first and each.filled.values)))
@@ -174,6 +176,8 @@ class _Search:
         suspects = self._suspects() or [(self.readings[0].filled, self.readings[0].pairings[0])]
         if may_skip_updates(self.filler.as_read.design) and (skipped := self._with_skipped_updates()):
             return skipped
+        if relaid := self._laid_out_anew(*suspects[0]):
+            return self._explained(*suspects[0], [relaid])
         for filled, pairing in suspects:
             evidence = self._evidence(filled, pairing)
             if pairing.first_miss is not None and (exact := diagnosis.exact_explanations(pairing, evidence)):
@@ -183,15 +187,32 @@ class _Search:
                 return self._explained(filled, pairing, diagnosis.in_order(pairing, evidence, found))
         if near := self._near_agreement():
             return near
+        suspects = [each for each in suspects if each[1].curve.name == each[0].name and not each[1].curve.group]
         for filled, pairing in suspects:
             evidence = self._evidence(filled, pairing)
             found = diagnosis.exact_explanations(pairing, evidence) if pairing.first_miss is None else []
             if found := found or diagnosis.fitted_explanations(pairing, evidence):
-                return self._explained(filled, pairing, found)
+                return self._explained(filled, pairing, diagnosis.in_order(pairing, evidence, found))
         filled, pairing = min(suspects, key=lambda suspect: suspect[1].gap)
         if pairing.is_guessed:
             return Comparison("undecided", sentences.no_common_clock(filled, self.rate), self.rate, filled, pairing)
         return self._explained(filled, pairing, [Explanation("unknown")])
+
+    def _laid_out_anew(self, filled: Filled, pairing: Pairing) -> Explanation | None:
+        """The plan's own source for the length that the log states, if that is another, and gives the log."""
+        length = round((self.rate.length or 0) * pairing.unit)
+        if not length or abs(length / filled.length - 1) < _SLIGHT:
+            return None
+        try:
+            schedule = with_value(filled.design, filled.name, "length", length).schedules[filled.name]
+        except InputError:
+            return None
+        relaid = replace(pairing, curve=PlannedCurve(filled.name, schedule))
+        if not relaid.is_near or not relaid.tests_the_plan:
+            return None
+        return Explanation(
+            "other-length", length / filled.length, lambda places: relaid.curve.at(whole(places)), (length,)
+        )
 
     def _fitting(self) -> Iterator[tuple[Filled, Pairing]]:
         for reading in self.readings:

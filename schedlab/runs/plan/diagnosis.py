@@ -41,6 +41,8 @@ def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation
     of_the_clock = [stepping.too_often(pairing, sizes), stepping.too_rarely(pairing, sizes)]
     restart = restarts.restarted(pairing)
     ordered = [restart, *of_the_clock] if evidence.is_resumed else [*of_the_clock, restart]
+    if len(pairing.values) == 1 and any(of_the_clock):
+        return [each for each in (*of_the_clock, Explanation("other-peak")) if each]
     ordered += [stepping.stopped(pairing), of_levels[0], restarts.shifted(pairing), of_levels[1]]
     return [each for each in ordered if each]
 
@@ -57,7 +59,9 @@ def fitted_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanatio
     """Those with another length or warm-up. One change comes before two."""
     if pairing.first_miss is None or pairing.is_guessed:
         return []
-    return list(_with_one_change(pairing, evidence)) or list(_with_two_changes(pairing, evidence))[:1]
+    counts = [each.value for each in evidence.figures if each.kind in ("accumulation", "devices", "both")]
+    found = [*filter(None, [stepping.about_too_often(pairing, counts)]), *_with_one_change(pairing, evidence)]
+    return found or list(_with_two_changes(pairing, evidence))[:1]
 
 
 def _with_one_change(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
@@ -72,7 +76,7 @@ def _with_one_change(pairing: Pairing, evidence: Evidence) -> Iterator[Explanati
 
 def _with_two_changes(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
     curve = pairing.curve
-    if (stretch := closest(pairing, Stretch.with_gain)).fits(2):
+    if (stretch := closest(pairing, Stretch.with_gain, is_gain_free=True)).fits(2):
         yield Explanation("other-peak", stretch.gain, stretch.rate_at)
     if (stretch := closest(pairing, Stretch.with_both)).fits(3):
         in_proportion = curve.origin + (curve.top - curve.origin) * stretch.length / curve.length
@@ -83,7 +87,7 @@ def _with_two_changes(pairing: Pairing, evidence: Evidence) -> Iterator[Explanat
         elif evidence.is_length_open or abs(stretch.length / curve.length - 1) < 0.02:
             yield _of_warmup(stretch)
     for change in (Stretch.with_length, Stretch.with_pace):
-        stretch = closest(pairing, lambda plan, change=change: change(plan, True))  # type: ignore[misc]
+        stretch = closest(pairing, change, is_gain_free=True)
         if stretch.fits(3) and evidence.is_length_open:
             yield Explanation("other-peak", stretch.gain, stretch.rate_at)
         elif stretch.fits(3):
@@ -104,7 +108,7 @@ def _of_warmup(stretch: Stretch) -> Explanation:
 def _of_pace(stretch: Stretch, evidence: Evidence) -> Explanation:
     """All of the schedule is quicker or slower. If its run goes on long after it, it is stepped too often."""
     times = stretch.pairing.curve.length / stretch.length
-    is_whole = times > 1.5 and abs(times / round(times) - 1) < _WHOLE / 10
+    is_whole = times > 1.5 and abs(times / round(times) - 1) < 0.005 + 1.5 / stretch.length
     if is_whole and not _run_has(stretch.length, stretch.pairing, evidence):
         return Explanation("stepped-too-often", round(times), stretch.rate_at)
     return _of_length(stretch)
@@ -116,19 +120,22 @@ def _run_has(length: float, pairing: Pairing, evidence: Evidence) -> bool:
 
 
 def in_order(pairing: Pairing, evidence: Evidence, found: list[Explanation]) -> list[Explanation]:
-    """Each cause once, the likeliest first. A run that is as much shorter or longer has another length."""
-    first = found[0]
-    if first.cause in ("stepped-too-often", "stepped-too-rarely") and first.factor:
-        times = first.factor if first.cause == "stepped-too-rarely" else 1 / first.factor
-        length = pairing.curve.length * times
-        has_stairs = times > 1 and pairing.spacing < times and not np.all(np.diff(pairing.values))
-        stretched = Explanation("other-length", times, first.rate_at, (length,))
-        if not has_stairs and (_run_has(length, pairing, evidence) or (times > 1 and pairing.overruns)):
-            found = [stretched, *(each for each in found[1:] if not evidence.length)]
-        elif not has_stairs and not _run_has(pairing.curve.length, pairing, evidence) and times < 1.0 / 1:
-            is_past = pairing.places[-1] > length + pairing.spacing
-            found = found if is_past else [*found, stretched]
-        elif not has_stairs and not _run_has(pairing.curve.length, pairing, evidence):
-            found = [*found, stretched]
+    """Each cause once, the likeliest first."""
+    found = _with_other_length(pairing, evidence, found)
     causes = [each.cause for each in found]
     return [each for index, each in enumerate(found) if each.cause not in causes[:index]]
+
+
+def _with_other_length(pairing: Pairing, evidence: Evidence, found: list[Explanation]) -> list[Explanation]:
+    """A scheduler at another pace has the curve of a shorter or a longer run. The run's own length tells which."""
+    first, planned = found[0], pairing.curve.length
+    if first.cause not in ("stepped-too-often", "stepped-too-rarely") or not first.factor:
+        return found
+    times = first.factor if first.cause == "stepped-too-rarely" else 1 / first.factor
+    if times > 1 and pairing.spacing < times and not np.all(np.diff(pairing.values)):
+        return found  # Only a scheduler that waits gives stairs.
+    stretched = Explanation("other-length", times, first.rate_at, (planned * times,))
+    if _run_has(planned * times, pairing, evidence) or (times > 1 and pairing.overruns):
+        return [stretched] if evidence.length else [stretched, *found[1:]]
+    is_ruled_out = _run_has(planned, pairing, evidence) or pairing.places[-1] > planned * times + pairing.spacing
+    return found if is_ruled_out else [*found, stretched]

@@ -142,6 +142,13 @@ class Pairing:
         return bool(-self.unit - 0.01 * length <= length - self.places[-1] <= self.spacing + self.unit + 0.01 * length)
 
     @property
+    def tests_the_plan(self) -> bool:
+        """Whether the plan moves in these rows, by more than the log can show. A constant plan need not."""
+        planned = self.probe.planned(self.shift)
+        moved = np.nan_to_num(np.abs(planned - self.curve.first))
+        return self.curve.is_constant or bool(np.any(moved > 2 * self.probe.tolerance))
+
+    @property
     def agrees(self) -> bool:
         if self.overruns and not self.curve.is_constant:
             return False
@@ -152,6 +159,8 @@ def _shifts(unit: float, rate: LoggedRate) -> tuple[float, ...]:
     """A row of an epoch may hold the rate of its first update, of its last, or of the next epoch's first."""
     if rate.is_epoch_end and unit >= 1:
         return (unit - 1,)
+    if rate.slack > _MOST_SLACK:
+        return (0, -rate.slack * unit, rate.slack * unit)
     if np.any(rate.points.steps[:_PROBED] % 1):
         return (0, -1, 1)
     if unit > 1:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +17,7 @@ from schedlab.runs.plan import stretching
 from schedlab.runs.plan.clocks import pairings
 from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.figures import DEVICES
-from schedlab.runs.plan.pairing import Pairing
+from schedlab.runs.plan.pairing import Pairing, distinct
 from schedlab.schedules.clocks import MissingFigure
 
 Measure = Callable[["Filled"], float]
@@ -26,7 +26,10 @@ _LARGEST = 10**10
 _MOST_DEVICES = 4096
 _READINGS = {"python": 6, "other": 40}
 """For one value. A script takes far longer to read than a config."""
+_ROUNDS = 3
 _LEAP = 30
+_FLAT_LONGEST = 100
+"""A rate that does not move is not put down to a run of more than so many times the planned length."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Filled:
     values: Mapping[str, int] = field(default_factory=dict)
     is_by_the_end: bool = False
     """Whether they rest on taking the log's last row for the end of the run."""
+
+    is_by_the_shape: bool = False
+    """Whether only the logged curve tells the run's length."""
 
     @property
     def length(self) -> int:
@@ -144,29 +150,35 @@ class Filler:
         spacing = pairing.spacing / pairing.unit
         for length in dict.fromkeys([last + 1, last, last + spacing]):
             filled = self.with_length(max(length, 1))
-            yield Filled(filled.design, filled.name, filled.values, is_by_the_end=True)
+            yield replace(filled, is_by_the_end=True)
 
     def by_the_shape(self, start: Filled) -> Iterator[Filled]:
         """With the length that the logged curve heads for. Each fit starts from the reading before it."""
         for _ in range(3 if self.rate.clock != "epochs" and self.moving(_length) else 0):
             if (pairing := start.pairing(self.rate)) is None:
                 return
-            filled = self.with_length(round(stretching.likeliest_length(pairing)), start)
+            length = stretching.likeliest_length(pairing)
+            if distinct(pairing.values) < 2:
+                length = min(length, _FLAT_LONGEST * self.as_read.length)
+            filled = self.with_length(round(length), start)
             if filled.length == start.length:
                 return
-            yield (start := filled)
+            yield (start := replace(filled, is_by_the_shape=True))
 
-    def by_the_values(self, start: Filled) -> Iterator[Filled]:
-        """With settings that give a late row, which tells the peak, and then the first, which tells the warm-up."""
+    def by_the_values(self, start: Filled, keeps_length: bool = False) -> Iterator[Filled]:
+        """With a setting that gives a late row, which tells the peak. In a config another then gives the first row."""
         values = self.rate.points.values
         late = int(values.argmax() + len(values)) // 2
-        for name in self.open if self.readings > _READINGS["python"] else self.moving(_peak):
+        names = [name for name in self.open if not (keeps_length and name in self.moving(_length))]
+        is_config = self.readings > _READINGS["python"]
+        for name in names if is_config else [name for name in names if name in self.moving(_peak)]:
             filled = self.solved(start, name, self._value_at(late), values[late])
-            if abs(self._value_at(late)(filled) - values[late]) > 0.02 * values[late]:
-                continue
             yield filled
-            for other in self.open if self.readings > _READINGS["python"] else ():
-                yield self.solved(filled, other, self._value_at(0), values[0])
+            for other in names if is_config else ():
+                both = filled
+                for _ in range(_ROUNDS):
+                    yield (both := self.solved(both, other, self._value_at(0), values[0]))
+                    both = self.solved(both, name, self._value_at(late), values[late])
 
     def _value_at(self, row: int) -> Measure:
         def planned(filled: Filled) -> float:
@@ -198,16 +210,16 @@ def _open_settings(design: Design) -> dict[str, int]:
 
 def _next_guess(measures: Mapping[int, float], target: float, halves: bool) -> int:
     """Along a line through two readings, on log scales: those on both sides of the target, or else the outermost."""
-    values = sorted(value for value, measure in measures.items() if measure > 0)
-    if len(values) < 2 or target <= 0:
-        return max(measures) * _LEAP
-    around = [(low, high) for low, high in pairwise(values) if (measures[low] - target) * (measures[high] - target) < 0]
+    misses = {value: math.log(max(measure, 1e-30) / max(target, 1e-30)) for value, measure in sorted(measures.items())}
+    values = [value for value, miss in misses.items() if math.isfinite(miss)] or list(misses)
+    around = [(low, high) for low, high in pairwise(values) if misses[low] * misses[high] < 0]
     low, high = around[0] if around else (values[0], values[-1])
-    slope = math.log(measures[high] / measures[low]) / math.log(high / low)
-    if not slope:
+    if low == high or misses[low] == misses[high]:
         return high * _LEAP if high < _LARGEST / _LEAP**2 else 1
-    nearest = min(low, high, key=lambda value: abs(math.log(measures[value] / target)))
-    guess = nearest * math.exp(min(max(math.log(target / measures[nearest]) / slope, -14), 14))
-    if not around:
-        return round(guess) if round(guess) not in measures else round(guess) + (1 if guess > nearest else -1)
-    return min(max(round(math.sqrt(low * high) if halves else guess), low + 1), high - 1)
+    slope = (misses[high] - misses[low]) / math.log(high / low)
+    nearest = min(low, high, key=lambda value: abs(misses[value]))
+    furthest = math.log(_LARGEST if abs(slope) > 0.5 else _LEAP)
+    guess = nearest * math.exp(min(max(-misses[nearest] / slope, -furthest), furthest))
+    if around:
+        return min(max(round(math.sqrt(low * high) if halves else guess), low + 1), high - 1)
+    return round(guess) if round(guess) not in measures else round(guess) + (1 if guess > nearest else -1)

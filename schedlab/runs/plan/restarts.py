@@ -52,7 +52,7 @@ def _counted_anew(pairing: Pairing, shift: float, keeps_rate: bool) -> Explanati
     if len(starts) < 2:
         return None
     is_back_at_start = first > 0 and not keeps_rate and pairing.values[first] != pairing.values[first - 1]
-    if distinct(pairing.values[first:]) < len(starts) - is_back_at_start:
+    if distinct(pairing.values[first:]) < 2 * (len(starts) - 1) - is_back_at_start:
         return None
 
     def rate_at(places: Floats) -> Floats:

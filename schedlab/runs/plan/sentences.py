@@ -67,7 +67,8 @@ def _implied(filled: Filled, rate: LoggedRate) -> str:
         run += f", {filled.updates_per_epoch:,.0f} in an epoch"
     if rate.clock == "epochs":
         return f"The log fits {values}, and values near that may fit too."
-    return f"The log implies {run}, as with {values}."
+    caveat = " If your run has another length, its schedule does not fit it." if filled.is_by_the_shape else ""
+    return f"The log implies {run}, as with {values}.{caveat}"
 
 
 def _of_another_curve(filled: Filled, pairing: Pairing) -> str:
@@ -82,7 +83,7 @@ def agreement(filled: Filled, pairing: Pairing, rate: LoggedRate, but: str, unpl
     said = f"The run follows the plan: the logged rate agrees in {rows}, up to {_at(rate, -1)}"
     share = (pairing.places[-1] + pairing.unit) / pairing.curve.length
     if not pairing.ends_at(pairing.curve.length) and share < 1:
-        said += f", which is {percent(share)} of the run"
+        said += f", which is {percent(max(share, 1e-4))} of the run"
     if not but and not rate.slack and pairing.unit == 1 and pairing.shift and not rate.is_epoch_end:
         but = f"It is {_ONE[pairing.curve.schedule.clock]} {'ahead' if pairing.shift > 0 else 'behind'} throughout."
     groups = f"The plan has no curve for the log's {listed(unplanned)}." if unplanned else ""

@@ -1,7 +1,7 @@
 """Faults in how the scheduler is stepped. The log then holds the plan's own values, at other steps."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
@@ -12,6 +12,8 @@ from schedlab.runs.plan.explanation import Cause, Explanation
 from schedlab.runs.plan.pairing import Pairing, distinct, whole
 
 _MOST_TIMES = 50_000
+_FEW_TIMES = 8
+"""Among more sizes, one would fit a single row by chance."""
 _MOST_SKIPPED = 24
 """Mixed precision skips this many updates, at most, while it finds its scale. After that, about one in 1,000."""
 
@@ -71,6 +73,16 @@ def too_often(pairing: Pairing, likely: Collection[float] = ()) -> Explanation |
     return _of_some_size(pairing, ways, _MOST_TIMES, likely)
 
 
+def about_too_often(pairing: Pairing, sizes: Iterable[float]) -> Explanation | None:
+    """To within a step of the plan. One that is drawn for several processes lacks the scheduler's steps in between."""
+    for size in sizes:
+        quick = replace(pairing, places=pairing.places * size)
+        inside = quick.rows(quick.places <= pairing.curve.length)
+        if distinct(inside.values) > 1 and inside.probe.is_within(-size, size) and inside.is_within(-size, size):
+            return _Stepping("stepped-too-often", 0, 0).explanation(pairing, size)
+    return None
+
+
 def too_rarely(pairing: Pairing, likely: Collection[float] = ()) -> Explanation | None:
     ways = [_Stepping("stepped-too-rarely", shift, more) for more, shift in product((0, 1), pairing.shifts)]
     return _of_some_size(pairing, ways, min(pairing.places[-1] + 1, _MOST_TIMES), likely)
@@ -80,7 +92,9 @@ def _of_some_size(
     pairing: Pairing, ways: Iterable[_Stepping], most: float, likely: Collection[float]
 ) -> Explanation | None:
     """Of many sizes that fit, and none of them likely, the middle one is taken."""
-    if distinct(pairing.values) < 2:
+    if len(pairing.values) == 1:
+        most = min(most, _FEW_TIMES)
+    elif distinct(pairing.values) < 2:
         return None
     sizes = np.unique([*np.arange(2.0, most + 1), *(size for size in likely if size > most)])
     found = None

@@ -1,4 +1,4 @@
-"""The plan's shape with another peak, length or warm-up, fitted to the log by least squares."""
+"""The plan's shape with another peak, length or warm-up, fitted to the log."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -57,17 +57,17 @@ class Stretch:
         return probe.rows(slice(int(np.argmax(np.append(rises & has_fallen, True))) + 1))
 
     def _errors(self, top: Floats | float, length: Floats | float, is_gain_free: bool) -> tuple[Floats, Floats]:
-        """The squared error and the gain of each guess. The guesses are columns."""
+        """The error and the gain of each guess. The error is not squared, so that a row beside a leap weighs little."""
         rows = self._fitted_rows
         shapes = np.atleast_2d(rows.curve.between(self._in_plan(rows.places, top, length)))
         gains = np.ones(len(shapes))
         if is_gain_free:
             gains = shapes @ rows.values / np.maximum(np.sum(shapes**2, axis=1), 1e-300)
-        return np.sum((gains[:, None] * shapes - rows.values) ** 2, axis=1), gains
+        return np.abs(gains[:, None] * shapes - rows.values).sum(axis=1), gains
 
     @property
     def error(self) -> float:
-        return float(np.sum((self.rate_at(self._fitted_rows.places) - self._fitted_rows.values) ** 2))
+        return float(np.abs(self.rate_at(self._fitted_rows.places) - self._fitted_rows.values).sum())
 
     def best(self, guess: Callable[[Floats], tuple[Floats | float, Floats | float]], is_gain_free: bool) -> Self:
         """The closest of a family. `guess` gives the tops and the lengths for a column of factors."""
@@ -81,23 +81,23 @@ class Stretch:
         top, length = guess(np.array(factor))
         return replace(self, top=float(top), length=float(length), gain=float(gain))
 
-    def with_gain(self) -> Self:
-        return replace(self, gain=float(self._errors(self.top, self.length, True)[1][0]))
+    def with_gain(self, is_gain_free: bool) -> Self:
+        return replace(self, gain=float(self._errors(self.top, self.length, is_gain_free)[1][0]))
 
-    def with_length(self, is_gain_free: bool = False) -> Self:
+    def with_length(self, is_gain_free: bool) -> Self:
         return self.best(lambda times: (self.top, self.top + (self.length - self.top) * times), is_gain_free)
 
-    def with_warmup(self, is_gain_free: bool = False) -> Self:
+    def with_warmup(self, is_gain_free: bool) -> Self:
         origin = self.pairing.curve.origin
         span = max(self.top - origin, 1)
         return self.best(lambda times: (np.maximum(origin + span * times, 0), self.length), is_gain_free)
 
-    def with_pace(self, is_gain_free: bool = False) -> Self:
+    def with_pace(self, is_gain_free: bool) -> Self:
         """The warm-up and the run in proportion."""
         origin = self.pairing.curve.origin if self.top else 0
         return self.best(lambda times: (origin + (self.top - origin) * times, self.length * times), is_gain_free)
 
-    def with_both(self, is_gain_free: bool = False) -> Self:
+    def with_both(self, is_gain_free: bool) -> Self:
         """The warm-up and the run, each by itself."""
         probe = self.pairing.probe
         logged_top = float(probe.places[probe.values.argmax()] + self.shift)
@@ -120,7 +120,9 @@ class Stretch:
         slack = allowance(self.pairing, self.gain) + self.gain * curve.doubt_between(places)
         is_close = np.abs(self.gain * curve.between(places) - rows.values) <= rows.tolerance + slack
         is_inside = places <= curve.length + 1
-        return bool(np.all(is_close | ~is_inside)) and distinct(rows.values[is_close]) > unknowns
+        if is_close.all():
+            return distinct(rows.values) > unknowns
+        return bool(is_close[is_inside].all()) and distinct(rows.values[is_inside]) > unknowns + 3
 
 
 def allowance(pairing: Pairing, gain: float = 1) -> float:
@@ -128,16 +130,16 @@ def allowance(pairing: Pairing, gain: float = 1) -> float:
     return min(_OF_THE_PEAK * pairing.curve.peak * gain, _OF_THE_GAP * pairing.gap)
 
 
-def closest(pairing: Pairing, change: Callable[[Stretch], Stretch]) -> Stretch:
+def closest(pairing: Pairing, change: Callable[[Stretch, bool], Stretch], is_gain_free: bool = False) -> Stretch:
     """The plan changed in one way, under the shift that suits that best."""
     curve = pairing.curve
-    found = [change(Stretch(pairing, shift, curve.top, curve.length)) for shift in pairing.shifts[:3]]
+    found = [change(Stretch(pairing, shift, curve.top, curve.length), is_gain_free) for shift in pairing.shifts[:3]]
     return min(found, key=lambda stretch: stretch.error)
 
 
 def likeliest_length(pairing: Pairing) -> float:
     """The run's length that the rows head for. Rows that all lie in the warm-up tell it only by their pace."""
     changes = (Stretch.with_length, Stretch.with_pace, Stretch.with_both)
-    found = [closest(pairing, lambda plan, change=change: change(plan, False)) for change in changes]  # type: ignore[misc]
+    found = [closest(pairing, change) for change in changes]
     best = min(stretch.error for stretch in found)
-    return next(stretch.length for stretch in found if stretch.error <= 4 * best)
+    return next(stretch.length for stretch in found if stretch.error <= 2 * best)
