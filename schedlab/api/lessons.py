@@ -137,7 +137,7 @@ def simulate(
     design = as_design(design)
     step = optional_count(at, "at")
     require_choice(rules, "rules", (None, *get_args(Rules)))
-    read = optional_trace(trace)
+    read = optional_trace(trace, "reward")
     design, adapted = as_exported(design, read.value)
     said = [*missing_source(design), *read.diagnostics, *adapted]
     if not (design.curriculum and design.curriculum.criteria):
@@ -180,7 +180,7 @@ def tune(
     wanted = None if typed is None else tuning.parse_starts(typed)
     resuming.require_resume(avoid_leaps, from_now)
     design = plans.assuming(as_design(design), episode_length, noise)
-    read = optional_trace(trace)
+    read = optional_trace(trace, "reward")
     design, said = as_exported(design, read.value)
     if avoid_leaps:
         design, rebased = resuming.without_leaps(design, resuming.require_one_run(read.value))

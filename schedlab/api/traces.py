@@ -45,8 +45,9 @@ def log_options(
     require_choice(decimal, "decimal", (None, ".", ","))
     require_choice(wanted, "wanted", (None, "reward", "learning_rate", "loss"))
     named: dict[Wanted, str | None] = {"reward": reward, "loss": loss, "learning_rate": rate}
-    wanted = wanted or next((series for series, column in named.items() if column), "reward")
-    return LogOptions(reward, step, learning_rate=rate, rows=rows, decimal=decimal, wanted=wanted, loss=loss)
+    wanted = wanted or next((series for series, column in named.items() if column), None)
+    options = LogOptions(reward, step, learning_rate=rate, rows=rows, decimal=decimal, loss=loss)
+    return replace(options, wanted=wanted) if wanted else replace(options, is_asked_for=False)
 
 
 def read_trace(
@@ -64,7 +65,7 @@ def read_trace(
     """The series in a log, a results folder or its zip. Several paths are pooled. The keywords overrule the reader.
 
     `wanted` is the series that matters most, which unnamed values are taken for. By default it is the one whose column
-    is named, or else the reward.
+    is named. With neither, rewards come first, and a list of numbers must say what it is by its file's name.
     """
     from schedlab import logs
 
@@ -74,7 +75,7 @@ def read_trace(
     return Result(trace, trace.diagnostics)
 
 
-def as_trace(given: "Trace | Paths", wanted: Wanted = "reward") -> "Result[Trace]":
+def as_trace(given: "Trace | Paths", wanted: Wanted | None = None) -> "Result[Trace]":
     """A trace as it is, or the log at a path, with what its reader has to say."""
     from schedlab.logs import Trace
 
@@ -85,8 +86,8 @@ def as_trace(given: "Trace | Paths", wanted: Wanted = "reward") -> "Result[Trace
     return read_trace(given, wanted=wanted)
 
 
-def optional_trace(given: "Trace | Paths | None") -> "Result[Trace | None]":
-    return Result(None) if given is None else as_trace(given)
+def optional_trace(given: "Trace | Paths | None", wanted: Wanted | None = None) -> "Result[Trace | None]":
+    return Result(None) if given is None else as_trace(given, wanted)
 
 
 def with_rate(trace: "Trace") -> "Trace":

@@ -101,7 +101,7 @@ def simulate(
     from schedlab.runs.exported_runs import exported_by
 
     design = FileOptions().load(file)
-    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
+    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal, wanted="reward") if trace else None
     with show_progress("Drawing") as progress:
         result = lessons.simulate(
             design,
@@ -151,7 +151,7 @@ def tune(
     from schedlab.api import designs, lessons
 
     design = FileOptions().load(file)
-    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal) if trace else None
+    log = read_logs(trace, reward=reward, step=step, rows=rows, decimal=decimal, wanted="reward") if trace else None
     with show_progress("Tuning") as progress:
         result = lessons.tune(
             design,

@@ -57,10 +57,10 @@ LINK_CHARACTERS = 8_000
 DRAWS = 10_000
 LOG_FILES = 10_000
 """In one folder or zip."""
-LOG_LINES = 2_000_000
-"""In one console log or JSON file."""
+LOG_RECORDS = 2_000_000
+"""In one JSON file or list of numbers."""
 TABLE_LINES = 10_000_000
-"""In one CSV or other delimited table, which is streamed."""
+"""In one console log, CSV or other delimited table, or among the metrics of an MLflow database."""
 TABLE_COLUMNS = 5_000
 EPISODES = 10**7
 """In one simulated run."""

@@ -70,8 +70,8 @@ _PATTERNS = {
     ),
     VALIDATION_LOSS: (
         rf"{_HELD_OUT} (total |{_MEAN} )?loss(es)?( epoch)?|({_MEAN} )?(loss(es)? {_HELD_OUT}|{_HELD_OUT} loss)",
-        r"test loss(es)?( epoch)?|loss test",
-        rf"{_NO_STATISTIC}(?!.*\bstep$)(.* )?{_HELD_OUT} (.* )?loss( .*)?",
+        rf"test ({_MEAN} )?loss(es)?( epoch)?|loss test",
+        rf"{_NO_STATISTIC}(?!.*\b(step|ppl)$)(.* )?{_HELD_OUT} (.* )?loss( .*)?",
     ),
     "part of a loss": (rf"{_NO_STATISTIC}(?!.*\b(coeff?|weight|scale)\b)(.* )?loss(es)?( .*)?",),
     "value": (r"values?",),

@@ -13,11 +13,12 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.core.hints import Hint, Option
 from schedlab.core.location import Location
-from schedlab.logs.column_names import matches, names_a_series
+from schedlab.logs.column_names import matches, names_a_series, words
 from schedlab.logs.files import HEAD, LogFile
 from schedlab.logs.numbers import MISSING, TEXT, is_number
 from schedlab.logs.reader import CUT_SHORT, TraceBuilder
 from schedlab.logs.table import Table
+from schedlab.logs.text_blocks import Block, after_last_line, parsed_blocks
 from schedlab.logs.trace import Ambiguous
 
 _DELIMITERS = "\t;|, "
@@ -25,7 +26,7 @@ _NO_DELIMITER = "\x1f"
 _COMMENT = re.compile(r"^[ \"]*#(?![\"]?($|[,;\t|])|N/A|[A-Z/0]+[!?]).*", re.MULTILINE)
 """Not a column named #, nor a spreadsheet's error."""
 _LINES_TO_LOOK_AT = 60
-_BLOCK = 2 * limits.MB
+_MOST_LINES_IN_A_CELL = 1000
 
 
 class Layout(NamedTuple):
@@ -140,45 +141,62 @@ def read_delimited(file: LogFile, builder: TraceBuilder, layout: Layout | None =
     return Table(file.name, names, partial(_load, file, layout._replace(header=names), builder))
 
 
+class _Part(NamedTuple):
+    cells: Any
+    """The wanted cells of a block's rows, or None if it has no row."""
+    cut_short: Location | None
+
+
 def _load(file: LogFile, layout: Layout, builder: TraceBuilder, wanted: Sequence[str], rows: int | None) -> Any:
     import pandas as pd
 
-    parts = [pd.DataFrame(columns=list(wanted), dtype=TEXT)]
+    frames = [pd.DataFrame(columns=list(wanted), dtype=TEXT)]
     # A look at the first rows is not the read that the user is told about.
-    for line, block in _blocks(file, layout, builder if rows is None else builder.silent()):
-        cells = _parsed(block, line, file.name, layout, wanted)
-        filled = (cells != "").any(axis=1)
-        parts.append(cells if filled.all() else cells[filled])
-        if rows is not None and sum(map(len, parts)) >= rows:
+    told = builder if rows is None else builder.silent()
+    key = (*wanted, layout.delimiter, layout.skip, *(layout.header or ()))
+    for part in parsed_blocks(file, key, partial(_part, file.name, layout, wanted), told, _end_of_rows):
+        if part.cut_short:
+            told.drop(1, CUT_SHORT, part.cut_short)
+        if part.cells is not None:
+            frames.append(part.cells)
+        if rows is not None and sum(map(len, frames)) >= rows:
             break
-    return pd.concat(parts[1:] or parts).iloc[:rows]
+    return pd.concat(frames[1:] or frames).iloc[:rows]
 
 
-def _blocks(file: LogFile, layout: Layout, builder: TraceBuilder) -> Iterator[tuple[int, str]]:
-    """The lines below the header, a block with its first line's number. A half-written last row is left out."""
-    with file.open() as stream, io.TextIOWrapper(stream, file.start.encoding, errors="replace") as lines:
-        line = 1 + sum(1 for _ in islice(lines, layout.skip))
-        before = ""
-        while text := lines.read(_BLOCK) + lines.readline():
-            if '"' in text and text.count('"') % 2:  # A quoted cell goes on over the next lines.
-                for more in islice(lines, 1000):
-                    text += more
-                    if more.count('"') % 2:
-                        break
-            builder.advance(len(text))
-            text = text.replace("\0", "")
-            if "#" in text:
-                text = _COMMENT.sub("", text)
-            count = text.count("\n")
-            if not text.endswith("\n"):
-                whole, newline, last = text.rpartition("\n")
-                if last.strip() and _is_cut_short(last, (before + whole)[-HEAD:].splitlines()[-20:], layout):
-                    builder.drop(1, CUT_SHORT, Location(file.name, line + count))
-                    text = whole + newline
-            if text.strip():
-                yield line, text if text.endswith("\n") else text + "\n"
-            line = line + count
-            before = text
+def _end_of_rows(text: str) -> int:
+    """A quoted cell may go on over several lines."""
+    end = whole = after_last_line(text)
+    quotes = text.count('"', 0, end) if '"' in text else 0
+    for _ in range(_MOST_LINES_IN_A_CELL):
+        if quotes % 2 == 0:
+            return end
+        start = text.rfind("\n", 0, end - 1) + 1
+        quotes -= text.count('"', start, end)
+        end = start
+    return whole
+
+
+def _part(name: str, layout: Layout, wanted: Sequence[str], block: Block) -> _Part:
+    """The rows below the header. A half-written last one is left out."""
+    text = block.text
+    line = block.line
+    if line <= layout.skip:
+        text = "".join(text.split("\n", layout.skip + 1 - line)[layout.skip + 1 - line :])
+        line = layout.skip + 1
+    if "#" in text:
+        text = _COMMENT.sub("", text)
+    cut_short = None
+    if not text.endswith("\n"):
+        whole, newline, last = text.rpartition("\n")
+        if last.strip() and _is_cut_short(last, whole[-HEAD:].splitlines()[-20:], layout):
+            cut_short = Location(name, line + text.count("\n"))
+            text = whole + newline
+    if not text.strip():
+        return _Part(None, cut_short)
+    cells = _parsed(text if text.endswith("\n") else text + "\n", line, name, layout, wanted)
+    filled = (cells != "").any(axis=1)
+    return _Part(cells if filled.all() else cells[filled], cut_short)
 
 
 def _parsed(block: str, line: int, name: str, layout: Layout, wanted: Sequence[str]) -> Any:
@@ -262,7 +280,7 @@ def _headless(file: LogFile, builder: TraceBuilder, layout: Layout) -> Table:
         spaced = re.search(r"\d[;\s]+[-+\d]", lines[0]) is not None
         text = " ".join(file.text().text.splitlines()[layout.skip :])
         cells = [cell for cell in re.split(r"[;\s]+" if spaced else r"[,;\s]+", text) if cell]
-        return Table.of(file.name, {builder.options.wanted: cells}, "number")
+        return Table.of(file.name, {_name_of_numbers(file, builder): cells}, "number")
     noun = builder.options.noun_of(builder.options.wanted)
     firsts = [line.split(layout.delimiter)[0].strip() for line in lines]
     whole = all(cell.isdecimal() and len(cell) < 19 for cell in firsts)
@@ -276,6 +294,26 @@ def _headless(file: LogFile, builder: TraceBuilder, layout: Layout) -> Table:
             layout = layout._replace(delimiter=_NO_DELIMITER, width=1)
     header = [""] * layout.width
     if layout.width == 1 or (layout.width == 2 and rising):
-        header = ["step", builder.options.wanted][-layout.width :]
-        builder.note("series-assumed", f"The numbers have no header, and are taken as {noun.some}.")
+        header = ["step", _name_of_numbers(file, builder)][-layout.width :]
     return read_delimited(file, builder, layout._replace(header=header))
+
+
+def _name_of_numbers(file: LogFile, builder: TraceBuilder) -> str:
+    """What numbers with no header are: as the user calls them, as the file is called, or what they were given for."""
+    options = builder.options
+    if chosen := getattr(options, options.wanted):
+        return str(chosen)
+    ending = words(file.path.stem).split()[-3:]
+    names = [" ".join(ending[first:]) for first in range(len(ending))] if options.noun is None else []
+    for series in ("loss", "learning_rate", "reward"):
+        if named := matches(series, names):
+            what = f"The numbers have no header. By the file's name they are {options.noun_of(series).some}."
+            builder.note("series-assumed", what)
+            return named[0]
+    if not options.is_asked_for:
+        mend = "Write 'reward', 'lr' or 'loss' in a line above them, or put that word at the end of the file's name."
+        raise InputError(file.name, "The numbers have no header, and nothing says what they are.", mend)
+    builder.note(
+        "series-assumed", f"The numbers have no header, and are taken as {options.noun_of(options.wanted).some}."
+    )
+    return options.wanted

@@ -8,7 +8,7 @@ import numpy as np
 
 from schedlab.core.arrays import Floats
 
-SAMPLE = 2000
+_SAMPLE = 2000
 """So many cells, spread over a column, are enough to tell by."""
 _WRITTEN = re.compile(r"[+\-−]?(\d{0,40})(?:[.,](\d{0,60}))?(?:[eE]([+-]?\d{1,3}))?")
 _SINGLE_PRECISION = float(np.finfo(np.float32).eps)
@@ -90,6 +90,6 @@ def _number(match: re.Match[str]) -> _Number:
     return _Number((match[1] + fraction).strip("0"), fraction, int(match[3]) if match[3] else None)
 
 
-def sampled(count: int) -> slice:
+def sampled(count: int, most: int = _SAMPLE) -> slice:
     """The cells of a column that are looked at."""
-    return slice(None, None, count // SAMPLE + 1)
+    return slice(None, None, count // most + 1)

@@ -28,10 +28,21 @@ _ELO_TAG = "Self-play/ELO"
 
 def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     parts = sorted((read_events(file, builder) for file in files), key=lambda events: events.started)
+    tags = {tag for part in parts for tag in part.chunks}
+    folder = files[0].path.parent
+    if _ML_AGENTS.isdisjoint(tags) and not any("trainer_type:" in part.settings for part in parts):
+        add_tags(parts, str(folder), builder)
+    else:
+        add_tags(parts, str(folder.parent), builder, folder.name or None, by_behavior=True)
+
+
+def add_tags(
+    parts: Sequence[Events], run: str, builder: TraceBuilder, behavior: str | None = None, by_behavior: bool = False
+) -> None:
+    """Adds the series among tags that each have steps of their own. `by_behavior` says that ML-Agents wrote them."""
     tags = list(dict.fromkeys(tag for part in parts for tag in part.chunks))
     builder.columns |= dict.fromkeys(tags)
     taken = _tags_by_role(parts, tags, builder)
-    by_behavior = not _ML_AGENTS.isdisjoint(tags) or any("trainer_type:" in part.settings for part in parts)
     clocks = [taken[role] for role in SERIES if role in taken]
     if by_behavior:
         # ML-Agents logs its entropy and its lessons at every summary, even if no episode has ended.
@@ -39,12 +50,10 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     elif not clocks:
         return
     builder.taken |= {role: tag for role, tag in taken.items() if not roles.is_aside(role)}
-    folder = files[0].path.parent
-    run, behavior = (folder.parent, folder.name or None) if by_behavior else (folder, None)
     for index, own in enumerate(_runs(parts, clocks[0] if clocks else "", by_behavior, builder)):
-        label = f"{run} ({index + 1})" if index else str(run)
+        label = f"{run} ({index + 1})" if index else run
         builder.sessions += _sessions(own, clocks, taken.get("step"), label, behavior)
-        for role in filter(roles.is_series, taken):  # Each is logged at steps of its own.
+        for role in filter(roles.is_series, taken):
             columns = _rewards(own, taken, builder) if role == "reward" else _values(role, own, taken, builder)
             if role == "learning_rate":
                 columns = replace(columns, context=_rate_context(own, tags, taken))
@@ -115,7 +124,8 @@ def _sessions(
         known = (steps >= 0) & (steps <= limits.STEPS)
         if known.any() or (part is parts[-1] and part.settings):
             clock = Series(steps[known], finite(rows[known, 2]))
-            sessions.append(Session(run, behavior, clock, printed_settings(part.settings)))
+            planned = {name: text for name, text in part.stated.items() if name == "max_steps" and text.isdecimal()}
+            sessions.append(Session(run, behavior, clock, printed_settings(part.settings) | planned))
     return sessions
 
 

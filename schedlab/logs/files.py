@@ -2,12 +2,13 @@
 
 import io
 import os
+import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -22,6 +23,10 @@ RUN_CONFIG = "configuration.yaml"
 """The trainer's config in a results folder."""
 RUN_STATUS = "training_status.json"
 """Where the trainer saves its lessons and checkpoints."""
+_CODE_LINE = re.compile(
+    r"[ \t>.]*(?!Epoch\(|Iter\(|(?i:epoch|step|iter\w*) = \d+,? .*\d)"  # Some logs look so too.
+    r"(import \w|from \S+ import |(class|def) \w|[\w.]+ [-+*]?= \S|[\w.]+(=[\w.]+)?\(|--[a-z])"
+)
 
 
 @dataclass(eq=False)
@@ -37,6 +42,12 @@ class LogFile:
     """Why `head` is empty, if the file or its folder cannot be read."""
     cursor: Any = None
     """What its reader has taken from it so far, if that reader can go on from there."""
+    is_on_disk: bool = False
+    """Whether `name` is its path."""
+    is_followed: bool = False
+    """Whether it will be read again when it has grown."""
+    readings: dict[Hashable, Any] = field(default_factory=dict)
+    """How far each pass over its text has come, with what that found."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -78,32 +89,56 @@ class LogFile:
         vars(self).pop("head", None)
         vars(self).pop("start", None)
 
-    def blocks(self) -> Iterator[bytes]:
+    def blocks(self, offset: int = 0) -> Iterator[bytes]:
         with self.open() as stream:
-            yield from iter(partial(stream.read, limits.MB), b"")
+            stream.seek(offset)
+            while block := stream.read(min(limits.MB, max(self.size - stream.tell(), 0))):
+                yield block
 
-    def contains(self, words: str) -> bool:
-        """Whether ASCII words occur anywhere in a text file, without decoding it."""
+    def text_at(self, offset: int) -> str:
+        """Some whole lines from there on, to tell the format by. Only their ASCII is sure to be right."""
+        with self.open() as stream:
+            stream.seek(offset)
+            text = stream.read(HEAD).replace(b"\0", b"").decode(errors="replace")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return text[text.find("\n") + 1 if offset else 0 : text.rfind("\n") + 1 or None]
+
+    def find(self, words: str) -> int | None:
+        """Where ASCII words first occur in a text file, which is not decoded for that."""
         wanted = words.encode("utf_16_le")[:-1] if "16" in self.start.encoding else words.encode()
+        offset: int = self.readings.get(wanted, 0)
         before = b""
-        for block in self.blocks():
-            if wanted in before + block:
-                return True
+        for block in self.blocks(offset):
+            if (at := (before + block).find(wanted)) >= 0:
+                return offset - len(before) + at
             before = block[-len(wanted) :]
-        return False
+            offset += len(block)
+            self.readings[wanted] = offset - len(before)
+        return None
 
-    def check_lines(self, limit: int) -> None:
-        lines = 0
-        for block in self.blocks():
+    def check_lines(self, limit: int, of_records: bool = False) -> None:
+        """Refuses a file with too many lines. With `of_records`, a JSON record counts once, however it is indented."""
+        offset, lines, records = self.readings.get((limit, of_records), (0, 0, 0))
+        for block in self.blocks(offset):
             # In a line of more than a megabyte, each value counts as a line.
-            lines += block.count(b"\n") or block.count(b"\r") or max(map(block.count, b",;|\t "))
-            if lines > limit:
-                what = f"It has more than the limit of {limit:,} lines or values."
+            count = block.count(b"\n") or block.count(b"\r") or max(map(block.count, b",;|\t "))
+            lines += count
+            records += (block.count(b"{") if of_records else 0) or count
+            if min(lines, records) > limit:
+                what = f"It has more than the limit of {limit:,} {'records' if of_records else 'lines'} or values."
                 raise InputError(self.name, what, "Cut it down, or give the run's summaries instead.")
+            offset += len(block)
+            self.readings[limit, of_records] = offset, lines, records
 
     def text(self) -> Text:
-        self.check_lines(limits.LOG_LINES)
+        self.check_lines(limits.LOG_RECORDS, of_records=True)
         return decode(self.read(), self.name)
+
+
+def is_code(text: str) -> bool:
+    """Pasted code has no suffix to tell it by."""
+    lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    return 5 * sum(bool(_CODE_LINE.match(line)) for line in lines) > len(lines)
 
 
 def from_path(path: StrPath) -> list[LogFile]:
@@ -139,7 +174,7 @@ def in_memory(name: str, data: bytes) -> LogFile:
 
 def _on_disk(path: Path) -> LogFile:
     size = path.stat().st_size if os.path.exists(path) else 0
-    return LogFile(str(path), _posix(os.path.abspath(path)), size, lambda: open(path, "rb"))
+    return LogFile(str(path), _posix(os.path.abspath(path)), size, lambda: open(path, "rb"), is_on_disk=True)
 
 
 def _unreadable(error: OSError) -> LogFile:

@@ -1,69 +1,66 @@
 """A log that is still being written. Each reading takes only the bytes that are new."""
 
-import io
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO
+from typing import NamedTuple
 
-from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.core.files import StrPath
 from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, LogFile, from_path
+from schedlab.logs.mlflow_database import WRITE_AHEAD
 from schedlab.logs.reader import Progress
 from schedlab.logs.registry import read_files
-from schedlab.logs.tfrecord import is_event_file
 from schedlab.logs.trace import LogOptions, Trace
 
-_TAIL = 256
-"""A file whose last bytes are still in their place has only grown."""
+_END = 256
+"""A file whose first and last bytes are still in their place has only grown."""
 _KEPT_READINGS = 8
+
+
+class _Stamp(NamedTuple):
+    size: int
+    changed: int
+    inode: int
+
+
+_NO_FILE = _Stamp(0, 0, 0)
 
 
 @dataclass(eq=False)
 class _GrowingFile(LogFile):
-    """It keeps the text that was read. An event file keeps its numbers instead, in its cursor."""
+    """Its readers keep what they have parsed, for as long as it only grows."""
 
-    data: bytes = b""
-    tail: bytes = b""
-    stamp: tuple[int, int] = (0, 0)
+    is_on_disk: bool = True
+    is_followed: bool = True
+    ends: bytes = b""
+    stamp: _Stamp = _NO_FILE
 
-    def _fill(self, size: int) -> None:
-        if len(self.data) < size:
-            with super().open() as stream:
-                stream.seek(len(self.data))
-                self.data += stream.read(size - len(self.data))
+    def _ends_at(self, size: int) -> bytes:
+        with self.open() as stream:
+            first = stream.read(min(size, _END))
+            stream.seek(max(size - _END, 0))
+            return first + stream.read(min(size, _END))
 
-    def read(self, size: int = limits.LOG_BYTES) -> bytes:
-        self._fill(min(size, self.size))
-        return self.data[:size]
-
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        with super().open() if is_event_file(self.data) else io.BytesIO(self.read()) as stream:
-            yield stream
-
-    def _tail_at(self, end: int) -> bytes:
-        with super().open() as stream:
-            stream.seek(max(end - _TAIL, 0))
-            return stream.read(min(end, _TAIL))
-
-    def grow_to(self, size: int) -> None:
-        if size < self.size or self._tail_at(self.size) != self.tail:
-            self.data = b""
+    def grow_to(self, stamp: _Stamp) -> None:
+        has_grown = stamp.size > self.size and stamp.inode == self.stamp.inode
+        if not has_grown or self._ends_at(self.size) != self.ends:
             self.cursor = None
-        self.size, self.tail, self.failure = size, self._tail_at(size), None
+            self.readings.clear()
+        self.ends = self._ends_at(stamp.size)
+        self.size = stamp.size
+        self.stamp = stamp
+        self.failure = None
         self.forget_head()
 
 
-def _stamp(name: str) -> tuple[int, int]:
+def _stamp(name: str) -> _Stamp:
     try:
         found = os.stat(name)
     except OSError:
-        return 0, 0
-    return found.st_size, found.st_mtime_ns
+        return _NO_FILE
+    return _Stamp(found.st_size, found.st_mtime_ns, found.st_ino)
 
 
 class Follower:
@@ -82,7 +79,7 @@ class Follower:
         """Lists the files again. Gives how often they were found changed."""
         with self._lock:
             found = from_path(self.path) if os.path.isdir(self.path) else None
-            names = [self.path] if found is None else [file.name for file in found]
+            names = [self.path, self.path + WRITE_AHEAD] if found is None else [file.name for file in found]
             if (stamps := [(name, _stamp(name)) for name in names]) != self._stamps:
                 self._listed = [self._followed(file) for file in (from_path(self.path) if found is None else found)]
                 self._files = {file.name: file for file in self._listed if isinstance(file, _GrowingFile)}
@@ -98,8 +95,7 @@ class Follower:
         known = self._files.get(file.name) or _GrowingFile(file.name, file.path, 0, file.opener)
         if known.stamp != (stamp := _stamp(file.name)):
             with suppress(InputError):
-                known.grow_to(stamp[0])
-                known.stamp = stamp
+                known.grow_to(stamp)
         return known if known.stamp == stamp else file
 
     def read(self, options: LogOptions, progress: Progress | None = None) -> Trace:

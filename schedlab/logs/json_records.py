@@ -1,24 +1,42 @@
 """JSON as a table: a list of numbers, of rows or of records; records one after another; or a mapping of columns."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.core.location import Location
 from schedlab.logs.files import LogFile
-from schedlab.logs.numbers import TEXT
+from schedlab.logs.json_stream import InvalidJson, JsonStream
 from schedlab.logs.reader import CUT_SHORT, TraceBuilder
+from schedlab.logs.row_order import Indices
 from schedlab.logs.table import Table
+from schedlab.logs.text_blocks import Block, parsed_blocks
 
-_SPACE = re.compile(r"\s*")
+_ONE_A_LINE = re.compile(r"\s*[\[{][^\r\n]*[\]}][ \t]*[\r\n]\s*[\[{]")
+_RECORDS_AT_ONCE = 20_000
+
+
+class _Records(NamedTuple):
+    """Some records, by column."""
+
+    size: int
+    columns: dict[str, tuple[Indices, Any]]
+    """The records that have a name, and their cells as an Arrow array."""
+    cut_short: Location | None = None
 
 
 def is_json(text: str) -> bool:
-    return re.match(r"\s*(\{\s*\"|\[\s*[-\d\[{\]N])", text) is not None
+    """A console log may begin with a time or a count in brackets."""
+    if re.match(r"\s*\[[^\[\]{}\"\n]*\][^\n]*[A-Za-z]|\s*\[\d+[-/:]\d", text):
+        return False
+    return re.match(r"\s*(\{\s*\"|\[\s*([-\d\[{\]]|NaN))", text) is not None
 
 
 def not_a_log(name: str) -> InputError:
@@ -26,49 +44,116 @@ def not_a_log(name: str) -> InputError:
     return InputError(name, what, "Give records with a 'step' and a 'reward', 'lr' or 'loss'.")
 
 
-def read_json(file: LogFile, builder: TraceBuilder, key: str | None = None) -> Table:
-    """`key` says where in the file's one mapping the records are."""
-    records = []
-    for record in _records(builder.decoded(file.text(), file.name), file.name, key, builder):
-        if isinstance(record, list):
-            titles = {2: ("step", "value"), 3: ("Wall time", "Step", "Value")}.get(len(record))
-            record = dict(zip(titles or (f"column {i + 1}" for i in range(len(record))), record, strict=True))
-        records.append(dict(_leaves(record if isinstance(record, dict) else {"value": record})))
-    if not records and key is None:
+def read_json(file: LogFile, builder: TraceBuilder) -> Table:
+    file.check_lines(limits.LOG_RECORDS, of_records=True)
+    if _ONE_A_LINE.match(file.start.text):
+        parts = list(parsed_blocks(file, "JSON", partial(_of_lines, file.name), builder, _before_last_record))
+    else:
+        parts = list(_of_document(_stream(file, builder)))
+    for part in parts:
+        if part.cut_short:
+            builder.drop(1, CUT_SHORT, part.cut_short)
+    if not any(part.size for part in parts):
         builder.unusable[builder.options.wanted] = not_a_log(file.name)
-    names = list(islice(dict.fromkeys(name for record in records for name in record), limits.TABLE_COLUMNS))
+    return _table(file.name, parts)
+
+
+def read_history(file: LogFile, builder: TraceBuilder, key: str) -> tuple[Table, dict[str, str]]:
+    """The records under one key of the file's mapping, and the single values beside them."""
+    file.check_lines(limits.LOG_RECORDS, of_records=True)
+    stream = _stream(file, builder)
+    parts: list[_Records] = []
+    beside = {}
+    for name in stream.keys():  # noqa: SIM118
+        if name == key and stream.peek() == "[":
+            parts = list(_batches(stream.items()))
+        else:
+            beside[name] = stream.value()
+    return _table(file.name, parts), dict(_leaves(beside))
+
+
+def _stream(file: LogFile, builder: TraceBuilder) -> JsonStream:
+    """A file that is one value is written anew as a whole, so nothing of it is kept for the next time."""
+    return JsonStream(parsed_blocks(file, None, lambda block: block.text, builder, len), file.name)
+
+
+def _before_last_record(text: str) -> int:
+    return max(text.rfind("\n{"), text.rfind("\n[")) + 1 or text.rfind("\n") + 1
+
+
+def _of_lines(name: str, block: Block) -> _Records:
+    stream = JsonStream([block.text], name, block.line)
+    return _remaining(stream, [], may_be_cut=block.is_last)
+
+
+def _of_document(stream: JsonStream) -> Iterator[_Records]:
+    while stream.peek() == "[":
+        yield from _batches(stream.items())
+    if stream.peek():
+        first = stream.value()
+        yield _remaining(stream, [first], may_be_cut=True) if stream.peek() else _by_column(_rows(first))
+
+
+def _remaining(stream: JsonStream, records: list[Any], may_be_cut: bool) -> _Records:
+    """These records and the rest of the stream's. A half-written last one is left out."""
+    try:
+        while stream.peek():
+            records.append(stream.value())
+    except InvalidJson as error:
+        if not (may_be_cut and error.is_last_line):
+            raise
+        return _by_column(records)._replace(cut_short=error.location)
+    return _by_column(records)
+
+
+def _batches(records: Iterator[Any]) -> Iterator[_Records]:
+    while batch := list(islice(records, _RECORDS_AT_ONCE)):
+        yield _by_column(batch)
+
+
+def _by_column(records: Sequence[Any]) -> _Records:
+    import pyarrow as pa
+
+    rows = defaultdict(list)
+    cells = defaultdict(list)
+    for row, record in enumerate(records):
+        for name, cell in _named(record):
+            rows[name].append(row)
+            cells[name].append(cell)
+    names = islice(rows, limits.TABLE_COLUMNS)
+    return _Records(len(records), {name: (np.array(rows[name]), pa.array(cells[name], pa.string())) for name in names})
+
+
+def _named(record: Any) -> Iterable[tuple[str, str]]:
+    if isinstance(record, list):
+        titles = {2: ("step", "value"), 3: ("Wall time", "Step", "Value")}.get(len(record))
+        record = dict(zip(titles or (f"column {i + 1}" for i in range(len(record))), record, strict=True))
+    return _leaves(record if isinstance(record, dict) else {"value": record})
+
+
+def _table(name: str, parts: Sequence[_Records]) -> Table:
+    names = dict.fromkeys(column for part in parts for column in part.columns)
 
     def load(wanted: Sequence[str], rows: int | None) -> Any:
         import pandas as pd
+        import pyarrow as pa
 
-        columns = {name: [record.get(name, "") for record in records[:rows]] for name in wanted}
-        return pd.DataFrame(columns, range(1, len(records[:rows]) + 1), dtype=TEXT)
+        columns = {column: pa.chunked_array([_cells(part, column) for part in parts], pa.string()) for column in wanted}
+        frame = pa.table(columns).slice(0, rows).to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
+        frame.index += 1
+        return frame
 
-    return Table(file.name, names, load, "record")
+    return Table(name, list(islice(names, limits.TABLE_COLUMNS)), load, "record")
 
 
-def _records(text: str, name: str, key: str | None, builder: TraceBuilder) -> Iterator[Any]:
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-    at = len(text) - len(text.lstrip())
-    first = True
-    while at < len(text):
-        try:
-            value, end = decoder.raw_decode(text, at)
-        except (json.JSONDecodeError, RecursionError) as error:
-            place = Location(name, getattr(error, "lineno", 1))
-            if not first and "\n" not in text[at:].strip():
-                builder.drop(1, CUT_SHORT, place)
-                return
-            what = f"This is not valid JSON: {getattr(error, 'msg', 'it is nested too deeply')}."
-            raise InputError(place, what, "Download the file again, or mend that line.") from None
-        end = next(_SPACE.finditer(text, end)).end()
-        builder.advance(end - at)
-        if first and end == len(text):
-            yield from _rows(value.get(key, []) if key and isinstance(value, dict) else value)
-        else:
-            yield value
-        at = end
-        first = False
+def _cells(part: _Records, name: str) -> Any:
+    """A cell for each record, which is empty where the record lacks the name."""
+    import pyarrow as pa
+
+    rows, cells = part.columns.get(name, (np.empty(0, np.intp), pa.array([], pa.string())))
+    places = np.full(part.size, len(rows))
+    places[rows] = np.arange(len(rows))
+    return pa.concat_arrays([cells, pa.array([""], pa.string())]).take(places)
 
 
 def _rows(whole: Any) -> list[Any]:

@@ -102,3 +102,5 @@ class LogReader:
     """Gets the files of one run."""
     run_of: Callable[[LogFile], object] = id
     """Equal for the files that make one run. By default each file is its own."""
+    reads_beside: Callable[[LogFile], bool] = lambda file: False
+    """Whether it takes this file too, which is no log itself, when the file lies with those of a run."""

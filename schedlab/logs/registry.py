@@ -1,6 +1,5 @@
 """Every reader, and the choice between them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,8 +17,11 @@ from schedlab.logs.console import CONSOLE
 from schedlab.logs.curriculum_log import CURRICULUM_LOG
 from schedlab.logs.delimited import is_printout
 from schedlab.logs.events import EVENTS
-from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_path, from_uploads, in_memory
+from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_path, from_uploads, in_memory, is_code
 from schedlab.logs.json_records import is_json, not_a_log
+from schedlab.logs.mlflow_database import MLFLOW_DATABASE
+from schedlab.logs.mlflow_runs import MLFLOW_RUNS
+from schedlab.logs.printed import PRINTED
 from schedlab.logs.reader import LogReader, Progress, TraceBuilder, left_out
 from schedlab.logs.run_folders import run_folders
 from schedlab.logs.trace import SERIES, Ambiguous, LogOptions, Trace
@@ -30,11 +32,14 @@ READERS: tuple[LogReader, ...] = (
     EVENTS,
     table_formats.TRAINER_STATE,
     table_formats.RLLIB,
+    MLFLOW_RUNS,
+    MLFLOW_DATABASE,
     CONSOLE,
     table_formats.GA3C,
     table_formats.DOWNLOAD,
     table_formats.WANDB,
     table_formats.TABLE,
+    PRINTED,
 )
 """The first that knows a file reads it. A folder is read by the first that finds what is wanted in it."""
 
@@ -42,15 +47,22 @@ _DEFAULT = LogOptions()
 _MOST_FAILURES = 5
 _NO_LOGS = (".py", ".ipynb", ".yaml", ".yml", ".html", ".sh")
 """Code, pages and YAML can hold a line of a log, or rows that look like a table."""
-_CODE_LINE = re.compile(
-    r"[ \t>.]*(import \w|from \S+ import |(class|def) \w|[\w.]+ [-+*]?= \S|[\w.]+(=[\w.]+)?\(|--[a-z])"
-)
 
 
 def _reader_of(file: LogFile) -> LogReader | None:
     if EVENTS.recognises(file):  # Asked first, since decoding what is not text is slow.
         return EVENTS
-    return next((reader for reader in READERS if reader.recognises(file)), None)
+    reader = next((reader for reader in READERS if reader.recognises(file)), None)
+    # Lines that are alike can pass for a table's rows.
+    return PRINTED if reader is table_formats.TABLE and PRINTED.recognises(file) else reader
+
+
+def _reader_alone(file: LogFile, options: LogOptions) -> LogReader | None:
+    """A console log may have its series under a name that only the user knows."""
+    reader = _reader_of(file)
+    is_named = options.reward or options.learning_rate or options.loss
+    is_messages = reader is None or (reader is table_formats.TABLE and is_printout(file.start.text))
+    return PRINTED if is_named and is_messages and file.start.text and not is_json(file.start.text) else reader
 
 
 def _reader_among_others(file: LogFile, options: LogOptions) -> LogReader | None:
@@ -61,18 +73,14 @@ def _reader_among_others(file: LogFile, options: LogOptions) -> LogReader | None
     return reader
 
 
-def _is_code(file: LogFile) -> bool:
-    """Pasted code has no suffix to tell it by."""
-    lines = [line for line in file.start.text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
-    return 5 * sum(bool(_CODE_LINE.match(line)) for line in lines) > len(lines)
-
-
 def is_log(name: str, data: bytes) -> bool:
     """Whether a file is a log, rather than a design, a config or a script, from its bytes or their first 64 kB."""
     if data.startswith(ZIP_MARK) or name.lower().endswith(".log"):
         return True
     reader = _reader_of(file := in_memory(name, data))
-    return reader is EVENTS or (reader is not None and not name.lower().endswith(_NO_LOGS) and not _is_code(file))
+    if reader is None or reader is EVENTS:
+        return reader is EVENTS
+    return not name.lower().endswith(_NO_LOGS) and not is_code(file.start.text)
 
 
 def read_trace(
@@ -119,9 +127,12 @@ def _claims(files: Sequence[LogFile], is_alone: bool, options: LogOptions) -> di
     """The files that each reader knows."""
     claimed: dict[LogReader, list[LogFile]] = defaultdict(list)
     for file in sorted(files, key=lambda file: file.path.parent):
-        if reader := _reader_of(file) if is_alone else _reader_among_others(file, options):
+        if reader := _reader_alone(file, options) if is_alone else _reader_among_others(file, options):
             claimed[reader].append(file)
         file.forget_head()
+    for reader, own in claimed.items():
+        runs = set(map(reader.run_of, own))
+        own += [file for file in files if reader.reads_beside(file) and reader.run_of(file) in runs]
     return claimed
 
 
@@ -133,7 +144,8 @@ def _best(traces: Sequence[Trace], failures: Sequence[InputError], options: LogO
         raise questions[0]
     if failures and options.reward:
         return None
-    return next((trace for trace in traces if any(map(trace.series, SERIES))), None)
+    with_rate = [trace for trace in traces if trace.series("learning_rate")]
+    return next((trace for trace in (*with_rate, *traces) if any(map(trace.series, SERIES))), None)
 
 
 def _with_failures(trace: Trace, failures: Sequence[InputError]) -> Trace:
@@ -192,8 +204,8 @@ def _unknown(file: LogFile, options: LogOptions) -> InputError:
     else:
         what = f"It holds no table of numbers, so no {lacking}. It begins {quoted(text.splitlines()[0])}."
     mend = (
-        "Give a results folder, an event file, or a table with a 'reward', 'lr' or 'loss' column. "
-        "Of console logs, only ML-Agents' is read."
+        "Give a results folder, an event file, a table with a 'reward', 'lr' or 'loss' column, "
+        "or a console log with lines such as 'step 10 | lr 1e-3 | loss 0.4'."
     )
     return InputError(file.name, what, mend)
 

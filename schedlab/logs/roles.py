@@ -92,6 +92,10 @@ def _settle_series(found: Candidates, names: Sequence[str], options: LogOptions)
         found["reward"] = []
 
 
+def is_annealed(name: str) -> bool:
+    return any(_annealed([name]).values())
+
+
 def _annealed(names: Sequence[str]) -> Candidates:
     return {
         ANNEALED + setting: [name for name in names if re.fullmatch(pattern, words(name))][:1]

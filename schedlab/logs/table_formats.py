@@ -13,7 +13,7 @@ from schedlab.core.location import Location
 from schedlab.logs import column_names
 from schedlab.logs.delimited import Layout, find_layout, read_delimited
 from schedlab.logs.files import LogFile
-from schedlab.logs.json_records import is_json, read_json
+from schedlab.logs.json_records import is_json, read_history, read_json
 from schedlab.logs.loggers import LOGGER, TRAINER_STATE_FILE
 from schedlab.logs.numbers import TEXT, decimal_mark, to_numbers
 from schedlab.logs.pipeline import Conventions, read_table
@@ -126,7 +126,7 @@ def _with_learner_rate(table: Table) -> Table:
 
 
 def _is_trainer_state(file: LogFile) -> bool:
-    return is_json(file.start.text) and '"log_history"' in file.start.text
+    return is_json(file.start.text) and file.start.text.lstrip()[0] == "{" and '"log_history"' in file.start.text
 
 
 def _trainer_run(file: LogFile) -> object:
@@ -137,9 +137,7 @@ def _trainer_run(file: LogFile) -> object:
 def _read_trainer_state(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     """Each checkpoint repeats the history so far, so the largest has all of it."""
     file = max(files, key=lambda file: file.size)
-    table = read_json(file, builder, "log_history")
-    text = file.text().text
-    stated = dict(re.findall(r'"(max_steps|num_train_epochs|train_batch_size|best_global_step)":\s*([\w.]+)', text))
+    table, stated = read_history(file, builder, "log_history")
     planned = {"max_steps": stated["max_steps"]} if stated.get("max_steps", "").isdecimal() else {}
     conventions = replace(_SUMMARIES, settings=planned, stated=stated | {LOGGER: TRAINER_STATE_FILE})
     # The last record's train_loss is the mean of the whole run.

@@ -66,6 +66,8 @@ class LogOptions:
     loss: str | None = None
     noun: str | None = None
     """The caller's own word for the wanted series, such as "value". Its plural must end in s."""
+    is_asked_for: bool = True
+    """Whether the user gave the log for the wanted series. If not, numbers with no name are not taken for it."""
 
     def noun_of(self, series: str) -> Noun:
         """

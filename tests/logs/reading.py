@@ -1,7 +1,9 @@
 """What the tests of the log readers share."""
 
 import io
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event
@@ -44,3 +46,26 @@ def zipped(files):
         for name, data in files:
             archive.writestr(name, data)
     return out.getvalue()
+
+
+def mlflow_database(runs, deleted=(), params=()):
+    """The bytes of a file with the columns that MLflow 3.19 has for these. A run lists a name, a step and a value."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(
+            """PRAGMA page_size = 512;
+            CREATE TABLE runs (run_uuid, name, start_time, lifecycle_stage);
+            CREATE TABLE metrics (key, value, timestamp, run_uuid, step, is_nan);
+            CREATE TABLE params (key, value, run_uuid);
+            CREATE TABLE tags (key, value, run_uuid);"""
+        )
+        for number, (name, rows) in enumerate(runs.items()):
+            run = f"{number:032x}"
+            stage = "deleted" if name in deleted else "active"
+            database.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", (run, name, number, stage))
+            database.executemany("INSERT INTO params VALUES (?, ?, ?)", [(*pair, run) for pair in params])
+            for index, (key, step, value) in enumerate(rows):
+                is_nan = value != value
+                row = (key, 0 if is_nan else value, 1_700_000_000_000 + 1000 * index, run, step, is_nan)
+                database.execute("INSERT INTO metrics VALUES (?, ?, ?, ?, ?, ?)", row)
+        database.commit()
+        return database.serialize()

@@ -1,9 +1,12 @@
 """A log that grows reads as it would if it were opened anew."""
 
+import json
 import random
+from contextlib import suppress
 
 import pytest
 
+from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.logs import LogOptions, read_trace
 from schedlab.logs.following import Follower
@@ -58,3 +61,56 @@ def test_a_folder_may_fill_later(tmp_path):
         reading(follower)
     write_run(tmp_path / "run", climbing(3000))
     assert pairs(reading(follower))[0] == [1000, 2000, 3000]
+
+
+SUMMARY = "[INFO] Bär. Step: {0}. Time Elapsed: 1.0 s. Mean Reward:\n{1}.500. Std of Reward: 0.100. Training.\r\n"
+TEXTS = {
+    "ML-Agents": ("", SUMMARY),
+    "named numbers": ("", "é step {0} | reward {1}.5 | lr 0.1\r\n"),
+    "Stable-Baselines3": (
+        "",
+        "-" * 20 + "\n| rollout/ |  |\n|    ep_rew_mean | {1}.5 |\n| time/ |  |\n|    total_timesteps | {0} |\n",
+    ),
+    "table": ("step,note,reward\n", '{0},"two\nlines",{1}.5\n'),
+    "JSON": ("", '{{"step": {0}, "reward": {1}.5}}\n'),
+    "MLflow": ("", "1700000000000 {1}.5 {0}\n"),
+}
+
+
+def text_log(kind, rows=30_000, encoding="utf-8", reward=None):
+    header, row = TEXTS[kind]
+    return (header + "".join(row.format(10 * n, reward or n % 7) for n in range(1, rows + 1))).encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("kind", TEXTS)
+def test_a_text_log_that_grows_by_any_bytes_ends_up_whole(tmp_path, kind, encoding):
+    data = text_log(kind, encoding=encoding)
+    follower = Follower(path := tmp_path / "reward")
+    for size in [*sorted(random.Random(0).sample(range(70_000, len(data)), 5)), len(data)]:
+        path.write_bytes(data[:size])
+        with suppress(InputError):  # A quote may be open.
+            reading(follower)
+    assert pairs(reading(follower)) == ([10 * n for n in range(1, 30_001)], [n % 7 + 0.5 for n in range(1, 30_001)])
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_old_text_is_not_parsed_again_unless_the_file_is_replaced(tmp_path, kind):
+    (path := tmp_path / "reward").write_bytes(text_log(kind, reward=1))
+    follower = Follower(path)
+    reading(follower)
+    grown = text_log(kind, 30_010, reward=1)
+    path.write_bytes(grown[:100_000] + grown[100_000:101_000].replace(b"1.5", b"2.5") + grown[101_000:])
+    assert pairs(reading(follower))[1] == [1.5] * 30_010
+    for rows, reward in ((30_020, 3), (20_000, 4), (20_000, 5)):
+        path.write_bytes(text_log(kind, rows, reward=reward))
+        assert pairs(reading(follower))[1] == [reward + 0.5] * rows
+
+
+def test_an_indented_history_counts_its_records_and_not_its_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "LOG_RECORDS", 30_010)
+    history = [{"loss": n / 8, "step": n} for n in range(30_000)]
+    (path := tmp_path / "trainer_state.json").write_text(json.dumps({"log_history": history, "max_steps": 9}, indent=2))
+    trace = read_trace(path)
+    assert trace.series("loss").values.tolist() == [n / 8 for n in range(30_000)]
+    assert trace.sessions[0].settings == {"max_steps": "9"}

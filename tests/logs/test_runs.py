@@ -13,7 +13,7 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons.simulation import simulate
 from schedlab.logs import READERS, read_trace, read_uploads
-from tests.logs.reading import REWARD, events, pairs, read, says, zipped
+from tests.logs.reading import REWARD, events, mlflow_database, pairs, read, says, zipped
 
 
 def test_a_run_says_the_same_in_its_events_its_console_and_its_episodes():
@@ -144,7 +144,7 @@ def test_a_zip_that_swells_is_refused(monkeypatch):
 
 @pytest.mark.parametrize(("row", "limit"), [("1\n", 10_000_000), ("1, 1, ", 2_000_000), ('{"reward": 1}\n', 2_000_000)])
 def test_too_many_lines_are_refused(row, limit):
-    with pytest.raises(InputError, match=f"limit of {limit:,} lines"):
+    with pytest.raises(InputError, match=f"limit of {limit:,} (lines|records)"):
         read_uploads([("log.csv", (row * (limit + 1)).encode())])
 
 
@@ -160,6 +160,9 @@ VALID = {
     "GA3C results": "".join(f"2017-01-31 12:00:00, {r}, {s}\n" for s, r in _ROWS),
     "TensorBoard download": str([[1.5, s, r] for s, r in _ROWS]),
     "Weights & Biases export": "Step,a - reward,a - reward__MIN\n" + "".join(f"{s},{r},{r}\n" for s, r in _ROWS),
+    "MLflow metrics": "".join(f"{1_700_000_000_000 + s} {r} {s}\n" for s, r in _ROWS),
+    "MLflow database": mlflow_database({"one": [("reward", s, r) for s, r in _ROWS]}),
+    "Console log": "".join(f"[rank0] Epoch [1/2] step {s}/900 | reward {r} | lr 1e-3\n" for s, r in _ROWS),
     "Curriculum log": "step,reward,length,is_success,timestamp,episodes_since_start,lesson/p\n"
     + "".join(f"{s},{r},100,1,{s}.5,{s // 100},{s // 400}\n" for s, r in _ROWS),
     "Table": "step;reward;count;std;lesson\n" + "".join(f"{s};{r};5;0.2;{s // 400}\n" for s, r in _ROWS),
@@ -171,7 +174,8 @@ SCRAPS = [b"", b"\n", b",", b";", b'"', b"-", b"0", b"9" * 9, b"1e308", b"nan", 
 def test_a_mutated_log_gives_a_forecast_or_a_message(format):
     valid = zipped([("log.csv", VALID["Table"])]) if format == "zip" else VALID[format]
     valid, rng = valid if isinstance(valid, bytes) else valid.encode(), random.Random(format)
-    assert read_uploads([("log", valid)]).format == format.replace("zip", "Table")
+    name = "reward" if format == "MLflow metrics" else "log"
+    assert read_uploads([(name, valid)]).format == format.replace("zip", "Table")
     design = design_of(lessons(0.3, 0.6, min_lesson_length=3), 1000)
     for _ in range(80):
         data = bytearray(valid)
@@ -211,17 +215,3 @@ def test_among_longer_lines_one_that_ends_at_its_mean_is_cut_short():
 def test_a_console_log_with_no_whole_summary_says_so():
     with pytest.raises(InputError, match="line 1: This summary is cut short"):
         read("[INFO] Ball. Step: 1000. Time Elapsed: 2.1 s. Mean Reward: 0.8", "log.txt")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "global_step=100, episodic_return=[1.]\nglobal_step=200, episodic_return=[2.]\n",
-        "Using cpu device\nEval num_timesteps=500, episode_reward=9.20 +/- 0.75\nNew best mean reward!\n",
-        "-----\n| rollout/ | |\n| ep_len_mean | 22 |\n| ep_rew_mean | 22 |\n| time/ | |\n| fps | 9 |\n| n | 5 |\n" * 4,
-        "Epoch 1/9\n100/100 [=====] - 1s 2ms/step - loss: 0.51 - lr: 0.001\n" * 8,
-    ],
-)
-def test_another_trainers_console_log_is_told_whose_is_read(text):
-    with pytest.raises(InputError, match="only ML-Agents' is read"):
-        read(text, "a.log")

@@ -1,0 +1,277 @@
+"""Console logs whose lines have named numbers, whichever trainer or script printed them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from schedlab.core import limits
+from schedlab.core.arrays import Floats
+from schedlab.core.errors import quoted
+from schedlab.core.location import Location
+from schedlab.logs import column_names, roles
+from schedlab.logs.clocks import are_lengths
+from schedlab.logs.delimited import find_layout
+from schedlab.logs.digits import digits_of
+from schedlab.logs.files import HEAD, LogFile, is_code
+from schedlab.logs.json_records import is_json
+from schedlab.logs.line_shapes import LINE, Columns, joined, rows_of, shape_of
+from schedlab.logs.loggers import LOGGER, MMENGINE, UPDATES_PER_EPOCH
+from schedlab.logs.numbers import finite
+from schedlab.logs.printed_line import EPISODE, EPOCH, PROGRESS, RANK, STEP, TIME
+from schedlab.logs.printed_rows import NOT_A_NUMBER, PrintedRows, before_last_table, printed_rows
+from schedlab.logs.printed_steps import Flags, PrintedSteps, held, printed_steps
+from schedlab.logs.reader import CUT_SHORT, LogReader, TraceBuilder
+from schedlab.logs.row_order import Indices
+from schedlab.logs.series import RunColumns, add_series
+from schedlab.logs.sessions import add_sessions
+from schedlab.logs.text_blocks import Block, parsed_blocks
+from schedlab.logs.trace import GROUP, NO_COLUMN, SERIES, RateContext
+
+_ROLE_OF = {STEP: "step", PROGRESS: "step", EPOCH: "epoch", EPISODE: "episode"}
+_LOG_SUFFIXES = (".log", ".out", ".err")
+_NO_LOG_SUFFIXES = (".md", ".rst", ".toml", ".ini", ".cfg", ".gin", ".tex")
+_YAML_LINE = re.compile(r" *(#.*|- .*|[\w.-]+:( [^:]*)?)")
+_FEWEST_ROWS = 3
+_DAY = 86_400
+
+
+def _recognises(file: LogFile) -> bool:
+    """A trainer may print its config and its model first, so a long file is looked at further on too."""
+    head = file.start.text.replace("\r\n", "\n").replace("\r", "\n")
+    if not head or file.name.lower().endswith(_NO_LOG_SUFFIXES) or _is_table(head):
+        return False
+    is_named_a_log = file.name.lower().endswith(_LOG_SUFFIXES)
+    if (is_named_a_log or not (is_code(head) or _is_yaml(head))) and _has_rows(head, is_named_a_log):
+        return True
+    places = (file.size // 4, file.size // 2, file.size - HEAD) if HEAD < file.size <= limits.LOG_BYTES else ()
+    return any(_has_rows(file.text_at(place), False) for place in places)
+
+
+def _is_yaml(text: str) -> bool:
+    """Whether it has sections, and in nearly every line one key or one item."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    keys = sum(bool(_YAML_LINE.fullmatch(line[:300])) for line in lines)
+    return keys > 0.9 * len(lines) and re.search(r":\n +\S", text) is not None
+
+
+def _is_table(text: str) -> bool:
+    """Whether it is JSON throughout, or has a header. Its cells may have named numbers in them."""
+    if is_json(text):
+        lines = [line.lstrip() for line in text.splitlines() if line.strip()]
+        return sum(not re.match(r"[{}\]\"\d-]|\[(?!.*\] *[A-Za-z])", line) for line in lines) < len(lines) / 5
+    layout = find_layout(text)
+    names = [name for name in layout.header or () if len(name.split()) < 4] if layout else []
+    if layout is None or any(re.search(r"[:=]", name) for name in names):
+        return False
+    return bool(
+        column_names.matches("value", names) or (layout.delimiter != " " and column_names.names_a_series(names))
+    )
+
+
+def _has_rows(text: str, is_named_a_log: bool) -> bool:
+    """Whether some name of a series recurs as a counter goes up. A config or a sentence names a rate too."""
+    columns = printed_rows(frozenset(), Block(text, 1)).columns
+    lines = sum(bool(line.strip()) for line in text.splitlines())
+    counters = [columns[name] for name in _ROLE_OF if name in columns]
+    for name in (name for name in columns if not name.startswith("#") and column_names.names_a_series([name])):
+        rows = ~np.isnan(columns[name])
+        for values in counters:
+            is_counted = np.any(rows & ~np.isnan(values))
+            if is_counted and (is_named_a_log or rows.sum() == lines or "---\n|" in text):
+                return True
+            if np.sum(np.diff(held(values)[rows]) > 0) >= _FEWEST_ROWS - 1:
+                return True
+        is_measured = column_names.matches("loss", [name]) or column_names.says_reward(name)
+        if is_measured and rows.sum() >= max(_FEWEST_ROWS, 0 if is_named_a_log else lines / 2):
+            return True
+    return False
+
+
+def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
+    file = files[0]
+    printed = _scan(file, builder)
+    columns = _of_one_process(printed.columns)
+    counters = {name: columns[counter] for counter, name in printed.counter_names.items() if counter in columns}
+    builder.columns |= dict.fromkeys(counters) | printed.names
+    taken = _roles(columns, counters, printed, builder, file.name)
+    series = [role for role in ("learning_rate", "reward", "loss") if role in taken]
+    if not series:
+        return
+    steps = _steps(columns, counters, taken, series, printed, builder)
+    clock = _ROLE_OF.get(steps.counter or "", "")
+    if steps.assumed:
+        builder.note("steps-counted-through", steps.assumed)
+    builder.taken |= {role: name for role, name in taken.items() if not roles.is_aside(role)}
+    if steps.counter in printed.counter_names and "step" not in taken:
+        builder.taken[clock] = printed.counter_names[steps.counter]
+    settings = _settings(steps, printed)
+    rate = taken.get("learning_rate", "")
+    digits = digits_of(printed.written.get(rate, ()))
+    context = RateContext(rate, [*counters, *printed.names], digits, settings, step_error=steps.error)
+    for role in filter(roles.is_series, taken):
+        rows = _rows(role, columns, taken, steps, builder, file.name)
+        numbers = {role: finite(columns[taken[role]][rows])} | _beside(role, columns, taken, rows, clock)
+        if clock:
+            numbers[clock] = held(steps.values)[rows]
+        is_mean = role == "reward" and column_names.is_mean(taken[role])
+        own = RunColumns(numbers, partial(_locate, file.name, columns[LINE][rows]), str(file.path), context=context)
+        add_series(replace(own, rows="summaries" if is_mean else None), builder, [role])
+        if role == series[0] and clock:
+            planned = {"max_steps": f"{steps.length:.0f}"} if steps.length else {}
+            timed = {clock: numbers[clock], "seconds": _seconds(columns, rows)}
+            add_sessions(replace(own, numbers=timed), builder, planned)
+
+
+def _scan(file: LogFile, builder: TraceBuilder) -> PrintedRows:
+    """All the blocks as one."""
+    file.check_lines(limits.TABLE_LINES)
+    options = builder.options
+    names = (options.reward, options.learning_rate, options.loss, options.step, options.length)
+    chosen = frozenset(shape_of(name.strip().lower()) for name in names if name)
+    blocks = parsed_blocks(file, chosen, partial(printed_rows, chosen), builder, before_last_table)
+    parts = []
+    whole = PrintedRows({}, {}, {}, {}, False, None)
+    for block in blocks:
+        parts.append(block.columns)
+        whole.names.update(block.names if len(whole.names) < limits.TABLE_COLUMNS else {})
+        whole.counter_names.update(block.counter_names | whole.counter_names)
+        for name, cells in block.written.items():
+            whole.written.setdefault(name, []).extend(cells)
+        whole = whole._replace(is_mmengine=whole.is_mmengine or block.is_mmengine)
+        if block.cut_short:
+            builder.drop(1, CUT_SHORT, Location(file.name, block.cut_short))
+    return whole._replace(columns=joined(_let_go(parts)))
+
+
+def _let_go(parts: list[Columns]) -> Iterator[Columns]:
+    """The blocks, which the list no longer holds afterwards."""
+    yield from parts
+    parts.clear()
+
+
+def _of_one_process(columns: Columns) -> Columns:
+    """Where several processes print their rows, those of the one that prints most."""
+    if RANK not in columns:
+        return columns
+    ranks = columns.pop(RANK)
+    counted = np.logical_or.reduce([~np.isnan(columns[name]) for name in columns if not name.startswith("#")])
+    counts = Counter(ranks[counted & ~np.isnan(ranks)].tolist())
+    if len(counts) < 2:
+        return columns
+    return rows_of(columns, np.isnan(ranks) | (ranks == max(sorted(counts), key=counts.__getitem__)))
+
+
+def _roles(
+    columns: Columns, counters: Columns, printed: PrintedRows, builder: TraceBuilder, file: str
+) -> dict[str, str]:
+    """A name that is printed once or twice is a setting or a result, where another for its role recurs."""
+    options = builder.options
+    counts = {name: int(np.sum(~np.isnan(values))) for name, values in columns.items() if not name.startswith("#")}
+    found = roles.candidates([*counts, *counters, *(printed.names.keys() & {"data_time"})], options, file)
+    if options.step in (None, NO_COLUMN):
+        found.pop("step", None)
+    found = {role: [name for name in names if name in counts or role == "step"] for role, names in found.items()}
+    if not options.reward and EPISODE not in columns:  # A score could be anything.
+        found["reward"] = list(filter(column_names.says_reward, found.get("reward", [])))
+    for role in (role for role in SERIES if found.get(role)):
+        most = max(counts[name] for name in found[role])
+        found[role] = [name for name in found[role] if counts[name] > 2 or most <= 2]
+    of_episodes = ("length", "deviation", "success", "count") if found.get("reward") else ()
+    used = ("step", column_names.ROLLOUTS, *of_episodes)
+    found = {role: names for role, names in found.items() if names and (roles.is_series(role) or role in used)}
+    return roles.choose(found, lambda name: finite(columns[name]), builder, file)
+
+
+def _steps(
+    columns: Columns,
+    counters: Columns,
+    taken: dict[str, str],
+    series: Sequence[str],
+    printed: PrintedRows,
+    builder: TraceBuilder,
+) -> PrintedSteps:
+    """The steps as the user chose them, or else as the first series whose lines count anything has them."""
+    nothing = PrintedSteps(None, np.full(len(columns[LINE]), np.nan))
+    if "step" in taken:
+        return PrintedSteps(STEP, finite((counters | columns)[taken["step"]]))
+    if builder.options.step == NO_COLUMN:
+        return nothing
+    if "reward" in taken and STEP in columns and EPISODE in columns:
+        rows = ~np.isnan(columns[taken["reward"]])
+        name = printed.counter_names.get(STEP, "")
+        if are_lengths(name, columns[STEP][rows], columns[EPISODE][rows], lambda: False):
+            builder.note(
+                "steps-are-lengths", f"{quoted(name)} does not count up, so it is taken as each episode's length."
+            )
+            taken["length"] = name
+            columns[name] = columns.pop(STEP)
+    found = (printed_steps(columns, _usual_rows(columns, taken[role]), printed.is_mmengine) for role in series)
+    return next((steps for steps in found if steps.counter), nothing)
+
+
+def _usual_rows(columns: Columns, name: str) -> Flags:
+    """The rows with this name that count as most of them do. The others are settings, or sum up an epoch."""
+    rows = ~np.isnan(columns[name])
+    kinds = np.zeros(len(rows), np.uint8)
+    for bit, counter in enumerate(counter for counter in _ROLE_OF if counter in columns):
+        kinds |= (~np.isnan(columns[counter])).astype(np.uint8) << bit
+    counts = np.bincount(kinds[rows], minlength=1)
+    if counts[1:].max(initial=0) * _FEWEST_ROWS >= counts[0]:
+        counts[0] = 0
+    usual: Flags = rows & (kinds == np.argmax(counts))
+    return usual if usual.any() else rows
+
+
+def _rows(
+    role: str, columns: Columns, taken: dict[str, str], steps: PrintedSteps, builder: TraceBuilder, file: str
+) -> Indices:
+    """The rows of a series. A progress bar prints a step many times, and the last of those stands."""
+    rows = np.flatnonzero(_usual_rows(columns, taken[role]))
+    if steps.counter:
+        at = held(steps.values)[rows]
+        rows = rows[~np.isnan(at) & ((np.diff(at, append=np.inf) != 0) | (role == "reward"))]
+    unread = rows[columns[taken[role]][rows] == NOT_A_NUMBER]
+    if len(unread) and role != "reward" and not role.startswith(GROUP):
+        reason = f"with no number for {quoted(taken[role])}"
+        builder.drop(len(unread), reason, _locate(file, columns[LINE], int(unread[0])))
+    return rows
+
+
+def _beside(role: str, columns: Columns, taken: dict[str, str], rows: Indices, clock: str) -> Columns:
+    """The other numbers in a series' rows that tell how to read it."""
+    if role == "reward":
+        names = {other: name for other, name in taken.items() if other != "step" and not roles.is_series(other)}
+        names |= {"episode": EPISODE}
+    else:
+        names = {"epoch": EPOCH} if role == "learning_rate" and clock == "step" else {}
+        names |= {other: name for other, name in taken.items() if other == column_names.ROLLOUTS}
+    return {other: finite(columns[name][rows]) for other, name in names.items() if name in columns}
+
+
+def _settings(steps: PrintedSteps, printed: PrintedRows) -> dict[str, str]:
+    stated = {"max_steps": steps.length, "num_train_epochs": steps.epochs, UPDATES_PER_EPOCH: steps.per_epoch}
+    settings = {name: f"{number:.0f}" for name, number in stated.items() if number}
+    return settings | ({LOGGER: MMENGINE} if printed.is_mmengine else {})
+
+
+def _seconds(columns: Columns, rows: Indices) -> Floats:
+    """The time since the start. A line has only the time of day, and no zone."""
+    if elapsed := column_names.matches("seconds", list(columns)):
+        return finite(columns[elapsed[0]][rows])
+    if TIME not in columns:
+        return np.full(len(rows), np.nan)
+    times = held(columns[TIME][rows])
+    # Processes and clocks may be a little apart, which is no new day.
+    passed = (np.nan_to_num(np.diff(times, prepend=times[:1])) + 60) % _DAY - 60
+    return np.where(np.isnan(times), np.nan, np.maximum.accumulate(np.cumsum(passed)))
+
+
+def _locate(file: str, lines: Floats, row: int) -> Location:
+    return Location(file, int(lines[row]))
+
+
+PRINTED = LogReader("Console log", _recognises, _read)
