@@ -237,10 +237,9 @@ def _home_made(rate: Series, context: RateContext) -> Count:
         return Count("", steps, "env_steps", _longest_gap(steps), is_clock_known=False)
     if np.any(steps % 1 > 0):
         return Count("", steps, clock, _usual_gap(steps), is_clock_known=clock == "epochs")
-    if steps[0] != 1:
+    if steps[0] != 1 or clock != "epochs":
         return Count("", steps, clock, 1, is_clock_known=clock == "epochs")
-    assumed = f"The log's {'epochs' if clock == 'epochs' else 'steps'} are taken to count from 1."
-    return Count("", steps - 1, clock, 1, is_clock_known=clock == "epochs", assumed=assumed)
+    return Count("", steps - 1, clock, 1, assumed="The log's epochs are taken to count from 1.")
 
 
 _LOGGERS: tuple[Callable[[Series, RateContext, frozenset[str]], Count | None], ...] = (
