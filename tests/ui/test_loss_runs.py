@@ -3,6 +3,7 @@
 import json
 from unittest import mock
 
+import numpy as np
 import pytest
 
 from harness.curricula import REACH
@@ -14,6 +15,7 @@ from schedlab.schedules import Schedule
 from schedlab.ui import log_reading
 from schedlab.ui.loss.opening import routed, with_runs, without_file
 from schedlab.ui.workspace import Workspace, opening, storage
+from tests.rate_logs import trainer_state, warm_cosine
 from tests.ui.tab import Tab
 
 FIRST = Workspace.of(example("chained"))
@@ -120,3 +122,15 @@ def test_an_unfinished_trainer_state_opens_at_its_planned_length():
     rows = [{"step": t, "loss": 2 + t**-0.5, "learning_rate": 1e-3 * (1 - t / 1000)} for t in range(10, 501, 10)]
     state = json.dumps({"log_history": rows, "max_steps": 1000}).encode()
     assert opened(FIRST, ("trainer_state.json", state)).workspace.design.schedules["learning_rate"].length == 1000
+
+
+def test_fit_and_open_give_one_design_for_a_log_of_part_of_a_run(tmp_path):
+    log = trainer_state(tmp_path, warm_cosine, range(400, 1201, 10))
+    tab = Tab(page="fit")
+    tab.upload("fit.upload", log)
+    assert "over 100 steps is assumed" in tab.words() and "ends at step 1,199 of 2,000" in tab.words()
+    tab.use("Open it as a design")
+    for design in (tab.design, opened(FIRST, (log.name, log.read_bytes())).workspace.design):
+        steps = np.arange(2001)
+        assert design.schedules["learning_rate"].length == 2000
+        assert design.schedules["learning_rate"].values(steps) == pytest.approx(warm_cosine(steps), abs=1e-9)

@@ -12,7 +12,7 @@ from schedlab.schedules.fitting.samples import FLOAT_NOISE
 
 Make = Callable[..., Stage]
 """Builds a stage from its kind and fields."""
-_MOST_UNEVEN_RESTARTS = 5
+_MOST_UNEVEN_RESTARTS = 30
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Guess:
     kinds: str
     """For each number: `l` a level, `s` steps, `p` a positive number."""
     has_jumps: bool = False
+    final: Callable[..., Stage] | None = None
+    """Builds the result, if `stack` has lengths that no stage accepts."""
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,7 @@ def even_stairs(tail: Tail) -> Iterator[Guess]:
 
 
 def restarts(tail: Tail) -> Iterator[Guess]:
-    """Of lines and of cosines: even ones, ones that decay, ones that stretch too, and a few of any lengths."""
+    """Of lines and of cosines: even ones, ones that decay, ones that stretch too, and uneven ones."""
     steps = tail.steps
     levels = tail.levels
     jumps = np.flatnonzero(np.diff(levels) > 0.5 * (np.abs(levels[1:]) - levels.min()) + 1e-3) + 1
@@ -177,18 +179,21 @@ def restarts(tail: Tail) -> Iterator[Guess]:
         yield Guess(_cycles_of(kind), [floor, period], "ls", has_jumps=True)
         yield Guess(_cycles_of(kind), [floor, period, share], "lsp", has_jumps=True)
         yield Guess(_cycles_of(kind), [floor, first, share, stretch], "lspp", has_jumps=True)
-        if len(jumps) <= _MOST_UNEVEN_RESTARTS:
-            own = [*lengths, lengths[-1]]
-            yield Guess(_uneven_cycles_of(kind), [floor, *own], "l" + "s" * len(own), has_jumps=True)
+    if len(jumps) <= _MOST_UNEVEN_RESTARTS:
+        yield _uneven_cosines(period, len(jumps) + 1)
 
 
-def _uneven_cycles_of(kind: str) -> Callable[..., Stage]:
+def _uneven_cosines(period: float, count: int) -> Guess:
     """The Trainer's cycles are no whole number of steps long, and the last one does not restart."""
 
-    def cycles(make: Make, end: float, *lengths: float) -> Stage:
-        return make("sequence", stages=tuple(make(kind, end=end, length=length) for length in lengths))
+    def fitted(make: Make, period: float) -> Stage:
+        return make("sequence", stages=(make("cosine", length=period),) * count)
 
-    return cycles
+    def in_whole_steps(make: Make, period: float) -> Stage:
+        lengths = np.diff(np.ceil(period * np.arange(count + 1) - FLOAT_NOISE)).astype(int).tolist()
+        return make("sequence", stages=tuple(make("cosine", length=length) for length in lengths))
+
+    return Guess(fitted, [period], "p", has_jumps=True, final=in_whole_steps)
 
 
 def _cycles_of(kind: str) -> Callable[..., Stage]:

@@ -1,6 +1,7 @@
 """The shapes of the table, each after a warm-up and a hold or without them, fitted to values that are not exact."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def fitted_stacks(samples: Samples) -> Iterator[tuple[float, Stage, int]]:
     for guess in _guesses(samples.steps, samples.values / samples.values.max()):
         base, *numbers = _Problem(samples, guess).solved()
         try:
-            yield base, guess.stack(_checked, *numbers), 1 + len(numbers)
+            yield base, (guess.final or guess.stack)(_checked, *numbers), 1 + len(numbers)
         except InputError:
             continue
 
@@ -78,12 +79,14 @@ def _decays(steps: Floats, levels: Floats, begin: float) -> Iterator[Guess]:
 def _followed(first: Guess, then: Guess) -> Guess:
     count = len(first.numbers)
 
-    def stack(make: Make, *numbers: float) -> Stage:
-        both = first.stack(make, *numbers[:count]), then.stack(make, *numbers[count:])
+    def stack(rest: Callable[..., Stage], make: Make, *numbers: float) -> Stage:
+        both = first.stack(make, *numbers[:count]), rest(make, *numbers[count:])
         members = [each.children if each.kind == "sequence" else (each,) for each in both]
         return make("sequence", stages=(*members[0], *members[1]))
 
-    return Guess(stack, [*first.numbers, *then.numbers], first.kinds + then.kinds, then.has_jumps)
+    numbers = [*first.numbers, *then.numbers]
+    final = partial(stack, then.final or then.stack)
+    return Guess(partial(stack, then.stack), numbers, first.kinds + then.kinds, then.has_jumps, final)
 
 
 def _loose(kind: str, **fields: Any) -> Stage:

@@ -32,6 +32,8 @@ _FEW_ROWS = 20
 _EXACT_KNOTS = 12
 _MOST_KNOTS = 60
 _FEW_MORE = 3
+_LEAST_RATE = 1e-4
+"""No rate counts as smaller than this share of the peak. Near 0, a part of a step would make a large error."""
 _ROWS_FOR_A_NUMBER = 3
 """With fewer, it proves little that some shapes give them exactly."""
 
@@ -156,6 +158,7 @@ class _Judge:
         self.peak = samples.peak
         self.base = tidy(self.peak, 7)
         self.noise = _noise(samples.values)
+        self.floor = max(self.noise, _LEAST_RATE * self.peak)
         self.slack = self.noise + _lag(samples.values)
 
     def measured(self, base: float, stack: Stage, numbers: int) -> Approximation | None:
@@ -164,7 +167,7 @@ class _Judge:
             schedule = build(Schedule, {"base": base, "length": self.samples.last, "stack": stack})
         except InputError:
             return None
-        gap = measure_samples(schedule, self.samples.steps, self.samples.values, self.slack, self.noise)
+        gap = measure_samples(schedule, self.samples.steps, self.samples.values, self.slack, self.floor)
         return Approximation(schedule, numbers, gap.error / self.peak, gap.step, gap.relative_error)
 
     def drawn_freely(self, tolerance: float) -> Iterator[tuple[float, Stage, int]]:
