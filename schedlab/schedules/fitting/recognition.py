@@ -32,7 +32,7 @@ _FEW_ROWS = 20
 _EXACT_KNOTS = 12
 _MOST_KNOTS = 60
 _FEW_MORE = 3
-_LEAST_RATE = 1e-4
+_LEAST_RATE = 1e-3
 """No rate counts as smaller than this share of the peak. Near 0, a part of a step would make a large error."""
 _ROWS_FOR_A_NUMBER = 3
 """With fewer, it proves little that some shapes give them exactly."""
