@@ -17,7 +17,9 @@ def scored(folder: Path, part: str) -> str:
     outcome, answer = score(folder, part)
     if outcome != "right":
         right = truth_in(folder)[part]["right"]
-        print(f"{folder.name}, {part}: {outcome}. Right: {right}\n    {answer}")
+        print(
+            f"{folder.name}, {part}: {outcome}. Right: {right}\n    {answer.cause}, {answer.factor}: {answer.sentence}"
+        )
     return outcome
 
 

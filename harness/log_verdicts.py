@@ -16,6 +16,8 @@ class Answer:
     factor: float | None = None
     step: float | None = None
     sentence: str = ""
+    others: tuple[str, ...] = ()
+    """The other causes that it could not rule out."""
 
 
 def answer_for(plan: Path, log: Path, arguments: str = "") -> Answer:
@@ -27,7 +29,7 @@ def answer_for(plan: Path, log: Path, arguments: str = "") -> Answer:
     by_code = {finding.code: finding for finding in reversed([*result.value, *result.diagnostics])}
     if finding := by_code.get("log-differs"):
         details = finding.details
-        return Answer(details["cause"], details.get("factor"), details.get("step"), finding.message)
+        return Answer(details["cause"], details["factor"], details["step"], finding.message, tuple(details["others"]))
     for code, cause in (("log-undecided", "undecided"), ("log-agrees", "agrees")):
         if code in by_code:
             return Answer(cause, sentence=by_code[code].message)

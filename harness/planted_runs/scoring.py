@@ -7,15 +7,18 @@ from harness.log_verdicts import Answer, answer_for
 
 TOLERANCE = 0.03
 CLOCK_CAUSES = ("stepped-too-often", "stepped-too-rarely", "never-stepped")
-OUTCOMES = ("right", "wrong", "unexplained", "undecided", "refused")
-"""`wrong` is a false cause, size, alarm or agreement. `unexplained` is a true difference with no cause."""
+OUTCOMES = ("right", "hedged", "wrong", "unexplained", "undecided", "refused")
+"""`hedged` has the right cause among several, but not first. `wrong` is a false cause, size, alarm or agreement.
+
+`unexplained` is a true difference with no cause.
+"""
 
 
 def truth_in(folder: Path) -> dict:
     return json.loads((folder / "truth.json").read_text())
 
 
-def _is_same(answer: Answer, right: dict, scenario: dict) -> bool:
+def _is_same(answer: Answer, right: dict, scenario: dict, parts_at: int | None) -> bool:
     if answer.cause != right["cause"]:
         return False
     if answer.cause != "restarted":
@@ -24,7 +27,9 @@ def _is_same(answer: Answer, right: dict, scenario: dict) -> bool:
     per_epoch = scenario["updates_per_epoch"]
     units = (1, per_epoch) if scenario["by_epoch"] or not scenario["log_every"] else (1,)
     allowed = max(TOLERANCE * right["step"], scenario["log_every"] or per_epoch, per_epoch * scenario["by_epoch"])
-    return any(abs(answer.step * unit - right["step"]) <= allowed for unit in units)
+    # The step is the one at which the log leaves the plan, which may be some time after the resume.
+    latest = max(right["step"], parts_at or 0)
+    return any(right["step"] - allowed <= answer.step * unit <= latest + allowed for unit in units)
 
 
 def score(folder: Path, part: str = "log") -> tuple[str, Answer]:
@@ -33,9 +38,12 @@ def score(folder: Path, part: str = "log") -> tuple[str, Answer]:
     answer = answer_for(folder / truth["plan"], folder / truth[part]["path"], truth["arguments"])
     if answer.cause in ("undecided", "refused"):
         return answer.cause, answer
-    if any(_is_same(answer, right, truth["scenario"]) for right in truth[part]["right"]):
+    parts_at = truth[part]["parts_at"]
+    if any(_is_same(answer, right, truth["scenario"], parts_at) for right in truth[part]["right"]):
         return "right", answer
-    is_unexplained = answer.cause == "unknown" and truth[part]["parts_at"] is not None
+    if any(right["cause"] in answer.others for right in truth[part]["right"]):
+        return "hedged", answer
+    is_unexplained = answer.cause == "unknown" and parts_at is not None
     return "unexplained" if is_unexplained else "wrong", answer
 
 
