@@ -16,6 +16,7 @@ from schedlab.logs.files import ZIP_MARK, from_path
 from schedlab.logs.following import Follower
 from schedlab.logs.reader import Progress
 from schedlab.pyreader.project import Folder
+from schedlab.runs.plan.folders import plan_in
 from schedlab.ui.workspace import Files, Workspace, opening
 from schedlab.ui.workspace.model import Followed, digest_of
 from schedlab.ui.workspace.opening import Opened
@@ -91,4 +92,6 @@ def open_in(space: Workspace) -> Opened:
     follower, own = _follower(), log()
     if follower is None or own is None or is_followed(space.log):
         return Opened(space, "curriculum")
-    return opening.open_run(space, own, _configs(follower, own))
+    configs = _configs(follower, own)
+    _, plan = (not configs and os.path.isdir(follower.path) and plan_in(Folder(follower.path))) or ("", None)
+    return opening.open_imported(space, plan, own) if plan else opening.open_run(space, own, configs)

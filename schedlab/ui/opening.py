@@ -15,7 +15,7 @@ from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import card
 from schedlab.ui.loss import opening as loss_opening
 from schedlab.ui.outcomes import Outcome
-from schedlab.ui.workspace import Reading, Workspace, opening, storage
+from schedlab.ui.workspace import Reading, Workspace, opening, planned_runs, storage
 from schedlab.ui.workspace.model import Upload
 from schedlab.ui.workspace.opening import WAITING, Opened
 
@@ -48,7 +48,8 @@ def _opened(space: Workspace, uploads: Sequence[Upload], here: str) -> Opened:
     opened = loss_opening.routed(space, opening.open_files(space.choose(_PANEL, None), uploads))
     if opened.workspace.work.runs and opened.workspace.work.runs.files not in space.work.files:
         return opened
-    stays = opened.page == "design" and here in ("curriculum", "export")
+    is_for_its_log = opened.workspace.log not in (None, space.log) and not opened.workspace.design.curriculum
+    stays = opened.page == "design" and not is_for_its_log and here in ("curriculum", "export")
     return replace(opened, page=here) if stays else opened
 
 
@@ -83,8 +84,12 @@ def _panel(space: Workspace, here: str) -> Node:
     def uploaded(space: Workspace, uploads: list[Upload]) -> Outcome:
         return _opened(space, uploads, here)
 
+    def of_a_run(space: Workspace, uploads: list[Upload]) -> Outcome:
+        is_zip = len(uploads) == 1 and uploads[0][0].lower().endswith(".zip")
+        return folder(space, uploads) if is_zip and planned_runs.plan_among(uploads) else uploaded(space, uploads)
+
     def folder(space: Workspace, uploads: list[Upload]) -> Outcome:
-        return loss_opening.routed(space, opening.open_folder(space, uploads))
+        return loss_opening.routed(space, planned_runs.open_folder(space, uploads))
 
     def pasted(space: Workspace) -> Outcome:
         if not (typed := space.choice(_PASTED, "")).strip():
@@ -95,7 +100,7 @@ def _panel(space: Workspace, here: str) -> Node:
     if space.choice(_PANEL, None) == "run":
         ways = controls.group(
             "halves",
-            controls.Uploader("open.files", "A zipped run, its event files, or a log of rewards or losses", uploaded),
+            controls.Uploader("open.files", "A zipped run, or a log with its script or config", of_a_run),
             controls.Uploader("open.folder", "Or a run's whole folder", folder, takes="folder"),
         )
         return controls.group("sheet", ways, controls.row(card.example_button("open.example"), close))

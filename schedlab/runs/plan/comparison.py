@@ -27,7 +27,8 @@ Verdict = Literal["agrees", "differs", "undecided"]
 _MOST_RATES = 50
 _SLIGHT = 0.01
 """A peak or a length that is this close to the planned one is no difference."""
-_OF_THE_PEAK = 2e-3
+_FEWEST = 4
+"""Fewer rows than this can be made to agree by the choice of a placeholder or of a clock."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,8 @@ class _Search:
         return self.readings[-1]
 
     def _agreement(self, filled: Filled, pairing: Pairing, but: str = "") -> Comparison:
-        if pairing.doubt or not pairing.tests_the_plan:
+        is_fitted = pairing.assumed or (filled.values and not self.rate.length and not self.rate.updates_per_epoch)
+        if pairing.doubt or not pairing.tests_the_plan or (is_fitted and len(pairing.values) < _FEWEST):
             message = sentences.undecided(pairing, self.rate)
             return Comparison("undecided", message, self.rate, self.filler.as_read, pairing)
         message = sentences.agreement(filled, pairing, self.rate, but, self._unplanned_groups(filled, pairing))

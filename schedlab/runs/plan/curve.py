@@ -87,7 +87,7 @@ class PlannedCurve:
 
     def doubt_between(self, places: Floats) -> Floats:
         """How far `between` may be off: a little where the curve bends, and by all of a leap beside one."""
-        before, own, after = (self.between(np.maximum(places + step, 0)) for step in (-1, 0, 1))
-        rise, fall = np.abs(own - before), np.abs(after - own)
-        is_corner = (np.maximum(rise, fall) > 3 * np.minimum(rise, fall)) | ((own - before) * (after - own) < 0)
-        return np.asarray(np.where(is_corner, np.maximum(rise, fall), np.abs(before - 2 * own + after) / 4))
+        changes = np.diff([self.between(np.maximum(np.floor(places) + step, 0)) for step in (-1, 0, 1, 2)], axis=0)
+        largest = np.abs(changes).max(axis=0)
+        is_corner = (largest > 3 * np.abs(changes).min(axis=0)) | (changes[0] * changes[2] < 0)
+        return np.asarray(np.where(is_corner, largest, np.abs(changes[2] - changes[0]) / 8))

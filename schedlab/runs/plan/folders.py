@@ -16,7 +16,7 @@ _LIKELY = re.compile(r"args|config|train|plan|design")
 _MOST_TRIED = 12
 
 
-def plan_in(project: Project, options: ReadOptions = ReadOptions()) -> tuple[str, Imported | None] | None:  # noqa: B008
+def plan_in(project: Project) -> tuple[str, Imported | None] | None:
     """The path and the reading of the first file with a learning rate. A script that asks for values has no reading.
 
     A trainer's config comes before a script, since it is saved with the values that the run had.
@@ -28,7 +28,7 @@ def plan_in(project: Project, options: ReadOptions = ReadOptions()) -> tuple[str
         with suppress(InputError):
             try:
                 if not is_log(path, project.read(path)):
-                    imported = import_source(source_in(project, path), options)
+                    imported = import_source(source_in(project, path), ReadOptions())
                     if imported.design.learning_rate():
                         return path, imported
             except NeedsValues:

@@ -105,6 +105,10 @@ def undecided(pairing: Pairing, rate: LoggedRate) -> str:
             pairing.assumed.removesuffix(".") + ", and so it agrees.",
             pairing.doubt,
         )
+    if pairing.tests_the_plan:
+        return (
+            "The log has too few rows to tell whether the run follows the plan, since it also has to give its length."
+        )
     return (
         f"The logged rate is the planned one up to {_at(rate, -1)}, but the plan does not move in these rows. So they "
         "cannot tell whether the scheduler is stepped as planned."
@@ -142,11 +146,21 @@ def difference(
     return _joined(
         parting,
         _cause(found[0], pairing, rate, figures),
+        _other_epochs(filled, rate) if found[0].cause == "other-length" else "",
         hedge,
         _implied(filled, rate),
         by_the_end,
         pairing.assumed,
         _of_another_curve(filled, pairing),
+    )
+
+
+def _other_epochs(filled: Filled, rate: LoggedRate) -> str:
+    logged, planned = rate.stated.get("epochs"), filled.length / filled.updates_per_epoch
+    return (
+        f"The run has {show(logged)} epochs, and the plan {show(planned)}."
+        if logged and abs(logged - planned) >= 1
+        else ""
     )
 
 

@@ -118,6 +118,8 @@ def _one(status: Status, trace: Trace, with_lessons: bool) -> Nodes:
         controls.group("wide-cards", *cards[:_UP_FRONT]) if cards else None,
         controls.fold(f"{len(rest)} more parameters", controls.group("wide-cards", *rest)) if rest else None,
         *(controls.text(sentence, "warning") for sentence in run.disagreements),
+        *(controls.text(each.message, "warning") for each in run.rates if each.verdict == "differs"),
+        *(controls.text(each.message, "warning") for each in status.findings),
     ]
 
 

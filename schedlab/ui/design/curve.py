@@ -21,7 +21,7 @@ from schedlab.schedules.operators import Sequential
 from schedlab.schedules.outline import STRETCHES, outline
 from schedlab.ui import charts, controls, fields, findings, page, typed
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.design import parts
+from schedlab.ui.design import logged, parts
 from schedlab.ui.loss import panel
 from schedlab.ui.outcomes import Download, Preview
 from schedlab.ui.workspace import Workspace, opening
@@ -109,7 +109,8 @@ def chart(space: Workspace, name: str) -> Node:
     (unit, scale), step = parts.axis_unit(space, name), _step(space, schedule)
     found, window = check_named(design, name), _window(space, schedule, scale)
     drawn = schedule_chart(name, schedule, found, log=is_log(space, name), window=window, unit=(unit, scale), step=step)
-    drawn = with_lines(drawn, actual_lines(schedule, design.run, scale))
+    of_the_log = [replace(line, stays=True) for line in logged.lines(space, name, scale)]
+    drawn = with_lines(drawn, [*actual_lines(schedule, design.run, scale), *of_the_log])
 
     def clicked(space: Workspace, x: float) -> Workspace:
         return space.choose(_STEP, min(max(round(x / scale), 0), schedule.length))
@@ -119,7 +120,7 @@ def chart(space: Workspace, name: str) -> Node:
     plot = charts.chart(name, drawn)
     node = replace(
         plot,
-        end=parts.last_step(schedule) * scale,
+        end=max([parts.last_step(schedule) * scale, *(line.x[-1] for line in of_the_log)]),
         panels=plot.panels + panel.panel(space, name, scale),
         children=listeners,
         spans=parts.spans(schedule, scale),
@@ -201,4 +202,4 @@ def remarks(space: Workspace, name: str) -> Nodes:
     def find(space: Workspace) -> Any:
         return check_named(space.design, name) if name in space.design.schedules else []
 
-    return [tools, answer, *findings.listed("curve", space, find)]
+    return [tools, answer, *logged.remarks(space, name), *findings.listed("curve", space, find)]

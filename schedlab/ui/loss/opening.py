@@ -110,19 +110,26 @@ def without_file(space: Workspace, name: str) -> Workspace:
 
 
 def routed(before: Workspace, opened: Opened, read: Reader = log_reading.read) -> Opened:
-    """A newly opened log that has a loss and no rewards is for the editor, and not for the Curriculum page."""
-    after, log = opened.workspace, opened.workspace.log
-    if log is None or log == before.log:
+    """A log with no rewards is for the editor, and not for the Curriculum page. So is a plan's log with no lessons."""
+    after, log = opened.workspace, opened.workspace.log or before.log
+    is_new_design = after.design != before.design
+    if log is None or (log == before.log and (after.log or not is_new_design)):
         return opened
     try:
         trace = read(after, log, "trace")
     except InputError:
         return opened
-    if trace.tracks or trace.config is not None or trace.series("loss") is None:
-        return opened
+    is_planned = after.design.origin is not None and trace.series("learning_rate") is not None
     space = replace(after, history=before.history)
-    if after.design == before.design:
+    if after.log is None:  # A plan is opened after its log.
+        is_kept = is_planned and not trace.tracks
+        return Opened(space.with_work(replace(after.work, log=log)), "design") if is_kept else opened
+    if trace.tracks or trace.config is not None or trace.series("loss") is None:
+        has_lessons = trace.config is not None or after.design.curriculum or after.design.behaviors
+        is_for_editor = (is_planned and not has_lessons) or not (trace.tracks or trace.config)
+        return replace(opened, page="design") if is_for_editor and trace.series("learning_rate") else opened
+    if not is_new_design and not is_planned:
         return open_runs(space, log, read)
-    # A config came with the log.
+    # A config came with the log, or is open.
     together = replace(after.work, log=None, runs=with_runs(space, log).work.runs)
-    return Opened(space.without_choices("loss.").with_work(together), "design")
+    return Opened(space.without_choices("loss.").with_work(together), "design", opened.notice)

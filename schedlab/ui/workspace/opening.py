@@ -37,6 +37,8 @@ _NOTEBOOK = "design.notebook"
 """The notebook that was opened. A design keeps only its code, and an edit goes back into the whole file."""
 _ENTRY = f"{WAITING}.entry"
 """Set if a project waits: its entry point, or nothing for the likeliest."""
+_HAS_LOG = f"{WAITING}.log"
+"""Set if the open log came with the script that waits."""
 FUNCTION = f"{WAITING}.function"
 """The function that has been pointed at, as `FILE.py:FUNCTION`."""
 OFFERED = f"{WAITING}.offered"
@@ -111,7 +113,7 @@ def _refuse_answers_of_text(answers: Mapping[str, str], error: InputError) -> No
 
 
 def _waiting(
-    space: Workspace, uploads: Sequence[Upload], error: InputError, answers: Mapping[str, str] | None
+    space: Workspace, uploads: Sequence[Upload], error: InputError, answers: Mapping[str, str] | None, log: Files | None
 ) -> Workspace:
     """A script that does not state all that is needed waits in the workspace, with its questions.
 
@@ -126,6 +128,7 @@ def _waiting(
     offered = offered or (space.choice(OFFERED, []) if answers is not None else [])
     space, files = space.without_choices(WAITING).holding(uploads)
     space = space.with_upload(WAITING, files).choose(OFFERED, offered)
+    space = space.with_log(log).choose(_HAS_LOG, True) if log else space
     if not isinstance(error, NeedsValues):
         return space.choose(f"{WAITING}.why", error.diagnostic.statement).choose(f"{WAITING}.questions", earlier)
     return space.choose(f"{WAITING}.why", error.why).choose(f"{WAITING}.questions", error.names | earlier)
@@ -150,9 +153,7 @@ def open_file(
     try:
         imported = import_bytes(data, name, ReadOptions(values=answers or {}, variant=function))
     except InputError as error:
-        return Opened(
-            _waiting(space.with_log(log) if log else space, [file], error, answers).choose(FUNCTION, function)
-        )
+        return Opened(_waiting(space, [file], error, answers, log).choose(FUNCTION, function))
     reading = _reading_with_offers(space, imported).replace(digest="" if imported.design.origin else digest_of(data))
     opened = open_design(space, imported.design, reading, log)
     if not name.lower().endswith(".ipynb"):
@@ -162,18 +163,26 @@ def open_file(
 
 
 def open_project(
-    space: Workspace, uploads: Sequence[Upload], entry: str | None = None, answers: Mapping[str, str] | None = None
+    space: Workspace,
+    uploads: Sequence[Upload],
+    entry: str | None = None,
+    answers: Mapping[str, str] | None = None,
+    log: Files | None = None,
 ) -> Opened:
     """`entry` is a script's path in the project, or a function as `FILE.py:FUNCTION`."""
     space = space.without_choices("open.panel")
     try:
         imported = import_project(uploads, ReadOptions(answers or {}, variant=entry))
     except InputError as error:
-        waiting = _waiting(space, uploads, error, answers).choose(_ENTRY, entry or "")
+        waiting = _waiting(space, uploads, error, answers, log).choose(_ENTRY, entry or "")
         return Opened(waiting.choose(FUNCTION, entry if pointer_in(entry) else None))
-    opened = open_design(space, imported.design, _reading_with_offers(space, imported))
+    opened = open_design(space, imported.design, _reading_with_offers(space, imported), log)
     space, files = opened.workspace.holding(uploads)
     return replace(opened, workspace=space.with_upload(_PROJECT, files))
+
+
+def _waiting_log(space: Workspace) -> Files | None:
+    return space.log if space.choice(_HAS_LOG, False) else None
 
 
 def pointed_at(space: Workspace, function: str) -> Opened:
@@ -181,8 +190,10 @@ def pointed_at(space: Workspace, function: str) -> Opened:
     uploads = space.read(space.uploads[WAITING])
     space = space.choose(f"{WAITING}.questions", {})
     if space.choice(_ENTRY, None) is not None:
-        return open_project(space, uploads, function, {})
-    return open_file(space, uploads[0], answers={}, function=f"{uploads[0][0]}:{function.rpartition(':')[2]}")
+        return open_project(space, uploads, function, {}, _waiting_log(space))
+    return open_file(
+        space, uploads[0], _waiting_log(space), {}, function=f"{uploads[0][0]}:{function.rpartition(':')[2]}"
+    )
 
 
 def _project(space: Workspace, origin: Origin) -> Project | None:
@@ -237,8 +248,8 @@ def answered(space: Workspace) -> Opened:
     typed = {name: str(value).strip() for name, value in space.choice(f"{WAITING}.questions", {}).items()}
     uploads, answers = space.read(space.uploads[WAITING]), {name: value for name, value in typed.items() if value}
     if (entry := space.choice(_ENTRY, None)) is not None:
-        return open_project(space, uploads, entry or None, answers)
-    return open_file(space, uploads[0], answers=answers, function=space.choice(FUNCTION, None))
+        return open_project(space, uploads, entry or None, answers, _waiting_log(space))
+    return open_file(space, uploads[0], _waiting_log(space), answers, function=space.choice(FUNCTION, None))
 
 
 def with_variant(space: Workspace, variant: str) -> Opened:
@@ -333,12 +344,6 @@ def open_run(space: Workspace, log: Files, configs: Sequence[Upload] | None = No
         return Opened(space.with_log(log), "curriculum", notice)
 
 
-def open_folder(space: Workspace, uploads: Sequence[Upload]) -> Opened:
-    if not (wanted := run_files(uploads)):
-        raise InputError("", "The folder holds no log.", "Choose the folder of a run, with its event files.")
-    return open_run(*holding_log(space.without_choices("open.panel"), wanted))
-
-
 def add_runs(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     """Beside those of the open log, with the design as it is. A file of the same name takes the older one's place."""
     if not (wanted := run_files(uploads)):
@@ -353,7 +358,9 @@ def open_files(space: Workspace, uploads: Sequence[Upload]) -> Opened:
     code = [upload for upload in uploads if upload[1].startswith(ZIP_MARK) or not is_log(*upload)]
     is_bundle = len(code) > 1 or any(data.startswith(ZIP_MARK) for _, data in code)
     if is_bundle and is_project(code) and not run_configs(code):
-        return open_project(space, code)
+        logs = [upload for upload in uploads if upload not in code]
+        space, log = holding_log(space, logs) if logs else (space, None)
+        return open_project(space, code, log=log)
     is_run = any(is_event_file(data) or name.endswith(RUN_STATUS) for name, data in uploads)
     logs = run_files(uploads) if is_run else [upload for upload in uploads if is_log(*upload)]
     others = [upload for upload in uploads if upload not in logs and not is_log(*upload)]
