@@ -17,6 +17,7 @@ _VARIED = 5
 """With fewer different numbers, short ones such as 0.1 and 0.01 are the settings themselves and were not rounded."""
 _FEWEST_IF_VARIED = 2
 _FEWEST_IF_HELD = 4
+_FEWEST_IF_STORED = 3
 
 
 class Digits(NamedTuple):
@@ -83,6 +84,15 @@ def digits_of(cells: Iterable[str]) -> Digits:
         return Digits(max(significant, _FEWEST_IF_VARIED), decimals)
     has_fallen = sum(bool(number.figures) for number in numbers) > 1
     return Digits(max(significant, _FEWEST_IF_HELD), decimals_of_zero=decimals if has_fallen else None)
+
+
+def digits_before_storing(values: Floats) -> Digits:
+    """A script may round a number before it hands it to an event file or a database, which keep no text."""
+    singles = np.abs(values[sampled(len(values))]).astype(np.float32)
+    digits = digits_of(np.format_float_scientific(single, trim="-") for single in singles)
+    if len(np.unique(singles)) < _VARIED or digits.significant is None:
+        return Digits()
+    return Digits(max(digits.significant, _FEWEST_IF_STORED))
 
 
 def _number(match: re.Match[str]) -> _Number:

@@ -17,7 +17,7 @@ from schedlab.logs.numbers import finite
 from schedlab.logs.reader import LogReader, TraceBuilder
 from schedlab.logs.roles import COUNTERS, LABELS
 from schedlab.logs.row_order import Locate, never_changes
-from schedlab.logs.series import RunColumns, add_series
+from schedlab.logs.series import RunColumns, add_series, at_changes
 from schedlab.logs.sessions import printed_settings
 from schedlab.logs.tfrecord import Events, is_event_file, read_events
 from schedlab.logs.trace import ELO, SERIES, RateContext, Session
@@ -64,12 +64,9 @@ def add_tags(
 
 
 def _rate_context(parts: Sequence[Events], tags: Sequence[str], taken: Mapping[str, str]) -> RateContext:
-    others = {
-        "epoch": column_names.matches("epoch", tags),
-        "loss": [taken["loss"]] if "loss" in taken else [],
-        SPEED: [tag for tag in tags if tag == "time/fps"],
-    }
-    beside = {role: _known(parts, names[0], taken.get("step")) for role, names in others.items() if names}
+    epochs = column_names.matches("epoch", tags)
+    beside = {"epoch": at_changes(_on_steps(parts, epochs[0], taken.get("step")))} if epochs else {}
+    beside[SPEED] = _joined(parts, "time/fps")
     stated = {name: text for part in parts for name, text in part.stated.items()}
     return RateContext(taken["learning_rate"], tags, settings=stated, beside=beside)
 
@@ -153,20 +150,15 @@ def _at(steps: Floats, other: Series) -> Floats:
     return np.where(known[index] == steps, values[index], np.nan)
 
 
-def _known(parts: Sequence[Events], tag: str, step_tag: str | None) -> Series:
-    """A tag's numbers on the run's steps, without those that lack either."""
+def _on_steps(parts: Sequence[Events], tag: str, step_tag: str | None) -> Series:
+    """A tag's numbers on the run's steps."""
     steps, values = _joined(parts, tag)
-    if step_tag:
-        steps = _at(steps, _joined(parts, step_tag))
-    known = np.isfinite(steps) & np.isfinite(values)
-    return Series(steps[known], values[known])
+    return Series(_at(steps, _joined(parts, step_tag)) if step_tag else steps, values)
 
 
 def _values(role: str, parts: Sequence[Events], taken: Mapping[str, str], builder: TraceBuilder) -> RunColumns:
-    steps, values = _joined(parts, taken[role])
-    locate = _locator(parts, steps)
-    if "step" in taken:
-        steps = _at(steps, _joined(parts, taken["step"]))
+    steps, values = _on_steps(parts, taken[role], taken.get("step"))
+    locate = _locator(parts, _joined(parts, taken[role]).steps)
     if "reward" not in taken and (unread := np.isnan(values)).any():
         builder.drop(int(unread.sum()), f"with no number for {quoted(taken[role])}", locate(int(unread.argmax())))
     return RunColumns({"step": steps, role: values}, locate, run="")

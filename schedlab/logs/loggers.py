@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -181,13 +182,49 @@ def _lightning_epoch(rate: Series, context: RateContext) -> float | None:
     gaps = np.diff(rate.steps)
     if rate.steps[0] == 0 and len(gaps) and gaps.min() == gaps.max() > 1:
         return float(gaps[0])
+    return _only(epoch_lengths(context, first_step=0, first_epoch=0))
+
+
+def epoch_lengths(
+    context: RateContext, first_step: int | None = None, first_epoch: int | None = None
+) -> tuple[float, float] | None:
+    """The fewest and the most steps that an epoch can have, where the rows have a step and a whole epoch.
+
+    Both may count from 0 or from 1, unless that is given or the log shows it.
+    """
     steps, epochs = context.beside.get("epoch", _NOTHING)
-    later = epochs >= 1
-    if not later.any() or epochs.min() < 0:
+    if context.counter not in ("step", "iteration") or context.step_error or not len(steps) or np.any(epochs % 1):
         return None
-    shortest = np.floor(np.max(steps / (epochs + 1))) + 1
-    longest = np.floor(np.min(steps[later] / epochs[later]))
-    return float(shortest) if shortest == longest else None
+    step_origins = (first_step,) if first_step is not None else (0,) if steps.min() == 0 else (0, 1)
+    epoch_origins = (first_epoch,) if first_epoch is not None else (0,) if epochs.min() == 0 else (0, 1)
+    if first_epoch is None and epochs.min() == 1:  # Else the log would have begun in its second epoch.
+        epoch_origins = (1,)
+    ranges = []
+    for step_origin, epoch_origin in product(step_origins, epoch_origins):
+        done = steps - step_origin
+        passed = epochs - epoch_origin
+        if passed.min() >= 0:
+            fewest = np.floor(np.max(done / (passed + 1))) + 1
+            most = np.floor(np.min(done[passed > 0] / passed[passed > 0], initial=np.inf))
+            ranges += [(float(fewest), float(most))] if 1 <= fewest <= most else []
+    return (min(low for low, _ in ranges), max(high for _, high in ranges)) if ranges else None
+
+
+def _only(lengths: tuple[float, float] | None) -> float | None:
+    return lengths[0] if lengths and lengths[0] == lengths[1] else None
+
+
+def _home_made_epoch(context: RateContext) -> float | None:
+    """The steps in an epoch. One row in each epoch, evenly spaced, tells it too."""
+    steps, epochs = context.beside.get("epoch", _NOTHING)
+    if context.counter not in ("step", "iteration") or context.step_error:
+        return None
+    if np.any(epochs % 1):
+        return _trainer_epoch(context)
+    gaps = np.diff(steps)
+    if len(gaps) > 1 and np.all(np.diff(epochs) == 1) and gaps.min() == gaps.max() > 0:
+        return float(gaps[0])
+    return _only(epoch_lengths(context))
 
 
 def _ultralytics(rate: Series, context: RateContext, names: frozenset[str]) -> Count | None:
@@ -238,7 +275,7 @@ def _home_made(rate: Series, context: RateContext) -> Count:
     if np.any(steps % 1 > 0):
         return Count("", steps, clock, _usual_gap(steps), is_clock_known=clock == "epochs")
     if steps[0] != 1 or clock != "epochs":
-        return Count("", steps, clock, 1, is_clock_known=clock == "epochs")
+        return Count("", steps, clock, 1, clock == "epochs", updates_per_epoch=_home_made_epoch(context))
     return Count("", steps - 1, clock, 1, assumed="The log's epochs are taken to count from 1.")
 
 

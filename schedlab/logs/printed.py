@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +33,7 @@ from schedlab.logs.text_blocks import Block, parsed_blocks
 from schedlab.logs.trace import GROUP, NO_COLUMN, SERIES, RateContext
 
 _ROLE_OF = {STEP: "step", PROGRESS: "step", EPOCH: "epoch", EPISODE: "episode"}
-_LOG_SUFFIXES = (".log", ".out", ".err")
+LOG_SUFFIXES = (".log", ".out", ".err")
 _NO_LOG_SUFFIXES = (".md", ".rst", ".toml", ".ini", ".cfg", ".gin", ".tex")
 _YAML_LINE = re.compile(r" *(#.*|- .*|[\w.-]+:( [^:]*)?)")
 _FEWEST_ROWS = 3
@@ -44,11 +45,11 @@ def _recognises(file: LogFile) -> bool:
     head = file.start.text.replace("\r\n", "\n").replace("\r", "\n")
     if not head or file.name.lower().endswith(_NO_LOG_SUFFIXES) or _is_table(head):
         return False
-    is_named_a_log = file.name.lower().endswith(_LOG_SUFFIXES)
+    is_named_a_log = file.name.lower().endswith(LOG_SUFFIXES)
     if (is_named_a_log or not (is_code(head) or _is_yaml(head))) and _has_rows(head, is_named_a_log):
         return True
     places = (file.size // 4, file.size // 2, file.size - HEAD) if HEAD < file.size <= limits.LOG_BYTES else ()
-    return any(_has_rows(file.text_at(place), False) for place in places)
+    return any(_has_rows(file.text_at(place), is_named_a_log) for place in places)
 
 
 def _is_yaml(text: str) -> bool:
@@ -74,17 +75,17 @@ def _is_table(text: str) -> bool:
 
 def _has_rows(text: str, is_named_a_log: bool) -> bool:
     """Whether some name of a series recurs as a counter goes up. A config or a sentence names a rate too."""
-    columns = printed_rows(frozenset(), Block(text, 1)).columns
+    printed = printed_rows(frozenset(), Block(text, 1))
+    columns = printed.columns
+    is_known = is_named_a_log or printed.is_mmengine or "---\n|" in text  # That is Stable-Baselines3's table.
     lines = sum(bool(line.strip()) for line in text.splitlines())
     counters = [columns[name] for name in _ROLE_OF if name in columns]
     for name in (name for name in columns if not name.startswith("#") and column_names.names_a_series([name])):
         rows = ~np.isnan(columns[name])
-        for values in counters:
-            is_counted = np.any(rows & ~np.isnan(values))
-            if is_counted and (is_named_a_log or rows.sum() == lines or "---\n|" in text):
-                return True
-            if np.sum(np.diff(held(values)[rows]) > 0) >= _FEWEST_ROWS - 1:
-                return True
+        if _is_counted(columns, name) and (is_known or rows.sum() == lines):
+            return True
+        if any(np.sum(np.diff(held(values)[rows]) > 0) >= _FEWEST_ROWS - 1 for values in counters):
+            return True
         is_measured = column_names.matches("loss", [name]) or column_names.says_reward(name)
         if is_measured and rows.sum() >= max(_FEWEST_ROWS, 0 if is_named_a_log else lines / 2):
             return True
@@ -102,28 +103,54 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     if not series:
         return
     steps = _steps(columns, counters, taken, series, printed, builder)
-    clock = _ROLE_OF.get(steps.counter or "", "")
+    steps = steps._replace(values=held(steps.values))
     if steps.assumed:
         builder.note("steps-counted-through", steps.assumed)
     builder.taken |= {role: name for role, name in taken.items() if not roles.is_aside(role)}
     if steps.counter in printed.counter_names and "step" not in taken:
-        builder.taken[clock] = printed.counter_names[steps.counter]
-    settings = _settings(steps, printed)
+        builder.taken[_ROLE_OF[steps.counter]] = printed.counter_names[steps.counter]
     rate = taken.get("learning_rate", "")
     digits = digits_of(printed.written.get(rate, ()))
-    context = RateContext(rate, [*counters, *printed.names], digits, settings, step_error=steps.error)
+    context = RateContext(rate, [*counters, *printed.names], digits, _settings(steps, printed), step_error=steps.error)
+    log = _Log(file, columns, taken, steps, context)
     for role in filter(roles.is_series, taken):
-        rows = _rows(role, columns, taken, steps, builder, file.name)
-        numbers = {role: finite(columns[taken[role]][rows])} | _beside(role, columns, taken, rows, clock)
-        if clock:
-            numbers[clock] = held(steps.values)[rows]
-        is_mean = role == "reward" and column_names.is_mean(taken[role])
-        own = RunColumns(numbers, partial(_locate, file.name, columns[LINE][rows]), str(file.path), context=context)
-        add_series(replace(own, rows="summaries" if is_mean else None), builder, [role])
-        if role == series[0] and clock:
-            planned = {"max_steps": f"{steps.length:.0f}"} if steps.length else {}
-            timed = {clock: numbers[clock], "seconds": _seconds(columns, rows)}
-            add_sessions(replace(own, numbers=timed), builder, planned)
+        add_series(_run_columns(role, log, builder), builder, [role])
+    if steps.counter:
+        _add_sessions(series[0], log, builder)
+
+
+class _Log(NamedTuple):
+    file: LogFile
+    columns: Columns
+    taken: dict[str, str]
+    steps: PrintedSteps
+    """With a value for every row from the first that prints one."""
+    context: RateContext
+
+    @property
+    def clock(self) -> str:
+        """The role of the steps."""
+        return _ROLE_OF.get(self.steps.counter or "", "")
+
+    def at_rows(self, rows: Indices, numbers: Columns) -> RunColumns:
+        numbers |= {self.clock: self.steps.values[rows]} if self.clock else {}
+        return RunColumns(numbers, lambda row: self.locate(rows[row]), str(self.file.path), context=self.context)
+
+    def locate(self, row: int) -> Location:
+        return Location(self.file.name, int(self.columns[LINE][row]))
+
+
+def _run_columns(role: str, log: _Log, builder: TraceBuilder) -> RunColumns:
+    rows = _rows(role, log, builder)
+    name = log.taken[role]
+    own = log.at_rows(rows, {role: finite(log.columns[name][rows])} | _beside(role, log, rows))
+    return replace(own, rows="summaries") if role == "reward" and column_names.is_mean(name) else own
+
+
+def _add_sessions(role: str, log: _Log, builder: TraceBuilder) -> None:
+    rows = _rows(role, log, builder.silent())
+    planned = {"max_steps": f"{log.steps.length:.0f}"} if log.steps.length else {}
+    add_sessions(log.at_rows(rows, {"seconds": _seconds(log.columns, rows)}), builder, planned)
 
 
 def _scan(file: LogFile, builder: TraceBuilder) -> PrintedRows:
@@ -180,10 +207,18 @@ def _roles(
     for role in (role for role in SERIES if found.get(role)):
         most = max(counts[name] for name in found[role])
         found[role] = [name for name in found[role] if counts[name] > 2 or most <= 2]
+    if max(counts.values(), default=0) > 2 * _FEWEST_ROWS and not options.learning_rate:
+        rates = found.get("learning_rate", [])
+        found["learning_rate"] = [name for name in rates if counts[name] > 2 or _is_counted(columns, name)]
     of_episodes = ("length", "deviation", "success", "count") if found.get("reward") else ()
     used = ("step", column_names.ROLLOUTS, *of_episodes)
     found = {role: names for role, names in found.items() if names and (roles.is_series(role) or role in used)}
     return roles.choose(found, lambda name: finite(columns[name]), builder, file)
+
+
+def _is_counted(columns: Columns, name: str) -> bool:
+    """Whether some line with this name has a counter too."""
+    return any(np.any(~np.isnan(columns[name] + columns[counter])) for counter in _ROLE_OF if counter in columns)
 
 
 def _steps(
@@ -226,30 +261,32 @@ def _usual_rows(columns: Columns, name: str) -> Flags:
     return usual if usual.any() else rows
 
 
-def _rows(
-    role: str, columns: Columns, taken: dict[str, str], steps: PrintedSteps, builder: TraceBuilder, file: str
-) -> Indices:
+def _rows(role: str, log: _Log, builder: TraceBuilder) -> Indices:
     """The rows of a series. A progress bar prints a step many times, and the last of those stands."""
-    rows = np.flatnonzero(_usual_rows(columns, taken[role]))
-    if steps.counter:
-        at = held(steps.values)[rows]
-        rows = rows[~np.isnan(at) & ((np.diff(at, append=np.inf) != 0) | (role == "reward"))]
-    unread = rows[columns[taken[role]][rows] == NOT_A_NUMBER]
+    name = log.taken[role]
+    rows = np.flatnonzero(_usual_rows(log.columns, name))
+    if log.clock:
+        rows = rows[~np.isnan(log.steps.values[rows])]
+    if log.clock and role != "reward":
+        is_last = np.diff(log.steps.values[rows], append=np.inf) != 0
+        if log.clock == "epoch" and not is_last.all() and role in SERIES:
+            builder.note("rows-thinned", f"{quoted(name)} is printed several times an epoch. The last of each is read.")
+        rows = rows[is_last]
+    unread = rows[log.columns[name][rows] == NOT_A_NUMBER]
     if len(unread) and role != "reward" and not role.startswith(GROUP):
-        reason = f"with no number for {quoted(taken[role])}"
-        builder.drop(len(unread), reason, _locate(file, columns[LINE], int(unread[0])))
+        builder.drop(len(unread), f"with no number for {quoted(name)}", log.locate(unread[0]))
     return rows
 
 
-def _beside(role: str, columns: Columns, taken: dict[str, str], rows: Indices, clock: str) -> Columns:
+def _beside(role: str, log: _Log, rows: Indices) -> Columns:
     """The other numbers in a series' rows that tell how to read it."""
+    names = {}
     if role == "reward":
-        names = {other: name for other, name in taken.items() if other != "step" and not roles.is_series(other)}
-        names |= {"episode": EPISODE}
-    else:
-        names = {"epoch": EPOCH} if role == "learning_rate" and clock == "step" else {}
-        names |= {other: name for other, name in taken.items() if other == column_names.ROLLOUTS}
-    return {other: finite(columns[name][rows]) for other, name in names.items() if name in columns}
+        names = {other: name for other, name in log.taken.items() if other != "step" and not roles.is_series(other)}
+        names["episode"] = EPISODE
+    elif role == "learning_rate" and log.clock == "step":
+        names = {"epoch": EPOCH, column_names.ROLLOUTS: log.taken.get(column_names.ROLLOUTS, "")}
+    return {other: finite(log.columns[name][rows]) for other, name in names.items() if name in log.columns}
 
 
 def _settings(steps: PrintedSteps, printed: PrintedRows) -> dict[str, str]:
@@ -268,10 +305,6 @@ def _seconds(columns: Columns, rows: Indices) -> Floats:
     # Processes and clocks may be a little apart, which is no new day.
     passed = (np.nan_to_num(np.diff(times, prepend=times[:1])) + 60) % _DAY - 60
     return np.where(np.isnan(times), np.nan, np.maximum.accumulate(np.cumsum(passed)))
-
-
-def _locate(file: str, lines: Floats, row: int) -> Location:
-    return Location(file, int(lines[row]))
 
 
 PRINTED = LogReader("Console log", _recognises, _read)

@@ -38,13 +38,16 @@ _NAME = re.compile(
 _FILLERS = re.compile(
     r"(?i)^((info|debug|warning|root|ms|s|sec|secs|it/s|batches|with|the|and|at|is|current|done|finished|new)( |$))+"
 )
+_SOURCE_FILE = re.compile(r"\.(py|cc?|cpp|cu|h|go|rs|lua)$")
+"""Its number is a line's."""
 _COUNTERS = {
-    STEP: r"((global|train|training|current|cur|env|num|total) )?(step|iter|iteration|itr|it|update|batch( idx)?)"
+    STEP: r"((global|train|training|current|cur|env|num|total) )?"
+    r"(step|iter|iteration|itr|it|update|batch( (idx|id|num))?)"
     r"|(global|env) steps|num updates|(total |num )?time ?steps|steps|iters",
     EPOCH: r"((train|current|cur) )?epoch|ep",
     EPISODE: r"episode",
 }
-_NO_COUNT = re.compile(r"\b(per|max|min|total|warm ?up|best|every|each|save|start|last|first|from|log|accum\w*|x)$")
+_NO_COUNT = re.compile(r"\b(per|max|min|total|warm ?up|best|every|each|save|last|first|from|log|accum\w*|x)$")
 _AVERAGE = re.compile(rf" *\( *(?P<mean>{_NUMBER})\)")
 _HELD_OUT = re.compile(
     r"(?i)(?<![\w./-])(val|valid|validation|validating|eval|evaluation|evaluating|test|testing)[ :)\]]"
@@ -155,7 +158,7 @@ def _take(parsed: PrintedLine, line: str, after: int, figure: re.Match[str]) -> 
 def _name_before(line: str, after: int, number: int) -> Span:
     """The span is empty if the number has no name."""
     found = _NAME.search(line, max(after, number - 100), number)
-    if not found:
+    if not found or _SOURCE_FILE.search(found["name"]):
         return number, number
     start, end = found.span("name")
     fillers = _FILLERS.match(found["name"])

@@ -29,7 +29,9 @@ class PrintedSteps(NamedTuple):
 
 def held(values: Floats) -> Floats:
     """Each row's value, or else the last one before it."""
-    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
+    if not (lacking := np.isnan(values)).any():
+        return values
+    return values[np.maximum.accumulate(np.where(lacking, 0, np.arange(len(values))))]
 
 
 def printed_steps(columns: Columns, leading: Flags, counts_from_one: bool) -> PrintedSteps:

@@ -7,7 +7,8 @@ import numpy as np
 
 from schedlab.core.arrays import Floats, Series
 from schedlab.core.diagnostics import Diagnostic, info
-from schedlab.logs.loggers import UPDATES_PER_EPOCH, Count, count_of, number_in
+from schedlab.logs.digits import Digits, digits_before_storing
+from schedlab.logs.loggers import UPDATES_PER_EPOCH, Count, count_of, epoch_lengths, number_in
 from schedlab.logs.trace import GROUP, NamedSeries, RateContext, Trace
 from schedlab.schedules.clocks import Clock
 
@@ -54,6 +55,8 @@ class LoggedRate:
     """Whether each point is the rate of its epoch's last update. It matters where the rate changes within an epoch."""
     counts_rows: bool = False
     """Whether the log has no steps, so that its rows are numbered and may be any number of updates apart."""
+    epoch_lengths: tuple[float, float] | None = None
+    """The fewest and the most steps that an epoch can have, by the epochs in the rows. The most may be infinite."""
 
 
 def logged_rates(trace: Trace) -> list[LoggedRate]:
@@ -70,6 +73,8 @@ def _logged_rate(series: NamedSeries, trace: Trace) -> LoggedRate:
     if not kept.any():
         count = count._replace(steps=logged.steps)
         kept = np.ones(len(logged.steps), bool)
+    is_stored_by_script = context.digits == Digits() and not count.logger
+    digits = digits_before_storing(logged.values) if is_stored_by_script else context.digits
     stated = {name: number for name, setting in _STATED.items() if (number := number_in(context, setting))}
     length = stated.get("epochs") if count.clock == "epochs" else number_in(context, "max_steps")
     return LoggedRate(
@@ -78,7 +83,7 @@ def _logged_rate(series: NamedSeries, trace: Trace) -> LoggedRate:
         series.behavior,
         Series(count.steps[kept], logged.values[kept]),
         logged.steps[kept],
-        context.digits.rounding(logged.values[kept]),
+        digits.rounding(logged.values[kept]),
         count.clock,
         is_clock_known=count.is_clock_known,
         slack=count.slack + context.step_error,
@@ -91,6 +96,7 @@ def _logged_rate(series: NamedSeries, trace: Trace) -> LoggedRate:
         logger=count.logger,
         is_epoch_end=count.is_epoch_end,
         counts_rows=context.counter == "row",
+        epoch_lengths=epoch_lengths(context),
     )
 
 

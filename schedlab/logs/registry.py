@@ -21,7 +21,7 @@ from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_
 from schedlab.logs.json_records import is_json, not_a_log
 from schedlab.logs.mlflow_database import MLFLOW_DATABASE
 from schedlab.logs.mlflow_runs import MLFLOW_RUNS
-from schedlab.logs.printed import PRINTED
+from schedlab.logs.printed import LOG_SUFFIXES, PRINTED
 from schedlab.logs.reader import LogReader, Progress, TraceBuilder, left_out
 from schedlab.logs.run_folders import run_folders
 from schedlab.logs.trace import SERIES, Ambiguous, LogOptions, Trace
@@ -58,9 +58,9 @@ def _reader_of(file: LogFile) -> LogReader | None:
 
 
 def _reader_alone(file: LogFile, options: LogOptions) -> LogReader | None:
-    """A console log may have its series under a name that only the user knows."""
+    """A console log may have its series under a name that only the user knows, or in few of its lines."""
     reader = _reader_of(file)
-    is_named = options.reward or options.learning_rate or options.loss
+    is_named = options.reward or options.learning_rate or options.loss or file.name.lower().endswith(LOG_SUFFIXES)
     is_messages = reader is None or (reader is table_formats.TABLE and is_printout(file.start.text))
     return PRINTED if is_named and is_messages and file.start.text and not is_json(file.start.text) else reader
 
@@ -115,6 +115,7 @@ def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progres
     if failures:
         raise failures[0]
     is_messages = is_alone and table_formats.TABLE in claimed and is_printout(files[0].start.text)
+    is_messages |= is_alone and PRINTED in claimed and len(traces[0].columns) < 2
     if traces and (traces[0].unusable or not is_messages):
         others = ("learning_rate", "loss") if options.wanted == "reward" else ()
         raise traces[0].missing(options.wanted, *others)
@@ -126,7 +127,10 @@ def read_files(files: Sequence[LogFile], name: str, options: LogOptions, progres
 def _claims(files: Sequence[LogFile], is_alone: bool, options: LogOptions) -> dict[LogReader, list[LogFile]]:
     """The files that each reader knows."""
     claimed: dict[LogReader, list[LogFile]] = defaultdict(list)
+    paths = {file.path for file in files}
     for file in sorted(files, key=lambda file: file.path.parent):
+        if table_formats.is_repeated(file, paths):
+            continue
         if reader := _reader_alone(file, options) if is_alone else _reader_among_others(file, options):
             claimed[reader].append(file)
         file.forget_head()

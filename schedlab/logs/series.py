@@ -101,11 +101,18 @@ def _rate_context(columns: RunColumns, steps: Steps, rows: slice) -> RateContext
     beside = dict(columns.context.beside)
     for role in ("epoch", ROLLOUTS, "loss"):
         if role in columns.numbers:
-            values = columns.numbers[role][rows]
-            known = np.isfinite(values) & np.isfinite(steps.values[rows])
-            beside[role] = Series(steps.values[rows][known], values[known])
+            beside[role] = at_changes(Series(steps.values[rows], columns.numbers[role][rows]))
     error = np.nanmax(columns.numbers.get(STEP_ERROR, np.empty(0))[rows], initial=columns.context.step_error)
     return replace(columns.context, counter=steps.counter, beside=beside, step_error=float(error))
+
+
+def at_changes(points: Series) -> Series:
+    """The points that have both numbers, without those that only repeat the value on either side of them."""
+    known = np.isfinite(points.steps) & np.isfinite(points.values)
+    steps, values = points if known.all() else (column[known] for column in points)
+    changes = values[1:] != values[:-1]
+    kept = (np.append(True, changes) | np.append(changes, True))[: len(values)]
+    return Series(steps, values) if kept.all() else Series(steps[kept], values[kept])
 
 
 def _add_with_episodes(steps: Steps, rows: Indices, columns: RunColumns, builder: TraceBuilder) -> None:

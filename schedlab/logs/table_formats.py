@@ -1,8 +1,9 @@
 """The readers of logs that are tables. Each says only what is particular to its format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -240,6 +241,17 @@ def names_its_series(file: LogFile, options: LogOptions) -> bool:
     names = _header(file) or re.findall(r'"([^"\\]{1,80})"\s*:', file.start.text)[:500]
     chosen = {name.lower() for name in (options.reward, options.learning_rate, options.loss) if name}
     return column_names.names_a_series(names) or not chosen.isdisjoint(map(str.lower, names))
+
+
+def is_repeated(file: LogFile, paths: Collection[PurePosixPath]) -> bool:
+    """Whether another of a folder's files has the same rows, or those and newer ones."""
+    folder = file.path.parent
+    if re.fullmatch(r"\d{8}_\d{6}\.json", file.path.name):  # mmengine writes its training rows twice.
+        return folder / "scalars.json" in paths
+    # Until a run of LLaMA-Factory ends, the Trainer's state is only in the checkpoints.
+    is_checkpoint = file.path.name == TRAINER_STATE_FILE and folder.name.startswith("checkpoint-")
+    is_running = folder.parent / TRAINER_STATE_FILE not in paths
+    return is_checkpoint and is_running and folder.parent / "trainer_log.jsonl" in paths
 
 
 def _read_table(files: Sequence[LogFile], builder: TraceBuilder) -> None:

@@ -183,7 +183,7 @@ class RateContext:
     counter: str = "step"
     """The role of the column that gave the steps, or "row" if the rows are numbered."""
     beside: Mapping[str, Series] = field(default_factory=dict)
-    """Other columns on the same steps, by role."""
+    """Other columns on the same steps, by role. A stretch of equal values has only its first and last point."""
     step_error: float = 0
     """How far off the steps may be, where the reader had to work them out."""
     resumes: tuple[float, ...] = ()

@@ -46,6 +46,7 @@ LINES = [
     "\rEpoch {e}:  50%|██▌  | {b}/20 [00:01<00:01, 9.5it/s, loss=9, lr=9]"
     "\rEpoch {e}:  50%|██▌  | {b}/20 [00:01<00:01, 9.5it/s, loss={loss}, lr={lr}]",
     "{{'loss': {loss}, 'learning_rate': {lr}, 'step': {s}}}",
+    "Start step {s} ======,lr={lr}\nloss {loss}",
     "Step {s}\n  loss: {loss}\n  lr: {lr}",
 ]
 
@@ -143,7 +144,7 @@ def test_a_resume_and_a_nan():
     rows = [(1, 4), (2, 3), (3, 9), (4, 9), (3, 2), (4, "nan"), (5, 1)]
     trace = read("".join(f"step {step} lr 0.1 loss {loss}\n" for step, loss in rows), "a.log")
     assert points(trace, "loss") == ([1, 2, 3, 5], [4, 3, 2, 1]) and says(trace, "line 6: Dropped 1 row with no number")
-    assert logged_rates(trace)[0].resumes == (2,)
+    assert logged_rates(trace)[0].resumes == (3,)
 
 
 def test_a_line_cut_anywhere_gives_its_true_numbers_or_none():
@@ -226,3 +227,16 @@ def test_a_folder_with_a_script_and_configs_reads_as_its_log():
 def test_a_console_log_with_no_named_series_is_told_what_is_read():
     with pytest.raises(InputError, match="a console log with lines such as"):
         read("Using cpu device\nStep 1 of 3: loading\nStep 2 of 3: building\n", "a.log")
+
+
+def test_a_source_file_and_a_setting_are_no_series():
+    trace = read(printed("[loss_scaler.py:181:update] OVERFLOW\n[logging.py:96] step={s}, lr=[{lr}, {lr}]"), "a.log")
+    assert [series.name for series in trace.logged] == ["learning_rate"]
+    trace = read("Epoch 0\nlearning_rate: 0.1\n" + "".join(f"Epoch {n} loss 0.5\n" for n in range(9)), "a.log")
+    assert list(trace.taken) == ["loss", "epoch"]
+
+
+def test_rare_rows_among_progress_bars():
+    bars = "\r 50%|##  | 5/10 [00:24<00:00, 63.84it/s]" * 9000
+    trace = read("".join(f"{bars}\nepoch {n} | loss {n}.5\n" for n in range(3)) + bars, "train.log")
+    assert points(trace, "loss") == ([0, 1, 2], [0.5, 1.5, 2.5])

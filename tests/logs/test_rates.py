@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import schedlab
-from schedlab.logs import LogOptions, read_trace
+from schedlab.logs import LogOptions, read_trace, read_uploads
 from schedlab.logs.csv_output import write_csv
 from schedlab.logs.rates import logged_rates
 from tests.logs.reading import CASES, events, points, read
@@ -130,3 +130,25 @@ def test_resumes_and_numbered_rows():
     assert (rate.resumes, rate.counts_rows, rate.is_clock_known) == ((30,), False, False)
     assert logged_rates(read("lr\n0.1\n0.2\n0.3\n", wanted="learning_rate"))[0].counts_rows
     assert logged_rates(read_trace(LOGS / "five_epochs.csv", LogOptions()))[0].resumes == ()
+
+
+def test_a_script_may_round_before_it_writes_an_event():
+    rate = rate_of(events(*((step, "lr", float(f"{value:.2e}")) for step, value in enumerate(TRUE))))
+    assert np.all(np.abs(rate.points.values - TRUE) <= rate.rounding) and rate.rounding.max() < 5.1e-6
+    assert rate_of(events(*((step, "lr", value) for step, value in enumerate(TRUE)))).rounding.max() < 1e-9
+
+
+@pytest.mark.parametrize("first_step", [0, 1])
+@pytest.mark.parametrize("first_epoch", [0, 1])
+@pytest.mark.parametrize(("rows", "told"), [(range(150), 62), (range(61, 250, 62), 62), (range(0, 70, 10), None)])
+def test_steps_beside_epochs_tell_an_epochs_length_or_bound_it(first_step, first_epoch, rows, told):
+    rate = rate_of("step,epoch,lr\n" + "".join(f"{n + first_step},{n // 62 + first_epoch},0.1\n" for n in rows))
+    fewest, most = rate.epoch_lengths
+    assert rate.updates_per_epoch == told and 60 <= fewest <= 62 <= most
+
+
+def test_a_running_llama_factory_is_read_from_its_own_log_and_not_an_old_checkpoint():
+    state = json.dumps({"log_history": [{"step": 10, "learning_rate": 1e-4}]}).encode()
+    log = (CASES / "llamafactory_trainer_log.jsonl").read_bytes()
+    trace = read_uploads([("run/checkpoint-10/trainer_state.json", state), ("run/trainer_log.jsonl", log)])
+    assert points(trace, "learning_rate")[0][-1] == 400
