@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from schedlab.forecast.loss import LossModel
     from schedlab.logs import Trace
     from schedlab.render.report import Losses
-    from schedlab.runs.plan.comparison import Comparison
+    from schedlab.runs.plan.verdict import Comparison
 
 _MOST_ROWS = 6
 

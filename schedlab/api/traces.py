@@ -118,11 +118,11 @@ def trace_to_compare(given: "Trace | Paths | None", wanted: Wanted = "reward") -
 
 def is_log_file(path: StrPath) -> bool:
     """A zip may as well be a project, so it is not taken for a log."""
-    from schedlab.logs import is_log
-
     name = os.fspath(path)
     if not os.path.isfile(name) or name.lower().endswith(_NO_LOGS):
         return False
+    from schedlab.logs import is_log
+
     with suppress(OSError), open(name, "rb") as file:
         return is_log(name, file.read(_HEAD))
     return False

@@ -14,8 +14,9 @@ from schedlab.frameworks.editing import with_given, with_value
 from schedlab.frameworks.source import Source
 from schedlab.frameworks.stored import causes_in, findings_in
 from schedlab.logs import Trace
-from schedlab.runs.plan.comparison import Comparison, compare
+from schedlab.runs.plan.comparison import compare
 from schedlab.runs.plan.figures import DEVICES
+from schedlab.runs.plan.verdict import Comparison
 from schedlab.sources.patches import Patch
 
 LOG_DIFFERS = Rule(
@@ -57,14 +58,14 @@ def implied(design: Design, trace: Trace) -> dict[str, int]:
 
 def as_diagnostic(found: Comparison, design: Design, trace: Trace) -> Diagnostic:
     name, pairing = found.filled.name, found.pairing
+    taking = Fix("Take the log's values", partial(with_given, values=found.implied)) if found.implied else None
     if found.verdict == "undecided":
-        return warning(LOG_UNDECIDED, found.message)
+        return replace(warning(LOG_UNDECIDED, found.message), fix=taking)
     if found.verdict == "agrees":
         origin = found.filled.design.origin
         mistakes = " and ".join(sorted(causes_in(origin))) if origin else ""
         confirmed = f" That plan is the code as it is written, with its {mistakes}." if mistakes else ""
-        fix = Fix("Take these values", partial(with_given, values=found.implied)) if found.implied else None
-        return replace(info(LOG_AGREES, found.message + confirmed), fix=fix)
+        return replace(info(LOG_AGREES, found.message + confirmed), fix=taking)
     assert pairing is not None and found.row is not None
     step = min(int(pairing.places[found.row]), design.schedules[name].length)
     details: dict[str, object] = {"step": found.step, "cause": found.cause, "factor": found.factor}

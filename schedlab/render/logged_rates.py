@@ -10,7 +10,7 @@ from schedlab.render.theme import ALERT, GREY, color
 from schedlab.schedules.outline import outline
 
 if TYPE_CHECKING:
-    from schedlab.runs.plan.comparison import Comparison
+    from schedlab.runs.plan.verdict import Comparison
 
 _MOST_LOGS = 6
 

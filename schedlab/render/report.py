@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from schedlab.forecast.lessons.draws import Forecast
     from schedlab.forecast.loss import LossForecast
     from schedlab.logs import Trace
-    from schedlab.runs.plan.comparison import Comparison
+    from schedlab.runs.plan.verdict import Comparison
 
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">

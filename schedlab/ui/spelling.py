@@ -43,6 +43,7 @@ COMMANDS = {
     "check": "the editor",
     "curve": "the editor's CSV button",
     "export": "the Export page",
+    "fit": "Fit to a log, under Design,",
     "load": "Open",
     "report": "the HTML report",
     "simulate": "the Curriculum page",

@@ -54,6 +54,8 @@ def test_every_flag_is_a_keyword(command):
     taken = keywords(FUNCTIONS[command]) | keywords(schedlab.load) | keywords(schedlab.read_trace)
     if command == "export":
         taken |= {option.name for target in targets().values() for option in target.options}
+    if command == "status":
+        taken.add("strict")  # It sets the exit code, by the result's `is_off_plan`.
     assert flags(command) - HOW_IT_IS_SHOWN <= set(map(flag_of, taken))
 
 

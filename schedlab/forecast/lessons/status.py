@@ -22,7 +22,8 @@ from schedlab.runs.disagreements import DISAGREEMENT, disagreements
 from schedlab.runs.exported_runs import as_exported, is_exported, way_to_resume
 from schedlab.runs.lesson_facts import LessonLog, LoggedChange, lesson_logs
 from schedlab.runs.logged_run import LoggedRun
-from schedlab.runs.plan.comparison import Comparison, compare
+from schedlab.runs.plan.comparison import compare
+from schedlab.runs.plan.verdict import Comparison
 from schedlab.runs.resumed_lessons import RESUME_LESSON
 from schedlab.runs.run_config import own_design, with_logged_lengths
 

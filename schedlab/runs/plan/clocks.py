@@ -79,11 +79,15 @@ def _of_other_counts(design: Design, curve: PlannedCurve, rate: LoggedRate) -> I
     for count, what in counts.items():
         if count > 1 and not plain.ends_at(curve.length):
             assumed = f"The log's steps are taken to count {what}, {count:,} to an update."
-            doubt = f"If they count updates, the scheduler is stepped {count:,} times too rarely."
+            doubt = (
+                f"It does if its steps count {what}. If they count updates, the scheduler is {count:,} times too slow."
+            )
             yield Pairing.of(curve, rate, 1 / count, assumed, "" if plain.overruns else doubt)
     if each_epoch := _stated_epoch(design):
         by_epoch = Pairing.of(curve, rate, each_epoch, "The log's steps are taken to be epochs.")
-        doubt = f"If they are updates, the scheduler is stepped {each_epoch:,.0f} times too often."
+        doubt = (
+            f"It does if its steps are epochs. If they are updates, the scheduler is {each_epoch:,.0f} times too fast."
+        )
         if each_epoch > 1 and not by_epoch.overruns:
             yield by_epoch if by_epoch.ends_at(curve.length) else replace(by_epoch, doubt=doubt)
 
@@ -94,7 +98,7 @@ def _of_updates_in_epochs(design: Design, curve: PlannedCurve, rate: LoggedRate)
     if may_be_epochs and plain.ends_at(curve.length):
         yield plain
     elif may_be_epochs:
-        yield replace(plain, doubt="If they are updates, the scheduler is stepped after each, and not once an epoch.")
+        yield replace(plain, doubt="It does if its steps are epochs. If they are updates, each steps the scheduler.")
     if each_epoch := rate.updates_per_epoch or _stated_epoch(design):
         yield Pairing.of(curve, rate, 1 / each_epoch)
         return
@@ -108,7 +112,7 @@ def _of_updates_in_epochs(design: Design, curve: PlannedCurve, rate: LoggedRate)
         implied = f"If the log is of the whole run, an epoch has {by_the_end:,} updates."
         yield Pairing.of(curve, rate, 1 / by_the_end, implied)
     elif not by_the_stairs:
-        yield replace(plain, assumed="", unit=1) if rate.is_clock_known else plain
+        yield replace(plain, assumed="") if rate.is_clock_known else plain
 
 
 def _from_the_planned_start(pairing: Pairing) -> Pairing:

@@ -23,9 +23,11 @@ class PlannedCurve:
     schedule: Schedule
     group: int = 0
 
-    @property
+    @cached_property
     def length(self) -> int:
-        return self.schedule.length
+        """The last step that the plan has a value for."""
+        failure = self.schedule.failure()
+        return self.schedule.length if failure is None else failure.step - 1
 
     @cached_property
     def peak(self) -> float:
@@ -41,9 +43,9 @@ class PlannedCurve:
 
     def at(self, steps: Floats) -> Floats:
         """The values at whole steps. One before the run is its first, and one that is out of reach has NaN."""
-        reach = limits.STEPS if self.schedule.stack.closed_form else max(self.length + 2, _WALKED)
+        walked = min(max(self.length + 2, _WALKED), limits.TORCH_STEPS)
         flat = np.ravel(steps)
-        is_reached = flat <= min(reach, limits.STEPS if self.schedule.stack.closed_form else limits.TORCH_STEPS)
+        is_reached = flat <= (limits.STEPS if self.schedule.stack.closed_form else walked)
         values = np.full(len(flat), np.nan)
         if is_reached.any():
             values[is_reached] = self.schedule.values(np.maximum(flat[is_reached], 0), self.group)

@@ -30,7 +30,7 @@ class Evidence:
 def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation]:
     """Those that give every row to its last digit."""
     if pairing.first_miss is None:
-        return [_outlasted(pairing, evidence)] if not pairing.is_guessed else []
+        return []
     if never := stepping.never_stepped(pairing):
         is_over = pairing.places[-1] + pairing.spacing >= pairing.curve.length
         return [never] if is_over else [never, Explanation("stepped-too-rarely")]
@@ -48,7 +48,7 @@ def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation
 
 
 def _outlasted(pairing: Pairing, evidence: Evidence) -> Explanation:
-    """The rows keep to the plan, and go on long after it. If they count batches, each batch steps the scheduler."""
+    """The rows keep to the plan, and go on long after it."""
     length = evidence.length or pairing.places[-1] + pairing.spacing / 2
     return Explanation(
         "outlasted", length / pairing.curve.length, lambda places: pairing.curve.at(whole(places)), (length,)
@@ -57,8 +57,10 @@ def _outlasted(pairing: Pairing, evidence: Evidence) -> Explanation:
 
 def fitted_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation]:
     """Those with another length or warm-up. One change comes before two."""
-    if pairing.first_miss is None or pairing.is_guessed:
+    if pairing.is_guessed:
         return []
+    if pairing.first_miss is None:
+        return [_outlasted(pairing, evidence)]
     counts = [each.value for each in evidence.figures if each.kind in ("accumulation", "devices", "both")]
     found = [*filter(None, [stepping.about_too_often(pairing, counts)]), *_with_one_change(pairing, evidence)]
     return found or list(_with_two_changes(pairing, evidence))[:1]

@@ -42,16 +42,24 @@ def _fitted(pairing: Pairing, share: Share) -> tuple[float, Callable[[Floats], F
         steps = whole(places + shift)
         return curve.at(steps) + change * share(steps, curve.at(steps))
 
+    changes = {}
     for shift in pairing.shifts:
         planned = probe.planned(shift)
         shares = np.nan_to_num(share(whole(probe.places + shift), planned)) / probe.tolerance
-        if not shares.any():
-            continue
-        change = float(shares @ (np.nan_to_num(probe.values - planned) / probe.tolerance) / (shares @ shares))
-        fitted = partial(rate_at, shift, change)
+        if shares.any():
+            changes[shift] = float(
+                shares @ (np.nan_to_num(probe.values - planned) / probe.tolerance) / (shares @ shares)
+            )
+    # An exponential decay fits under any shift, each with another peak. The roundest is the one that somebody typed.
+    for shift in sorted(changes, key=lambda shift: _digits(curve.peak + changes[shift])):
+        fitted = partial(rate_at, shift, changes[shift])
         if all(np.all(np.abs(fitted(rows.places) - rows.values) <= 2 * rows.tolerance) for rows in (probe, pairing)):
-            return change, fitted
+            return changes[shift], fitted
     return None
+
+
+def _digits(value: float) -> int:
+    return next((count for count in range(1, 4) if abs(float(f"{value:.{count}g}") - value) <= 1e-4 * abs(value)), 4)
 
 
 def other_peak(pairing: Pairing) -> Explanation | None:

@@ -56,7 +56,7 @@ class Pairing:
     @classmethod
     def of(cls, curve: PlannedCurve, rate: LoggedRate, unit: float = 1, assumed: str = "", doubt: str = "") -> Self:
         places, values = rate.points.steps * unit, rate.points.values
-        tolerance = rate.rounding + _RELATIVE * np.abs(values) + _OF_THE_PEAK * curve.peak
+        tolerance = rate.rounding + _RELATIVE * np.abs(values) + _OF_THE_PEAK * (curve.peak or 1e-30)
         if rate.slack > _MOST_SLACK or rate.slack % 1:
             reach = rate.slack * unit + 1
             around = [curve.at(whole(places + share * reach)) for share in (-1, -0.5, 0.5, 1)]

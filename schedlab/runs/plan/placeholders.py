@@ -81,6 +81,8 @@ class Filler:
             return None
         if design.origin is None or before.origin is None or start.name not in design.schedules:
             return None
+        if design.schedules[start.name].failure(2):
+            return None
         if DEVICES.search(name) and causes_in(design.origin) - causes_in(before.origin):
             return None
         return Filled(design, start.name, values)

@@ -14,6 +14,7 @@ from schedlab.runs.plan.placeholders import Filled
 from schedlab.schedules.clocks import UNIT_NAMES
 
 WATCHES_A_METRIC = "The plan drops the rate when a metric stalls, so the log is not compared with it."
+RAISES = "torch raises at the start of this plan, so the log is not compared with it."
 _ONE = {"updates": "an update", "epochs": "an epoch", "env_steps": "an environment step", "episodes": "an episode"}
 _ALTERNATIVES: dict[Cause, str] = {
     "stepped-too-often": "a scheduler that is stepped too often",
@@ -32,6 +33,11 @@ _CURES = {
     "devices": "Accelerate steps it once for each process, so multiply its lengths by their number.",
     "both": "Call scheduler.step() only when the optimizer steps, and multiply its lengths by the processes.",
 }
+_ONLY_IMPLIED = (
+    "Only the logged curve implies that length, and a scheduler that is stepped at another pace would look the same. "
+    "To settle it, give the placeholder its real value."
+)
+_SLIGHT = 0.02
 _MOST_RESTARTS = 4
 
 
@@ -55,10 +61,14 @@ def _in_log(step: float, pairing: Pairing, rate: LoggedRate) -> str:
     return f"{round((step - pairing.shift) / pairing.unit + offset):,}"
 
 
+def _values(filled: Filled) -> str:
+    return " and ".join(f"{name} = {value}" for name, value in filled.values.items())
+
+
 def _implied(filled: Filled, rate: LoggedRate) -> str:
     if not filled.values:
         return ""
-    values = " and ".join(f"{name} = {value}" for name, value in filled.values.items())
+    values = _values(filled)
     if all(map(DEVICES.search, filled.values)):
         return f"The log implies {values}."
     schedule = filled.design.schedules[filled.name]
@@ -67,8 +77,7 @@ def _implied(filled: Filled, rate: LoggedRate) -> str:
         run += f", {filled.updates_per_epoch:,.0f} in an epoch"
     if rate.clock == "epochs":
         return f"The log fits {values}, and values near that may fit too."
-    caveat = " If your run has another length, its schedule does not fit it." if filled.is_by_the_shape else ""
-    return f"The log implies {run}, as with {values}.{caveat}"
+    return f"The log implies {run}, as with {values}."
 
 
 def _of_another_curve(filled: Filled, pairing: Pairing) -> str:
@@ -90,8 +99,21 @@ def agreement(filled: Filled, pairing: Pairing, rate: LoggedRate, but: str, unpl
     return _joined(f"{said}.", but, _implied(filled, rate), pairing.assumed, _of_another_curve(filled, pairing), groups)
 
 
+def if_so_long(filled: Filled, pairing: Pairing) -> str:
+    length = f"{filled.length:,} {UNIT_NAMES[pairing.curve.schedule.clock]}"
+    return f"The run follows the plan if it has {length}, as with {_values(filled)}. {_ONLY_IMPLIED}"
+
+
+def if_about_so_long(length: float, pairing: Pairing) -> str:
+    clock = UNIT_NAMES[pairing.curve.schedule.clock]
+    return f"The run follows the plan if it has about {length:,.0f} {clock}. {_ONLY_IMPLIED}"
+
+
 def nearly(pairing: Pairing) -> str:
-    return f"It is off by up to {percent(max(pairing.gap / pairing.curve.peak, 1e-5))} of the peak."
+    share = pairing.gap / (pairing.curve.peak or 1)
+    if share > _SLIGHT:
+        return "It is only a little early or late."
+    return f"It is off by up to {percent(max(share, 1e-5))} of the peak."
 
 
 def behind(skipped: int) -> str:
@@ -100,15 +122,9 @@ def behind(skipped: int) -> str:
 
 def undecided(pairing: Pairing, rate: LoggedRate) -> str:
     if pairing.doubt:
-        return _joined(
-            "The log cannot tell yet whether the run follows the plan.",
-            pairing.assumed.removesuffix(".") + ", and so it agrees.",
-            pairing.doubt,
-        )
+        return f"The log cannot tell yet whether the run follows the plan. {pairing.doubt}"
     if pairing.tests_the_plan:
-        return (
-            "The log has too few rows to tell whether the run follows the plan, since it also has to give its length."
-        )
+        return "The log has too few rows to tell whether the run follows the plan."
     return (
         f"The logged rate is the planned one up to {_at(rate, -1)}, but the plan does not move in these rows. So they "
         "cannot tell whether the scheduler is stepped as planned."

@@ -15,7 +15,7 @@ from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from schedlab.runs.plan.comparison import Comparison
+    from schedlab.runs.plan.verdict import Comparison
 
 
 def trace_of(space: Workspace) -> Trace | None:

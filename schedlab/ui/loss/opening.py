@@ -128,7 +128,7 @@ def routed(before: Workspace, opened: Opened, read: Reader = log_reading.read) -
         has_lessons = trace.config is not None or after.design.curriculum or after.design.behaviors
         is_for_editor = (is_planned and not has_lessons) or not (trace.tracks or trace.config)
         return replace(opened, page="design") if is_for_editor and trace.series("learning_rate") else opened
-    if not is_new_design and not is_planned:
+    if not is_new_design and (before.log or not is_planned):
         return open_runs(space, log, read)
     # A config came with the log, or is open.
     together = replace(after.work, log=None, runs=with_runs(space, log).work.runs)
