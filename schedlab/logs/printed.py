@@ -110,7 +110,7 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
     if steps.counter in printed.counter_names and "step" not in taken:
         builder.taken[_ROLE_OF[steps.counter]] = printed.counter_names[steps.counter]
     rate = taken.get("learning_rate", "")
-    digits = digits_of(printed.written.get(rate, ()))
+    digits = digits_of(printed.written.get((rate, True)) or printed.written.get((rate, False), ()))
     context = RateContext(rate, [*counters, *printed.names], digits, _settings(steps, printed), step_error=steps.error)
     log = _Log(file, columns, taken, steps, context)
     for role in filter(roles.is_series, taken):
@@ -195,7 +195,7 @@ def _of_one_process(columns: Columns) -> Columns:
 def _roles(
     columns: Columns, counters: Columns, printed: PrintedRows, builder: TraceBuilder, file: str
 ) -> dict[str, str]:
-    """A name that is printed once or twice is a setting or a result, where another for its role recurs."""
+    """Among names that recur, one that is printed once or twice is a setting or a result."""
     options = builder.options
     counts = {name: int(np.sum(~np.isnan(values))) for name, values in columns.items() if not name.startswith("#")}
     found = roles.candidates([*counts, *counters, *(printed.names.keys() & {"data_time"})], options, file)
@@ -204,12 +204,12 @@ def _roles(
     found = {role: [name for name in names if name in counts or role == "step"] for role, names in found.items()}
     if not options.reward and EPISODE not in columns:  # A score could be anything.
         found["reward"] = list(filter(column_names.says_reward, found.get("reward", [])))
-    for role in (role for role in SERIES if found.get(role)):
-        most = max(counts[name] for name in found[role])
-        found[role] = [name for name in found[role] if counts[name] > 2 or most <= 2]
-    if max(counts.values(), default=0) > 2 * _FEWEST_ROWS and not options.learning_rate:
+    recurring = {name for name, count in counts.items() if count > 2}
+    if max(counts.values(), default=0) > 2 and not options.learning_rate:
         rates = found.get("learning_rate", [])
-        found["learning_rate"] = [name for name in rates if counts[name] > 2 or _is_counted(columns, name)]
+        found["learning_rate"] = [name for name in rates if name in recurring or _is_counted(columns, name)]
+    for role in ("reward", "loss"):
+        found[role] = [name for name in found.get(role, ()) if name in recurring] or found.get(role, [])
     of_episodes = ("length", "deviation", "success", "count") if found.get("reward") else ()
     used = ("step", column_names.ROLLOUTS, *of_episodes)
     found = {role: names for role, names in found.items() if names and (roles.is_series(role) or role in used)}

@@ -34,8 +34,8 @@ class PrintedRows(NamedTuple):
     names: dict[str, None]
     """Of all the numbers, with or without a column."""
     counter_names: dict[str, str]
-    written: dict[str, list[str]]
-    """For each learning rate, some of its numbers as they were printed."""
+    written: dict[tuple[str, bool], list[str]]
+    """Some numbers of each learning rate as they were printed, by its name and by whether their lines count."""
     is_mmengine: bool
     cut_short: int | None
     """The last line's number, if it was left out."""
@@ -70,12 +70,15 @@ def printed_rows(chosen: frozenset[str], block: Block) -> PrintedRows:
         kinds = np.append(kinds[:-1], len(parsed) - 1)
     columns: Columns = {}
     written = {}
+    counts = np.array([not set(each.counters) <= {RANK, TIME} for each in parsed])
     spans = [_spans(each, chosen) for each in parsed]
     for name, own, cells in _named_cells(lines, spans, kinds):
         if name in columns or len(columns) < _MOST_COLUMNS or name.startswith("#"):
             columns.setdefault(name, np.full(len(kinds), np.nan))[row_of[own]] = _numbers(name, cells)
         if is_learning_rate(name):
-            written[name] = [cell.decode() for cell in cells[sampled(len(cells), _RATES_KEPT)].tolist()]
+            is_counted = counts[kinds[own]]
+            written[name, True] = _some(cells[is_counted])
+            written[name, False] = _some(cells[~is_counted])
     is_filled = np.zeros(len(kinds), bool)
     for values in columns.values():
         is_filled |= ~np.isnan(values)
@@ -88,6 +91,10 @@ def printed_rows(chosen: frozenset[str], block: Block) -> PrintedRows:
         any("Epoch(train)" in shape or "Iter(train)" in shape for shape in lines.shapes),
         block.line + len(kinds) - 1 if is_cut else None,
     )
+
+
+def _some(cells: Cells) -> list[str]:
+    return [cell.decode() for cell in cells[sampled(len(cells), _RATES_KEPT)].tolist()]
 
 
 def _parsed(lines: ShapedLines) -> tuple[list[PrintedLine], Indices, Indices]:
