@@ -11,8 +11,6 @@ import json
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import numpy as np
-
 from harness.log_verdicts import answer_for
 from schedlab.api.fitting import fit
 from schedlab.core.errors import InputError
@@ -20,17 +18,19 @@ from schedlab.core.errors import InputError
 DECAYS = {
     "linear": ("linear",),
     "cosine": ("cosine",),
-    "polynomial": ("polynomial", "linear"),
+    "polynomial": ("polynomial",),
     "constant": ("constant",),
     "constant_with_warmup": ("constant",),
     "CosineAnnealingLR": ("cosine",),
-    "PolyLR": ("polynomial", "linear"),
+    "PolyLR": ("polynomial",),
     "ExponentialLR": ("exponential",),
-    "MultiStepLR": ("held levels", "step_decay", "constant"),
-    "StepLR": ("held levels", "step_decay", "constant"),
+    "MultiStepLR": ("held levels", "step_decay"),
+    "StepLR": ("held levels", "step_decay"),
 }
-"""The names by which Fit may call each. A polynomial's power may be 1, and a run may end before its first drop."""
-COLUMNS = ("agrees", "alarm", "undecided", "refused", "right shape", "other shape")
+"""The names by which Fit may call each."""
+ROUNDING = 1e-4
+"""A line or a constant that is this close to every row is all that the log shows: the run ended early."""
+COLUMNS = ("agrees", "alarm", "undecided", "refused", "right shape", "too short to show it", "other shape")
 
 
 def has_shape(name: str, shape: str) -> bool:
@@ -40,15 +40,17 @@ def has_shape(name: str, shape: str) -> bool:
     return all("restarts" not in stage and any(decay in stage for decay in decays) for stage in stages)
 
 
-def fitted(log: Path, shape: str) -> tuple[bool, str]:
-    """Whether Fit names the shape, and what it names. A run that ends within its warm-up can show only that."""
+def fitted(log: Path, shape: str) -> tuple[str, str]:
+    """The column for Fit's answer, and that answer."""
     try:
         found = fit(log).value
     except InputError as error:
-        return False, str(error)
-    rises = np.diff(found.schedule.values(np.linspace(0, found.schedule.length, 50).round()))
-    is_warmup_alone = found.name == "linear" and rises.min() >= 0
-    return is_warmup_alone or has_shape(found.name, shape), f"{found.name}, within {found.error:.1e}"
+        return "other shape", str(error)
+    answer = f"{found.name}, within {found.error:.1e}"
+    if has_shape(found.name, shape):
+        return "right shape", answer
+    is_straight = has_shape(found.name, "linear constant") and found.error <= ROUNDING
+    return "too short to show it" if is_straight else "other shape", answer
 
 
 def main() -> None:
@@ -64,9 +66,9 @@ def main() -> None:
         if answer.cause != "agrees":
             print(f"{folder.name}: {answer.cause}. {answer.sentence}")
         if results != ["alarm"] and not options.no_fit:
-            is_right, name = fitted(folder / pair["log"], pair["shape"])
-            results.append("right shape" if is_right else "other shape")
-            if not is_right:
+            column, name = fitted(folder / pair["log"], pair["shape"])
+            results.append(column)
+            if column != "right shape":
                 print(f"{folder.name}: the config has {pair['shape']}, and Fit gives {name}")
         for group in (pair["trainer"], "All"):
             counts[group].update(["pairs", *results])

@@ -44,9 +44,10 @@ def by_epoch(rate: LoggedRate) -> Iterator[LoggedRate]:
     steps, values = rate.points
     epochs = np.floor((steps - rate.slack) / rate.updates_per_epoch).clip(0)
     is_within = np.diff(epochs) == 0
-    if not is_within.any() or np.mean(np.diff(values)[is_within] == 0) < 0.5 or np.sum(~is_within) < _LEAST_EPOCHS:
+    moves_within = 2 * np.count_nonzero(np.diff(values)[is_within]) > is_within.sum()
+    if moves_within or np.sum(~is_within) < _LEAST_EPOCHS:
         return
-    message = "The rate changes between epochs, so the fit counts those, and follows the last row of each."
+    message = "The rate is simplest as one that changes between epochs. So the fit follows the last row of each."
     last = np.append(~is_within, True)
     yield replace(
         rate,

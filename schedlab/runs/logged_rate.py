@@ -22,12 +22,13 @@ from schedlab.logs.trace import listed
 from schedlab.runs import fitted_rows
 from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES, Clock
-from schedlab.schedules.shapes import Constant
+from schedlab.schedules.shapes import Constant, Piecewise
+from schedlab.schedules.torch.chainable import MultiStepLR
 
 _LEAST_ERROR = 1e-5
 _NOTABLE = 0.05
 """A warm-up could hide in this share of a run."""
-_FEW_NUMBERS = 7
+_FEW_NUMBERS = 12
 """A fit with more is knots or levels, and no name for the curve."""
 OUTSIDE_TOLERANCE = "fit-outside-tolerance"
 
@@ -145,7 +146,7 @@ def fit_rate(rate: LoggedRate, clock: Clock | None = None, tolerance: float = TO
     done = fitted_rows.steps_done(rate)
     best = _whole_run(rate, done, clock, tolerance)
     others = [] if _is_plain(best.fits[0]) else [(each, done) for each in fitted_rows.shifted(rate)]
-    if clock is None and best.fits[0].numbers > _FEW_NUMBERS:
+    if clock is None and (best.fits[0].assumed_warmup or not _is_tight(best.fits[0])):
         others += [(each, fitted_rows.steps_done(each)) for each in fitted_rows.by_epoch(rate)]
     for other, its_done in others:
         tried = _whole_run(other, its_done, clock, tolerance)
@@ -168,16 +169,16 @@ def _whole_run(rate: LoggedRate, done: int, clock: Clock | None, tolerance: floa
     return FittedRate(tuple(fits), len(steps), tolerance, rate.label, tuple(choices), rows=rate.points)
 
 
-def _digits(found: Fit) -> int:
-    """How many significant ones its base has."""
-    return len(f"{found.schedule.base:.6e}".partition("e")[0].replace(".", "").rstrip("0"))
+def _is_tight(found: Fit) -> bool:
+    """Whether a few numbers give the log as closely as five digits can."""
+    return found.error <= 5 * _LEAST_ERROR and found.numbers <= _FEW_NUMBERS
 
 
 def _is_plain(found: Fit) -> bool:
-    """Whether it is exact, and has a base and stages as people write them. No other reading could be simpler."""
+    """Whether it is tight, and has a base and stages as people write them. No other reading could be simpler."""
     stack = found.schedule.stack
     waits = any(isinstance(stage, Constant) and stage.length == 1 for stage in stack.children[:1])
-    return found.error <= _LEAST_ERROR and _digits(found) <= 2 and found.numbers <= _FEW_NUMBERS and not waits
+    return _is_tight(found) and found.digits <= 2 and not waits and not isinstance(stack, MultiStepLR | Piecewise)
 
 
 def _is_simpler(found: Fit, other: Fit, tolerance: float) -> bool:
@@ -185,7 +186,7 @@ def _is_simpler(found: Fit, other: Fit, tolerance: float) -> bool:
         return found.miss < other.miss / 2
     if other.outdoes(found):
         return False
-    return found.outdoes(other) or (found.cost, _digits(found)) < (other.cost, _digits(other))
+    return found.outdoes(other) or (found.cost, found.digits) < (other.cost, other.digits)
 
 
 def fit_log(trace: Trace, run: str | int | None, clock: Clock | None, tolerance: float) -> FittedRate:

@@ -114,3 +114,28 @@ def test_parts_of_epochs_are_not_rounded_away(tmp_path):
     fitted = schedlab.fit(table(tmp_path, "epoch,learning_rate", (3 * steps / 2000).round(2), warm_cosine(steps)))
     assert [(stage.kind, stage.length) for stage in fitted.schedule.stack.stages] == [("linear", 5), ("cosine", 95)]
     assert "fitted-by-row" in codes(fitted)
+
+
+def test_a_warmup_over_a_line_that_then_falls_an_epoch_behind(tmp_path):
+    epochs = np.arange(12)
+    rates = 0.01 * np.minimum((epochs + 1) / 3.2, 1) * (1 - 0.99 * (epochs - (epochs > 3)) / 12)
+    fitted = schedlab.fit(table(tmp_path, "epoch,lr", epochs, rates))
+    assert fitted.name.startswith("linear warm-up, times linear") and fitted.schedule.base == 0.01
+
+
+def test_one_row_an_epoch_does_not_turn_the_first_epoch_into_a_warmup(tmp_path):
+    rows = (
+        f"06/08 10:00:00 - mmengine - INFO - Epoch(train) [{epoch + 1}][30/30]  lr: {rate:.4e}  loss: 1.0\n"
+        for epoch, rate in enumerate(0.05 * (1 + np.cos(np.pi * np.arange(100) / 100)))
+    )
+    (tmp_path / "run.log").write_text("".join(rows))
+    fitted = schedlab.fit(tmp_path / "run.log")
+    assert (fitted.name, fitted.schedule.clock, fitted.schedule.length) == ("cosine to 0", "epochs", 100)
+
+
+def test_a_polynomial_with_a_floor_whose_last_row_comes_before_its_end(tmp_path):
+    fitted = schedlab.fit(
+        trainer_state(tmp_path, lambda step: 1e-4 + 0.0099 * (1 - step / 2000) ** 0.9, range(30, 2000, 30))
+    )
+    stack = fitted.schedule.stack
+    assert (stack.kind, stack.power, stack.end, stack.length) == ("polynomial", 0.9, 0.01, 2000)

@@ -13,6 +13,7 @@ from schedlab.schedules.fitting.samples import FLOAT_NOISE
 Make = Callable[..., Stage]
 """Builds a stage from its kind and fields."""
 _MOST_UNEVEN_RESTARTS = 30
+_SHORT_WARM_UP = 20
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,11 @@ def warm_ups(rising: Tail, start: float) -> Iterator[Guess]:
         yield Guess(_warm_up_of(kind), [start, rising.whole], "ls")
     if len(rising.steps) < 3:
         return
+    if rising.whole <= _SHORT_WARM_UP:
+        # One that counts updates, and is logged once an epoch, meets the decay between two rows.
+        yield Guess(
+            lambda make, low, end: make("linear", start=low, end=end, length=round(rising.whole)), [start, 1], "ll"
+        )
     slope = (rising.levels[-2] - rising.levels[0]) / (rising.steps[-2] - rising.steps[0])
     row = min(int(np.argmax(rising.levels > 0)), len(rising.steps) - 2)
     if slope > 0 and (wait := rising.steps[row] - rising.levels[row] / slope) > 0.5:
@@ -111,6 +117,22 @@ def warmed_ramps(run: Tail, start: float, risen: float) -> Iterator[Guess]:
 
         for warm in (risen, run.whole + 1):
             yield Guess(product, [start, warm, min(run.last, 0.5), run.whole + 1], "lpls")
+    twice = run.steps[:-1][(np.diff(run.levels) == 0) & (np.diff(run.steps) == 1)]
+    if len(twice) == 1 and 0 < twice[0] < run.whole - 1:
+        yield Guess(_stalling_at(int(twice[0]), int(run.whole)), [start, risen, run.last], "lpl")
+
+
+def _stalling_at(step: int, last: int) -> Callable[..., Stage]:
+    """A warm-up times a line that waits for a step. Early releases of Ultralytics fall an epoch behind after theirs."""
+
+    def stack(make: Make, low: float, warm: float, end: float) -> Stage:
+        level = 1 + (end - 1) * step / (last - 1)
+        before = make("linear", end=level, length=step)
+        after = make("linear", start=level, end=end, length=last - 1 - step)
+        line = make("sequence", stages=(before, make("constant", value=level, length=1), after))
+        return make("multiply", stages=(_rise(make, low, warm), line))
+
+    return stack
 
 
 def _rise(make: Make, low: float, steps: float) -> Stage:
@@ -139,7 +161,11 @@ def polynomial(tail: Tail) -> Iterator[Guess]:
     def to_floor(make: Make, end: float, length: float, power: float) -> Stage:
         return make("polynomial", end=end, length=length, power=power)
 
+    def past_last_row(make: Make, end: float, rest: float, power: float) -> Stage:
+        return to_floor(make, end, round(tail.whole) + rest, power)
+
     yield Guess(to_floor, [tail.last, tail.length, 2], "lsp")
+    yield Guess(past_last_row, [tail.last / 2, tail.whole / 20, 1], "lsp")
     yield Guess(lambda make, length, power: to_floor(make, 0, length, power), [tail.length + 1, 1], "sp")
 
 

@@ -95,9 +95,8 @@ def _loose(kind: str, **fields: Any) -> Stage:
 
 
 def _checked(kind: str, **fields: Any) -> Stage:
-    if "end" in fields:
-        fields["end"] = tidy(fields["end"], 7)
-    return build(STAGES[kind], fields)
+    levels = {name: tidy(fields[name], 7) for name in ("start", "end", "value") if name in fields}
+    return build(STAGES[kind], fields | levels)
 
 
 class _Problem:

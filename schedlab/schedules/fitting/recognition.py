@@ -64,6 +64,11 @@ class Approximation:
         """Its numbers. Knots count as a few more, since they follow any curve and say nothing of the rest of a run."""
         return self.numbers + _FEW_MORE * self.is_knots
 
+    @property
+    def digits(self) -> int:
+        """How many significant ones its base has."""
+        return len(f"{self.schedule.base:.6e}".partition("e")[0].replace(".", "").rstrip("0"))
+
     def outdoes(self, other: "Approximation") -> bool:
         """Whether it is a shape that is twenty times closer, with few more numbers."""
         is_nearly_as_simple = self.cost <= other.cost + _FEW_MORE and not self.is_knots
@@ -126,7 +131,7 @@ def approximations(samples: Samples, tolerance: float) -> list[Approximation]:
 
 
 def _ranked(tried: list[Approximation], tolerance: float) -> list[Approximation]:
-    close = sorted((each for each in tried if each.miss <= tolerance), key=lambda each: (each.cost, each.miss))
+    close = sorted((each for each in tried if each.miss <= tolerance), key=_simplicity)
     far = sorted((each for each in tried if each.miss > tolerance), key=lambda each: (each.miss, each.cost))
     ranked = [*close, *far]
     best = ranked[0]
@@ -134,6 +139,11 @@ def _ranked(tried: list[Approximation], tolerance: float) -> list[Approximation]
         if other.outdoes(best):
             best = other
     return [best, *(other for other in ranked if other is not best)]
+
+
+def _simplicity(found: Approximation) -> tuple[int, float, int]:
+    """Of two that are both as close as a log's digits, the one with the rounder base comes first."""
+    return found.cost, max(found.miss, 10 * FLOAT_NOISE), found.digits
 
 
 def _noise(values: Floats) -> float:
