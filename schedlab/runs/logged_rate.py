@@ -145,8 +145,9 @@ def fit_rate(rate: LoggedRate, clock: Clock | None = None, tolerance: float = TO
         rate = fitted_rows.in_whole_steps(rate)
     done = fitted_rows.steps_done(rate)
     best = _whole_run(rate, done, clock, tolerance)
-    others = [] if _is_plain(best.fits[0]) else [(each, done) for each in fitted_rows.shifted(rate)]
-    if clock is None and (best.fits[0].assumed_warmup or not _is_tight(best.fits[0])):
+    is_tight = _is_tight(best.fits[0], rate)
+    others = [] if is_tight and _is_plain(best.fits[0]) else [(each, done) for each in fitted_rows.shifted(rate)]
+    if clock is None and (best.fits[0].assumed_warmup or not is_tight):
         others += [(each, fitted_rows.steps_done(each)) for each in fitted_rows.by_epoch(rate)]
     for other, its_done in others:
         tried = _whole_run(other, its_done, clock, tolerance)
@@ -169,16 +170,17 @@ def _whole_run(rate: LoggedRate, done: int, clock: Clock | None, tolerance: floa
     return FittedRate(tuple(fits), len(steps), tolerance, rate.label, tuple(choices), rows=rate.points)
 
 
-def _is_tight(found: Fit) -> bool:
-    """Whether a few numbers give the log as closely as five digits can."""
-    return found.error <= 5 * _LEAST_ERROR and found.numbers <= _FEW_NUMBERS
+def _is_tight(found: Fit, rate: LoggedRate) -> bool:
+    """Whether a few numbers give the log as closely as its digits can."""
+    rounding = float(rate.rounding.max() / rate.points.values.max())
+    return found.error <= max(5 * _LEAST_ERROR, 1.5 * rounding) and found.numbers <= _FEW_NUMBERS
 
 
 def _is_plain(found: Fit) -> bool:
-    """Whether it is tight, and has a base and stages as people write them. No other reading could be simpler."""
+    """Whether it has a base and stages as people write them, so that no other reading could be simpler."""
     stack = found.schedule.stack
     waits = any(isinstance(stage, Constant) and stage.length == 1 for stage in stack.children[:1])
-    return _is_tight(found) and found.digits <= 2 and not waits and not isinstance(stack, MultiStepLR | Piecewise)
+    return found.digits <= 2 and not waits and not isinstance(stack, MultiStepLR | Piecewise)
 
 
 def _is_simpler(found: Fit, other: Fit, tolerance: float) -> bool:

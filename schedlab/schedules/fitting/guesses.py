@@ -26,6 +26,8 @@ class Guess:
     has_jumps: bool = False
     final: Callable[..., Stage] | None = None
     """Builds the result, if `stack` has lengths that no stage accepts."""
+    implied: int = 0
+    """How many more numbers the stack shows, which follow from the others."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def counted_from_one(risen: float) -> Guess:
             "sequence", stages=(_warm_up_of("linear")(make, 1 / (length + 1), length), make("constant", length=1))
         )
 
-    return Guess(stack, [risen], "s")
+    return Guess(stack, [risen], "s", implied=1)
 
 
 def warmed_ramps(run: Tail, start: float, risen: float) -> Iterator[Guess]:

@@ -28,7 +28,7 @@ def fitted_stacks(samples: Samples) -> Iterator[tuple[float, Stage, int]]:
     for guess in _guesses(samples.steps, samples.values / samples.values.max()):
         base, *numbers = _Problem(samples, guess).solved()
         try:
-            yield base, (guess.final or guess.stack)(_checked, *numbers), 1 + len(numbers)
+            yield base, (guess.final or guess.stack)(_checked, *numbers), 1 + len(numbers) + guess.implied
         except InputError:
             continue
 
@@ -86,7 +86,7 @@ def _followed(first: Guess, then: Guess) -> Guess:
 
     numbers = [*first.numbers, *then.numbers]
     final = partial(stack, then.final or then.stack)
-    return Guess(partial(stack, then.stack), numbers, first.kinds + then.kinds, then.has_jumps, final)
+    return Guess(partial(stack, then.stack), numbers, first.kinds + then.kinds, then.has_jumps, final, first.implied)
 
 
 def _loose(kind: str, **fields: Any) -> Stage:
