@@ -15,6 +15,7 @@ _NO_STATISTIC = r"(?!.*\b(min|max|std|sd|hist|best|config)\b)"
 _PER = r"( (step|epoch))?"
 _CURRENT_STEP = r"curr?(ent)? ((global|time) ?)?steps?"
 _HELD_OUT = r"(val|valid|validation|eval|evaluation|dev)"
+_PART_OF_LOSS = rf"{_NO_STATISTIC}(?!.*\b(coeff?|weight|scale)\b)(.* )?loss(es)?( .*)?"
 _NO_RATE = re.compile(
     r"\b(config|min|max|initial|init|base|decay|gamma|patience|factor|scheduler?|steps|momentum|vs samples)\b"
 )
@@ -73,7 +74,7 @@ _PATTERNS = {
         rf"test ({_MEAN} )?loss(es)?( epoch)?|loss test",
         rf"{_NO_STATISTIC}(?!.*\b(step|ppl)$)(.* )?{_HELD_OUT} (.* )?loss( .*)?",
     ),
-    "part of a loss": (rf"{_NO_STATISTIC}(?!.*\b(coeff?|weight|scale)\b)(.* )?loss(es)?( .*)?",),
+    "part of a loss": (rf"(?!.*\b({_HELD_OUT}|test)\b){_PART_OF_LOSS}", _PART_OF_LOSS),
     "value": (r"values?",),
     "value's name": (r"tag|key|metric( name)?|name|variable",),
 }
@@ -89,7 +90,7 @@ def words(name: str) -> str:
     >>> words("Environment/Cumulative Reward"), words("meanReward (pts)")
     ('environment cumulative reward', 'mean reward')
     """
-    if name == "_step":  # It counts calls of log(), so any other clock is better.
+    if name.lower() == "_step":  # It counts calls of log(), so any other clock is better.
         return "wandb step"
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"[(\[].*", "", name[:300]))
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

@@ -12,7 +12,7 @@ from schedlab.logs.reader import LogReader, TraceBuilder
 
 
 def _recognises(file: LogFile) -> bool:
-    header = file.start.text[:2000].lower()
+    header = file.start.text[:2000].lower().replace(" ", "_")
     return all(name in header for name in ("is_success", "episodes_since_start", "lesson/"))
 
 

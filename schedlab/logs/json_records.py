@@ -13,13 +13,13 @@ from schedlab.core import limits
 from schedlab.core.errors import InputError
 from schedlab.core.location import Location
 from schedlab.logs.files import LogFile
-from schedlab.logs.json_stream import InvalidJson, JsonStream
+from schedlab.logs.json_stream import InvalidJson, JsonStream, from_first_value
 from schedlab.logs.reader import CUT_SHORT, TraceBuilder
 from schedlab.logs.row_order import Indices
 from schedlab.logs.table import Table
 from schedlab.logs.text_blocks import Block, parsed_blocks
 
-_ONE_A_LINE = re.compile(r"\s*[\[{][^\r\n]*[\]}][ \t]*[\r\n]\s*[\[{]")
+_ONE_A_LINE = re.compile(r"\s*[\[{][^\r\n]*[\]}][ \t]*[\r\n]\s*[\[{/#]")
 _RECORDS_AT_ONCE = 20_000
 
 
@@ -34,6 +34,7 @@ class _Records(NamedTuple):
 
 def is_json(text: str) -> bool:
     """A console log may begin with a time or a count in brackets."""
+    text = from_first_value(text)
     if re.match(r"\s*\[[^\[\]{}\"\n]*\][^\n]*[A-Za-z]|\s*\[\d+[-/:]\d", text):
         return False
     return re.match(r"\s*(\{\s*\"|\[\s*([-\d\[{\]]|NaN))", text) is not None
@@ -46,7 +47,7 @@ def not_a_log(name: str) -> InputError:
 
 def read_json(file: LogFile, builder: TraceBuilder) -> Table:
     file.check_lines(limits.LOG_RECORDS, of_records=True)
-    if _ONE_A_LINE.match(file.start.text):
+    if _ONE_A_LINE.match(from_first_value(file.start.text)):
         parts = list(parsed_blocks(file, "JSON", partial(_of_lines, file.name), builder, _before_last_record))
     else:
         parts = list(_of_document(_stream(file, builder)))
@@ -179,4 +180,5 @@ def _leaves(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterato
         if isinstance(value, dict) and depth < 6 and key != "config":
             yield from _leaves(value, f"{prefix}{key}/", depth + 1)
         elif isinstance(value, str) or value is None:
-            yield prefix + key, (value or "").strip().encode(errors="replace").decode()
+            cell = (value or "").strip()
+            yield prefix + key, cell if cell.isascii() else cell.encode(errors="replace").decode()

@@ -9,8 +9,19 @@ from schedlab.core.errors import InputError
 from schedlab.core.location import Location
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-_FILLED = re.compile(r"\S")
+_BETWEEN = re.compile(r"(?:\s+|(?://|#|```)[^\r\n]*[\r\n]|```\Z)*+")
+"""Spaces, and the comments and fences that come with pasted text."""
+_MARKS = frozenset("{}[],")
 _LONGEST_NUMBER = 100
+
+
+def _next_value(text: str, at: int = 0) -> int:
+    between = _BETWEEN.match(text, at)
+    return between.end() if between else at
+
+
+def from_first_value(text: str) -> str:
+    return text[_next_value(text) :]
 
 
 class InvalidJson(InputError):
@@ -42,11 +53,13 @@ class JsonStream:
 
     def peek(self) -> str:
         """The next character that is no space, or "" at the end."""
-        while not (found := _FILLED.search(self._text, self._at)):
-            if not self._read_on():
-                return ""
-        self._at = found.start()
-        return found[0]
+        while (ahead := self._text[self._at : self._at + 1]) not in _MARKS:
+            self._at = _next_value(self._text, self._at)
+            ahead = self._text[self._at : self._at + 1]
+            # An empty string is in every string. A comment that is left here has no end yet.
+            if ahead not in "/#`" or not self._read_on():
+                return self._text[self._at : self._at + 1]
+        return ahead
 
     def value(self) -> Any:
         self.peek()

@@ -22,6 +22,11 @@ Columns = dict[str, Floats]
 LINE = "#line"
 """The column of each row's line number."""
 _WIDEST_CELL = 400
+_GLANCE = 1 << 15
+"""So many bytes show whether a block has more than a few shapes."""
+_FEW_SHAPES = 60
+_DIGITS_KEPT = 4
+"""With four, a number still differs from a group of thousands."""
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _LOOK_ALIKES = {
@@ -35,25 +40,40 @@ _LOOK_ALIKES = {
 class ShapedLines:
     """A block of text, without its colours."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, matters: re.Pattern[bytes] | None = None) -> None:
+        """With `matters`, fewer shapes are told apart, for a log whose lines can be of any kind.
+
+        A shape in whose lower case it is not found is then an empty line, and a long run of digits may be shortened.
+        """
         if "\x1b" in text:
             text = _ESCAPE.sub("", text)
         for odd, plain in () if text.isascii() else _LOOK_ALIKES.items():
             text = text.replace(odd, plain)
         self._data = text.encode(errors="replace") + b"\n"
         self._bytes = np.frombuffer(self._data + bytes(_WIDEST_CELL), np.uint8)
-        self._ends = np.flatnonzero(self._bytes == ord("\n"))
+        self._places: Indices | None = None
+        """Where each byte of the shapes is in the data, if they are shortened."""
+        shaped = self._data.translate(_ZEROS)
+        if matters and len(set(shaped[:_GLANCE].split(b"\n"))) > _FEW_SHAPES:
+            shaped, self._places = _shortened(shaped)
+        self._ends = np.flatnonzero(np.frombuffer(shaped, np.uint8) == ord("\n"))
         self._starts = np.append(0, self._ends[:-1] + 1)
-        lines = self._data[:-1].translate(_ZEROS).split(b"\n")
-        numbers = {shape: number for number, shape in enumerate(dict.fromkeys(lines))}
-        self.shapes = [shape.decode("latin_1") for shape in numbers]
+        lines = shaped[:-1].split(b"\n")
+        numbers = dict.fromkeys(lines, 0)
+        kept = [shape for shape in numbers if matters is None or matters.search(shape.lower())]
+        numbers.update((shape, number) for number, shape in enumerate(kept, 1))
+        self.shapes = ["", *(shape.decode("latin_1") for shape in kept)]
         """Each with one character for each byte."""
         self.shape_of: Indices = np.fromiter(map(numbers.__getitem__, lines), np.intp, len(lines))
         """For each line. The last is what follows the last newline, and so is empty or may be half written."""
 
+    def _in_data(self, places: Indices) -> Indices:
+        return places if self._places is None else self._places[places]
+
     def text(self, row: int, span: Span | None = None) -> str:
-        line = self._data[self._starts[row] : self._ends[row]]
-        return (line[slice(*span)] if span else line).decode(errors="replace")
+        first = self._starts[row]
+        start, end = self._in_data(first + np.array(span or (0, self._ends[row] - first)))
+        return self._data[start:end].decode(errors="replace")
 
     def where(self, flags: Sequence[bool]) -> NDArray[np.bool_]:
         """For each line, its shape's flag."""
@@ -75,18 +95,32 @@ class ShapedLines:
         tables: dict[str, list[tuple[int, int, int]]] = {}
         for kind, named in enumerate(spans):
             for name, (start, end) in named.items():
-                tables.setdefault(name, []).append((kind, start, min(end - start, _WIDEST_CELL)))
+                tables.setdefault(name, []).append((kind, start, end))
         for name, table in tables.items():
-            own, starts, widths = np.array(table).T
+            own, starts, ends = np.array(table).T
             places = np.full(len(spans), -1)
             places[own] = np.arange(len(own))
             rows = np.flatnonzero(places[kinds] >= 0)
             places = places[kinds[rows]]
-            width = max(int(widths.max()), 1)
-            letters = sliding_window_view(self._bytes, width)[self._starts[rows] + starts[places]]
-            if widths.min() < width:
-                letters *= (np.arange(width) < widths[:, None])[places]
+            starts = self._in_data(self._starts[rows] + starts[places])
+            widths = np.minimum(self._in_data(self._starts[rows] + ends[places]) - starts, _WIDEST_CELL)
+            width = int(widths.max(initial=1))
+            letters = sliding_window_view(self._bytes, width)[starts]
+            if widths.min(initial=width) < width:
+                letters *= np.tri(width + 1, width, -1, np.uint8)[widths]
             yield name, rows, letters.view(f"S{width}")[:, 0]
+
+
+def _shortened(shaped: bytes) -> tuple[bytes, Indices]:
+    """Floats in full differ in length from line to line. Each run of digits keeps its first few, with their places."""
+    letters = np.frombuffer(shaped, np.uint8)
+    is_digit = letters == ord("0")
+    is_late = is_digit.copy()
+    is_late[:_DIGITS_KEPT] = False
+    for back in range(1, _DIGITS_KEPT + 1):
+        is_late[back:] &= is_digit[:-back]
+    places = np.flatnonzero(~is_late)
+    return letters[places].tobytes(), places
 
 
 def shape_of(text: str) -> str:

@@ -232,7 +232,7 @@ def _steps_stand_still(columns: _Columns, builder: TraceBuilder) -> bool:
 
 
 def _tell_roles(names: Mapping[str, str], builder: TraceBuilder) -> None:
-    if names.get("step") == "_step":
+    if names.get("step", "").lower() == "_step":
         hint = Hint("If so, choose your own with ", Option("step"), ".")
         builder.note("steps-doubted", "Weights & Biases' _step may count calls of log().", hint)
     unused = COUNTERS if {"step", "reward"} & set(names) else ()

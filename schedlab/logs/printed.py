@@ -63,7 +63,7 @@ def _is_table(text: str) -> bool:
     """Whether it is JSON throughout, or has a header. Its cells may have named numbers in them."""
     if is_json(text):
         lines = [line.lstrip() for line in text.splitlines() if line.strip()]
-        return sum(not re.match(r"[{}\]\"\d-]|\[(?!.*\] *[A-Za-z])", line) for line in lines) < len(lines) / 5
+        return sum(not re.match(r"[`/#{}\]\"\d-]|\[(?!.*\] *[A-Za-z])", line) for line in lines) < len(lines) / 5
     layout = find_layout(text)
     names = [name for name in layout.header or () if len(name.split()) < 4] if layout else []
     if layout is None or any(re.search(r"[:=]", name) for name in names):

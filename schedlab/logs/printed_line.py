@@ -18,11 +18,13 @@ TOTAL = " total"
 """Follows a counter's name, for the number that it counts up to."""
 
 _LONGEST_LINE = 3000
+_LONGEST_NAME = 100
 _MOST_NAMES = 60
 _NUMBER = (
     r"[-+]?(?:(?:\d{1,3}(?:,\d{3})+(?:\.\d+)?(?!\d)|\d+,\d+(?![\d.,])|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:nan|inf)\b)"
 )
 _WHOLE = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)"
+_PLAIN = re.compile(r"[\d,]+(\.\d*)?")
 _FIGURE = re.compile(
     rf"(?<![\w./])(?<![A-Za-z0-9]-)"
     r"(?:(?P<time>\d\d/\d\d(?= \d\d:)|\d+(?:[:/-]\d+){2,}[\d.,]*|\d+:\d\d\b|\d+(?:\.\d+){2,})"
@@ -43,7 +45,7 @@ _SOURCE_FILE = re.compile(r"\.(py|cc?|cpp|cu|h|go|rs|lua)$")
 _COUNTERS = {
     STEP: r"((global|train|training|current|cur|env|num|total) )?"
     r"(step|iter|iteration|itr|it|update|batch( (idx|id|num))?)"
-    r"|(global|env) steps|num updates|(total |num )?time ?steps|steps|iters",
+    r"|(global|env|current) steps|num updates|(total |num )?time ?steps|steps|iters",
     EPOCH: r"((train|current|cur) )?epoch|ep",
     EPISODE: r"episode",
 }
@@ -131,12 +133,11 @@ def _take(parsed: PrintedLine, line: str, after: int, figure: re.Match[str]) -> 
     """Adds one number, under the name that stands between `after` and it."""
     span = _name_before(line, after, figure.start())
     name = line[slice(*span)]
-    is_whole = figure["count"] or (not figure["unit"] and re.fullmatch(r"[\d,]+(\.\d*)?", figure["value"]))
+    is_whole = figure["count"] or (not figure["unit"] and _PLAIN.fullmatch(figure["value"]))
     counter = _counter(name) if is_whole else None
-    is_bracketed = line[: figure.start()].rstrip().endswith("[")
     if name.lower() in ("train", "training") and is_whole and re.match(r"\]? *\[ *\d+/", line[figure.end() :]):
         counter = EPOCH  # timm and Swin
-    elif figure["count"] and counter is None and (is_bracketed or not name):
+    elif figure["count"] and counter is None and (not name or line[: figure.start()].rstrip().endswith("[")):
         counter = PROGRESS
         if PROGRESS in parsed.counters and EPOCH not in parsed.counters:  # As in [3/10][50/500].
             parsed.counters[EPOCH] = parsed.counters.pop(PROGRESS)
@@ -157,16 +158,20 @@ def _take(parsed: PrintedLine, line: str, after: int, figure: re.Match[str]) -> 
 
 def _name_before(line: str, after: int, number: int) -> Span:
     """The span is empty if the number has no name."""
-    found = _NAME.search(line, max(after, number - 100), number)
+    first = max(after, number - _LONGEST_NAME)
+    start, end = _name_at_end(line[first:number])
+    return first + start, first + end
+
+
+@lru_cache(maxsize=8192)
+def _name_at_end(text: str) -> Span:
+    found = _NAME.search(text)
     if not found or _SOURCE_FILE.search(found["name"]):
-        return number, number
+        return 0, 0
     start, end = found.span("name")
-    fillers = _FILLERS.match(found["name"])
-    if fillers and fillers.end() < len(found["name"]):
+    if fillers := _FILLERS.match(found["name"]):
         start += fillers.end()
-    elif fillers:
-        return number, number
-    return start, end - len(re.findall(r"(?: is| was)?$", line[start:end])[0])
+    return start, start + len(re.sub(r" (is|was)$", "", text[start:end]))
 
 
 def _is_counter(name: str) -> str | None:
@@ -205,7 +210,7 @@ def _take_unnamed(parsed: PrintedLine, line: str) -> None:
 
 def _mark_held_out(parsed: PrintedLine, line: str) -> None:
     """In a line about validation, the loss is the validation's, and the batches are not the training's."""
-    losses = [name for name in parsed.figures if re.search(r"\bloss", words(name))]
+    losses = [name for name in parsed.figures if " loss" in f" {words(name)}"]
     head = line[: min((parsed.figures[name].name[1] for name in losses), default=len(line))]
     held_out = _HELD_OUT.search(head)
     if not held_out or "train" in head.lower() or any(map(is_learning_rate, parsed.figures)):

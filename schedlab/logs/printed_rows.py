@@ -1,5 +1,6 @@
 """A block of a console log as rows of numbers: those that count, and those whose names could give them a role."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -21,6 +22,7 @@ from schedlab.schedules.roles import is_learning_rate
 NOT_A_NUMBER = np.inf
 """Stands for a printed nan or inf, since NaN says that a row has no such name."""
 _ROLES = ("learning_rate", "loss", VALIDATION_LOSS, "reward", "length", "deviation", "success", "seconds", ROLLOUTS)
+_MAY_MATTER = rb"loss|lr|learning|rew|return|score|step|it(er|r| 0|:|=)|ep(och|isode|[ :=])|update|batch|0 ?/|^-|\|"
 _NAME_OF = "#name of "
 _MOST_NAMES = 500
 _MOST_COLUMNS = 40
@@ -61,8 +63,14 @@ def _kept(names: tuple[str, ...], chosen: frozenset[str]) -> list[str]:
     return list(dict.fromkeys(kept + parts[:4]))
 
 
+def _lines_that_matter(chosen: frozenset[str]) -> re.Pattern[bytes]:
+    """Finds those that may count, name a series or belong to a table."""
+    named = (re.escape(name.rpartition("/")[2].encode("latin_1")) for name in sorted(chosen))
+    return re.compile(b"|".join([_MAY_MATTER, *named]))
+
+
 def printed_rows(chosen: frozenset[str], block: Block) -> PrintedRows:
-    lines = ShapedLines(block.text)
+    lines = ShapedLines(block.text, _lines_that_matter(chosen))
     parsed, kinds, row_of = _parsed(lines)
     is_cut = block.is_last and _is_cut_short(lines, parsed, kinds)
     if is_cut:

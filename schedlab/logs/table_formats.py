@@ -15,6 +15,7 @@ from schedlab.logs import column_names
 from schedlab.logs.delimited import Layout, find_layout, read_delimited
 from schedlab.logs.files import LogFile
 from schedlab.logs.json_records import is_json, read_history, read_json
+from schedlab.logs.json_stream import from_first_value
 from schedlab.logs.loggers import LOGGER, TRAINER_STATE_FILE
 from schedlab.logs.numbers import TEXT, decimal_mark, to_numbers
 from schedlab.logs.pipeline import Conventions, read_table
@@ -127,7 +128,8 @@ def _with_learner_rate(table: Table) -> Table:
 
 
 def _is_trainer_state(file: LogFile) -> bool:
-    return is_json(file.start.text) and file.start.text.lstrip()[0] == "{" and '"log_history"' in file.start.text
+    text = from_first_value(file.start.text)
+    return is_json(text) and text.startswith("{") and '"log_history"' in text
 
 
 def _trainer_run(file: LogFile) -> object:
@@ -224,7 +226,7 @@ def _is_table(file: LogFile) -> bool:
     text = file.start.text
     if not is_json(text):
         return find_layout(text) is not None
-    if text.lstrip().startswith("["):
+    if from_first_value(text).startswith("["):
         return True
     columns = re.findall(r'"([^"\\]{1,80})"\s*:\s*(?:\[\s*(?:-?\d|NaN|null)|\{\s*"0")', text)
     keys = re.findall(r'"([^"\\]{1,80})"\s*:\s*-?\d', text)

@@ -240,3 +240,14 @@ def test_rare_rows_among_progress_bars():
     bars = "\r 50%|##  | 5/10 [00:24<00:00, 63.84it/s]" * 9000
     trace = read("".join(f"{bars}\nepoch {n} | loss {n}.5\n" for n in range(3)) + bars, "train.log")
     assert points(trace, "loss") == ([0, 1, 2], [0.5, 1.5, 2.5])
+
+
+def test_floats_in_full_among_other_lines():
+    rng = random.Random(0)
+    rows = [(10_000 * step, rng.gauss(0, 10), 10 ** rng.uniform(-7, 0)) for step in range(1, 500)]
+    lines = (
+        f"step {s:,} kl {rng.random()} loss {loss} lr1 {lr}\nshard {rng.getrandbits(64):x}\n" for s, loss, lr in rows
+    )
+    trace = read("".join(lines), "a.log")
+    steps, losses, rates = map(list, zip(*rows, strict=True))
+    assert (points(trace, "loss"), points(trace, "learning_rate")) == ((steps, losses), (steps, rates))

@@ -152,3 +152,16 @@ def test_a_running_llama_factory_is_read_from_its_own_log_and_not_an_old_checkpo
     log = (CASES / "llamafactory_trainer_log.jsonl").read_bytes()
     trace = read_uploads([("run/checkpoint-10/trainer_state.json", state), ("run/trainer_log.jsonl", log)])
     assert points(trace, "learning_rate")[0][-1] == 400
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```", "// From the cluster\n{}", "# From the cluster\n{}\n"])
+@pytest.mark.parametrize("path", [LOGS / "trainer_state_5.27.json", CASES / "llamafactory_trainer_log.jsonl"])
+def test_pasted_json_is_not_taken_for_a_console_log(around, path):
+    pasted = read(around.format(path.read_text()), "pasted text")
+    assert (points(pasted, "loss"), pasted.dropped) == (points(read_trace(path), "loss"), 0)
+    assert logged_rates(pasted)[0].logger == "the Hugging Face Trainer"
+
+
+def test_a_part_of_the_training_loss_comes_before_the_validations_in_any_order():
+    trace = read("epoch,val/box_loss,train/box_loss\n1,9,2\n2,8,1\n")
+    assert (points(trace, "loss")[1], points(trace, "validation_loss")[1]) == ([2, 1], [9, 8])
