@@ -1,5 +1,6 @@
 """The ways in which a log's steps may lie on the plan's clock, the likeliest first."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -64,6 +65,11 @@ def _stated_epoch(design: Design) -> float | None:
     return None
 
 
+def _may_be_epochs(rate: LoggedRate) -> bool:
+    """Whether the log's steps may be epochs. They are not if its rows have an epoch that lasts for several."""
+    return not rate.is_clock_known and not (rate.epoch_lengths and rate.epoch_lengths[0] > 1)
+
+
 def _of_other_counts(design: Design, curve: PlannedCurve, rate: LoggedRate) -> Iterator[Pairing]:
     """A column that is only called `step` may count batches, samples or epochs."""
     if rate.is_clock_known or rate.clock != "updates":
@@ -83,7 +89,7 @@ def _of_other_counts(design: Design, curve: PlannedCurve, rate: LoggedRate) -> I
                 f"It does if its steps count {what}. If they count updates, the scheduler is {count:,} times too slow."
             )
             yield Pairing.of(curve, rate, 1 / count, assumed, "" if plain.overruns else doubt)
-    if each_epoch := _stated_epoch(design):
+    if _may_be_epochs(rate) and (each_epoch := _stated_epoch(design)):
         by_epoch = Pairing.of(curve, rate, each_epoch, "The log's steps are taken to be epochs.")
         doubt = (
             f"It does if its steps are epochs. If they are updates, the scheduler is {each_epoch:,.0f} times too fast."
@@ -94,7 +100,7 @@ def _of_other_counts(design: Design, curve: PlannedCurve, rate: LoggedRate) -> I
 
 def _of_updates_in_epochs(design: Design, curve: PlannedCurve, rate: LoggedRate) -> Iterator[Pairing]:
     plain = Pairing.of(curve, rate, assumed="The log's steps are taken to be epochs.")
-    may_be_epochs = not rate.is_clock_known and not plain.overruns
+    may_be_epochs = _may_be_epochs(rate) and not plain.overruns
     if may_be_epochs and plain.ends_at(curve.length):
         yield plain
     elif may_be_epochs:
@@ -103,16 +109,19 @@ def _of_updates_in_epochs(design: Design, curve: PlannedCurve, rate: LoggedRate)
         yield Pairing.of(curve, rate, 1 / each_epoch)
         return
     whole_run = rate.length or plain.places[-1] + plain.spacing / 2
-    by_the_end = max(round(whole_run / curve.length), 1)
+    fewest, most = rate.epoch_lengths or (1, math.inf)
+    by_the_end = int(min(max(round(whole_run / curve.length), fewest), most))
     by_the_stairs = stepping.too_rarely(_from_the_planned_start(plain), [by_the_end])
-    if by_the_stairs and by_the_stairs.factor:
+    if by_the_stairs and by_the_stairs.factor and fewest <= by_the_stairs.factor <= most:
         implied = f"The log implies {by_the_stairs.factor:,.0f} updates in an epoch."
         yield Pairing.of(curve, rate, 1 / by_the_stairs.factor, implied)
     if by_the_end > 1:
         implied = f"If the log is of the whole run, an epoch has {by_the_end:,} updates."
+        if most < 2 * fewest:
+            implied = f"The log's epochs imply about {by_the_end:,} updates in each."
         yield Pairing.of(curve, rate, 1 / by_the_end, implied)
-    elif not by_the_stairs:
-        yield replace(plain, assumed="") if rate.is_clock_known else plain
+    else:
+        yield plain if _may_be_epochs(rate) else replace(plain, assumed="")
 
 
 def _from_the_planned_start(pairing: Pairing) -> Pairing:

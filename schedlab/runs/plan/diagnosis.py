@@ -8,7 +8,7 @@ import numpy as np
 from schedlab.runs.plan import levels, restarts, stepping
 from schedlab.runs.plan.explanation import Explanation
 from schedlab.runs.plan.figures import Figure
-from schedlab.runs.plan.pairing import Pairing, whole
+from schedlab.runs.plan.pairing import Pairing, distinct, whole
 from schedlab.runs.plan.stretching import Stretch, closest
 
 _WHOLE = 0.03
@@ -33,7 +33,8 @@ def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation
         return []
     if never := stepping.never_stepped(pairing):
         is_over = pairing.places[-1] + pairing.spacing >= pairing.curve.length
-        return [never] if is_over else [never, Explanation("stepped-too-rarely")]
+        is_sure = is_over and distinct(pairing.probe.planned(0)) > 2
+        return [never] if is_sure else [never, Explanation("stepped-too-rarely")]
     of_levels = [levels.other_peak(pairing), levels.other_floor(pairing)]
     if pairing.is_guessed:
         return [each for each in of_levels if each]

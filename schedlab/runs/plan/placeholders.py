@@ -16,7 +16,7 @@ from schedlab.logs.rates import LoggedRate
 from schedlab.runs.plan import stretching
 from schedlab.runs.plan.clocks import pairings
 from schedlab.runs.plan.curve import PlannedCurve
-from schedlab.runs.plan.figures import DEVICES
+from schedlab.runs.plan.figures import DEVICES, figures_of
 from schedlab.runs.plan.pairing import Pairing, distinct
 from schedlab.schedules.clocks import MissingFigure
 
@@ -43,6 +43,8 @@ class Filled:
     is_by_the_end: bool = False
     """Whether they rest on taking the log's last row for the end of the run."""
 
+    is_by_the_epochs: bool = False
+    """Whether they give one of the lengths that the log's epochs allow."""
     is_by_the_shape: bool = False
     """Whether only the logged curve tells the run's length."""
 
@@ -166,6 +168,17 @@ class Filler:
             if filled.length == start.length:
                 return
             yield (start := replace(filled, is_by_the_shape=True))
+
+    def by_the_epochs(self, shaped: Filled) -> Iterator[Filled]:
+        """With a run that the log's epochs allow, where the curve heads for one that they rule out."""
+        fewest, most = self.rate.epoch_lengths or (0, math.inf)
+        if not shaped.values or not (shaped.updates_per_epoch < fewest - 1 or shaped.updates_per_epoch > most + 1):
+            return
+        counts = [each.value for each in figures_of(shaped.design) if each.kind in ("accumulation", "devices", "both")]
+        factors = [*counts, *(1 / count for count in counts), (fewest + most) / 2 / shaped.updates_per_epoch]
+        for factor in factors:
+            if fewest - 1 <= shaped.updates_per_epoch * factor <= most + 1 and math.isfinite(factor):
+                yield replace(self.with_length(round(shaped.length * factor)), is_by_the_epochs=True)
 
     def by_the_values(self, start: Filled, keeps_length: bool = False) -> Iterator[Filled]:
         """With a setting that gives a late row, which tells the peak. In a config another then gives the first row."""

@@ -39,9 +39,9 @@ def _counted_anew(pairing: Pairing, shift: float, keeps_rate: bool) -> Explanati
     row = _next_miss(pairing, steps, 0, 0, 1)
     first = row
     while row < len(steps):
-        if len(starts) > _MOST_RESTARTS:
+        if len(starts) > min(_MOST_RESTARTS, 3 + (row - first) / 2):
             return None
-        tried = np.arange(steps[row], max(starts[-1], steps[row] - _SEARCHED), -1)
+        tried = _steps_before(steps[row], starts[-1], steps[row - 1] if row else 0)
         scales = gains[-1] * curve.at(tried - starts[-1]) / curve.first if keeps_rate else np.ones(len(tried))
         found = _start_at(pairing, steps, row, tried, scales)
         if found is None:
@@ -60,6 +60,13 @@ def _counted_anew(pairing: Pairing, shift: float, keeps_rate: bool) -> Explanati
         return np.asarray(np.take(gains, turn) * curve.at(whole(places + shift) - np.take(starts, turn)))
 
     return Explanation("restarted", None, rate_at, tuple(starts[1:]))
+
+
+def _steps_before(step: float, last_start: float, row_before: float) -> Floats:
+    """Where a restart may lie, the latest first. Between two rows that are far apart, not every step is tried."""
+    if step - row_before > _SEARCHED:
+        return np.asarray(np.rint(np.linspace(step, row_before, _SEARCHED)))
+    return np.arange(step, max(last_start, step - _SEARCHED), -1)
 
 
 def _next_miss(pairing: Pairing, steps: Floats, row: int, start: float, gain: float) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +26,8 @@ _SLIGHT = 0.01
 """A peak or a length that is this close to the planned one is no difference."""
 _FEWEST_ROWS = 4
 """Fewer can be made to agree by the choice of a placeholder or of a clock."""
+_NARROW = 1.5
+"""A fault of the clock changes a length by a factor of 2 or more, so epochs that are known this well rule it out."""
 _FIT_MUCH = ("restarted", "shifted", "other-floor")
 """These causes also fit a log that is only a few steps off its plan."""
 
@@ -65,19 +66,39 @@ class Search:
     def _stated(self) -> Filled | None:
         return self.filler.as_stated()
 
-    def _trials(self) -> Iterator[_Trial]:
+    def _fillings(self) -> Iterator[Filled]:
         """What the log states overrules any guess. Each reading of the source is made only if those before it fail."""
         filler, start = self.filler, self.as_read
         if self._stated:
-            fillings = chain([self._stated], filler.by_the_values(self._stated, keeps_length=True))
-        else:
-            fillings = chain([start], filler.by_the_end(), filler.by_the_shape(start), filler.by_the_values(start))
+            yield self._stated
+            yield from filler.by_the_values(self._stated, keeps_length=True)
+            return
+        yield start
+        yield from filler.by_the_end()
+        shaped = start
+        for shaped in filler.by_the_shape(start):
+            yield shaped
+        yield from filler.by_the_epochs(shaped)
+        yield from filler.by_the_values(start)
+
+    def _trials(self) -> Iterator[_Trial]:
         tried = []
-        for filled in fillings:
+        for filled in self._fillings():
             if filled.values not in tried:
                 tried.append(filled.values)
-                for curve in planned_curves(filled.design, filled.name):
-                    yield from (_Trial(filled, each) for each in pairings(filled.design, curve, self.rate))
+                curves = planned_curves(filled.design, filled.name)
+                trials = (
+                    _Trial(filled, each) for curve in curves for each in pairings(filled.design, curve, self.rate)
+                )
+                yield from filter(self._suits_the_epochs, trials)
+
+    def _suits_the_epochs(self, trial: _Trial) -> bool:
+        """Whether an epoch of the filled plan is as long as the log's own epochs allow."""
+        if self.rate.epoch_lengths is None or not trial.filled.values or self._stated:
+            return True
+        fewest, most = (length * trial.pairing.unit for length in self.rate.epoch_lengths)
+        each_epoch = trial.filled.updates_per_epoch
+        return trial.pairing.curve.schedule.clock != "updates" or not (each_epoch < fewest - 1 or each_epoch > most + 1)
 
     def _undecided(self, message: str, pairing: Pairing | None) -> Comparison:
         return Comparison("undecided", message, self.rate, self.as_read, pairing)
@@ -94,9 +115,10 @@ class Search:
         return Comparison("agrees", message, self.rate, filled, pairing)
 
     def _may_hide_the_pace(self, trial: _Trial) -> bool:
-        """Where the curve alone tells the run's length, only a warm-up of fixed length or the end can confirm it."""
+        """Where the curve alone tells the run's length, the log's epochs, its end or a fixed warm-up confirm it."""
         filled, pairing = trial
-        if not filled.is_by_the_shape or pairing.ends_at(filled.length):
+        fewest, most = self.rate.epoch_lengths or (0, np.inf)
+        if not filled.is_by_the_shape or pairing.ends_at(filled.length) or most < _NARROW * fewest:
             return False
         planned_top = PlannedCurve(filled.name, self.as_read.design.schedules[filled.name]).top
         return not (planned_top and planned_top == pairing.curve.top)
@@ -114,7 +136,9 @@ class Search:
 
     def _evidence(self, trial: _Trial) -> Evidence:
         rate, filled = self.rate, trial.filled
-        is_open = not self._stated and not filled.is_by_the_end and self.filler.is_length_open
+        is_open = (
+            not self._stated and not (filled.is_by_the_end or filled.is_by_the_epochs) and self.filler.is_length_open
+        )
         is_implied = filled.values and filled.updates_per_epoch > 1
         each_epoch = rate.updates_per_epoch or (filled.updates_per_epoch if is_implied else None)
         length = rate.length * trial.pairing.unit if rate.length else None
@@ -127,12 +151,12 @@ class Search:
         placeholders = set(self.filler.placeholders)
 
         def is_sound(filled: Filled) -> bool:
-            is_told = filled.is_by_the_end or self.rate.clock == "epochs"
+            is_told = filled.is_by_the_end or filled.is_by_the_epochs or self.rate.clock == "epochs"
             return filled is first or (is_told and filled.values.keys() <= placeholders)
 
         suspects = [each for each in self.trials if is_sound(each.filled) and not each.pairing.doubt]
         if self.filler.is_length_open:
-            suspects.sort(key=lambda each: not each.filled.is_by_the_end)
+            suspects.sort(key=lambda each: not (each.filled.is_by_the_end or each.filled.is_by_the_epochs))
         return suspects or self.trials[:1]
 
     def _exact_cause(self) -> Comparison | None:

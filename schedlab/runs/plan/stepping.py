@@ -14,6 +14,7 @@ from schedlab.runs.plan.pairing import Pairing, distinct, whole
 _MOST_TIMES = 50_000
 _FEW_TIMES = 8
 """Among more sizes, one would fit a single row by chance."""
+_MOST_OF_THE_RUN = 0.25
 _MOST_SKIPPED = 24
 """Mixed precision skips this many updates, at most, while it finds its scale. After that, about one in 1,000."""
 
@@ -46,7 +47,7 @@ def never_stepped(pairing: Pairing) -> Explanation | None:
     """The rate stays at its first value, at its second if the scheduler is stepped once, or at the base."""
     curve = pairing.curve
     for value in (*curve.at(np.arange(2.0)), curve.schedule.bases[curve.group]):
-        if len(pairing.values) > 1 and pairing.fits(value).all():
+        if pairing.fits(value).all():
             return Explanation("never-stepped", rate_at=partial(np.full_like, fill_value=value))
     return None
 
@@ -138,9 +139,14 @@ def skipped_updates(pairing: Pairing) -> int | None:
     steps = probe.places[:, None] - lags
     fits = np.abs(pairing.curve.at(steps) - probe.values[:, None]) <= probe.tolerance[:, None]
     fits &= lags <= _MOST_SKIPPED + probe.places[:, None] / 500
-    least = 0
-    for row in fits:
-        if not row[least:].any():
+    # The lag never shrinks, and grows by no more than the updates between two rows.
+    possible = lags <= 1
+    for row, updates in zip(fits, np.diff(probe.places, prepend=-1), strict=True):
+        reached = np.flatnonzero(possible)
+        possible = row & (lags >= lags[reached[0]]) & (lags <= lags[reached[-1]] + updates)
+        if not possible.any():
             return None
-        least += int(row[least:].argmax())
+    least = int(possible.argmax())
+    if lags[least] > _MOST_OF_THE_RUN * pairing.curve.length:
+        return None
     return int(lags[least]) if pairing.is_within(-1, lags[least] + _MOST_SKIPPED) else None

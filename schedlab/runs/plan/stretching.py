@@ -121,7 +121,7 @@ class Stretch:
         is_close = np.abs(self.gain * curve.between(places) - rows.values) <= rows.tolerance + slack
         is_inside = places <= curve.length + 1
         if is_close.all():
-            return distinct(rows.values) > unknowns
+            return distinct(rows.values) > unknowns + 1
         return bool(is_close[is_inside].all()) and distinct(rows.values[is_inside]) > unknowns + 3
 
 
