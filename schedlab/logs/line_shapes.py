@@ -87,7 +87,7 @@ class ShapedLines:
         count = len(self.shapes)
         if neighbours.max() < 0:
             return [(shape, -1) for shape in range(count)], self.shape_of
-        codes, kinds = np.unique((neighbours + 1) * count + self.shape_of, return_inverse=True)
+        codes, kinds = np.unique((neighbours.astype(np.int64) + 1) * count + self.shape_of, return_inverse=True)
         return [(code % count, code // count - 1) for code in codes.tolist()], kinds
 
     def cells(self, spans: Sequence[Mapping[str, Span]], kinds: Indices) -> Iterator[tuple[str, Indices, Cells]]:

@@ -43,7 +43,7 @@ _FILLERS = re.compile(
 _SOURCE_FILE = re.compile(r"\.(py|cc?|cpp|cu|h|go|rs|lua)$")
 """Its number is a line's."""
 _COUNTERS = {
-    STEP: r"((global|train|training|current|cur|env|num|total) )?"
+    STEP: r"((global|train|training|current|cur|env|num|total) ){0,2}"
     r"(step|iter|iteration|itr|it|update|batch( (idx|id|num))?)"
     r"|(global|env|current) steps|num updates|(total |num )?time ?steps|steps|iters",
     EPOCH: r"((train|current|cur) )?epoch|ep",
@@ -135,6 +135,8 @@ def _take(parsed: PrintedLine, line: str, after: int, figure: re.Match[str]) -> 
     name = line[slice(*span)]
     is_whole = figure["count"] or (not figure["unit"] and _PLAIN.fullmatch(figure["value"]))
     counter = _counter(name) if is_whole else None
+    if figure["count"] and "/" in name:  # As in 'global_step/max_steps': '90/500'.
+        counter = counter or _counter(name.rpartition("/")[0])
     if name.lower() in ("train", "training") and is_whole and re.match(r"\]? *\[ *\d+/", line[figure.end() :]):
         counter = EPOCH  # timm and Swin
     elif figure["count"] and counter is None and (not name or line[: figure.start()].rstrip().endswith("[")):
@@ -171,7 +173,7 @@ def _name_at_end(text: str) -> Span:
     start, end = found.span("name")
     if fillers := _FILLERS.match(found["name"]):
         start += fillers.end()
-    return start, start + len(re.sub(r" (is|was)$", "", text[start:end]))
+    return start, start + len(re.sub(r"( so far)?( is| was)?$", "", text[start:end]))
 
 
 def _is_counter(name: str) -> str | None:

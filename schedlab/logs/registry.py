@@ -77,10 +77,10 @@ def is_log(name: str, data: bytes) -> bool:
     """Whether a file is a log, rather than a design, a config or a script, from its bytes or their first 64 kB."""
     if data.startswith(ZIP_MARK) or name.lower().endswith(".log"):
         return True
-    reader = _reader_of(file := in_memory(name, data))
-    if reader is None or reader is EVENTS:
-        return reader is EVENTS
-    return not name.lower().endswith(_NO_LOGS) and not is_code(file.start.text)
+    file = in_memory(name, data)
+    if EVENTS.recognises(file):
+        return True
+    return not name.lower().endswith(_NO_LOGS) and _reader_of(file) is not None and not is_code(file.start.text)
 
 
 def read_trace(

@@ -46,6 +46,8 @@ LINES = [
     "\rEpoch {e}:  50%|██▌  | {b}/20 [00:01<00:01, 9.5it/s, loss=9, lr=9]"
     "\rEpoch {e}:  50%|██▌  | {b}/20 [00:01<00:01, 9.5it/s, loss={loss}, lr={lr}]",
     "{{'loss': {loss}, 'learning_rate': {lr}, 'step': {s}}}",
+    "{{'loss': {loss}, 'learning_rate': {lr}, 'epoch': 0.0, 'global_step/max_steps': '{s}/40'}}",
+    "Step {s}, used time 3.5 (s), avg loss so far is {loss}, the lr is {lr}",
     "Start step {s} ======,lr={lr}\nloss {loss}",
     "Step {s}\n  loss: {loss}\n  lr: {lr}",
 ]
