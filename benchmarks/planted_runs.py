@@ -11,6 +11,8 @@ from pathlib import Path
 from harness.planted_runs.generation import generate
 from harness.planted_runs.scoring import CLOCK_CAUSES, OUTCOMES, score, shows_clock_fault_early, truth_in
 
+SOME_ROWS = 3
+
 
 def scored(folder: Path, part: str) -> str:
     """The outcome for one log. A miss is printed."""
@@ -41,7 +43,10 @@ def main() -> None:
         for group in ("All", f"Framework: {truth['scenario']['framework']}", f"Planted: {cause}"):
             counts[group][outcome] += 1
         if shows_clock_fault_early(folder):
-            counts["The first twentieth, with a fault of the clock"][scored(folder, "early")] += 1
+            outcome = scored(folder, "early")
+            counts["The first twentieth, with a fault of the clock"][outcome] += 1
+            if truth["early"]["rows"] >= SOME_ROWS and not truth["scenario"]["has_placeholder"]:
+                counts[f"The same, with {SOME_ROWS} rows or more and no placeholder"][outcome] += 1
         elif cause in CLOCK_CAUSES:
             hidden += 1
         elif cause == "agrees" and truth["early"]["rows"]:

@@ -97,13 +97,13 @@ class FittedRate:
         found = []
         for start, end in self.unlogged:
             if start:
-                message = f"The log ends at step {start:,} of {end:,}. From there on the fit is only drawn on."
+                message = f"The log ends at step {start:,} of {end:,}. The rest is extrapolated."
                 found.append(info("end-not-logged", message))
             elif warmup := self.fits[0].assumed_warmup:
                 assumed = f"A linear warm-up from 0 over {warmup:,} steps is assumed."
                 found.append(info("warmup-assumed", f"The log has no rate before step {end:,}. {assumed}"))
             else:
-                message = f"The log has no rate before step {end:,}. Up to there the fit is only drawn back."
+                message = f"The log has no rate before step {end:,}. The start is extrapolated."
                 found.append(info("start-not-logged", message))
         return found
 

@@ -34,6 +34,11 @@ def test_a_loggers_own_clock(file, name, base, length, clock):
     assert fitted.error < 1e-5
 
 
+def test_the_line_of_ultralytics_ends_at_its_final_share():
+    schedule = schedlab.fit(CASES / "fit" / "yolo_sgd_bias_group.csv").schedule
+    assert schedule.values(40) == pytest.approx([0.01 * 0.01], rel=1e-3)
+
+
 @pytest.mark.parametrize("rate", [warm_cosine, warm_line])
 @pytest.mark.parametrize("steps", [range(150, 2001, 150), range(400, 1201, 10)], ids=["sparse", "late and stopped"])
 def test_a_warmup_before_the_first_row_is_found_and_marked(rate, steps, tmp_path):

@@ -33,7 +33,9 @@ def test_the_share_has_every_fault_in_every_framework():
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)
 def test_the_cause_and_its_size_are_named(scenario, runs):
     outcome, answer = score(runs / scenario.name)
-    assert outcome == "right", answer
+    # A run that was stopped may not have logged enough to tell the length of its loader.
+    may_be_open = scenario.fault is None and scenario.has_placeholder and scenario.stopped_at is not None
+    assert outcome == "right" or (may_be_open and outcome == "undecided"), answer
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.name)

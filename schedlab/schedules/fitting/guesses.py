@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -110,18 +111,21 @@ def counted_from_one(risen: float) -> Guess:
 
 def warmed_ramps(run: Tail, start: float, risen: float) -> Iterator[Guess]:
     """A warm-up that multiplies a ramp which began at step 0, as in Ultralytics. The run may end within it."""
-    for kind in ("linear", "cosine"):
-
-        def product(make: Make, low: float, warm: float, end: float, length: float, kind: str = kind) -> Stage:
-            if end == 1:
-                return make("sequence", stages=(_rise(make, low, warm), make("constant")))
-            return make("multiply", stages=(_rise(make, low, warm), make(kind, end=end, length=length)))
-
-        for warm in (risen, run.whole + 1):
-            yield Guess(product, [start, warm, min(run.last, 0.5), run.whole + 1], "lpls")
+    length = round(run.whole) + 1
+    end = min(run.last, 0.5)
+    for warm in (risen, length):
+        # Any length would do for a line, so it gets that of the run.
+        yield Guess(partial(_warmed, "linear", length=length), [start, warm, end], "lpl", implied=1)
+        yield Guess(partial(_warmed, "cosine"), [start, warm, end, length], "lpls")
     twice = run.steps[:-1][(np.diff(run.levels) == 0) & (np.diff(run.steps) == 1)]
     if len(twice) == 1 and 0 < twice[0] < run.whole - 1:
-        yield Guess(_stalling_at(int(twice[0]), int(run.whole)), [start, risen, run.last], "lpl")
+        yield Guess(_stalling_at(int(twice[0]), int(run.whole)), [start, risen, run.last], "lpl", implied=1)
+
+
+def _warmed(kind: str, make: Make, low: float, warm: float, end: float, length: float) -> Stage:
+    if end == 1:
+        return make("sequence", stages=(_rise(make, low, warm), make("constant")))
+    return make("multiply", stages=(_rise(make, low, warm), make(kind, end=end, length=length)))
 
 
 def _stalling_at(step: int, last: int) -> Callable[..., Stage]:
