@@ -101,7 +101,18 @@ def _are_cycles(subject: CheckedLog, rows: list[int]) -> bool:
     return (is_regular or has_ended or shape.warmup_repeats.fires(subject)) and not is_resumed
 
 
-_RULES = (log_restarts, shape.cosine_rebound, shape.warmup_repeats, values.value_zero, values.value_collapse)
+def _has_a_corner(subject: CheckedLog) -> bool:
+    """Whether the rate turns sharply at its lowest, as a triangular cycle does. Few digits hide that from a rule."""
+    for decay in subject.course.of_kind("decay")[:1]:
+        near_the_end = np.interp(decay.end - decay.steps / 5, subject.curve.steps, subject.curve.values)
+        return bool(near_the_end - decay.last > 0.15 * (decay.first - decay.last))
+    return False
+
+
+def _findings(subject: CheckedLog) -> Iterator[Diagnostic]:
+    for rule in (log_restarts, shape.cosine_rebound, shape.warmup_repeats, values.value_zero, values.value_collapse):
+        if rule is not shape.cosine_rebound or not _has_a_corner(subject):
+            yield from rule.find(subject)
 
 
 def _subject(rate: LoggedRate) -> CheckedLog:
@@ -122,7 +133,7 @@ def check_log(trace: Trace) -> list[Diagnostic]:
     rates = logged_rates(trace)
     findings = []
     for rate in filter(_can_be_judged, rates):
-        for found in (finding for rule in _RULES for finding in rule.find(_subject(rate))):
+        for found in _findings(_subject(rate)):
             where = Location(trace.name, subject=rate.label if len(rates) > 1 else "", step=found.location.step)
             findings.append(replace(found, location=where, fix=None))
     return findings

@@ -79,9 +79,10 @@ def _of_other_counts(design: Design, curve: PlannedCurve, rate: LoggedRate) -> I
     batches = figures.get("accumulation", 1)
     samples = batches * figures.get("batch", 1)
     counts = {samples * figures.get("devices", 1): "samples", samples: "samples", batches: "batches"}
-    whole_run = round((plain.places[-1] + plain.spacing / 2) / curve.length)
-    if plain.overruns and (whole_run >= _MANY or whole_run > plain.spacing):
-        counts.setdefault(whole_run, "something finer")
+    has_stairs = len(plain.values) > 2 and not np.all(np.diff(plain.values[:3]))
+    for end in (plain.places[-1] + plain.spacing, plain.places[-1]) if plain.overruns else ():
+        if (count := round(end / curve.length)) >= _MANY or (count > plain.spacing and has_stairs):
+            counts.setdefault(count, "something finer")
     for count, what in counts.items():
         if count > 1 and not plain.ends_at(curve.length):
             assumed = f"The log's steps are taken to count {what}, {count:,} to an update."

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from schedlab.core.arrays import Series
 from schedlab.design.model import Design
 from schedlab.logs import Trace
 from schedlab.logs.rates import LoggedRate, logged_rates
 from schedlab.runs.behavior_facts import behavior_facts, logged_name
+from schedlab.runs.plan.pairing import rows_of
 from schedlab.runs.plan.search import Search
 from schedlab.runs.plan.verdict import Comparison
 
@@ -42,6 +42,5 @@ def _under_the_last_settings(rate: LoggedRate, trace: Trace) -> tuple[LoggedRate
     changed = [resume.step for resume in resumes if resume.changed]
     if not changed or not (kept := rate.logged_steps > changed[-1]).any():
         return rate, ""
-    points = Series(rate.points.steps[kept], rate.points.values[kept])
-    since = replace(rate, points=points, logged_steps=rate.logged_steps[kept], rounding=rate.rounding[kept], groups={})
+    since = rows_of(rate, kept)
     return since, f" The rows up to step {changed[-1]:,} are left out, since the run was resumed with other settings."

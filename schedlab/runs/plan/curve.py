@@ -1,7 +1,7 @@
 """A planned rate, as the search for a difference reads it: at any whole step, and between steps."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,7 +12,14 @@ from schedlab.schedules.outline import Outline, outline
 
 _WALKED = 300_000
 """A torch stack is walked this far past a short run, for a scheduler that is stepped too often."""
+_KEPT = 4_000_000
 _TABLE = 50_000
+
+
+@lru_cache(maxsize=4)
+def _walked(schedule: Schedule, group: int) -> Floats:
+    """Every value of a torch stack's run, as far as memory allows. To reach a single step takes a walk too."""
+    return schedule.values(range(min(schedule.length, _KEPT) + 1), group)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +50,17 @@ class PlannedCurve:
 
     def at(self, steps: Floats) -> Floats:
         """The values at whole steps. One before the run is its first, and one that is out of reach has NaN."""
-        walked = min(max(self.length + 2, _WALKED), limits.TORCH_STEPS)
-        flat = np.ravel(steps)
-        is_reached = flat <= (limits.STEPS if self.schedule.stack.closed_form else walked)
+        flat = np.maximum(np.ravel(steps), 0)
         values = np.full(len(flat), np.nan)
-        if is_reached.any():
-            values[is_reached] = self.schedule.values(np.maximum(flat[is_reached], 0), self.group)
+        if self.schedule.stack.closed_form:
+            is_asked = flat <= limits.STEPS
+        else:
+            walked = _walked(self.schedule, self.group)
+            is_known = flat < len(walked)
+            values[is_known] = walked[flat[is_known].astype(np.intp)]
+            is_asked = ~is_known & (flat <= min(max(self.length + 2, _WALKED), limits.TORCH_STEPS))
+        if is_asked.any():
+            values[is_asked] = self.schedule.values(flat[is_asked], self.group)
         return values.reshape(np.shape(steps))
 
     @cached_property

@@ -33,7 +33,7 @@ def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation
         return []
     if never := stepping.never_stepped(pairing):
         is_over = pairing.places[-1] + pairing.spacing >= pairing.curve.length
-        is_sure = is_over and distinct(pairing.probe.planned(0)) > 2
+        is_sure = is_over and distinct(pairing.curve.at(whole(pairing.probe.places / 4))) > 1
         return [never] if is_sure else [never, Explanation("stepped-too-rarely")]
     of_levels = [levels.other_peak(pairing), levels.other_floor(pairing)]
     if pairing.is_guessed:

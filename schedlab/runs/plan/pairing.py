@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from schedlab.core.arrays import Floats
+from schedlab.core.arrays import Floats, Series
 from schedlab.logs.rates import LoggedRate
 from schedlab.runs.plan.curve import PlannedCurve
 
@@ -27,6 +27,12 @@ _OVERRUN = 1.05
 def whole(places: Floats) -> Floats:
     """The step that is in force at each place. A product of floats may fall a hair short of a whole number."""
     return np.asarray(np.floor(places + 1e-6))
+
+
+def rows_of(rate: LoggedRate, kept: NDArray[np.intp] | Flags) -> LoggedRate:
+    """Some of the main group's rows."""
+    points = Series(rate.points.steps[kept], rate.points.values[kept])
+    return replace(rate, points=points, logged_steps=rate.logged_steps[kept], rounding=rate.rounding[kept], groups={})
 
 
 def distinct(values: Floats) -> int:
@@ -121,6 +127,9 @@ class Pairing:
         """Whether the rows are only a step or two off the plan, or too slightly to matter."""
         if self.gap > _FAR * self.curve.peak + self.tolerance.max():
             return False
+        return self.probe._is_near() and self._is_near()
+
+    def _is_near(self) -> bool:
         planned = self.planned(self.shift)
         slack = self.tolerance + _NEAR_THE_PEAK * self.curve.peak + _NEAR * np.abs(planned)
         steps = max(2, self.unit)
@@ -136,6 +145,11 @@ class Pairing:
     def overruns(self) -> bool:
         """Whether the log goes on well after the planned run."""
         return bool(self.places[-1] > _OVERRUN * self.curve.length + max(self.unit, 1))
+
+    @property
+    def outlasts(self) -> bool:
+        """Whether the log keeps to the whole plan, and then goes on."""
+        return self.overruns and self.first_miss is None
 
     def ends_at(self, length: float) -> bool:
         """Whether the last row is the last of a run of so many steps."""

@@ -17,7 +17,7 @@ from schedlab.runs.plan import stretching
 from schedlab.runs.plan.clocks import pairings
 from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.figures import DEVICES, figures_of
-from schedlab.runs.plan.pairing import Pairing, distinct
+from schedlab.runs.plan.pairing import Pairing, distinct, rows_of
 from schedlab.schedules.clocks import MissingFigure
 
 Measure = Callable[["Filled"], float]
@@ -184,7 +184,9 @@ class Filler:
         """With a setting that gives a late row, which tells the peak. In a config another then gives the first row."""
         values = self.rate.points.values
         late = int(values.argmax() + len(values)) // 2
-        names = [name for name in self.open if not (keeps_length and name in self.moving(_length))]
+        of_the_length = self.moving(_length)
+        names = [name for name in self.open if name in self.moving(_peak) or name in of_the_length]
+        names = [name for name in names if not (keeps_length and name in of_the_length)]
         is_config = self.readings > _READINGS["python"]
         for name in names if is_config else [name for name in names if name in self.moving(_peak)]:
             filled = self.solved(start, name, self._value_at(late), values[late])
@@ -196,11 +198,13 @@ class Filler:
                     both = self.solved(both, name, self._value_at(late), values[late])
 
     def _value_at(self, row: int) -> Measure:
+        count = len(self.rate.logged_steps)
+        kept = np.unique([0, row, max(count - 2, 0), count - 1])
+        few = rows_of(self.rate, kept)
+
         def planned(filled: Filled) -> float:
-            pairing = filled.pairing(self.rate)
-            return (
-                math.nan if pairing is None else float(pairing.rows(slice(row, row + 1)).planned(pairing.shifts[0])[0])
-            )
+            pairing = filled.pairing(few)
+            return math.nan if pairing is None else float(pairing.planned(pairing.shifts[0])[kept.searchsorted(row)])
 
         return planned
 

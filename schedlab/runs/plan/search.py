@@ -17,7 +17,7 @@ from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.diagnosis import Evidence
 from schedlab.runs.plan.explanation import Explanation
 from schedlab.runs.plan.figures import figures_of, may_skip_updates
-from schedlab.runs.plan.pairing import Pairing, whole
+from schedlab.runs.plan.pairing import Pairing, rows_of, whole
 from schedlab.runs.plan.placeholders import Filled, Filler
 from schedlab.runs.plan.verdict import Comparison
 from schedlab.schedules.torch.plateau import ReduceLROnPlateau
@@ -26,6 +26,8 @@ _SLIGHT = 0.01
 """A peak or a length that is this close to the planned one is no difference."""
 _FEWEST_ROWS = 4
 """Fewer can be made to agree by the choice of a placeholder or of a clock."""
+_MOST_ROWS = 10_000
+_DENSE = 300
 _NARROW = 1.5
 """A fault of the clock changes a length by a factor of 2 or more, so epochs that are known this well rule it out."""
 _FIT_MUCH = ("restarted", "shifted", "other-floor")
@@ -59,8 +61,19 @@ class Search:
             self.trials.append(trial)
         if not self.trials:
             return self._undecided(sentences.no_common_clock(self.as_read, self.rate), None)
+        if len(self.rate.logged_steps) > _MOST_ROWS and (found := self._of_fewer_rows()).verdict == "differs":
+            return found
         skipped = self._with_skipped_updates() if may_skip_updates(self.as_read.design) else None
         return skipped or self._exact_cause() or self._near_agreement() or self._fitted_cause() or self._unexplained()
+
+    def _of_fewer_rows(self) -> Comparison:
+        """The cause is told from a share of a long log's rows. Those at its ends and at the parting are all kept."""
+        count = len(self.rate.logged_steps)
+        partings = [each.pairing.first_miss or 0 for each in self._suspects[:2]]
+        dense = [np.arange(row - _DENSE, row + _DENSE) for row in (0, count, *partings)]
+        kept = np.unique(np.concatenate([np.linspace(0, count - 1, _MOST_ROWS // 2).astype(np.intp), *dense]))
+        fewer = rows_of(self.rate, kept[(kept >= 0) & (kept < count)])
+        return Search(self.as_read.design, self.as_read.name, fewer).comparison()
 
     @cached_property
     def _stated(self) -> Filled | None:
@@ -136,9 +149,7 @@ class Search:
 
     def _evidence(self, trial: _Trial) -> Evidence:
         rate, filled = self.rate, trial.filled
-        is_open = (
-            not self._stated and not (filled.is_by_the_end or filled.is_by_the_epochs) and self.filler.is_length_open
-        )
+        is_open = not self._stated and not filled.is_by_the_epochs and self.filler.is_length_open
         is_implied = filled.values and filled.updates_per_epoch > 1
         each_epoch = rate.updates_per_epoch or (filled.updates_per_epoch if is_implied else None)
         length = rate.length * trial.pairing.unit if rate.length else None
@@ -224,6 +235,12 @@ class Search:
         evidence = self._evidence(trial)
         found = diagnosis.in_order(pairing, evidence, found)
         first = found[0]
+        if (
+            pairing.assumed
+            and not pairing.ends_at(filled.length)
+            and any(each.pairing.outlasts for each in self.trials)
+        ):
+            found = found if first.cause == "outlasted" else [*found, Explanation("outlasted")]
         if first.cause in ("other-peak", "other-length") and first.peak_factor is None:
             if abs((first.factor or 0) - 1) < _SLIGHT:
                 return self._agreement(trial, sentences.nearly(pairing))

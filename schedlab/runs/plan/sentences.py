@@ -27,6 +27,7 @@ _ALTERNATIVES: dict[Cause, str] = {
     "other-floor": "another floor",
     "other-length": "another length",
     "other-warmup": "another warm-up",
+    "outlasted": "a run that is longer than its schedule",
 }
 _CURES = {
     "accumulation": "Call scheduler.step() only when the optimizer steps.",
