@@ -15,6 +15,7 @@ from schedlab.schedules.clocks import Clock
 LOGGER = "logger"
 """The setting by which a reader says which logger wrote a file, where the names in it would not tell."""
 TRAINER_STATE_FILE = "trainer_state.json"
+TRAINER = "the Hugging Face Trainer"
 MMENGINE = "mmengine"
 UPDATES_PER_EPOCH = "updates_per_epoch"
 """The setting for a log that prints the length of its epochs."""
@@ -62,22 +63,21 @@ def _trainer(rate: Series, context: RateContext, names: frozenset[str]) -> Count
     """The Hugging Face Trainer logs after an update, with the number of updates so far."""
     if not _is_trainer(context, names):
         return None
-    name = "the Hugging Face Trainer"
-    if context.counter == "epoch":  # It prints no step, and its rows are at least one update apart.
-        return Count(name, rate.steps, "epochs", _usual_gap(rate.steps))
+    if context.counter == "epoch":  # It prints no step. The rate may be an update late, which is at most a row.
+        return Count(TRAINER, rate.steps, "epochs", _usual_gap(rate.steps))
     per_epoch = _trainer_epoch(context)
     lag = _trainer_lag(rate, context)
     if lag is not None:
-        return Count(name, rate.steps - lag, updates_per_epoch=per_epoch)
+        return Count(TRAINER, rate.steps - lag, updates_per_epoch=per_epoch)
     assumed = (
         "The log does not show its release of transformers. Each rate is taken to be that of the update just made, "
         "as from 4.51 on."
     )
-    return Count(name, rate.steps - 1, slack=1, updates_per_epoch=per_epoch, assumed=assumed)
+    return Count(TRAINER, rate.steps - 1, slack=1, updates_per_epoch=per_epoch, assumed=assumed)
 
 
 def _is_trainer(context: RateContext, names: frozenset[str]) -> bool:
-    if context.settings.get(LOGGER) == TRAINER_STATE_FILE or "logging_steps" in context.settings:
+    if context.settings.get(LOGGER) in (TRAINER, TRAINER_STATE_FILE) or "logging_steps" in context.settings:
         return True
     if {"current steps", "total steps", "percentage"} <= names:  # LLaMA-Factory copies the Trainer's rows.
         return True
@@ -239,7 +239,7 @@ def _mmengine(rate: Series, context: RateContext, names: frozenset[str]) -> Coun
     is_scalars = {"lr", "data time", "time", "iter"} <= names
     if context.counter == "epoch" or not (is_scalars or context.settings.get(LOGGER) == MMENGINE):
         return None
-    return Count("mmengine", rate.steps - 1)
+    return Count(MMENGINE, rate.steps - 1)
 
 
 def _megatron(rate: Series, context: RateContext, names: frozenset[str]) -> Count | None:

@@ -1,6 +1,5 @@
 """Console logs whose lines have named numbers, whichever trainer or script printed them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,81 +14,25 @@ from schedlab.core.errors import quoted
 from schedlab.core.location import Location
 from schedlab.logs import column_names, roles
 from schedlab.logs.clocks import are_lengths
-from schedlab.logs.delimited import find_layout
 from schedlab.logs.digits import digits_of
-from schedlab.logs.files import HEAD, LogFile, is_code
-from schedlab.logs.json_records import is_json
+from schedlab.logs.files import LogFile
 from schedlab.logs.line_shapes import LINE, Columns, joined, rows_of, shape_of
-from schedlab.logs.loggers import LOGGER, MMENGINE, UPDATES_PER_EPOCH
+from schedlab.logs.loggers import LOGGER, UPDATES_PER_EPOCH
 from schedlab.logs.numbers import finite
-from schedlab.logs.printed_line import EPISODE, EPOCH, PROGRESS, RANK, STEP, TIME
+from schedlab.logs.printed_evidence import is_printed_log
+from schedlab.logs.printed_line import EPISODE, EPOCH, RANK, STEP, TIME
 from schedlab.logs.printed_rows import NOT_A_NUMBER, PrintedRows, before_last_table, printed_rows
-from schedlab.logs.printed_steps import Flags, PrintedSteps, held, printed_steps
+from schedlab.logs.printed_steps import ROLE_OF, Flags, PrintedSteps, held, is_counted, printed_steps
 from schedlab.logs.reader import CUT_SHORT, LogReader, TraceBuilder
 from schedlab.logs.row_order import Indices
 from schedlab.logs.series import RunColumns, add_series
 from schedlab.logs.sessions import add_sessions
-from schedlab.logs.text_blocks import Block, parsed_blocks
+from schedlab.logs.text_blocks import parsed_blocks
 from schedlab.logs.trace import GROUP, NO_COLUMN, SERIES, RateContext
 
-_ROLE_OF = {STEP: "step", PROGRESS: "step", EPOCH: "epoch", EPISODE: "episode"}
-LOG_SUFFIXES = (".log", ".out", ".err")
-_NO_LOG_SUFFIXES = (".md", ".rst", ".toml", ".ini", ".cfg", ".gin", ".tex")
-_YAML_LINE = re.compile(r" *(#.*|- .*|[\w.-]+:( [^:]*)?)")
-_FEWEST_ROWS = 3
+_SETTINGS_PER_ROW = 3
+"""So many lines that count nothing may stand against each that does, and still be taken for settings."""
 _DAY = 86_400
-
-
-def _recognises(file: LogFile) -> bool:
-    """A trainer may print its config and its model first, so a long file is looked at further on too."""
-    head = file.start.text.replace("\r\n", "\n").replace("\r", "\n")
-    if not head or file.name.lower().endswith(_NO_LOG_SUFFIXES) or _is_table(head):
-        return False
-    is_named_a_log = file.name.lower().endswith(LOG_SUFFIXES)
-    if (is_named_a_log or not (is_code(head) or _is_yaml(head))) and _has_rows(head, is_named_a_log):
-        return True
-    places = (file.size // 4, file.size // 2, file.size - HEAD) if HEAD < file.size <= limits.LOG_BYTES else ()
-    return any(_has_rows(file.text_at(place), is_named_a_log) for place in places)
-
-
-def _is_yaml(text: str) -> bool:
-    """Whether it has sections, and in nearly every line one key or one item."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    keys = sum(bool(_YAML_LINE.fullmatch(line[:300])) for line in lines)
-    return keys > 0.9 * len(lines) and re.search(r":\n +\S", text) is not None
-
-
-def _is_table(text: str) -> bool:
-    """Whether it is JSON throughout, or has a header. Its cells may have named numbers in them."""
-    if is_json(text):
-        lines = [line.lstrip() for line in text.splitlines() if line.strip()]
-        return sum(not re.match(r"[`/#{}\]\"\d-]|\[(?!.*\] *[A-Za-z])", line) for line in lines) < len(lines) / 5
-    layout = find_layout(text)
-    names = [name for name in layout.header or () if len(name.split()) < 4] if layout else []
-    if layout is None or any(re.search(r"[:=]", name) for name in names):
-        return False
-    return bool(
-        column_names.matches("value", names) or (layout.delimiter != " " and column_names.names_a_series(names))
-    )
-
-
-def _has_rows(text: str, is_named_a_log: bool) -> bool:
-    """Whether some name of a series recurs as a counter goes up. A config or a sentence names a rate too."""
-    printed = printed_rows(frozenset(), Block(text, 1))
-    columns = printed.columns
-    is_known = is_named_a_log or printed.is_mmengine or "---\n|" in text  # That is Stable-Baselines3's table.
-    lines = sum(bool(line.strip()) for line in text.splitlines())
-    counters = [columns[name] for name in _ROLE_OF if name in columns]
-    for name in (name for name in columns if not name.startswith("#") and column_names.names_a_series([name])):
-        rows = ~np.isnan(columns[name])
-        if _is_counted(columns, name) and (is_known or rows.sum() == lines):
-            return True
-        if any(np.sum(np.diff(held(values)[rows]) > 0) >= _FEWEST_ROWS - 1 for values in counters):
-            return True
-        is_measured = column_names.matches("loss", [name]) or column_names.says_reward(name)
-        if is_measured and rows.sum() >= max(_FEWEST_ROWS, 0 if is_named_a_log else lines / 2):
-            return True
-    return False
 
 
 def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
@@ -108,7 +51,7 @@ def _read(files: Sequence[LogFile], builder: TraceBuilder) -> None:
         builder.note("steps-counted-through", steps.assumed)
     builder.taken |= {role: name for role, name in taken.items() if not roles.is_aside(role)}
     if steps.counter in printed.counter_names and "step" not in taken:
-        builder.taken[_ROLE_OF[steps.counter]] = printed.counter_names[steps.counter]
+        builder.taken[ROLE_OF[steps.counter]] = printed.counter_names[steps.counter]
     rate = taken.get("learning_rate", "")
     digits = digits_of(printed.written.get((rate, True)) or printed.written.get((rate, False), ()))
     context = RateContext(rate, [*counters, *printed.names], digits, _settings(steps, printed), step_error=steps.error)
@@ -130,7 +73,7 @@ class _Log(NamedTuple):
     @property
     def clock(self) -> str:
         """The role of the steps."""
-        return _ROLE_OF.get(self.steps.counter or "", "")
+        return ROLE_OF.get(self.steps.counter or "", "")
 
     def at_rows(self, rows: Indices, numbers: Columns) -> RunColumns:
         numbers |= {self.clock: self.steps.values[rows]} if self.clock else {}
@@ -161,14 +104,14 @@ def _scan(file: LogFile, builder: TraceBuilder) -> PrintedRows:
     chosen = frozenset(shape_of(name.strip().lower()) for name in names if name)
     blocks = parsed_blocks(file, chosen, partial(printed_rows, chosen), builder, before_last_table)
     parts = []
-    whole = PrintedRows({}, {}, {}, {}, False, None)
+    whole = PrintedRows({}, {}, {}, {}, "", None)
     for block in blocks:
         parts.append(block.columns)
         whole.names.update(block.names if len(whole.names) < limits.TABLE_COLUMNS else {})
         whole.counter_names.update(block.counter_names | whole.counter_names)
         for name, cells in block.written.items():
             whole.written.setdefault(name, []).extend(cells)
-        whole = whole._replace(is_mmengine=whole.is_mmengine or block.is_mmengine)
+        whole = whole._replace(logger=whole.logger or block.logger)
         if block.cut_short:
             builder.drop(1, CUT_SHORT, Location(file.name, block.cut_short))
     return whole._replace(columns=joined(_let_go(parts)))
@@ -207,18 +150,13 @@ def _roles(
     recurring = {name for name, count in counts.items() if count > 2}
     if max(counts.values(), default=0) > 2 and not options.learning_rate:
         rates = found.get("learning_rate", [])
-        found["learning_rate"] = [name for name in rates if name in recurring or _is_counted(columns, name)]
+        found["learning_rate"] = [name for name in rates if name in recurring or is_counted(columns, name)]
     for role in ("reward", "loss"):
         found[role] = [name for name in found.get(role, ()) if name in recurring] or found.get(role, [])
     of_episodes = ("length", "deviation", "success", "count") if found.get("reward") else ()
     used = ("step", column_names.ROLLOUTS, *of_episodes)
     found = {role: names for role, names in found.items() if names and (roles.is_series(role) or role in used)}
     return roles.choose(found, lambda name: finite(columns[name]), builder, file)
-
-
-def _is_counted(columns: Columns, name: str) -> bool:
-    """Whether some line with this name has a counter too."""
-    return any(np.any(~np.isnan(columns[name] + columns[counter])) for counter in _ROLE_OF if counter in columns)
 
 
 def _steps(
@@ -244,7 +182,7 @@ def _steps(
             )
             taken["length"] = name
             columns[name] = columns.pop(STEP)
-    found = (printed_steps(columns, _usual_rows(columns, taken[role]), printed.is_mmengine) for role in series)
+    found = (printed_steps(columns, _usual_rows(columns, taken[role]), printed.logger) for role in series)
     return next((steps for steps in found if steps.counter), nothing)
 
 
@@ -252,10 +190,10 @@ def _usual_rows(columns: Columns, name: str) -> Flags:
     """The rows with this name that count as most of them do. The others are settings, or sum up an epoch."""
     rows = ~np.isnan(columns[name])
     kinds = np.zeros(len(rows), np.uint8)
-    for bit, counter in enumerate(counter for counter in _ROLE_OF if counter in columns):
+    for bit, counter in enumerate(counter for counter in ROLE_OF if counter in columns):
         kinds |= (~np.isnan(columns[counter])).astype(np.uint8) << bit
     counts = np.bincount(kinds[rows], minlength=1)
-    if counts[1:].max(initial=0) * _FEWEST_ROWS >= counts[0]:
+    if counts[1:].max(initial=0) * _SETTINGS_PER_ROW >= counts[0]:
         counts[0] = 0
     usual: Flags = rows & (kinds == np.argmax(counts))
     return usual if usual.any() else rows
@@ -292,7 +230,7 @@ def _beside(role: str, log: _Log, rows: Indices) -> Columns:
 def _settings(steps: PrintedSteps, printed: PrintedRows) -> dict[str, str]:
     stated = {"max_steps": steps.length, "num_train_epochs": steps.epochs, UPDATES_PER_EPOCH: steps.per_epoch}
     settings = {name: f"{number:.0f}" for name, number in stated.items() if number}
-    return settings | ({LOGGER: MMENGINE} if printed.is_mmengine else {})
+    return settings | {LOGGER: printed.logger}
 
 
 def _seconds(columns: Columns, rows: Indices) -> Floats:
@@ -307,4 +245,4 @@ def _seconds(columns: Columns, rows: Indices) -> Floats:
     return np.where(np.isnan(times), np.nan, np.maximum.accumulate(np.cumsum(passed)))
 
 
-PRINTED = LogReader("Console log", _recognises, _read)
+PRINTED = LogReader("Console log", is_printed_log, _read)

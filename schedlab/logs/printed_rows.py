@@ -13,6 +13,7 @@ from schedlab.logs import roles
 from schedlab.logs.column_names import ROLLOUTS, matches, words
 from schedlab.logs.digits import sampled
 from schedlab.logs.line_shapes import LINE, Cells, Columns, ShapedLines, Span, by_text, rows_of, to_floats
+from schedlab.logs.loggers import MMENGINE, TRAINER
 from schedlab.logs.printed_line import EPOCH, RANK, TIME, PrintedLine, parse_line
 from schedlab.logs.row_order import Indices
 from schedlab.logs.text_blocks import Block, after_last_line
@@ -23,6 +24,10 @@ NOT_A_NUMBER = np.inf
 """Stands for a printed nan or inf, since NaN says that a row has no such name."""
 _ROLES = ("learning_rate", "loss", VALIDATION_LOSS, "reward", "length", "deviation", "success", "seconds", ROLLOUTS)
 _MAY_MATTER = rb"loss|lr|learning|rew|return|score|step|it(er|r| 0|:|=)|ep(och|isode|[ :=])|update|batch|0 ?/|^-|\|"
+_FORMS = {
+    MMENGINE: re.compile(r"(Epoch|Iter)\(train\)"),
+    TRAINER: re.compile(r"\{'loss': .{0,200}'learning_rate': .{0,2000}'epoch': '?0+[.e]"),
+}
 _NAME_OF = "#name of "
 _MOST_NAMES = 500
 _MOST_COLUMNS = 40
@@ -38,7 +43,8 @@ class PrintedRows(NamedTuple):
     counter_names: dict[str, str]
     written: dict[tuple[str, bool], list[str]]
     """Some numbers of each learning rate as they were printed, by its name and by whether their lines count."""
-    is_mmengine: bool
+    logger: str
+    """The one whose form the lines have, or "" if they have no known form."""
     cut_short: int | None
     """The last line's number, if it was left out."""
 
@@ -96,7 +102,7 @@ def printed_rows(chosen: frozenset[str], block: Block) -> PrintedRows:
         _names(lines, parsed, kinds),
         {counter: name for each in reversed(parsed) for counter, name in each.counter_names.items()},
         written,
-        any("Epoch(train)" in shape or "Iter(train)" in shape for shape in lines.shapes),
+        next((name for name, form in _FORMS.items() if any(map(form.search, lines.shapes))), ""),
         block.line + len(kinds) - 1 if is_cut else None,
     )
 
@@ -165,8 +171,9 @@ def _numbers(name: str, cells: Cells) -> Floats:
         digits = cells.view(np.uint8).reshape(len(cells), -1) - float(ord("0"))
         seconds: Floats = digits @ np.array([36_000, 3600, 0, 600, 60, 0, 10, 1])
         return seconds
-    is_count = name.startswith("#") and name != EPOCH
-    return np.nan_to_num(to_floats(cells, "" if is_count else "."), nan=np.nan if is_count else NOT_A_NUMBER)
+    if name.startswith("#"):
+        return to_floats(cells, "." if name == EPOCH else "")
+    return np.nan_to_num(to_floats(cells), nan=NOT_A_NUMBER)
 
 
 def _names(lines: ShapedLines, parsed: list[PrintedLine], kinds: Indices) -> dict[str, None]:

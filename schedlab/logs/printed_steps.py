@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from schedlab.core.arrays import Floats
 from schedlab.logs.line_shapes import Columns
+from schedlab.logs.loggers import MMENGINE, TRAINER
 from schedlab.logs.printed_line import EPISODE, EPOCH, PROGRESS, STEP, TOTAL
 from schedlab.logs.row_order import across_epochs
 
 Flags = NDArray[np.bool_]
+ROLE_OF = {STEP: "step", PROGRESS: "step", EPOCH: "epoch", EPISODE: "episode"}
+"""The role that each counter has in a table."""
 _EPOCH_ROUNDING = 0.005
 """The Hugging Face Trainer prints the epoch with two decimals, or with four digits."""
 
@@ -34,10 +37,15 @@ def held(values: Floats) -> Floats:
     return values[np.maximum.accumulate(np.where(lacking, 0, np.arange(len(values))))]
 
 
-def printed_steps(columns: Columns, leading: Flags, counts_from_one: bool) -> PrintedSteps:
-    """The counters that the `leading` rows print decide. With `counts_from_one`, the epochs are known to."""
+def is_counted(columns: Columns, name: str) -> bool:
+    """Whether some line with this name has a counter too."""
+    return any(np.any(~np.isnan(columns[name] + columns[counter])) for counter in ROLE_OF if counter in columns)
+
+
+def printed_steps(columns: Columns, leading: Flags, logger: str) -> PrintedSteps:
+    """The counters that the `leading` rows print decide."""
     printed = [name for name in (STEP, PROGRESS, EPOCH, EPISODE) if _share(columns, name, leading) > 0.5]
-    if EPOCH in printed and np.any(columns[EPOCH][leading] % 1 > 0) and STEP not in printed:
+    if EPOCH in printed and STEP not in printed and (logger == TRAINER or np.any(columns[EPOCH][leading] % 1 > 0)):
         return _of_part_epochs(columns, leading)
     if not printed:  # A line of its own may count for those below it.
         counted = (name for name in (STEP, EPOCH, EPISODE) if name in columns and _counts_for(columns[name], leading))
@@ -53,7 +61,7 @@ def printed_steps(columns: Columns, leading: Flags, counts_from_one: bool) -> Pr
         values = np.where(leading | (columns[counter + TOTAL] == length), values, np.nan)
     if EPOCH not in columns:
         return PrintedSteps(counter, values, length or _length_of_bar(columns, leading))
-    return _with_epochs(PrintedSteps(counter, values, length), columns, leading, counts_from_one)
+    return _with_epochs(PrintedSteps(counter, values, length), columns, leading, counts_from_one=logger == MMENGINE)
 
 
 def _share(columns: Columns, name: str, rows: Flags) -> float:
@@ -85,12 +93,14 @@ def _with_epochs(steps: PrintedSteps, columns: Columns, leading: Flags, counts_f
     epochs = held(columns[EPOCH])
     planned = _total(columns, EPOCH, leading)
     known = leading & ~np.isnan(epochs) & ~np.isnan(steps.values)
-    if not known.any():
-        return steps
     turns = np.diff(epochs[known]) > 0
+    is_setting = not turns.any() and np.any(epochs[known] > 1) and not _share(columns, EPOCH, leading)
+    if is_setting or not known.any():
+        return steps
     falls = np.diff(steps.values[known])[turns] <= 0
     starts_again = bool(falls.mean() > 0.5) if turns.any() else steps.counter == PROGRESS
-    if not starts_again:  # In the first epoch, a total could be that of the epoch too.
+    if not starts_again or (steps.length is None and not turns.any()):
+        # In the first epoch, a total could be that of the epoch too.
         return steps._replace(length=steps.length if turns.any() or planned == 1 else None, epochs=planned)
     if steps.length is None:
         values, length = across_epochs(np.where(known, steps.values, np.nan), np.where(known, epochs, np.nan))
@@ -134,6 +144,7 @@ def _go_together(steps: Floats, epochs: Floats) -> bool:
 
 def _spread(epochs: Floats, leading: Flags) -> Floats:
     """Rows whose epochs were rounded to the same number are spread evenly over what that number stands for."""
+    leading = leading & ~np.isnan(epochs)
     own = epochs[leading]
     firsts = np.flatnonzero(np.diff(own, prepend=-np.inf) != 0)
     counts = np.diff(firsts, append=len(own))

@@ -21,7 +21,8 @@ from schedlab.logs.files import RUN_CONFIG, RUN_STATUS, ZIP_MARK, LogFile, from_
 from schedlab.logs.json_records import is_json, not_a_log
 from schedlab.logs.mlflow_database import MLFLOW_DATABASE
 from schedlab.logs.mlflow_runs import MLFLOW_RUNS
-from schedlab.logs.printed import LOG_SUFFIXES, PRINTED
+from schedlab.logs.printed import PRINTED
+from schedlab.logs.printed_evidence import LOG_SUFFIXES
 from schedlab.logs.reader import LogReader, Progress, TraceBuilder, left_out
 from schedlab.logs.run_folders import run_folders
 from schedlab.logs.trace import SERIES, Ambiguous, LogOptions, Trace

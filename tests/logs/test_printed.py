@@ -253,3 +253,14 @@ def test_floats_in_full_among_other_lines():
     trace = read("".join(lines), "a.log")
     steps, losses, rates = map(list, zip(*rows, strict=True))
     assert (points(trace, "loss"), points(trace, "learning_rate")) == ((steps, losses), (steps, rates))
+
+
+def test_a_long_run_of_the_trainer_begins_at_epoch_0_for_many_rows():
+    line = "\r{{'loss': {loss}, 'learning_rate': {lr}, 'epoch': 0.0}}\n\r  0%|  | {s}/90000 [00:01<90:03, 9.0it/s]"
+    [rate] = logged_rates(read(printed(line), "output.txt"))
+    assert (rate.logged_steps.tolist(), rate.length, rate.updates_per_epoch) == ([10, 20, 30, 40], 90_000, None)
+
+
+def test_a_setting_named_epoch_moves_no_step():
+    trace = read("epoch: 100\n" + printed(" 25%|##  | {s}/40 [00:01<00:03, 9.0it/s, loss={loss}]"), "a.log")
+    assert points(trace, "loss") == ([10, 20, 30, 40], LOSSES)
