@@ -58,14 +58,13 @@ def implied(design: Design, trace: Trace) -> dict[str, int]:
 
 def as_diagnostic(found: Comparison, design: Design, trace: Trace) -> Diagnostic:
     name, pairing = found.filled.name, found.pairing
-    taking = Fix("Take the log's values", partial(with_given, values=found.implied)) if found.implied else None
     if found.verdict == "undecided":
-        return replace(warning(LOG_UNDECIDED, found.message), fix=taking)
+        return warning(LOG_UNDECIDED, found.message)
     if found.verdict == "agrees":
         origin = found.filled.design.origin
         mistakes = " and ".join(sorted(causes_in(origin))) if origin else ""
         confirmed = f" That plan is the code as it is written, with its {mistakes}." if mistakes else ""
-        return replace(info(LOG_AGREES, found.message + confirmed), fix=taking)
+        return info(LOG_AGREES, found.message + confirmed)
     assert pairing is not None and found.row is not None
     step = min(int(pairing.places[found.row]), design.schedules[name].length)
     details: dict[str, object] = {"step": found.step, "cause": found.cause, "factor": found.factor}

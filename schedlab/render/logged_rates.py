@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from schedlab.render.chart import POINTS, Line, dots
-from schedlab.render.theme import ALERT, GREY, color
+from schedlab.render.theme import ALERT, color
 from schedlab.schedules.outline import outline
 
 if TYPE_CHECKING:
@@ -26,7 +26,10 @@ def logged_lines(comparisons: Sequence["Comparison"], scale: float = 1, with_fil
         lines.append(dots(f"logged{of_run}", places * scale, pairing.values, color(index + 1)))
         if with_filled_plan and found.implied and not index:
             filled = outline(pairing.curve.schedule, group=pairing.curve.group)
-            lines.insert(0, Line("plan, as the log fills it", filled.steps * scale, filled.values, GREY, dash="dot"))
+            lines.insert(
+                0,
+                Line("plan, as the log fills it", filled.steps * scale, filled.values, color(0), width=1.5, dash="dot"),
+            )
         if found.explanations and (rate_at := found.explanations[0].rate_at):
             end = max(pairing.curve.length, pairing.places[-1])
             at = np.unique(np.rint(np.linspace(0, end, POINTS)))

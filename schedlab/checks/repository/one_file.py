@@ -197,7 +197,7 @@ def _add_run(
     result.notes += [each.in_file(job.path) for each in missing_source(design)]
     for remark in harness.log_remarks(design, job.trace, job.from_now):
         of_variant = f" This is in the variant {variant}." if variant else ""
-        remark = replace(remark, message=remark.message + of_variant, fix=None)
+        remark = replace(remark, message=remark.message + of_variant)
         result.notes.append(remark if job.is_alone else remark.in_file(job.path))
     earlier = {_spot(finding) for finding in (*result.findings, *result.silenced)}
     for finding in findings:

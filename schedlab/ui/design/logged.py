@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
+from schedlab.frameworks.editing import with_given
 from schedlab.logs import Trace
 from schedlab.render.chart import Line
 from schedlab.render.logged_rates import logged_lines
-from schedlab.ui import findings, log_reading, page
-from schedlab.ui.controls import Node
+from schedlab.ui import controls, findings, log_reading, page
+from schedlab.ui.controls import Node, Nodes
 from schedlab.ui.loss import fitted
 from schedlab.ui.workspace import Workspace
 
@@ -29,7 +30,7 @@ def trace_of(space: Workspace) -> Trace | None:
 
 def _comparisons(space: Workspace, name: str) -> Sequence["Comparison"]:
     trace, design = trace_of(space), space.design
-    if trace is None or trace.series("learning_rate") is None:
+    if trace is None or trace.series("learning_rate") is None or log_reading.is_first(design):
         return []
     from schedlab.checks.against_log import comparisons
 
@@ -43,7 +44,7 @@ def lines(space: Workspace, name: str, scale: float) -> list[Line]:
     return logged_lines(found, scale, with_filled_plan=True)
 
 
-def remarks(space: Workspace, name: str) -> list[Node]:
+def remarks(space: Workspace, name: str) -> Nodes:
     """A run's own config is edited for the time to come, so that an edit of it is no difference."""
 
     def find(space: Workspace) -> list[Diagnostic]:
@@ -60,4 +61,23 @@ def remarks(space: Workspace, name: str) -> list[Node]:
             "logged findings", (design, trace, name), lambda: [as_diagnostic(each, design, trace) for each in found]
         )
 
-    return findings.listed("logged", space, find)
+    return [*findings.listed("logged", space, find), _tools(space, name)]
+
+
+def _tools(space: Workspace, name: str) -> Node | None:
+    """A log of the loss has a card of its own, which closes it."""
+    if not (found := _comparisons(space, name)):
+        return None
+    values = dict(found[0].implied) if len(found) == 1 else {}
+    given = ", ".join(f"{setting} = {value}" for setting, value in values.items())
+
+    def take(space: Workspace) -> Workspace:
+        return space.edited(lambda design: with_given(design, values) if design.origin else design)
+
+    nodes: Nodes = []
+    if values:
+        nodes.append(controls.Button("logged.take", "Take the log's values", take, help=given, kind="primary"))
+    if space.log is not None:
+        nodes.append(controls.text(f"The log is {space.log.label[-60:]}.", "caption"))
+        nodes.append(controls.Button("logged.close", "Close the log", lambda space: space.with_log(None), kind="quiet"))
+    return controls.row(*nodes) if nodes else None

@@ -126,7 +126,9 @@ def routed(before: Workspace, opened: Opened, read: Reader = log_reading.read) -
         return Opened(space.with_work(replace(after.work, log=log)), "design") if is_kept else opened
     if trace.tracks or trace.config is not None or trace.series("loss") is None:
         has_lessons = trace.config is not None or after.design.curriculum or after.design.behaviors
-        is_for_editor = (is_planned and not has_lessons) or not (trace.tracks or trace.config)
+        is_for_editor = (is_planned and not has_lessons) or not (
+            trace.tracks or trace.config or log_reading.is_first(after.design)
+        )
         return replace(opened, page="design") if is_for_editor and trace.series("learning_rate") else opened
     if not is_new_design and (before.log or not is_planned):
         return open_runs(space, log, read)
