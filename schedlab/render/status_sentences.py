@@ -13,7 +13,7 @@ from schedlab.forecast.lessons.bands import left_out
 from schedlab.forecast.lessons.next_change import NextChange
 from schedlab.forecast.lessons.status import ParameterStatus, RunStatus, Status
 from schedlab.render.sentences import Sentence, indented
-from schedlab.runs.behavior_facts import BehaviorFacts, Resume
+from schedlab.runs.behavior_facts import UNNAMED, BehaviorFacts, Resume
 from schedlab.runs.blockers import describe_blocker
 from schedlab.runs.disagreements import DISAGREEMENT
 from schedlab.runs.lesson_facts import LoggedChange
@@ -100,10 +100,13 @@ def behavior_remarks(facts: BehaviorFacts) -> list[str]:
 
 def _behavior(name: str, facts: BehaviorFacts) -> Iterator[Sentence]:
     speed = f", at {_speed(facts)} steps a second" if facts.speed else ""
-    yield Sentence(f"{name}: step {_steps(facts)}{speed}.", 0)
-    measure = f"Reward {_reward(facts)}" if facts.loss is None else f"Loss {show(facts.loss, 4)}"
+    is_supervised = name == UNNAMED and facts.reward is None
+    yield Sentence(f"{'the run' if is_supervised else name}: step {_steps(facts)}{speed}.", 0)
+    reward = "" if is_supervised and facts.rates else f"Reward {_reward(facts)}"
+    measure = reward if facts.loss is None else f"Loss {show(facts.loss, 4)}"
     elo = "" if facts.elo is None else f"Elo {facts.elo:,.0f}"
-    yield Sentence(f"{', '.join(filter(None, [measure, elo, _rates(facts)]))}.", 1)
+    last = ", ".join(filter(None, [measure, elo, _rates(facts)]))
+    yield Sentence(f"{last[0].upper()}{last[1:]}.", 1)
     yield from (Sentence(remark, 1) for remark in behavior_remarks(facts))
 
 

@@ -51,13 +51,13 @@ def _word(rate: LoggedRate) -> str:
 
 
 def _at(rate: LoggedRate, row: int) -> str:
-    return f"{_word(rate)} {show(float(rate.logged_steps[row]), 12)}"
+    return f"{_word(rate)} {rate.logged_steps[row]:,.13g}"
 
 
 def _in_log(step: float, pairing: Pairing, rate: LoggedRate) -> str:
     """A step of the plan, as the log counts. The row of a checkpoint itself may still have the rate before it."""
     if (miss := pairing.first_miss) and abs(pairing.places[miss] + pairing.shift - step) <= min(pairing.unit, 1):
-        return show(float(rate.logged_steps[miss]), 12)
+        return f"{rate.logged_steps[miss]:,.13g}"
     offset = rate.logged_steps[-1] - rate.points.steps[-1]
     return f"{round((step - pairing.shift) / pairing.unit + offset):,}"
 
