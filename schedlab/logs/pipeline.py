@@ -84,6 +84,7 @@ def read_table(table: Table, builder: TraceBuilder, run: str, conventions: Conve
         read_table(table.without(columns.names["step"]), builder, run, conventions)
         return
     _tell_roles(columns.names, builder)
+    _tell_other_steps(table, columns, builder)
     for (label, behavior), rows in columns.groups.items():
         own = _run_columns(table, columns, rows, f"{run} {label}".strip(), behavior or None, conventions, builder)
         settings = {**_planned_length(own), **conventions.settings}
@@ -237,6 +238,16 @@ def _tell_roles(names: Mapping[str, str], builder: TraceBuilder) -> None:
         builder.note("steps-doubted", "Weights & Biases' _step may count calls of log().", hint)
     unused = COUNTERS if {"step", "reward"} & set(names) else ()
     builder.taken |= {role: name for role, name in names.items() if role not in unused and not roles.is_aside(role)}
+
+
+def _tell_other_steps(table: Table, columns: _Columns, builder: TraceBuilder) -> None:
+    """Steps that only number the rows of rewards may not be the steps that were meant."""
+    if builder.options.step is not None or not {"step", "reward"} <= set(columns.names):
+        return
+    others = column_names.matches("step", [name for name in table.names if name not in columns.names.values()])
+    if others and np.all(np.diff(columns.numbers["step"]) == 1):
+        what = f"{quoted(columns.names['step'])} only numbers the rows, and {quoted(others[0])} could be the steps."
+        builder.note("steps-doubted", what, Hint("If so, choose it with ", Option("step"), "."))
 
 
 def _run_columns(

@@ -152,3 +152,7 @@ def test_a_guessed_encoding_is_told():
 def test_a_long_table_keeps_its_lines_across_blocks():
     trace = read("step,reward\n" + "".join(f"{n},{'nan' if n == 299_999 else 0.5}\n" for n in range(300_001)))
     assert len(trace.tracks[0].steps) == 300_000 and says(trace, "line 300001")
+
+
+def test_steps_that_number_the_rows_beside_other_steps_are_doubted():
+    assert says(read("Step,Total Frames,Reward\n0,500,1\n1,900,2\n2,1400,3\n"), "'Total Frames' could be the steps")
