@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from schedlab.core import limits
 from schedlab.core.arrays import Floats
 from schedlab.schedules import Schedule, Stage
 from schedlab.schedules.fitting.line import tidy
@@ -29,7 +30,7 @@ def usual_warmup(first: float, last: float) -> float:
 
 
 def usual_gap(steps: Floats) -> float:
-    return float(np.median(np.diff(steps)))
+    return float(np.median(np.diff(steps))) if len(steps) > 1 else 0.0
 
 
 def with_warmup(schedule: Schedule, steps: Floats, error: float) -> tuple[Schedule, int]:
@@ -107,7 +108,7 @@ def with_end(schedule: Schedule, steps: Floats, done: int, planned: int | None) 
 
     A log's last row often comes before the run's end. The trainer may have logged that, or the stages tell it.
     """
-    if planned and planned >= schedule.length:
+    if planned and schedule.length <= planned <= limits.STEPS:
         return _drawn_on(schedule, planned)
     span = schedule.stack.span(schedule.context()) or 0
     is_nearly_over = done < span <= max(NEARLY * done, steps[-1] + usual_gap(steps))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from schedlab.core import limits
 from schedlab.core.arrays import Series
 from schedlab.core.diagnostics import info, warning
 from schedlab.core.numerals import show
@@ -19,10 +20,10 @@ _EVEN = 0.51
 def steps_done(rate: LoggedRate) -> int:
     """How many steps the run has made at least. The rate of step 0 is that of its first."""
     steps = rate.points.steps
-    if rate.clock == "env_steps":
-        return round(max(steps[-1], rate.logged_steps[-1]))
-    is_last_used = rate.slack == 0 or usual_gap(steps) == 1 or steps[-1] < rate.logged_steps[-1]
-    return round(steps[-1]) + bool(is_last_used)
+    gap = usual_gap(steps)
+    # Every tenth step is 9, 19, 29 where they count from 0, and 10, 20, 30 where they count the updates made.
+    counts_from_zero = rate.clock == "epochs" or (rate.clock == "updates" and steps[0] == gap - 1)
+    return round(max(steps[-1] + bool(counts_from_zero), rate.logged_steps[-1]))
 
 
 def shifted(rate: LoggedRate) -> Iterator[LoggedRate]:
@@ -67,11 +68,11 @@ def in_whole_steps(rate: LoggedRate) -> LoggedRate:
         return rate
     gaps = np.diff(epochs)
     is_even = np.abs(gaps - gaps.mean()).max() <= _EVEN * gaps.mean()
-    gap = float(gaps.mean() if is_even else np.median(gaps))
-    steps = round(epochs[0] / gap) + np.arange(len(epochs), dtype=float) if is_even else np.rint(epochs / gap)
+    gap = float(gaps.mean() if is_even else max(gaps.min(), epochs[-1] / limits.STEPS))
+    steps = round(epochs[0] / gap) + np.arange(len(epochs), dtype=float) if is_even else np.floor(epochs / gap + 0.5)
     message = (
-        f"The log counts no updates, so a step of the fit is {show(gap)} {rate.clock}, the gap between two rows. "
-        "Multiply its lengths by the updates between two rows."
+        f"The log counts parts of {rate.clock}, so a step of the fit is {show(gap)} of them, the gap between two rows. "
+        "Multiply its lengths by the updates in that gap."
     )
     return replace(
         rate,

@@ -144,3 +144,18 @@ def test_a_polynomial_with_a_floor_whose_last_row_comes_before_its_end(tmp_path)
     )
     stack = fitted.schedule.stack
     assert (stack.kind, stack.power, stack.end, stack.length) == ("polynomial", 0.9, 0.01, 2000)
+
+
+def test_uneven_parts_of_epochs_keep_every_row(tmp_path):
+    epochs = np.array([0.1, 0.2, 0.3, 0.7, 1.1, 1.5, 1.9])
+    fitted = schedlab.fit(table(tmp_path, "epoch,lr", epochs, 0.1 * (1 - epochs / 2)))
+    assert fitted.schedule.values(np.rint(10 * epochs)) == pytest.approx(0.1 * (1 - epochs / 2))
+
+
+def test_a_planned_length_beyond_the_limit_is_left_out(tmp_path):
+    assert schedlab.fit(trainer_state(tmp_path, warm_line, range(20, 2001, 20), length=10**14)).schedule.length == 2000
+
+
+@pytest.mark.parametrize("steps", [range(100), range(1, 101), range(9, 100, 10), range(10, 101, 10)], ids=str)
+def test_the_run_has_as_many_updates_as_were_made(steps, tmp_path):
+    assert schedlab.fit(table(tmp_path, "step,lr", steps, [0.1] * len(steps))).schedule.length == 100
