@@ -119,6 +119,11 @@ def test_a_plan_that_has_not_moved_yet_is_not_said_to_agree():
     assert compared(plan, table(lambda epoch: 0.1, range(6), "epoch")).verdict == "undecided"
 
 
+def test_no_cause_is_named_where_neither_side_tells_the_length_of_an_epoch():
+    plan = (CASES / "logs" / "plan.py").read_text()
+    assert compared(plan, table(lambda epoch: epoch / 1000, range(1, 7), "epoch")).cause is None
+
+
 def test_a_run_that_is_longer_than_its_schedule():
     assert compared(PLAN, table(rate, range(600))).others == ("outlasted",)
     found = compared(PLAN.replace("4, 5, 40", "1, 5, 40"), table(rate, range(600)))

@@ -37,7 +37,8 @@ def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation
         return [never] if is_sure else [never, Explanation("stepped-too-rarely")]
     of_levels = [levels.other_peak(pairing), levels.other_floor(pairing)]
     if pairing.is_guessed:
-        return [each for each in of_levels if each]
+        is_past_the_warmup = distinct(pairing.values[pairing.places > pairing.curve.top]) > 3
+        return [each for each in of_levels if each and is_past_the_warmup]
     sizes = [each.value for each in evidence.figures] + ([1 / pairing.unit] if pairing.unit < 1 else [])
     of_the_clock = [stepping.too_often(pairing, sizes), stepping.too_rarely(pairing, sizes)]
     restart = restarts.restarted(pairing)

@@ -24,7 +24,7 @@ Measure = Callable[["Filled"], float]
 _MOST_NAMES = 4
 _LARGEST = 10**10
 _MOST_DEVICES = 4096
-_READINGS = {"python": 6, "other": 40}
+_SCRIPT_READINGS, _CONFIG_READINGS = 6, 40
 """For one value. A script takes far longer to read than a config."""
 _ROUNDS = 3
 _LEAP = 30
@@ -42,7 +42,6 @@ class Filled:
     values: Mapping[str, int] = field(default_factory=dict)
     is_by_the_end: bool = False
     """Whether they rest on taking the log's last row for the end of the run."""
-
     is_by_the_epochs: bool = False
     """Whether they give one of the lengths that the log's epochs allow."""
     is_by_the_shape: bool = False
@@ -71,7 +70,7 @@ class Filler:
         self.as_read = Filled(design, name)
         self.open = _open_settings(design)
         format = origin_format(design)
-        self.readings = _READINGS["python" if format and format.syntax == "python" else "other"]
+        self.is_config = format is not None and format.syntax != "python"
 
     def given(self, start: Filled, name: str, value: int) -> Filled | None:
         """None if the source cannot be read so, or if that brings a mistake which the plan did not have."""
@@ -110,8 +109,8 @@ class Filler:
         tried = {first: start}
         most = _MOST_DEVICES if DEVICES.search(name) else _LARGEST
         guess = 2 * first + 1
-        for count in range(self.readings):
-            if guess in tried or abs(measure(tried[[*tried][-1]]) - target) <= 1e-9 * target:
+        for count in range(_CONFIG_READINGS if self.is_config else _SCRIPT_READINGS):
+            if guess in tried or any(abs(measure(each) - target) <= 1e-9 * target for each in tried.values()):
                 break
             if (filled := self.given(start, name, guess)) is None:
                 guess = round(math.sqrt(guess * first))
@@ -133,16 +132,17 @@ class Filler:
     def as_stated(self) -> Filled | None:
         """With the run's length or its epoch's, if the log states one. A run of more epochs is still a difference."""
         rate, start = self.rate, self.as_read
-        if start.design.schedules[start.name].clock != rate.clock or rate.clock == "epochs":
+        clock = start.design.schedules[start.name].clock
+        if clock == "epochs":
             return None
-        if rate.length and self.moving(_length):
+        if rate.length and rate.clock == clock and self.moving(_length):
             planned_epochs, logged_epochs = start.length / start.updates_per_epoch, rate.stated.get("epochs")
-            has_epochs = bool(logged_epochs and self.moving(lambda each: each.updates_per_epoch))
+            has_epochs = bool(logged_epochs and self.moving(_updates_per_epoch))
             if logged_epochs and has_epochs and abs(math.ceil(planned_epochs - 0.01) - logged_epochs) > 0.5:
                 return self.with_length(rate.length * planned_epochs / logged_epochs)
             return self.with_length(rate.length)
-        for name in self.moving(lambda each: each.updates_per_epoch) if rate.updates_per_epoch else ():
-            return self.solved(start, name, lambda each: each.updates_per_epoch, rate.updates_per_epoch or 0)
+        if rate.updates_per_epoch and (names := self.moving(_updates_per_epoch)):
+            return self.solved(start, names[0], _updates_per_epoch, rate.updates_per_epoch)
         return None
 
     def by_the_end(self) -> Iterator[Filled]:
@@ -187,11 +187,10 @@ class Filler:
         of_the_length = self.moving(_length)
         names = [name for name in self.open if name in self.moving(_peak) or name in of_the_length]
         names = [name for name in names if not (keeps_length and name in of_the_length)]
-        is_config = self.readings > _READINGS["python"]
-        for name in names if is_config else [name for name in names if name in self.moving(_peak)]:
+        for name in names if self.is_config else [name for name in names if name in self.moving(_peak)]:
             filled = self.solved(start, name, self._value_at(late), values[late])
             yield filled
-            for other in names if is_config else ():
+            for other in names if self.is_config else ():
                 both = filled
                 for _ in range(_ROUNDS):
                     yield (both := self.solved(both, other, self._value_at(0), values[0]))
@@ -211,6 +210,10 @@ class Filler:
 
 def _length(filled: Filled) -> float:
     return filled.length
+
+
+def _updates_per_epoch(filled: Filled) -> float:
+    return filled.updates_per_epoch
 
 
 def _peak(filled: Filled) -> float:
