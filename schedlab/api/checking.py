@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from schedlab.api.arguments import Count, Paths, as_design, listed
@@ -95,9 +96,19 @@ def check_paths(
     )
     if result.refusals and len(paths) == 1:
         raise result.refusals[0]
+    if trace is None and not (logs or result.checked or result.not_followed) and (logged := _log_in(paths)):
+        return check_paths([], logged, strict=strict, ignore=ignored)
     refusals = [refusal.diagnostic for refusal in result.refusals]
     offers = _functions_in(paths) if result.not_followed and not result.checked else []
     return Result(result, (*read.diagnostics, *result.diagnostics, *refusals, *offers))
+
+
+def _log_in(paths: Sequence[StrPath]) -> "Trace | None":
+    """The log of a single folder, if it has a learning rate."""
+    if len(paths) == 1 and os.path.isdir(paths[0]):
+        with suppress(InputError):
+            return _with_a_rate(as_trace(paths[0], "learning_rate").value)
+    return None
 
 
 def _functions_in(paths: Sequence[StrPath]) -> list[Diagnostic]:

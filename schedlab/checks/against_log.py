@@ -82,13 +82,21 @@ def _as_it_ran(found: Comparison) -> Fix[Design] | None:
     """The run may be what was meant, and the file is then out of date. A fault of the clock is in neither."""
     first, name = found.explanations[0], found.filled.name
     schedule = found.filled.design.schedules[name]
-    if found.others or found.implied or first.peak_factor or not found.factor:
+    if (
+        found.others
+        or found.implied
+        or (found.pairing and found.pairing.curve.group)
+        or first.peak_factor
+        or not found.factor
+    ):
         return None
     if first.cause == "other-peak" and schedule.live.closed_form:
         base = float(f"{schedule.base * found.factor:.4g}")
         return Fix(f"Set the base to the run's {show(base, 4)}", partial(with_value, name=name, key="base", value=base))
-    if first.cause in ("other-length", "outlasted"):
+    if first.cause in ("other-length", "outlasted") and found.pairing and found.pairing.ends_at(first.steps[0]):
         length = round(first.steps[0])
+        if found.rate.length and found.rate.length * found.pairing.unit != length:
+            return None
         return Fix(
             f"Set the length to the run's {length:,}", partial(with_value, name=name, key="length", value=length)
         )

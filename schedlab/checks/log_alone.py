@@ -60,6 +60,7 @@ def log_restarts(subject: CheckedLog, rule: Rule) -> Iterator[Diagnostic]:
     steps, logged = subject.curve.steps, subject.curve.values
     changes = np.abs(np.diff(logged))
     usual = np.maximum(np.append(changes[1:], 0), np.append(0, changes[:-1]))
+    usual = np.where(np.diff(logged) < 0, np.append(0, changes[:-1]), usual)  # A warm-up after a fall is steep too.
     leaps = np.flatnonzero((changes > 3 * usual) & (changes > 0.02 * subject.curve.peak)) + 1
     repeats = [row for row in leaps[:50] if _runs_through_the_start(subject, row)]
     if not repeats or _are_cycles(subject, repeats):

@@ -62,6 +62,10 @@ def check(
         and (len(logs) < len(paths) or len(logs) == 1)
     ):
         paths, trace = [path for path in paths if path not in logs], logs
+    if trace and paths and all(map(is_log_file, paths)):
+        raise InputError(
+            str(paths[0]), "This is a log.", "Give the script or the config first, and the log with --trace."
+        )
     columns = {"reward": reward, "rate": rate, "step": step, "rows": rows, "decimal": decimal}
     log = read_logs(trace, **columns, wanted=None if paths else "learning_rate") if trace else None
     with show_progress("Checking") as progress:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from schedlab.core.arrays import Floats
 
@@ -16,7 +17,7 @@ _SINGLE_PRECISION = float(np.finfo(np.float32).eps)
 _VARIED = 5
 """With fewer different numbers, short ones such as 0.1 and 0.01 are the settings themselves and were not rounded."""
 _FEWEST_IF_VARIED = 2
-_FEWEST_IF_HELD = 4
+_FEWEST_IF_HELD = 3
 _FEWEST_IF_STORED = 3
 
 
@@ -90,9 +91,15 @@ def digits_before_storing(values: Floats) -> Digits:
     """A script may round a number before it hands it to an event file or a database, which keep no text."""
     singles = np.abs(values[sampled(len(values))]).astype(np.float32)
     digits = digits_of(np.format_float_scientific(single, trim="-") for single in singles)
-    if len(np.unique(singles)) < _VARIED or digits.significant is None:
+    is_held = len(np.unique(singles)) < _VARIED and not np.any(_has_three_digits(singles))
+    if is_held or digits.significant is None:
         return Digits()
     return Digits(max(digits.significant, _FEWEST_IF_STORED))
+
+
+def _has_three_digits(singles: NDArray[np.float32]) -> list[bool]:
+    """A setting seldom has just so many, and a rounded number often does."""
+    return [len(np.format_float_scientific(single, trim="-").partition("e")[0]) == len("1.23") for single in singles]
 
 
 def _number(match: re.Match[str]) -> _Number:

@@ -57,6 +57,8 @@ class LoggedRate:
     """Whether the log has no steps, so that its rows are numbered and may be any number of updates apart."""
     epoch_lengths: tuple[float, float] | None = None
     """The fewest and the most steps that an epoch can have, by the epochs in the rows. The most may be infinite."""
+    assumed_epoch: float | None = None
+    """Where the steps start again in each epoch and no total is given, the length that they were counted through by."""
 
 
 def logged_rates(trace: Trace) -> list[LoggedRate]:
@@ -97,7 +99,15 @@ def _logged_rate(series: NamedSeries, trace: Trace) -> LoggedRate:
         is_epoch_end=count.is_epoch_end,
         counts_rows=context.counter == "row",
         epoch_lengths=epoch_lengths(context),
+        assumed_epoch=_assumed_epoch(context),
     )
+
+
+def _assumed_epoch(context: RateContext) -> float | None:
+    steps, epochs = context.beside.get("epoch", Series(np.empty(0), np.empty(0)))
+    starts = steps[np.diff(epochs, prepend=-np.inf) > 0]
+    is_assumed = context.step_error and len(starts) > 1 and not np.any(epochs % 1)
+    return float(starts[-1] - starts[-2]) if is_assumed and UPDATES_PER_EPOCH not in context.settings else None
 
 
 def _counted(steps: Floats, logged: Floats, count: Count) -> Floats:

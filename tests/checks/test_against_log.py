@@ -202,11 +202,54 @@ def test_a_restart_of_a_short_run_is_not_taken_for_skipped_updates():
     assert compared(plan, table(lambda step: 1 - step % 6 / 12, range(12))).cause == "restarted"
 
 
-def test_any_group_of_the_plan_may_be_the_logged_one_and_a_group_that_it_lacks_is_named():
-    plan = PLAN.replace("model.parameters(),", "[{'params': a}, {'params': b, 'lr': 0.1}],")
-    assert "parameter group 1" in compared(plan, table(lambda step: rate(step, 0.1))).message
-    rows = "".join(f"{step},{rate(step)!r},{rate(step, 0.5)!r}\n" for step in range(400))
-    assert "no curve for the log's 'lr_head'" in compared(PLAN, f"step,lr,lr_head\n{rows}").message
+TWO_GROUPS = PLAN.replace("model.parameters(),", "[{'params': a}, {'params': b, 'lr': 0.1}],")
+
+
+def of_groups(first, second):
+    return "step,lr,lr_head\n" + "".join(f"{at},{rate(at, first)!r},{rate(at, second)!r}\n" for at in range(400))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict", "factor"),
+    [(0.01, 0.1, "agrees", None), (0.01, 1, "differs", 10), (0.1, 1, "differs", 10), (0.1, 0.01, "undecided", None)],
+)
+def test_each_logged_group_is_held_against_its_own(first, second, verdict, factor):
+    found = compared(TWO_GROUPS, of_groups(first, second))
+    assert (found.verdict, found.factor) == (verdict, factor)
+
+
+def test_a_group_that_the_plan_lacks_is_named():
+    assert "no curve for the log's 'lr_head'" in compared(PLAN, of_groups(0.01, 0.5)).message
+
+
+def printed(line, rate_at, every=10):
+    batches = [(epoch, batch) for epoch in range(5) for batch in range(0, 80, every)]
+    return "".join(
+        f"{line(epoch, batch)} loss 1.0 lr {rate_at(80 * epoch + batch + 1):.6f}\n" for epoch, batch in batches
+    )
+
+
+@pytest.mark.parametrize("plan", [PLAN, OPEN_PLAN])
+def test_batches_that_count_anew_in_each_epoch_and_do_not_show_its_end(plan):
+    log = printed(lambda epoch, batch: f"epoch {epoch} batch {batch}", rate, every=25)
+    assert compared(plan, log, "train.log").verdict != "differs"
+
+
+def test_a_counter_of_samples():
+    log = printed(lambda epoch, batch: f"Train Epoch: {epoch + 1} [{8 * batch}/640]", rate)
+    assert compared(f"BATCH_SIZE = 8\n{PLAN}".replace("4, 5, 40", "1, 5, 40"), log, "train.log").verdict == "agrees"
+
+
+def test_drops_that_come_later_are_put_down_to_their_setting():
+    plan = BY_EPOCH.replace("CosineAnnealingLR(optimizer, T_max=20)", "StepLR(optimizer, 3)")
+    found = compared(plan, table(lambda epoch: 0.1 * 0.1 ** (epoch // 5), range(20), "epoch"))
+    assert found.cause == "other-length" and "step_size = 5" in found.message
+
+
+def test_milestones_that_are_two_epochs_late_are_a_difference():
+    plan = BY_EPOCH.replace("CosineAnnealingLR(optimizer, T_max=20)", "MultiStepLR(optimizer, [8, 15])")
+    log = table(lambda epoch: 0.1 * 0.1 ** ((epoch >= 10) + (epoch >= 17)), range(1, 21), "epoch")
+    assert compared(plan, log).verdict == "differs"
 
 
 def test_a_plan_that_watches_a_metric_is_not_judged():

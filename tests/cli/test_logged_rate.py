@@ -39,6 +39,13 @@ def test_a_log_alone(run, words):
     assert [each["code"] for each in json.loads(run(f"check {words} --json")[1])] == ["log-restarts"]
 
 
+def test_a_folder_with_only_a_log_and_arguments_in_the_wrong_order(run, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "log.csv").write_text(table(lambda step: rate(step % 230), range(0, 400, 10)))
+    assert b"log-restarts" in run("check run")[1]
+    assert "Give the script or the config first" in run("check good.csv --trace train.py")[2]
+
+
 def test_nothing_to_check(run):
     code, _, err = run("check")
     assert code == 2 and "Give a file" in err

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from schedlab.core.arrays import Series
 from schedlab.core.numerals import show
 from schedlab.design.model import Design
 from schedlab.logs.rates import LoggedRate
@@ -36,6 +37,7 @@ def planned_curves(design: Design, name: str) -> list[PlannedCurve]:
 def pairings(design: Design, curve: PlannedCurve, rate: LoggedRate) -> list[Pairing]:
     """Those on which the log goes on after the planned run come last. Empty if nothing ties the two clocks."""
     clock = curve.schedule.clock
+    rate = _with_the_plans_epochs(rate, design)
     if rate.counts_rows:
         found = list(_of_numbered_rows(curve, rate))
     elif (rate.clock, clock) == ("updates", "epochs"):
@@ -47,6 +49,21 @@ def pairings(design: Design, curve: PlannedCurve, rate: LoggedRate) -> list[Pair
     else:
         found = list(_by_the_run(design, curve, rate))
     return sorted(found, key=lambda each: (bool(each.doubt), each.overruns))
+
+
+def _with_the_plans_epochs(rate: LoggedRate, design: Design) -> LoggedRate:
+    """Steps that start again in each epoch do not show where one ends. The plan's epoch is taken, if it can be that."""
+    if (assumed := rate.assumed_epoch) is None:
+        return rate
+    steps = rate.points.steps
+    passed = (steps - steps[0]) // assumed + max(steps[0] - 1, 0) // assumed
+    within = steps - passed * assumed
+    with suppress(MissingFigure):
+        planned = float(design.run.ratio("epochs", "updates"))
+        if within.max() <= planned <= within.max() + np.median(np.diff(steps)):
+            points = Series(within + passed * planned, rate.points.values)
+            return replace(rate, points=points, slack=1, updates_per_epoch=planned)
+    return replace(rate, updates_per_epoch=assumed)
 
 
 def _by_the_run(design: Design, curve: PlannedCurve, rate: LoggedRate) -> Iterator[Pairing]:

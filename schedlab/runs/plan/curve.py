@@ -48,6 +48,11 @@ class PlannedCurve:
     def is_constant(self) -> bool:
         return not np.ptp(outline(self.schedule, group=self.group).values)
 
+    @cached_property
+    def has_few_levels(self) -> bool:
+        """Whether it moves in a few drops, and holds between them."""
+        return 10 * np.count_nonzero(np.diff(self.table.values)) < min(len(self.table.values) * 4, 500)
+
     def at(self, steps: Floats) -> Floats:
         """The values at whole steps. One before the run is its first, and one that is out of reach has NaN."""
         flat = np.maximum(np.ravel(steps), 0)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
-from schedlab.runs.plan import levels, restarts, stepping
+from schedlab.runs.plan import drops, levels, restarts, stepping
 from schedlab.runs.plan.explanation import Explanation
-from schedlab.runs.plan.figures import Figure
+from schedlab.runs.plan.figures import Figure, counts_of_steps
 from schedlab.runs.plan.pairing import Pairing, distinct, whole
 from schedlab.runs.plan.stretching import Stretch, closest
 
@@ -39,14 +40,21 @@ def exact_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanation
     if pairing.is_guessed:
         is_past_the_warmup = distinct(pairing.values[pairing.places > pairing.curve.top]) > 3
         return [each for each in of_levels if each and is_past_the_warmup]
-    sizes = [each.value for each in evidence.figures] + ([1 / pairing.unit] if pairing.unit < 1 else [])
+    sizes = [each.value for each in evidence.figures] + [round(max(pairing.unit, 1 / pairing.unit))]
     of_the_clock = [stepping.too_often(pairing, sizes), stepping.too_rarely(pairing, sizes)]
     restart = restarts.restarted(pairing)
     ordered = [restart, *of_the_clock] if evidence.is_resumed else [*of_the_clock, restart]
     if len(pairing.values) == 1 and any(of_the_clock):
         return [each for each in (*of_the_clock, Explanation("other-peak")) if each]
+    if pairing.curve.has_few_levels and not (restart and (evidence.is_resumed or _rises_again(pairing))):
+        # Drops that only come late are more often a setting than a resume.
+        ordered = [*of_the_clock, drops.at_another_pace(pairing) or drops.other_milestones(pairing), restart]
     ordered += [stepping.stopped(pairing), of_levels[0], restarts.shifted(pairing), of_levels[1]]
     return [each for each in ordered if each]
+
+
+def _rises_again(pairing: Pairing) -> bool:
+    return bool(np.any(np.diff(pairing.values[(pairing.first_miss or 1) - 1 :]) > 0))
 
 
 def _outlasted(pairing: Pairing, evidence: Evidence) -> Explanation:
@@ -63,9 +71,11 @@ def fitted_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanatio
         return []
     if pairing.first_miss is None:
         return [_outlasted(pairing, evidence)]
-    counts = [each.value for each in evidence.figures if each.kind in ("accumulation", "devices", "both")]
-    found = [*filter(None, [stepping.about_too_often(pairing, counts)]), *_with_one_change(pairing, evidence)]
-    return found or list(_with_two_changes(pairing, evidence))[:1]
+    found = [
+        *filter(None, [stepping.about_too_often(pairing, counts_of_steps(evidence.figures))]),
+        *_with_one_change(pairing, evidence),
+    ]
+    return found or list(islice(_with_two_changes(pairing, evidence), 1)) or list(_unevenly_slow(pairing))
 
 
 def _with_one_change(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
@@ -96,6 +106,18 @@ def _with_two_changes(pairing: Pairing, evidence: Evidence) -> Iterator[Explanat
             yield Explanation("other-peak", stretch.gain, stretch.rate_at)
         elif stretch.fits(3):
             yield replace(_of_length(stretch), peak_factor=stretch.gain)
+
+
+def _unevenly_slow(pairing: Pairing) -> Iterator[Explanation]:
+    """A count of every few updates may start anew in each epoch. The scheduler is then within a step of one pace."""
+    stretch = closest(pairing, Stretch.with_pace)
+    times = stretch.length / pairing.curve.length
+    if (
+        times > 1.5
+        and distinct(pairing.values) > 5
+        and replace(pairing, places=pairing.places / times).is_within(-2, 2)
+    ):
+        yield Explanation("stepped-too-rarely", round(times), stretch.rate_at)
 
 
 def _of_length(stretch: Stretch) -> Explanation:
@@ -139,6 +161,9 @@ def _with_other_length(pairing: Pairing, evidence: Evidence, found: list[Explana
     if times > 1 and pairing.spacing < times and not np.all(np.diff(pairing.values)):
         return found  # Only a scheduler that waits gives stairs.
     stretched = Explanation("other-length", times, first.rate_at, (planned * times,))
+    is_of_the_set_up = first.factor in counts_of_steps(evidence.figures) and times < 1 and not evidence.length
+    if is_of_the_set_up and _run_has(planned * times, pairing, evidence):
+        return [*found, stretched]  # Some schedulers raise at their end, and so end the run there.
     if _run_has(planned * times, pairing, evidence) or (times > 1 and pairing.overruns):
         return [stretched] if evidence.length else [stretched, *found[1:]]
     is_ruled_out = _run_has(planned, pairing, evidence) or pairing.places[-1] > planned * times + pairing.spacing

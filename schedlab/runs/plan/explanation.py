@@ -17,6 +17,7 @@ Cause = Literal[
     "other-floor",
     "other-length",
     "other-warmup",
+    "other-milestones",
     "outlasted",
     "unknown",
 ]

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -50,6 +50,11 @@ def figures_of(design: Design, updates_per_epoch: float | None = None) -> list[F
         found.append(Figure("both", accumulation.value * devices.value, f"{accumulation.words} times {devices.words}"))
     order = ("accumulation", "devices", "both", "epoch", "batch")
     return sorted((each for each in found if each.value > 1), key=lambda each: order.index(each.kind))
+
+
+def counts_of_steps(figures: Iterable[Figure]) -> list[int]:
+    """How many times an update the set-up could step a scheduler."""
+    return [each.value for each in figures if each.kind in ("accumulation", "devices", "both")]
 
 
 def may_skip_updates(design: Design) -> bool:

@@ -52,9 +52,13 @@ def _fitted(pairing: Pairing, share: Share) -> tuple[float, Callable[[Floats], F
             )
     # An exponential decay fits under any shift, each with another peak. The roundest is the one that somebody typed.
     for shift in sorted(changes, key=lambda shift: _digits(curve.peak + changes[shift])):
-        fitted = partial(rate_at, shift, changes[shift])
-        if all(np.all(np.abs(fitted(rows.places) - rows.values) <= 2 * rows.tolerance) for rows in (probe, pairing)):
-            return changes[shift], fitted
+        rounded = [float(f"{curve.peak + changes[shift]:.{count}g}") - curve.peak for count in (1, 2)]
+        for change, times in [*((each, 1) for each in rounded), (changes[shift], 2)]:
+            fitted = partial(rate_at, shift, change)
+            if all(
+                np.all(np.abs(fitted(rows.places) - rows.values) <= times * rows.tolerance) for rows in (probe, pairing)
+            ):
+                return change, fitted
     return None
 
 

@@ -58,16 +58,19 @@ class Pairing:
     """Why an agreement on this clock would prove nothing, in a sentence."""
     is_guessed: bool = False
     """Whether only the values tell the `unit`, so that no fault of the clock can be told."""
+    reach: float = 0
+    """How many of the plan's steps each row may be off by, where the log's steps are not exact."""
 
     @classmethod
     def of(cls, curve: PlannedCurve, rate: LoggedRate, unit: float = 1, assumed: str = "", doubt: str = "") -> Self:
         places, values = rate.points.steps * unit, rate.points.values
         tolerance = rate.rounding + _RELATIVE * np.abs(values) + _OF_THE_PEAK * (curve.peak or 1e-30)
-        if rate.slack > _MOST_SLACK or rate.slack % 1:
-            reach = rate.slack * unit + 1
+        is_blurred = rate.slack > _MOST_SLACK or rate.slack % 1
+        reach = rate.slack * unit + 1 if is_blurred else 0
+        if reach:
             around = [curve.at(whole(places + share * reach)) for share in (-1, -0.5, 0.5, 1)]
             tolerance = tolerance + np.nan_to_num(np.fmax.reduce(np.abs(np.array(around) - curve.at(whole(places)))))
-        return cls(curve, places, values, tolerance, unit, _shifts(unit, rate), assumed, doubt)
+        return cls(curve, places, values, tolerance, unit, _shifts(unit, rate, curve), assumed, doubt, reach=reach)
 
     def rows(self, kept: NDArray[np.intp] | Flags | slice) -> Self:
         return replace(self, places=self.places[kept], values=self.values[kept], tolerance=self.tolerance[kept])
@@ -92,12 +95,13 @@ class Pairing:
         """Whether the rows have the plan's values at these steps. What a script does after its run is not known."""
         return bool(np.all(self.fits(self.curve.at(steps)) | (steps > self.curve.length)))
 
-    def is_within(self, least: float, most: float) -> bool:
-        """Whether each row has a value that the plan has between so many steps earlier, and so many."""
+    def is_within(self, least: float, most: float, slack: float = 0) -> bool:
+        """Whether each row has a value that the plan has from `least` to `most` steps before it, give or take `slack`."""
         around = np.array([self.planned(-lag) for lag in np.unique(np.rint(np.linspace(least, most, 5)))])
         is_at_top = (self.places - most <= self.curve.top) & (self.curve.top <= self.places - least)
         lows, highs = np.fmin.reduce(around), np.where(is_at_top, self.curve.peak, np.fmax.reduce(around))
-        return bool(np.all((lows - self.tolerance <= self.values) & (self.values <= highs + self.tolerance)))
+        allowed = self.tolerance + slack
+        return bool(np.all((lows - allowed <= self.values) & (self.values <= highs + allowed)))
 
     @cached_property
     def shift(self) -> float:
@@ -132,9 +136,8 @@ class Pairing:
     def _is_near(self) -> bool:
         planned = self.planned(self.shift)
         slack = self.tolerance + _NEAR_THE_PEAK * self.curve.peak + _NEAR * np.abs(planned)
-        steps = max(2, self.unit)
         is_fine = self.curve.schedule.clock != "epochs"
-        return bool(np.all(np.abs(planned - self.values) <= slack)) or (is_fine and self.is_within(-steps, steps))
+        return bool(np.all(np.abs(planned - self.values) <= slack)) or (is_fine and self.is_within(-self.unit - 1, 2))
 
     @cached_property
     def spacing(self) -> float:
@@ -144,7 +147,7 @@ class Pairing:
     @property
     def overruns(self) -> bool:
         """Whether the log goes on well after the planned run."""
-        return bool(self.places[-1] > _OVERRUN * self.curve.length + max(self.unit, 1))
+        return bool(self.places[-1] > _OVERRUN * self.curve.length + max(self.unit, self.reach, 1))
 
     @property
     def outlasts(self) -> bool:
@@ -169,7 +172,7 @@ class Pairing:
         return self.probe.fits_steps(whole(self.probe.places + self.shift)) and self.first_miss is None
 
 
-def _shifts(unit: float, rate: LoggedRate) -> tuple[float, ...]:
+def _shifts(unit: float, rate: LoggedRate, curve: PlannedCurve) -> tuple[float, ...]:
     """A row of an epoch may hold the rate of its first update, of its last, or of the next epoch's first."""
     if rate.is_epoch_end and unit >= 1:
         return (unit - 1,)
@@ -177,7 +180,9 @@ def _shifts(unit: float, rate: LoggedRate) -> tuple[float, ...]:
         return (0, -rate.slack * unit, rate.slack * unit)
     if np.any(rate.points.steps[:_PROBED] % 1):
         return (0, -1, 1)
+    is_from_zero = rate.clock == "epochs" and rate.points.steps[0] == 0
     if unit > 1:
-        return tuple(dict.fromkeys([0, unit - 1, unit, -1, -unit, 1, 1 - unit]))
+        return tuple(dict.fromkeys([0, unit - 1, unit, 1, *(() if is_from_zero else (-1, -unit, 1 - unit))]))
     further = (-2 * unit, 2 * unit) if 1 < rate.slack <= _MOST_SLACK else ()
-    return (0, -unit, unit, *further)
+    of_updates = (1, -1) if curve.schedule.clock == "updates" else ()
+    return (0, 1) if is_from_zero and unit == 1 else tuple(dict.fromkeys([0, -unit, unit, *further, *of_updates]))

@@ -16,7 +16,7 @@ from schedlab.logs.rates import LoggedRate
 from schedlab.runs.plan import stretching
 from schedlab.runs.plan.clocks import pairings
 from schedlab.runs.plan.curve import PlannedCurve
-from schedlab.runs.plan.figures import DEVICES, figures_of
+from schedlab.runs.plan.figures import DEVICES, counts_of_steps, figures_of
 from schedlab.runs.plan.pairing import Pairing, distinct, rows_of
 from schedlab.schedules.clocks import MissingFigure
 
@@ -44,8 +44,6 @@ class Filled:
     """Whether they rest on taking the log's last row for the end of the run."""
     is_by_the_epochs: bool = False
     """Whether they give one of the lengths that the log's epochs allow."""
-    is_by_the_shape: bool = False
-    """Whether only the logged curve tells the run's length."""
 
     @property
     def length(self) -> int:
@@ -92,7 +90,7 @@ class Filler:
         """The open settings that change this measure."""
         doubled = {name: self.given(self.as_read, name, 2 * value + 1) for name, value in self.open.items()}
         now = measure(self.as_read)
-        return [name for name, other in doubled.items() if other and abs(measure(other) - now) > 1e-9 * now]
+        return [name for name, other in doubled.items() if other and abs(measure(other) - now) > 1e-3 * now]
 
     @property
     def is_length_open(self) -> bool:
@@ -167,14 +165,14 @@ class Filler:
             filled = self.with_length(round(length), start)
             if filled.length == start.length:
                 return
-            yield (start := replace(filled, is_by_the_shape=True))
+            yield (start := filled)
 
     def by_the_epochs(self, shaped: Filled) -> Iterator[Filled]:
         """With a run that the log's epochs allow, where the curve heads for one that they rule out."""
         fewest, most = self.rate.epoch_lengths or (0, math.inf)
         if not shaped.values or not (shaped.updates_per_epoch < fewest - 1 or shaped.updates_per_epoch > most + 1):
             return
-        counts = [each.value for each in figures_of(shaped.design) if each.kind in ("accumulation", "devices", "both")]
+        counts = counts_of_steps(figures_of(shaped.design))
         factors = [*counts, *(1 / count for count in counts), (fewest + most) / 2 / shaped.updates_per_epoch]
         for factor in factors:
             if fewest - 1 <= shaped.updates_per_epoch * factor <= most + 1 and math.isfinite(factor):
@@ -217,7 +215,7 @@ def _updates_per_epoch(filled: Filled) -> float:
 
 
 def _peak(filled: Filled) -> float:
-    return PlannedCurve(filled.name, filled.design.schedules[filled.name]).peak
+    return float(f"{PlannedCurve(filled.name, filled.design.schedules[filled.name]).peak:.2g}")
 
 
 def _open_settings(design: Design) -> dict[str, int]:

@@ -11,7 +11,7 @@ from schedlab.core.errors import InputError
 from schedlab.design.model import Design
 from schedlab.frameworks.editing import with_value
 from schedlab.logs.rates import LoggedRate
-from schedlab.runs.plan import diagnosis, sentences, stepping
+from schedlab.runs.plan import diagnosis, groups, sentences, stepping
 from schedlab.runs.plan.clocks import pairings, planned_curves
 from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.diagnosis import Evidence
@@ -25,7 +25,6 @@ from schedlab.schedules.torch.plateau import ReduceLROnPlateau
 _SLIGHT = 0.01
 """A peak or a length that is this close to the planned one is no difference."""
 _FEWEST_ROWS = 4
-"""Fewer can be made to agree by the choice of a placeholder or of a clock."""
 _MOST_ROWS = 10_000
 _DENSE = 300
 _NARROW = 1.5
@@ -56,7 +55,7 @@ class Search:
         if any(isinstance(stage, ReduceLROnPlateau) for _, stage in schedule.live.walk()):
             return self._undecided(sentences.WATCHES_A_METRIC, self.as_read.pairing(self.rate))
         for trial in self._trials():
-            if trial.pairing.agrees:
+            if trial.pairing.agrees and not (trial.pairing.curve.group and groups.unmatched(*trial, self.rate)[0]):
                 return self._agreement(trial)
             self.trials.append(trial)
         if not self.trials:
@@ -119,33 +118,44 @@ class Search:
     def _agreement(self, trial: _Trial, but: str = "") -> Comparison:
         """An agreement that a wrong run would give too leaves the question open."""
         filled, pairing = trial
-        is_fitted = pairing.assumed or (filled.values and not self._stated)
-        if pairing.doubt or not pairing.tests_the_plan or (is_fitted and len(pairing.values) < _FEWEST_ROWS):
+        if pairing.doubt or not pairing.tests_the_plan or self._has_few_rows(trial):
             return self._undecided(sentences.undecided(pairing, self.rate), pairing)
         if self._may_hide_the_pace(trial):
             return Comparison("undecided", sentences.if_so_long(filled, pairing), self.rate, filled, pairing)
-        message = sentences.agreement(filled, pairing, self.rate, but, self._unplanned_groups(trial))
+        unplanned, unlogged = groups.unmatched(filled, pairing, self.rate)
+        if unplanned and unlogged:
+            return self._of_another_group(trial, unplanned[0], unlogged[0])
+        if pairing.curve.group:
+            return self._undecided(sentences.of_a_later_group(pairing), pairing)
+        message = sentences.agreement(filled, pairing, self.rate, but, unplanned)
         return Comparison("agrees", message, self.rate, filled, pairing)
+
+    def _has_few_rows(self, trial: _Trial) -> bool:
+        """A row or two can be made to agree by the choice of a placeholder, of a clock or of a place in the epoch."""
+        is_fitted = trial.pairing.assumed or trial.pairing.unit > 1 or (trial.filled.values and not self._stated)
+        return bool(is_fitted) and len(trial.pairing.values) < min(
+            _FEWEST_ROWS, trial.pairing.curve.length / trial.pairing.unit
+        )
+
+    def _of_another_group(self, trial: _Trial, name: str, curve: PlannedCurve) -> Comparison:
+        """The main rate agrees. Another of the log's groups is held against the planned curve that no group has."""
+        rate = groups.as_rate(self.rate, name)
+        pairing = Pairing.of(curve, rate, trial.pairing.unit)
+        evidence = self._evidence(trial)
+        found = diagnosis.exact_explanations(pairing, evidence) or [Explanation("unknown")]
+        row = pairing.first_miss or 0
+        said = sentences.difference(trial.filled, pairing, rate, row, found, evidence.figures)
+        return Comparison("differs", sentences.of_one_group(name, said), rate, trial.filled, pairing, tuple(found), row)
 
     def _may_hide_the_pace(self, trial: _Trial) -> bool:
         """Where the curve alone tells the run's length, the log's epochs, its end or a fixed warm-up confirm it."""
         filled, pairing = trial
         fewest, most = self.rate.epoch_lengths or (0, np.inf)
-        if not filled.is_by_the_shape or pairing.ends_at(filled.length) or most < _NARROW * fewest:
+        is_by_the_shape = filled.length != self.as_read.length and not self._stated and self.rate.clock != "epochs"
+        if not is_by_the_shape or pairing.ends_at(filled.length) or most < _NARROW * fewest:
             return False
         planned_top = PlannedCurve(filled.name, self.as_read.design.schedules[filled.name]).top
         return not (planned_top and planned_top == pairing.curve.top)
-
-    def _unplanned_groups(self, trial: _Trial) -> list[str]:
-        """The log's other parameter groups that follow none of the plan's curves."""
-        rate, curves = self.rate, planned_curves(trial.filled.design, trial.filled.name)
-        unplanned = []
-        for name, points in rate.groups.items():
-            rounding = np.interp(points.steps, rate.points.steps, rate.rounding)
-            group = replace(rate, points=points, rounding=rounding)
-            if len(points.steps) and not any(Pairing.of(curve, group, trial.pairing.unit).is_near for curve in curves):
-                unplanned.append(name)
-        return unplanned
 
     def _evidence(self, trial: _Trial) -> Evidence:
         rate, filled = self.rate, trial.filled
@@ -199,7 +209,8 @@ class Search:
         return Explanation("other-length", length / filled.length, lambda places: curve.at(whole(places)), (length,))
 
     def _within_the_run(self) -> list[_Trial]:
-        return [each for each in self.trials if not each.pairing.overruns and not each.pairing.doubt]
+        others = [each for each in self.trials if not each.pairing.curve.group]
+        return [each for each in others if not each.pairing.overruns and not each.pairing.doubt]
 
     def _with_skipped_updates(self) -> Comparison | None:
         for trial in self._within_the_run():
@@ -246,6 +257,10 @@ class Search:
                 return self._agreement(trial, sentences.nearly(pairing))
             if evidence.is_length_open and first.steps and pairing.places[-1] <= first.steps[0] + pairing.spacing:
                 return self._undecided(sentences.if_about_so_long(first.steps[0], pairing), pairing)
+        if first.cause == "other-warmup" and abs(first.steps[1] - first.steps[0]) < 1.5:
+            return self._agreement(trial, sentences.nearly(pairing))
+        if evidence.is_length_open and len(pairing.values) < _FEWEST_ROWS and first.cause != "never-stepped":
+            return self._undecided(sentences.FEW_ROWS, pairing)
         row = pairing.first_miss
         if row is None:
             row = min(

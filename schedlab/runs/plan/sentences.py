@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from schedlab.core.errors import InputError, quoted
 from schedlab.core.numerals import percent, show
 from schedlab.logs.rates import LoggedRate
 from schedlab.logs.trace import listed
@@ -11,9 +12,11 @@ from schedlab.runs.plan.explanation import Cause, Explanation
 from schedlab.runs.plan.figures import DEVICES, Figure
 from schedlab.runs.plan.pairing import Pairing
 from schedlab.runs.plan.placeholders import Filled
+from schedlab.schedules import Schedule
 from schedlab.schedules.clocks import UNIT_NAMES
 
 WATCHES_A_METRIC = "The plan drops the rate when a metric stalls, so the log is not compared with it."
+FEW_ROWS = "The log has too few rows to tell whether the run follows the plan."
 RAISES = "torch raises at the start of this plan, so the log is not compared with it."
 _ONE = {"updates": "an update", "epochs": "an epoch", "env_steps": "an environment step", "episodes": "an episode"}
 _ALTERNATIVES: dict[Cause, str] = {
@@ -100,6 +103,18 @@ def agreement(filled: Filled, pairing: Pairing, rate: LoggedRate, but: str, unpl
     return _joined(f"{said}.", but, _implied(filled, rate), pairing.assumed, _of_another_curve(filled, pairing), groups)
 
 
+def of_a_later_group(pairing: Pairing) -> str:
+    bases = pairing.curve.schedule.bases
+    return (
+        f"The logged rate follows the plan's parameter group {pairing.curve.group}, whose base is "
+        f"{show(bases[pairing.curve.group])}. If it is meant to be the first group's, with {show(bases[0])}, it is wrong."
+    )
+
+
+def of_one_group(name: str, said: str) -> str:
+    return f"The main rate follows the plan, and {quoted(name)} does not. {said}"
+
+
 def if_so_long(filled: Filled, pairing: Pairing) -> str:
     length = f"{filled.length:,} {UNIT_NAMES[pairing.curve.schedule.clock]}"
     return f"The run follows the plan if it has {length}, as with {_values(filled)}. {_ONLY_IMPLIED}"
@@ -125,7 +140,7 @@ def undecided(pairing: Pairing, rate: LoggedRate) -> str:
     if pairing.doubt:
         return f"The log cannot tell yet whether the run follows the plan. {pairing.doubt}"
     if pairing.tests_the_plan:
-        return "The log has too few rows to tell whether the run follows the plan."
+        return FEW_ROWS
     return (
         f"The logged rate is the planned one up to {_at(rate, -1)}, but the plan does not move in these rows. So they "
         "cannot tell whether the scheduler is stepped as planned."
@@ -152,9 +167,7 @@ def difference(
     logged = float(pairing.values[row])
     planned = float(pairing.rows(slice(row, row + 1)).planned(pairing.shift if row else pairing.shifts[0])[0])
     digits = next((count for count in range(3, 9) if show(logged, count) != show(planned, count)), 3)
-    parting = (
-        f"The log parts from the plan at {_at(rate, row)}, with {show(logged, digits)} for {show(planned, digits)}."
-    )
+    parting = f"The log parts from the plan at {_at(rate, row)}: it has {show(logged, digits)}, and the plan {show(planned, digits)}."
     if pairing.first_miss is None:
         parting = f"The log goes on after the planned run, from {_at(rate, row)}."
     others = [_ALTERNATIVES[each.cause] for each in found[1:] if each.cause in _ALTERNATIVES]
@@ -173,7 +186,8 @@ def difference(
 
 
 def _other_epochs(filled: Filled, rate: LoggedRate) -> str:
-    logged, planned = rate.stated.get("epochs"), filled.length / filled.updates_per_epoch
+    is_in_epochs = filled.design.schedules[filled.name].clock == "epochs"
+    logged, planned = rate.stated.get("epochs"), filled.length / (1 if is_in_epochs else filled.updates_per_epoch)
     return (
         f"The run has {show(logged)} epochs, and the plan {show(planned)}."
         if logged and abs(logged - planned) >= 1
@@ -229,17 +243,23 @@ def _too_often(factor: float, pairing: Pairing, figures: Sequence[Figure]) -> st
         return f"{said}, which is after each update. Step it once an epoch, or write its lengths in updates."
     figure = _figure_of(factor, figures)
     if figure is None:
-        return f"{said}. Look for an accumulation or a number of processes of that size."
+        return f"{said}. Look for another call of step(), or for an accumulation or processes of that size."
     return _joined(f"{said}, which is {figure.words}.", _CURES.get(figure.kind, ""))
 
 
 def _restarts(found: Explanation, pairing: Pairing, rate: LoggedRate) -> str:
     steps = [_in_log(step, pairing, rate) for step in found.steps]
+    has_cycles = np.any(np.diff(pairing.curve.table.values[pairing.curve.table.steps >= pairing.curve.top][:-1]) > 0)
     if len(steps) > _MOST_RESTARTS and np.ptp(np.diff(found.steps)) <= pairing.spacing:
         every = f"{np.median(np.diff(found.steps)):,.0f} {UNIT_NAMES[pairing.curve.schedule.clock]}"
-        return f"The schedule starts again every {every}. Build the scheduler once, before the loop over the epochs."
+        said = f"The schedule starts again every {every}."
+        return said if has_cycles else f"{said} Build the scheduler once, before the loop over the epochs."
     more = f" and {len(steps) - _MOST_RESTARTS} more" if len(steps) > _MOST_RESTARTS else ""
     where = f"{_word(rate)}{'s' if len(steps) > 1 else ''} {', '.join(steps[:_MOST_RESTARTS])}{more}"
+    if has_cycles:
+        return (
+            f"The schedule starts again at {where}. Look at the lengths of its cycles, and at what a resume restores."
+        )
     return (
         f"The schedule starts again at {where}, as after a resume that does not restore it. Save the state of both the "
         "optimizer and the scheduler, and load them after both are built."
@@ -252,6 +272,20 @@ def _outlasted(found: Explanation, pairing: Pairing, rate: LoggedRate, figures: 
         f"The schedule is laid out for {curve.length:,} {UNIT_NAMES[curve.schedule.clock]}, and the run is "
         f"{show(factor)} times as long{_which_is(factor, figures)}. Lay it out for the whole run."
     )
+
+
+def _as_with(schedule: Schedule, factor: float) -> str:
+    """The setting of a single torch scheduler that gives it so many times its length."""
+    stage = schedule.live
+    if stage.children or stage.closed_form:
+        return ""
+    try:
+        other = stage.rescaled(factor)
+    except InputError:
+        return ""
+    changed = [(name, new) for (name, old), (_, new) in zip(stage, other, strict=True) if old != new]
+    words = [f"{name} = {show(new, 4) if isinstance(new, float) else new}" for name, new in changed]
+    return f"That is as with {' and '.join(words)}." if words else ""
 
 
 def _other_shape(found: Explanation, pairing: Pairing, figures: Sequence[Figure]) -> str:
@@ -270,6 +304,7 @@ def _other_shape(found: Explanation, pairing: Pairing, figures: Sequence[Figure]
             f"Its schedule is laid out for about {found.steps[0]:,.0f} {clock}, {show(factor)} times the planned "
             f"{curve.length:,}{_which_is(factor, figures)}."
         )
+        said = _joined(said, _as_with(curve.schedule, factor))
         return f"{said} Its peak is {peak(found.peak_factor)}." if found.peak_factor else said
     if found.cause == "other-warmup":
         planned, logged = found.steps

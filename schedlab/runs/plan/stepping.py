@@ -13,7 +13,8 @@ from schedlab.runs.plan.pairing import Pairing, distinct, whole
 
 _MOST_TIMES = 50_000
 _FEW_TIMES = 8
-"""Among more sizes, one would fit a single row by chance."""
+"""Among more sizes, one would fit a row or two by chance."""
+_BESIDE_A_LEAP = 0.002
 _MOST_OF_THE_RUN = 0.25
 _MOST_SKIPPED = 24
 """Mixed precision skips this many updates, at most, while it finds its scale. After that, about one in 1,000."""
@@ -44,12 +45,16 @@ class _Stepping:
 
 
 def never_stepped(pairing: Pairing) -> Explanation | None:
-    """The rate stays at its first value, at its second if the scheduler is stepped once, or at the base."""
-    curve = pairing.curve
-    for value in (*curve.at(np.arange(2.0)), curve.schedule.bases[curve.group]):
-        if pairing.fits(value).all():
-            return Explanation("never-stepped", rate_at=partial(np.full_like, fill_value=value))
-    return None
+    """The rate stays where it is, while the plan moves. Of a single row, only the plan's first value shows that."""
+    value = float(pairing.values[0])
+    if len(pairing.values) == 1:
+        is_held = pairing.fits(pairing.curve.first).all()
+    else:
+        planned = pairing.probe.planned(0)
+        is_at_the_start = pairing.fits(pairing.curve.first).all()
+        moves = is_at_the_start or np.nanmax(planned, initial=0) > 1.01 * np.nanmin(planned, initial=np.inf)
+        is_held = moves and not np.ptp(pairing.values)
+    return Explanation("never-stepped", rate_at=partial(np.full_like, fill_value=value)) if is_held else None
 
 
 def stopped(pairing: Pairing) -> Explanation | None:
@@ -79,7 +84,7 @@ def about_too_often(pairing: Pairing, sizes: Iterable[float]) -> Explanation | N
     for size in sizes:
         quick = replace(pairing, places=pairing.places * size)
         inside = quick.rows(quick.places <= pairing.curve.length)
-        if distinct(inside.values) > 1 and inside.probe.is_within(-size, size) and inside.is_within(-size, size):
+        if distinct(inside.values) > 1 and inside.is_within(-size, size, _BESIDE_A_LEAP * pairing.gap):
             return _Stepping("stepped-too-often", 0, 0).explanation(pairing, size)
     return None
 
@@ -92,23 +97,29 @@ def too_rarely(pairing: Pairing, likely: Collection[float] = ()) -> Explanation 
 def _of_some_size(
     pairing: Pairing, ways: Iterable[_Stepping], most: float, likely: Collection[float]
 ) -> Explanation | None:
-    """Of many sizes that fit, and none of them likely, the middle one is taken."""
-    if len(pairing.values) == 1:
-        most = min(most, _FEW_TIMES)
-    elif distinct(pairing.values) < 2:
+    """A likely size comes before any other that fits."""
+    if len(pairing.values) > 1 and distinct(pairing.values) < 2:
         return None
+    if len(pairing.values) < 3:
+        most = min(most, _FEW_TIMES)
     sizes = np.unique([*np.arange(2.0, most + 1), *(size for size in likely if size > most)])
     found = None
     for way in ways:
         fitting = _fitting(pairing, way, sizes)
         preferred = [size for size in likely if size in fitting]
-        for size in preferred or fitting[(len(fitting) - 1) // 2 :][:1]:
+        for size in preferred or _middle_of_the_first_range(fitting):
             steps = way.steps(pairing.places, size)
             if (preferred or found is None) and pairing.fits_steps(steps) and _is_shown(pairing, steps):
                 found = way.explanation(pairing, float(size))
                 if preferred or len(fitting) == 1:
                     return found
     return found
+
+
+def _middle_of_the_first_range(sizes: Floats) -> Floats:
+    """Sparse rows leave a range of sizes, and a cosine that swings gives the same rows for larger ones too."""
+    end = int(np.argmax(np.append(np.diff(sizes) > 1, True)))
+    return sizes[end // 2 :][:1]
 
 
 def _fitting(pairing: Pairing, way: _Stepping, sizes: Floats) -> Floats:
@@ -119,7 +130,9 @@ def _fitting(pairing: Pairing, way: _Stepping, sizes: Floats) -> Floats:
     for rows in (slice(0, 3), slice(3, None, 40), slice(None)):
         some = probe.rows(rows)
         steps = way.steps(some.places, sizes[:, None])
-        sizes = sizes[np.all(some.fits(curve.at(steps)) | (steps > curve.length), axis=1)]
+        fits = some.fits(curve.at(steps))
+        is_whole = np.all(fits, axis=1)
+        sizes = sizes[is_whole if is_whole.any() else np.all(fits | (steps > curve.length), axis=1)]
     return sizes
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from schedlab.core.arrays import Floats
-from schedlab.runs.plan.pairing import Pairing, distinct
+from schedlab.runs.plan.pairing import Pairing, distinct, whole
 
 _WIDEST = 3000
 """A length is looked for up to this many times the planned one, and down to that share of it."""
@@ -37,7 +37,7 @@ class Stretch:
 
     def _in_plan(self, places: Floats, top: Floats | float, length: Floats | float) -> Floats:
         curve, hold = self.pairing.curve, self._hold
-        at = np.maximum(places + self.shift, 0)
+        at = np.maximum(whole(places + self.shift), 0)
         rising = curve.origin + (at - curve.origin) * (curve.top - curve.origin) / np.maximum(top - curve.origin, 1e-9)
         pace = (curve.length - curve.top - hold) / np.maximum(length - top - hold, 1e-9)
         falling = curve.top + np.minimum(at - top, hold) + np.maximum(at - top - hold, 0) * pace
@@ -72,17 +72,28 @@ class Stretch:
     def best(self, guess: Callable[[Floats], tuple[Floats | float, Floats | float]], is_gain_free: bool) -> Self:
         """The closest of a family. `guess` gives the tops and the lengths for a column of factors."""
         factors = np.geomspace(1 / _WIDEST, _WIDEST, 161)
+        if self.pairing.curve.has_few_levels:  # The error then has narrow flats, and no slope that leads to them.
+            factors = np.union1d(factors, np.geomspace(1 / 8, 8, 801))
         for _ in range(_ZOOMS + 1):
             errors, gains = self._errors(*guess(factors[:, None]), is_gain_free)
             closest = np.flatnonzero(errors <= errors.min() * (1 + 1e-9))
-            index = closest[np.abs(np.log(factors[closest])).argmin()]
+            is_bounded = closest[0] > 0 and closest[-1] < len(factors) - 1
+            index = closest[len(closest) // 2 if is_bounded else np.abs(np.log(factors[closest])).argmin()]
             factor, gain = factors[index], gains[index]
             factors = np.geomspace(factors[max(index - 1, 0)], factors[min(index + 1, len(factors) - 1)], 17)
         top, length = guess(np.array(factor))
         return replace(self, top=float(top), length=float(length), gain=float(gain))
 
     def with_gain(self, is_gain_free: bool) -> Self:
-        return replace(self, gain=float(self._errors(self.top, self.length, is_gain_free)[1][0]))
+        """By the median, which a row beside a leap does not move."""
+        rows = self._fitted_rows
+        shape = replace(self, gain=1).rate_at(rows.places)
+        is_telling = shape > 0.01 * shape.max()
+        return (
+            replace(self, gain=float(np.median(rows.values[is_telling] / shape[is_telling])))
+            if is_telling.any() and is_gain_free
+            else self
+        )
 
     def with_length(self, is_gain_free: bool) -> Self:
         return self.best(lambda times: (self.top, self.top + (self.length - self.top) * times), is_gain_free)
@@ -112,7 +123,8 @@ class Stretch:
     def fits(self, unknowns: int) -> bool:
         """Whether it gives every row, and the rows are enough to test so many fitted numbers."""
         pairing, curve = self.pairing, self.pairing.curve
-        return self._gives(pairing.probe, unknowns) and self._gives(pairing, unknowns) and curve.peak > 0
+        is_peak_seen = self.gain == 1 or self.gain * curve.peak <= 2 * pairing.values.max()
+        return is_peak_seen and curve.peak > 0 and all(self._gives(rows, unknowns) for rows in (pairing.probe, pairing))
 
     def _gives(self, rows: Pairing, unknowns: int) -> bool:
         curve = rows.curve
@@ -121,7 +133,7 @@ class Stretch:
         is_close = np.abs(self.gain * curve.between(places) - rows.values) <= rows.tolerance + slack
         is_inside = places <= curve.length + 1
         if is_close.all():
-            return distinct(rows.values) > unknowns + 1
+            return distinct(rows.values[is_inside]) > unknowns + 1
         return bool(is_close[is_inside].all()) and distinct(rows.values[is_inside]) > unknowns + 3
 
 

@@ -13,7 +13,7 @@ from schedlab.frameworks.source import Source
 from schedlab.schedules.clocks import UNIT_NAMES
 from schedlab.ui import controls, fields, findings, notes, page, scales
 from schedlab.ui.controls import Node, Nodes
-from schedlab.ui.design import assumptions, curve, exercise, metric, parts, stack, tools, welcome
+from schedlab.ui.design import assumptions, curve, exercise, logged, metric, parts, stack, tools, welcome
 from schedlab.ui.loss import card, remarks
 from schedlab.ui.workspace import Workspace
 from schedlab.ui.workspace.model import digest_of
@@ -56,6 +56,7 @@ def _editor(space: Workspace, name: str) -> Node:
         controls.group(
             "results",
             curve.chart(space, name),
+            *logged.remarks(space, name),
             *loss,
             *curve.remarks(space, name),
             *_file_findings(space),

@@ -202,4 +202,4 @@ def remarks(space: Workspace, name: str) -> Nodes:
     def find(space: Workspace) -> Any:
         return check_named(space.design, name) if name in space.design.schedules else []
 
-    return [tools, answer, *logged.remarks(space, name), *findings.listed("curve", space, find)]
+    return [tools, answer, *findings.listed("curve", space, find)]
