@@ -142,6 +142,13 @@ def test_the_log_fills_the_length_of_the_loader(rows):
     assert "a run of 600 updates, 120 in an epoch" in found.message
 
 
+@pytest.mark.parametrize("rows", [400, 60])
+def test_a_placeholder_that_only_moves_the_warm_up_is_filled_too(rows):
+    plan = PLAN.replace("4, 5, 40", "1, 5, len(loader) // 10")
+    found = compared(plan, table(lambda step: rate(step, warmup=37), range(rows)))
+    assert found.verdict == "agrees" and found.implied["len(loader)"] // 10 == 37
+
+
 def test_a_placeholder_does_not_hide_a_fault():
     found = compared(OPEN_PLAN, table(lambda step: rate(4 * step, total=600), range(600)))
     assert (found.cause, found.factor) == ("stepped-too-often", 4)
@@ -232,7 +239,8 @@ def printed(line, rate_at, every=10):
 @pytest.mark.parametrize("plan", [PLAN, OPEN_PLAN])
 def test_batches_that_count_anew_in_each_epoch_and_do_not_show_its_end(plan):
     log = printed(lambda epoch, batch: f"epoch {epoch} batch {batch}", rate, every=25)
-    assert compared(plan, log, "train.log").verdict != "differs"
+    found = compared(plan, log, "train.log")
+    assert found.verdict != "differs", found.message
 
 
 def test_a_counter_of_samples():
@@ -249,7 +257,7 @@ def test_drops_that_come_later_are_put_down_to_their_setting():
 def test_milestones_that_are_two_epochs_late_are_a_difference():
     plan = BY_EPOCH.replace("CosineAnnealingLR(optimizer, T_max=20)", "MultiStepLR(optimizer, [8, 15])")
     log = table(lambda epoch: 0.1 * 0.1 ** ((epoch >= 10) + (epoch >= 17)), range(1, 21), "epoch")
-    assert compared(plan, log).verdict == "differs"
+    assert compared(plan, log).cause == "other-milestones"
 
 
 def test_a_plan_that_watches_a_metric_is_not_judged():

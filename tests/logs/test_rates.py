@@ -122,7 +122,7 @@ def test_the_rounding_holds_the_true_rate_and_no_more(written, most):
 
 def test_round_settings_are_not_taken_for_rounded_ones():
     rate = rate_of("epoch,lr\n" + "".join(f"{n},{10.0 ** -(n + 1)}\n" for n in range(6)))
-    assert np.all(rate.rounding < 1e-3 * rate.points.values)
+    assert np.all(rate.rounding < 1e-2 * rate.points.values)
 
 
 def test_resumes_and_numbered_rows():

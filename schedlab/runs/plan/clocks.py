@@ -172,7 +172,7 @@ def _spread_over_the_run(curve: PlannedCurve, rate: LoggedRate, sentence: str) -
     rows = rate.length or float(np.ceil(plain.places[-1] + 1e-9))
     by_the_end = curve.length / max(rows, 1)
     by_the_values = stepping.too_often(_from_the_planned_start(plain), [round(by_the_end)])
-    units = [by_the_end, by_the_values and by_the_values.factor, 1 if rate.counts_rows else None]
+    units = [by_the_end, by_the_values.factor if by_the_values else None, 1 if rate.counts_rows else None]
     for unit in dict.fromkeys(filter(None, units)):
         pairing = Pairing.of(curve, rate, unit, sentence.format(show(unit, 6)))
         yield replace(pairing, is_guessed=unit != by_the_end or not (rate.length or unit == 1))

@@ -13,6 +13,7 @@ from schedlab.schedules.outline import Outline, outline
 _WALKED = 300_000
 """A torch stack is walked this far past a short run, for a scheduler that is stepped too often."""
 _KEPT = 4_000_000
+_FEW_DROPS = 12
 _TABLE = 50_000
 
 
@@ -51,7 +52,7 @@ class PlannedCurve:
     @cached_property
     def has_few_levels(self) -> bool:
         """Whether it moves in a few drops, and holds between them."""
-        return 10 * np.count_nonzero(np.diff(self.table.values)) < min(len(self.table.values) * 4, 500)
+        return int(np.count_nonzero(np.diff(self.table.values))) < min(0.4 * len(self.table.values), _FEW_DROPS)
 
     def at(self, steps: Floats) -> Floats:
         """The values at whole steps. One before the run is its first, and one that is out of reach has NaN."""

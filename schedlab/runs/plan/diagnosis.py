@@ -71,6 +71,8 @@ def fitted_explanations(pairing: Pairing, evidence: Evidence) -> list[Explanatio
         return []
     if pairing.first_miss is None:
         return [_outlasted(pairing, evidence)]
+    if pairing.curve.has_few_levels:  # Any length fits a few drops to within a step.
+        return list(_with_another_peak(pairing))
     found = [
         *filter(None, [stepping.about_too_often(pairing, counts_of_steps(evidence.figures))]),
         *_with_one_change(pairing, evidence),
@@ -88,10 +90,14 @@ def _with_one_change(pairing: Pairing, evidence: Evidence) -> Iterator[Explanati
         yield _of_warmup(stretch)
 
 
-def _with_two_changes(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
-    curve = pairing.curve
+def _with_another_peak(pairing: Pairing) -> Iterator[Explanation]:
     if (stretch := closest(pairing, Stretch.with_gain, is_gain_free=True)).fits(2):
         yield Explanation("other-peak", stretch.gain, stretch.rate_at)
+
+
+def _with_two_changes(pairing: Pairing, evidence: Evidence) -> Iterator[Explanation]:
+    curve = pairing.curve
+    yield from _with_another_peak(pairing)
     if (stretch := closest(pairing, Stretch.with_both)).fits(3):
         in_proportion = curve.origin + (curve.top - curve.origin) * stretch.length / curve.length
         if abs(stretch.top - in_proportion) <= 1.5 + 0.01 * in_proportion:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.explanation import Explanation
 from schedlab.runs.plan.pairing import Pairing, distinct, whole
 
+_ALL_DIGITS = 15
 Share = Callable[[Floats, Floats], Floats]
 """The share of a change that reaches each step, from the steps and their planned values."""
 
@@ -51,19 +53,15 @@ def _fitted(pairing: Pairing, share: Share) -> tuple[float, Callable[[Floats], F
                 shares @ (np.nan_to_num(probe.values - planned) / probe.tolerance) / (shares @ shares)
             )
     # An exponential decay fits under any shift, each with another peak. The roundest is the one that somebody typed.
-    for shift in sorted(changes, key=lambda shift: _digits(curve.peak + changes[shift])):
-        rounded = [float(f"{curve.peak + changes[shift]:.{count}g}") - curve.peak for count in (1, 2)]
-        for change, times in [*((each, 1) for each in rounded), (changes[shift], 2)]:
-            fitted = partial(rate_at, shift, change)
-            if all(
-                np.all(np.abs(fitted(rows.places) - rows.values) <= times * rows.tolerance) for rows in (probe, pairing)
-            ):
-                return change, fitted
+    for digits, shift in product((1, 2, 3, _ALL_DIGITS), changes):
+        change = float(f"{curve.peak + changes[shift]:.{digits}g}") - curve.peak
+        fitted = partial(rate_at, shift, change)
+        times = 2 if digits == _ALL_DIGITS else 1
+        if all(
+            np.all(np.abs(fitted(rows.places) - rows.values) <= times * rows.tolerance) for rows in (probe, pairing)
+        ):
+            return change, fitted
     return None
-
-
-def _digits(value: float) -> int:
-    return next((count for count in range(1, 4) if abs(float(f"{value:.{count}g}") - value) <= 1e-4 * abs(value)), 4)
 
 
 def other_peak(pairing: Pairing) -> Explanation | None:

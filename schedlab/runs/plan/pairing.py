@@ -96,7 +96,7 @@ class Pairing:
         return bool(np.all(self.fits(self.curve.at(steps)) | (steps > self.curve.length)))
 
     def is_within(self, least: float, most: float, slack: float = 0) -> bool:
-        """Whether each row has a value that the plan has from `least` to `most` steps before it, give or take `slack`."""
+        """Whether each row has a value that the plan has `least` to `most` steps before it, give or take `slack`."""
         around = np.array([self.planned(-lag) for lag in np.unique(np.rint(np.linspace(least, most, 5)))])
         is_at_top = (self.places - most <= self.curve.top) & (self.curve.top <= self.places - least)
         lows, highs = np.fmin.reduce(around), np.where(is_at_top, self.curve.peak, np.fmax.reduce(around))
@@ -136,8 +136,12 @@ class Pairing:
     def _is_near(self) -> bool:
         planned = self.planned(self.shift)
         slack = self.tolerance + _NEAR_THE_PEAK * self.curve.peak + _NEAR * np.abs(planned)
-        is_fine = self.curve.schedule.clock != "epochs"
-        return bool(np.all(np.abs(planned - self.values) <= slack)) or (is_fine and self.is_within(-self.unit - 1, 2))
+        if np.all(np.abs(planned - self.values) <= slack):
+            return True
+        if self.curve.schedule.clock == "epochs":
+            return False
+        may_be_a_mean = self.unit > 1 and not self.curve.has_few_levels
+        return self.is_within(-self.shift - 2, 2 - self.shift) or (may_be_a_mean and self.is_within(-self.unit - 1, 2))
 
     @cached_property
     def spacing(self) -> float:

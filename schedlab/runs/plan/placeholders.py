@@ -194,6 +194,24 @@ class Filler:
                     yield (both := self.solved(both, other, self._value_at(0), values[0]))
                     both = self.solved(both, name, self._value_at(late), values[late])
 
+    def moving_the_shape(self) -> list[str]:
+        """The placeholders that change the curve, and neither its length nor its peak."""
+        others = [*self.moving(_length), *self.moving(_peak)]
+        return [name for name in self.moving(_area) if name in self.placeholders and name not in others]
+
+    def by_the_mean(self, start: Filled) -> Iterator[Filled]:
+        """With a setting under which the rows have their logged mean, as the length of a warm-up in epochs does."""
+
+        def mean(filled: Filled) -> float:
+            pairing = filled.pairing(few)
+            return math.nan if pairing is None else float(np.mean(pairing.planned(0)))
+
+        few = rows_of(self.rate, np.arange(0, len(self.rate.logged_steps), len(self.rate.logged_steps) // 200 + 1))
+        for name in self.moving_the_shape():
+            if (pairing := start.pairing(self.rate)) and pairing.curve.top:
+                yield self.solved(start, name, _top, stretching.closest(pairing, stretching.Stretch.with_warmup).top)
+            yield self.solved(start, name, mean, float(few.points.values.mean()))
+
     def _value_at(self, row: int) -> Measure:
         count = len(self.rate.logged_steps)
         kept = np.unique([0, row, max(count - 2, 0), count - 1])
@@ -212,6 +230,16 @@ def _length(filled: Filled) -> float:
 
 def _updates_per_epoch(filled: Filled) -> float:
     return filled.updates_per_epoch
+
+
+def _top(filled: Filled) -> float:
+    return PlannedCurve(filled.name, filled.design.schedules[filled.name]).top
+
+
+def _area(filled: Filled) -> float:
+    """The values, weighted towards the start, so that a longer warm-up does not make up for a later decay."""
+    table = PlannedCurve(filled.name, filled.design.schedules[filled.name]).table
+    return float(np.sum(table.values / (table.steps + 1)))
 
 
 def _peak(filled: Filled) -> float:

@@ -17,6 +17,10 @@ from schedlab.schedules.clocks import UNIT_NAMES
 
 WATCHES_A_METRIC = "The plan drops the rate when a metric stalls, so the log is not compared with it."
 FEW_ROWS = "The log has too few rows to tell whether the run follows the plan."
+EPOCH_UNKNOWN = (
+    "The log's steps start again in each epoch, and neither it nor the plan tells how many one has. So it cannot tell "
+    "whether the run follows the plan. Give the placeholder its real value."
+)
 RAISES = "torch raises at the start of this plan, so the log is not compared with it."
 _ONE = {"updates": "an update", "epochs": "an epoch", "env_steps": "an environment step", "episodes": "an episode"}
 _ALTERNATIVES: dict[Cause, str] = {
@@ -30,6 +34,7 @@ _ALTERNATIVES: dict[Cause, str] = {
     "other-floor": "another floor",
     "other-length": "another length",
     "other-warmup": "another warm-up",
+    "other-milestones": "other milestones",
     "outlasted": "a run that is longer than its schedule",
 }
 _CURES = {
@@ -103,11 +108,18 @@ def agreement(filled: Filled, pairing: Pairing, rate: LoggedRate, but: str, unpl
     return _joined(f"{said}.", but, _implied(filled, rate), pairing.assumed, _of_another_curve(filled, pairing), groups)
 
 
+def rests_on(placeholders: Sequence[str]) -> str:
+    return (
+        f"The log is not the plan as it is drawn, but that rests on a guess for {' and '.join(placeholders)}. To tell "
+        "whether the run follows it, give the placeholder its real value."
+    )
+
+
 def of_a_later_group(pairing: Pairing) -> str:
     bases = pairing.curve.schedule.bases
     return (
         f"The logged rate follows the plan's parameter group {pairing.curve.group}, whose base is "
-        f"{show(bases[pairing.curve.group])}. If it is meant to be the first group's, with {show(bases[0])}, it is wrong."
+        f"{show(bases[pairing.curve.group])}. That is wrong if it is the first group's, whose base is {show(bases[0])}."
     )
 
 
@@ -167,7 +179,8 @@ def difference(
     logged = float(pairing.values[row])
     planned = float(pairing.rows(slice(row, row + 1)).planned(pairing.shift if row else pairing.shifts[0])[0])
     digits = next((count for count in range(3, 9) if show(logged, count) != show(planned, count)), 3)
-    parting = f"The log parts from the plan at {_at(rate, row)}: it has {show(logged, digits)}, and the plan {show(planned, digits)}."
+    both = f"it has {show(logged, digits)}, and the plan {show(planned, digits)}"
+    parting = f"The log parts from the plan at {_at(rate, row)}: {both}."
     if pairing.first_miss is None:
         parting = f"The log goes on after the planned run, from {_at(rate, row)}."
     others = [_ALTERNATIVES[each.cause] for each in found[1:] if each.cause in _ALTERNATIVES]
@@ -231,6 +244,10 @@ def _cause(found: Explanation, pairing: Pairing, rate: LoggedRate, figures: Sequ
                 f"The log begins {found.steps[0]:,.0f} {clock} into the schedule, as that of a resumed run does if it "
                 "counts its steps from 0. If this run is meant to start afresh, load only the weights."
             )
+        case "other-milestones":
+            offset = rate.logged_steps[-1] - rate.points.steps[-1]
+            rows = ", ".join(f"{step / pairing.unit + offset:,.0f}" for step in found.steps[:_MOST_RESTARTS])
+            return f"It has the planned drops at other steps: they first show at {_word(rate)} {rows}."
         case "outlasted":
             return _outlasted(found, pairing, rate, figures)
     return _other_shape(found, pairing, figures)

@@ -13,7 +13,7 @@ from schedlab.runs.plan.pairing import Pairing, distinct, whole
 
 _MOST_TIMES = 50_000
 _FEW_TIMES = 8
-"""Among more sizes, one would fit a row or two by chance."""
+"""Among more sizes, one would fit a row or two by chance, or rows whose steps are not exact."""
 _BESIDE_A_LEAP = 0.002
 _MOST_OF_THE_RUN = 0.25
 _MOST_SKIPPED = 24
@@ -48,12 +48,12 @@ def never_stepped(pairing: Pairing) -> Explanation | None:
     """The rate stays where it is, while the plan moves. Of a single row, only the plan's first value shows that."""
     value = float(pairing.values[0])
     if len(pairing.values) == 1:
-        is_held = pairing.fits(pairing.curve.first).all()
+        is_held = bool(pairing.fits(pairing.curve.first).all())
     else:
         planned = pairing.probe.planned(0)
         is_at_the_start = pairing.fits(pairing.curve.first).all()
         moves = is_at_the_start or np.nanmax(planned, initial=0) > 1.01 * np.nanmin(planned, initial=np.inf)
-        is_held = moves and not np.ptp(pairing.values)
+        is_held = bool(moves) and not np.ptp(pairing.values)
     return Explanation("never-stepped", rate_at=partial(np.full_like, fill_value=value)) if is_held else None
 
 
@@ -100,7 +100,7 @@ def _of_some_size(
     """A likely size comes before any other that fits."""
     if len(pairing.values) > 1 and distinct(pairing.values) < 2:
         return None
-    if len(pairing.values) < 3:
+    if len(pairing.values) < 3 or pairing.reach:
         most = min(most, _FEW_TIMES)
     sizes = np.unique([*np.arange(2.0, most + 1), *(size for size in likely if size > most)])
     found = None
@@ -111,7 +111,7 @@ def _of_some_size(
             steps = way.steps(pairing.places, size)
             if (preferred or found is None) and pairing.fits_steps(steps) and _is_shown(pairing, steps):
                 found = way.explanation(pairing, float(size))
-                if preferred or len(fitting) == 1:
+                if preferred:
                     return found
     return found
 

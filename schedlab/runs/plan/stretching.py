@@ -72,8 +72,6 @@ class Stretch:
     def best(self, guess: Callable[[Floats], tuple[Floats | float, Floats | float]], is_gain_free: bool) -> Self:
         """The closest of a family. `guess` gives the tops and the lengths for a column of factors."""
         factors = np.geomspace(1 / _WIDEST, _WIDEST, 161)
-        if self.pairing.curve.has_few_levels:  # The error then has narrow flats, and no slope that leads to them.
-            factors = np.union1d(factors, np.geomspace(1 / 8, 8, 801))
         for _ in range(_ZOOMS + 1):
             errors, gains = self._errors(*guess(factors[:, None]), is_gain_free)
             closest = np.flatnonzero(errors <= errors.min() * (1 + 1e-9))
@@ -131,7 +129,7 @@ class Stretch:
         places = self._in_plan(rows.places, self.top, self.length)
         slack = allowance(self.pairing, self.gain) + self.gain * curve.doubt_between(places)
         is_close = np.abs(self.gain * curve.between(places) - rows.values) <= rows.tolerance + slack
-        is_inside = places <= curve.length + 1
+        is_inside = places < curve.length
         if is_close.all():
             return distinct(rows.values[is_inside]) > unknowns + 1
         return bool(is_close[is_inside].all()) and distinct(rows.values[is_inside]) > unknowns + 3
