@@ -17,6 +17,7 @@ from schedlab.api import (
     lessons,
     losses,
     rescaling,
+    statuses,
     traces,
 )
 from schedlab.api.designs import assumptions as assumptions
@@ -79,7 +80,7 @@ explain = _function(curves.explain)
 check = _function(checking.check)
 check_paths = _function(checking.check_paths)
 read_trace = _function(traces.read_trace)
-status = _function(traces.status)
+status = _function(statuses.status)
 simulate = _function(lessons.simulate)
 tune = _function(lessons.tune)
 loss = _function(losses.loss)

@@ -54,7 +54,7 @@ def status(
     decimal: Decimal = None,
 ) -> None:
     """Say where a run stands, whether its rate follows the plan, what holds each lesson, and when it will move."""
-    from schedlab.api import traces
+    from schedlab.api import statuses, traces
 
     runs, arguments = split_arguments(runs)
     if config is None and (values or length or variant or arguments):
@@ -70,7 +70,7 @@ def status(
         return
     trace = read_logs(runs, **columns)
     with show_progress("Drawing") as progress:
-        result = traces.status(trace, design, progress=progress)
+        result = statuses.status(trace, design, progress=progress)
     _print(told(result), as_json, indent=2)
     _exit_if(strict and result.value.is_off_plan)
 
@@ -84,7 +84,7 @@ def _watched(
     path: Path, options: "LogOptions", design: "Design | None", every: float, as_json: bool
 ) -> Iterator["Status"]:
     """A run that has only just started may have no folder or no row yet, so an error is told once and waited out."""
-    from schedlab.api import traces
+    from schedlab.api import statuses
     from schedlab.logs.following import Follower
 
     follower = Follower(path)
@@ -95,7 +95,7 @@ def _watched(
             if (changes := follower.look()) != seen:
                 seen = changes
                 trace = replace(follower.read(options), paths=(path.absolute(),))
-                result = traces.status(trace, design)
+                result = statuses.status(trace, design)
                 if not as_json:
                     typer.echo(_CLEAR_SCREEN, nl=False)
                     show([f"{path} at {time.strftime('%H:%M:%S')}"])

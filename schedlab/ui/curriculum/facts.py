@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from schedlab.api import traces
+from schedlab.api import statuses
 from schedlab.core.diagnostics import Diagnostic
 from schedlab.core.errors import InputError
 from schedlab.forecast.lessons.draws import Forecast
@@ -80,7 +80,7 @@ def _status(space: Workspace, trace: Trace) -> Status:
         "status",
         (trace, design),
         "Drawing runs",
-        lambda progress: traces.status(trace, design, progress=progress).value,
+        lambda progress: statuses.status(trace, design, progress=progress).value,
     )
 
 
