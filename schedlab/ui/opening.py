@@ -48,7 +48,7 @@ def _opened(space: Workspace, uploads: Sequence[Upload], here: str) -> Opened:
     opened = loss_opening.routed(space, opening.open_files(space.choose(_PANEL, None), uploads))
     if opened.workspace.work.runs and opened.workspace.work.runs.files not in space.work.files:
         return opened
-    is_for_its_log = opened.workspace.log not in (None, space.log) and not opened.workspace.design.curriculum
+    is_for_its_log = opened.workspace.log is not None and not opened.workspace.design.curriculum
     stays = opened.page == "design" and not is_for_its_log and here in ("curriculum", "export")
     return replace(opened, page=here) if stays else opened
 

@@ -48,10 +48,12 @@ def test_a_log_of_a_loss_opens_as_its_own_design_and_undo_keeps_the_run_for_the_
     assert space.undo().undo().work == FIRST.work
 
 
-@pytest.mark.parametrize("log", [REWARDS, ("rate.csv", b"step,lr\n0,0.4\n10,0.3\n20,0.2\n")], ids=["rewards", "rate"])
-def test_a_log_without_a_loss_goes_to_the_curriculum_page(log):
+@pytest.mark.parametrize(
+    ("log", "page"), [(REWARDS, "curriculum"), (("rate.csv", b"step,lr\n0,0.4\n10,0.3\n20,0.2\n"), "design")]
+)
+def test_rewards_go_to_the_curriculum_page_and_a_rate_to_the_editor(log, page):
     found = opened(FIRST, log)
-    assert (found.page, found.workspace.work.runs) == ("curriculum", None)
+    assert (found.page, found.workspace.work.runs) == (page, None)
 
 
 def test_a_design_that_comes_with_the_log_is_kept():
