@@ -13,7 +13,7 @@ from schedlab.ui.workspace.opening import Opened
 
 
 def plan_among(uploads: Sequence[Upload]) -> str | None:
-    """Its path in the folder or the zip. ML-Agents' own config is opened with its run, and is not looked for."""
+    """Its path in the folder or the zip. A run's own saved config is opened with it, and is not looked for."""
     try:
         found = None if opening.run_configs(uploads) else plan_in(Bundle.uploaded(uploads))
     except InputError:
