@@ -113,7 +113,7 @@ def test_the_manuals_examples_run(run, tmp_path, monkeypatch):
     page = (ROOT / "docs" / "gymnasium.md").read_text("utf-8")
     blocks = re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.setattr("schedlab.cli.status._watch", lambda *arguments: None)
+    monkeypatch.setattr("schedlab.cli.status._watched", lambda *arguments: ())
     for language, text in blocks:
         if language == "python":
             subprocess.run([sys.executable, "-c", text], check=True)
