@@ -13,7 +13,7 @@ from schedlab.runs.plan.pairing import Pairing, distinct, whole
 from schedlab.runs.plan.stretching import Stretch, closest
 
 _WHOLE = 0.03
-"""A fitted factor that is this close to a whole number may be a count of steps."""
+"""A length that differs from that of the run by less than this share is taken for it."""
 
 
 @dataclass(frozen=True)

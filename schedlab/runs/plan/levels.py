@@ -42,7 +42,8 @@ def _fitted(pairing: Pairing, share: Share) -> tuple[float, Callable[[Floats], F
 
     def rate_at(shift: float, change: float, places: Floats) -> Floats:
         steps = whole(places + shift)
-        return curve.at(steps) + change * share(steps, curve.at(steps))
+        planned = curve.at(steps)
+        return planned + change * share(steps, planned)
 
     changes = {}
     for shift in pairing.shifts:

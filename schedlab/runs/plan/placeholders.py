@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -46,6 +47,10 @@ class Filled:
     """Whether they give one of the lengths that the log's epochs allow."""
 
     @property
+    def curve(self) -> PlannedCurve:
+        return PlannedCurve(self.name, self.design.schedules[self.name])
+
+    @property
     def length(self) -> int:
         return self.design.schedules[self.name].length
 
@@ -57,7 +62,7 @@ class Filled:
             return math.nan
 
     def pairing(self, rate: LoggedRate) -> Pairing | None:
-        return next(iter(pairings(self.design, PlannedCurve(self.name, self.design.schedules[self.name]), rate)), None)
+        return next(iter(pairings(self.design, self.curve, rate)), None)
 
 
 class Filler:
@@ -86,11 +91,15 @@ class Filler:
             return None
         return Filled(design, start.name, values)
 
+    @cached_property
+    def _doubled(self) -> dict[str, Filled | None]:
+        """A reading for each open setting, with that one changed."""
+        return {name: self.given(self.as_read, name, 2 * value + 1) for name, value in self.open.items()}
+
     def moving(self, measure: Measure) -> list[str]:
         """The open settings that change this measure."""
-        doubled = {name: self.given(self.as_read, name, 2 * value + 1) for name, value in self.open.items()}
         now = measure(self.as_read)
-        return [name for name, other in doubled.items() if other and abs(measure(other) - now) > 1e-3 * now]
+        return [name for name, other in self._doubled.items() if other and abs(measure(other) - now) > 1e-3 * now]
 
     @property
     def is_length_open(self) -> bool:
@@ -182,10 +191,10 @@ class Filler:
         """With a setting that gives a late row, which tells the peak. In a config another then gives the first row."""
         values = self.rate.points.values
         late = int(values.argmax() + len(values)) // 2
-        of_the_length = self.moving(_length)
-        names = [name for name in self.open if name in self.moving(_peak) or name in of_the_length]
+        of_the_length, of_the_peak = self.moving(_length), self.moving(_peak)
+        names = [name for name in self.open if name in of_the_peak or name in of_the_length]
         names = [name for name in names if not (keeps_length and name in of_the_length)]
-        for name in names if self.is_config else [name for name in names if name in self.moving(_peak)]:
+        for name in names if self.is_config else [name for name in names if name in of_the_peak]:
             filled = self.solved(start, name, self._value_at(late), values[late])
             yield filled
             for other in names if self.is_config else ():
@@ -233,17 +242,17 @@ def _updates_per_epoch(filled: Filled) -> float:
 
 
 def _top(filled: Filled) -> float:
-    return PlannedCurve(filled.name, filled.design.schedules[filled.name]).top
+    return filled.curve.top
 
 
 def _area(filled: Filled) -> float:
     """The values, weighted towards the start, so that a longer warm-up does not make up for a later decay."""
-    table = PlannedCurve(filled.name, filled.design.schedules[filled.name]).table
+    table = filled.curve.table
     return float(np.sum(table.values / (table.steps + 1)))
 
 
 def _peak(filled: Filled) -> float:
-    return float(f"{PlannedCurve(filled.name, filled.design.schedules[filled.name]).peak:.2g}")
+    return float(f"{filled.curve.peak:.2g}")
 
 
 def _open_settings(design: Design) -> dict[str, int]:

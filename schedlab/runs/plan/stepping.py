@@ -47,11 +47,11 @@ class _Stepping:
 def never_stepped(pairing: Pairing) -> Explanation | None:
     """The rate stays where it is, while the plan moves. Of a single row, only the plan's first value shows that."""
     value = float(pairing.values[0])
+    is_at_the_start = bool(pairing.fits(pairing.curve.first).all())
     if len(pairing.values) == 1:
-        is_held = bool(pairing.fits(pairing.curve.first).all())
+        is_held = is_at_the_start
     else:
         planned = pairing.probe.planned(0)
-        is_at_the_start = pairing.fits(pairing.curve.first).all()
         moves = is_at_the_start or np.nanmax(planned, initial=0) > 1.01 * np.nanmin(planned, initial=np.inf)
         is_held = bool(moves) and not np.ptp(pairing.values)
     return Explanation("never-stepped", rate_at=partial(np.full_like, fill_value=value)) if is_held else None

@@ -9,7 +9,6 @@ import numpy as np
 from schedlab.design.model import Design
 from schedlab.logs.rates import LoggedRate
 from schedlab.runs.plan.clocks import pairings, planned_curves
-from schedlab.runs.plan.curve import PlannedCurve
 from schedlab.runs.plan.diagnosis import Evidence
 from schedlab.runs.plan.figures import figures_of
 from schedlab.runs.plan.pairing import Pairing
@@ -85,7 +84,7 @@ class Trials:
         is_by_the_shape = filled.length != self.as_read.length and not self.stated and self.rate.clock != "epochs"
         if not is_by_the_shape or pairing.ends_at(filled.length) or most < _NARROW * fewest:
             return False
-        planned_top = PlannedCurve(filled.name, self.as_read.design.schedules[filled.name]).top
+        planned_top = self.as_read.curve.top
         return not (planned_top and planned_top == pairing.curve.top)
 
     def evidence(self, trial: Trial) -> Evidence:
